@@ -1,0 +1,26 @@
+# make          build/kreplay, one static file
+# make demo     a small before and after, compiled and launched
+# make test     unit and end-to-end tests; test-full adds the slow ones
+# make lint     formatters and linters; make format applies the formatters
+#
+# Each target installs what it lacks. docs/building.md describes the variables.
+
+BUILD ?= build
+DEPS ?= $(or $(KREPLAY_DEPS),$(BUILD)/deps)
+VENV ?= $(or $(KREPLAY_VENV),$(BUILD)/venv)
+KREPLAY_BIN := $(BUILD)/kreplay
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+.PHONY: all clean
+
+all: $(KREPLAY_BIN)
+
+include mk/build.mk
+include mk/test.mk
+include mk/lint.mk
+
+# Keeps the dependencies and the Python environment, which are slow to make.
+clean:
+	rm -rf $(KREPLAY_BIN) $(LIBRARY) $(addprefix $(BUILD)/,obj parts tests tidy)

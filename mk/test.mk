@@ -1,0 +1,55 @@
+# Tests and the demo, with the Python environment and NVRTC that they need.
+
+.PHONY: test test-full units venv demo
+
+REQUIREMENTS := $(sort $(shell find tests -name requirements.txt))
+FULL_REQUIREMENTS := $(REQUIREMENTS) $(sort $(shell find tests -name requirements-full.txt))
+VENV_READY := $(VENV)/ready-$(call checksum,$(REQUIREMENTS))
+FULL_VENV_READY := $(VENV)/full-$(call checksum,$(FULL_REQUIREMENTS))
+
+$(VENV_READY):
+	scripts/venv.sh $(VENV) $@ $(REQUIREMENTS)
+
+$(FULL_VENV_READY): | $(VENV_READY)
+	scripts/venv.sh $(VENV) $@ $(FULL_REQUIREMENTS)
+
+venv: $(VENV_READY)
+
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o)
+UNIT_SUPPORT := $(filter-out $(BUILD)/obj/tests/unit/test_%,$(UNIT_OBJECTS))
+UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+CMOCKA_READY := $(BUILD)/tests/cmocka-ready
+
+$(CMOCKA_READY): | $(DEPS_READY)
+	scripts/packages.sh libcmocka-dev
+	@mkdir -p $(@D) && touch $@
+
+$(UNIT_OBJECTS): $(BUILD)/obj/%.o: %.c $(DEPS_READY) | $(CMOCKA_READY)
+	@mkdir -p $(@D)
+	$(CC) $(MAIN_CFLAGS) -c -o $@ $<
+
+# A part.mk may give one of these further objects as prerequisites.
+$(UNITS): $(BUILD)/%: $(BUILD)/obj/%.o $(UNIT_SUPPORT) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(MAIN_LIBS) -lcmocka
+
+units: $(UNITS)
+
+-include $(UNIT_OBJECTS:.o=.d)
+
+# Starts a recipe: sets KREPLAY, and KREPLAY_NVRTC where the machine has no NVRTC of its own.
+WITH_KREPLAY = export KREPLAY="$(abspath $(KREPLAY_BIN))" && \
+	nvrtc=$$(scripts/nvrtc.sh "$$KREPLAY" "$(abspath $(DEPS))") && \
+	if [ -n "$$nvrtc" ]; then export KREPLAY_NVRTC="$$nvrtc"; fi &&
+
+test: $(KREPLAY_BIN) $(UNITS) $(VENV_READY)
+	@$(WITH_KREPLAY) $(VENV)/bin/python scripts/run_tests.py $(UNITS) -- \
+		-m "not full" $(PYTEST_ARGS)
+
+test-full: $(KREPLAY_BIN) $(UNITS) $(FULL_VENV_READY)
+	@$(WITH_KREPLAY) KREPLAY_ACT=$$(scripts/tool.sh act "$(abspath $(DEPS))") \
+		$(VENV)/bin/python scripts/run_tests.py $(UNITS) -- $(PYTEST_ARGS)
+
+demo: $(KREPLAY_BIN)
+	@$(WITH_KREPLAY) examples/demo/run.sh "$$KREPLAY"
