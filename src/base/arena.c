@@ -1,0 +1,79 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/strbuf.h"
+
+enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 8 };
+
+struct arena_block {
+	struct arena_block *older;
+	uint64_t data[];
+};
+
+static char *add_block(struct arena *arena, size_t size)
+{
+	struct arena_block *block = xcalloc(1, sizeof *block + size);
+
+	block->older = arena->blocks;
+	arena->blocks = block;
+	return (char *)block->data;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+	size_t bytes;
+
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+		die("out of memory");
+	bytes = (MAX_OF(bytes, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+	if (bytes > arena->left) {
+		if (bytes > LARGEST_BLOCK / 8)
+			return add_block(arena, bytes);
+		arena->block_size = MIN_OF(arena->block_size * 2 + FIRST_BLOCK, LARGEST_BLOCK);
+		arena->left = MAX_OF(arena->block_size, bytes);
+		arena->next = add_block(arena, arena->left);
+	}
+	arena->next += bytes;
+	arena->left -= bytes;
+	return arena->next - bytes;
+}
+
+char *arena_copy(struct arena *arena, const void *data, size_t size)
+{
+	char *copy = arena_alloc(arena, size + 1, 1);
+
+	if (size)
+		memcpy(copy, data, size);
+	return copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+	return text ? arena_copy(arena, text, strlen(text)) : NULL;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	struct strbuf text = STRBUF_INIT;
+	va_list args;
+
+	va_start(args, format);
+	strbuf_vprintf(&text, format, args);
+	va_end(args);
+	return strbuf_move_to(&text, arena);
+}
+
+void arena_release(struct arena *arena)
+{
+	while (arena->blocks) {
+		struct arena_block *block = arena->blocks;
+
+		arena->blocks = block->older;
+		free(block);
+	}
+	*arena = (struct arena){ 0 };
+}

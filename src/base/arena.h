@@ -1,0 +1,29 @@
+/* arena.h - memory that shares one lifetime. All zeros is an empty arena. */
+#ifndef KREPLAY_BASE_ARENA_H
+#define KREPLAY_BASE_ARENA_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+struct arena {
+	struct arena_block *blocks;
+	char *next;
+	size_t left, block_size;
+};
+
+/* Zeroed, and aligned for any scalar. */
+void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+#define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+
+/* Copies `size` bytes and adds a NUL. */
+char *arena_copy(struct arena *arena, const void *data, size_t size)
+	__attribute__((returns_nonnull));
+/* NULL stays NULL. */
+char *arena_strdup(struct arena *arena, const char *text);
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)
+	__attribute__((returns_nonnull));
+
+void arena_release(struct arena *arena);
+
+#endif

@@ -1,0 +1,24 @@
+/* cleanup.h - the private tempdir and the child processes, none of which outlives kreplay. */
+#ifndef KREPLAY_BASE_CLEANUP_H
+#define KREPLAY_BASE_CLEANUP_H
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "base/arena.h"
+
+/* From here on, exit and every fatal signal kill the watched children and remove the tempdir. */
+void cleanup_install(void);
+
+/* A new, empty folder in the tempdir, which is made under $TMPDIR on first use; an absolute path.
+ * NULL on failure. */
+char *tempdir_make(struct arena *arena, const char *label, struct error *error);
+
+/* Hold signals between starting a child and watching it, and between reaping and forgetting it. */
+void cleanup_hold_signals(sigset_t *before);
+void cleanup_resume_signals(const sigset_t *before);
+/* A watched child that leads a process group is killed with its group. */
+void cleanup_watch_child(pid_t child);
+void cleanup_forget_child(pid_t child);
+
+#endif

@@ -1,0 +1,67 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void error_format(struct error *error, const char *format, ...)
+{
+	struct error fresh; /* an argument may be the old message */
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(fresh.message, sizeof fresh.message, format, args);
+	va_end(args);
+	*error = fresh;
+}
+
+void error_prepend(struct error *error, const char *format, ...)
+{
+	struct error prefix;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(prefix.message, sizeof prefix.message, format, args);
+	va_end(args);
+	error_format(error, "%s%s", prefix.message, error->message);
+}
+
+/* Allocates nothing, since running out of memory ends here too. */
+static void complain_with(const char *format, va_list args)
+{
+	char message[4096];
+
+	vsnprintf(message, sizeof message, format, args);
+	fflush(stdout);
+	fputs("kreplay: ", stderr);
+	text_print_safe(stderr, message, strlen(message));
+	fputc('\n', stderr);
+}
+
+void complain(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	complain_with(format, args);
+	va_end(args);
+}
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	complain_with(format, args);
+	va_end(args);
+	exit(EXIT_TROUBLE);
+}
+
+void bug_at(const char *file, int line, const char *what)
+{
+	complain("internal error at %s:%d: %s", file, line, what);
+	abort();
+}

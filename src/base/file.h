@@ -1,0 +1,33 @@
+/* file.h - files and folders. Every error names the path and the cause. */
+#ifndef KREPLAY_BASE_FILE_H
+#define KREPLAY_BASE_FILE_H
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/strbuf.h"
+
+bool file_is_regular(const char *path);
+bool file_is_folder(const char *path);
+
+/* Appends the whole file to *out. */
+bool file_read(const char *path, struct strbuf *out, struct error *error);
+/* Makes the folders above it. A regular file appears whole or not at all. */
+bool file_write(const char *path, struct span data, struct error *error);
+bool file_append(const char *path, struct span data, struct error *error);
+/* Sets errno on failure. */
+bool file_write_all(int fd, const void *data, size_t size);
+
+bool folder_create(const char *path, struct error *error);
+/* Adds the files below `root`, as sorted paths relative to it. Hidden files and folders are left
+ * out, as GitHub leaves them out of artifacts. Links are followed as it follows them. */
+bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error);
+/* Removes a tree without following links. Safe in a signal handler. */
+void folder_remove(const char *path);
+
+/* A relative path without "." or ".." steps, or NULL if it is absolute or climbs out. */
+char *path_confine(struct arena *arena, const char *path);
+/* What stands before the last slash; "." if there is none. */
+char *path_parent(struct arena *arena, const char *path);
+const char *path_name(const char *path);
+
+#endif

@@ -1,0 +1,96 @@
+/* OpenSSL's newer interface would load its configuration and providers on every start. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include "base/hash.h"
+
+void hasher_init(struct hasher *hasher)
+{
+	SHA256_Init(&hasher->state);
+}
+
+void hasher_add(struct hasher *hasher, const void *data, size_t size)
+{
+	SHA256_Update(&hasher->state, data, size);
+}
+
+void hasher_add_number(struct hasher *hasher, uint64_t number)
+{
+	hasher_add(hasher, &number, sizeof number);
+}
+
+void hasher_add_span(struct hasher *hasher, struct span span)
+{
+	hasher_add_number(hasher, span.size);
+	hasher_add(hasher, span.data, span.size);
+}
+
+void hasher_add_text(struct hasher *hasher, const char *text)
+{
+	hasher_add_span(hasher, span_of(text));
+}
+
+void hasher_add_digest(struct hasher *hasher, const struct digest *digest)
+{
+	hasher_add(hasher, digest->bytes, sizeof digest->bytes);
+}
+
+struct digest hasher_finish(struct hasher *hasher)
+{
+	struct digest digest;
+
+	SHA256_Final(digest.bytes, &hasher->state);
+	return digest;
+}
+
+struct digest digest_of(struct span bytes)
+{
+	struct hasher hasher;
+
+	hasher_init(&hasher);
+	hasher_add(&hasher, bytes.data, bytes.size);
+	return hasher_finish(&hasher);
+}
+
+struct digest_hex digest_hex(const struct digest *digest)
+{
+	static const char digits[] = "0123456789abcdef";
+	struct digest_hex hex = { { 0 } };
+
+	for (size_t i = 0; i < sizeof digest->bytes; i++) {
+		hex.text[2 * i] = digits[digest->bytes[i] >> 4];
+		hex.text[2 * i + 1] = digits[digest->bytes[i] & 15];
+	}
+	return hex;
+}
+
+int digest_order(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct digest));
+}
+
+bool digest_equal(const struct digest *a, const struct digest *b)
+{
+	return digest_order(a, b) == 0;
+}
+
+/* The constants are SplitMix64's. */
+uint64_t hash_mix(uint64_t hash, uint64_t value)
+{
+	uint64_t mixed = (hash << 23 | hash >> 41) + (value + 1) * 0x9e3779b97f4a7c15U;
+
+	mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9U;
+	mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111ebU;
+	return mixed ^ mixed >> 31;
+}
+
+uint64_t hash_span(struct span bytes)
+{
+	uint64_t hash = bytes.size;
+
+	for (size_t at = 0; at < bytes.size; at += 8) {
+		uint64_t word = 0;
+
+		memcpy(&word, bytes.data + at, bytes.size - at < 8 ? bytes.size - at : 8);
+		hash = hash_mix(hash, word);
+	}
+	return hash;
+}

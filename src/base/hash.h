@@ -1,0 +1,47 @@
+/* hash.h - SHA-256 for identities, and a quick 64-bit hash for tables and heuristics.
+ *
+ * Only a digest may decide that two things are the same.
+ */
+#ifndef KREPLAY_BASE_HASH_H
+#define KREPLAY_BASE_HASH_H
+
+#include <openssl/sha.h>
+#include <stdint.h>
+
+#include "base/span.h"
+
+struct digest {
+	unsigned char bytes[32];
+};
+
+struct digest_hex {
+	char text[65];
+};
+
+struct hasher {
+	SHA256_CTX state;
+};
+
+void hasher_init(struct hasher *hasher);
+void hasher_add(struct hasher *hasher, const void *data, size_t size);
+/* These add one field each, so that no two lists of fields run together into the same bytes. */
+void hasher_add_number(struct hasher *hasher, uint64_t number);
+void hasher_add_span(struct hasher *hasher, struct span span);
+void hasher_add_text(struct hasher *hasher, const char *text);
+void hasher_add_digest(struct hasher *hasher, const struct digest *digest);
+struct digest hasher_finish(struct hasher *hasher);
+
+struct digest digest_of(struct span bytes);
+struct digest_hex digest_hex(const struct digest *digest);
+bool digest_equal(const struct digest *a, const struct digest *b);
+int digest_order(const void *a, const void *b);
+
+static inline struct span digest_span(const struct digest *digest)
+{
+	return (struct span){ (const char *)digest->bytes, sizeof digest->bytes };
+}
+
+uint64_t hash_mix(uint64_t hash, uint64_t value);
+uint64_t hash_span(struct span bytes);
+
+#endif

@@ -1,0 +1,131 @@
+#include "base/json.h"
+
+#include <ctype.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+static const char *find_nul(struct span text)
+{
+	const char *end = text.data + text.size;
+	const char *raw = memchr(text.data, '\0', text.size);
+
+	if (raw)
+		return raw;
+	for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), "\\u0000", 6));
+	     at++) {
+		const char *run = at;
+
+		while (run > text.data && run[-1] == '\\')
+			run--;
+		if ((at - run) % 2 == 0)
+			return at;
+	}
+	return NULL;
+}
+
+/* Whether the text stops inside a string, array or object. */
+static bool is_cut_off(struct span text)
+{
+	bool in_string = false;
+	long depth = 0;
+
+	for (size_t i = 0; i < text.size; i++) {
+		char c = text.data[i];
+
+		if (c == '"')
+			in_string = !in_string;
+		else if (in_string)
+			i += c == '\\';
+		else
+			depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+	}
+	return in_string || depth > 0;
+}
+
+static cJSON *refuse(struct span text, const char *at, const char *cause, struct error *error)
+{
+	struct span rest = { at, (size_t)(text.data + text.size - at) }, excerpt = span_of("");
+	size_t line = 1, column = 1;
+
+	for (const char *c = text.data; c < at; c++) {
+		line += *c == '\n';
+		column = *c == '\n' ? 1 : column + 1;
+	}
+	span_take_line(&rest, &excerpt);
+	error_format(error, "column %zu, near '%.*s'", column, (int)text_cut(excerpt, 24),
+		     excerpt.data);
+	if (memchr(text.data, '\n', text.size))
+		error_prepend(error, "line %zu, ", line);
+	error_prepend(error, "%s at ", cause);
+	return NULL;
+}
+
+cJSON *json_parse(struct span text, struct error *error)
+{
+	if (!text.size) {
+		error_format(error, "empty where JSON was expected");
+		return NULL;
+	}
+	const char *end = text.data + text.size;
+	const char *stop = find_nul(text);
+
+	if (stop)
+		return refuse(text, stop, "a NUL character", error);
+	cJSON *value = cJSON_ParseWithLengthOpts(text.data, text.size, &stop, false);
+
+	if (!value)
+		return refuse(text, stop ? stop : text.data,
+			      is_cut_off(text) ? "malformed or cut-off JSON" : "malformed JSON",
+			      error);
+	while (stop < end && isspace((unsigned char)*stop))
+		stop++;
+	if (stop == end)
+		return value;
+	cJSON_Delete(value);
+	return refuse(text, stop, "more text after the JSON value", error);
+}
+
+const cJSON *json_get(const cJSON *object, const char *key)
+{
+	const cJSON *member =
+		cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+
+	return cJSON_IsNull(member) ? NULL : member;
+}
+
+const char *json_get_string(const cJSON *object, const char *key)
+{
+	return cJSON_GetStringValue(json_get(object, key));
+}
+
+bool json_to_u64(const cJSON *value, uint64_t *out)
+{
+	if (!value || !cJSON_IsNumber(value))
+		return false;
+	double number = value->valuedouble;
+
+	if (!(number >= 0 && number <= 0x1p53) || (double)(uint64_t)number != number)
+		return false;
+	*out = (uint64_t)number;
+	return true;
+}
+
+cJSON *json_text(const char *text)
+{
+	struct strbuf valid = STRBUF_INIT;
+
+	text_add_utf8(&valid, span_of(text));
+	cJSON *value = cJSON_CreateString(valid.data);
+
+	strbuf_release(&valid);
+	if (!value)
+		die("out of memory");
+	return value;
+}
+
+void json_add_text(cJSON *object, const char *key, const char *text)
+{
+	if (text)
+		cJSON_AddItemToObject(object, key, json_text(text));
+}

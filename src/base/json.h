@@ -1,0 +1,26 @@
+/* json.h - cJSON with its traps closed. Keys are case-sensitive; a NULL object has no members. */
+#ifndef KREPLAY_BASE_JSON_H
+#define KREPLAY_BASE_JSON_H
+
+#include <cjson/cJSON.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/span.h"
+
+/* Exactly one value; free it with cJSON_Delete. NULs, which cJSON would cut strings at, are
+ * refused. On failure returns NULL, with the place and cause (but no file name) in *error. */
+cJSON *json_parse(struct span text, struct error *error);
+
+/* NULL if the member is absent or null. */
+const cJSON *json_get(const cJSON *object, const char *key);
+/* NULL unless the member is a string. */
+const char *json_get_string(const cJSON *object, const char *key);
+/* False unless it is a whole number from 0 to 2^53, which is as far as a double is exact. */
+bool json_to_u64(const cJSON *value, uint64_t *out);
+
+/* Adds foreign text as valid UTF-8; nothing if `text` is NULL. */
+void json_add_text(cJSON *object, const char *key, const char *text);
+cJSON *json_text(const char *text);
+
+#endif

@@ -1,0 +1,21 @@
+/* map.h - a hash table from bytes to pointers. All zeros is an empty one. */
+#ifndef KREPLAY_BASE_MAP_H
+#define KREPLAY_BASE_MAP_H
+
+#include "base/span.h"
+
+struct map {
+	struct map_entry *entries;
+	size_t count, capacity;
+};
+
+/* NULL if the key is absent. */
+void *map_get(const struct map *map, struct span key);
+/* The key's value, added as NULL if absent; valid until the next addition. The key's bytes are
+ * borrowed for the life of the map. */
+void **map_slot(struct map *map, struct span key);
+/* Keeps `value` unless the key has one already, and returns the one that is kept. */
+void *map_keep_first(struct map *map, struct span key, const void *value);
+void map_release(struct map *map);
+
+#endif

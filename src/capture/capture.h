@@ -1,0 +1,152 @@
+/* capture.h - a capture in memory: kernels, and the schedules that launch them.
+ *
+ * docs/capture-format.md specifies the files. A loaded capture is valid and never changes.
+ */
+#ifndef KREPLAY_CAPTURE_CAPTURE_H
+#define KREPLAY_CAPTURE_CAPTURE_H
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/hash.h"
+#include "capture/dtype.h"
+#include "capture/origin.h"
+
+enum { CAPTURE_VERSION = 1 };
+
+/* For arrays with an element per side of a comparison. */
+enum side { BASE, HEAD, SIDES };
+
+enum language { LANGUAGE_CUDA, LANGUAGE_PTX, LANGUAGE_CUBIN, LANGUAGE_OTHER };
+
+/* Text that a kernel includes. */
+struct include {
+	const char *name;
+	struct span text;
+	bool on_disk; /* `name` is a relative path to search for, not the words of an #include */
+};
+
+/* Spans in a kernel end in a NUL that their size leaves out. */
+struct kernel {
+	const char *id;
+	const char *name; /* the entry to launch; for a loose file, its path */
+	bool loose;       /* it stands for every entry in the file */
+	enum language language;
+	const char *language_name;
+	const char *arch; /* "sm_80"; NULL unless the language is cuda or the record gave one */
+	struct strings options, name_expressions;
+	struct span source;       /* for a cubin, its bytes */
+	struct include *includes; /* sorted by name */
+	size_t include_count;
+	struct span built_ptx, built_cubin; /* what the producer's compiler made, if recorded */
+	const char *input;                  /* JSON text, or NULL */
+	struct origin origin;               /* in the user's repository */
+	struct origin place;                /* in the capture */
+
+	struct digest program;  /* all that the compiler reads; entries of one source share it */
+	struct digest identity; /* the program and the entry's name */
+	struct digest likeness; /* the source alone, with the entry's name masked */
+};
+
+struct buffer {
+	const char *id;
+	const char *name; /* NULL, or unique in the schedule */
+	uint64_t size;    /* bytes, a multiple of the element's */
+	enum dtype dtype;
+	bool output;
+	struct span contents; /* absent, or `size` bytes */
+};
+
+enum access { ACCESS_UNKNOWN = 0, ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_BOTH = 3 };
+
+/* A pointer into one of the schedule's buffers. */
+struct reference {
+	size_t buffer;   /* index */
+	uint64_t offset; /* at most the buffer's size */
+	enum access access;
+	size_t arg; /* the argument that holds it, and where in its bytes */
+	size_t at;
+};
+
+enum arg_form { ARG_BUFFER, ARG_SCALAR, ARG_BYTES };
+
+struct arg {
+	enum arg_form form;
+	enum dtype dtype;  /* of a scalar */
+	struct span bytes; /* as the kernel receives it, with zeros where pointers go */
+};
+
+enum op_kind { OP_LAUNCH, OP_COPY, OP_FILL };
+
+/* An entry of `launches`. A copy refers to its destination, then its source; a fill refers to its
+ * destination, and has the value as its one argument. */
+struct op {
+	enum op_kind kind;
+	const struct kernel *kernel;
+	uint32_t grid[3], block[3], shared;
+	struct arg *args;
+	size_t arg_count;
+	struct reference *refs;
+	size_t ref_count;
+	uint64_t size; /* bytes copied or filled */
+};
+
+struct schedule {
+	const char *name;
+	const char *search; /* or NULL */
+	struct buffer *buffers;
+	size_t buffer_count;
+	struct op *ops;
+	size_t op_count;
+	struct origin origin, place;
+};
+
+/* A result file under benchmarks/, or a header that no loose file includes. */
+struct capture_file {
+	const char *path; /* inside the capture */
+	struct span contents;
+};
+
+struct capture_files {
+	struct capture_file *items;
+	size_t count, capacity;
+};
+
+struct capture {
+	struct arena arena;
+	const char *shown_as;
+	const char *root; /* the folder, or where the archive was unpacked; NULL for a lone file */
+	VEC(struct kernel *) kernels;   /* every record, so an identity may repeat */
+	VEC(struct schedule) schedules; /* sorted by name */
+	struct capture_files benchmarks, stray_headers;
+
+	/* From the headers; NULL where none says. */
+	const char *producer, *commit, *compiler, *driver, *device, *variant;
+	int exit_status; /* of the command that was captured */
+	bool partial;
+	unsigned part_count; /* 0 if it was not made in parts */
+	bool *parts_seen;
+};
+
+/* What a capture leaves to the user. */
+struct capture_defaults {
+	const char *arch;
+	const char *nvrtc_options; /* for loose files, separated by blanks; may be NULL */
+};
+
+/* Reads and validates a .jsonl file, a loose file, a folder, or a zip or tar of a folder. Messages
+ * call it `shown_as`. Returns NULL on bad input. */
+struct capture *capture_load(const char *path, const char *shown_as,
+			     const struct capture_defaults *defaults, struct error *error);
+/* Accepts NULL. */
+void capture_free(struct capture *capture);
+
+bool capture_is_empty(const struct capture *capture);
+/* The first of its parts that is absent, from 1; 0 if it is whole. */
+unsigned capture_missing_part(const struct capture *capture);
+
+/* The name if it has one, else the id. */
+const char *buffer_label(const struct buffer *buffer);
+/* The kernel's name, "copy" or "fill". */
+const char *op_label(const struct op *op);
+
+#endif

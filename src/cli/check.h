@@ -1,0 +1,31 @@
+/* check.h - the steps that `diff` and `ci` share.
+ *
+ * A step that cannot do its job concludes the outcome as an error, and returns false or NULL.
+ */
+#ifndef KREPLAY_CLI_CHECK_H
+#define KREPLAY_CLI_CHECK_H
+
+#include "cli/options.h"
+
+struct capture;
+
+/* Any form of capture; messages call it `shown_as`. Free it with capture_free(). */
+struct capture *check_load(const struct options *options, const char *path, const char *shown_as,
+			   struct outcome *outcome);
+
+/* Whether a head capture may become a baseline: it is not empty, partial, short of a part, or
+ * from a command that failed. */
+bool check_fit_for_baseline(const struct capture *head, struct outcome *outcome);
+
+/* For a run that compares nothing: an empty capture, or one whose command failed, still fails. */
+bool check_head(const struct capture *head, struct outcome *outcome);
+
+/* Compares, and gives the verdict. `flags->skip` is the caller's to heed. */
+void check_compare(const struct options *options, const struct capture *base,
+		   const struct capture *head, const struct flags *flags, struct outcome *outcome);
+
+/* Writes --json, prints the terminal report, and returns the exit status. A report that cannot be
+ * written turns the verdict into an error, so publish elsewhere only after this. */
+int check_report(const struct options *options, struct outcome *outcome);
+
+#endif

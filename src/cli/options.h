@@ -1,0 +1,45 @@
+/* options.h - the one table of options, from which flags, help and action inputs derive. */
+#ifndef KREPLAY_CLI_OPTIONS_H
+#define KREPLAY_CLI_OPTIONS_H
+
+#include <stdio.h>
+
+#include "compare/policy.h"
+#include "compare/settings.h"
+
+enum command_bit {
+	FOR_DIFF = 1 << 0,
+	FOR_CI = 1 << 1,
+	FOR_REPLAY = 1 << 2,
+	FOR_DOCTOR = 1 << 3,
+};
+
+/* Strings are borrowed from argv, and NULL unless given. An empty value, which is how an action
+ * passes an input that was not set, leaves the default. */
+struct options {
+	struct strings operands;
+	bool help;
+
+	struct compare_settings compare;
+	struct policy policy;
+	const char *message;
+	const char *json;
+
+	const char *capture;
+	const char *artifact_name;
+	const char *workflow;
+	const char *baseline_branches;
+	const char *summary;
+
+	const char *output;
+	bool nvrtc_path;
+};
+
+/* `argv` starts after the command's name and ends in NULL. */
+bool options_parse(struct options *options, enum command_bit command, char **argv,
+		   struct error *error);
+/* One entry per option of the command, each starting "  --name". */
+void options_print_help(FILE *stream, enum command_bit command);
+void options_release(struct options *options);
+
+#endif

@@ -1,0 +1,23 @@
+/* policy.h - the only place that decides what fails. */
+#ifndef KREPLAY_COMPARE_POLICY_H
+#define KREPLAY_COMPARE_POLICY_H
+
+#include "compare/flags.h"
+
+enum policy_mode { POLICY_ACCEPT_WHEN_FLAGGED, POLICY_ASSERT_WHEN_FLAGGED };
+
+#define DEFAULT_FAIL_ON (ALL_KINDS & ~(KIND_BIT(FINDING_ADDED) | KIND_BIT(FINDING_UNCLEAR)))
+
+struct policy {
+	enum policy_mode mode;
+	unsigned fail_on; /* 0 only reports */
+	bool explicit;    /* the user listed the kinds, so one that is hidden is an error */
+};
+
+/* Reads a --fail-on list. */
+bool policy_set_fail_on(struct policy *policy, const char *list, struct error *error);
+
+/* Marks and sorts the findings of a comparison, and concludes the outcome. */
+void policy_apply(const struct policy *policy, const struct flags *flags, struct outcome *outcome);
+
+#endif

@@ -1,0 +1,19 @@
+/* settings.h - how kernels are compiled and launched. */
+#ifndef KREPLAY_REPLAY_SETTINGS_H
+#define KREPLAY_REPLAY_SETTINGS_H
+
+#include <stdint.h>
+
+enum device_choice { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU };
+
+struct replay_settings {
+	const char *nvrtc;         /* where to look for it; NULL searches the machine */
+	const char *nvrtc_options; /* the user's own, whose -I folders compilers may read */
+	uint64_t jobs;             /* 0: one per usable core */
+	double compile_timeout;    /* seconds */
+	uint64_t compile_memory;   /* MiB */
+	enum device_choice device;
+	double launch_timeout; /* seconds */
+};
+
+#endif

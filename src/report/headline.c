@@ -1,0 +1,55 @@
+#include "report/headline.h"
+
+#include "base/text.h"
+#include "compare/outcome.h"
+
+void headline_add_totals(struct strbuf *out, const struct outcome *outcome)
+{
+	const char *separator = ": ";
+
+	strbuf_puts(out, verdict_name(outcome->verdict));
+	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+		size_t count = outcome_count(outcome, kind);
+
+		if (count) {
+			strbuf_printf(out, "%s%zu %s", separator, count, finding_kind_name(kind));
+			separator = ", ";
+		}
+	}
+	if (!outcome->findings.count && outcome->verdict == VERDICT_PASS)
+		strbuf_puts(out, ": no findings");
+}
+
+static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcome, size_t kernels)
+{
+	const char *device = text_equal(outcome->device, "gpu") ? "the GPU" : "the CPU device";
+
+	strbuf_printf(out, "Compared %zu kernel%s (%zu identical) and %zu schedule%s; ", kernels,
+		      text_plural(kernels), outcome->kernels.identical, outcome->schedules.compared,
+		      text_plural(outcome->schedules.compared));
+	if (outcome->schedules.launched)
+		strbuf_printf(out, "launched %zu on %s and judged the results of %zu",
+			      outcome->schedules.launched, device, outcome->schedules.judged);
+	else
+		strbuf_printf(out, "launched none on %s", device);
+	if (outcome->schedules.unlaunched)
+		strbuf_printf(out, "; --launch none left the results of %zu changed unjudged",
+			      outcome->schedules.unlaunched);
+	strbuf_putc(out, '.');
+}
+
+void headline_add_coverage(struct strbuf *out, const struct outcome *outcome)
+{
+	size_t kernels = outcome->kernels.identical + outcome->kernels.source +
+			 outcome->kernels.code + outcome->kernels.broken;
+	bool only_benchmarks = outcome->benchmarks.compared && !kernels;
+
+	if (!outcome->compared)
+		return;
+	if (!only_benchmarks)
+		add_kernel_coverage(out, outcome, kernels);
+	if (outcome->benchmarks.compared)
+		strbuf_printf(out, "%sJudged %zu of %zu benchmark%s.", only_benchmarks ? "" : " ",
+			      outcome->benchmarks.judged, outcome->benchmarks.compared,
+			      text_plural(outcome->benchmarks.compared));
+}
