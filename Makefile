@@ -17,6 +17,9 @@ KREPLAY_BIN := $(BUILD)/kreplay
 
 all: $(KREPLAY_BIN)
 
+# $(call files,FOLDERS,PATTERN): the matching files under those of the folders that exist.
+files = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -type f -name '$(2)')))
+
 include mk/build.mk
 include mk/test.mk
 include mk/lint.mk

@@ -5,10 +5,14 @@ WERROR ?= -Werror
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef $(WERROR)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc
 
+# Ubuntu's compiler fortifies by default and Debian's does not; both should warn alike.
+LANGUAGE += -U_FORTIFY_SOURCE
+FORTIFY = $(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-D_FORTIFY_SOURCE=2)
+
 # Parts run beside NVIDIA's libraries, so they are dynamic and see none of $(DEPS).
 PART_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -MMD -MP
 MAIN_INCLUDES := -isystem $(DEPS)/include -DCURL_STATICLIB
-MAIN_CFLAGS = $(LANGUAGE) $(MAIN_INCLUDES) $(WARNINGS) $(CFLAGS) -MMD -MP
+MAIN_CFLAGS = $(LANGUAGE) $(FORTIFY) $(MAIN_INCLUDES) $(WARNINGS) $(CFLAGS) -MMD -MP
 
 # A stamp's name holds the checksum of its recipe, so that checkouts can share what it stands for.
 checksum = $(firstword $(shell cat $(1) </dev/null | cksum))
@@ -30,7 +34,7 @@ $(shell scripts/packages.sh gcc libc6-dev >&2)
 endif
 endif
 
-ALL_SOURCES := $(sort $(shell find src -name '*.c'))
+ALL_SOURCES := $(call files,src,*.c)
 MAIN_SOURCES := $(filter-out $(addsuffix /%,$(PART_FOLDERS)),$(ALL_SOURCES))
 MAIN_OBJECTS := $(MAIN_SOURCES:%.c=$(BUILD)/obj/%.o)
 ENTRY_OBJECT := $(BUILD)/obj/src/cli/main.o

@@ -2,12 +2,11 @@
 
 .PHONY: lint format lint-format lint-tidy lint-shell lint-workflows lint-python
 
-files = $(sort $(shell find $(wildcard $(1)) -type f \( $(2) \)))
 CODE_FOLDERS := src tests bench examples scripts
-C_FILES := $(call files,src tests/unit bench,-name '*.[ch]')
-SHELL_FILES := $(wildcard entrypoint.sh .ci/run) $(call files,$(CODE_FOLDERS),-name '*.sh')
-TYPED_PYTHON := $(call files,$(filter-out tests,$(CODE_FOLDERS)),-name '*.py')
-WORKFLOWS := $(call files,.github/workflows examples/workflows,-name '*.yml')
+C_FILES := $(call files,src tests/unit bench,*.[ch])
+SHELL_FILES := $(wildcard entrypoint.sh .ci/run) $(call files,$(CODE_FOLDERS),*.sh)
+TYPED_PYTHON := $(call files,$(filter-out tests,$(CODE_FOLDERS)),*.py)
+WORKFLOWS := $(call files,.github/workflows examples/workflows,*.yml)
 
 # clang-format's output changes between versions, so 14 is used wherever it can be had.
 CLANG_FORMAT ?= $$(command -v clang-format-14 || echo clang-format)

@@ -2,8 +2,8 @@
 
 .PHONY: test test-full units venv demo
 
-REQUIREMENTS := $(sort $(shell find tests -name requirements.txt))
-FULL_REQUIREMENTS := $(REQUIREMENTS) $(sort $(shell find tests -name requirements-full.txt))
+REQUIREMENTS := $(call files,tests,requirements.txt)
+FULL_REQUIREMENTS := $(REQUIREMENTS) $(call files,tests,requirements-full.txt)
 VENV_READY := $(VENV)/ready-$(call checksum,$(REQUIREMENTS))
 FULL_VENV_READY := $(VENV)/full-$(call checksum,$(FULL_REQUIREMENTS))
 
