@@ -31,7 +31,7 @@ void *vec_make_room(void *items, size_t count, size_t *capacity, size_t item_siz
 /* Declares `item` as a pointer to each element in turn. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator */
 #define VEC_EACH(item, vec)                                                                        \
-	for (__typeof__(&(vec).items[0]) item = (vec).items;                                       \
+	for (__typeof__(*(vec).items) *item = (vec).items;                                         \
 	     item && item < (vec).items + (vec).count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -22,6 +22,7 @@ enum language { LANGUAGE_CUDA, LANGUAGE_PTX, LANGUAGE_CUBIN, LANGUAGE_OTHER };
 struct include {
 	const char *name;
 	struct span text;
+	struct digest digest; /* of the text */
 	bool on_disk; /* `name` is a relative path to search for, not the words of an #include */
 };
 
@@ -115,6 +116,7 @@ struct capture {
 	struct arena arena;
 	const char *shown_as;
 	const char *root; /* the folder, or where the archive was unpacked; NULL for a lone file */
+	const char *top_folder; /* the one folder that held all of an archive, and became `root` */
 	VEC(struct kernel *) kernels;   /* every record, so an identity may repeat */
 	VEC(struct schedule) schedules; /* sorted by name */
 	struct capture_files benchmarks, stray_headers;
@@ -143,6 +145,9 @@ void capture_free(struct capture *capture);
 bool capture_is_empty(const struct capture *capture);
 /* The first of its parts that is absent, from 1; 0 if it is whole. */
 unsigned capture_missing_part(const struct capture *capture);
+
+/* Fills in the three digests, and sorts the includes. */
+void kernel_identify(struct kernel *kernel);
 
 /* The name if it has one, else the id. */
 const char *buffer_label(const struct buffer *buffer);

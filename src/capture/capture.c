@@ -1,0 +1,116 @@
+#include "capture/capture.h"
+
+#include "capture/tokens.h"
+
+void capture_free(struct capture *capture)
+{
+	if (!capture)
+		return;
+	VEC_EACH (kernel, capture->kernels) {
+		VEC_RELEASE((*kernel)->options);
+		VEC_RELEASE((*kernel)->name_expressions);
+	}
+	VEC_RELEASE(capture->kernels);
+	VEC_RELEASE(capture->schedules);
+	VEC_RELEASE(capture->benchmarks);
+	VEC_RELEASE(capture->stray_headers);
+	arena_release(&capture->arena);
+	free(capture);
+}
+
+bool capture_is_empty(const struct capture *capture)
+{
+	size_t ops = 0;
+
+	VEC_EACH (schedule, capture->schedules)
+		ops += schedule->op_count;
+	return !capture->kernels.count && !ops && !capture->benchmarks.count;
+}
+
+unsigned capture_missing_part(const struct capture *capture)
+{
+	for (unsigned i = 0; i < capture->part_count; i++)
+		if (!capture->parts_seen[i])
+			return i + 1;
+	return 0;
+}
+
+const char *buffer_label(const struct buffer *buffer)
+{
+	return buffer->name ? buffer->name : buffer->id;
+}
+
+const char *op_label(const struct op *op)
+{
+	return op->kind == OP_LAUNCH ? op->kernel->name : op->kind == OP_COPY ? "copy" : "fill";
+}
+
+static void add_strings(struct hasher *hasher, const struct strings *strings)
+{
+	hasher_add_number(hasher, strings->count);
+	VEC_EACH (text, *strings)
+		hasher_add_text(hasher, *text);
+}
+
+static struct digest program_digest(const struct kernel *kernel)
+{
+	struct hasher hasher;
+
+	hasher_init(&hasher);
+	hasher_add_text(&hasher, kernel->language_name);
+	hasher_add_text(&hasher, kernel->loose ? kernel->name : "");
+	hasher_add_text(&hasher, kernel->arch);
+	add_strings(&hasher, &kernel->options);
+	add_strings(&hasher, &kernel->name_expressions);
+	hasher_add_span(&hasher, kernel->source);
+	for (size_t i = 0; i < kernel->include_count; i++) {
+		hasher_add_text(&hasher, kernel->includes[i].name);
+		hasher_add_number(&hasher, kernel->includes[i].on_disk);
+		hasher_add_digest(&hasher, &kernel->includes[i].digest);
+	}
+	return hasher_finish(&hasher);
+}
+
+static struct digest likeness_digest(const struct kernel *kernel)
+{
+	const char *start = kernel->source.data, *end = start + kernel->source.size, *piece = start;
+	struct span name = span_of(kernel->name);
+	struct hasher hasher;
+
+	hasher_init(&hasher);
+	for (const char *at = start; (at = memmem(at, (size_t)(end - at), name.data, name.size));
+	     at += name.size) {
+		if ((at > start && token_is_word_char(at[-1])) || token_is_word_char(at[name.size]))
+			continue;
+		hasher_add_span(&hasher, (struct span){ piece, (size_t)(at - piece) });
+		piece = at + name.size;
+	}
+	hasher_add_span(&hasher, (struct span){ piece, (size_t)(end - piece) });
+	/* A mangled name or a template's is all that tells the entries of one source apart. */
+	if (piece == start)
+		hasher_add(&hasher, name.data, name.size);
+	return hasher_finish(&hasher);
+}
+
+static int include_order(const void *left, const void *right)
+{
+	const struct include *a = left, *b = right;
+
+	return a->on_disk != b->on_disk ? a->on_disk - b->on_disk : strcmp(a->name, b->name);
+}
+
+void kernel_identify(struct kernel *kernel)
+{
+	struct hasher hasher;
+
+	if (kernel->include_count)
+		qsort(kernel->includes, kernel->include_count, sizeof *kernel->includes,
+		      include_order);
+	VEC_SORT(kernel->name_expressions, strings_order);
+	kernel->program = program_digest(kernel);
+	kernel->likeness = likeness_digest(kernel);
+	hasher_init(&hasher);
+	hasher_add_digest(&hasher, &kernel->program);
+	hasher_add_text(&hasher, kernel->name);
+	kernel->identity = hasher_finish(&hasher);
+}

@@ -1,0 +1,167 @@
+/* load.c - from a path to a capture: a file, a folder, or an archive of a folder. */
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/unpack.h"
+#include "capture/reader.h"
+
+/* An artifact is a zip, which may hold the user's own zip or tar. */
+enum { MOST_NESTED_ARCHIVES = 2 };
+
+static bool read_archive(struct reader *reader, const char *path, unsigned depth);
+
+static bool read_benchmark(struct reader *reader, const char *full, const char *path)
+{
+	struct strbuf bytes = STRBUF_INIT;
+	bool ok = file_read(full, &bytes, reader->error);
+	struct capture_file file = { path, strbuf_span(&bytes) };
+
+	file.contents.data = strbuf_move_to(&bytes, reader->arena);
+	VEC_PUSH(reader->capture->benchmarks, file);
+	return ok;
+}
+
+static bool read_files(struct reader *reader, const struct strings *paths, bool unpacked)
+{
+	struct capture *capture = reader->capture;
+	struct strings loose = { 0 };
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < paths->count; i++) {
+		const char *path = paths->items[i];
+		const char *full = arena_printf(reader->arena, "%s/%s", capture->root, path);
+
+		/* A library may keep the sources of its benchmarks in a folder of that name. */
+		if (text_starts(path, "benchmarks/") && !loose_is_kernel(path))
+			ok = read_benchmark(reader, full, path);
+		else if (text_ends(path, ".jsonl"))
+			ok = jsonl_read(
+				reader, full,
+				arena_printf(reader->arena, "%s/%s", capture->shown_as, path));
+		else
+			VEC_PUSH(loose, path);
+	}
+	ok = ok && loose_read(reader, capture->root, &loose, unpacked ? NULL : capture->root);
+	VEC_RELEASE(loose);
+	return ok;
+}
+
+/* An archive of a folder often has that folder's name before every path. */
+static void enter_top_folder(struct reader *reader, struct strings *paths)
+{
+	const char *slash = paths->count ? strchr(paths->items[0], '/') : NULL;
+
+	if (!slash || text_starts(paths->items[0], "benchmarks/"))
+		return;
+	size_t size = (size_t)(slash - paths->items[0]);
+	struct capture *capture = reader->capture;
+
+	VEC_EACH (path, *paths)
+		if (strncmp(*path, paths->items[0], size + 1) != 0)
+			return;
+	capture->top_folder = arena_copy(reader->arena, paths->items[0], size);
+	capture->root = arena_printf(reader->arena, "%s/%s", capture->root, capture->top_folder);
+	VEC_EACH (path, *paths)
+		*path += size + 1;
+}
+
+static bool read_folder(struct reader *reader, const char *root, unsigned depth)
+{
+	struct strings paths = { 0 };
+	bool ok = folder_list(root, reader->arena, &paths, reader->error);
+	const char *only = paths.count == 1 && depth < MOST_NESTED_ARCHIVES
+				   ? arena_printf(reader->arena, "%s/%s", root, paths.items[0])
+				   : NULL;
+
+	reader->capture->root = root;
+	if (ok && only && unpack_recognises(only)) {
+		ok = read_archive(reader, only, depth);
+	} else if (ok) {
+		if (depth)
+			enter_top_folder(reader, &paths);
+		ok = read_files(reader, &paths, depth > 0);
+	}
+	VEC_RELEASE(paths);
+	return ok;
+}
+
+static bool read_archive(struct reader *reader, const char *path, unsigned depth)
+{
+	const char *folder = tempdir_make(reader->arena, "capture", reader->error);
+
+	return folder && unpack_archive(path, reader->capture->shown_as, folder, reader->error) &&
+	       read_folder(reader, folder, depth + 1);
+}
+
+static bool is_named_as_archive(const char *path)
+{
+	return text_ends(path, ".zip") || text_ends(path, ".tar") || text_ends(path, ".tgz") ||
+	       strstr(path_name(path), ".tar.");
+}
+
+static bool read_path(struct reader *reader, const char *path)
+{
+	if (file_is_folder(path))
+		return read_folder(reader, path, 0);
+	/* Looking into a pipe would use up its first bytes. */
+	if (file_is_regular(path) && (unpack_recognises(path) || is_named_as_archive(path)))
+		return read_archive(reader, path, 0);
+	if (!loose_is_kernel(path) || !file_is_regular(path))
+		return jsonl_read(reader, path, reader->capture->shown_as);
+	const char *folder = path_parent(reader->arena, path), *name = path_name(path);
+
+	return loose_read(reader, folder, &(struct strings){ &name, 1, 1 }, folder);
+}
+
+static int schedule_order(const void *left, const void *right)
+{
+	const struct schedule *a = left, *b = right;
+	int order = strcmp(a->name, b->name);
+
+	order = order ? order : strcmp(a->place.file, b->place.file);
+	return order ? order : (int)a->place.line - (int)b->place.line;
+}
+
+static bool sort_schedules(struct capture *capture, struct error *error)
+{
+	VEC_SORT(capture->schedules, schedule_order);
+	for (size_t i = 1; i < capture->schedules.count; i++) {
+		const struct schedule *first = &capture->schedules.items[i - 1], *again = first + 1;
+
+		if (text_equal(first->name, again->name))
+			return error_set(
+				error,
+				"%s:%u: the schedule name '%s' is repeated: %s:%u has it too",
+				again->place.file, again->place.line, again->name,
+				first->place.file, first->place.line);
+	}
+	return true;
+}
+
+static char *without_final_slashes(struct arena *arena, const char *path)
+{
+	size_t size = strlen(path);
+
+	while (size > 1 && path[size - 1] == '/')
+		size--;
+	return arena_copy(arena, path, size);
+}
+
+struct capture *capture_load(const char *path, const char *shown_as,
+			     const struct capture_defaults *defaults, struct error *error)
+{
+	struct capture *capture = xcalloc(1, sizeof *capture);
+	struct reader reader = {
+		.capture = capture, .arena = &capture->arena, .defaults = defaults, .error = error
+	};
+
+	capture->shown_as = without_final_slashes(reader.arena, shown_as);
+	bool ok = read_path(&reader, without_final_slashes(reader.arena, path)) &&
+		  sort_schedules(capture, error);
+
+	map_release(&reader.blobs);
+	if (ok)
+		return capture;
+	capture_free(capture);
+	return NULL;
+}

@@ -1,0 +1,229 @@
+/* loose.c - .cu, .ptx and .cubin files, and the headers that they include.
+ *
+ * A kernel gets every file of the capture that an #include of its own could name, whatever #if
+ * says. The compiler is later shown those files and no others, so nothing outside a kernel's
+ * identity can change its code.
+ */
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/compiler_options.h"
+#include "capture/reader.h"
+#include "capture/tokens.h"
+
+struct loose_file {
+	struct include include;
+	VEC(struct loose_file *) named; /* what it includes, once `scanned` */
+	bool scanned, used;
+	const struct kernel *last_user;
+};
+
+struct loose_reader {
+	struct reader *reader;
+	const char *root;
+	const struct strings *paths;
+	struct strings options, search_path;
+	struct map by_path;
+	VEC(struct loose_file *) files;
+	bool failed;
+};
+
+static const char *language_of(const char *path)
+{
+	return text_ends(path, ".cu")      ? "cuda"
+	       : text_ends(path, ".ptx")   ? "ptx"
+	       : text_ends(path, ".cubin") ? "cubin"
+					   : NULL;
+}
+
+bool loose_is_kernel(const char *path)
+{
+	return language_of(path);
+}
+
+static bool is_header(const char *path)
+{
+	static const char *const endings[] = {
+		".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(endings); i++)
+		if (text_ends(path, endings[i]))
+			return true;
+	return false;
+}
+
+/* NULL if the capture has no such file. */
+static struct loose_file *file_at(struct loose_reader *state, const char *path)
+{
+	struct arena *arena = state->reader->arena;
+	struct loose_file *file = map_get(&state->by_path, span_of(path));
+	struct strbuf text = STRBUF_INIT;
+
+	if (file)
+		return file;
+	const char *full = arena_printf(arena, "%s/%s", state->root, path);
+
+	if (!file_is_regular(full))
+		return NULL;
+	state->failed |= !file_read(full, &text, state->reader->error);
+	text_decode(&text);
+	file = ARENA_NEW(arena, struct loose_file, 1);
+	file->include =
+		(struct include){ path, strbuf_span(&text), digest_of(strbuf_span(&text)), true };
+	file->include.text.data = strbuf_move_to(&text, arena);
+	*map_slot(&state->by_path, span_of(path)) = file;
+	VEC_PUSH(state->files, file);
+	return file;
+}
+
+static void link_if_present(struct loose_reader *state, struct loose_file *file, const char *folder,
+			    struct span name)
+{
+	struct arena *arena = state->reader->arena;
+	const char *path = path_confine(
+		arena, arena_printf(arena, "%s/%.*s", folder, (int)name.size, name.data));
+	struct loose_file *found = path ? file_at(state, path) : NULL;
+
+	if (found)
+		VEC_PUSH(file->named, found);
+}
+
+static void link_name(struct loose_reader *state, struct loose_file *file, struct span name)
+{
+	link_if_present(state, file, path_parent(state->reader->arena, file->include.name), name);
+	VEC_EACH (folder, state->search_path)
+		link_if_present(state, file, *folder, name);
+}
+
+/* `rest` follows the word "include". */
+static void link_directive(struct loose_reader *state, struct loose_file *file, struct span rest)
+{
+	struct span name = token_take(&rest);
+
+	if (span_is(name, "("))
+		name = token_take(&rest);
+	if (span_starts(name, "\"") || span_is(name, "<")) {
+		link_name(state, file,
+			  (struct span){ name.data + 1, strcspn(name.data + 1, "\">\n") });
+		return;
+	}
+	/* A macro can name any header. */
+	VEC_EACH (path, *state->paths)
+		if (is_header(*path))
+			link_if_present(state, file, ".", span_of(*path));
+}
+
+static void scan(struct loose_reader *state, struct loose_file *file)
+{
+	struct span rest = file->include.text, previous = { 0 };
+
+	file->scanned = true;
+	for (struct span token; (token = token_take(&rest)).size; previous = token)
+		if ((span_is(previous, "#") && span_starts(token, "include")) ||
+		    span_is(token, "__has_include"))
+			link_directive(state, file, rest);
+}
+
+static void gather_includes(struct loose_reader *state, struct loose_file *source,
+			    struct kernel *kernel)
+{
+	VEC(struct loose_file *) reached = { 0 };
+
+	for (size_t i = 0; i < state->options.count; i++) {
+		const char *name = compiler_option_value(&state->options, &i, OPTION_PRE_INCLUDE);
+
+		if (name)
+			link_name(state, source, span_of(name));
+	}
+	source->last_user = kernel;
+	VEC_PUSH(reached, source);
+	for (size_t i = 0; i < reached.count; i++) {
+		struct loose_file *file = reached.items[i];
+
+		file->used = true;
+		if (!file->scanned)
+			scan(state, file);
+		VEC_EACH (named, file->named) {
+			if ((*named)->last_user != kernel)
+				VEC_PUSH(reached, *named);
+			(*named)->last_user = kernel;
+		}
+	}
+	kernel->includes = ARENA_NEW(state->reader->arena, struct include, reached.count);
+	for (size_t i = 1; i < reached.count; i++)
+		kernel->includes[kernel->include_count++] = reached.items[i]->include;
+	VEC_RELEASE(reached);
+}
+
+static bool read_kernel(struct loose_reader *state, const char *path, const char *repository_folder)
+{
+	struct reader *reader = state->reader;
+	struct capture *capture = reader->capture;
+	struct loose_file *file = file_at(state, path);
+	struct kernel *kernel = ARENA_NEW(reader->arena, struct kernel, 1);
+
+	VEC_PUSH(capture->kernels, kernel);
+	kernel->id = kernel->name = path;
+	kernel->loose = true;
+	kernel->language_name = language_of(path);
+	kernel->place.file = capture->root
+				     ? arena_printf(reader->arena, "%s/%s", capture->shown_as, path)
+				     : capture->shown_as;
+	if (repository_folder)
+		kernel->origin.file =
+			text_equal(repository_folder, ".")
+				? path
+				: arena_printf(reader->arena, "%s/%s", repository_folder, path);
+	if (!file)
+		return error_set(reader->error, "%s: not a regular file", kernel->place.file);
+	kernel->source = file->include.text;
+	if (text_ends(path, ".cu")) {
+		VEC_EACH (option, state->options)
+			VEC_PUSH(kernel->options, *option);
+		gather_includes(state, file, kernel);
+	}
+	if (state->failed)
+		return false;
+	return reader_finish_kernel(reader, kernel) ||
+	       error_prefix(reader->error, "%s: ", kernel->place.file);
+}
+
+static void note_stray_headers(struct loose_reader *state)
+{
+	VEC_EACH (path, *state->paths) {
+		const struct loose_file *file = is_header(*path) ? file_at(state, *path) : NULL;
+
+		if (file && !file->used)
+			VEC_PUSH(state->reader->capture->stray_headers,
+				 (struct capture_file){ *path, file->include.text });
+	}
+}
+
+bool loose_read(struct reader *reader, const char *root, const struct strings *paths,
+		const char *repository_folder)
+{
+	struct loose_reader state = { .reader = reader, .root = root, .paths = paths };
+	bool ok = true;
+
+	compiler_options_split(reader->defaults->nvrtc_options, reader->arena, &state.options);
+	VEC_PUSH(state.search_path, ".");
+	for (size_t i = 0; i < state.options.count; i++) {
+		const char *folder = compiler_option_value(&state.options, &i, OPTION_INCLUDE_PATH);
+
+		if (folder)
+			VEC_PUSH(state.search_path, folder);
+	}
+	VEC_EACH (path, *paths)
+		if (ok && loose_is_kernel(*path))
+			ok = read_kernel(&state, *path, repository_folder);
+	if (ok)
+		note_stray_headers(&state);
+
+	VEC_EACH (file, state.files)
+		VEC_RELEASE((*file)->named);
+	VEC_RELEASE(state.files);
+	VEC_RELEASE(state.options);
+	VEC_RELEASE(state.search_path);
+	map_release(&state.by_path);
+	return ok && !state.failed;
+}

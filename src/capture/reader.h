@@ -1,0 +1,62 @@
+/* reader.h - what the parts of the capture reader share. Private to this folder.
+ *
+ * Each function returns false with the cause in reader->error; callers put the place before it.
+ */
+#ifndef KREPLAY_CAPTURE_READER_H
+#define KREPLAY_CAPTURE_READER_H
+
+#include "base/json.h"
+#include "base/map.h"
+#include "capture/capture.h"
+
+struct reader {
+	struct capture *capture;
+	struct arena *arena; /* the capture's */
+	const struct capture_defaults *defaults;
+	struct error *error;
+	struct map blobs; /* hash -> struct span */
+
+	/* Of the .jsonl file being read: */
+	const char *folder;
+	struct origin place;
+	struct map kernels; /* id -> struct kernel, which a schedule may name before its record */
+};
+
+enum presence { OPTIONAL, REQUIRED };
+
+/* fields.c. An optional field that is absent leaves *out alone. */
+bool field_string(struct reader *reader, const cJSON *object, const char *key,
+		  enum presence presence, const char **out);
+bool field_number(struct reader *reader, const cJSON *object, const char *key,
+		  enum presence presence, uint64_t limit, uint64_t *out);
+bool field_bool(struct reader *reader, const cJSON *object, const char *key, bool *out);
+bool field_array(struct reader *reader, const cJSON *object, const char *key,
+		 enum presence presence, const cJSON **out);
+bool field_strings(struct reader *reader, const cJSON *object, const char *key,
+		   struct strings *out);
+bool field_origin(struct reader *reader, const cJSON *object, struct origin *out);
+/* A string, {"hex": ...} or {"blob": ...}. */
+bool field_data(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
+		struct span *out);
+bool value_data(struct reader *reader, const cJSON *value, struct span *out);
+bool value_hex(struct reader *reader, const cJSON *value, struct span *out);
+bool value_scalar(struct reader *reader, const cJSON *value, enum dtype dtype, uint64_t *bits);
+
+/* One file each. */
+bool record_read_header(struct reader *reader, const cJSON *record);
+bool record_read_kernel(struct reader *reader, const cJSON *record);
+bool record_read_schedule(struct reader *reader, const cJSON *record);
+bool jsonl_read(struct reader *reader, const char *path, const char *shown_as);
+
+/* The kernel of that id in this file. Its `name` is NULL until its record has been read. */
+struct kernel *reader_kernel(struct reader *reader, const char *id);
+/* Checks the source against the language, and settles the architecture and digests. */
+bool reader_finish_kernel(struct reader *reader, struct kernel *kernel);
+
+/* loose.c. Reads those of `paths` that are loose kernels, and notes the headers that none
+ * includes. Their origins are in `repository_folder`, which may be NULL. */
+bool loose_is_kernel(const char *path);
+bool loose_read(struct reader *reader, const char *root, const struct strings *paths,
+		const char *repository_folder);
+
+#endif

@@ -1,0 +1,112 @@
+/* record_header.c - the "capture" record. A capture's files must agree on what it says. */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "capture/reader.h"
+
+enum { MOST_PARTS = 4096 };
+
+static bool check_version(struct reader *reader, const cJSON *record)
+{
+	const cJSON *requirements;
+	uint64_t version;
+
+	if (!field_number(reader, record, "version", REQUIRED, UINT32_MAX, &version))
+		return false;
+	if (version != CAPTURE_VERSION)
+		return error_set(reader->error,
+				 "format version %u is unknown: this kreplay reads %d%s",
+				 (unsigned)version, CAPTURE_VERSION, version ? "; upgrade it" : "");
+	if (!field_array(reader, record, "requires", OPTIONAL, &requirements))
+		return false;
+	if (!requirements || !requirements->child)
+		return true;
+	const char *feature = cJSON_GetStringValue(requirements->child);
+
+	return error_set(reader->error, "it requires '%s', which this kreplay lacks; upgrade it",
+			 feature ? feature : "a feature");
+}
+
+/* Versions may be structured; they are only compared and shown. */
+static const char *as_text(struct reader *reader, const cJSON *value)
+{
+	if (!value || cJSON_IsString(value))
+		return arena_strdup(reader->arena, cJSON_GetStringValue(value));
+	char *printed = cJSON_PrintUnformatted(value);
+	const char *text = arena_strdup(reader->arena, printed);
+
+	cJSON_free(printed);
+	return text;
+}
+
+static bool join_descriptions(struct reader *reader, const cJSON *record)
+{
+	struct capture *capture = reader->capture;
+	const struct {
+		const char *key, **kept;
+		bool must_agree;
+	} rows[] = {
+		{ "producer", &capture->producer, false },
+		{ "driver", &capture->driver, false },
+		{ "device", &capture->device, false },
+		{ "compiler", &capture->compiler, false },
+		{ "commit", &capture->commit, true },
+		{ "variant", &capture->variant, true },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		const char *text = as_text(reader, json_get(record, rows[i].key));
+		const char *kept = *rows[i].kept;
+
+		if (text && kept && rows[i].must_agree && !text_equal(text, kept))
+			return error_set(
+				reader->error,
+				"%s '%s' cannot be joined with %s '%s' of the same capture",
+				rows[i].key, text, rows[i].key, kept);
+		/* The least, so that the order of files does not matter. */
+		if (text && (!kept || strcmp(text, kept) < 0))
+			*rows[i].kept = text;
+	}
+	return true;
+}
+
+static bool join_part(struct reader *reader, const char *part)
+{
+	struct capture *capture = reader->capture;
+	char *slash, *end = NULL;
+	unsigned long index = strtoul(part, &slash, 10);
+	unsigned long count = *slash == '/' ? strtoul(slash + 1, &end, 10) : 0;
+
+	if (!end || *end || !index || index > count || count > MOST_PARTS)
+		return error_set(reader->error, "\"part\" is '%s', not I/N with 1 <= I <= N <= %d",
+				 part, MOST_PARTS);
+	if (!capture->part_count) {
+		capture->part_count = (unsigned)count;
+		capture->parts_seen = ARENA_NEW(reader->arena, bool, count);
+	}
+	if (count != capture->part_count)
+		return error_set(reader->error, "part %s does not go with a capture in %u parts",
+				 part, capture->part_count);
+	capture->parts_seen[index - 1] = true;
+	return true;
+}
+
+bool record_read_header(struct reader *reader, const cJSON *record)
+{
+	const cJSON *exit_status = json_get(record, "exit_status");
+	const char *part = NULL;
+	bool partial = false;
+	uint64_t status = 0;
+
+	if (!check_version(reader, record) || !join_descriptions(reader, record) ||
+	    !field_bool(reader, record, "partial", &partial) ||
+	    !field_string(reader, record, "part", OPTIONAL, &part) ||
+	    (part && !join_part(reader, part)))
+		return false;
+	if (exit_status && !value_scalar(reader, exit_status, DTYPE_I32, &status))
+		return error_prefix(reader->error, "\"exit_status\": ");
+	reader->capture->partial |= partial;
+	if (status)
+		reader->capture->exit_status = (int)status;
+	return true;
+}

@@ -1,0 +1,328 @@
+/* record_schedule.c - the "schedule" record: buffers, and the launches, copies and fills on them.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "capture/reader.h"
+
+#define LARGEST_BUFFER ((uint64_t)1 << 48)
+
+struct schedule_reader {
+	struct reader *reader;
+	struct schedule *schedule;
+	struct map ids, names;      /* of buffers */
+	VEC(struct reference) refs; /* of the op being read */
+};
+
+static bool read_values(struct reader *reader, const cJSON *values, struct buffer *buffer)
+{
+	size_t count = (size_t)cJSON_GetArraySize(values), index = 0;
+	char *bytes = arena_alloc(reader->arena, count, dtypes[buffer->dtype].size);
+	const cJSON *value;
+	uint64_t bits;
+
+	cJSON_ArrayForEach (value, values) {
+		if (!value_scalar(reader, value, buffer->dtype, &bits))
+			return error_prefix(reader->error, "\"contents\", element %zu: ", index);
+		dtype_store(buffer->dtype, bytes, index++, bits);
+	}
+	buffer->contents = (struct span){ bytes, count * dtypes[buffer->dtype].size };
+	return true;
+}
+
+static bool read_contents(struct reader *reader, const cJSON *item, struct buffer *buffer)
+{
+	const cJSON *contents = json_get(item, "contents");
+	bool ok;
+
+	if (!contents)
+		return true;
+	if (cJSON_IsArray(contents))
+		ok = read_values(reader, contents, buffer);
+	else if (cJSON_IsString(contents))
+		ok = value_hex(reader, contents, &buffer->contents);
+	else
+		ok = field_data(reader, item, "contents", REQUIRED, &buffer->contents);
+	if (ok && buffer->contents.size != buffer->size)
+		return error_set(reader->error,
+				 "its contents are %zu bytes, but its size is %" PRIu64,
+				 buffer->contents.size, buffer->size);
+	return ok;
+}
+
+static bool read_buffer(struct schedule_reader *state, const cJSON *item, struct buffer *buffer)
+{
+	struct reader *reader = state->reader;
+	const char *dtype = dtypes[DTYPE_BYTES].name;
+
+	if (!field_string(reader, item, "id", REQUIRED, &buffer->id) ||
+	    !field_number(reader, item, "size", REQUIRED, LARGEST_BUFFER, &buffer->size) ||
+	    !field_string(reader, item, "dtype", OPTIONAL, &dtype) ||
+	    !field_string(reader, item, "name", OPTIONAL, &buffer->name) ||
+	    !field_bool(reader, item, "output", &buffer->output))
+		return false;
+	if (map_keep_first(&state->ids, span_of(buffer->id), buffer) != buffer)
+		return error_set(reader->error, "the id '%s' is repeated", buffer->id);
+	if (buffer->name && map_keep_first(&state->names, span_of(buffer->name), buffer) != buffer)
+		return error_set(reader->error, "the name '%s' is repeated", buffer->name);
+	buffer->dtype = dtype_named(span_of(dtype));
+	if (buffer->dtype == DTYPE_COUNT)
+		return error_set(reader->error, "unknown dtype '%s'", dtype);
+	if (buffer->size % dtypes[buffer->dtype].size)
+		return error_set(reader->error, "%" PRIu64 " bytes are not a whole number of %s",
+				 buffer->size, dtype);
+	return read_contents(reader, item, buffer);
+}
+
+/* `ref` comes with what its context tells: the argument, the position and the usual access. */
+static bool read_reference(struct schedule_reader *state, const cJSON *item, struct reference ref)
+{
+	static const char *const accesses[] = { NULL, "r", "w", "rw" };
+	struct reader *reader = state->reader;
+	const char *id = json_get_string(item, "buffer"), *access = NULL;
+
+	if (!id)
+		return error_set(reader->error, "\"buffer\" must be a buffer's id");
+	const struct buffer *buffer = map_get(&state->ids, span_of(id));
+
+	if (!buffer)
+		return error_set(reader->error, "unknown buffer id '%s'", id);
+	if (!field_number(reader, item, "offset", OPTIONAL, buffer->size, &ref.offset) ||
+	    !field_string(reader, item, "access", OPTIONAL, &access))
+		return error_prefix(reader->error, "buffer '%s': ", id);
+	for (enum access known = ACCESS_READ; !ref.access && known <= ACCESS_BOTH; known++)
+		if (text_equal(access, accesses[known]))
+			ref.access = known;
+	if (access && !ref.access)
+		return error_set(reader->error, "\"access\" is '%s', not r, w or rw", access);
+	ref.buffer = (size_t)(buffer - state->schedule->buffers);
+	VEC_PUSH(state->refs, ref);
+	return true;
+}
+
+static int reference_order(const void *left, const void *right)
+{
+	const struct reference *a = left, *b = right;
+
+	return (a->at > b->at) - (a->at < b->at);
+}
+
+static bool read_struct(struct schedule_reader *state, const cJSON *item, size_t index,
+			struct arg *arg)
+{
+	struct reader *reader = state->reader;
+	const cJSON *pointers, *pointer;
+	size_t first = state->refs.count;
+
+	arg->form = ARG_BYTES;
+	if (!value_hex(reader, json_get(item, "bytes"), &arg->bytes) ||
+	    !field_array(reader, item, "pointers", OPTIONAL, &pointers))
+		return false;
+	cJSON_ArrayForEach (pointer, pointers) {
+		uint64_t at;
+
+		if (!field_number(reader, pointer, "at", REQUIRED, UINT32_MAX, &at))
+			return false;
+		if (at + sizeof(uint64_t) > arg->bytes.size)
+			return error_set(reader->error,
+					 "a pointer at %" PRIu64 " does not fit in %zu bytes", at,
+					 arg->bytes.size);
+		if (!read_reference(state, pointer, (struct reference){ .arg = index, .at = at }))
+			return false;
+		/* The address that the producer saw means nothing here. */
+		memset((char *)arg->bytes.data + at, 0, sizeof(uint64_t));
+	}
+	if (state->refs.count > first)
+		qsort(state->refs.items + first, state->refs.count - first,
+		      sizeof(struct reference), reference_order);
+	return true;
+}
+
+static bool read_scalar(struct reader *reader, const cJSON *item, struct arg *arg)
+{
+	const cJSON *member, *value = NULL;
+	uint64_t bits;
+
+	if (!cJSON_IsObject(item))
+		return error_set(reader->error,
+				 "unknown argument form: expected an object such as {\"i32\": 1}");
+	cJSON_ArrayForEach (member, item) {
+		enum dtype dtype = dtype_named(span_of(member->string));
+
+		if (dtype == DTYPE_COUNT || dtype == DTYPE_BYTES)
+			continue;
+		if (value)
+			return error_set(reader->error, "it is both %s and %s", value->string,
+					 member->string);
+		value = member;
+		arg->dtype = dtype;
+	}
+	if (!value)
+		return error_set(reader->error,
+				 "unknown argument form '%s': expected buffer, bytes or a dtype",
+				 item->child ? item->child->string : "");
+	if (!value_scalar(reader, value, arg->dtype, &bits))
+		return false;
+	arg->form = ARG_SCALAR;
+	arg->bytes.size = dtypes[arg->dtype].size;
+	arg->bytes.data = arena_copy(reader->arena, &bits, arg->bytes.size);
+	return true;
+}
+
+static bool read_arg(struct schedule_reader *state, const cJSON *item, size_t index,
+		     struct arg *arg)
+{
+	static const char null_pointer[sizeof(uint64_t)];
+
+	if (json_get(item, "bytes"))
+		return read_struct(state, item, index, arg);
+	if (!json_get(item, "buffer"))
+		return read_scalar(state->reader, item, arg);
+	*arg = (struct arg){ ARG_BUFFER, DTYPE_U64, { null_pointer, sizeof null_pointer } };
+	return read_reference(state, item, (struct reference){ .arg = index });
+}
+
+static bool read_dimensions(struct reader *reader, const cJSON *item, const char *key,
+			    uint32_t sizes[3])
+{
+	const cJSON *array;
+
+	if (!field_array(reader, item, key, REQUIRED, &array))
+		return false;
+	int count = cJSON_GetArraySize(array);
+	bool ok = count >= 1 && count <= 3;
+
+	for (int i = 0; ok && i < 3; i++) {
+		uint64_t size = 1;
+
+		ok = (i >= count || json_to_u64(cJSON_GetArrayItem(array, i), &size)) &&
+		     size >= 1 && size <= UINT32_MAX;
+		sizes[i] = (uint32_t)size;
+	}
+	return ok ||
+	       error_set(reader->error, "\"%s\" must be one to three whole numbers from 1 to %u",
+			 key, UINT32_MAX);
+}
+
+static bool read_launch(struct schedule_reader *state, const cJSON *item, struct op *op)
+{
+	struct reader *reader = state->reader;
+	const char *id = json_get_string(item, "kernel");
+	const cJSON *args, *arg;
+	uint64_t shared = 0;
+
+	if (!id)
+		return error_set(reader->error, "\"kernel\" must be a kernel's id");
+	if (!read_dimensions(reader, item, "grid", op->grid) ||
+	    !read_dimensions(reader, item, "block", op->block) ||
+	    !field_number(reader, item, "shared", OPTIONAL, INT32_MAX, &shared) ||
+	    !field_array(reader, item, "args", OPTIONAL, &args))
+		return false;
+	op->kernel = reader_kernel(reader, id);
+	op->shared = (uint32_t)shared;
+	op->args = ARENA_NEW(reader->arena, struct arg, cJSON_GetArraySize(args));
+	cJSON_ArrayForEach (arg, args) {
+		if (!read_arg(state, arg, op->arg_count, &op->args[op->arg_count]))
+			return error_prefix(reader->error, "argument %zu: ", op->arg_count + 1);
+		op->arg_count++;
+	}
+	return true;
+}
+
+static bool read_end(struct schedule_reader *state, const cJSON *item, const char *key,
+		     enum access access)
+{
+	return read_reference(state, json_get(item, key), (struct reference){ .access = access }) ||
+	       error_prefix(state->reader->error, "\"%s\": ", key);
+}
+
+/* Without a size, a copy or fill goes as far as its buffers allow. */
+static bool read_extent(struct schedule_reader *state, const cJSON *item, struct op *op)
+{
+	op->size = LARGEST_BUFFER;
+	VEC_EACH (ref, state->refs)
+		op->size =
+			MIN_OF(op->size, state->schedule->buffers[ref->buffer].size - ref->offset);
+	return field_number(state->reader, item, "size", OPTIONAL, op->size, &op->size);
+}
+
+static bool read_fill(struct schedule_reader *state, const cJSON *item, struct op *op)
+{
+	struct reader *reader = state->reader;
+
+	op->args = ARENA_NEW(reader->arena, struct arg, 1);
+	op->arg_count = 1;
+	if (!read_end(state, item, "to", ACCESS_WRITE) || !read_extent(state, item, op))
+		return false;
+	if (!read_scalar(reader, json_get(item, "value"), op->args))
+		return error_prefix(reader->error, "\"value\": ");
+	return op->size % op->args->bytes.size == 0 ||
+	       error_set(reader->error, "%" PRIu64 " bytes are not a whole number of %s", op->size,
+			 dtypes[op->args->dtype].name);
+}
+
+static bool read_op(struct schedule_reader *state, const cJSON *item, struct op *op)
+{
+	const char *kind = "launch";
+
+	if (!field_string(state->reader, item, "op", OPTIONAL, &kind))
+		return false;
+	if (text_equal(kind, "launch"))
+		return read_launch(state, item, op);
+	if (text_equal(kind, "fill")) {
+		op->kind = OP_FILL;
+		return read_fill(state, item, op);
+	}
+	if (!text_equal(kind, "copy"))
+		return error_set(state->reader->error,
+				 "unknown op '%s': this kreplay knows launch, copy and fill", kind);
+	op->kind = OP_COPY;
+	return read_end(state, item, "to", ACCESS_WRITE) &&
+	       read_end(state, item, "from", ACCESS_READ) && read_extent(state, item, op);
+}
+
+static bool read_body(struct schedule_reader *state, const cJSON *record)
+{
+	struct reader *reader = state->reader;
+	struct schedule *schedule = state->schedule;
+	const cJSON *buffers, *ops, *item;
+
+	if (!field_string(reader, record, "search", OPTIONAL, &schedule->search) ||
+	    !field_origin(reader, record, &schedule->origin) ||
+	    !field_array(reader, record, "buffers", OPTIONAL, &buffers) ||
+	    !field_array(reader, record, "launches", REQUIRED, &ops))
+		return false;
+	schedule->buffers = ARENA_NEW(reader->arena, struct buffer, cJSON_GetArraySize(buffers));
+	cJSON_ArrayForEach (item, buffers)
+		if (!read_buffer(state, item, &schedule->buffers[schedule->buffer_count++]))
+			return error_prefix(reader->error, "buffer %zu: ", schedule->buffer_count);
+	schedule->ops = ARENA_NEW(reader->arena, struct op, cJSON_GetArraySize(ops));
+	cJSON_ArrayForEach (item, ops) {
+		struct op *op = &schedule->ops[schedule->op_count++];
+
+		state->refs.count = 0;
+		if (!read_op(state, item, op))
+			return error_prefix(reader->error, "launch %zu: ", schedule->op_count);
+		op->refs = ARENA_NEW(reader->arena, struct reference, state->refs.count);
+		VEC_EACH (ref, state->refs)
+			op->refs[op->ref_count++] = *ref;
+	}
+	return true;
+}
+
+bool record_read_schedule(struct reader *reader, const cJSON *record)
+{
+	struct schedule schedule = { .place = reader->place };
+	struct schedule_reader state = { .reader = reader, .schedule = &schedule };
+
+	if (!field_string(reader, record, "name", REQUIRED, &schedule.name))
+		return error_prefix(reader->error, "schedule: ");
+	bool ok = read_body(&state, record);
+
+	map_release(&state.ids);
+	map_release(&state.names);
+	VEC_RELEASE(state.refs);
+	if (ok)
+		VEC_PUSH(reader->capture->schedules, schedule);
+	return ok || error_prefix(reader->error, "schedule '%s': ", schedule.name);
+}
