@@ -43,6 +43,8 @@ LIBRARY := $(BUILD)/libkreplay.a
 # These would load the host's shared libraries into a static program; see src/github/no_nss.c.
 WRAPPED := dlopen getaddrinfo gethostbyname getpwuid_r getservbyname getservbyname_r \
 	getservbyport_r
+# libarchive asks this for the character set of file names; see src/base/unpack.c.
+WRAPPED += nl_langinfo
 MAIN_LIBS = $(WRAPPED:%=-Wl,--wrap=%) -Wl,--start-group $(LIBRARY) @$(DEPS)/link-flags \
 	-Wl,--end-group
 

@@ -23,11 +23,11 @@ if [[ ! $version =~ ^1[2-9](\.[0-9]+)?$ ]]; then
 	exit 2
 fi
 
-# NVRTC's wheel holds no headers; the other three do.
+# NVRTC's wheel holds no headers; the next three do. nvJitLink assembles PTX.
 if [[ $version == 12* ]]; then
-	wheels=(nvidia-cuda-{nvrtc,runtime,nvcc,cccl}-cu12)
+	wheels=(nvidia-cuda-{nvrtc,runtime,nvcc,cccl,nvjitlink}-cu12)
 else
-	wheels=(nvidia-cuda-{nvrtc,runtime,crt,cccl})
+	wheels=(nvidia-cuda-{nvrtc,runtime,crt,cccl,nvjitlink})
 fi
 
 target=$folder/cuda-$version

@@ -1,0 +1,289 @@
+/* unpack.c - libarchive reads; this file writes, and only ever plain files and folders.
+ *
+ * libarchive forgives damage that would lose part of a capture unnoticed, so:
+ *   - a zip is read from its central directory, which a cut-off file lacks;
+ *   - a tar must close with its end marker;
+ *   - a tar's compressed stream is read to its end, where the checksum is, and gzip goes through
+ *     zlib, since libarchive does not verify gzip's.
+ */
+#include "base/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <langinfo.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/file.h"
+
+enum { MAX_ENTRIES = 500000, MAX_GIB = 16, CHUNK_SIZE = 1 << 16, TAR_BLOCK = 512 };
+#define MAX_BYTES ((int64_t)MAX_GIB << 30)
+
+enum form { FORM_NONE, FORM_ZIP, FORM_TAR_OR_GZIP, FORM_OTHER_COMPRESSION };
+
+static const struct {
+	size_t offset, size;
+	const char *bytes;
+	enum form form;
+} signatures[] = {
+	{ 0, 4, "PK\3\4", FORM_ZIP },
+	{ 0, 4, "PK\5\6", FORM_ZIP },
+	{ 257, 6, "ustar\0", FORM_TAR_OR_GZIP },
+	{ 257, 8, "ustar  \0", FORM_TAR_OR_GZIP },
+	{ 0, 2, "\x1f\x8b", FORM_TAR_OR_GZIP },
+	{ 0, 6, "\3757zXZ\0", FORM_OTHER_COMPRESSION },
+	{ 0, 4, "\x28\xb5\x2f\xfd", FORM_OTHER_COMPRESSION },
+	{ 0, 3, "BZh", FORM_OTHER_COMPRESSION },
+};
+
+struct unpacking {
+	struct archive *archive;
+	/* A tar's bytes come from one of these; zlib passes an uncompressed file through. */
+	gzFile gzip;
+	struct archive *stream;
+	const char *folder;
+	int64_t written;
+	struct error *error;
+	char input[CHUNK_SIZE], output[CHUNK_SIZE];
+};
+
+/* libarchive converts names to the locale's character set, and would refuse all but ASCII: a
+ * static binary cannot count on finding any locale. mk/build.mk sends its question here. */
+char *__real_nl_langinfo(nl_item item);
+char *__wrap_nl_langinfo(nl_item item);
+
+char *__wrap_nl_langinfo(nl_item item)
+{
+	return item == CODESET ? "UTF-8" : __real_nl_langinfo(item);
+}
+
+static enum form form_of(const char *path)
+{
+	char start[TAR_BLOCK];
+	int fd = file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return FORM_NONE;
+	ssize_t size = read(fd, start, sizeof start);
+
+	close(fd);
+	for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+		size_t offset = signatures[i].offset, length = signatures[i].size;
+
+		if (size >= (ssize_t)(offset + length) &&
+		    memcmp(start + offset, signatures[i].bytes, length) == 0)
+			return signatures[i].form;
+	}
+	return FORM_NONE;
+}
+
+bool unpack_recognises(const char *path)
+{
+	return form_of(path) != FORM_NONE;
+}
+
+static const char *cause_of(struct archive *archive)
+{
+	const char *cause = archive_error_string(archive);
+
+	return cause ? cause : "unreadable data";
+}
+
+static bool damaged(struct unpacking *job, const char *cause)
+{
+	return error_set(job->error, "the archive is corrupt or cut off (%.*s)",
+			 (int)strcspn(cause, "\n"), cause);
+}
+
+static la_ssize_t read_tar_bytes(struct archive *archive, void *context, const void **bytes)
+{
+	struct unpacking *job = context;
+	int status = Z_OK;
+
+	*bytes = job->input;
+	if (job->stream) {
+		la_ssize_t size = archive_read_data(job->stream, job->input, sizeof job->input);
+
+		if (size < 0)
+			archive_set_error(archive, EIO, "%s", cause_of(job->stream));
+		return size < 0 ? ARCHIVE_FATAL : size;
+	}
+	int size = gzread(job->gzip, job->input, sizeof job->input);
+
+	if (size <= 0)
+		gzerror(job->gzip, &status);
+	if (status == Z_OK)
+		return size;
+	archive_set_error(archive, EIO, "%s",
+			  status == Z_BUF_ERROR ? "gzip data ends early" : "bad gzip data");
+	return ARCHIVE_FATAL;
+}
+
+static bool open_stream(struct unpacking *job, const char *path)
+{
+	struct archive_entry *entry;
+
+	job->stream = archive_read_new();
+	if (!job->stream)
+		die("out of memory");
+	archive_read_support_filter_xz(job->stream);
+	archive_read_support_filter_zstd(job->stream);
+	archive_read_support_filter_bzip2(job->stream);
+	archive_read_support_format_raw(job->stream);
+	return (archive_read_open_filename(job->stream, path, CHUNK_SIZE) == ARCHIVE_OK &&
+		archive_read_next_header(job->stream, &entry) == ARCHIVE_OK) ||
+	       damaged(job, cause_of(job->stream));
+}
+
+static bool open_archive(struct unpacking *job, const char *path, enum form form)
+{
+	if (form == FORM_ZIP) {
+		archive_read_support_format_zip_seekable(job->archive);
+		return archive_read_open_filename(job->archive, path, CHUNK_SIZE) == ARCHIVE_OK ||
+		       damaged(job, "no directory at the end of the zip");
+	}
+	if (form == FORM_OTHER_COMPRESSION && !open_stream(job, path))
+		return false;
+	if (form == FORM_TAR_OR_GZIP && !(job->gzip = gzopen(path, "rbe")))
+		return error_set(job->error, "cannot read: %s", strerror(errno));
+	archive_read_support_format_tar(job->archive);
+	return archive_read_open(job->archive, job, NULL, read_tar_bytes, NULL) == ARCHIVE_OK ||
+	       error_set(job->error, "it is corrupt or cut off, or holds no tar (%s)",
+			 cause_of(job->archive));
+}
+
+static bool too_large(struct unpacking *job)
+{
+	return error_set(job->error, "the archive unpacks to more than %d GiB", MAX_GIB);
+}
+
+static bool copy_data(struct unpacking *job, int fd)
+{
+	la_ssize_t size;
+
+	while ((size = archive_read_data(job->archive, job->output, sizeof job->output)) > 0) {
+		if ((job->written += size) > MAX_BYTES)
+			return too_large(job);
+		if (!file_write_all(fd, job->output, (size_t)size))
+			return error_set(job->error, "cannot unpack: %s", strerror(errno));
+	}
+	return size == 0 || damaged(job, cause_of(job->archive));
+}
+
+static bool write_file(struct unpacking *job, const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+	if (fd < 0)
+		return error_set(job->error, "cannot unpack: %s",
+				 errno == EEXIST ? "the name appears twice" : strerror(errno));
+	bool ok = copy_data(job, fd);
+
+	if (close(fd) != 0 && ok)
+		return error_set(job->error, "cannot unpack: %s", strerror(errno));
+	return ok;
+}
+
+static bool leaves_the_folder(const char *name)
+{
+	if (*name == '/')
+		return true;
+	for (; *name; name += strspn(name, "/")) {
+		struct span step = { name, strcspn(name, "/") };
+
+		if (span_is(step, ".."))
+			return true;
+		name += step.size;
+	}
+	return false;
+}
+
+static bool unpack_entry(struct unpacking *job, struct archive_entry *entry, const char *name)
+{
+	mode_t type = archive_entry_filetype(entry);
+
+	if (leaves_the_folder(name))
+		return error_set(job->error, "an absolute path or '..' is not allowed");
+	if (type == AE_IFLNK || archive_entry_hardlink(entry))
+		return error_set(job->error, "links are not allowed; pack the file itself "
+					     "(tar --dereference --hard-dereference)");
+	if (type == AE_IFDIR)
+		return true;
+	if (type != AE_IFREG)
+		return error_set(job->error, "only files and folders are allowed");
+	if (archive_entry_is_encrypted(entry))
+		return error_set(job->error, "it is encrypted");
+	if (archive_entry_size(entry) > MAX_BYTES - job->written)
+		return too_large(job);
+
+	struct arena arena = { 0 };
+	const char *path = arena_printf(&arena, "%s/%s", job->folder, name);
+	bool ok = folder_create(path_parent(&arena, path), job->error) && write_file(job, path);
+
+	arena_release(&arena);
+	return ok;
+}
+
+static bool unpack_entries(struct unpacking *job)
+{
+	for (size_t count = 0;; count++) {
+		struct archive_entry *entry;
+		int status = archive_read_next_header(job->archive, &entry);
+
+		if (status == ARCHIVE_EOF)
+			return true;
+		/* A name in another encoding only draws a warning, and its bytes are kept. */
+		if (status != ARCHIVE_OK &&
+		    !(status == ARCHIVE_WARN && strstr(cause_of(job->archive), "be converted")))
+			return damaged(job, cause_of(job->archive));
+		if (count == MAX_ENTRIES)
+			return error_set(job->error, "the archive has more than %d entries",
+					 MAX_ENTRIES);
+		const char *name = archive_entry_pathname(entry);
+
+		if (!name || !*name)
+			return damaged(job, "an entry has no readable name");
+		if (!unpack_entry(job, entry, name))
+			return error_prefix(job->error, "%.500s: ", name);
+	}
+}
+
+static bool check_end_of_tar(struct unpacking *job)
+{
+	const void *bytes;
+	la_ssize_t size;
+
+	if (archive_filter_bytes(job->archive, 0) == archive_read_header_position(job->archive))
+		return damaged(job, "no end marker in the tar");
+	while ((size = read_tar_bytes(job->archive, job, &bytes)) > 0)
+		if ((job->written += size) > MAX_BYTES)
+			return too_large(job);
+	return size == 0 || damaged(job, cause_of(job->archive));
+}
+
+bool unpack_archive(const char *path, const char *shown_as, const char *folder, struct error *error)
+{
+	enum form form = form_of(path);
+
+	if (form == FORM_NONE)
+		return error_set(error, "%s: %s", shown_as,
+				 access(path, R_OK) == 0 ? "not a zip or a tar" : strerror(errno));
+	struct unpacking *job = xcalloc(1, sizeof *job);
+
+	job->folder = folder;
+	job->error = error;
+	job->archive = archive_read_new();
+	if (!job->archive)
+		die("out of memory");
+	bool ok = open_archive(job, path, form) && unpack_entries(job) &&
+		  (form == FORM_ZIP || check_end_of_tar(job));
+
+	archive_read_free(job->archive);
+	archive_read_free(job->stream);
+	if (job->gzip)
+		gzclose(job->gzip);
+	free(job);
+	return ok || error_prefix(error, "%s: ", shown_as);
+}
