@@ -1,0 +1,330 @@
+#include "github/api.h"
+
+#include <ctype.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "github/http.h"
+
+enum {
+	MAX_TRIES = 4,
+	MAX_REDIRECTS = 5,
+	MAX_PAGES = 30,
+	WAIT_BUDGET_SECONDS = 180, /* for all requests together */
+	RATE_LIMIT_SECONDS = 60,   /* what GitHub asks for when it names no time */
+	NO_RETRY = -1,
+};
+
+struct api {
+	struct arena arena;
+	struct http *http; /* NULL until the first request */
+	const char *base;  /* ends in a slash */
+	const char *repository;
+	const char *token;
+	VEC(cJSON *) replies;
+	long waited;
+	long refusal;
+};
+
+/* The end of one try, after its redirects. */
+struct attempt {
+	struct http_reply reply;
+	bool at_storage;
+};
+
+/* Blanks the bytes as well, which a child could otherwise read in /proc/PID/environ. */
+static const char *take_token(struct arena *arena)
+{
+	char *value = getenv("GITHUB_TOKEN");
+	const char *token = arena_strdup(arena, value ? value : "");
+
+	if (value)
+		explicit_bzero(value, strlen(value));
+	unsetenv("GITHUB_TOKEN");
+	return token;
+}
+
+struct api *api_new(void)
+{
+	struct api *api = xcalloc(1, sizeof *api);
+	const char *base = getenv("GITHUB_API_URL");
+
+	if (!base || !*base)
+		base = "https://api.github.com";
+	api->base = arena_printf(&api->arena, "%s%s", base, text_ends(base, "/") ? "" : "/");
+	api->repository = getenv("GITHUB_REPOSITORY");
+	api->token = take_token(&api->arena);
+	return api;
+}
+
+void api_free(struct api *api)
+{
+	VEC_EACH (reply, api->replies)
+		cJSON_Delete(*reply);
+	VEC_RELEASE(api->replies);
+	http_free(api->http);
+	arena_release(&api->arena);
+	free(api);
+}
+
+struct arena *api_arena(struct api *api)
+{
+	return &api->arena;
+}
+
+long api_refusal(const struct api *api)
+{
+	return api->refusal;
+}
+
+static bool get_ready(struct api *api, struct error *error)
+{
+	if (!api->repository || !*api->repository)
+		return error_set(error, "GITHUB_REPOSITORY is not set");
+	if (!*api->token)
+		return error_set(error,
+				 "GITHUB_TOKEN is not set; the action's `token` input sets it");
+	for (const char *c = api->token; *c; c++)
+		if (!isgraph((unsigned char)*c))
+			return error_set(error, "GITHUB_TOKEN holds a blank or a line break");
+	if (!api->http)
+		api->http = http_new();
+	return true;
+}
+
+static void fail_for_good(struct attempt *attempt, const char *cause)
+{
+	attempt->reply = (struct http_reply){ .lasting = true };
+	error_format(&attempt->reply.failure, "%s", cause);
+}
+
+/* A renamed repository redirects within the API. A download's 302 leads to storage, which must
+ * not see the token even where it shares the API's host. */
+static struct attempt follow_redirects(struct api *api, const char *url, const char *file)
+{
+	const char *const for_storage[] = { NULL };
+	const char *const for_api[] = {
+		arena_printf(&api->arena, "Authorization: Bearer %s", api->token),
+		"Accept: application/vnd.github+json",
+		"X-GitHub-Api-Version: 2022-11-28",
+		NULL,
+	};
+	struct attempt attempt = { 0 };
+
+	for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
+		attempt.at_storage |= !text_starts(url, api->base);
+		if (attempt.at_storage && !file) {
+			fail_for_good(&attempt, "the API pointed to an address outside itself");
+			return attempt;
+		}
+		if (text_starts(api->base, "https:") && !text_starts(url, "https:")) {
+			fail_for_good(&attempt, "a redirect left HTTPS");
+			return attempt;
+		}
+		attempt.reply =
+			http_get(api->http, url, attempt.at_storage ? for_storage : for_api, file);
+		if (!attempt.reply.redirect)
+			return attempt;
+		attempt.at_storage |= file && attempt.reply.status == 302;
+		url = arena_strdup(&api->arena, attempt.reply.redirect);
+	}
+	fail_for_good(&attempt, "too many redirects");
+	return attempt;
+}
+
+static long header_number(const struct api *api, const char *name, long otherwise)
+{
+	const char *value = http_header(api->http, name);
+
+	return value && isdigit((unsigned char)*value) ? strtol(value, NULL, 10) : otherwise;
+}
+
+static bool is_rate_limited(const struct api *api, const struct attempt *attempt)
+{
+	if (attempt->at_storage || attempt->reply.status != HTTP_FORBIDDEN)
+		return attempt->reply.status == 429;
+	return http_header(api->http, "Retry-After") ||
+	       header_number(api, "X-RateLimit-Remaining", -1) == 0 ||
+	       span_contains(attempt->reply.body, "rate limit");
+}
+
+static long seconds_until_retry(const struct api *api, const struct attempt *attempt, int tries)
+{
+	long status = attempt->reply.status;
+	long seconds = 1L << (tries - 1);
+
+	if (!status)
+		return attempt->reply.lasting ? NO_RETRY : seconds;
+	if (is_rate_limited(api, attempt)) {
+		long reset = header_number(api, "X-RateLimit-Reset", 0);
+
+		seconds *= RATE_LIMIT_SECONDS;
+		if (reset && header_number(api, "X-RateLimit-Remaining", -1) == 0)
+			seconds = MAX_OF(reset - (long)time(NULL), 1);
+	} else if (status < 500 && status != 408 && !attempt->at_storage) {
+		/* Storage may refuse an address that has aged, and each try gets a new one. */
+		return NO_RETRY;
+	}
+	return header_number(api, "Retry-After", seconds);
+}
+
+static const char *permission_for(const char *url)
+{
+	const char *call = strstr(url, "/repos/");
+
+	/* Past the owner and the name, either of which may be "actions". */
+	for (int step = 0; call && step < 3; step++)
+		call = strchr(call + 1, '/');
+	call = call ? call : url;
+	if (strstr(call, "/actions/"))
+		return "actions";
+	return strstr(call, "/pulls/") ? "pull-requests" : "contents";
+}
+
+static void add_server_message(struct strbuf *text, struct span body)
+{
+	struct error ignored;
+	cJSON *reply = json_parse(body, &ignored);
+	struct span message = span_of(json_get_string(reply, "message"));
+
+	if (message.size)
+		strbuf_printf(text, " (%.*s)", (int)text_cut(message, 300), message.data);
+	cJSON_Delete(reply);
+}
+
+static void describe_failure(struct api *api, const char *url, const struct attempt *attempt,
+			     struct error *error)
+{
+	long status = attempt->reply.status;
+	struct strbuf text = STRBUF_INIT;
+
+	if (!status) {
+		strbuf_puts(&text, attempt->reply.failure.message);
+	} else if (attempt->at_storage) {
+		/* Its reply may quote the signed URL. */
+		strbuf_printf(&text, "artifact storage answered HTTP %ld", status);
+	} else {
+		strbuf_printf(&text, "HTTP %ld", status);
+		add_server_message(&text, attempt->reply.body);
+		if (is_rate_limited(api, attempt))
+			strbuf_puts(&text, "; the token is over GitHub's rate limit");
+		else
+			api->refusal = status;
+	}
+	if (api->refusal == 401)
+		strbuf_puts(&text, "; the token is wrong or has expired");
+	if (api->refusal == HTTP_FORBIDDEN || api->refusal == HTTP_NOT_FOUND)
+		strbuf_printf(&text, "; check that the job has `permissions: { %s: read }`",
+			      permission_for(url));
+	error_format(error, "%s", text.data);
+	strbuf_release(&text);
+}
+
+static bool request(struct api *api, const char *url, const char *file, struct http_reply *reply,
+		    struct error *error)
+{
+	for (int tries = 1;; tries++) {
+		struct attempt attempt = follow_redirects(api, url, file);
+
+		api->refusal = 0;
+		*reply = attempt.reply;
+		if (reply->status == 200)
+			return true;
+		describe_failure(api, url, &attempt, error);
+		long wait = seconds_until_retry(api, &attempt, tries);
+
+		if (wait == NO_RETRY)
+			return false;
+		if (tries == MAX_TRIES || wait > WAIT_BUDGET_SECONDS - api->waited)
+			return error_set(error,
+					 "%s; gave up after %d tr%s, so run the job again later",
+					 error->message, tries, tries == 1 ? "y" : "ies");
+		complain("GitHub: %s; trying again in %ld s", error->message, wait);
+		api->waited += wait;
+		sleep((unsigned)wait);
+	}
+}
+
+/* `path` may also be a page's URL. */
+static bool fetch(struct api *api, const char *path, const char *file, struct http_reply *reply,
+		  struct error *error)
+{
+	if (!get_ready(api, error))
+		return false;
+	const char *url = *path != '/' ? path
+				       : arena_printf(&api->arena, "%srepos/%s%s", api->base,
+						      api->repository, path);
+
+	return request(api, url, file, reply, error) ||
+	       error_prefix(error, "GET %.*s: ", (int)strcspn(url, "?"), url);
+}
+
+const cJSON *api_get(struct api *api, const char *path, struct error *error)
+{
+	struct http_reply reply;
+
+	if (!fetch(api, path, NULL, &reply, error))
+		return NULL;
+	cJSON *json = json_parse(reply.body, error);
+
+	if (json)
+		VEC_PUSH(api->replies, json);
+	else
+		error_prepend(error, "GitHub's reply to %s: ", path);
+	return json;
+}
+
+bool api_download(struct api *api, const char *path, const char *file, struct digest *digest,
+		  struct error *error)
+{
+	struct http_reply reply;
+
+	if (!fetch(api, path, file, &reply, error))
+		return false;
+	*digest = reply.digest;
+	return true;
+}
+
+bool api_read_page(struct api *api, struct api_list *list, struct error *error)
+{
+	const cJSON *page = api_get(api, list->next, error), *item;
+
+	if (!page)
+		return false;
+	const cJSON *items = list->key ? json_get(page, list->key) : page;
+
+	if (!cJSON_IsArray(items))
+		return error_set(error, "GitHub's reply to %s holds no list", list->next);
+	cJSON_ArrayForEach (item, items)
+		VEC_PUSH(list->items, item);
+	list->pages++;
+	list->next = http_next_link(&api->arena, http_header(api->http, "Link"));
+	return true;
+}
+
+bool api_read_all(struct api *api, struct api_list *list, struct error *error)
+{
+	while (list->next) {
+		if (list->pages == MAX_PAGES)
+			return error_set(error, "GitHub's list goes on past %d pages, at %s",
+					 MAX_PAGES, list->next);
+		if (!api_read_page(api, list, error))
+			return false;
+	}
+	return true;
+}
+
+uint64_t api_number(const cJSON *object, const char *key)
+{
+	uint64_t number;
+
+	return json_to_u64(json_get(object, key), &number) ? number : 0;
+}
+
+const char *api_sha(const char *text)
+{
+	size_t size = text ? strspn(text, "0123456789abcdefABCDEF") : 0;
+
+	return size && !text[size] ? text : NULL;
+}

@@ -1,0 +1,30 @@
+/* baseline.h - download the capture of a branch's newest good run that still has one. */
+#ifndef KREPLAY_GITHUB_BASELINE_H
+#define KREPLAY_GITHUB_BASELINE_H
+
+#include "github/runs.h"
+
+struct baseline_query {
+	const char *workflow; /* NULL: the one that is running */
+	const char *branch;
+	const char *artifact_name;
+};
+
+enum baseline_state {
+	BASELINE_NONE,    /* GitHub lists no such artifact of any good run */
+	BASELINE_EXPIRED, /* it lists only expired ones */
+	BASELINE_FOUND,
+};
+
+/* Strings last as long as the API. */
+struct baseline {
+	enum baseline_state state;
+	struct run run;   /* the chosen one, or the newest whose artifact has expired */
+	const char *file; /* the artifact as GitHub stores it, in the tempdir, its digest checked */
+};
+
+/* Returns false if GitHub could not say or deliver, which is never taken for "none". */
+bool baseline_fetch(struct api *api, const struct baseline_query *query, struct baseline *baseline,
+		    struct error *error);
+
+#endif

@@ -1,0 +1,115 @@
+#include "github/intent.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "github/api.h"
+#include "github/event.h"
+
+static const char *message_of(const cJSON *commit)
+{
+	return json_get_string(json_get(commit, "commit"), "message");
+}
+
+/* A pull request's event holds no message, and its checkout is a merge that GitHub made. */
+static const char *fetch_message(struct api *api, const struct event *event, struct error *error)
+{
+	const char *path = arena_printf(api_arena(api), "/commits/%s?per_page=1", event->head_sha);
+	const cJSON *commit = api_get(api, path, error);
+
+	if (commit && !message_of(commit))
+		error_format(error, "GitHub's reply to %s holds no message", path);
+	return message_of(commit);
+}
+
+/* A job that is run again gets its old event, so an edited title shows only in the API. *pull is
+ * NULL where the token may not read it. */
+static bool fetch_pull(struct api *api, const struct event *event, const cJSON **pull,
+		       struct outcome *outcome, struct error *error)
+{
+	const char *path = arena_printf(api_arena(api), "/pulls/%" PRIu64, event->pull_number);
+
+	*pull = api_get(api, path, error);
+	if (*pull)
+		return json_get_string(*pull, "title") ||
+		       error_set(error, "GitHub's reply to %s holds no title", path);
+	if (api_refusal(api) != HTTP_FORBIDDEN && api_refusal(api) != HTTP_NOT_FOUND)
+		return false;
+	outcome_note(outcome, true,
+		     "The pull request's title was taken as it was when this run was first "
+		     "started, so a later edit does not count. %s",
+		     error->message);
+	return true;
+}
+
+static const char *flag_in(const struct flags *flags, enum policy_mode mode)
+{
+	if (flags->skip)
+		return "[skip_process_replay]";
+	if (flags->run)
+		return "[run_process_replay]";
+	return flags->pr && mode == POLICY_ASSERT_WHEN_FLAGGED ? "[PR]" : NULL;
+}
+
+struct earlier_flag {
+	const char *flag, *sha;
+};
+
+static void look_at_commit(const struct event *event, enum policy_mode mode, const char *sha,
+			   const char *message, struct earlier_flag *latest)
+{
+	struct flags flags = { 0 };
+
+	flags_scan(&flags, message);
+	if (api_sha(sha) && !text_equal(sha, event->head_sha) && flag_in(&flags, mode))
+		*latest = (struct earlier_flag){ flag_in(&flags, mode), sha };
+}
+
+/* This only explains the verdict, so it cannot fail. */
+static void note_earlier_flag(struct api *api, const struct event *event, const cJSON *pull,
+			      enum policy_mode mode, struct outcome *outcome)
+{
+	struct earlier_flag latest = { 0 };
+	struct api_list list = { 0 };
+	struct error error;
+	const cJSON *pushed;
+
+	cJSON_ArrayForEach (pushed, event->commits)
+		look_at_commit(event, mode, json_get_string(pushed, "id"),
+			       json_get_string(pushed, "message"), &latest);
+	if (pull && api_number(pull, "commits") != 1)
+		list.next = arena_printf(api_arena(api), "/pulls/%" PRIu64 "/commits?per_page=100",
+					 event->pull_number);
+	if (!api_read_all(api, &list, &error))
+		outcome_note(outcome, false, "Earlier commits were not searched for flags. %s",
+			     error.message);
+	VEC_EACH (commit, list.items)
+		look_at_commit(event, mode, json_get_string(*commit, "sha"), message_of(*commit),
+			       &latest);
+	VEC_RELEASE(list.items);
+	if (latest.flag)
+		outcome_note(outcome, true,
+			     "%s is in an earlier commit, %.12s, and does not count: only the head "
+			     "commit's message and the pull request's title do.",
+			     latest.flag, latest.sha);
+}
+
+bool intent_read(struct api *api, const struct event *event, const char *message,
+		 enum policy_mode mode, struct flags *flags, struct outcome *outcome,
+		 struct error *error)
+{
+	const cJSON *pull = NULL;
+
+	message = message ? message : event->message;
+	if (!message && !(message = fetch_message(api, event, error)))
+		return error_prefix(error, "The head commit's message could not be read. ");
+	if (event->pull_number && !fetch_pull(api, event, &pull, outcome, error))
+		return error_prefix(error, "The pull request's title could not be read. ");
+
+	*flags = (struct flags){ 0 };
+	flags_scan(flags, message);
+	flags_scan(flags, pull ? json_get_string(pull, "title") : event->title);
+	if (!flag_in(flags, mode))
+		note_earlier_flag(api, event, pull, mode, outcome);
+	return true;
+}

@@ -1,0 +1,59 @@
+#include "github/publish.h"
+
+#include "base/file.h"
+#include "compare/outcome.h"
+#include "report/annotations.h"
+#include "report/markdown.h"
+
+/* The runner drops a summary of more than 1 MiB whole. */
+enum { SUMMARY_LIMIT = 1000 * 1000 };
+
+static bool append_to_runner_file(const char *variable, struct span text, struct error *error)
+{
+	const char *path = getenv(variable);
+
+	return !path || !*path || file_append(path, text, error);
+}
+
+static bool write_summary(const struct outcome *outcome, const char *copy, struct error *error)
+{
+	struct strbuf page = STRBUF_INIT;
+
+	markdown_add_report(&page, outcome, SUMMARY_LIMIT);
+	bool ok = (!copy || file_write(copy, strbuf_span(&page), error)) &&
+		  append_to_runner_file("GITHUB_STEP_SUMMARY", strbuf_span(&page), error);
+
+	strbuf_release(&page);
+	return ok;
+}
+
+/* The file has no escaping, so every value is a word of ours, a number or a checked sha. */
+static bool write_outputs(const struct outcome *outcome, struct error *error)
+{
+	struct strbuf lines = STRBUF_INIT;
+	size_t failing = 0;
+
+	VEC_EACH (finding, outcome->findings)
+		failing += finding->fails;
+	strbuf_printf(&lines, "verdict=%s\nfindings=%zu\nfailing=%zu\nupload=%s\n",
+		      verdict_name(outcome->verdict), outcome->findings.count, failing,
+		      outcome->verdict == VERDICT_BASELINE ? "true" : "false");
+	if (outcome->baseline.run_id)
+		strbuf_printf(&lines, "baseline-sha=%s\nbaseline-run=%s\n",
+			      outcome->baseline.commit, outcome->baseline.run_id);
+	bool ok = append_to_runner_file("GITHUB_OUTPUT", strbuf_span(&lines), error);
+
+	strbuf_release(&lines);
+	return ok;
+}
+
+void publish_outcome(struct outcome *outcome, const char *summary_copy)
+{
+	struct error error;
+
+	if (!write_summary(outcome, summary_copy, &error))
+		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+	if (!write_outputs(outcome, &error))
+		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+	annotations_print(stdout, outcome);
+}

@@ -1,0 +1,13 @@
+/* publish.h - hand an outcome to the runner: annotations, the step summary and outputs. */
+#ifndef KREPLAY_GITHUB_PUBLISH_H
+#define KREPLAY_GITHUB_PUBLISH_H
+
+#include "base/error.h"
+
+struct outcome;
+
+/* `summary_copy`, unless NULL, is a file that also gets the summary. Files that the runner did not
+ * name are left out. If one cannot be written, the outcome becomes an error. */
+void publish_outcome(struct outcome *outcome, const char *summary_copy);
+
+#endif

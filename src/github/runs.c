@@ -1,0 +1,154 @@
+#include "github/runs.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "github/event.h"
+#include "github/http.h"
+
+/* GitHub ends a filtered list after 1,000 runs. */
+enum { MAX_RUN_PAGES = 10 };
+
+/* "owner/name/.github/workflows/ci.yml@refs/heads/topic" gives "ci.yml". */
+static const char *workflow_file(struct arena *arena, const char *path)
+{
+	return path && *path ? path_name(arena_copy(arena, path, strcspn(path, "@"))) : NULL;
+}
+
+static bool is_of_workflow(struct arena *arena, const struct runs *runs, const cJSON *run)
+{
+	if (!runs->workflow)
+		return text_equal(json_get_string(run, "name"), runs->workflow_name);
+	return text_equal(runs->workflow, workflow_file(arena, json_get_string(run, "path"))) ||
+	       text_equal(runs->workflow,
+			  arena_printf(arena, "%" PRIu64, api_number(run, "workflow_id")));
+}
+
+static struct run run_if_good(const struct runs *runs, const cJSON *json)
+{
+	uint64_t repository = api_number(json_get(json, "repository"), "id");
+	const char *created_at = json_get_string(json, "created_at");
+	struct run run = { api_number(json, "id"), api_sha(json_get_string(json, "head_sha")),
+			   created_at ? created_at : "" };
+	bool good = run.sha && text_equal(json_get_string(json, "conclusion"), "success") &&
+		    text_equal(json_get_string(json, "head_branch"), runs->branch) &&
+		    event_can_make_baseline(json_get_string(json, "event")) && repository &&
+		    repository == api_number(json_get(json, "head_repository"), "id");
+
+	return good ? run : (struct run){ 0 };
+}
+
+static const struct run *find_id(const struct runs *runs, uint64_t id)
+{
+	VEC_EACH (run, runs->good)
+		if (run->id == id)
+			return run;
+	return NULL;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+	const struct run *a = left, *b = right;
+	int order = strcmp(b->created_at, a->created_at);
+
+	return order ? order : (b->id > a->id) - (b->id < a->id);
+}
+
+static bool add_page(struct api *api, struct api_list *list, struct runs *runs, struct error *error)
+{
+	bool ok = api_read_page(api, list, error);
+
+	VEC_EACH (json, list->items) {
+		struct run run = run_if_good(runs, *json);
+
+		if (run.id && !find_id(runs, run.id) &&
+		    (runs->workflow || is_of_workflow(api_arena(api), runs, *json)))
+			VEC_PUSH(runs->good, run);
+	}
+	VEC_RELEASE(list->items);
+	return ok;
+}
+
+/* Filtered lists come from a search index that can be days stale, and no list promises an order.
+ * So an unfiltered page is read as well, and all is filtered and sorted here. */
+static bool list_runs(struct api *api, size_t wanted, struct runs *runs, struct error *error)
+{
+	struct arena *arena = api_arena(api);
+	const char *path = runs->workflow
+				   ? arena_printf(arena, "/actions/workflows/%s/runs?per_page=100",
+						  http_escape(arena, runs->workflow))
+				   : "/actions/runs?per_page=100";
+	struct api_list recent = { .next = path, .key = "workflow_runs" }, filtered = recent;
+
+	filtered.next = arena_printf(arena, "%s&branch=%s&status=success", path,
+				     http_escape(arena, runs->branch));
+	do {
+		if (!add_page(api, &filtered, runs, error))
+			return false;
+	} while (filtered.next && runs->good.count < wanted && filtered.pages < MAX_RUN_PAGES);
+	runs->more = filtered.next;
+	if (!add_page(api, &recent, runs, error))
+		return false;
+	VEC_SORT(runs->good, newest_first);
+	return true;
+}
+
+static const cJSON *get_run(struct api *api, uint64_t id, struct error *error)
+{
+	return api_get(api, arena_printf(api_arena(api), "/actions/runs/%" PRIu64, id), error);
+}
+
+/* Leaves runs->workflow NULL if GitHub does not know this run, as under a local runner. */
+static bool ask_own_workflow(struct api *api, struct runs *runs, struct error *error)
+{
+	const char *run_id = getenv("GITHUB_RUN_ID");
+
+	runs->workflow = NULL;
+	if (!run_id || !*run_id)
+		return true;
+	const cJSON *run = get_run(api, strtoull(run_id, NULL, 10), error);
+	uint64_t workflow = api_number(run, "workflow_id");
+
+	if (workflow)
+		runs->workflow = arena_printf(api_arena(api), "%" PRIu64, workflow);
+	return run || api_refusal(api) == HTTP_NOT_FOUND;
+}
+
+bool runs_find(struct api *api, const char *workflow, const char *branch, size_t wanted,
+	       struct runs *runs, struct error *error)
+{
+	const char *named = workflow ? workflow : getenv("GITHUB_WORKFLOW_REF");
+
+	*runs = (struct runs){ .branch = branch,
+			       .workflow = workflow_file(api_arena(api), named),
+			       .workflow_name = getenv("GITHUB_WORKFLOW") };
+	bool has_file = runs->workflow;
+
+	if (has_file && list_runs(api, wanted, runs, error))
+		return true;
+	/* A file that has not reached the default branch yet may be known only by its id. */
+	if (has_file && (workflow || api_refusal(api) != HTTP_NOT_FOUND))
+		return false;
+	if (!ask_own_workflow(api, runs, error) || (has_file && !runs->workflow))
+		return false;
+	if (!runs->workflow && !runs->workflow_name)
+		return error_set(error, "GITHUB_WORKFLOW_REF is not set; name the workflow's file "
+					"with --workflow");
+	return list_runs(api, wanted, runs, error);
+}
+
+bool runs_look_up(struct api *api, const struct runs *runs, uint64_t id, struct run *run,
+		  struct error *error)
+{
+	const struct run *known = find_id(runs, id);
+
+	*run = known ? *known : (struct run){ 0 };
+	if (known || !runs->more)
+		return true;
+	const cJSON *json = get_run(api, id, error);
+
+	if (json && is_of_workflow(api_arena(api), runs, json))
+		*run = run_if_good(runs, json);
+	return json || api_refusal(api) == HTTP_NOT_FOUND;
+}

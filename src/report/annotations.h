@@ -1,0 +1,16 @@
+/* annotations.h - an outcome as the runner's ::error, ::warning and ::notice commands.
+ *
+ * The runner keeps ten of each level, so the totals come first, then the notes, then the findings
+ * in the outcome's order, and the totals say how many did not fit.
+ */
+#ifndef KREPLAY_REPORT_ANNOTATIONS_H
+#define KREPLAY_REPORT_ANNOTATIONS_H
+
+#include <stdio.h>
+
+struct outcome;
+
+/* The stream must stand at the start of a line. */
+void annotations_print(FILE *stream, const struct outcome *outcome);
+
+#endif
