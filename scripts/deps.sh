@@ -29,21 +29,34 @@ quietly() {
 	return 1
 }
 
+apt_options=(-o "Dir::Etc::SourceList=/dev/null" -o "Dir::Etc::SourceParts=$work/sources"
+	-o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache"
+	-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
+
 # Gives apt a private deb-src twin of the machine's sources, so that /etc stays as it is.
-fetch_sources() {
-	local file apt=(apt-get -o "Dir::Etc::SourceList=/dev/null" -o "Dir::Cache=$work/cache"
-		-o "Dir::Etc::SourceParts=$work/sources" -o "Dir::State::Lists=$work/lists"
-		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
+read_source_indexes() {
+	local file
 	mkdir -p "$work/sources" "$work/lists/partial" "$work/cache"
 	for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
 		[[ -r $file ]] || continue
 		sed -E '/^\s*deb-src\s/d; s/^\s*deb\s/deb-src /; s/^Types:.*/Types: deb-src/' "$file" \
 			>"$work/sources/${file##*/}"
 	done
-	# Third-party sources often have no source index; the next step fails if that matters.
-	"${apt[@]}" update >"$work/update.log" 2>&1 || true
-	(cd "$work" && quietly "${apt[@]}" source --only-source "$@") && return
+	# Third-party sources often have no source index; fetching fails if that matters.
+	apt-get "${apt_options[@]}" update >"$work/update.log" 2>&1 || true
+}
+
+# A mirror can list a version before it has the files, so the next one listed is tried too.
+fetch_source() {
+	local version
+	for version in $(apt-cache "${apt_options[@]}" showsrc --only-source "$1" |
+		sed -n 's/^Version: //p' | sort -urV); do
+		echo "Fetching $1 $version" >&2
+		(cd "$work" && quietly apt-get "${apt_options[@]}" source --only-source "$1=$version") &&
+			return
+	done
 	cat "$work/update.log" >&2
+	echo "deps.sh: none of apt's sources delivered the source package $1" >&2
 	return 1
 }
 
@@ -96,7 +109,9 @@ write_link_flags() {
 }
 
 echo "Building libcurl and cJSON from the distribution's source packages (once)" >&2
-fetch_sources curl cjson
+read_source_indexes
+fetch_source curl
+fetch_source cjson
 build_cjson "$work"/cjson-*/
 build_curl "$work"/curl-*/
 write_link_flags >"$prefix/link-flags"

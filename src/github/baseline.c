@@ -19,6 +19,7 @@ struct search {
 	struct baseline *baseline;
 	struct error *error;
 	unsigned look_ups;
+	bool saw_orphan; /* an artifact that does not say which run made it */
 };
 
 static int newest_artifact_first(const void *left, const void *right)
@@ -136,6 +137,7 @@ static bool try_listed_artifact(struct search *search, const cJSON *artifact)
 	const cJSON *origin = json_get(artifact, "workflow_run");
 	struct run run;
 
+	search->saw_orphan |= is_wanted(search, artifact) && !origin;
 	if (!is_wanted(search, artifact) ||
 	    !text_equal(json_get_string(origin, "head_branch"), search->query->branch) ||
 	    api_number(origin, "head_repository_id") != api_number(origin, "repository_id") ||
@@ -166,19 +168,29 @@ static bool try_older_runs(struct search *search)
 	return ok;
 }
 
+static bool try_runs(struct search *search, size_t from, size_t to)
+{
+	for (size_t i = from; i < MIN_OF(to, search->runs.good.count) && !is_found(search); i++)
+		if (!try_run(search, search->runs.good.items[i]))
+			return false;
+	return true;
+}
+
 bool baseline_fetch(struct api *api, const struct baseline_query *query, struct baseline *baseline,
 		    struct error *error)
 {
 	struct search search = { .api = api, .query = query, .baseline = baseline, .error = error };
 	struct runs *runs = &search.runs;
-	bool ok = runs_find(api, query->workflow, query->branch, RUNS_ASKED_DIRECTLY, runs, error);
-	size_t direct = MIN_OF(runs->good.count, RUNS_ASKED_DIRECTLY);
 
 	*baseline = (struct baseline){ .state = BASELINE_NONE };
-	for (size_t i = 0; ok && i < direct && !is_found(&search); i++)
-		ok = try_run(&search, runs->good.items[i]);
-	if (ok && !is_found(&search) && (runs->more || runs->good.count > direct))
+	bool ok =
+		runs_find(api, query->workflow, query->branch, RUNS_ASKED_DIRECTLY, runs, error) &&
+		try_runs(&search, 0, RUNS_ASKED_DIRECTLY);
+
+	if (ok && (runs->more || runs->good.count > RUNS_ASKED_DIRECTLY))
 		ok = try_older_runs(&search);
+	if (ok && search.saw_orphan)
+		ok = try_runs(&search, RUNS_ASKED_DIRECTLY, MAX_LOOK_UPS);
 	VEC_RELEASE(runs->good);
 	return ok;
 }
