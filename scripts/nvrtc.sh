@@ -25,9 +25,9 @@ fi
 
 # NVRTC's wheel holds no headers; the next three do. nvJitLink assembles PTX.
 if [[ $version == 12* ]]; then
-	wheels=(nvidia-cuda-{nvrtc,runtime,nvcc,cccl,nvjitlink}-cu12)
+	wheels=(nvidia-cuda-{nvrtc,runtime,nvcc,cccl}-cu12 nvidia-nvjitlink-cu12)
 else
-	wheels=(nvidia-cuda-{nvrtc,runtime,crt,cccl,nvjitlink})
+	wheels=(nvidia-cuda-{nvrtc,runtime,crt,cccl} nvidia-nvjitlink)
 fi
 
 target=$folder/cuda-$version
