@@ -23,7 +23,7 @@ bool capture_is_empty(const struct capture *capture)
 	size_t ops = 0;
 
 	VEC_EACH (schedule, capture->schedules)
-		ops += schedule->op_count;
+		ops += schedule->op_count + schedule->gap_count;
 	return !capture->kernels.count && !ops && !capture->benchmarks.count;
 }
 

@@ -55,9 +55,13 @@ struct buffer {
 	enum dtype dtype;
 	bool output;
 	struct span contents; /* absent, or `size` bytes */
+	const char *global;   /* or NULL: it is this variable of the kernels that list it */
 };
 
 enum access { ACCESS_UNKNOWN = 0, ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_BOTH = 3 };
+
+/* The `arg` of a reference that stands for a module's global, which no argument holds. */
+#define ARG_OF_GLOBAL SIZE_MAX
 
 /* A pointer into one of the schedule's buffers. */
 struct reference {
@@ -88,7 +92,17 @@ struct op {
 	size_t arg_count;
 	struct reference *refs;
 	size_t ref_count;
-	uint64_t size; /* bytes copied or filled */
+	uint64_t size;       /* bytes copied or filled */
+	uint32_t cluster[3]; /* zeros unless the launch gives it */
+	bool cooperative;
+	const char *hints; /* or NULL: attributes that affect only speed */
+	bool varies;       /* in an unstable schedule: another run may not launch this kernel */
+};
+
+/* Something that a schedule did and that cannot be replayed. */
+struct gap {
+	const char *what;
+	uint64_t count;
 };
 
 struct schedule {
@@ -98,6 +112,10 @@ struct schedule {
 	size_t buffer_count;
 	struct op *ops;
 	size_t op_count;
+	struct gap *gaps; /* sorted */
+	size_t gap_count;
+	const char *unstable; /* or NULL: why it may differ from run to run */
+	bool incomplete;      /* its process was killed */
 	struct origin origin, place;
 };
 

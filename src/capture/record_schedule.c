@@ -59,6 +59,7 @@ static bool read_buffer(struct schedule_reader *state, const cJSON *item, struct
 	    !field_number(reader, item, "size", REQUIRED, LARGEST_BUFFER, &buffer->size) ||
 	    !field_string(reader, item, "dtype", OPTIONAL, &dtype) ||
 	    !field_string(reader, item, "name", OPTIONAL, &buffer->name) ||
+	    !field_string(reader, item, "global", OPTIONAL, &buffer->global) ||
 	    !field_bool(reader, item, "output", &buffer->output))
 		return false;
 	if (map_keep_first(&state->ids, span_of(buffer->id), buffer) != buffer)
@@ -204,6 +205,30 @@ static bool read_dimensions(struct reader *reader, const cJSON *item, const char
 			 key, UINT32_MAX);
 }
 
+static bool read_attributes(struct schedule_reader *state, const cJSON *item, struct op *op)
+{
+	struct reader *reader = state->reader;
+	const cJSON *globals, *global;
+
+	if ((json_get(item, "cluster") && !read_dimensions(reader, item, "cluster", op->cluster)) ||
+	    !field_bool(reader, item, "cooperative", &op->cooperative) ||
+	    !field_string(reader, item, "hints", OPTIONAL, &op->hints) ||
+	    !field_bool(reader, item, "varies", &op->varies) ||
+	    !field_array(reader, item, "globals", OPTIONAL, &globals))
+		return false;
+	cJSON_ArrayForEach (global, globals) {
+		if (!read_reference(state, global, (struct reference){ .arg = ARG_OF_GLOBAL }))
+			return error_prefix(reader->error, "\"globals\": ");
+		const struct reference *ref = &state->refs.items[state->refs.count - 1];
+		const struct buffer *buffer = &state->schedule->buffers[ref->buffer];
+
+		if (!buffer->global)
+			return error_set(reader->error,
+					 "\"globals\": buffer '%s' has no \"global\"", buffer->id);
+	}
+	return true;
+}
+
 static bool read_launch(struct schedule_reader *state, const cJSON *item, struct op *op)
 {
 	struct reader *reader = state->reader;
@@ -226,7 +251,7 @@ static bool read_launch(struct schedule_reader *state, const cJSON *item, struct
 			return error_prefix(reader->error, "argument %zu: ", op->arg_count + 1);
 		op->arg_count++;
 	}
-	return true;
+	return read_attributes(state, item, op);
 }
 
 static bool read_end(struct schedule_reader *state, const cJSON *item, const char *key,
@@ -281,6 +306,27 @@ static bool read_op(struct schedule_reader *state, const cJSON *item, struct op 
 	       read_end(state, item, "from", ACCESS_READ) && read_extent(state, item, op);
 }
 
+static bool read_doubts(struct reader *reader, const cJSON *record, struct schedule *schedule)
+{
+	const cJSON *gaps, *item;
+
+	if (!field_string(reader, record, "unstable", OPTIONAL, &schedule->unstable) ||
+	    !field_bool(reader, record, "incomplete", &schedule->incomplete) ||
+	    !field_array(reader, record, "gaps", OPTIONAL, &gaps))
+		return false;
+	schedule->gaps = ARENA_NEW(reader->arena, struct gap, cJSON_GetArraySize(gaps));
+	cJSON_ArrayForEach (item, gaps) {
+		struct gap *gap = &schedule->gaps[schedule->gap_count++];
+
+		gap->count = 1;
+		if (!field_string(reader, item, "what", REQUIRED, &gap->what) ||
+		    !field_number(reader, item, "count", OPTIONAL, UINT64_MAX, &gap->count))
+			return error_prefix(reader->error, "gap %zu: ", schedule->gap_count);
+	}
+	qsort(schedule->gaps, schedule->gap_count, sizeof(struct gap), strings_order);
+	return true;
+}
+
 static bool read_body(struct schedule_reader *state, const cJSON *record)
 {
 	struct reader *reader = state->reader;
@@ -289,6 +335,7 @@ static bool read_body(struct schedule_reader *state, const cJSON *record)
 
 	if (!field_string(reader, record, "search", OPTIONAL, &schedule->search) ||
 	    !field_origin(reader, record, &schedule->origin) ||
+	    !read_doubts(reader, record, schedule) ||
 	    !field_array(reader, record, "buffers", OPTIONAL, &buffers) ||
 	    !field_array(reader, record, "launches", REQUIRED, &ops))
 		return false;

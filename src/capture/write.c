@@ -1,0 +1,394 @@
+#include "capture/write.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/file.h"
+#include "base/map.h"
+#include "base/text.h"
+
+/* Larger data goes into a blob, where it is stored once. A source is kept readable for longer. */
+enum { INLINE_BYTES = 512, INLINE_TEXT = 2048, INLINE_SOURCE = 32768 };
+
+struct writer {
+	struct strbuf out;
+	struct arena arena;
+	const char *folder;
+	struct map blobs;   /* struct span, by address -> its name */
+	struct map kernels; /* struct kernel *, by address -> its id */
+	struct error *error;
+	bool failed;
+};
+
+static void add_string(struct strbuf *out, struct span text)
+{
+	strbuf_putc(out, '"');
+	while (text.size) {
+		size_t size = 0;
+
+		while (size < text.size && text.data[size] >= ' ' && text.data[size] < 0x7f &&
+		       text.data[size] != '"' && text.data[size] != '\\')
+			size++;
+		if (size || ((unsigned char)*text.data >= 0x7f && (size = text_char_size(text))))
+			strbuf_add(out, text.data, size);
+		else if ((unsigned char)*text.data >= 0x80)
+			strbuf_puts(out, "\\ufffd");
+		else if (*text.data == '\n' || *text.data == '\t')
+			strbuf_puts(out, *text.data == '\n' ? "\\n" : "\\t");
+		else
+			strbuf_printf(out, *text.data < ' ' ? "\\u%04x" : "\\%c", *text.data);
+		size = MAX_OF(size, 1);
+		text = (struct span){ text.data + size, text.size - size };
+	}
+	strbuf_putc(out, '"');
+}
+
+static void add_hex(struct strbuf *out, struct span bytes)
+{
+	strbuf_putc(out, '"');
+	for (size_t i = 0; i < bytes.size; i++) {
+		strbuf_putc(out, "0123456789abcdef"[(unsigned char)bytes.data[i] >> 4]);
+		strbuf_putc(out, "0123456789abcdef"[bytes.data[i] & 15]);
+	}
+	strbuf_putc(out, '"');
+}
+
+/* Starts an element of the open array, or with a key a member of the open object. */
+static void begin(struct strbuf *out, const char *key)
+{
+	if (out->size && !strchr("{[\n", out->data[out->size - 1]))
+		strbuf_putc(out, ',');
+	if (key) {
+		add_string(out, span_of(key));
+		strbuf_putc(out, ':');
+	}
+}
+
+static void put_raw(struct strbuf *out, const char *key, const char *json)
+{
+	if (json) {
+		begin(out, key);
+		strbuf_puts(out, json);
+	}
+}
+
+static void put_text(struct strbuf *out, const char *key, const char *text)
+{
+	if (text) {
+		begin(out, key);
+		add_string(out, span_of(text));
+	}
+}
+
+static void put_number(struct strbuf *out, const char *key, uint64_t number)
+{
+	begin(out, key);
+	strbuf_printf(out, "%" PRIu64, number);
+}
+
+static void put_flag(struct strbuf *out, const char *key, bool set)
+{
+	put_raw(out, key, set ? "true" : NULL);
+}
+
+static bool is_text(struct span data)
+{
+	for (size_t at = 0, size; at < data.size; at += size) {
+		size = text_char_size((struct span){ data.data + at, data.size - at });
+		if (!size || !data.data[at])
+			return false;
+	}
+	return true;
+}
+
+static const char *store_blob(struct writer *writer, struct span data)
+{
+	struct span key = { arena_copy(&writer->arena, &data, sizeof data), sizeof data };
+	void **name = map_slot(&writer->blobs, key);
+
+	if (!*name) {
+		struct digest digest = digest_of(data);
+		char *path = arena_printf(&writer->arena, "%s/blobs/%s", writer->folder,
+					  digest_hex(&digest).text);
+
+		if (!writer->failed && !file_is_regular(path))
+			writer->failed = !file_write(path, data, writer->error);
+		*name = (void *)path_name(path);
+	}
+	return *name;
+}
+
+/* A `text_limit` of 0 is for where a string would be read as hex. */
+static void put_data(struct writer *writer, const char *key, struct span data, size_t text_limit)
+{
+	struct strbuf *out = &writer->out;
+
+	if (!data.data)
+		return;
+	begin(out, key);
+	if (text_limit && data.size <= text_limit && is_text(data)) {
+		add_string(out, data);
+	} else if (data.size <= INLINE_BYTES) {
+		strbuf_puts(out, "{\"hex\":");
+		add_hex(out, data);
+		strbuf_putc(out, '}');
+	} else {
+		strbuf_printf(out, "{\"blob\":\"%s\"}", store_blob(writer, data));
+	}
+}
+
+static void put_strings(struct strbuf *out, const char *key, const struct strings *strings)
+{
+	if (!strings->count)
+		return;
+	put_raw(out, key, "[");
+	VEC_EACH (text, *strings)
+		put_text(out, NULL, *text);
+	strbuf_putc(out, ']');
+}
+
+static void put_origin(struct strbuf *out, struct origin origin)
+{
+	if (!origin.file)
+		return;
+	put_raw(out, "origin", "{");
+	put_text(out, "file", origin.file);
+	if (origin.line)
+		put_number(out, "line", origin.line);
+	strbuf_putc(out, '}');
+}
+
+static void write_header(struct strbuf *out, const struct capture *capture, const char *part)
+{
+	strbuf_printf(out, "{\"type\":\"capture\",\"version\":%d", CAPTURE_VERSION);
+	put_text(out, "producer", capture->producer);
+	put_text(out, "commit", capture->commit);
+	put_text(out, "compiler", capture->compiler);
+	put_text(out, "driver", capture->driver);
+	put_text(out, "device", capture->device);
+	put_text(out, "variant", capture->variant);
+	put_text(out, "part", part);
+	put_flag(out, "partial", capture->partial);
+	strbuf_printf(out, ",\"exit_status\":%d}\n", capture->exit_status);
+}
+
+static void put_includes(struct writer *writer, const struct kernel *kernel, bool on_disk)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < kernel->include_count; i++) {
+		if (kernel->includes[i].on_disk != on_disk)
+			continue;
+		if (!any)
+			put_raw(&writer->out, on_disk ? "files" : "headers", "{");
+		put_data(writer, kernel->includes[i].name, kernel->includes[i].text, INLINE_TEXT);
+		any = true;
+	}
+	if (any)
+		strbuf_putc(&writer->out, '}');
+}
+
+static struct span kernel_key(const struct kernel *const *kernel)
+{
+	return (struct span){ (const char *)kernel, sizeof *kernel };
+}
+
+static void write_kernel(struct writer *writer, const struct kernel *const *listed)
+{
+	const struct kernel *kernel = *listed;
+	struct strbuf *out = &writer->out;
+	char *id = arena_printf(&writer->arena, "k%zu", writer->kernels.count);
+
+	if (map_keep_first(&writer->kernels, kernel_key(listed), id) != id)
+		return;
+	strbuf_printf(out, "{\"type\":\"kernel\",\"id\":\"%s\"", id);
+	put_text(out, "name", kernel->name);
+	put_text(out, "language", kernel->language_name);
+	put_text(out, "arch", kernel->arch);
+	put_strings(out, "options", &kernel->options);
+	put_strings(out, "name_expressions", &kernel->name_expressions);
+	put_origin(out, kernel->origin);
+	put_data(writer, "source", kernel->source, INLINE_SOURCE);
+	put_includes(writer, kernel, false);
+	put_includes(writer, kernel, true);
+	put_data(writer, "ptx", kernel->built_ptx, INLINE_TEXT);
+	put_data(writer, "cubin", kernel->built_cubin, 0);
+	put_raw(out, "input", kernel->input);
+	strbuf_puts(out, "}\n");
+}
+
+static void put_buffer(struct writer *writer, const struct buffer *buffer)
+{
+	struct strbuf *out = &writer->out;
+
+	put_raw(out, NULL, "{");
+	put_text(out, "id", buffer->id);
+	put_number(out, "size", buffer->size);
+	put_text(out, "dtype", buffer->dtype == DTYPE_BYTES ? NULL : dtypes[buffer->dtype].name);
+	put_text(out, "name", buffer->name);
+	put_flag(out, "output", buffer->output);
+	put_text(out, "global", buffer->global);
+	put_data(writer, "contents", buffer->contents, 0);
+	strbuf_putc(out, '}');
+}
+
+static void put_reference(struct strbuf *out, const char *key, const struct schedule *schedule,
+			  const struct op *op, const struct reference *ref)
+{
+	static const char *const accesses[] = { NULL, "r", "w", "rw" };
+
+	put_raw(out, key, "{");
+	if (op->kind == OP_LAUNCH && ref->arg != ARG_OF_GLOBAL &&
+	    op->args[ref->arg].form == ARG_BYTES)
+		put_number(out, "at", ref->at);
+	put_text(out, "buffer", schedule->buffers[ref->buffer].id);
+	if (ref->offset)
+		put_number(out, "offset", ref->offset);
+	if (op->kind == OP_LAUNCH)
+		put_text(out, "access", accesses[ref->access]);
+	strbuf_putc(out, '}');
+}
+
+/* Whatever a JSON number might not carry exactly goes as a string of digits or of bits. */
+static void put_scalar(struct strbuf *out, const char *key, const struct arg *arg)
+{
+	uint64_t bits = dtype_load(arg->dtype, arg->bytes.data, 0);
+	double value = dtype_to_double(arg->dtype, bits);
+
+	put_raw(out, key, "{");
+	begin(out, dtypes[arg->dtype].name);
+	if (dtypes[arg->dtype].class != CLASS_FLOAT && fabs(value) < 0x1p53)
+		strbuf_printf(out, "%.0f}", value);
+	else if (dtypes[arg->dtype].class == CLASS_FLOAT && (isnormal(value) || !bits))
+		strbuf_printf(out, "%.17g}", value);
+	else
+		strbuf_printf(out, "\"0x%" PRIx64 "\"}", bits);
+}
+
+/* Puts the references of one argument, or the globals, as an array; nothing if there are none. */
+static void put_references(struct strbuf *out, const char *key, const struct schedule *schedule,
+			   const struct op *op, size_t arg)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < op->ref_count; i++) {
+		if (op->refs[i].arg != arg)
+			continue;
+		if (!any && key)
+			put_raw(out, key, "[");
+		put_reference(out, NULL, schedule, op, &op->refs[i]);
+		any = true;
+	}
+	if (any && key)
+		strbuf_putc(out, ']');
+}
+
+static void put_sizes(struct strbuf *out, const char *key, const uint32_t sizes[3])
+{
+	begin(out, key);
+	strbuf_printf(out, "[%u,%u,%u]", sizes[0], sizes[1], sizes[2]);
+}
+
+static void put_launch(struct writer *writer, const struct schedule *schedule, const struct op *op)
+{
+	struct strbuf *out = &writer->out;
+	const char *id = map_get(&writer->kernels, kernel_key(&op->kernel));
+
+	if (!id)
+		BUG("a launch names a kernel that its capture lacks");
+	put_text(out, "kernel", id);
+	put_sizes(out, "grid", op->grid);
+	put_sizes(out, "block", op->block);
+	if (op->shared)
+		put_number(out, "shared", op->shared);
+	if (op->cluster[0])
+		put_sizes(out, "cluster", op->cluster);
+	put_flag(out, "cooperative", op->cooperative);
+	put_text(out, "hints", op->hints);
+	put_flag(out, "varies", op->varies);
+	put_raw(out, "args", "[");
+	for (size_t i = 0; i < op->arg_count; i++) {
+		if (op->args[i].form == ARG_SCALAR) {
+			put_scalar(out, NULL, &op->args[i]);
+		} else if (op->args[i].form == ARG_BUFFER) {
+			put_references(out, NULL, schedule, op, i);
+		} else {
+			put_raw(out, NULL, "{\"bytes\":");
+			add_hex(out, op->args[i].bytes);
+			put_references(out, "pointers", schedule, op, i);
+			strbuf_putc(out, '}');
+		}
+	}
+	strbuf_putc(out, ']');
+	put_references(out, "globals", schedule, op, ARG_OF_GLOBAL);
+}
+
+static void put_op(struct writer *writer, const struct schedule *schedule, const struct op *op)
+{
+	struct strbuf *out = &writer->out;
+
+	put_raw(out, NULL, "{");
+	if (op->kind == OP_LAUNCH) {
+		put_launch(writer, schedule, op);
+	} else {
+		put_text(out, "op", op_label(op));
+		put_reference(out, "to", schedule, op, &op->refs[0]);
+		if (op->kind == OP_COPY)
+			put_reference(out, "from", schedule, op, &op->refs[1]);
+		else
+			put_scalar(out, "value", op->args);
+		put_number(out, "size", op->size);
+	}
+	strbuf_putc(out, '}');
+}
+
+static void write_schedule(struct writer *writer, const struct schedule *schedule)
+{
+	struct strbuf *out = &writer->out;
+
+	strbuf_puts(out, "{\"type\":\"schedule\"");
+	put_text(out, "name", schedule->name);
+	put_text(out, "search", schedule->search);
+	put_origin(out, schedule->origin);
+	put_text(out, "unstable", schedule->unstable);
+	put_flag(out, "incomplete", schedule->incomplete);
+	if (schedule->gap_count) {
+		put_raw(out, "gaps", "[");
+		for (size_t i = 0; i < schedule->gap_count; i++) {
+			put_raw(out, NULL, "{");
+			put_text(out, "what", schedule->gaps[i].what);
+			put_number(out, "count", schedule->gaps[i].count);
+			strbuf_putc(out, '}');
+		}
+		strbuf_putc(out, ']');
+	}
+	put_raw(out, "buffers", "[");
+	for (size_t i = 0; i < schedule->buffer_count; i++)
+		put_buffer(writer, &schedule->buffers[i]);
+	strbuf_puts(out, "],\"launches\":[");
+	for (size_t i = 0; i < schedule->op_count; i++)
+		put_op(writer, schedule, &schedule->ops[i]);
+	strbuf_puts(out, "]}\n");
+}
+
+bool capture_write(const struct capture *capture, const char *folder, const char *file_name,
+		   const char *part, struct error *error)
+{
+	struct writer writer = { .out = STRBUF_INIT, .folder = folder, .error = error };
+
+	write_header(&writer.out, capture, part);
+	VEC_EACH (kernel, capture->kernels)
+		if (!(*kernel)->loose)
+			write_kernel(&writer, (const struct kernel *const *)kernel);
+	VEC_EACH (schedule, capture->schedules)
+		write_schedule(&writer, schedule);
+	bool ok = !writer.failed &&
+		  file_write(arena_printf(&writer.arena, "%s/%s", folder, file_name),
+			     strbuf_span(&writer.out), error);
+
+	map_release(&writer.blobs);
+	map_release(&writer.kernels);
+	arena_release(&writer.arena);
+	strbuf_release(&writer.out);
+	return ok;
+}
