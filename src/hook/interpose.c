@@ -1,0 +1,239 @@
+#include "hook/interpose.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "hook/journal.h"
+
+extern const struct hook *__start_kreplay_hooks[], *__stop_kreplay_hooks[];
+
+__thread const void *hook_caller;
+
+typedef void *dlsym_fn(void *handle, const char *name);
+typedef void *dlvsym_fn(void *handle, const char *name, const char *version);
+
+bool hook_is_active(void)
+{
+	return journal_control() != NULL;
+}
+
+static const void *dynamic_table(const struct dl_phdr_info *object, ElfW(Sxword) tag)
+{
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
+			continue;
+		const ElfW(Dyn) *entry = (void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+
+		for (; entry->d_tag != DT_NULL; entry++) {
+			ElfW(Addr) at = entry->d_un.d_ptr;
+
+			if (entry->d_tag ==
+			    tag) /* the loader relocates these, if it can write them */
+				return (void *)(at < object->dlpi_addr ? object->dlpi_addr + at
+								       : at);
+		}
+	}
+	return NULL;
+}
+
+struct symbol_search {
+	const char *name;
+	void *found;
+};
+
+/* Reads a library's GNU hash table, since the usual way to find dlsym would be dlsym. */
+static int search_c_library(struct dl_phdr_info *object, size_t size, void *data)
+{
+	struct symbol_search *search = data;
+	const char *file = basename(object->dlpi_name ? object->dlpi_name : "");
+
+	(void)size;
+	if (strncmp(file, "libc.so", 7) && strncmp(file, "libdl.so", 8))
+		return 0;
+	const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
+	const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
+	const char *names = dynamic_table(object, DT_STRTAB);
+	uint32_t hash = 5381;
+
+	if (!table || !symbols || !names)
+		return 0;
+	for (const char *c = search->name; *c; c++)
+		hash = hash * 33 + (unsigned char)*c;
+	const uint32_t *buckets = (const uint32_t *)((const ElfW(Addr) *)(table + 4) + table[2]);
+	const uint32_t *chains = buckets + table[0] - table[1];
+
+	for (uint32_t i = buckets[hash % table[0]]; i; i = chains[i] & 1 ? 0 : i + 1)
+		if (symbols[i].st_shndx && strcmp(names + symbols[i].st_name, search->name) == 0)
+			search->found = (void *)(object->dlpi_addr + symbols[i].st_value);
+	return search->found != NULL;
+}
+
+static void *loader_function(const char *name, void **cache)
+{
+	struct symbol_search search = { name, __atomic_load_n(cache, __ATOMIC_RELAXED) };
+
+	if (!search.found) {
+		dl_iterate_phdr(search_c_library, &search);
+		__atomic_store_n(cache, search.found, __ATOMIC_RELAXED);
+	}
+	return search.found;
+}
+
+static dlsym_fn *real_dlsym(void)
+{
+	static void *cache;
+
+	return loader_function("dlsym", &cache);
+}
+
+static dlvsym_fn *real_dlvsym(void)
+{
+	static void *cache;
+
+	return loader_function("dlvsym", &cache);
+}
+
+const char *interpose_file_of(const void *address)
+{
+	Dl_info info;
+
+	return dladdr(address, &info) && info.dli_fname ? info.dli_fname : "";
+}
+
+static bool is_ours(const void *address)
+{
+	Dl_info theirs, ours;
+
+	return dladdr(address, &theirs) && dladdr((void *)is_ours, &ours) &&
+	       theirs.dli_fbase == ours.dli_fbase;
+}
+
+static void *find_in_loaded(const char *path, const char *name)
+{
+	void *library = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	void *found = library ? real_dlsym()(library, name) : NULL;
+
+	/* Left open if it has the symbol, so that the address stays good. */
+	if (library && !found)
+		dlclose(library);
+	dlerror();
+	return found && !is_ours(found) ? found : NULL;
+}
+
+void *interpose_beside(void *neighbour, const char *name)
+{
+	return find_in_loaded(interpose_file_of(neighbour), name);
+}
+
+void *interpose_libc(const char *name, void **cache)
+{
+	void *found = __atomic_load_n(cache, __ATOMIC_RELAXED);
+
+	if (!found) {
+		found = real_dlsym()(RTLD_NEXT, name);
+		__atomic_store_n(cache, found, __ATOMIC_RELAXED);
+	}
+	return found;
+}
+
+void *interpose_next(const char *name, void **cache)
+{
+	static const char *const libraries[] = { "libcuda.so.1", "libnvrtc.so.13", "libnvrtc.so.12",
+						 "libnvrtc.so.11.2" };
+	void *found = interpose_libc(name, cache);
+
+	if (found)
+		return found;
+	/* A plugin opened with RTLD_LOCAL keeps its libraries out of the global scope. */
+	found = find_in_loaded(interpose_file_of(hook_caller), name);
+	for (size_t i = 0; !found && i < sizeof libraries / sizeof *libraries; i++)
+		found = find_in_loaded(libraries[i], name);
+	__atomic_store_n(cache, found, __ATOMIC_RELAXED);
+	return found;
+}
+
+static void *bind_thunk(const struct hook *hook, void *real)
+{
+	if (!hook || !real || !hook_is_active())
+		return real;
+	for (size_t i = 0; i < HOOK_THUNKS; i++) {
+		void *target = NULL;
+
+		if (__atomic_compare_exchange_n(&hook->targets[i], &target, real, false,
+						__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) ||
+		    target == real)
+			return hook->thunks[i];
+	}
+	journal_lock();
+	journal_gap("calls to one of very many loaded copies of a CUDA library");
+	journal_unlock();
+	return real;
+}
+
+static const struct hook *hook_named(const char *name)
+{
+	if (!name || (strncmp(name, "cu", 2) && strncmp(name, "nvrtc", 5)))
+		return NULL;
+	for (const struct hook **row = __start_kreplay_hooks; row < __stop_kreplay_hooks; row++) {
+		size_t size = strlen((*row)->name);
+
+		if (strncmp(name, (*row)->name, size) == 0 &&
+		    (!name[size] || !strcmp(name + size, "_ptds") || !strcmp(name + size, "_ptsz")))
+			return *row;
+	}
+	return NULL;
+}
+
+void *interpose_by_version(const char *base_name, int version, void *real)
+{
+	const struct hook *best = NULL;
+	size_t size = strlen(base_name);
+
+	for (const struct hook **row = __start_kreplay_hooks; row < __stop_kreplay_hooks; row++) {
+		const char *name = (*row)->name;
+
+		if (strncmp(name, base_name, size) == 0 && (!name[size] || name[size] == '_') &&
+		    (*row)->since <= version && (!best || (*row)->since > best->since))
+			best = *row;
+	}
+	return best && !is_ours(real) ? bind_thunk(best, real) : real;
+}
+
+static void *wrap_lookup(const char *name, void *found)
+{
+	void *uncached = NULL;
+
+	if (!found || !is_ours(found))
+		return bind_thunk(hook_named(name), found);
+	/* An exported wrapper must not pass for a library that is not loaded. */
+	found = interpose_next(name, &uncached);
+	if (!found)
+		real_dlsym()(RTLD_NEXT, name); /* for dlerror */
+	return found ? bind_thunk(hook_named(name), found) : NULL;
+}
+
+static void *hooked_dlsym(void *handle, const char *name)
+{
+	return wrap_lookup(name, real_dlsym()(handle, name));
+}
+
+static void *hooked_dlvsym(void *handle, const char *name, const char *version)
+{
+	return wrap_lookup(name, real_dlvsym()(handle, name, version));
+}
+
+/* Called from lookup.S, which then jumps to what they return. */
+void *route_dlsym(void *handle, const char *name);
+void *route_dlvsym(void *handle, const char *name);
+
+void *route_dlsym(void *handle, const char *name)
+{
+	return handle != RTLD_NEXT && hook_named(name) ? hooked_dlsym : real_dlsym();
+}
+
+void *route_dlvsym(void *handle, const char *name)
+{
+	return handle != RTLD_NEXT && hook_named(name) ? hooked_dlvsym : real_dlvsym();
+}

@@ -1,0 +1,16 @@
+# The LD_PRELOAD library that `kreplay capture` puts into a command.
+
+HOOK_SOURCES := $(wildcard src/hook/*.c src/hook/*.S) src/driver/image.c
+HOOK_OBJECTS := $(HOOK_SOURCES:%=$(BUILD)/obj/hook/%.o)
+
+$(HOOK_OBJECTS): $(BUILD)/obj/hook/%.o: %
+	@mkdir -p $(@D)
+	$(CC) $(PART_CFLAGS) -fvisibility=hidden -ftls-model=initial-exec -c -o $@ $<
+
+$(BUILD)/parts/hook: $(HOOK_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) -shared -s $(PART_LDFLAGS) -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ -ldl -lpthread
+
+PARTS += $(BUILD)/parts/hook
+
+-include $(HOOK_OBJECTS:.o=.d)
