@@ -1,0 +1,109 @@
+#include "bench/sweep.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "bench/words.h"
+
+static const char size_words[] = "size len length dim dims batch heads seq seqlen ctx num tokens "
+				 "rows cols hidden width height depth vocab experts topk";
+
+static bool is_dimension_name(const char *name)
+{
+	bool capitals = strchr(name, '_');
+
+	for (const char *c = name; *c; c++)
+		capitals &= !islower((unsigned char)*c);
+	return strlen(name) <= 2 || capitals || words_occur(size_words, name);
+}
+
+/* Nothing marks an x column, but it holds text, or whole numbers under a name like K or N_CTX. */
+static bool looks_like_x(const struct table *table, size_t column)
+{
+	bool whole = true, text = true;
+
+	for (size_t i = 1; i < table->rows.count; i++) {
+		const char *cell = table->rows.items[i].cells[column];
+		struct error ignored;
+		double value;
+
+		whole &= number_parse(span_of(cell), table->decimal, &value, &ignored) &&
+			 value == floor(value);
+		text &= !cell_is_value(cell) && !isdigit((unsigned char)cell[0]);
+	}
+	return text || (whole && is_dimension_name(table->rows.items[0].cells[column]));
+}
+
+static bool is_listed(const struct strings *names, const char *name)
+{
+	VEC_EACH (listed, *names)
+		if (text_equal(*listed, name))
+			return true;
+	return false;
+}
+
+static size_t count_x_columns(const struct reader *reader, const struct table *table)
+{
+	const struct strings *listed = &reader->settings->x_columns;
+	const struct row *header = table->rows.items;
+	bool configured = is_listed(listed, header->cells[0]);
+	struct span name;
+	size_t count = 1;
+
+	/* Newer versions label every y column with its unit. */
+	for (size_t i = 1; !configured && i < header->count; i++)
+		if (unit_split_label(span_of(header->cells[i]), &name).data)
+			return i;
+	while (count + 1 < header->count && (is_listed(listed, header->cells[count]) ||
+					     (!configured && looks_like_x(table, count))))
+		count++;
+	return count;
+}
+
+static void add_x(struct reader *reader, struct strbuf *name, const struct table *table,
+		  const char *key, const char *cell)
+{
+	struct error ignored;
+	double value;
+
+	if (number_parse(span_of(cell), table->decimal, &value, &ignored) && fabs(value) < 1e15)
+		cell = arena_printf(&reader->scratch, "%.15g", value);
+	name_add_parameter(name, key, cell);
+}
+
+/* TileGym, and others after it, end a plot's name with its unit. */
+static const char *unit_in_title(const char *plot)
+{
+	const char *dash = strrchr(plot, '-');
+
+	return dash && words_hold("TFLOPS GFLOPS GBps TBps", span_of(dash + 1)) ? dash + 1 : NULL;
+}
+
+bool sweep_add(struct reader *reader, const struct table *table, const char *plot, const char *unit)
+{
+	const struct row *header = table->rows.items;
+	size_t x_count = count_x_columns(reader, table);
+	struct strbuf name = STRBUF_INIT;
+	bool ok = true;
+
+	for (const struct row *row = header + 1; ok && row < header + table->rows.count; row++) {
+		strbuf_set_size(&name, 0);
+		strbuf_puts(&name, plot);
+		for (size_t i = 0; i < x_count; i++)
+			add_x(reader, &name, table, header->cells[i], row->cells[i]);
+		for (size_t i = x_count; ok && i < header->count; i++) {
+			struct span column,
+				label = unit_split_label(span_of(header->cells[i]), &column);
+			struct entry entry = { .unit = unit ? unit : unit_in_title(plot) };
+
+			if (label.data)
+				entry.unit = arena_copy(&reader->scratch, label.data, label.size);
+			entry.name = arena_printf(&reader->scratch, "%s %.*s", name.data,
+						  (int)column.size, column.data);
+			ok = table_add_value(reader, table, row, entry, row->cells[i], NULL);
+		}
+	}
+	strbuf_release(&name);
+	return ok;
+}
