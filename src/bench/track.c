@@ -68,7 +68,7 @@ struct suite trials_suite(const struct trial *trials, size_t count)
 }
 
 static struct ruling judge_against(const struct trial *trial, const struct suite *suite,
-				   enum reference against, const struct measure *reference,
+				   enum yardstick against, const struct measure *reference,
 				   size_t runs)
 {
 	struct noise drift = track_drift(trial->track, trial->better);

@@ -49,12 +49,12 @@ struct trial {
 	enum better better;
 };
 
-enum reference { AGAINST_BASE, AGAINST_ANCHOR, AGAINST_RECENT };
+enum yardstick { AGAINST_BASE, AGAINST_ANCHOR, AGAINST_RECENT };
 
 struct ruling {
 	enum movement movement;
 	bool up; /* also for MOVEMENT_UNCLEAR */
-	enum reference against;
+	enum yardstick against;
 	double reference; /* its value */
 };
 

@@ -123,6 +123,7 @@ struct schedule {
 struct capture_file {
 	const char *path; /* inside the capture */
 	struct span contents;
+	const char *shown_as; /* where the user has it, if that is not inside the capture */
 };
 
 struct capture_files {
@@ -153,8 +154,8 @@ struct capture_defaults {
 	const char *nvrtc_options; /* for loose files, separated by blanks; may be NULL */
 };
 
-/* Reads and validates a .jsonl file, a loose file, a folder, or a zip or tar of a folder. Messages
- * call it `shown_as`. Returns NULL on bad input. */
+/* Reads and validates a .jsonl file, a loose file, a benchmark file, a folder, or a zip or tar of a
+ * folder. Messages call it `shown_as`. Returns NULL on bad input. */
 struct capture *capture_load(const char *path, const char *shown_as,
 			     const struct capture_defaults *defaults, struct error *error);
 /* Accepts NULL. */

@@ -14,7 +14,7 @@ static bool read_benchmark(struct reader *reader, const char *full, const char *
 {
 	struct strbuf bytes = STRBUF_INIT;
 	bool ok = file_read(full, &bytes, reader->error);
-	struct capture_file file = { path, strbuf_span(&bytes) };
+	struct capture_file file = { .path = path, .contents = strbuf_span(&bytes) };
 
 	file.contents.data = strbuf_move_to(&bytes, reader->arena);
 	VEC_PUSH(reader->capture->benchmarks, file);
@@ -99,6 +99,35 @@ static bool is_named_as_archive(const char *path)
 	       strstr(path_name(path), ".tar.");
 }
 
+/* Whatever its name, a file of records starts with one. */
+static bool starts_with_record(const char *path)
+{
+	struct strbuf text = STRBUF_INIT;
+	struct span line = { 0 };
+	struct error ignored;
+
+	file_read(path, &text, &ignored);
+	text_decode(&text);
+	struct span rest = span_of(text.data + strspn(text.data, " \t\r\n"));
+
+	span_take_line(&rest, &line);
+	cJSON *record = json_parse(line, &ignored);
+	bool typed = json_get_string(record, "type");
+
+	cJSON_Delete(record);
+	strbuf_release(&text);
+	return typed;
+}
+
+static bool read_lone_benchmark(struct reader *reader, const char *path)
+{
+	bool ok = read_benchmark(reader, path,
+				 arena_printf(reader->arena, "benchmarks/%s", path_name(path)));
+
+	reader->capture->benchmarks.items->shown_as = reader->capture->shown_as;
+	return ok;
+}
+
 static bool read_path(struct reader *reader, const char *path)
 {
 	if (file_is_folder(path))
@@ -106,6 +135,9 @@ static bool read_path(struct reader *reader, const char *path)
 	/* Looking into a pipe would use up its first bytes. */
 	if (file_is_regular(path) && (unpack_recognises(path) || is_named_as_archive(path)))
 		return read_archive(reader, path, 0);
+	if (file_is_regular(path) && !text_ends(path, ".jsonl") && !loose_is_kernel(path) &&
+	    !starts_with_record(path))
+		return read_lone_benchmark(reader, path);
 	if (!loose_is_kernel(path) || !file_is_regular(path))
 		return jsonl_read(reader, path, reader->capture->shown_as);
 	const char *folder = path_parent(reader->arena, path), *name = path_name(path);

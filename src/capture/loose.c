@@ -195,7 +195,8 @@ static void note_stray_headers(struct loose_reader *state)
 
 		if (file && !file->used)
 			VEC_PUSH(state->reader->capture->stray_headers,
-				 (struct capture_file){ *path, file->include.text });
+				 (struct capture_file){ .path = *path,
+							.contents = file->include.text });
 	}
 }
 

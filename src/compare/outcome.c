@@ -1,5 +1,6 @@
 #include "compare/outcome.h"
 
+#include <math.h>
 #include <strings.h>
 
 #include "base/strbuf.h"
@@ -96,6 +97,12 @@ size_t outcome_count(const struct outcome *outcome, enum finding_kind kind)
 	return count;
 }
 
+/* Doubling and halving are equally large. */
+static double change_size(const struct finding *finding)
+{
+	return finding->has_change ? fabs(log1p(fmax(finding->change, -1))) : 0;
+}
+
 static int finding_order(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
@@ -104,6 +111,8 @@ static int finding_order(const void *left, const void *right)
 		return a->fails ? -1 : 1;
 	if (a->kind != b->kind)
 		return a->kind < b->kind ? -1 : 1;
+	if (change_size(a) != change_size(b))
+		return change_size(a) > change_size(b) ? -1 : 1;
 	const char *keys[][2] = { { a->name, b->name },
 				  { a->schedule, b->schedule },
 				  { a->head, b->head },
@@ -128,6 +137,7 @@ void outcome_release(struct outcome *outcome)
 {
 	VEC_RELEASE(outcome->findings);
 	VEC_RELEASE(outcome->notes);
+	VEC_RELEASE(outcome->benchmarks.rows);
 	arena_release(&outcome->arena);
 	*outcome = (struct outcome){ 0 };
 }

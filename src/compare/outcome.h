@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "capture/origin.h"
+#include "compare/benchmark_row.h"
 #include "driver/cpu_device.h"
 #include "replay/resources.h"
 
@@ -92,7 +93,11 @@ struct outcome {
 	} schedules;
 	struct {
 		size_t compared, judged;
+		VEC(struct benchmark_row) rows;
 	} benchmarks;
+	struct {
+		size_t kernels, schedules, benchmarks;
+	} ignored;               /* as the configuration asks */
 	const char *device;      /* "cpu" or "gpu" */
 	const char *device_name; /* NULL if no device was opened */
 	const char *compiler;    /* NULL if none was loaded */
@@ -121,7 +126,7 @@ void outcome_conclude(struct outcome *outcome, enum verdict verdict, const char 
 	PRINTF_LIKE(3);
 
 size_t outcome_count(const struct outcome *outcome, enum finding_kind kind);
-/* Failing findings first, then by kind, then by name. */
+/* Failing findings first, then by kind, then by the size of the change, then by name. */
 void outcome_sort(struct outcome *outcome);
 void outcome_release(struct outcome *outcome);
 

@@ -24,8 +24,7 @@ bool policy_set_fail_on(struct policy *policy, const char *list, struct error *e
 	return policy->fail_on || error_set(error, "it lists no kind; 'none' only reports");
 }
 
-/* The kinds that the commit's flags keep from failing. */
-static unsigned excused_kinds(const struct policy *policy, const struct flags *flags,
+unsigned policy_excused_kinds(const struct policy *policy, const struct flags *flags,
 			      enum subject subject)
 {
 	unsigned excused = flags->kinds[subject];
@@ -51,7 +50,7 @@ static struct tally mark_findings(const struct policy *policy, const struct flag
 	VEC_EACH (finding, outcome->findings) {
 		unsigned kind = finding->advisory ? 0 : KIND_BIT(finding->kind) & listed;
 
-		finding->accepted = kind & excused_kinds(policy, flags, finding->subject);
+		finding->accepted = kind & policy_excused_kinds(policy, flags, finding->subject);
 		finding->fails = kind && !finding->accepted;
 		tally.failing += finding->fails;
 		tally.accepted += finding->accepted;
@@ -60,7 +59,7 @@ static struct tally mark_findings(const struct policy *policy, const struct flag
 	outcome_sort(outcome);
 	VEC_EACH (finding, outcome->findings) {
 		unsigned hidden = finding->hides & policy->fail_on &
-				  ~excused_kinds(policy, flags, finding->subject);
+				  ~policy_excused_kinds(policy, flags, finding->subject);
 
 		if (policy->explicit && hidden && !tally.hiding) {
 			tally.hiding = finding;
@@ -114,12 +113,21 @@ static void conclude_green(const struct policy *policy, const struct tally *tall
 		outcome_conclude(outcome, VERDICT_PASS, "Nothing changed.");
 }
 
+/* Renaming every benchmark leaves none to judge as well, but is a change that can be accepted. */
+static bool no_benchmark_was_judged(const struct outcome *outcome)
+{
+	VEC_EACH (finding, outcome->findings)
+		if (finding->subject == SUBJECT_BENCHMARKS && finding->accepted)
+			return false;
+	return outcome->benchmarks.compared && !outcome->benchmarks.judged;
+}
+
 void policy_apply(const struct policy *policy, const struct flags *flags, struct outcome *outcome)
 {
 	struct tally tally = mark_findings(policy, flags, outcome);
 	bool wants_results =
 		policy->explicit && policy->fail_on & KIND_BIT(FINDING_OUTPUT) &
-					    ~excused_kinds(policy, flags, SUBJECT_KERNELS);
+					    ~policy_excused_kinds(policy, flags, SUBJECT_KERNELS);
 
 	if (flags->unknown[0])
 		outcome_note(
@@ -140,6 +148,9 @@ void policy_apply(const struct policy *policy, const struct flags *flags, struct
 		outcome_conclude(outcome, VERDICT_FAIL, "%zu finding%s.", tally.failing,
 				 tally.failing == 1 ? " fails" : "s fail");
 		outcome->next_step = advice_on_failure(policy, tally.failing_kinds);
+	} else if (no_benchmark_was_judged(outcome)) {
+		conclude_error(outcome, "None of the benchmarks could be judged.",
+			       "Remove the causes that their findings give.");
 	} else if (wants_results && outcome->schedules.unlaunched) {
 		conclude_error(
 			outcome,

@@ -17,6 +17,10 @@ struct policy {
 /* Reads a --fail-on list. */
 bool policy_set_fail_on(struct policy *policy, const char *list, struct error *error);
 
+/* The kinds that the commit's flags keep from failing. */
+unsigned policy_excused_kinds(const struct policy *policy, const struct flags *flags,
+			      enum subject subject);
+
 /* Marks and sorts the findings of a comparison, and concludes the outcome. */
 void policy_apply(const struct policy *policy, const struct flags *flags, struct outcome *outcome);
 
