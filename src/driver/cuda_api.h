@@ -102,6 +102,7 @@ typedef enum {
 	ROW(cuDeviceGetName, (char *name, int size, CUdevice device))                              \
 	ROW(cuDeviceGetAttribute, (int *value, CUdevice_attribute attribute, CUdevice device))     \
 	ROW(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device))                      \
+	ROW(cuDevicePrimaryCtxReset_v2, (CUdevice device))                                         \
 	ROW(cuCtxSetCurrent, (CUcontext context))                                                  \
 	ROW(cuCtxSynchronize, (void))                                                              \
 	ROW(cuModuleLoadData, (CUmodule * module, const void *image))                              \

@@ -1,0 +1,260 @@
+/* decode.c - the stages of decoding in order, and the program that comes out. */
+#include "cpu/decode/decoder.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { LARGEST_STACK = 512 * 1024, RECURSION_STACK = 128 * 1024, DEEPEST_CALL_CHAIN = 1000 };
+
+void refuse(struct decoder *decoder, const char *format, ...)
+{
+	char why[512];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(why, sizeof(why), format, arguments);
+	va_end(arguments);
+	const struct ptx_statement *statement = decoder->statement;
+	struct problem *problem = &decoder->escape.problem;
+	if (statement && statement->ptx_line)
+		problem_set(problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_NOT_SUPPORTED,
+			    "the CPU device does not support `%.200s` at PTX line %u: %s",
+			    statement->mnemonic, statement->ptx_line, why);
+	else
+		problem_set(problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_NOT_SUPPORTED,
+			    "the CPU device does not support this kernel: %s", why);
+	problem->source_line = statement ? statement->source_line : 0;
+	longjmp(decoder->escape.jump, 1);
+}
+
+static void describe_access(struct decoder *decoder, struct instruction *ins)
+{
+	unsigned element = type_bits(ins->form.type[0]) / 8;
+	ins->size = (uint8_t)(element * ins->form.vector);
+	ins->piece = (uint8_t)(element && element < 4 ? element : 4);
+	ins->pattern = decoder->program->pattern_count;
+	decoder->program->pattern_count += 1 + ((ins->form.row->flags & ROW_COPIES) != 0);
+	if (ins->form.row->flags & ROW_STORES || ins->form.vector == 1)
+		return;
+	/* Compilers widen loads over padding. What is loaded for nothing need not have been
+	 * written. */
+	unsigned pieces = element / ins->piece;
+	for (unsigned i = 0; i < ins->form.vector && i < ins->operand_count; i++)
+		if (!decoder->values.at[ins->operands[i].slot].reads)
+			ins->unused_pieces |= (uint8_t)(low_bits(pieces) << i * pieces);
+}
+
+static void note_effects(struct program *program, const struct instruction *ins)
+{
+	enum space space = ins->form.space;
+	if (!(ins->form.row->flags & ROW_ACCESSES))
+		return;
+	if ((space == SPACE_SHARED || space == SPACE_GENERIC) && ins->piece < program->granule)
+		program->granule = ins->piece;
+	program->ordered |=
+		ins->form.is_strong && (space == SPACE_GLOBAL || space == SPACE_GENERIC);
+}
+
+/* Gives an instruction its slots, and chooses how it is called. */
+static struct instruction finish(struct decoder *decoder, const struct step *step)
+{
+	struct instruction ins = step->ins;
+	const struct row *row = ins.form.row;
+	decoder->statement = ins.source;
+	if (row->flags & ROW_ACCESSES)
+		describe_access(decoder, &ins);
+	bool must_keep_lanes = false;
+	for (unsigned i = 0; i < ins.operand_count; i++) {
+		struct operand *operand = &ins.operands[i];
+		if (operand->role != ROLE_FRAME) {
+			const struct value *value = &decoder->values.at[operand->slot];
+			must_keep_lanes |=
+				operand->role == ROLE_WRITE && (value->escapes || value->is_pinned);
+			operand->slot = value->slot;
+		}
+		if (i < QUICK_OPERANDS)
+			ins.op[i] = operand->slot;
+	}
+	ins.guard = decoder->values.at[ins.guard].slot;
+	const char *complaint = row->prepare ? row->prepare(&ins) : NULL;
+	if (complaint)
+		refuse(decoder, "%s", complaint);
+	note_effects(decoder->program, &ins);
+	const struct vector_unit *unit = decoder->program->unit;
+	ins.step[0] = ins.guard ? unit->guarded : ins.run;
+	ins.step[1] = ins.guard                          ? unit->guarded
+		      : must_keep_lanes && !row->meaning ? unit->masked
+							 : ins.run;
+	return ins;
+}
+
+static void end_segment(struct decoder *decoder, struct segment *segment, const struct step *last)
+{
+	const struct instruction *control = segment->control;
+	segment->end = last->is_control ? last->ends : END_JUMP;
+	segment->next = segment->target_count ? segment->targets[segment->target_count - 1] : 0;
+	if (segment->end == END_RETURN && decoder->body->source->is_kernel)
+		segment->end = END_EXIT;
+	if (segment->end == END_BRANCH && !control->guard)
+		segment->end = END_JUMP;
+	if (segment->end == END_BRANCH) {
+		segment->condition = control->guard;
+		segment->taken = segment->targets[control->guard_negated];
+		segment->next = segment->targets[!control->guard_negated];
+	}
+	segment->leaves_mark |= segment->end == END_BARRIER;
+	decoder->program->has_barriers |= segment->end == END_BARRIER;
+	decoder->program->has_stack |= segment->end == END_CALL;
+}
+
+static struct segment build_segment(struct decoder *decoder, const struct span *span, uint32_t base)
+{
+	const struct body *body = decoder->body;
+	struct instruction *next =
+		POOL_NEW(decoder->pool, struct instruction, span->last - span->first);
+	struct segment segment = { .first = next, .target_count = span->successors.count };
+	segment.targets = POOL_NEW(decoder->pool, uint32_t, segment.target_count);
+	for (uint32_t i = 0; i < segment.target_count; i++)
+		segment.targets[i] = base + body->spans.at[span->successors.at[i]].rank;
+	for (const struct step *step = &body->steps.at[span->first];
+	     step < &body->steps.at[span->last]; step++) {
+		const struct form *form = &step->ins.form;
+		segment.by_class[form->row->counted_as - CPU_COUNT_INTEGER] += step->is_counted;
+		segment.weight += step->is_counted;
+		segment.polls |= form->row->flags & ROW_POLLS || form->is_strong;
+		segment.leaves_mark |= form->row->flags & ROW_STORES &&
+				       form->space != SPACE_LOCAL && form->space != SPACE_PARAM;
+		if (step->is_hoisted) {
+			ARRAY_PUSH(decoder->pool, decoder->program->prologue,
+				   finish(decoder, step));
+		} else {
+			*next = finish(decoder, step);
+			if (step->is_control)
+				segment.control = next;
+			else
+				next++;
+		}
+	}
+	segment.last = next;
+	end_segment(decoder, &segment, &body->steps.at[span->last - 1]);
+	return segment;
+}
+
+static void add_segments(struct decoder *decoder)
+{
+	const struct body *body = decoder->body;
+	struct program *program = decoder->program;
+	body->function->entry = program->segments.count;
+	for (uint32_t rank = 0; rank < body->order.count; rank++)
+		ARRAY_PUSH(decoder->pool, program->segments,
+			   build_segment(decoder, &body->spans.at[body->order.at[rank]],
+					 body->function->entry));
+}
+
+static struct body *read_body(struct decoder *decoder, uint32_t index)
+{
+	const struct ptx_function *source = decoder->module->functions.at[index];
+	if (source->unreadable) {
+		decoder->escape.problem = *source->unreadable;
+		longjmp(decoder->escape.jump, 1);
+	}
+	if (source->frame_bytes > LARGEST_STACK)
+		refuse(decoder, "`%.200s` needs more than %d bytes of local memory",
+		       source->symbol->name, LARGEST_STACK);
+	struct body *body = decoder->body = decoder->bodies[index] =
+		POOL_NEW(&decoder->scratch, struct body, 1);
+	body->source = source;
+	body->function = decoder->program->functions[index] =
+		POOL_NEW(decoder->pool, struct function, 1);
+	body->function->source = source;
+	body->function->builtin = source->has_body ? NULL : builtin_named(source->symbol->name);
+	decoder->program->ordered |= !source->has_body && !builtin_is_private(source->symbol->name);
+	body->first_value = decoder->values.count;
+	decode_statements(decoder);
+	body->last_value = decoder->values.count;
+	return body;
+}
+
+/* A function's segments come after those of its callees, so that lanes inside a call run before
+ * those that wait beyond it. */
+static void decode_function(struct decoder *decoder, uint32_t index, unsigned depth)
+{
+	if (decoder->bodies[index]) {
+		decoder->program->recursive |= !decoder->bodies[index]->is_done;
+		return;
+	}
+	if (depth > DEEPEST_CALL_CHAIN)
+		refuse(decoder, "its calls are nested too deeply");
+	struct body *body = read_body(decoder, index);
+	for (uint32_t i = 0; i < body->callees.count; i++)
+		decode_function(decoder, body->callees.at[i], depth + 1);
+	decoder->body = body;
+	build_spans(decoder);
+	assign_slots(decoder);
+	add_segments(decoder);
+	body->is_done = true;
+}
+
+static void lay_out_stack(struct decoder *decoder)
+{
+	struct program *program = decoder->program;
+	uint64_t alignment = 1, total = program->recursive ? RECURSION_STACK : 0;
+	for (uint32_t i = 0; i < program->function_count; i++)
+		if (program->functions[i] &&
+		    program->functions[i]->source->frame_alignment > alignment)
+			alignment = program->functions[i]->source->frame_alignment;
+	for (uint32_t i = 0; i < program->function_count; i++) {
+		struct function *function = program->functions[i];
+		if (function)
+			total += function->frame_bytes =
+				(uint32_t)align_up(function->source->frame_bytes, alignment);
+	}
+	program->stack_bytes =
+		total < 2 * (uint64_t)LARGEST_STACK ? (uint32_t)total : 2 * LARGEST_STACK;
+	program->has_stack |= total != 0;
+}
+
+static const struct program *decode_program(struct decoder *decoder,
+					    const struct ptx_function *kernel)
+{
+	uint32_t count = decoder->module->functions.count;
+	struct program *program = decoder->program = POOL_NEW(decoder->pool, struct program, 1);
+	*program = (struct program){ .kernel = kernel,
+				     .unit = isa_unit(decoder->isa),
+				     .functions = POOL_NEW(decoder->pool, struct function *, count),
+				     .function_count = count,
+				     .granule = 4,
+				     .warp_bytes =
+					     (uint32_t)align_up(sizeof(struct warp), PLANE_BYTES) };
+	decoder->bodies = POOL_NEW(&decoder->scratch, struct body *, count);
+	value_new(decoder, TYPE_NONE);
+	decoder->frame = value_new(decoder, TYPE_U64);
+	decoder->values.at[decoder->frame].is_pinned = true;
+	decoder->values.at[decoder->frame].slot = offsetof(struct warp, frame);
+	decode_function(decoder, kernel->index, 0);
+	lay_out_stack(decoder);
+	program->warp_bytes +=
+		PLANE_BYTES; /* vector code may read a high plane that it has no use for */
+	for (uint32_t i = 0; i < program->segments.count; i++)
+		program->segments.at[i].leaves_mark &= program->has_barriers;
+	return program;
+}
+
+static const struct program *try_decoding(struct decoder *decoder,
+					  const struct ptx_function *kernel)
+{
+	if (setjmp(decoder->escape.jump))
+		return NULL;
+	return decode_program(decoder, kernel);
+}
+
+const struct program *decode_kernel(struct pool *pool, const struct ptx_module *module,
+				    const struct ptx_function *kernel, enum isa isa,
+				    struct problem *problem)
+{
+	struct decoder decoder = { .pool = pool, .module = module, .isa = isa };
+	const struct program *program = try_decoding(&decoder, kernel);
+	if (!program)
+		*problem = decoder.escape.problem;
+	pool_release(&decoder.scratch);
+	return program;
+}

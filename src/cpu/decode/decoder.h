@@ -1,0 +1,108 @@
+/* decoder.h - what the stages of decoding share. Others use decode.h.
+ *
+ * Each function goes through: statements.c (with operands.c), which makes steps on values;
+ * flow.c, which cuts them into segments and orders those; slots.c, which hoists what is the same
+ * in every block and gives values their slots; and decode.c, which adds the result to the program.
+ */
+#ifndef KREPLAY_CPU_DECODE_DECODER_H
+#define KREPLAY_CPU_DECODE_DECODER_H
+
+#include "cpu/decode/decode.h"
+
+#define NOWHERE UINT32_MAX
+
+/* A register, constant or temporary. Value 0 stands for none. */
+struct value {
+	enum type type;
+	bool is_invariant; /* the same in every block, and computed in the prologue if need be */
+	bool is_pinned;    /* it shares its slot with no other value */
+	bool escapes;      /* it is needed beyond one run through one segment */
+	uint32_t slot;     /* 0 until it has one */
+	uint32_t writes, reads;
+	uint32_t first, last; /* the steps between which it is live */
+	uint32_t bit;         /* in the sets of live values, if it escapes */
+};
+
+struct step {
+	struct instruction ins; /* operands and guard hold the numbers of values */
+	enum segment_end ends;
+	bool is_control; /* it ends its segment; only then does `ends` mean anything */
+	bool is_counted; /* it stands for a PTX instruction */
+	bool is_pure, is_hoisted;
+	ARRAY(uint32_t) labels; /* statements that it may branch to */
+};
+
+/* A segment in the making. */
+struct span {
+	uint32_t first, last;       /* steps; `last` is one past the end */
+	ARRAY(uint32_t) successors; /* spans: the labels, then the one that follows */
+	ARRAY(uint32_t) predecessors;
+	uint32_t depth; /* of loops */
+	uint32_t rank;  /* among its function's segments; NOWHERE if unreachable */
+};
+
+/* One function in the making. */
+struct body {
+	const struct ptx_function *source;
+	struct function *function;
+	ARRAY(struct step) steps;
+	uint32_t *step_of_statement;
+	ARRAY(struct span) spans;
+	ARRAY(uint32_t) order;   /* reachable spans, by rank */
+	ARRAY(uint32_t) callees; /* indexes in the module */
+	uint32_t first_value, last_value, carry;
+	bool is_done;
+};
+
+struct decoder {
+	struct pool *pool;   /* the program's */
+	struct pool scratch; /* freed when decoding ends */
+	const struct ptx_module *module;
+	struct program *program;
+	enum isa isa;
+	struct body **bodies; /* by index in the module */
+	struct body *body;    /* the current one */
+	const struct ptx_statement *statement;
+	ARRAY(struct value) values;
+	struct map known; /* forms, constants, registers and shared variables, each met once */
+	ARRAY(struct step) afterwards; /* to follow the instruction being decoded */
+	uint32_t frame;                /* the value that holds each lane's frame address */
+	uint32_t next_predicate;       /* predicates are packed into slots of their own */
+	struct escape escape;
+};
+
+/* Tags in decoder->known. Registers take KNOWN_REGISTER plus their function's index. */
+enum { KNOWN_FORM, KNOWN_CONSTANT, KNOWN_SPECIAL, KNOWN_SHARED, KNOWN_REGISTER };
+
+/* decode.c: gives up on the kernel, naming the current statement. */
+_Noreturn void refuse(struct decoder *decoder, const char *format, ...) PRINTF_LIKE(2);
+
+/* operands.c */
+uint32_t value_new(struct decoder *decoder, enum type type);
+uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t bits);
+uint32_t value_register(struct decoder *decoder, const struct ptx_symbol *symbol, uint32_t number);
+/* The current statement's meaning of a name, or NULL. */
+const struct ptx_symbol *symbol_named(const struct decoder *decoder, const char *name,
+				      uint32_t *number);
+/* With TYPE_NONE, the operand takes its register's type. These may add steps of their own. */
+struct operand operand_source(struct decoder *decoder, const struct ptx_operand *written,
+			      enum type type);
+struct operand operand_destination(struct decoder *decoder, const struct ptx_operand *written,
+				   enum type type);
+struct operand operand_address(struct decoder *decoder, const struct ptx_operand *written,
+			       enum space space, int64_t *offset);
+
+/* statements.c */
+void decode_statements(struct decoder *decoder);
+/* A step that stands for no PTX instruction. Pass 0 for the values that it does not take. */
+struct step helper_step(struct decoder *decoder, const char *mnemonic, uint32_t d, uint32_t a,
+			uint32_t b);
+
+/* flow.c */
+void build_spans(struct decoder *decoder);
+
+/* slots.c */
+uint32_t slot_new(struct decoder *decoder, enum type type);
+void assign_slots(struct decoder *decoder);
+
+#endif

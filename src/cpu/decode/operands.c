@@ -1,0 +1,263 @@
+/* operands.c - from names and numbers to values. */
+#include "cpu/decode/decoder.h"
+
+#include <string.h>
+
+enum { LARGEST_STATIC_SHARED = 256 * 1024, MOST_SHARED_VARIABLES = 2048 };
+
+#define SPECIAL_NAME(id, name) name,
+static const char *const special_names[] = { SPECIAL_REGISTERS(SPECIAL_NAME) };
+
+uint32_t value_new(struct decoder *decoder, enum type type)
+{
+	*ARRAY_ADD(&decoder->scratch, decoder->values) =
+		(struct value){ .type = type, .first = NOWHERE };
+	return decoder->values.count - 1;
+}
+
+/* The number kept for a key: 0 at first, for the caller to fill in. */
+static uint32_t *remembered(struct decoder *decoder, uint32_t tag, const void *key, size_t length)
+{
+	uint32_t *number = map_get(&decoder->known, tag, key, length);
+	if (!number) {
+		number = POOL_NEW(&decoder->scratch, uint32_t, 1);
+		map_put(&decoder->scratch, &decoder->known, tag, key, length, number);
+	}
+	return number;
+}
+
+static struct value *fixed_value(struct decoder *decoder, uint32_t *number, enum type type,
+				 bool is_invariant)
+{
+	*number = value_new(decoder, type);
+	struct value *value = &decoder->values.at[*number];
+	value->is_invariant = is_invariant;
+	value->is_pinned = true;
+	value->slot = slot_new(decoder, type);
+	return value;
+}
+
+uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t bits)
+{
+	const uint64_t key[2] = { type_planes(type),
+				  type_planes(type) == 2 ? bits : (uint32_t)bits };
+	uint32_t *number = remembered(decoder, KNOWN_CONSTANT, key, sizeof(key));
+	if (!*number) {
+		struct operand operand = { .slot = fixed_value(decoder, number, type, true)->slot,
+					   .type = type };
+		*ARRAY_ADD(decoder->pool, decoder->program->constants) =
+			(struct constant){ operand, bits };
+	}
+	return *number;
+}
+
+uint32_t value_register(struct decoder *decoder, const struct ptx_symbol *symbol, uint32_t number)
+{
+	if (type_bits(symbol->type) > 64)
+		refuse(decoder, "128-bit registers are unknown");
+	uint32_t *value = remembered(decoder, KNOWN_REGISTER + decoder->body->source->index,
+				     &number, sizeof(number));
+	if (!*value)
+		*value = value_new(decoder, symbol->type);
+	return *value;
+}
+
+const struct ptx_symbol *symbol_named(const struct decoder *decoder, const char *name,
+				      uint32_t *number)
+{
+	return ptx_lookup(decoder->module, decoder->body->source, decoder->statement->scope, name,
+			  number);
+}
+
+/* Computes a new value just before the current instruction. */
+static uint32_t computed(struct decoder *decoder, const char *mnemonic, enum type type, uint32_t a,
+			 uint32_t b)
+{
+	uint32_t result = value_new(decoder, type);
+	ARRAY_PUSH(&decoder->scratch, decoder->body->steps,
+		   helper_step(decoder, mnemonic, result, a, b));
+	return result;
+}
+
+static uint32_t special_value(struct decoder *decoder, const char *name)
+{
+	static const char *const clocks[] = { "%clock", "%clock64", "%globaltimer",
+					      "%globaltimer_lo" };
+	for (size_t i = 0; i < COUNT_OF(clocks); i++)
+		if (strcmp(name, clocks[i]) == 0)
+			return computed(decoder, "mov.{clock}", TYPE_U64, 0, 0);
+	for (enum special special = 0; special < SPECIAL_COUNT; special++) {
+		if (strcmp(name, special_names[special]) != 0)
+			continue;
+		uint32_t *number = remembered(decoder, KNOWN_SPECIAL, &special, sizeof(special));
+		if (!*number)
+			decoder->program->special[special] =
+				fixed_value(decoder, number,
+					    special == SPECIAL_GRIDID ? TYPE_U64 : TYPE_U32,
+					    special < SPECIAL_CTAID_X)
+					->slot;
+		return *number;
+	}
+	refuse(decoder, "the name `%.200s` is unknown", name);
+}
+
+static uint64_t shared_address(struct decoder *decoder, const struct ptx_symbol *symbol)
+{
+	struct program *program = decoder->program;
+	uintptr_t key = symbol->is_extern ? 0 : (uintptr_t)symbol;
+	uint32_t *number = remembered(decoder, KNOWN_SHARED, &key, sizeof(key));
+	if (!*number) {
+		uint64_t total = symbol->is_extern
+					 ? program->static_shared
+					 : align_up(program->static_shared, symbol->alignment) +
+						   symbol->size;
+		if (total > LARGEST_STATIC_SHARED || program->shared.count == MOST_SHARED_VARIABLES)
+			refuse(decoder, "`%.200s` does not fit in shared memory", symbol->name);
+		program->static_shared = (uint32_t)total;
+		*ARRAY_ADD(decoder->pool, program->shared) =
+			(struct shared_variable){ symbol, (uint32_t)symbol->size };
+		*number = program->shared.count;
+	}
+	return ((uint64_t)(*number - 1) << SHARED_SPACING_BITS) + SHARED_PLACE;
+}
+
+/* A symbol's address in its own space is the returned offset, plus the frame's if *in_frame. */
+static uint64_t symbol_address(struct decoder *decoder, const struct ptx_symbol *symbol,
+			       bool *in_frame)
+{
+	*in_frame = false;
+	if (symbol->kind != PTX_VARIABLE && symbol->kind != PTX_FUNCTION)
+		refuse(decoder, "`%.200s` is a label, texture or surface", symbol->name);
+	if (symbol->space == SPACE_SHARED)
+		return shared_address(decoder, symbol);
+	if (symbol->is_extern)
+		refuse(decoder, "`%.200s` is defined in another module", symbol->name);
+	if (symbol->is_kernel_param)
+		return WINDOW_PARAM + symbol->place;
+	*in_frame = (symbol->space == SPACE_LOCAL || symbol->space == SPACE_PARAM) &&
+		    !decoder->body->source->is_kernel;
+	return symbol->place;
+}
+
+static uint32_t named_source(struct decoder *decoder, const struct ptx_operand *written,
+			     enum type type)
+{
+	uint32_t number;
+	const struct ptx_symbol *symbol = symbol_named(decoder, written->name, &number);
+	if (!symbol || symbol->kind == PTX_REGISTER) {
+		if (written->value)
+			refuse(decoder, "an offset is added to the register `%.200s`",
+			       written->name);
+		return symbol ? value_register(decoder, symbol, number)
+			      : special_value(decoder, written->name);
+	}
+	bool in_frame;
+	uint64_t address = symbol_address(decoder, symbol, &in_frame) + written->value;
+	if (in_frame)
+		return computed(decoder, "add.u64", TYPE_U64, decoder->frame,
+				value_constant(decoder, TYPE_U64, address));
+	if (address > UINT32_MAX && type_planes(type) < 2)
+		refuse(decoder, "the address of `%.200s` needs 64 bits", written->name);
+	return value_constant(decoder, type, address);
+}
+
+static const struct ptx_operand *single(struct decoder *decoder, const struct ptx_operand *written)
+{
+	if (written->kind == PTX_LIST && written->item_count == 1)
+		return &written->items[0];
+	if (written->kind == PTX_LIST || written->is_address)
+		refuse(decoder, "an operand must be a register or a number");
+	return written;
+}
+
+/* A register may be wider than the type that an instruction gives it. */
+static void check_width(struct decoder *decoder, uint32_t value, enum type type)
+{
+	unsigned has = type_planes(decoder->values.at[value].type), needs = type_planes(type);
+	if (has < needs || (has && !needs))
+		refuse(decoder, "a register does not have the type .%s", type_info[type].name);
+}
+
+struct operand operand_source(struct decoder *decoder, const struct ptx_operand *written,
+			      enum type type)
+{
+	written = single(decoder, written);
+	enum type literal_type = type ? type : TYPE_B32;
+	uint32_t value = written->kind == PTX_NAME
+				 ? named_source(decoder, written, literal_type)
+				 : value_constant(decoder, literal_type,
+						  literal_bits(written, literal_type));
+	type = type ? type : decoder->values.at[value].type;
+	check_width(decoder, value, type);
+	if (written->negated) {
+		check_width(decoder, value, TYPE_PRED);
+		value = computed(decoder, "not.pred", TYPE_PRED, value, 0);
+	}
+	return (struct operand){ .slot = value, .type = type, .role = ROLE_READ };
+}
+
+struct operand operand_destination(struct decoder *decoder, const struct ptx_operand *written,
+				   enum type type)
+{
+	written = single(decoder, written);
+	if (written->kind == PTX_NAME && strcmp(written->name, "_") == 0)
+		return (struct operand){ .slot = value_new(decoder, type),
+					 .type = type,
+					 .role = ROLE_WRITE };
+	uint32_t number;
+	const struct ptx_symbol *symbol =
+		written->kind == PTX_NAME ? symbol_named(decoder, written->name, &number) : NULL;
+	if (!symbol || symbol->kind != PTX_REGISTER || written->negated || written->value)
+		refuse(decoder, "a destination is not a declared register");
+	uint32_t value = value_register(decoder, symbol, number);
+	type = type ? type : symbol->type;
+	check_width(decoder, value, type);
+	if (type_planes(symbol->type) > type_planes(type)) {
+		uint32_t narrow = value_new(decoder, type);
+		ARRAY_PUSH(&decoder->scratch, decoder->afterwards,
+			   helper_step(decoder,
+				       type_is_signed(type) ? "cvt.s64.s32" : "cvt.u64.u32", value,
+				       narrow, 0));
+		value = narrow;
+	}
+	return (struct operand){ .slot = value, .type = type, .role = ROLE_WRITE };
+}
+
+static uint64_t window_of(const struct ptx_symbol *symbol)
+{
+	if (symbol->space == SPACE_SHARED)
+		return WINDOW_SHARED;
+	return symbol->space == SPACE_LOCAL ||
+			       (symbol->space == SPACE_PARAM && !symbol->is_kernel_param)
+		       ? WINDOW_LOCAL
+		       : 0;
+}
+
+struct operand operand_address(struct decoder *decoder, const struct ptx_operand *written,
+			       enum space space, int64_t *offset)
+{
+	if (!written->is_address || written->negated ||
+	    (written->kind != PTX_NAME && written->kind != PTX_INTEGER))
+		refuse(decoder, "an operand must be an address in square brackets");
+	enum type type = space == SPACE_SHARED || space == SPACE_LOCAL ? TYPE_U32 : TYPE_U64;
+	uint32_t number, value;
+	const struct ptx_symbol *symbol =
+		written->name ? symbol_named(decoder, written->name, &number) : NULL;
+	if (written->name && !symbol)
+		refuse(decoder, "the name `%.200s` is unknown", written->name);
+	*offset = (int64_t)written->value;
+	if (symbol && symbol->kind == PTX_REGISTER) {
+		value = value_register(decoder, symbol, number);
+		check_width(decoder, value, type);
+	} else {
+		bool in_frame = false;
+		uint64_t address = symbol ? symbol_address(decoder, symbol, &in_frame) +
+						    (space ? 0 : window_of(symbol))
+					  : 0;
+		/* The offset takes all but a round base, so that few constants are needed. */
+		uint64_t base = in_frame ? 0 : address & ~low_bits(SHARED_SPACING_BITS - 1);
+		value = in_frame ? decoder->frame : value_constant(decoder, type, base);
+		*offset = (int64_t)(written->value + address - base);
+	}
+	return (struct operand){ .slot = value, .type = type, .role = ROLE_READ };
+}

@@ -1,0 +1,380 @@
+/* statements.c - from a function's statements to steps: each finds its row, and its operands are
+ * read as the row's signature says. */
+#include "cpu/decode/decoder.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_OPERANDS = 255 };
+
+static const struct ptx_operand sink = { .kind = PTX_NAME, .name = "_" },
+				zero = { .kind = PTX_INTEGER };
+
+static struct form find_form(struct decoder *decoder, const char *mnemonic)
+{
+	struct form *form = map_get(&decoder->known, KNOWN_FORM, mnemonic, strlen(mnemonic));
+	if (!form) {
+		char why[256];
+		form = POOL_NEW(&decoder->scratch, struct form, 1);
+		table_match(mnemonic, decoder->isa, form, why, sizeof(why));
+		if (!form->row)
+			refuse(decoder, "%s", why);
+		map_put(&decoder->scratch, &decoder->known, KNOWN_FORM, mnemonic, strlen(mnemonic),
+			form);
+	}
+	return *form;
+}
+
+/* Some rows differ only in the shape of their operands, which becomes a further modifier. */
+static struct form statement_form(struct decoder *decoder)
+{
+	const struct ptx_statement *statement = decoder->statement;
+	const struct ptx_operand *operands = statement->operands.at;
+	const char *shape = NULL;
+	if (strncmp(statement->mnemonic, "mov.", 4) == 0 && statement->operands.count == 2)
+		shape = operands[0].item_count > 1   ? "{unpack}"
+			: operands[1].item_count > 1 ? "{pack}"
+						     : NULL;
+	if (strncmp(statement->mnemonic, "setp.", 5) == 0 && statement->operands.count > 1 &&
+	    operands[1].paired)
+		shape = "{pair}";
+	if (!shape)
+		return find_form(decoder, statement->mnemonic);
+	char mnemonic[256];
+	snprintf(mnemonic, sizeof(mnemonic), "%.240s.%s", statement->mnemonic, shape);
+	return find_form(decoder, mnemonic);
+}
+
+static struct step new_step(struct decoder *decoder, struct form form)
+{
+	const struct row *row = form.row;
+	return (struct step){
+		.ins = { .run = row->run, .form = form, .source = decoder->statement },
+		.ends = row->ends,
+		.is_control = row->ends != END_JUMP,
+		.is_pure = row->flags & ROW_PURE
+	};
+}
+
+static void set_operands(struct decoder *decoder, struct instruction *ins,
+			 const struct operand *operands, size_t count)
+{
+	ins->operands = memcpy(POOL_NEW(decoder->pool, struct operand, count), operands,
+			       count * sizeof(*operands));
+	ins->operand_count = (uint16_t)count;
+}
+
+struct step helper_step(struct decoder *decoder, const char *mnemonic, uint32_t d, uint32_t a,
+			uint32_t b)
+{
+	struct step step = new_step(decoder, find_form(decoder, mnemonic));
+	const struct value *values = decoder->values.at;
+	const struct operand operands[] = { { d, 0, values[d].type, ROLE_WRITE },
+					    { a, 0, values[a].type, ROLE_READ },
+					    { b, 0, values[b].type, ROLE_READ } };
+	set_operands(decoder, &step.ins, operands, (size_t)(d != 0) + (a != 0) + (b != 0));
+	return step;
+}
+
+static enum type entry_type(struct decoder *decoder, const struct form *form, char letter,
+			    uint32_t count)
+{
+	switch (letter) {
+	case 'p':
+		return TYPE_PRED;
+	case 'w':
+		return TYPE_U32;
+	case 'i':
+		return TYPE_S32;
+	case 'l':
+		return TYPE_U64;
+	case 'f':
+		return TYPE_F32;
+	case '*':
+		return TYPE_NONE;
+	case 'x':
+		return form->type[0] + 1; /* PTX_TYPES lists each kind by size */
+	case 'h':
+		if ((count != 2 && count != 4) || type_bits(form->type[0]) / count < 8)
+			refuse(decoder, "a register cannot be split into %u parts", count);
+		return form->type[0] - count / 2;
+	default:
+		return form->type[letter - '0'];
+	}
+}
+
+/* Reading one statement's operands. */
+struct reading {
+	struct step *step;
+	const struct ptx_operand *next, *end;
+	struct operand operands[MOST_OPERANDS];
+	size_t count, addresses;
+};
+
+static void add_operand(struct decoder *decoder, struct reading *reading, struct operand operand)
+{
+	if (reading->count == MOST_OPERANDS)
+		refuse(decoder, "it has too many operands");
+	reading->operands[reading->count++] = operand;
+}
+
+static void add_label(struct decoder *decoder, struct step *step, const struct ptx_operand *written,
+		      bool may_be_list)
+{
+	uint32_t statement;
+	const struct ptx_symbol *symbol =
+		written->kind == PTX_NAME ? symbol_named(decoder, written->name, &statement) : NULL;
+	if (symbol && symbol->kind == PTX_TARGETS && may_be_list) {
+		for (uint32_t i = 0; i < symbol->targets.item_count; i++)
+			add_label(decoder, step, &symbol->targets.items[i], false);
+	} else if (symbol && symbol->kind == PTX_LABEL && !may_be_list) {
+		ARRAY_PUSH(&decoder->scratch, step->labels, statement);
+	} else {
+		refuse(decoder, "its target is not a label of this function");
+	}
+}
+
+static void read_entry(struct decoder *decoder, struct reading *reading, const char *entry,
+		       const struct ptx_operand *written)
+{
+	struct instruction *ins = &reading->step->ins;
+	bool is_list = (*entry == 'D' || *entry == 'S') && written->kind == PTX_LIST;
+	uint32_t count = is_list ? written->item_count : 1;
+	enum type type = entry_type(decoder, &ins->form, entry[1], count);
+	if (*entry == 'l') {
+		add_label(decoder, reading->step, written, reading->step->ends == END_SWITCH);
+	} else if (*entry == 'm') {
+		/* Only cp.async has a second address. */
+		enum space space = reading->addresses ? SPACE_GLOBAL : ins->form.space;
+		add_operand(decoder, reading,
+			    operand_address(decoder, written, space,
+					    &ins->offset[reading->addresses++]));
+	} else {
+		for (uint32_t i = 0; i < count; i++) {
+			const struct ptx_operand *item = is_list ? &written->items[i] : written;
+			add_operand(decoder, reading,
+				    (*entry | 0x20) == 's'
+					    ? operand_source(decoder, item, type)
+					    : operand_destination(decoder, item, type));
+		}
+	}
+}
+
+static void add_carry(struct decoder *decoder, struct reading *reading, enum role role)
+{
+	if (!decoder->body->carry)
+		decoder->body->carry = value_new(decoder, TYPE_PRED);
+	add_operand(
+		decoder, reading,
+		(struct operand){ .slot = decoder->body->carry, .type = TYPE_PRED, .role = role });
+}
+
+static const char *next_entry(const char *entry)
+{
+	entry += strcspn(entry, " ");
+	return entry + (*entry == ' ');
+}
+
+static ptrdiff_t required_operands(const char *entry)
+{
+	ptrdiff_t count = 0;
+	for (; *entry; entry = next_entry(entry))
+		count += !strchr("kKq", *entry) && entry[2] != '?';
+	return count;
+}
+
+static void read_operands(struct decoder *decoder, struct step *step)
+{
+	const struct ptx_statement *statement = decoder->statement;
+	struct reading reading;
+	reading.step = step;
+	reading.count = reading.addresses = 0;
+	reading.next = statement->operands.count ? statement->operands.at : &zero;
+	reading.end = reading.next + statement->operands.count;
+	if (reading.end > reading.next && strstr(statement->mnemonic, ".L2::cache_hint") &&
+	    strncmp(statement->mnemonic, "createpolicy", 12) != 0)
+		reading.end--; /* the cache policy */
+	uint8_t *group = step->ins.group;
+	for (const char *entry = step->ins.form.row->signature; *entry;
+	     entry = next_entry(entry), group++) {
+		ptrdiff_t left = reading.end - reading.next;
+		size_t before = reading.count;
+		if (*entry == 'k' || *entry == 'K') {
+			add_carry(decoder, &reading, *entry == 'k' ? ROLE_WRITE : ROLE_READ);
+		} else if (*entry == 'q' ? !left || !reading.next->paired
+					 : entry[2] == '?' && left <= required_operands(entry)) {
+			read_entry(decoder, &reading, entry, *entry == 's' ? &zero : &sink);
+		} else if (!left || (reading.next->paired && *entry != 'q')) {
+			refuse(decoder, "an operand is missing");
+		} else {
+			read_entry(decoder, &reading, entry, reading.next++);
+			*group = (uint8_t)(reading.count - before);
+		}
+	}
+	if (reading.next != reading.end)
+		refuse(decoder, "it has too many operands");
+	set_operands(decoder, &step->ins, reading.operands, reading.count);
+}
+
+/* A parameter or result of a call, or of the function being decoded. */
+static struct operand frame_place(const struct ptx_symbol *symbol)
+{
+	return (struct operand){ .slot = (uint32_t)symbol->place,
+				 .size = (uint32_t)symbol->size,
+				 .role = ROLE_FRAME };
+}
+
+static void read_call_list(struct decoder *decoder, struct reading *reading,
+			   const struct ptx_operand *list, const struct ptx_function *callee,
+			   bool are_results)
+{
+	for (uint32_t i = 0; list && i < list->item_count; i++) {
+		const struct ptx_operand *item = &list->items[i];
+		uint32_t number;
+		const struct ptx_symbol *symbol =
+			item->name ? symbol_named(decoder, item->name, &number) : NULL;
+		enum type type = callee && !symbol && !are_results && i < callee->params.count
+					 ? callee->params.at[i]->type
+					 : TYPE_NONE;
+		if (symbol && symbol->space == SPACE_PARAM && !symbol->is_kernel_param)
+			add_operand(decoder, reading, frame_place(symbol));
+		else
+			add_operand(decoder, reading,
+				    are_results ? operand_destination(decoder, item, type)
+						: operand_source(decoder, item, type));
+		reading->step->ins.group[are_results ? 1 : 2]++;
+	}
+}
+
+/* call (results), function, (arguments), prototype; all but the function may be left out. */
+static void read_call(struct decoder *decoder, struct step *step)
+{
+	const struct ptx_operand *operands = decoder->statement->operands.at;
+	uint32_t count = decoder->statement->operands.count,
+		 at = count && operands[0].kind == PTX_LIST, number;
+	const struct ptx_symbol *target =
+		at < count && operands[at].kind == PTX_NAME
+			? symbol_named(decoder, operands[at].name, &number)
+			: NULL;
+	if (!target || (target->kind != PTX_FUNCTION && target->kind != PTX_REGISTER))
+		refuse(decoder, "it names no function");
+	for (uint32_t i = 0; i < decoder->module->functions.count; i++) {
+		const struct ptx_function *function = decoder->module->functions.at[i];
+		if (target->function ? function == target->function
+				     : function->symbol->address_taken && !function->is_kernel &&
+					       function->has_body)
+			ARRAY_PUSH(&decoder->scratch, decoder->body->callees, i);
+	}
+	if (target->function && (target->function->is_kernel ||
+				 (!target->function->has_body && !builtin_named(target->name))))
+		refuse(decoder, "the function `%.200s` is not available", target->name);
+	struct reading reading;
+	reading.step = step;
+	reading.count = 0;
+	add_operand(decoder, &reading, operand_source(decoder, &operands[at], TYPE_U64));
+	read_call_list(decoder, &reading, at ? &operands[0] : NULL, target->function, true);
+	read_call_list(decoder, &reading, at + 1 < count ? &operands[at + 1] : NULL,
+		       target->function, false);
+	set_operands(decoder, &step->ins, reading.operands, reading.count);
+}
+
+/* A load of a kernel's parameter that cannot fault is as good as a constant. */
+static bool loads_kernel_param(const struct decoder *decoder, const struct instruction *ins)
+{
+	const struct ptx_statement *statement = decoder->statement;
+	if (ins->form.space != SPACE_PARAM || strncmp(statement->mnemonic, "ld.", 3) != 0 ||
+	    !statement->operands.at[1].name)
+		return false;
+	uint32_t number;
+	const struct ptx_symbol *symbol =
+		symbol_named(decoder, statement->operands.at[1].name, &number);
+	uint64_t size = (uint64_t)type_bits(ins->form.type[0]) / 8 * ins->form.vector,
+		 offset = statement->operands.at[1].value;
+	return symbol->is_kernel_param && range_fits(offset, size, symbol->size) &&
+	       (symbol->place + offset) % size == 0;
+}
+
+static void add_guarded(struct decoder *decoder, struct step step, uint32_t guard)
+{
+	step.ins.guard = guard;
+	step.ins.guard_negated = decoder->statement->guard_negated;
+	ARRAY_PUSH(&decoder->scratch, decoder->body->steps, step);
+}
+
+static void decode_statement(struct decoder *decoder, uint32_t index)
+{
+	const struct ptx_statement *statement = decoder->statement;
+	struct step step = new_step(decoder, statement_form(decoder));
+	uint32_t guard = statement->guard
+				 ? operand_source(decoder,
+						  &(struct ptx_operand){ .kind = PTX_NAME,
+									 .name = statement->guard },
+						  TYPE_PRED)
+					   .slot
+				 : 0;
+	step.is_counted = true;
+	if (guard && step.is_control && step.ends != END_BRANCH) {
+		/* Only branches split a warp, so other control instructions are branched around. */
+		struct step around = helper_step(decoder, "bra", 0, 0, 0);
+		around.ins.guard = guard;
+		around.ins.guard_negated = !statement->guard_negated;
+		around.is_counted = true;
+		ARRAY_PUSH(&decoder->scratch, around.labels, index + 1);
+		ARRAY_PUSH(&decoder->scratch, decoder->body->steps, around);
+		step.is_counted = false;
+		guard = 0;
+	}
+	if (step.ends == END_CALL)
+		read_call(decoder, &step);
+	else
+		read_operands(decoder, &step);
+	step.is_pure |= loads_kernel_param(decoder, &step.ins);
+	add_guarded(decoder, step, guard);
+	for (uint32_t i = 0; i < decoder->afterwards.count; i++)
+		add_guarded(decoder, decoder->afterwards.at[i], guard);
+	decoder->afterwards.count = 0;
+}
+
+static void add_formals(struct decoder *decoder, operand_array *places,
+			struct ptx_symbol *const *symbols, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		struct operand place = frame_place(symbols[i]);
+		if (symbols[i]->kind == PTX_REGISTER) {
+			uint32_t number =
+				value_register(decoder, symbols[i], (uint32_t)symbols[i]->place);
+			struct value *value = &decoder->values.at[number];
+			value->is_pinned = true;
+			value->writes++;
+			value->reads++;
+			value->slot = slot_new(decoder, value->type);
+			place = (struct operand){ .slot = value->slot, .type = value->type };
+			ARRAY_PUSH(decoder->pool, decoder->body->function->registers, place);
+		}
+		ARRAY_PUSH(decoder->pool, *places, place);
+	}
+}
+
+void decode_statements(struct decoder *decoder)
+{
+	static const struct ptx_statement closing_brace = { .mnemonic = "ret" };
+	struct body *body = decoder->body;
+	const struct ptx_function *source = body->source;
+	decoder->statement = &closing_brace;
+	if (!source->is_kernel) {
+		add_formals(decoder, &body->function->params, source->params.at,
+			    source->params.count);
+		add_formals(decoder, &body->function->results, source->results.at,
+			    source->results.count);
+	}
+	body->step_of_statement =
+		POOL_NEW(&decoder->scratch, uint32_t, source->statements.count + 1);
+	for (uint32_t i = 0; i < source->statements.count; i++) {
+		decoder->statement = &source->statements.at[i];
+		body->step_of_statement[i] = body->steps.count;
+		decode_statement(decoder, i);
+	}
+	decoder->statement = &closing_brace;
+	body->step_of_statement[source->statements.count] = body->steps.count;
+	ARRAY_PUSH(&decoder->scratch, body->steps, helper_step(decoder, "ret", 0, 0, 0));
+}

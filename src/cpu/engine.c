@@ -1,0 +1,388 @@
+#include "cpu/engine.h"
+
+#include "cpu/decode/decode.h"
+#include "cpu/run/grid.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WORKSPACE_BYTES = 64 };
+
+struct kernel {
+	const struct ptx_function *source;
+	struct kernel_info info;       /* complete once it has been decoded */
+	const struct program *program; /* NULL until then, or if it was refused */
+	struct problem *refusal;
+};
+
+struct module {
+	struct module *next;
+	struct pool pool;
+	struct ptx_module *source;
+	ARRAY(struct kernel) kernels;
+	uint32_t const_bytes;
+};
+
+static struct {
+	uint64_t threads, step_budget, grid_budget, check_hazards;
+	enum isa isa;
+} settings;
+static struct module *modules;
+static struct cpu_report report;
+static CUresult sticky_error;
+
+static CUresult note(const struct problem *problem)
+{
+	if (!report.problem) {
+		report.problem = problem->kind;
+		report.source_line = problem->source_line;
+		memcpy(report.message, problem->message, sizeof(report.message));
+	}
+	return problem->result;
+}
+
+static CUresult read_number(const char *name, uint64_t least, uint64_t *value)
+{
+	const char *text = getenv(name);
+	if (!text || !*text)
+		return CUDA_SUCCESS;
+	errno = 0;
+	*value = strtoull(text, NULL, 10);
+	if (!text[strspn(text, "0123456789")] && !errno && *value >= least)
+		return CUDA_SUCCESS;
+	struct problem problem;
+	problem_set(&problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_INVALID_VALUE,
+		    "%s is `%.100s`, but must be a whole number from %d", name, text, (int)least);
+	return note(&problem);
+}
+
+static CUresult read_isa(void)
+{
+	const char *name = getenv(CPU_ENV_VECTORS);
+	settings.isa = isa_best();
+	if (!name || !*name)
+		return CUDA_SUCCESS;
+	for (; settings.isa >= ISA_PORTABLE; settings.isa--)
+		if (strcmp(name, isa_unit(settings.isa)->name) == 0)
+			return CUDA_SUCCESS;
+	struct problem problem;
+	problem_set(
+		&problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_INVALID_VALUE,
+		"%s is `%.100s`, but must be portable, avx2 or avx512, and this processor has at most %s",
+		CPU_ENV_VECTORS, name, isa_unit(isa_best())->name);
+	return note(&problem);
+}
+
+CUresult engine_init(void)
+{
+	cpu_set_t cores;
+	settings.threads =
+		sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+	settings.step_budget = settings.grid_budget = UINT64_MAX;
+	settings.check_hazards = 1;
+	bool failed = read_isa() || read_number(CPU_ENV_THREADS, 1, &settings.threads) ||
+		      read_number(CPU_ENV_STEP_BUDGET, 1, &settings.step_budget) ||
+		      read_number(CPU_ENV_GRID_BUDGET, 1, &settings.grid_budget) ||
+		      read_number(CPU_ENV_HAZARDS, 0, &settings.check_hazards);
+	return failed ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+void engine_report(struct cpu_report *out)
+{
+	*out = report;
+	memset(&report, 0, sizeof(report));
+}
+
+CUresult engine_sticky_error(void)
+{
+	return sticky_error;
+}
+
+void engine_reset(void)
+{
+	while (modules)
+		module_unload(modules);
+	memory_free_all();
+	sticky_error = CUDA_SUCCESS;
+}
+
+static CUresult initialise_variable(const struct module *module, const struct ptx_symbol *variable,
+				    struct problem *problem)
+{
+	uint8_t *bytes = memory_nearest(variable->place)->host;
+	if (variable->initial.count)
+		memcpy(bytes, variable->initial.at, variable->initial.count);
+	for (uint32_t i = 0; i < variable->relocations.count; i++) {
+		const struct ptx_relocation *relocation = &variable->relocations.at[i];
+		uint32_t unused;
+		const struct ptx_symbol *target =
+			ptx_lookup(module->source, NULL, 0, relocation->name, &unused);
+		if (!target || !target->place)
+			return problem_set(
+				problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_INVALID_PTX,
+				"`%.200s` is initialised with the address of `%.200s`, which this module does not define",
+				variable->name, relocation->name);
+		uint64_t address = (target->place + relocation->addend) >> relocation->shift;
+		memcpy(bytes + relocation->at, &address, relocation->size);
+	}
+	return CUDA_SUCCESS;
+}
+
+static CUresult place_symbols(struct module *module, struct problem *problem)
+{
+	const struct ptx_module *source = module->source;
+	for (uint32_t i = 0; i < source->functions.count; i++) {
+		const struct ptx_function *function = source->functions.at[i];
+		function->symbol->place = WINDOW_FUNCTION + (uint64_t)i * FUNCTION_SPACING;
+		if (function->is_kernel && function->has_body)
+			*ARRAY_ADD(&module->pool, module->kernels) =
+				(struct kernel){ .source = function,
+						 .info = { .name = function->symbol->name,
+							   .module = module } };
+	}
+	for (uint32_t i = 0; i < source->variables.count; i++) {
+		struct ptx_symbol *variable = source->variables.at[i];
+		bool is_constant = variable->space == SPACE_CONST;
+		variable->place = memory_allocate(
+			variable->size, is_constant ? ALLOCATION_CONSTANT : ALLOCATION_VARIABLE,
+			variable->name);
+		module->const_bytes += is_constant ? (uint32_t)variable->size : 0;
+		if (!variable->place)
+			return problem_set(
+				problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_OUT_OF_MEMORY,
+				"the CPU device has no memory for `%.200s`", variable->name);
+	}
+	CUresult result = CUDA_SUCCESS;
+	for (uint32_t i = 0; i < source->variables.count && !result; i++)
+		result = initialise_variable(module, source->variables.at[i], problem);
+	return result;
+}
+
+CUresult module_load(const void *image, struct module **out)
+{
+	static const char *const binary_magic[] = { "\177ELF", "\x50\xed\x55\xba",
+						    "\xb1\x43\x62\x46" };
+	for (size_t i = 0; i < COUNT_OF(binary_magic); i++)
+		if (strncmp(image, binary_magic[i], 4) == 0)
+			return CUDA_ERROR_NO_BINARY_FOR_GPU;
+	struct module *module = calloc(1, sizeof(*module));
+	if (!module)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	module->next = modules;
+	modules = module;
+	struct problem problem;
+	module->source = ptx_parse(&module->pool, image, &problem);
+	if (!module->source || place_symbols(module, &problem)) {
+		module_unload(module);
+		return note(&problem);
+	}
+	*out = module;
+	return CUDA_SUCCESS;
+}
+
+void module_unload(struct module *module)
+{
+	struct module **link = &modules;
+	while (*link != module)
+		link = &(*link)->next;
+	*link = module->next;
+	for (uint32_t i = 0; module->source && i < module->source->variables.count; i++) {
+		const struct ptx_symbol *variable = module->source->variables.at[i];
+		memory_free(variable->place, variable->space == SPACE_CONST ? ALLOCATION_CONSTANT
+									    : ALLOCATION_VARIABLE);
+	}
+	pool_release(&module->pool);
+	free(module);
+}
+
+bool module_is_loaded(const struct module *module)
+{
+	for (const struct module *loaded = modules; loaded; loaded = loaded->next)
+		if (loaded == module)
+			return true;
+	return false;
+}
+
+bool kernel_is_loaded(const struct kernel *kernel)
+{
+	for (const struct module *module = modules; module; module = module->next) {
+		uintptr_t offset = (uintptr_t)kernel - (uintptr_t)module->kernels.at;
+		if (offset / sizeof(*kernel) < module->kernels.count &&
+		    offset % sizeof(*kernel) == 0)
+			return true;
+	}
+	return false;
+}
+
+uint32_t module_kernel_count(const struct module *module)
+{
+	return module->kernels.count;
+}
+
+struct kernel *module_kernel_at(struct module *module, uint32_t index)
+{
+	return &module->kernels.at[index];
+}
+
+struct kernel *module_kernel(struct module *module, const char *name)
+{
+	for (uint32_t i = 0; i < module->kernels.count; i++)
+		if (strcmp(module->kernels.at[i].info.name, name) == 0)
+			return &module->kernels.at[i];
+	return NULL;
+}
+
+bool module_global(const struct module *module, const char *name, uint64_t *address, uint64_t *size)
+{
+	uint32_t unused;
+	const struct ptx_symbol *symbol = ptx_lookup(module->source, NULL, 0, name, &unused);
+	if (!symbol || symbol->kind != PTX_VARIABLE || !symbol->place)
+		return false;
+	*address = symbol->place;
+	*size = symbol->size;
+	return true;
+}
+
+static uint64_t volume(const uint32_t extents[3])
+{
+	return (uint64_t)extents[0] * extents[1] * extents[2];
+}
+
+static uint32_t at_most(uint64_t value, uint32_t limit)
+{
+	return value < limit ? (uint32_t)value : limit;
+}
+
+const struct kernel_info *kernel_describe(struct kernel *kernel)
+{
+	struct kernel_info *info = &kernel->info;
+	if (info->params)
+		return info;
+	struct module *module = info->module;
+	const struct ptx_function *source = kernel->source;
+	struct kernel_param *params =
+		POOL_NEW(&module->pool, struct kernel_param, source->params.count);
+	for (uint32_t i = 0; source->param_bytes <= LIMIT_PARAM_BYTES && i < source->params.count;
+	     i++)
+		params[info->param_count++] =
+			(struct kernel_param){ (uint32_t)source->params.at[i]->place,
+					       (uint32_t)source->params.at[i]->size };
+	info->params = params;
+	info->param_bytes = info->param_count ? (uint32_t)source->param_bytes : 0;
+	uint64_t bound = volume(source->required_threads[0] ? source->required_threads
+							    : source->max_threads);
+	info->max_threads = at_most(bound ? bound : LIMIT_BLOCK_THREADS, LIMIT_BLOCK_THREADS);
+	info->local_bytes = at_most(source->frame_bytes, INT32_MAX);
+	info->const_bytes = module->const_bytes;
+	info->target = module->source->target;
+	kernel->refusal = POOL_NEW(&module->pool, struct problem, 1);
+	if (source->param_bytes > LIMIT_PARAM_BYTES)
+		problem_set(kernel->refusal, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_INVALID_PTX,
+			    "the kernel's parameters take more than %d bytes", LIMIT_PARAM_BYTES);
+	else
+		kernel->program = decode_kernel(&module->pool, module->source, source, settings.isa,
+						kernel->refusal);
+	info->static_shared = kernel->program ? kernel->program->static_shared : 0;
+	info->max_dynamic_shared = LIMIT_SHARED - at_most(info->static_shared, LIMIT_SHARED);
+	return info;
+}
+
+static uint32_t shared_limit(const struct kernel_info *info)
+{
+	return info->target >= 90 ? LIMIT_SHARED_OPT_IN_SM90 : LIMIT_SHARED_OPT_IN;
+}
+
+CUresult kernel_allow_dynamic_shared(struct kernel *kernel, int bytes)
+{
+	const struct kernel_info *info = kernel_describe(kernel);
+	if (bytes < 0 || (uint64_t)bytes + info->static_shared > shared_limit(info)) {
+		struct problem problem;
+		problem_set(
+			&problem, CPU_PROBLEM_FAULT, CUDA_ERROR_INVALID_VALUE,
+			"%d bytes of dynamic and %u of static shared memory exceed the limit of %u",
+			bytes, info->static_shared, shared_limit(info));
+		return note(&problem);
+	}
+	kernel->info.max_dynamic_shared = (uint32_t)bytes;
+	return CUDA_SUCCESS;
+}
+
+static CUresult check_shape(struct kernel *kernel, const struct launch *launch,
+			    struct problem *problem)
+{
+	const struct kernel_info *info = kernel_describe(kernel);
+	const uint32_t *grid = launch->grid, *block = launch->block,
+		       *required = kernel->source->required_threads;
+	const enum cpu_problem kind = CPU_PROBLEM_FAULT;
+	const CUresult invalid = CUDA_ERROR_INVALID_VALUE;
+	if (!grid[0] || !grid[1] || !grid[2] || grid[0] > LIMIT_GRID_X || grid[1] > LIMIT_GRID_YZ ||
+	    grid[2] > LIMIT_GRID_YZ)
+		return problem_set(problem, kind, invalid,
+				   "the grid (%u,%u,%u) is outside (1,1,1) to (%d,%d,%d)", grid[0],
+				   grid[1], grid[2], LIMIT_GRID_X, LIMIT_GRID_YZ, LIMIT_GRID_YZ);
+	if (block[0] > LIMIT_BLOCK_THREADS || block[1] > LIMIT_BLOCK_THREADS ||
+	    block[2] > LIMIT_BLOCK_Z || !volume(block) || volume(block) > info->max_threads)
+		return problem_set(
+			problem, kind, invalid,
+			"the block (%u,%u,%u) must have 1 to %u threads, and at most %d along z",
+			block[0], block[1], block[2], info->max_threads, LIMIT_BLOCK_Z);
+	if (required[0] && memcmp(required, block, sizeof(launch->block)) != 0)
+		return problem_set(
+			problem, kind, invalid,
+			"the block (%u,%u,%u) is not the (%u,%u,%u) that the kernel requires",
+			block[0], block[1], block[2], required[0], required[1], required[2]);
+	if (launch->dynamic_shared > info->max_dynamic_shared ||
+	    info->static_shared > shared_limit(info))
+		return problem_set(
+			problem, kind, invalid,
+			"too much shared memory: %u static bytes and %u dynamic ones, of which %u are allowed",
+			info->static_shared, launch->dynamic_shared, info->max_dynamic_shared);
+	return CUDA_SUCCESS;
+}
+
+CUresult kernel_check_launch(struct kernel *kernel, const struct launch *launch)
+{
+	struct problem problem;
+	return check_shape(kernel, launch, &problem) ? note(&problem) : CUDA_SUCCESS;
+}
+
+static void add_saturating(uint64_t *sum, uint64_t more)
+{
+	if (__builtin_add_overflow(*sum, more, sum))
+		*sum = UINT64_MAX;
+}
+
+CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
+{
+	CUresult result = kernel_check_launch(kernel, launch);
+	if (result || !kernel->program)
+		return result ? result : note(kernel->refusal);
+	struct grid grid = { .program = kernel->program,
+			     .dynamic_shared = launch->dynamic_shared,
+			     .params = launch->params,
+			     .step_budget = settings.step_budget,
+			     .check_hazards = settings.check_hazards };
+	memcpy(grid.blocks, launch->grid, sizeof(grid.blocks));
+	memcpy(grid.threads, launch->block, sizeof(grid.threads));
+	/* A kernel that asks for the workspace is going to synchronise its grid. */
+	bool needs_workspace = kernel->program->special[SPECIAL_WORKSPACE_LOW];
+	if (needs_workspace &&
+	    !(grid.workspace = memory_allocate(WORKSPACE_BYTES, ALLOCATION_VARIABLE, "workspace")))
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	const struct grid_limits limits = { at_most(settings.threads, INT32_MAX),
+					    settings.grid_budget,
+					    launch->cooperative || needs_workspace };
+	struct grid_outcome outcome;
+	grid_run(&grid, &limits, &outcome);
+	memory_free(grid.workspace, ALLOCATION_VARIABLE);
+
+	add_saturating(&report.blocks_launched, outcome.blocks_launched);
+	add_saturating(&report.blocks_run, outcome.blocks_run);
+	for (int kind = 0; kind < CPU_COUNT_KINDS; kind++)
+		add_saturating(&report.counts[kind], outcome.counts[kind]);
+	if (outcome.problem.kind == CPU_PROBLEM_FAULT || outcome.problem.kind == CPU_PROBLEM_BUDGET)
+		sticky_error = outcome.problem.result;
+	return outcome.problem.kind ? note(&outcome.problem) : CUDA_SUCCESS;
+}

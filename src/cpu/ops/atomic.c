@@ -1,0 +1,108 @@
+/* atomic.c - atom and red. Lanes take their turns from the lowest.
+ *
+ * No lock is needed: a kernel with atomics on global memory runs its blocks on one core.
+ */
+#include "cpu/ops/formats.h"
+#include "cpu/ops/row.h"
+#include "cpu/run/access.h"
+#include "cpu/run/hazards.h"
+
+#include <math.h>
+#include <string.h>
+
+/* An f32 addition in global memory flushes subnormal numbers. */
+static uint64_t update_float(const struct instruction *ins, enum space space, uint64_t old,
+			     uint64_t b)
+{
+	enum type type = ins->form.type[0], element = type_info[type].element;
+	bool flush = type == TYPE_F32 && space == SPACE_GLOBAL;
+	uint64_t result = 0;
+	for (unsigned at = 0; at < type_bits(type); at += type_bits(element)) {
+		double x = format_read(element, old >> at, flush),
+		       y = format_read(element, b >> at, flush);
+		double value = HAS(ins, min)      ? fmin(x, y)
+			       : HAS(ins, max)    ? fmax(x, y)
+			       : type == TYPE_F64 ? x + y
+						  : sum_for_narrowing(x, y);
+		result |= format_write(element, value, ROUND_NEAREST, flush ? MOD(ftz) : 0) << at;
+	}
+	return result;
+}
+
+static uint64_t update_integer(const struct instruction *ins, uint64_t old, uint64_t b, uint64_t c)
+{
+	if (HAS(ins, min) || HAS(ins, max))
+		return (type_is_signed(ins->form.type[0]) ? (int64_t)old < (int64_t)b : old < b) ==
+				       HAS(ins, min)
+			       ? old
+			       : b;
+	if (HAS(ins, inc))
+		return old >= b ? 0 : old + 1;
+	if (HAS(ins, dec))
+		return old == 0 || old > b ? b : old - 1;
+	if (HAS(ins, cas))
+		return old == b ? c : old;
+	return HAS(ins, add)   ? old + b
+	       : HAS(ins, and) ? old & b
+	       : HAS(ins, or)  ? old | b
+	       : HAS(ins, xor) ? old ^ b
+			       : b;
+}
+
+static void run_atomic(struct warp *warp, const struct instruction *ins)
+{
+	enum type type = ins->form.type[0];
+	unsigned results = ins->operands[0].role == ROLE_WRITE ? ins->form.vector : 0,
+		 size = type_bits(type) / 8;
+	const struct operand *sources = &ins->operands[results + 1];
+	struct target targets[LANES];
+	access_locate_all(warp, ins, results, warp->active,
+			  (struct request){ ins->form.space, ins->size, ins->size, true }, targets);
+	/* Exchanges are what locks are made of, with or without a fence. */
+	if (HAS(ins, release) || HAS(ins, acq_rel) || HAS(ins, exch) || HAS(ins, cas))
+		hazards_release(warp);
+	hazards_acquire(warp);
+	EACH_LANE (lane, warp->active) {
+		uint8_t before[16] = { 0 }, after[16];
+		if (targets[lane].space == SPACE_LOCAL)
+			fault(warp, ins, lane, CUDA_ERROR_INVALID_ADDRESS_SPACE,
+			      "an atomic operation on local memory");
+		if (HAS(ins, exch))
+			memcpy(before, targets[lane].host,
+			       ins->size); /* it may be the first write */
+		else
+			access_read(warp, ins, lane, &targets[lane], before, ins->size);
+		uint64_t old[4] = { 0 };
+		for (unsigned i = 0; i < ins->form.vector; i++) {
+			memcpy(&old[i], before + i * size, size);
+			uint64_t b = operand_get(warp, &sources[i], lane),
+				 c = HAS(ins, cas) ? operand_get(warp, &sources[1], lane) : 0;
+			uint64_t updated =
+				type_is_float(type)
+					? update_float(ins, targets[lane].space, old[i], b)
+					: update_integer(ins, type_extend(type, old[i]), b, c);
+			memcpy(after + i * size, &updated, size);
+		}
+		access_write(warp, ins, lane, &targets[lane], after, ins->size);
+		for (unsigned i = 0; i < results; i++)
+			operand_set(warp, &ins->operands[i], lane, old[i]);
+	}
+}
+
+static const char *check_vectors(struct instruction *ins)
+{
+	bool has_result = ins->operands[0].role == ROLE_WRITE;
+	if (ins->size > 16 || ins->group[1 + has_result] != ins->form.vector ||
+	    (has_result && ins->group[0] != ins->form.vector))
+		return "its vectors do not have as many elements as it says";
+	return NULL;
+}
+
+#define WHERE " ORDER? SCOPE? global|SHARED? HINT? "
+#define ATOMIC                                                                                     \
+	.flags = ROW_ACCESSES | ROW_STORES | ROW_ATOMIC, .run = run_atomic, .prepare = check_vectors
+ROW(atom_int, MEMORY, "atom" WHERE "add|min|max|inc|dec|exch|BOOL WORD|LONG", "D0 m0 S0", ATOMIC);
+ROW(atom_cas, MEMORY, "atom" WHERE "cas BITS", "d0 m0 s0 s0", ATOMIC);
+ROW(atom_float, MEMORY, "atom" WHERE "add|min|max noftz? v2|v4? HALF|f32|f64", "D0 m0 S0", ATOMIC);
+ROW(red_int, MEMORY, "red" WHERE "add|min|max|inc|dec|BOOL WORD|LONG", "m0 S0", ATOMIC);
+ROW(red_float, MEMORY, "red" WHERE "add|min|max noftz? v2|v4? HALF|f32|f64", "m0 S0", ATOMIC);

@@ -1,0 +1,114 @@
+/* collective.c - instructions in which the lanes of a warp exchange values.
+ *
+ * When one runs, every live lane that its masks name is active. Each lane has a mask of its own,
+ * the last operand, so several groups may run it at once.
+ */
+#include "cpu/ops/row.h"
+#include "cpu/run/hazards.h"
+
+#include <string.h>
+
+static uint32_t group_of(struct warp *warp, const struct instruction *ins, unsigned lane)
+{
+	return (slot_at(warp, ins->op[ins->operand_count - 1])[lane] & warp->active) | 1u << lane;
+}
+
+WARPWIDE(bar_warp, CONTROL, "bar warp sync", "sw", .ends = END_MEET)
+{
+	(void)ins;
+	hazards_sync_warp(warp);
+}
+
+WARPWIDE(activemask, OTHER, "activemask b32", "d0")
+{
+	operand_fill(warp, &ins->operands[0], warp->active);
+}
+
+/* c holds a clamp in its low byte, and above it the lane bits that a shuffle must not change.
+ * Reading an inactive lane is undefined; here it gives zero. */
+WARPWIDE(shfl, OTHER, "shfl sync up|down|bfly|idx b32", "d0 qp s0 sw sw sw", .ends = END_MEET)
+{
+	const uint32_t *b = slot_at(warp, ins->op[3]), *c = slot_at(warp, ins->op[4]);
+	uint32_t a[LANES], result[LANES], in_range = 0;
+	memcpy(a, slot_at(warp, ins->op[2]), sizeof(a));
+	EACH_LANE (lane, ~warp->active)
+		a[lane] = 0;
+	for (int lane = 0; lane < LANES; lane++) {
+		int step = b[lane] & 31, fixed = c[lane] >> 8 & 31,
+		    bound = (lane & fixed) | (c[lane] & 31 & ~fixed);
+		int from = HAS(ins, up)     ? lane - step
+			   : HAS(ins, down) ? lane + step
+			   : HAS(ins, bfly) ? lane ^ step
+					    : (lane & fixed) | (step & ~fixed);
+		bool valid = HAS(ins, up) ? from >= bound : from <= bound;
+		result[lane] = a[valid ? from : lane];
+		in_range |= (uint32_t)valid << lane;
+	}
+	memcpy(slot_at(warp, ins->op[0]), result, sizeof(result));
+	*slot_at(warp, ins->op[1]) = in_range;
+	hazards_sync_warp(warp);
+}
+
+static void vote(struct warp *warp, const struct instruction *ins)
+{
+	uint32_t votes = *slot_at(warp, ins->op[1]);
+	EACH_LANE (lane, warp->active) {
+		uint32_t group = group_of(warp, ins, lane), yes = votes & group;
+		bool outcome = HAS(ins, all)   ? yes == group
+			       : HAS(ins, any) ? yes != 0
+					       : yes == group || !yes;
+		operand_set(warp, &ins->operands[0], lane,
+			    ins->form.type[0] == TYPE_PRED ? outcome : yes);
+	}
+	hazards_sync_warp(warp);
+}
+
+ROW(vote, OTHER, "vote sync all|any|uni pred", "dp sp sw", .ends = END_MEET, .run = vote);
+ROW(ballot, OTHER, "vote sync ballot b32", "d0 sp sw", .ends = END_MEET, .run = vote);
+
+WARPWIDE(match, OTHER, "match any|all sync b32|b64", "dw qp s0 sw", .ends = END_MEET)
+{
+	uint64_t values[LANES];
+	EACH_LANE (lane, warp->active)
+		values[lane] = operand_get(warp, &ins->operands[2], lane);
+	EACH_LANE (lane, warp->active) {
+		uint32_t group = group_of(warp, ins, lane), same = 0;
+		EACH_LANE (other, group)
+			same |= (uint32_t)(values[other] == values[lane]) << other;
+		operand_set(warp, &ins->operands[0], lane,
+			    HAS(ins, any) || same == group ? same : 0);
+		operand_set(warp, &ins->operands[1], lane, same == group);
+	}
+	hazards_sync_warp(warp);
+}
+
+static int64_t reduce(const struct instruction *ins, int64_t a, int64_t b)
+{
+	if (HAS(ins, min) || HAS(ins, max))
+		return (a < b) == HAS(ins, min) ? a : b;
+	return HAS(ins, add) ? a + b : HAS(ins, and) ? a & b : HAS(ins, or) ? a | b : a ^ b;
+}
+
+WARPWIDE(redux, INTEGER, "redux sync add|min|max|BOOL WORD", "d0 s0 sw", .ends = END_MEET)
+{
+	int64_t values[LANES];
+	EACH_LANE (lane, warp->active)
+		values[lane] = (int64_t)operand_get(warp, &ins->operands[1], lane);
+	EACH_LANE (lane, warp->active) {
+		int64_t total = values[lane];
+		EACH_LANE (other, group_of(warp, ins, lane) & ~(1u << lane))
+			total = reduce(ins, total, values[other]);
+		operand_set(warp, &ins->operands[0], lane, (uint64_t)total);
+	}
+	hazards_sync_warp(warp);
+}
+
+/* The lowest lane of each group is elected. */
+WARPWIDE(elect, OTHER, "elect sync", "dw qp sw", .ends = END_MEET)
+{
+	EACH_LANE (lane, warp->active) {
+		unsigned leader = first_lane(group_of(warp, ins, lane));
+		operand_set(warp, &ins->operands[0], lane, leader);
+		operand_set(warp, &ins->operands[1], lane, leader == lane);
+	}
+}

@@ -1,0 +1,78 @@
+/* control.c - branches, calls, barriers, fences, and instructions with nothing to do here.
+ *
+ * Rows that end a segment get their meaning from the scheduler, in run/.
+ */
+#include "cpu/ops/row.h"
+#include "cpu/run/hazards.h"
+
+ROW(bra, CONTROL, "bra uni?", "l0", .ends = END_BRANCH);
+ROW(brx, CONTROL, "brx idx uni?", "sw l0", .ends = END_SWITCH);
+ROW(call, CONTROL, "call uni?", "", .ends = END_CALL);
+ROW(ret, CONTROL, "ret uni?", "", .ends = END_RETURN);
+ROW(exit, CONTROL, "exit", "", .ends = END_EXIT);
+ROW(bar_sync, CONTROL, "bar|barrier cta? sync aligned?", "sw sw?", .ends = END_BARRIER);
+ROW(bar_arrive, CONTROL, "bar|barrier cta? arrive aligned?", "sw sw", .ends = END_BARRIER);
+ROW(bar_count, CONTROL, "bar|barrier cta? red popc aligned? u32", "dw sw sw? sp",
+    .ends = END_BARRIER);
+ROW(bar_vote, CONTROL, "bar|barrier cta? red and|or aligned? pred", "dp sw sw? sp",
+    .ends = END_BARRIER);
+
+WARPWIDE(trap, CONTROL, "trap|brkpt", "")
+{
+	fault(warp, ins, first_lane(warp->active), CUDA_ERROR_LAUNCH_FAILED, "the kernel trapped");
+}
+
+/* Memory is always in order here, so a fence only tells the check for races what is meant. */
+static void order_memory(struct warp *warp, const struct instruction *ins)
+{
+	(void)ins;
+	hazards_release(warp);
+	hazards_acquire(warp);
+}
+
+ROW(membar, MEMORY, "membar cta|gl|sys", "", .run = order_memory);
+ROW(fence, MEMORY, "fence sc|acq_rel|acquire|release? SCOPE", "", .run = order_memory);
+
+static void do_nothing(struct warp *warp, const struct instruction *ins)
+{
+	(void)warp, (void)ins;
+}
+
+ROW(nanosleep, CONTROL, "nanosleep u32", "s0", .flags = ROW_POLLS, .run = do_nothing);
+ROW(prefetch, MEMORY, "prefetch|prefetchu global|local? L1|L2|L2::evict_last|L2::evict_normal",
+    "m0", .run = do_nothing);
+ROW(fence_proxy, MEMORY, "fence proxy async|alias global|SHARED?", "", .run = do_nothing);
+/* A launch starts only when the one before it has ended. */
+ROW(griddepcontrol, CONTROL, "griddepcontrol wait|launch_dependents", "", .run = do_nothing);
+
+#define EVICTION "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"
+SCALAR(createpolicy, OTHER, "createpolicy fractional " EVICTION " " EVICTION "? b64", "d0 sf?")
+{
+	(void)x;
+	return 0;
+}
+
+/* Time is the block's count of warp instructions, which is the same on every run. */
+WARPWIDE(read_clock, OTHER, "mov {clock}", "dl", .flags = ROW_POLLS)
+{
+	operand_fill(warp, &ins->operands[0], warp->block->steps);
+}
+
+SCALAR(isspacep, OTHER, "isspacep global|const|local|SHARED|param|param::entry", "dp sl")
+{
+	uint64_t window = x->a & ~low_bits(32);
+	const struct allocation *allocation = memory_nearest(x->a);
+	switch (x->ins->form.space) {
+	case SPACE_SHARED:
+		return window == WINDOW_SHARED;
+	case SPACE_LOCAL:
+		return window == WINDOW_LOCAL;
+	case SPACE_PARAM:
+		return window == WINDOW_PARAM;
+	case SPACE_CONST:
+		return allocation && allocation->kind == ALLOCATION_CONSTANT;
+	default:
+		return window != WINDOW_SHARED && window != WINDOW_LOCAL &&
+		       !(allocation && allocation->kind == ALLOCATION_CONSTANT);
+	}
+}

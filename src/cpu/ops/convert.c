@@ -1,0 +1,111 @@
+/* convert.c - conversions between all types, one lane at a time. */
+#include "cpu/ops/formats.h"
+#include "cpu/ops/row.h"
+
+#include <math.h>
+
+static enum type source_type(const struct lane *x)
+{
+	return x->ins->form.type[1];
+}
+
+static uint64_t largest_of(enum type type)
+{
+	return low_bits(type_bits(type) - type_is_signed(type));
+}
+
+static uint64_t smallest_of(enum type type)
+{
+	return type_is_signed(type) ? ~largest_of(type) : 0;
+}
+
+static uint64_t saturated(enum type type, uint64_t value, bool is_signed)
+{
+	if (is_signed && (int64_t)value < 0)
+		return (int64_t)value < (int64_t)smallest_of(type) ? smallest_of(type) : value;
+	return value > largest_of(type) ? largest_of(type) : value;
+}
+
+/* In a conversion, .ftz concerns only the side that is an f32. */
+static double read_float(const struct lane *x, uint64_t bits)
+{
+	enum type type = type_info[source_type(x)].element;
+	double value = format_read(type, bits, HAS(x->ins, ftz) && type == TYPE_F32);
+	if (!x->ins->form.to_integral)
+		return value;
+	enum rounding rounding = x->ins->form.rounding;
+	return rounding == ROUND_NEAREST ? nearbyint(value)
+	       : rounding == ROUND_ZERO  ? trunc(value)
+	       : rounding == ROUND_DOWN  ? floor(value)
+					 : ceil(value);
+}
+
+static uint64_t convert_float(const struct lane *x, uint64_t bits)
+{
+	enum type type = type_info[x->type].element;
+	uint64_t modifiers = x->ins->form.modifiers & ~(type == TYPE_F32 ? 0 : MOD(ftz));
+	return format_write(type, read_float(x, bits), x->ins->form.rounding, modifiers);
+}
+
+static uint64_t convert_pair(const struct lane *x, uint64_t upper, uint64_t lower)
+{
+	return convert_float(x, upper) << type_bits(x->type) / 2 | convert_float(x, lower);
+}
+
+SCALAR(cvt_int_int, OTHER, "cvt sat? ANYINT ANYINT", "d0 s1")
+{
+	return HAS(x->ins, sat) ? saturated(x->type, x->a, type_is_signed(source_type(x))) : x->a;
+}
+
+SCALAR(cvt_float_int, OTHER, "cvt RND ftz? sat? FLOAT ANYINT", "d0 s1")
+{
+	return format_write_integer(x->type, x->a, type_is_signed(source_type(x)),
+				    x->ins->form.rounding, x->ins->form.modifiers);
+}
+
+/* Clamps. A NaN gives zero, or only the top bit if either side has 64 bits. */
+SCALAR(cvt_int_float, OTHER, "cvt IRND ftz? sat? ANYINT FLOAT", "d0 s1")
+{
+	double value = read_float(x, x->a);
+	if (isnan(value))
+		return (uint64_t)(source_type(x) == TYPE_F64 || type_bits(x->type) == 64)
+		       << (type_bits(x->type) - 1);
+	if (value >= (double)largest_of(x->type))
+		return largest_of(x->type);
+	if (value <= (double)(int64_t)smallest_of(x->type))
+		return smallest_of(x->type);
+	return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+}
+
+SCALAR(cvt_float_float, OTHER, "cvt RND|IRND? ftz? sat|relu? satfinite? FLOAT FLOAT", "d0 s1")
+{
+	return convert_float(x, x->a);
+}
+SCALAR(cvt_tf32, OTHER, "cvt rna|rn|rz relu? satfinite? tf32 f32", "d0 s1")
+{
+	return convert_float(x, x->a);
+}
+SCALAR(cvt_half_pair, OTHER, "cvt rn|rz relu? satfinite? f16x2|bf16x2 f32", "d0 s1 s1")
+{
+	return convert_pair(x, x->a, x->b);
+}
+SCALAR(cvt_fp8_f32, OTHER, "cvt rn satfinite relu? e4m3x2|e5m2x2 f32", "d0 s1 s1")
+{
+	return convert_pair(x, x->a, x->b);
+}
+SCALAR(cvt_fp8_f16, OTHER, "cvt rn satfinite relu? e4m3x2|e5m2x2 f16x2", "d0 s1")
+{
+	return convert_pair(x, x->a >> 16, x->a);
+}
+SCALAR(cvt_f16_fp8, OTHER, "cvt rn relu? f16x2 e4m3x2|e5m2x2", "d0 s1")
+{
+	return convert_pair(x, x->a >> 8, x->a);
+}
+
+/* b in the lowest place, a above it, and c's low bits in what is left. */
+SCALAR(cvt_pack, OTHER, "cvt pack sat u16|s16|u8|s8|u4|s4 s32 b32?", "dw s1 s1 sw?")
+{
+	unsigned bits = type_bits(x->type);
+	return x->c << 2 * bits | (saturated(x->type, x->a, true) & low_bits(bits)) << bits |
+	       (saturated(x->type, x->b, true) & low_bits(bits));
+}

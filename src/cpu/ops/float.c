@@ -1,0 +1,103 @@
+/* float.c - floating-point instructions of every width that are done one lane at a time. */
+#include "cpu/ops/formats.h"
+#include "cpu/ops/row.h"
+
+#include <math.h>
+
+typedef double element_fn(const struct instruction *ins, double a, double b, double c);
+
+/* Applies a function to the one or two elements of the sources, and rounds to nearest. */
+static uint64_t each_element(const struct lane *x, element_fn *function)
+{
+	enum type element = type_info[x->type].element;
+	bool flush = HAS(x->ins, ftz);
+	uint64_t result = 0;
+	for (unsigned at = 0; at < type_bits(x->type); at += type_bits(element)) {
+		double value = function(x->ins, format_read(element, x->a >> at, flush),
+					format_read(element, x->b >> at, flush),
+					format_read(element, x->c >> at, flush));
+		result |= format_write(element, value, ROUND_NEAREST, x->ins->form.modifiers) << at;
+	}
+	return result;
+}
+
+/* A row whose elements are `expression` of the doubles a, b and c. */
+#define ELEMENTWISE(name, syntax, signature, expression)                                           \
+	static double name##_element(const struct instruction *ins, double a, double b, double c)  \
+	{                                                                                          \
+		(void)ins, (void)a, (void)b, (void)c;                                              \
+		return expression;                                                                 \
+	}                                                                                          \
+	SCALAR(name, FLOAT, syntax, signature)                                                     \
+	{                                                                                          \
+		return each_element(x, name##_element);                                            \
+	}                                                                                          \
+	struct requires_semicolon
+
+static double extreme(const struct instruction *ins, double a, double b, bool wants_larger)
+{
+	if (HAS(ins, NaN) && (isnan(a) || isnan(b)))
+		return NAN;
+	double sign = !signbit(a) == !signbit(b) ? 1 : -1;
+	if (HAS(ins, xorsign))
+		a = fabs(a), b = fabs(b);
+	bool a_is_larger = a == b ? !signbit(a) : a > b;
+	double chosen = isnan(b) || (!isnan(a) && a_is_larger == wants_larger) ? a : b;
+	return HAS(ins, xorsign) ? copysign(chosen, sign) : chosen;
+}
+
+ELEMENTWISE(add_half, "add rn? ftz? sat? HALF", "d0 s0 s0", sum_for_narrowing(a, b));
+ELEMENTWISE(sub_half, "sub rn? ftz? sat? HALF", "d0 s0 s0", sum_for_narrowing(a, -b));
+ELEMENTWISE(mul_half, "mul rn? ftz? sat? HALF", "d0 s0 s0", (a * b));
+ELEMENTWISE(fma_half, "fma rn ftz? sat|relu? HALF", "d0 s0 s0 s0", sum_for_narrowing((a * b), c));
+ELEMENTWISE(neg_float, "neg ftz? HALF|f64", "d0 s0", -a);
+ELEMENTWISE(abs_float, "abs ftz? HALF|f64", "d0 s0", fabs(a));
+ELEMENTWISE(min_float, "min ftz? NaN? xorsign? abs? HALF|f32|f64", "d0 s0 s0",
+	    extreme(ins, a, b, false));
+ELEMENTWISE(max_float, "max ftz? NaN? xorsign? abs? HALF|f32|f64", "d0 s0 s0",
+	    extreme(ins, a, b, true));
+ELEMENTWISE(ex2_half, "ex2 approx ftz? HALF", "d0 s0", exp2(a));
+ELEMENTWISE(lg2, "lg2 approx ftz? f32", "d0 s0", log2(a));
+ELEMENTWISE(sine, "sin approx ftz? f32", "d0 s0", sin(a));
+ELEMENTWISE(cosine, "cos approx ftz? f32", "d0 s0", cos(a));
+ELEMENTWISE(hyperbolic_tangent, "tanh approx HALF|f32", "d0 s0", tanh(a));
+
+/* These two see and give only the upper word of a double: the start for Newton's method. */
+static uint64_t upper_word_of(const struct lane *x, bool takes_root)
+{
+	const uint64_t upper = ~low_bits(32);
+	double a = format_read(TYPE_F64, x->a & upper, true),
+	       result = 1 / (takes_root ? sqrt(a) : a);
+	return isnan(result) || isnan(format_read(TYPE_F64, x->a, false))
+		       ? INT64_MAX & upper
+		       : format_write(TYPE_F64, result, ROUND_NEAREST, MOD(ftz)) & upper;
+}
+
+SCALAR(rcp_approx_f64, FLOAT, "rcp approx ftz f64", "d0 s0")
+{
+	return upper_word_of(x, false);
+}
+SCALAR(rsqrt_approx_f64, FLOAT, "rsqrt approx ftz f64", "d0 s0")
+{
+	return upper_word_of(x, true);
+}
+
+/* The sign of a, on b. */
+SCALAR(copy_sign, FLOAT, "copysign f32|f64", "d0 s0 s0")
+{
+	uint64_t magnitude = low_bits(type_bits(x->type) - 1);
+	return (x->a & ~magnitude) | (x->b & magnitude);
+}
+
+/* PTX counts zero as normal. */
+SCALAR(testp, FLOAT, "testp finite|infinite|number|notanumber|normal|subnormal f32|f64", "dp s0")
+{
+	const struct instruction *ins = x->ins;
+	double a = format_read(x->type, x->a, false);
+	bool is_subnormal = a != 0 && format_read(x->type, x->a, true) == 0;
+	if (HAS(ins, number) || HAS(ins, notanumber))
+		return isnan(a) ? HAS(ins, notanumber) : HAS(ins, number);
+	if (HAS(ins, finite) || HAS(ins, infinite))
+		return HAS(ins, finite) ? isfinite(a) != 0 : isinf(a) != 0;
+	return HAS(ins, normal) ? isfinite(a) && !is_subnormal : is_subnormal;
+}

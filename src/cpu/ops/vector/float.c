@@ -1,0 +1,218 @@
+/* float.c - f32 and f64 arithmetic, and the common conversions and f16 instructions.
+ *
+ * The processor's own IEEE operations do the rounding. An approximate instruction gives a result
+ * that is at least as close as PTX demands, but not a GPU's very bits.
+ */
+#include "cpu/ops/vector/simd.h"
+
+#include <fenv.h>
+#include <math.h>
+
+/* Data reaches the operation through memory, so the barriers keep it between two of these. */
+INLINE void set_rounding(enum rounding rounding)
+{
+	__asm__ volatile("" ::: "memory");
+#if WIDTH > 4
+	static const unsigned modes[] = { _MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN,
+					  _MM_ROUND_UP };
+	_mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | modes[rounding]);
+#else
+	static const int modes[] = { FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD };
+	fesetround(modes[rounding]);
+#endif
+	__asm__ volatile("" ::: "memory");
+}
+
+INLINE void start_rounding(const struct instruction *ins)
+{
+	if (ins->form.rounding && !ins->form.to_integral)
+		set_rounding(ins->form.rounding);
+}
+
+INLINE void stop_rounding(const struct instruction *ins)
+{
+	if (ins->form.rounding && !ins->form.to_integral)
+		set_rounding(ROUND_NEAREST);
+}
+
+/* What is kept of a subnormal number: with .ftz, its sign. */
+INLINE uint32_t subnormal_mask(const struct instruction *ins)
+{
+	return HAS(ins, ftz) ? 0x80000000 : 0xffffffff;
+}
+
+INLINE uint32_t flushed(uint32_t bits, uint32_t mask)
+{
+	return bits & 0x7f800000 ? bits : bits & mask;
+}
+
+static void saturate(uint32_t *d)
+{
+	EVERY_LANE (i)
+		d[i] = as_float(d[i]) > 0 ? (d[i] < 0x3f800000 ? d[i] : 0x3f800000) : 0;
+}
+
+/* A row whose result is `expression` of the floats a, b and c, under .ftz, .sat and rounding. */
+#define FLOAT_32(name, class, syntax, signature, expression)                                       \
+	INLINE void name##_lanes(struct warp *warp, const struct instruction *ins, uint32_t mask)  \
+	{                                                                                          \
+		uint32_t *d = OPERAND(0);                                                          \
+		const uint32_t *as = OPERAND(1), *bs = OPERAND(2), *cs = OPERAND(3);               \
+		EVERY_LANE (i) {                                                                   \
+			UNUSED const float a = as_float(flushed(as[i], mask)),                     \
+					   b = as_float(flushed(bs[i], mask)),                     \
+					   c = as_float(flushed(cs[i], mask));                     \
+			d[i] = flushed(float_result(expression), mask);                            \
+		}                                                                                  \
+	}                                                                                          \
+	static __attribute__((noinline)) void name##_modified(struct warp *warp,                   \
+							      const struct instruction *ins)       \
+	{                                                                                          \
+		start_rounding(ins);                                                               \
+		name##_lanes(warp, ins, subnormal_mask(ins));                                      \
+		stop_rounding(ins);                                                                \
+		if (HAS(ins, sat))                                                                 \
+			saturate(OPERAND(0));                                                      \
+	}                                                                                          \
+	WARPWIDE(name, class, syntax, signature, .flags = ROW_PURE)                                \
+	{                                                                                          \
+		if (LIKELY(!ins->form.is_modified))                                                \
+			name##_lanes(warp, ins, 0xffffffff);                                       \
+		else                                                                               \
+			name##_modified(warp, ins);                                                \
+	}                                                                                          \
+	struct requires_semicolon
+
+/* A NaN loses against a number, and -0 is less than +0. */
+INLINE float smaller(float a, float b)
+{
+	return a == b ? as_float(float_bits(a) | float_bits(b)) : (a < b) | (b != b) ? a : b;
+}
+
+INLINE float larger(float a, float b)
+{
+	return a == b ? as_float(float_bits(a) & float_bits(b)) : (a > b) | (b != b) ? a : b;
+}
+
+/* Within 1 ulp: the Taylor series of 2^f for |f| <= 1/2, scaled in two steps to reach subnormals.
+ */
+INLINE float two_to_the(float x)
+{
+	float bounded = x < -160 ? -160 : x > 129 ? 129 : x;
+	float shifted = bounded + 0x1.8p23f, f = bounded - (shifted - 0x1.8p23f);
+	uint32_t whole = float_bits(shifted) - float_bits(0x1.8p23f),
+		 half = (uint32_t)((int32_t)whole >> 1);
+	float sum = fmaf(1.5252733804e-5f, f, 1.5403530393e-4f);
+	sum = fmaf(sum, f, 1.3333558146e-3f);
+	sum = fmaf(sum, f, 9.6181291076e-3f);
+	sum = fmaf(sum, f, 5.5504108665e-2f);
+	sum = fmaf(sum, f, 2.4022650696e-1f);
+	sum = fmaf(sum, f, 6.9314718056e-1f);
+	sum = fmaf(sum, f, 1);
+	return sum * as_float((half + 127) << 23) * as_float((whole - half + 127) << 23);
+}
+
+/* It multiplies by the reciprocal, which is flushed to zero for the largest divisors. */
+INLINE float approximate_quotient(float a, float b)
+{
+	return a / (fabsf(b) > 0x1p126f ? copysignf(INFINITY, b) : b);
+}
+
+FLOAT_32(add_f32, FLOAT, "add RND? ftz? sat? f32", "d0 s0 s0", a + b);
+FLOAT_32(sub_f32, FLOAT, "sub RND? ftz? sat? f32", "d0 s0 s0", a - b);
+FLOAT_32(mul_f32, FLOAT, "mul RND? ftz? sat? f32", "d0 s0 s0", (a * b));
+FLOAT_32(fma_f32, FLOAT, "fma|mad RND ftz? sat? f32", "d0 s0 s0 s0", fmaf(a, b, c));
+FLOAT_32(div_f32, FLOAT, "div RND|full ftz? f32", "d0 s0 s0", a / b);
+FLOAT_32(div_approx_f32, FLOAT, "div approx ftz? f32", "d0 s0 s0", approximate_quotient(a, b));
+FLOAT_32(rcp_f32, FLOAT, "rcp RND|approx ftz? f32", "d0 s0", 1 / a);
+FLOAT_32(sqrt_f32, FLOAT, "sqrt RND|approx ftz? f32", "d0 s0", sqrtf(a));
+FLOAT_32(rsqrt_f32, FLOAT, "rsqrt approx ftz? f32", "d0 s0", (float)(1 / sqrt(a)));
+FLOAT_32(ex2_f32, FLOAT, "ex2 approx ftz? f32", "d0 s0", two_to_the(a));
+FLOAT_32(min_f32, FLOAT, "min ftz? f32", "d0 s0 s0", smaller(a, b));
+FLOAT_32(max_f32, FLOAT, "max ftz? f32", "d0 s0 s0", larger(a, b));
+FLOAT_32(abs_f32, FLOAT, "abs ftz? f32", "d0 s0", fabsf(a));
+FLOAT_32(neg_f32, FLOAT, "neg ftz? f32", "d0 s0", -a);
+FLOAT_32(cvt_f32_f32, OTHER, "cvt ftz? sat? f32 f32", "d0 s1", a);
+FLOAT_32(cvt_rni_f32, OTHER, "cvt rni ftz? sat? f32 f32", "d0 s1", rintf(a));
+
+WARPWIDE(setp_f32, FLOAT, "setp FCMP ftz? f32", "dp s0 s0", .flags = ROW_PURE)
+{
+	const uint32_t *a = OPERAND(1), *b = OPERAND(2);
+	uint32_t less = 0, equal = 0, greater = 0, mask = subnormal_mask(ins);
+	EVERY_VECTOR (i) {
+		vec x = vec_load(a + i), y = vec_load(b + i);
+		x &= (vec)((x & 0x7f800000) != 0) | mask;
+		y &= (vec)((y & 0x7f800000) != 0) | mask;
+		less |= vec_to_bits((float_vec)x < (float_vec)y, i);
+		equal |= vec_to_bits((float_vec)x == (float_vec)y, i);
+		greater |= vec_to_bits((float_vec)x > (float_vec)y, i);
+	}
+	*OPERAND(0) = relation_bits(ins->form.relation, less, equal, greater);
+}
+
+INLINE double as_double(uint64_t bits)
+{
+	double value;
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+/* An f64 NaN keeps the payload of the first source that is one. */
+INLINE uint64_t double_result(double value, const double *sources, unsigned count)
+{
+	uint64_t bits, nan = UINT64_C(0xfff8) << 48;
+	while (count--) {
+		memcpy(&bits, &sources[count], sizeof(bits));
+		nan = sources[count] != sources[count] ? bits | UINT64_C(1) << 51 : nan;
+	}
+	memcpy(&bits, &value, sizeof(bits));
+	return value != value ? nan : bits;
+}
+
+#define FLOAT_64(name, syntax, signature, expression)                                              \
+	WARPWIDE(name, FLOAT, syntax, signature, .flags = ROW_PURE)                                \
+	{                                                                                          \
+		uint32_t *d = OPERAND(0);                                                          \
+		const uint32_t *as = OPERAND(1), *bs = OPERAND(2), *cs = OPERAND(3);               \
+		start_rounding(ins);                                                               \
+		EVERY_LANE (i) {                                                                   \
+			const double a = as_double(joined(as[i], as[LANES + i])),                  \
+				     b = as_double(joined(bs[i], bs[LANES + i])),                  \
+				     c = as_double(joined(cs[i], cs[LANES + i]));                  \
+			uint64_t result = double_result(expression, (const double[]){ a, b, c },   \
+							sizeof(signature) / 3 - 1);                \
+			d[i] = (uint32_t)result;                                                   \
+			d[LANES + i] = (uint32_t)(result >> 32);                                   \
+		}                                                                                  \
+		stop_rounding(ins);                                                                \
+	}                                                                                          \
+	struct requires_semicolon
+
+FLOAT_64(add_f64, "add RND? f64", "d0 s0 s0", a + b);
+FLOAT_64(sub_f64, "sub RND? f64", "d0 s0 s0", a - b);
+FLOAT_64(mul_f64, "mul RND? f64", "d0 s0 s0", (a * b));
+FLOAT_64(fma_f64, "fma|mad RND f64", "d0 s0 s0 s0", fma(a, b, c));
+FLOAT_64(div_f64, "div RND f64", "d0 s0 s0", a / b);
+FLOAT_64(rcp_f64, "rcp RND f64", "d0 s0", 1 / a);
+FLOAT_64(sqrt_f64, "sqrt RND f64", "d0 s0", sqrt(a));
+FLOAT_64(rsqrt_f64, "rsqrt approx f64", "d0 s0", 1 / sqrt(a));
+
+INLINE uint32_t truncated(float value)
+{
+	float bounded = (value > -0x1p31f) & (value < 0x1p31f) ? value : 0;
+	return value >= 0x1p31f    ? INT32_MAX
+	       : value <= -0x1p31f ? 0x80000000
+				   : (uint32_t)(int32_t)bounded;
+}
+
+LANEWISE(cvt_f32_s32, OTHER, "cvt rn f32 s32", "d0 s1", float_bits((float)(int32_t)a));
+LANEWISE(cvt_s32_f32, OTHER, "cvt rzi ftz? s32 f32", "d0 s1", truncated(as_float(a)));
+LANEWISE(cvt_f32_f16, OTHER, "cvt f32 f16", "d0 s1", float_result(half_to_float(a)));
+LANEWISE(cvt_f16_f32, OTHER, "cvt rn f16 f32", "d0 s1", float_to_half(as_float(a)));
+LANEWISE(cvt_bf16_f32, OTHER, "cvt rn bf16 f32", "d0 s1", float_to_bfloat(as_float(a)));
+
+/* f32 has more than twice f16's digits, so rounding twice gives the same as rounding once. */
+LANEWISE(add_f16, FLOAT, "add rn? f16", "d0 s0 s0",
+	 float_to_half(half_to_float(a) + half_to_float(b)));
+LANEWISE(mul_f16, FLOAT, "mul rn? f16", "d0 s0 s0",
+	 float_to_half(half_to_float(a) * half_to_float(b)));

@@ -1,0 +1,199 @@
+/* integer.c - the common integer, logic, comparison and move instructions. */
+#include "cpu/ops/vector/simd.h"
+
+#define S(word) ((int32_t)(word))
+#define SIGN(word) (S(word) >> 31)
+
+INLINE uint32_t high_product(uint32_t a, uint32_t b)
+{
+	return (uint32_t)((uint64_t)a * b >> 32);
+}
+
+INLINE uint32_t signed_high_product(uint32_t a, uint32_t b)
+{
+	return high_product(a, b) - (SIGN(a) & b) - (SIGN(b) & a);
+}
+
+/* PTX clamps a shift to the register's width. */
+INLINE uint32_t left(uint32_t word, uint32_t count)
+{
+	return word << (count & 31) & -(uint32_t)(count < 32);
+}
+
+INLINE uint32_t right(uint32_t word, uint32_t count)
+{
+	return word >> (count & 31) & -(uint32_t)(count < 32);
+}
+
+INLINE uint32_t signed_right(uint32_t word, uint32_t count)
+{
+	return (uint32_t)(S(word) >> (count < 31 ? count : 31));
+}
+
+INLINE uint32_t low_word_right(uint32_t low, uint32_t high, uint32_t count)
+{
+	return right(low, count) | left(high, 32 - count) | right(high, count - 32);
+}
+
+LANEWISE(add_32, INTEGER, "add s16|u16|s32|u32", "d0 s0 s0", a + b);
+LANEWISE(sub_32, INTEGER, "sub s16|u16|s32|u32", "d0 s0 s0", a - b);
+LANEWISE(neg_32, INTEGER, "neg s16|s32", "d0 s0", -a);
+LANEWISE(mul_lo_32, INTEGER, "mul lo s16|u16|s32|u32", "d0 s0 s0", (a * b));
+LANEWISE(mad_lo_32, INTEGER, "mad lo s16|u16|s32|u32", "d0 s0 s0 s0", (a * b) + c);
+LANEWISE(mul_hi_u32, INTEGER, "mul hi u32", "d0 s0 s0", high_product(a, b));
+LANEWISE(mul_hi_s32, INTEGER, "mul hi s32", "d0 s0 s0", signed_high_product(a, b));
+LANEWISE(mul_wide_u16, INTEGER, "mul wide u16", "dx s0 s0", (a & 0xffff) * (b & 0xffff));
+LANEWISE(min_s32, INTEGER, "min s32", "d0 s0 s0", S(a) < S(b) ? a : b);
+LANEWISE(max_s32, INTEGER, "max s32", "d0 s0 s0", S(a) > S(b) ? a : b);
+LANEWISE(min_u32, INTEGER, "min u32", "d0 s0 s0", a < b ? a : b);
+LANEWISE(max_u32, INTEGER, "max u32", "d0 s0 s0", a > b ? a : b);
+LANEWISE(and_32, INTEGER, "and b16|b32", "d0 s0 s0", (a & b));
+LANEWISE(or_32, INTEGER, "or b16|b32", "d0 s0 s0", a | b);
+LANEWISE(xor_32, INTEGER, "xor b16|b32", "d0 s0 s0", a ^ b);
+LANEWISE(not_32, INTEGER, "not b16|b32", "d0 s0", ~a);
+LANEWISE(shl_32, INTEGER, "shl b16|b32", "d0 s0 sw", left(a, b));
+LANEWISE(shr_u16, INTEGER, "shr b16|u16", "d0 s0 sw", right(a & 0xffff, b));
+LANEWISE(shr_u32, INTEGER, "shr b32|u32", "d0 s0 sw", right(a, b));
+LANEWISE(shr_s32, INTEGER, "shr s32", "d0 s0 sw", signed_right(a, b));
+
+LANEWISE_64(add_64, INTEGER, "add s64|u64", "d0 s0 s0", a + b, ah + bh + (a + b < a));
+LANEWISE_64(sub_64, INTEGER, "sub s64|u64", "d0 s0 s0", a - b, ah - bh - (a < b));
+LANEWISE_64(mul_lo_64, INTEGER, "mul lo s64|u64", "d0 s0 s0", (a * b),
+	    high_product(a, b) + a * bh + ah * b);
+LANEWISE_64(mul_wide_u32, INTEGER, "mul wide u32", "dx s0 s0", (a * b), high_product(a, b));
+LANEWISE_64(mul_wide_s32, INTEGER, "mul wide s32", "dx s0 s0", (a * b), signed_high_product(a, b));
+LANEWISE_64(mad_wide_s32, INTEGER, "mad wide s32", "dx s0 s0 sx", (a * b) + c,
+	    signed_high_product(a, b) + ch + (a * b + c < c));
+LANEWISE_64(and_64, INTEGER, "and b64", "d0 s0 s0", (a & b), (ah & bh));
+LANEWISE_64(or_64, INTEGER, "or b64", "d0 s0 s0", a | b, ah | bh);
+LANEWISE_64(xor_64, INTEGER, "xor b64", "d0 s0 s0", a ^ b, ah ^ bh);
+LANEWISE_64(not_64, INTEGER, "not b64", "d0 s0", ~a, ~ah);
+LANEWISE_64(shl_64, INTEGER, "shl b64", "d0 s0 sw", left(a, b),
+	    left(ah, b) | right(a, 32 - b) | left(a, b - 32));
+LANEWISE_64(shr_u64, INTEGER, "shr b64|u64", "d0 s0 sw", low_word_right(a, ah, b), right(ah, b));
+
+LANEWISE(mov_32, OTHER, "mov b16|u16|s16|WORD|f32", "d0 s0", a);
+LANEWISE_64(mov_64, OTHER, "mov LONG|f64", "d0 s0", a, ah);
+LANEWISE(cvt_to_word, OTHER, "cvt u32|s32 u32|s32|u64|s64", "d0 s1", a);
+LANEWISE(cvt_to_u16, OTHER, "cvt u16 u16|s16|u32|s32|u64|s64", "d0 s1", a & 0xffff);
+LANEWISE(cvt_from_u16, OTHER, "cvt u32|s32 u16", "d0 s1", a & 0xffff);
+LANEWISE_64(cvt_from_u32, OTHER, "cvt u64|s64 u32", "d0 s1", a, 0);
+LANEWISE_64(cvt_from_s32, OTHER, "cvt u64|s64 s32", "d0 s1", a, SIGN(a));
+
+/* Global, constant and parameter addresses are generic ones already. The others lie in windows. */
+#define WINDOW(ins)                                                                                \
+	(uint32_t)(((ins)->form.space == SPACE_SHARED ? WINDOW_SHARED : WINDOW_LOCAL) >> 32)
+LANEWISE_64(cvta_same, OTHER, "cvta to? global|const|param|param::entry u64", "d0 s0", a, ah);
+LANEWISE_64(cvta_from_window, OTHER, "cvta to SHARED|local u64", "d0 s0", a, ah - WINDOW(ins));
+LANEWISE_64(cvta_to_window, OTHER, "cvta SHARED|local u64", "d0 s0", a, ah + WINDOW(ins));
+
+#define PREDICATE(name, class, syntax, signature, expression)                                      \
+	WARPWIDE(name, class, syntax, signature, .flags = ROW_PURE)                                \
+	{                                                                                          \
+		UNUSED const uint32_t a = *OPERAND(1), b = *OPERAND(2);                            \
+		*OPERAND(0) = (expression);                                                        \
+	}                                                                                          \
+	struct requires_semicolon
+
+PREDICATE(and_pred, INTEGER, "and pred", "dp sp sp", (a & b));
+PREDICATE(or_pred, INTEGER, "or pred", "dp sp sp", a | b);
+PREDICATE(xor_pred, INTEGER, "xor pred", "dp sp sp", a ^ b);
+PREDICATE(not_pred, INTEGER, "not pred", "dp sp", ~a);
+PREDICATE(mov_pred, OTHER, "mov pred", "dp sp", a);
+
+/* The parts of a register, from its low end. Only 64-bit ones have a second plane. */
+WARPWIDE(mov_pack, OTHER, "mov BITS {pack}", "d0 Sh", .flags = ROW_PURE)
+{
+	unsigned parts = ins->group[1], bits = type_bits(ins->form.type[0]) / parts;
+	uint32_t whole[2][LANES] = { 0 }, mask = (uint32_t)low_bits(bits);
+	for (unsigned part = 0; part < parts; part++) {
+		const uint32_t *from = OPERAND(1 + part);
+		EVERY_LANE (i)
+			whole[part * bits / 32][i] |= (from[i] & mask) << part * bits % 32;
+	}
+	for (unsigned plane = 0; plane < type_planes(ins->form.type[0]); plane++)
+		memcpy(OPERAND(0) + plane * LANES, whole[plane], PLANE_BYTES);
+}
+
+WARPWIDE(mov_unpack, OTHER, "mov BITS {unpack}", "Dh s0", .flags = ROW_PURE)
+{
+	unsigned parts = ins->group[0], bits = type_bits(ins->form.type[0]) / parts;
+	uint32_t whole[2][LANES];
+	memcpy(whole, OPERAND(parts), sizeof(whole));
+	for (unsigned part = 0; part < parts; part++) {
+		uint32_t *to = OPERAND(part);
+		EVERY_LANE (i)
+			to[i] = whole[part * bits / 32][i] >> part * bits % 32;
+	}
+}
+
+INLINE void select_plane(struct warp *warp, const struct instruction *ins, unsigned first)
+{
+	uint32_t *d = OPERAND(0) + first, choice = *OPERAND(3);
+	const uint32_t *a = OPERAND(1) + first, *b = OPERAND(2) + first;
+	EVERY_VECTOR (i)
+		vec_store(d + i,
+			  vec_select(vec_from_bits(choice, i), vec_load(a + i), vec_load(b + i)));
+}
+
+WARPWIDE(selp_32, OTHER, "selp b16|u16|s16|WORD|f32", "d0 s0 s0 sp", .flags = ROW_PURE)
+{
+	select_plane(warp, ins, 0);
+}
+
+WARPWIDE(selp_64, OTHER, "selp LONG|f64", "d0 s0 s0 sp", .flags = ROW_PURE)
+{
+	select_plane(warp, ins, 0);
+	select_plane(warp, ins, LANES);
+}
+
+struct order {
+	uint32_t less, equal;
+};
+
+/* Shifting drops the bits above a narrow value; flipping the top bit compares without sign. */
+INLINE struct order compare_plane(const uint32_t *a, const uint32_t *b, unsigned shift,
+				  bool is_signed)
+{
+	struct order order = { 0 };
+	uint32_t flip = is_signed ? 0 : 0x80000000;
+	EVERY_VECTOR (i) {
+		signed_vec x = (signed_vec)((vec_load(a + i) << shift) ^ flip),
+			   y = (signed_vec)((vec_load(b + i) << shift) ^ flip);
+		order.less |= vec_to_bits(x < y, i);
+		order.equal |= vec_to_bits(x == y, i);
+	}
+	return order;
+}
+
+INLINE void set_predicate(struct warp *warp, const struct instruction *ins, struct order order)
+{
+	*OPERAND(0) = relation_bits(ins->form.relation, order.less, order.equal,
+				    ~(order.less | order.equal));
+}
+
+WARPWIDE(setp_s32, INTEGER, "setp ICMP s32|b32", "dp s0 s0", .flags = ROW_PURE)
+{
+	set_predicate(warp, ins, compare_plane(OPERAND(1), OPERAND(2), 0, true));
+}
+
+WARPWIDE(setp_u32, INTEGER, "setp UCMP u32", "dp s0 s0", .flags = ROW_PURE)
+{
+	set_predicate(warp, ins, compare_plane(OPERAND(1), OPERAND(2), 0, false));
+}
+
+WARPWIDE(setp_16, INTEGER, "setp ICMP b16|u16|s16", "dp s0 s0", .flags = ROW_PURE)
+{
+	set_predicate(warp, ins,
+		      compare_plane(OPERAND(1), OPERAND(2), 16, type_is_signed(ins->form.type[0])));
+}
+
+WARPWIDE(setp_64, INTEGER, "setp ICMP LONG", "dp s0 s0", .flags = ROW_PURE)
+{
+	struct order low = compare_plane(OPERAND(1), OPERAND(2), 0, false);
+	struct order high = compare_plane(OPERAND(1) + LANES, OPERAND(2) + LANES, 0,
+					  type_is_signed(ins->form.type[0]));
+	set_predicate(
+		warp, ins,
+		(struct order){ high.less | (high.equal & low.less), high.equal & low.equal });
+}

@@ -1,0 +1,38 @@
+# The CPU device: a libcuda.so.1 that needs only glibc.
+
+CPU_DEVICE := $(BUILD)/parts/libcuda.so.1
+CPU_VECTOR_SOURCES := $(wildcard src/cpu/ops/vector/*.c)
+CPU_ENGINE_SOURCES := $(wildcard src/cpu/*.c $(patsubst %,src/cpu/%/*.c,util ptx run ops decode))
+CPU_DRIVER_SOURCES := $(wildcard src/cpu/driver/*.c)
+
+# The vector code is built for each instruction set, and one is chosen at run time.
+CPU_ISAS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+CPU_FLAGS_avx2 := -DBUILD_AVX2 -mavx2 -mfma -mbmi -mpopcnt
+CPU_FLAGS_avx512 := -DBUILD_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mbmi \
+	-mpopcnt -mprefer-vector-width=512
+
+# Results must be the same bits everywhere, so nothing may be fused behind the code's back.
+CPU_CFLAGS = $(PART_CFLAGS) -fvisibility=hidden -ffp-contract=off -fno-math-errno \
+	-fno-trapping-math -Wno-psabi
+
+CPU_ENGINE_OBJECTS := $(CPU_ENGINE_SOURCES:src/cpu/%.c=$(BUILD)/obj/cpu-device/%.o) \
+	$(foreach isa,$(CPU_ISAS),$(CPU_VECTOR_SOURCES:src/cpu/ops/vector/%.c=$(BUILD)/obj/cpu-$(isa)/%.o))
+CPU_OBJECTS := $(CPU_ENGINE_OBJECTS) $(CPU_DRIVER_SOURCES:src/cpu/%.c=$(BUILD)/obj/cpu-device/%.o)
+
+$(BUILD)/obj/cpu-device/%.o: src/cpu/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CPU_CFLAGS) -c $< -o $@
+
+define CPU_VECTOR_RULE
+$(BUILD)/obj/cpu-$(1)/%.o: src/cpu/ops/vector/%.c
+	@mkdir -p $$(@D)
+	$$(CC) $$(CPU_CFLAGS) -O3 $$(CPU_FLAGS_$(1)) -c $$< -o $$@
+endef
+$(foreach isa,$(CPU_ISAS),$(eval $(call CPU_VECTOR_RULE,$(isa))))
+
+$(CPU_DEVICE): $(CPU_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -shared -Wl,-soname,libcuda.so.1,-Bsymbolic,-z,defs,--strip-debug $^ -lm -lpthread -o $@
+
+PARTS += $(CPU_DEVICE)
+-include $(CPU_OBJECTS:.o=.d)

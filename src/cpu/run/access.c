@@ -1,0 +1,205 @@
+#include "cpu/run/access.h"
+
+#include "cpu/run/hazards.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SECTOR_BYTES = 32, BANKS = 32, BANK_BYTES = 4 };
+
+struct attempt {
+	struct warp *warp;
+	const struct instruction *ins;
+	unsigned lane;
+	struct request request;
+};
+
+static const char *verb(const struct attempt *attempt)
+{
+	return attempt->request.writes ? "write" : "read";
+}
+
+/* Faults unless the access fits at `offset` in something of `size` bytes. */
+static void check_range(const struct attempt *attempt, uint64_t offset, uint64_t size,
+			const char *what, const char *name)
+{
+	bool fits = range_fits(offset, attempt->request.size, size);
+	if (LIKELY(fits && (offset & (attempt->request.alignment - 1)) == 0))
+		return;
+	char quoted[208] = "";
+	if (name)
+		snprintf(quoted, sizeof(quoted), " `%.200s`", name);
+	fault(attempt->warp, attempt->ins, attempt->lane,
+	      fits ? CUDA_ERROR_MISALIGNED_ADDRESS : CUDA_ERROR_ILLEGAL_ADDRESS,
+	      "%s %s of %u byte%s at offset %lld of %s%s of %llu bytes",
+	      fits ? "misaligned" : "out-of-bounds", verb(attempt), attempt->request.size,
+	      attempt->request.size == 1 ? "" : "s", (long long)offset, what, quoted,
+	      (unsigned long long)size);
+}
+
+static _Noreturn void report_stray(const struct attempt *attempt, uint64_t address,
+				   const char *memory)
+{
+	fault(attempt->warp, attempt->ins, attempt->lane, CUDA_ERROR_ILLEGAL_ADDRESS,
+	      "out-of-bounds %s at address 0x%llx, which is not allocated %s memory", verb(attempt),
+	      (unsigned long long)address, memory);
+}
+
+static void check_writable(const struct attempt *attempt, const char *what)
+{
+	if (attempt->request.writes)
+		fault(attempt->warp, attempt->ins, attempt->lane, CUDA_ERROR_INVALID_ADDRESS_SPACE,
+		      "write to %s", what);
+}
+
+static struct target locate_global(const struct attempt *attempt, uint64_t address)
+{
+	const struct allocation *allocation = memory_nearest(address);
+	if (!allocation && !(allocation = memory_find(address)))
+		report_stray(attempt, address, "global");
+	/* Host memory need not start on an aligned address. */
+	uint64_t skew = allocation->address & (attempt->request.alignment - 1);
+	uint64_t offset = address - allocation->address;
+	check_range(attempt, offset + skew, allocation->size + skew,
+		    allocation->name ? "the variable" : "a global buffer", allocation->name);
+	bool is_constant = allocation->kind == ALLOCATION_CONSTANT;
+	if (is_constant)
+		check_writable(attempt, "constant memory");
+	return (struct target){ allocation->host + offset, is_constant ? SPACE_CONST : SPACE_GLOBAL,
+				address, NULL };
+}
+
+static struct target locate_shared(const struct attempt *attempt, uint32_t address)
+{
+	struct block *block = attempt->warp->block;
+	uint32_t index = address >> SHARED_SPACING_BITS;
+	if (index >= block->program->shared.count)
+		report_stray(attempt, address, "shared");
+	struct shared_region *region = &block->regions[index];
+	uint64_t offset =
+		(uint64_t)address - ((uint64_t)index << SHARED_SPACING_BITS) - SHARED_PLACE;
+	check_range(attempt, offset, region->size, "the shared variable",
+		    block->program->shared.at[index].symbol->name);
+	return (struct target){ block->shared + region->start + offset, SPACE_SHARED,
+				region->start + offset, region };
+}
+
+static struct target locate_local(const struct attempt *attempt, uint32_t address)
+{
+	struct warp *warp = attempt->warp;
+	check_range(attempt, (uint64_t)(int32_t)address, warp->stack_top[attempt->lane],
+		    "the thread's local memory", NULL);
+	return (struct target){ .host = warp->stack +
+					(size_t)attempt->lane * warp->block->program->stack_bytes +
+					address,
+				.space = SPACE_LOCAL };
+}
+
+static struct target locate_param(const struct attempt *attempt, uint64_t offset)
+{
+	const struct grid *grid = attempt->warp->block->grid;
+	check_range(attempt, offset, grid->program->kernel->param_bytes, "the kernel's parameters",
+		    NULL);
+	check_writable(attempt, "a kernel's parameter");
+	return (struct target){ .host = (uint8_t *)grid->params + offset, .space = SPACE_PARAM };
+}
+
+static bool in_window(uint64_t address, uint64_t window)
+{
+	return address - window + INT32_MAX < 2 * (uint64_t)UINT32_MAX;
+}
+
+struct target access_locate(struct warp *warp, const struct instruction *ins, unsigned lane,
+			    uint64_t address, struct request request)
+{
+	const struct attempt attempt = { warp, ins, lane, request };
+	enum space space = request.space;
+	if ((space == SPACE_GENERIC || space == SPACE_PARAM) && in_window(address, WINDOW_PARAM))
+		return locate_param(&attempt, address - WINDOW_PARAM);
+	if (space == SPACE_SHARED || (space == SPACE_GENERIC && in_window(address, WINDOW_SHARED)))
+		return locate_shared(&attempt, (uint32_t)address);
+	if (space == SPACE_LOCAL || space == SPACE_PARAM ||
+	    (space == SPACE_GENERIC && in_window(address, WINDOW_LOCAL)))
+		return locate_local(&attempt, (uint32_t)address);
+	return locate_global(&attempt, address);
+}
+
+void access_locate_all(struct warp *warp, const struct instruction *ins, unsigned index,
+		       uint32_t lanes, struct request request, struct target targets[LANES])
+{
+	EACH_LANE (lane, lanes)
+		targets[lane] = access_locate(warp, ins, lane,
+					      access_address(warp, ins, index, 0, lane), request);
+	access_count(warp, targets, lanes, request.size);
+}
+
+unsigned count_sectors(const uint64_t addresses[LANES], uint32_t lanes)
+{
+	uint64_t seen[LANES], highest = 0;
+	unsigned count = 0;
+	EACH_LANE (lane, lanes) {
+		uint64_t sector = addresses[lane] / SECTOR_BYTES;
+		unsigned i = sector > highest ? 0 : count;
+		while (i && seen[i - 1] != sector)
+			i--;
+		if (!i)
+			seen[count++] = sector;
+		highest = sector > highest ? sector : highest;
+	}
+	return count;
+}
+
+/* The hardware serves 128 bytes at a time: a whole warp, or half or a quarter of it for accesses
+ * of 8 or 16 bytes. Each further word wanted from one bank costs one more round. */
+unsigned count_bank_conflicts(const uint64_t addresses[LANES], uint32_t lanes, uint32_t size)
+{
+	unsigned width = size <= BANK_BYTES ? LANES : BANKS * BANK_BYTES / size, conflicts = 0;
+	for (unsigned first = 0; first < LANES; first += width) {
+		uint32_t words[BANKS][LANES];
+		uint8_t depth[BANKS] = { 0 }, deepest = 1;
+		EACH_LANE (lane, lanes & (uint32_t)(low_bits(width) << first)) {
+			uint32_t word = (uint32_t)(addresses[lane] / BANK_BYTES),
+				 bank = word % BANKS, i = 0;
+			while (i < depth[bank] && words[bank][i] != word)
+				i++;
+			if (i == depth[bank])
+				words[bank][depth[bank]++] = word;
+			deepest = depth[bank] > deepest ? depth[bank] : deepest;
+		}
+		conflicts += deepest - 1u;
+	}
+	return conflicts;
+}
+
+void access_count(struct warp *warp, const struct target targets[LANES], uint32_t lanes,
+		  uint32_t size)
+{
+	uint64_t addresses[LANES] = { 0 }, *counts = warp->block->counts;
+	uint32_t global = 0, shared = 0;
+	EACH_LANE (lane, lanes) {
+		addresses[lane] = targets[lane].address;
+		global |= (uint32_t)(targets[lane].space == SPACE_GLOBAL) << lane;
+		shared |= (uint32_t)(targets[lane].space == SPACE_SHARED) << lane;
+	}
+	counts[CPU_COUNT_GLOBAL_BYTES] += (uint64_t)lane_count(global) * size;
+	counts[CPU_COUNT_GLOBAL_SECTORS] += count_sectors(addresses, global);
+	if (shared)
+		counts[CPU_COUNT_BANK_CONFLICTS] += count_bank_conflicts(addresses, shared, size);
+}
+
+void access_read(struct warp *warp, const struct instruction *ins, unsigned lane,
+		 const struct target *target, void *bytes, uint32_t size)
+{
+	if (target->region && warp->block->hazards)
+		hazards_read(warp, ins, lane, (uint32_t)target->address, size);
+	memcpy(bytes, target->host, size);
+}
+
+void access_write(struct warp *warp, const struct instruction *ins, unsigned lane,
+		  const struct target *target, const void *bytes, uint32_t size)
+{
+	if (target->region && warp->block->hazards)
+		hazards_write(warp, ins, lane, target->region, (uint32_t)target->address, size,
+			      bytes);
+	memcpy(target->host, bytes, size);
+}

@@ -1,0 +1,230 @@
+/* grid.c - blocks run in waves that grow eightfold. After each, the instructions counted so far
+ * decide whether the rest fits the budget and whether more cores are worth starting. */
+#include "cpu/run/grid.h"
+
+#include "cpu/run/block.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+	MOST_WORKERS = 256,
+	WAVE_GROWTH = 8,
+	STEPS_PER_WORKER = 100000, /* less work does not repay starting a thread */
+	STEPS_PER_CLAIM = 10000,
+	MOST_RESIDENT_BLOCKS = 1024,
+};
+
+typedef unsigned __int128 wide;
+
+/* `count` blocks, evenly spread over the `span` that begins at `first` and ending with its last. */
+struct wave {
+	uint64_t first, span, count, claim;
+	bool leading; /* take the first ones instead: a block may wait for those before it */
+	_Atomic uint64_t next, failed; /* positions in the wave */
+};
+
+struct worker {
+	const struct grid *grid;
+	struct wave *wave;
+	struct block *block;
+	uint64_t steps, failed;
+	pthread_t thread;
+};
+
+static void note_failure(struct worker *worker, uint64_t position)
+{
+	worker->failed = position;
+	uint64_t lowest = atomic_load(&worker->wave->failed);
+	while (position < lowest &&
+	       !atomic_compare_exchange_weak(&worker->wave->failed, &lowest, position))
+		;
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct wave *wave = worker->wave;
+	if (!worker->block && !(worker->block = block_new(worker->grid)))
+		return NULL;
+	for (;;) {
+		uint64_t position = atomic_fetch_add(&wave->next, wave->claim);
+		for (uint64_t end = position + wave->claim; position < end; position++) {
+			if (position >= wave->count || position > atomic_load(&wave->failed))
+				return NULL;
+			uint64_t within = wave->span == wave->count || wave->leading
+						  ? position
+						  : (uint64_t)((wide)(position + 1) * wave->span /
+							       wave->count) -
+							    1;
+			enum block_status status = block_start(worker->block, wave->first + within);
+			while (status == BLOCK_POLLING)
+				status = block_resume(worker->block);
+			worker->steps += worker->block->steps;
+			if (status == BLOCK_FAILED) {
+				note_failure(worker, position);
+				return NULL;
+			}
+		}
+	}
+}
+
+/* The caller is the first worker. The others block signals, which are the host program's. */
+static void run_wave(struct worker *workers, unsigned wanted, struct wave *wave)
+{
+	unsigned started = 1;
+	for (unsigned i = 0; i < wanted; i++)
+		workers[i].wave = wave;
+	if (wanted > 1) {
+		sigset_t all, before;
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		while (started < wanted &&
+		       pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+			started++;
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	}
+	work(&workers[0]);
+	while (--started)
+		pthread_join(workers[started].thread, NULL);
+}
+
+static uint64_t clamp(wide value, uint64_t least, uint64_t most)
+{
+	return value < least ? least : value > most ? most : (uint64_t)value;
+}
+
+/* Plans the next wave, and returns how many workers it deserves. */
+static unsigned plan_wave(const struct grid *grid, const struct grid_limits *limits,
+			  const struct grid_outcome *so_far, uint64_t steps, struct wave *wave)
+{
+	uint64_t done = so_far->blocks_run, left = so_far->blocks_launched - done;
+	uint64_t each = done ? steps / done + 1 : 0;
+	uint64_t spare = steps < limits->grid_budget ? limits->grid_budget - steps : 0;
+	*wave = (struct wave){ .first = done, .failed = UINT64_MAX };
+	if ((wide)each * left > spare) {
+		wave->span = left;
+		wave->count = clamp(spare / each, 1, left);
+		wave->leading = grid->program->ordered;
+	} else {
+		wave->span = wave->count = clamp((wide)done * WAVE_GROWTH, 1, left);
+	}
+	wave->claim = clamp(STEPS_PER_CLAIM / (each + 1), 1, wave->count);
+	uint64_t workers = clamp((wide)each * wave->count / STEPS_PER_WORKER, 1, wave->count);
+	return grid->program->ordered ? 1 : (unsigned)clamp(workers, 1, limits->threads);
+}
+
+static void out_of_memory(struct grid_outcome *outcome)
+{
+	problem_set(&outcome->problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_OUT_OF_MEMORY,
+		    "the CPU device has no memory for the kernel's blocks");
+}
+
+static void run_waves(const struct grid *grid, const struct grid_limits *limits,
+		      struct worker *workers, struct grid_outcome *outcome)
+{
+	for (uint64_t covered = 0, steps = 0; covered < outcome->blocks_launched;) {
+		struct wave wave;
+		unsigned wanted = plan_wave(grid, limits, outcome, steps, &wave);
+		run_wave(workers, wanted, &wave);
+		if (!workers[0].block) {
+			out_of_memory(outcome);
+			return;
+		}
+		for (unsigned i = 0; i < wanted; i++) {
+			steps += workers[i].steps;
+			workers[i].steps = 0;
+			if (wave.failed != UINT64_MAX && workers[i].failed == wave.failed) {
+				outcome->problem = workers[i].block->escape.problem;
+				return;
+			}
+		}
+		covered += wave.span;
+		outcome->blocks_run += wave.count;
+	}
+}
+
+/* All blocks exist at once and take turns. */
+static void run_resident(const struct grid *grid, struct worker *workers,
+			 struct grid_outcome *outcome)
+{
+	for (bool first_turn = true; outcome->blocks_run < outcome->blocks_launched;
+	     first_turn = false) {
+		for (uint64_t number = 0; number < outcome->blocks_launched; number++) {
+			struct block *block = first_turn ? workers[number].block = block_new(grid)
+							 : workers[number].block;
+			if (!block) {
+				out_of_memory(outcome);
+				return;
+			}
+			if (!first_turn && !block->live_warps)
+				continue;
+			enum block_status status =
+				first_turn ? block_start(block, number) : block_resume(block);
+			if (status == BLOCK_FAILED) {
+				outcome->problem = block->escape.problem;
+				return;
+			}
+			outcome->blocks_run += status == BLOCK_DONE;
+		}
+	}
+}
+
+static void collect(struct worker *workers, size_t count, struct grid_outcome *outcome)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (workers[i].block)
+			block_add_counts(workers[i].block, outcome->counts);
+		block_free(workers[i].block);
+	}
+	if (outcome->problem.kind) {
+		*outcome = (struct grid_outcome){ .problem = outcome->problem };
+		return;
+	}
+	for (int kind = 0; outcome->blocks_run && kind < CPU_COUNT_KINDS; kind++)
+		outcome->counts[kind] =
+			clamp((wide)outcome->counts[kind] * outcome->blocks_launched /
+				      outcome->blocks_run,
+			      0, UINT64_MAX);
+}
+
+void grid_run(const struct grid *grid, const struct grid_limits *limits,
+	      struct grid_outcome *outcome)
+{
+	struct grid_limits capped = *limits;
+	capped.threads = (unsigned)clamp(limits->threads, 1, MOST_WORKERS);
+	*outcome = (struct grid_outcome){ .blocks_launched = (uint64_t)grid->blocks[0] *
+							     grid->blocks[1] * grid->blocks[2] };
+	if (limits->cooperative && outcome->blocks_launched > MOST_RESIDENT_BLOCKS) {
+		*outcome = (struct grid_outcome){ 0 };
+		problem_set(&outcome->problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_NOT_SUPPORTED,
+			    "the CPU device holds at most %d blocks of a cooperative launch",
+			    MOST_RESIDENT_BLOCKS);
+		return;
+	}
+	size_t count = limits->cooperative ? outcome->blocks_launched : capped.threads;
+	struct worker *workers = calloc(count, sizeof(*workers));
+	if (!workers) {
+		*outcome = (struct grid_outcome){ 0 };
+		out_of_memory(outcome);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		workers[i] = (struct worker){ .grid = grid, .failed = UINT64_MAX };
+
+	/* The host program may have chosen another rounding, or to flush subnormals. New threads
+	 * inherit what is set here. */
+	fenv_t host;
+	fegetenv(&host);
+	fesetenv(FE_DFL_ENV);
+	if (limits->cooperative)
+		run_resident(grid, workers, outcome);
+	else
+		run_waves(grid, &capped, workers, outcome);
+	fesetenv(&host);
+	collect(workers, count, outcome);
+	free(workers);
+}

@@ -1,0 +1,78 @@
+/* hazards.h - races on shared memory, and reads of shared memory that nothing wrote.
+ *
+ * Each granule of shared memory remembers its last write and its reads as a stamp:
+ *
+ *   bits 13-31  time, which advances whenever threads synchronise
+ *   bit  12     the access was atomic or volatile
+ *   bits 0-11   who: a thread, several threads of one warp, or several warps
+ *
+ * Time runs on from block to block, so nothing has to be cleared between them. An access is
+ * safely past if it is older than `floor`, the last barrier of the whole block. Narrower kinds of
+ * synchronisation are followed with a vector clock per warp. Where a stamp has lost detail, the
+ * doubt goes to the kernel.
+ *
+ * Reads of a variable that is fully written, and untouched since the last barrier, cannot be
+ * wrong by themselves. They are only logged, and are stamped if a write follows before the next.
+ */
+#ifndef KREPLAY_CPU_RUN_HAZARDS_H
+#define KREPLAY_CPU_RUN_HAZARDS_H
+
+#include "cpu/run/machine.h"
+
+enum { READ_LOG_CAPACITY = 8192 };
+
+struct logged_read {
+	const struct pattern *pattern;
+	uint32_t offset; /* of the first active lane, in the block's shared memory */
+	uint32_t stamp;  /* of the warp's lane 0 */
+	uint32_t size;
+};
+
+struct hazards {
+	uint32_t *written, *read; /* stamps by granule */
+	uint32_t granule_bits;
+	uint32_t start, floor, now; /* times, shifted as in a stamp */
+	uint32_t generation;        /* of the log; it changes when the log is emptied */
+	uint32_t log_count;
+	uint32_t known[MOST_WARPS]
+		      [MOST_WARPS];    /* [w][v]: what v did before this time is past for w */
+	uint32_t released[MOST_WARPS]; /* what fences have published */
+	struct logged_read log[READ_LOG_CAPACITY];
+};
+
+/* NULL if there is no memory. */
+struct hazards *hazards_new(const struct block *block);
+void hazards_free(struct hazards *hazards);
+void hazards_start_block(struct block *block);
+
+/* Check and record one lane's access, at an offset in the block's shared memory. A write is
+ * checked before it is done; `bytes` is what it will store, or NULL if that is not known. */
+void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lane, uint32_t offset,
+		  uint32_t size);
+void hazards_write(struct warp *warp, const struct instruction *ins, unsigned lane,
+		   struct shared_region *region, uint32_t offset, uint32_t size, const void *bytes);
+/* Stamps the logged reads. */
+void hazards_flush(struct block *block);
+
+void hazards_barrier(struct block *block, uint32_t warps);
+/* These three do nothing when hazards are not checked. */
+void hazards_sync_warp(struct warp *warp);
+void hazards_release(struct warp *warp);
+void hazards_acquire(struct warp *warp);
+
+/* The stamp of a plain access by the warp's lane 0; other lanes add their number. */
+static inline uint32_t hazards_stamp(const struct warp *warp)
+{
+	uint32_t floor = warp->block->hazards->floor;
+	return (warp->stamp > floor ? warp->stamp : floor) + warp->index * LANES;
+}
+
+/* Must precede the stamping of a write. */
+static inline void hazards_touch(struct block *block, struct shared_region *region)
+{
+	if (region->logged == block->hazards->generation)
+		hazards_flush(block);
+	region->last_write = block->hazards->now;
+}
+
+#endif

@@ -1,0 +1,112 @@
+#include "cpu/run/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Off a multiple of 2^32, so that a warp's addresses nearly always share their upper half. */
+#define PLACE_IN_STRETCH ((UINT64_C(1) << (STRETCH_BITS - 1)) + (UINT64_C(1) << 30))
+
+struct allocation_table memory_stretches;
+static struct allocation_table host_ranges;
+static size_t lowest_free;
+static uint64_t bytes_in_use[ALLOCATION_HOST + 1];
+
+/* A free entry at or after `from`; NULL if the table cannot grow. */
+static struct allocation *free_entry(struct allocation_table *table, size_t from)
+{
+	for (size_t i = from; i < table->count; i++)
+		if (!table->at[i].host)
+			return &table->at[i];
+	if (table->count == table->capacity) {
+		size_t capacity = table->capacity ? table->capacity * 2 : 64;
+		struct allocation *larger = realloc(table->at, capacity * sizeof(*larger));
+		if (!larger)
+			return NULL;
+		table->at = larger;
+		table->capacity = capacity;
+	}
+	table->at[table->count] = (struct allocation){ 0 };
+	return &table->at[table->count++];
+}
+
+uint64_t memory_allocate(uint64_t size, enum allocation_kind kind, const char *name)
+{
+	struct allocation *entry = free_entry(&memory_stretches, lowest_free);
+	uint8_t *host =
+		entry && size <= LARGEST_ALLOCATION ? calloc(1, size + ALLOCATION_SLACK) : NULL;
+	if (!host)
+		return 0;
+	lowest_free = (size_t)(entry - memory_stretches.at);
+	uint64_t address =
+		FIRST_STRETCH + ((uint64_t)lowest_free << STRETCH_BITS) + PLACE_IN_STRETCH;
+	*entry = (struct allocation){ address, size, host, kind, name };
+	bytes_in_use[kind] += size;
+	return address;
+}
+
+static struct allocation *host_range_touching(uint64_t address, uint64_t size)
+{
+	for (size_t i = 0; i < host_ranges.count; i++) {
+		struct allocation *range = &host_ranges.at[i];
+		if (range->host &&
+		    (address - range->address < range->size || range->address - address < size))
+			return range;
+	}
+	return NULL;
+}
+
+bool memory_add_host(void *host, size_t size)
+{
+	if (!host || !size || host_range_touching((uintptr_t)host, size))
+		return false;
+	struct allocation *entry = free_entry(&host_ranges, 0);
+	if (entry)
+		*entry = (struct allocation){ (uintptr_t)host, size, host, ALLOCATION_HOST, NULL };
+	return entry != NULL;
+}
+
+bool memory_free(uint64_t address, enum allocation_kind kind)
+{
+	struct allocation *entry = kind == ALLOCATION_HOST
+					   ? host_range_touching(address, 1)
+					   : (struct allocation *)memory_nearest(address);
+	if (!entry || entry->address != address || entry->kind != kind)
+		return false;
+	if (kind != ALLOCATION_HOST) {
+		size_t index = (size_t)(entry - memory_stretches.at);
+		lowest_free = index < lowest_free ? index : lowest_free;
+		bytes_in_use[kind] -= entry->size;
+		free(entry->host);
+	}
+	entry->host = NULL;
+	return true;
+}
+
+void memory_free_all(void)
+{
+	for (size_t i = 0; i < memory_stretches.count; i++)
+		free(memory_stretches.at[i].host);
+	memory_stretches.count = host_ranges.count = lowest_free = 0;
+	memset(bytes_in_use, 0, sizeof(bytes_in_use));
+}
+
+const struct allocation *memory_find(uint64_t address)
+{
+	const struct allocation *entry = memory_nearest(address);
+	if (entry)
+		return address - entry->address < entry->size ? entry : NULL;
+	return host_range_touching(address, 1);
+}
+
+void *memory_host(uint64_t address, uint64_t size)
+{
+	const struct allocation *entry = memory_find(address);
+	if (!entry || !range_fits(address - entry->address, size, entry->size))
+		return NULL;
+	return entry->host + (address - entry->address);
+}
+
+uint64_t memory_in_use(enum allocation_kind kind)
+{
+	return bytes_in_use[kind];
+}
