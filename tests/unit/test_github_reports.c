@@ -1,0 +1,131 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/text.h"
+#include "compare/outcome.h"
+#include "report/annotations.h"
+#include "report/markdown.h"
+
+static char *annotations_of(struct outcome *outcome)
+{
+	char *text;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	annotations_print(stream, outcome);
+	fclose(stream);
+	char *kept = arena_strdup(&outcome->arena, text);
+
+	free(text);
+	return kept;
+}
+
+static char *markdown_of(struct outcome *outcome, size_t limit)
+{
+	struct strbuf page = STRBUF_INIT;
+
+	markdown_add_report(&page, outcome, limit);
+	return strbuf_move_to(&page, &outcome->arena);
+}
+
+static size_t occurrences(const char *text, const char *part)
+{
+	size_t count = 0;
+
+	for (; (text = strstr(text, part)); text++)
+		count++;
+	return count;
+}
+
+static void annotations_are_escaped_as_the_runner_unescapes_them(void **state)
+{
+	struct outcome outcome = { .verdict = VERDICT_FAIL };
+	struct finding *finding = outcome_add(&outcome, FINDING_CODE, "a::b,c", "5%% more\r\n%%0A");
+
+	(void)state;
+	finding->fails = true;
+	finding->origin = (struct origin){ "x,y:z.cu", 7 };
+	assert_string_equal(strchr(annotations_of(&outcome), '\n') + 1,
+			    "::error title=code%3A a%3A%3Ab%2Cc,file=x%2Cy%3Az.cu,line=7::"
+			    "code: a::b,c: 5%25 more%0D%0A%250A\n");
+	outcome_release(&outcome);
+}
+
+static void each_level_has_its_own_ten(void **state)
+{
+	struct outcome outcome = { .verdict = VERDICT_FAIL };
+
+	(void)state;
+	outcome_note(&outcome, true, "A note");
+	for (int i = 0; i < 12; i++) {
+		outcome_add(&outcome, FINDING_CODE, "k", "changed")->fails = true;
+		outcome_add(&outcome, FINDING_UNCLEAR, "k", "unknown");
+		outcome_add(&outcome, FINDING_ADDED, "k", "new");
+	}
+	const char *log = annotations_of(&outcome);
+
+	assert_int_equal(occurrences(log, "::error "), 10);
+	assert_int_equal(occurrences(log, "::warning "), 10);
+	assert_int_equal(occurrences(log, "::notice "), 10);
+	assert_int_equal(occurrences(log, "8 more findings"), 1);
+	outcome_release(&outcome);
+}
+
+static void one_edit_to_many_kernels_is_shown_once(void **state)
+{
+	struct outcome outcome = { 0 };
+
+	(void)state;
+	for (int i = 0; i < 5; i++)
+		outcome_add(&outcome, FINDING_SOURCE, "k", "renamed")->detail =
+			i == 2 ? "-x\n+y\n" : "-old\n+new\n";
+	const char *page = markdown_of(&outcome, 60000);
+
+	assert_int_equal(occurrences(page, "-old\n"), 1);
+	assert_int_equal(occurrences(page, "and 3 more alike"), 1);
+	assert_int_equal(occurrences(page, "-x\n"), 1);
+	outcome_release(&outcome);
+}
+
+static void a_page_keeps_to_its_limit_and_counts_the_rest(void **state)
+{
+	struct outcome outcome = { 0 };
+	struct strbuf text = STRBUF_INIT, valid = STRBUF_INIT;
+
+	(void)state;
+	for (int i = 0; i < 3000; i++)
+		strbuf_puts(&text, "核@`\xff");
+	outcome_conclude(&outcome, VERDICT_FAIL, "%s", text.data);
+	for (int i = 0; i < 100; i++) {
+		outcome_note(&outcome, false, "%s", text.data);
+		outcome_add(&outcome, FINDING_CODE, text.data, "%s", text.data)->detail =
+			arena_printf(&outcome.arena, "%d%s", i, text.data);
+	}
+	const char *page = markdown_of(&outcome, 60000);
+	size_t rows = occurrences(page, "| reported |");
+
+	assert_in_range(strlen(page), 30000, 60000);
+	assert_non_null(
+		strstr(page, arena_printf(&outcome.arena, " %zu more findings", 100 - rows)));
+	text_add_utf8(&valid, span_of(page));
+	assert_string_equal(valid.data, page);
+	strbuf_release(&valid);
+	strbuf_release(&text);
+	outcome_release(&outcome);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(annotations_are_escaped_as_the_runner_unescapes_them),
+		cmocka_unit_test(each_level_has_its_own_ten),
+		cmocka_unit_test(one_edit_to_many_kernels_is_shown_once),
+		cmocka_unit_test(a_page_keeps_to_its_limit_and_counts_the_rest),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
