@@ -73,9 +73,31 @@ struct span token_take(struct span *rest)
 	return take(rest, false);
 }
 
+/* Steps past a .loc or .file line, which has no semicolon, or a debug section's block. */
+static bool skip_debug(struct span token, struct span *rest)
+{
+	struct span after = *rest;
+
+	if (span_is(token, ".loc") || span_is(token, ".file")) {
+		span_take_line(rest, &after);
+		return true;
+	}
+	if (!span_is(token, ".section") || !span_starts(take(&after, true), ".debug"))
+		return false;
+	do
+		token = take(rest, true);
+	while (token.size && !span_is(token, "}"));
+	return true;
+}
+
 struct span token_take_ptx(struct span *rest)
 {
-	return take(rest, true);
+	struct span token;
+
+	do
+		token = take(rest, true);
+	while (skip_debug(token, rest));
+	return token;
 }
 
 bool tokens_equal(struct span a, struct span b)

@@ -20,6 +20,9 @@ bool check_fit_for_baseline(const struct capture *head, struct outcome *outcome)
 /* For a run that compares nothing: an empty capture, or one whose command failed, still fails. */
 bool check_head(const struct capture *head, struct outcome *outcome);
 
+/* The verdict under [skip_process_replay]. */
+void check_skip(const struct capture *head, struct outcome *outcome);
+
 /* Compares, and gives the verdict. `flags->skip` is the caller's to heed. */
 void check_compare(const struct options *options, const struct capture *base,
 		   const struct capture *head, const struct flags *flags, struct outcome *outcome);

@@ -6,7 +6,6 @@ struct options;
 
 int command_diff(const struct options *options);
 int command_ci(const struct options *options);
-int command_replay(const struct options *options);
 int command_doctor(const struct options *options);
 
 #endif

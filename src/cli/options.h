@@ -10,8 +10,7 @@
 enum command_bit {
 	FOR_DIFF = 1 << 0,
 	FOR_CI = 1 << 1,
-	FOR_REPLAY = 1 << 2,
-	FOR_DOCTOR = 1 << 3,
+	FOR_DOCTOR = 1 << 2,
 };
 
 /* Strings are borrowed from argv, and NULL unless given. An empty value, which is how an action
@@ -31,7 +30,6 @@ struct options {
 	const char *baseline_branches;
 	const char *summary;
 
-	const char *output;
 	bool nvrtc_path;
 };
 

@@ -57,6 +57,7 @@ struct finding {
 	double change;  /* head / base - 1 */
 	unsigned hides; /* for `unclear`: the kinds that could not be ruled out */
 	bool advisory;  /* reported, but fails under no list */
+	bool gated;     /* past --count-threshold, so it fails under every list but `none` */
 	/* Set by the policy: */
 	bool fails;
 	bool accepted; /* it would have failed but for the commit's flags */

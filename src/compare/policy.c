@@ -50,6 +50,8 @@ static struct tally mark_findings(const struct policy *policy, const struct flag
 	VEC_EACH (finding, outcome->findings) {
 		unsigned kind = finding->advisory ? 0 : KIND_BIT(finding->kind) & listed;
 
+		if (finding->gated && listed)
+			kind = KIND_BIT(finding->kind);
 		finding->accepted = kind & policy_excused_kinds(policy, flags, finding->subject);
 		finding->fails = kind && !finding->accepted;
 		tally.failing += finding->fails;

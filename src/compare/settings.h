@@ -15,7 +15,6 @@ struct tolerance {
 
 struct compare_settings {
 	struct replay_settings replay;
-	const char *arch; /* for kernels that name none */
 	enum launch_choice launch;
 	struct tolerance rtol, atol;
 	double count_threshold; /* percent; 0 gates nothing */

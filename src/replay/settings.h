@@ -7,6 +7,7 @@
 enum device_choice { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU };
 
 struct replay_settings {
+	const char *arch;          /* for kernels that name none */
 	const char *nvrtc;         /* where to look for it; NULL searches the machine */
 	const char *nvrtc_options; /* the user's own, whose -I folders compilers may read */
 	uint64_t jobs;             /* 0: one per usable core */

@@ -1,0 +1,116 @@
+/* main.c - finds the command, and hands it its options. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+
+#define KREPLAY_VERSION "0.1.0"
+
+static const struct command {
+	const char *name;
+	enum command_bit bit;
+	int (*run)(const struct options *options);
+	size_t least_operands, most_operands;
+	const char *operands, *summary, *example;
+} commands[] = {
+	{ "diff", FOR_DIFF, command_diff, 2, 2, "BASE HEAD", "compare two local captures",
+	  "kreplay diff old/ new/ --fail-on code,output" },
+	{ "ci", FOR_CI, command_ci, 0, 0, "--capture HEAD",
+	  "in GitHub Actions: fetch the baseline, compare and publish",
+	  "kreplay ci --capture out/capture" },
+	{ "doctor", FOR_DOCTOR, command_doctor, 0, 0, "", "say what this machine can do",
+	  "kreplay doctor" },
+};
+
+static void print_overview(FILE *stream)
+{
+	fputs("kreplay tells a change what it did to a project's CUDA kernels.\n\n"
+	      "usage: kreplay COMMAND [options]\n\n",
+	      stream);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n`kreplay COMMAND --help` lists a command's options.\n"
+	      "Exit status: 0 passed, accepted or skipped; 1 failing findings; 2 kreplay could not do its job.\n",
+	      stream);
+}
+
+static int run_command(const struct command *command, char **argv)
+{
+	struct options options;
+	struct error error;
+	int status = EXIT_TROUBLE;
+
+	if (!options_parse(&options, command->bit, argv, &error)) {
+		complain("%s", error.message);
+	} else if (options.help) {
+		printf("usage: kreplay %s [options] %s\n\n%s\n\n", command->name, command->operands,
+		       command->summary);
+		options_print_help(stdout, command->bit);
+		printf("\nexample: %s\n", command->example);
+		status = EXIT_PASSED;
+	} else if (options.operands.count < command->least_operands ||
+		   options.operands.count > command->most_operands) {
+		complain("usage: kreplay %s [options] %s", command->name, command->operands);
+	} else {
+		status = command->run(&options);
+	}
+	options_release(&options);
+	return status;
+}
+
+static int dispatch(const char *name, char **argv)
+{
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (text_equal(name, commands[i].name))
+			return run_command(&commands[i], argv);
+	if (text_equal(name, "--version")) {
+		puts("kreplay " KREPLAY_VERSION);
+		return EXIT_PASSED;
+	}
+	if (text_equal(name, "--help") || text_equal(name, "-h") || text_equal(name, "help")) {
+		print_overview(stdout);
+		return EXIT_PASSED;
+	}
+	complain("unknown command '%s'; `kreplay --help` lists them", name);
+	return EXIT_TROUBLE;
+}
+
+/* Otherwise the next file to be opened would take the number, and the report with it. */
+static void occupy_closed_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/", O_RDONLY);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close(fd);
+}
+
+/* cJSON would otherwise drop members in silence, or call a good file malformed. */
+static void *allocate_or_die(size_t size)
+{
+	return xreallocarray(NULL, size, 1);
+}
+
+int main(int argc, char **argv)
+{
+	occupy_closed_streams();
+	cleanup_install();
+	cJSON_InitHooks(&(cJSON_Hooks){ allocate_or_die, free });
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_TROUBLE;
+	}
+	int status = dispatch(argv[1], argv + 2);
+
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		complain("cannot write to standard output: %s", strerror(errno));
+		return status ? status : EXIT_TROUBLE;
+	}
+	return status;
+}

@@ -1,0 +1,32 @@
+/* option_table.h - the rows that options.c parses by. Private to the two. */
+#ifndef KREPLAY_CLI_OPTION_TABLE_H
+#define KREPLAY_CLI_OPTION_TABLE_H
+
+#include "cli/options.h"
+
+/* What a row's field is. */
+enum option_type {
+	OPTION_SWITCH,    /* bool */
+	OPTION_TEXT,      /* const char * */
+	OPTION_CHOICE,    /* an enum, whose values `value` lists in order as a|b|c */
+	OPTION_NUMBER,    /* uint64_t */
+	OPTION_REAL,      /* double, above 0 */
+	OPTION_ARCH_NAME, /* const char * */
+	OPTION_TOLERANCE, /* struct tolerance */
+	OPTION_FAIL_ON,   /* struct policy */
+};
+
+struct option_row {
+	const char *name;  /* also the action's input */
+	const char *value; /* for help; NULL for a switch */
+	enum option_type type;
+	unsigned commands;
+	size_t field;         /* offset in struct options */
+	const char *fallback; /* the default, as a user would write it; or NULL */
+	const char *help;
+};
+
+/* Ends in a row without a name. */
+extern const struct option_row option_table[];
+
+#endif

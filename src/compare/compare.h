@@ -1,0 +1,16 @@
+/* compare.h - from two captures to findings about their kernels and schedules. */
+#ifndef KREPLAY_COMPARE_COMPARE_H
+#define KREPLAY_COMPARE_COMPARE_H
+
+#include "compare/outcome.h"
+#include "compare/settings.h"
+
+struct capture;
+
+/* Adds findings and totals, and gives no verdict. Returns false if it could not do its job; what
+ * it had found by then stays in the outcome. */
+bool compare_captures(const struct capture *base, const struct capture *head,
+		      const struct compare_settings *settings, struct outcome *outcome,
+		      struct error *error);
+
+#endif

@@ -1,0 +1,84 @@
+/* comparison.h - what the stages of compare_captures() share. Private to this folder. */
+#ifndef KREPLAY_COMPARE_COMPARISON_H
+#define KREPLAY_COMPARE_COMPARISON_H
+
+#include "base/map.h"
+#include "compare/machine_code.h"
+#include "compare/outcome.h"
+#include "compare/schedule_diff.h"
+#include "compare/settings.h"
+
+/* A distinct kernel of head and what it stands for on base. One of them may be NULL. */
+struct kernel_pair {
+	struct digest key[SIDES];
+	const struct kernel *sides[SIDES];
+	const struct schedule *schedule; /* the first that launches it; or NULL */
+	bool same_inputs;
+	struct kernel_verdict verdict;
+	struct cost *cost;                 /* NULL until it has been counted */
+	const struct schedule *counted_in; /* of head */
+};
+
+/* A schedule of head. If base has none of that name, pairing.sides[BASE] is NULL. */
+struct schedule_pair {
+	struct pairing pairing;
+	struct kernel_pair **kernels; /* per op of head; NULL for a copy or fill */
+	struct schedule_diff diff;
+	bool to_launch;
+	struct cost *cost; /* NULL until it has been counted */
+};
+
+struct comparison {
+	const struct capture *sides[SIDES];
+	const struct compare_settings *settings;
+	struct outcome *outcome;
+	struct error error; /* why a stage returned false */
+	struct arena arena;
+	struct builder *builder;
+	struct device *device;
+	bool compilers_differ;
+
+	VEC(struct schedule_pair) schedules;
+	VEC(struct kernel_pair *) kernels;
+	struct map kernels_by_key;
+	struct map known[SIDES];  /* identity -> a kernel of that side */
+	struct map paired[SIDES]; /* the same, for kernels that are in some pair */
+};
+
+/* Whether what head lacks was removed, rather than not run. */
+static inline bool comparison_head_is_whole(const struct comparison *comparison)
+{
+	return !comparison->sides[HEAD]->partial && !comparison->sides[HEAD]->exit_status;
+}
+
+/* A finding's origin must outlive the capture that it came from. */
+static inline void finding_locate(struct outcome *outcome, struct finding *finding,
+				  struct origin origin)
+{
+	finding->origin =
+		(struct origin){ arena_strdup(&outcome->arena, origin.file), origin.line };
+}
+
+/* schedules.c */
+void schedules_pair(struct comparison *comparison);
+void schedules_report(struct comparison *comparison);
+/* Makes `finding` one about this schedule. */
+struct finding *schedule_finding(struct outcome *outcome, const struct schedule *schedule,
+				 struct finding *finding);
+
+/* kernels.c */
+void kernels_index(struct comparison *comparison);
+struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struct kernel *base,
+				      const struct kernel *head, const struct schedule *schedule);
+/* After the schedules: pairs the kernels that none of them launches. */
+void kernels_pair_unscheduled(struct comparison *comparison);
+void kernels_want(struct comparison *comparison);
+void kernels_judge(struct comparison *comparison);
+
+/* kernel_report.c */
+void kernels_report(struct comparison *comparison);
+
+/* results.c. Launches both sides and reports what their results show. */
+bool results_judge(struct comparison *comparison, struct schedule_pair *pair);
+
+#endif

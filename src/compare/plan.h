@@ -1,0 +1,29 @@
+/* plan.h - how two schedules get the same inputs, and which of their buffers are compared. */
+#ifndef KREPLAY_COMPARE_PLAN_H
+#define KREPLAY_COMPARE_PLAN_H
+
+#include "compare/pairing.h"
+#include "replay/seed.h"
+
+struct builder;
+
+struct buffer_pair {
+	size_t sides[SIDES];
+};
+
+struct plan {
+	struct seed *seeds[SIDES]; /* one for each buffer */
+	struct buffer_pair *compared;
+	size_t compared_count;
+	bool by_name;         /* only named outputs are compared */
+	bool inputs_by_order; /* some inputs had no name to be matched by */
+	bool seeds_integers;  /* some input is made of seeded integers */
+	const char *doubt;    /* why equal or unequal results would prove nothing; or NULL */
+};
+
+/* Every kernel must have been built. For a schedule that base lacks, there are only head's seeds.
+ * The plan lives in `arena`. */
+struct plan plan_make(const struct pairing *pairing, const struct builder *builder,
+		      struct arena *arena);
+
+#endif

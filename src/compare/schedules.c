@@ -1,0 +1,109 @@
+/* schedules.c - pairs schedules by name, and reports those that changed, came or went. */
+#include "base/text.h"
+#include "compare/alignment.h"
+#include "compare/comparison.h"
+#include "compare/costs.h"
+
+struct finding *schedule_finding(struct outcome *outcome, const struct schedule *schedule,
+				 struct finding *finding)
+{
+	finding->schedule = arena_strdup(&outcome->arena, schedule->name);
+	finding_locate(outcome, finding, schedule->origin);
+	return finding;
+}
+
+static void pair_one(struct comparison *comparison, const struct schedule *base,
+		     const struct schedule *head)
+{
+	struct schedule_pair pair = { .pairing.sides[HEAD] = head };
+
+	if (base)
+		pair.pairing = align_schedules(base, head, &comparison->arena);
+	pair.kernels = ARENA_NEW(&comparison->arena, struct kernel_pair *, head->op_count);
+	for (size_t i = 0; i < head->op_count; i++) {
+		size_t partner = base ? pair.pairing.ops[HEAD][i] : UNPAIRED;
+
+		if (head->ops[i].kernel)
+			pair.kernels[i] = kernels_note_pair(
+				comparison, partner == UNPAIRED ? NULL : base->ops[partner].kernel,
+				head->ops[i].kernel, head);
+	}
+	comparison->outcome->schedules.compared += base != NULL;
+	VEC_PUSH(comparison->schedules, pair);
+}
+
+static int name_order(const void *name, const void *schedule)
+{
+	return strcmp(name, ((const struct schedule *)schedule)->name);
+}
+
+static const struct schedule *find_schedule(const struct capture *capture, const char *name)
+{
+	if (!capture->schedules.count)
+		return NULL;
+	return bsearch(name, capture->schedules.items, capture->schedules.count,
+		       sizeof(struct schedule), name_order);
+}
+
+void schedules_pair(struct comparison *comparison)
+{
+	VEC_EACH (head, comparison->sides[HEAD]->schedules)
+		pair_one(comparison, find_schedule(comparison->sides[BASE], head->name), head);
+}
+
+static void report_one_sided(struct outcome *outcome, enum finding_kind kind,
+			     const struct schedule *schedule)
+{
+	schedule_finding(outcome, schedule,
+			 outcome_add(outcome, kind, schedule->name,
+				     "a schedule of %zu launch%s is on %s only", schedule->op_count,
+				     schedule->op_count == 1 ? "" : "es",
+				     kind == FINDING_ADDED ? "head" : "base"));
+}
+
+static void report_absent(struct comparison *comparison)
+{
+	struct outcome *outcome = comparison->outcome;
+	const char *first = NULL;
+	size_t not_run = 0;
+
+	VEC_EACH (base, comparison->sides[BASE]->schedules) {
+		if (find_schedule(comparison->sides[HEAD], base->name))
+			continue;
+		if (comparison_head_is_whole(comparison))
+			report_one_sided(outcome, FINDING_REMOVED, base);
+		else if (!not_run++)
+			first = base->name;
+	}
+	if (not_run)
+		outcome_add(outcome, FINDING_UNCLEAR, first,
+			    "not run, as head's capture is %s (%zu schedule%s in all)",
+			    comparison->sides[HEAD]->partial ? "partial"
+							     : "from a command that failed",
+			    not_run, text_plural(not_run))
+			->hides = KIND_BIT(FINDING_REMOVED);
+}
+
+static void report_difference(struct comparison *comparison, const struct schedule_pair *pair)
+{
+	struct outcome *outcome = comparison->outcome;
+	const struct schedule *head = pair->pairing.sides[HEAD];
+	struct finding *finding = schedule_finding(
+		outcome, head,
+		outcome_add(outcome, FINDING_SCHEDULE, head->name, "%s", pair->diff.message));
+
+	finding->detail = arena_strdup(&outcome->arena, pair->diff.detail);
+	costs_attach(outcome, finding, pair->cost, comparison->settings->count_threshold);
+}
+
+void schedules_report(struct comparison *comparison)
+{
+	VEC_EACH (pair, comparison->schedules) {
+		if (!pair->pairing.sides[BASE])
+			report_one_sided(comparison->outcome, FINDING_ADDED,
+					 pair->pairing.sides[HEAD]);
+		else if (pair->diff.message)
+			report_difference(comparison, pair);
+	}
+	report_absent(comparison);
+}

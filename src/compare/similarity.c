@@ -1,0 +1,83 @@
+/* similarity.c - the share of runs of three tokens that two sources have in common.
+ *
+ * Each run counts twice: as written, and with its variables blanked, so that a kernel whose
+ * variables were all renamed is still closer to itself than to one that computes something else.
+ */
+#include "compare/similarity.h"
+
+#include <ctype.h>
+
+#include "capture/tokens.h"
+
+struct sketch {
+	uint64_t *runs; /* sorted */
+	size_t count;
+};
+
+static int number_order(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+static bool is_variable(struct span token, struct span rest)
+{
+	return token_is_word_char(token.data[0]) && !isdigit((unsigned char)token.data[0]) &&
+	       !span_starts(rest, "(");
+}
+
+static const struct sketch *sketch_of(struct similarity *memory, const struct kernel *kernel)
+{
+	void **slot = map_slot(&memory->sketches, digest_span(&kernel->likeness));
+	struct span rest = kernel->language == LANGUAGE_CUBIN && kernel->built_ptx.size
+				   ? kernel->built_ptx
+				   : kernel->source;
+	uint64_t last[2][2] = { { 0 } };
+	VEC(uint64_t) runs = { 0 };
+
+	if (*slot)
+		return *slot;
+	for (struct span token; (token = token_take(&rest)).size;) {
+		uint64_t written = span_is(token, kernel->name) ? 0 : hash_span(token);
+		uint64_t forms[2] = { written, is_variable(token, rest) ? 1 : written };
+
+		for (unsigned i = 0; i < 2; i++) {
+			VEC_PUSH(runs,
+				 hash_mix(hash_mix(hash_mix(i, last[i][0]), last[i][1]), forms[i]));
+			last[i][0] = last[i][1];
+			last[i][1] = forms[i];
+		}
+	}
+	VEC_SORT(runs, number_order);
+	struct sketch *sketch = *slot = ARENA_NEW(&memory->arena, struct sketch, 1);
+
+	sketch->runs =
+		(void *)arena_copy(&memory->arena, runs.items, runs.count * sizeof *runs.items);
+	sketch->count = runs.count;
+	VEC_RELEASE(runs);
+	return sketch;
+}
+
+double similarity_of(struct similarity *memory, const struct kernel *a, const struct kernel *b)
+{
+	if (digest_equal(&a->likeness, &b->likeness))
+		return 1;
+	const struct sketch *x = sketch_of(memory, a), *y = sketch_of(memory, b);
+	size_t shared = 0;
+
+	for (size_t i = 0, j = 0; i < x->count && j < y->count;) {
+		uint64_t from_x = x->runs[i], from_y = y->runs[j];
+
+		shared += from_x == from_y;
+		i += from_x <= from_y;
+		j += from_y <= from_x;
+	}
+	return shared ? 2.0 * (double)shared / (double)(x->count + y->count) : 0;
+}
+
+void similarity_release(struct similarity *memory)
+{
+	map_release(&memory->sketches);
+	arena_release(&memory->arena);
+}

@@ -1,0 +1,233 @@
+#include "replay/builder.h"
+
+#include "base/cleanup.h"
+#include "base/machine.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "replay/job.h"
+
+struct builder {
+	struct job_context context;
+	bool as_recorded;
+	struct map by_key;
+	VEC(struct build *) builds;
+	size_t built;             /* the first so many of `builds` */
+	VEC(struct build *) jobs; /* of the present run */
+	size_t compile_count;
+	struct wire setup;
+	struct pool *pool;
+};
+
+struct builder *builder_new(const struct replay_settings *settings, bool as_recorded)
+{
+	struct builder *builder = xcalloc(1, sizeof *builder);
+
+	builder->context.settings = settings;
+	builder->as_recorded = as_recorded;
+	return builder;
+}
+
+static bool uses_recording(const struct builder *builder, const struct kernel *kernel)
+{
+	return builder->as_recorded && kernel->language <= LANGUAGE_PTX &&
+	       (kernel->built_cubin.size || kernel->built_ptx.size);
+}
+
+static bool needs_own_expression(const struct kernel *kernel)
+{
+	VEC_EACH (expression, kernel->name_expressions)
+		if (text_equal(*expression, kernel->name))
+			return false;
+	return kernel->language == LANGUAGE_CUDA && kernel_is_named_by_expression(kernel);
+}
+
+static struct digest key_of(const struct builder *builder, const struct kernel *kernel)
+{
+	struct hasher hasher;
+
+	if (!uses_recording(builder, kernel))
+		return needs_own_expression(kernel) ? kernel->identity : kernel->program;
+	hasher_init(&hasher);
+	hasher_add_digest(&hasher, &kernel->program);
+	hasher_add_span(&hasher, kernel->built_cubin);
+	hasher_add_span(&hasher, kernel->built_ptx);
+	return hasher_finish(&hasher);
+}
+
+bool builder_same_inputs(const struct builder *builder, const struct kernel *a,
+			 const struct kernel *b)
+{
+	return digest_equal(&a->identity, &b->identity) &&
+	       (!uses_recording(builder, a) || !uses_recording(builder, b) ||
+		(span_equal(a->built_cubin, b->built_cubin) &&
+		 span_equal(a->built_ptx, b->built_ptx)));
+}
+
+static struct build *find_build(const struct builder *builder, const struct kernel *kernel)
+{
+	struct digest key = key_of(builder, kernel);
+
+	return map_get(&builder->by_key, digest_span(&key));
+}
+
+/* Whatever is at hand without a compiler. */
+static void take_ready_parts(const struct builder *builder, struct build *build)
+{
+	const struct kernel *kernel = build->kernel;
+
+	if (kernel->language == LANGUAGE_OTHER) {
+		build->status = BUILD_FOREIGN;
+		build->trouble = "is in a language that kreplay does not compile";
+	} else if (kernel->language == LANGUAGE_CUBIN) {
+		build->cubin = kernel->source;
+		build->ptx = kernel->built_ptx;
+	} else if (uses_recording(builder, kernel)) {
+		build->cubin = kernel->built_cubin;
+		build->ptx = kernel->language == LANGUAGE_PTX ? kernel->source : kernel->built_ptx;
+	} else if (kernel->language == LANGUAGE_PTX) {
+		build->ptx = kernel->source;
+	}
+}
+
+void builder_want(struct builder *builder, const struct kernel *kernel)
+{
+	if (find_build(builder, kernel))
+		return;
+	struct build *build = ARENA_NEW(&builder->context.arena, struct build, 1);
+
+	*build = (struct build){ .key = key_of(builder, kernel), .kernel = kernel, .log = "" };
+	VEC_EACH (expression, kernel->name_expressions)
+		VEC_PUSH(build->expressions, *expression);
+	if (needs_own_expression(kernel))
+		VEC_PUSH(build->expressions, kernel->name);
+	take_ready_parts(builder, build);
+	*map_slot(&builder->by_key, digest_span(&build->key)) = build;
+	VEC_PUSH(builder->builds, build);
+}
+
+static bool put_request(void *context, size_t job, struct wire *request, struct error *error)
+{
+	struct builder *builder = context;
+
+	return job_put_request(&builder->context, builder->jobs.items[job], request, error);
+}
+
+static void take_reply(void *context, size_t job, enum job_end end, struct wire *reply,
+		       const char *how)
+{
+	struct builder *builder = context;
+
+	job_take_reply(&builder->context, builder->jobs.items[job], end, reply, how);
+	builder->compile_count++;
+}
+
+static bool start_pool(struct builder *builder, struct error *error)
+{
+	struct job_context *context = &builder->context;
+	const struct replay_settings *settings = context->settings;
+	struct pool_limits limits = { settings->jobs ? (unsigned)settings->jobs
+						     : machine_usable_cores(),
+				      settings->compile_timeout, settings->compile_memory << 20 };
+
+	context->scratch = tempdir_make(&context->arena, "compile", error);
+	if (!context->scratch)
+		return false;
+	job_put_setup(context, &builder->setup);
+	builder->pool = pool_new(limits, &builder->setup, context->scratch);
+	return true;
+}
+
+/* So that no long compile starts last, while the other cores stand idle. */
+static int longest_first(const void *left, const void *right)
+{
+	const struct build *a = *(struct build *const *)left, *b = *(struct build *const *)right;
+
+	if (a->kernel->source.size != b->kernel->source.size)
+		return a->kernel->source.size > b->kernel->source.size ? -1 : 1;
+	return digest_order(&a->key, &b->key);
+}
+
+/* Without an assembler PTX is still compared, as text, and launched. */
+static bool list_jobs(struct builder *builder, struct error *error)
+{
+	struct toolkit *toolkit = &builder->context.toolkit;
+	bool searched = toolkit->nvrtc;
+
+	builder->jobs.count = 0;
+	for (size_t i = builder->built; i < builder->builds.count; i++) {
+		struct build *build = builder->builds.items[i];
+
+		if (build->status != BUILD_OK || build->cubin.size)
+			continue;
+		if (!searched)
+			toolkit_find(toolkit, builder->context.settings->nvrtc, error);
+		searched = true;
+		if (!build->ptx.data && !toolkit->nvrtc)
+			return false;
+		if (!build->ptx.data || toolkit->jitlink)
+			VEC_PUSH(builder->jobs, build);
+	}
+	VEC_SORT(builder->jobs, longest_first);
+	return true;
+}
+
+bool builder_run(struct builder *builder, struct error *error)
+{
+	if (!list_jobs(builder, error))
+		return false;
+	struct pool_jobs jobs = { builder->jobs.count, builder, put_request, take_reply };
+
+	if (jobs.count && !((builder->pool || start_pool(builder, error)) &&
+			    pool_run(builder->pool, &jobs, error)))
+		return false;
+	for (; builder->built < builder->builds.count; builder->built++) {
+		struct build *build = builder->builds.items[builder->built];
+
+		if (build->status == BUILD_OK &&
+		    !build_read_entries(build, &builder->context.arena, error))
+			return error_at(error, build->kernel->place,
+					"the cubin of kernel '%s' cannot be read: %s",
+					build->kernel->id, error->message);
+	}
+	return true;
+}
+
+const struct build *builder_get(const struct builder *builder, const struct kernel *kernel)
+{
+	if (builder->built != builder->builds.count)
+		BUG("a build was asked for before builder_run");
+	return find_build(builder, kernel);
+}
+
+const struct entry *builder_entry(const struct builder *builder, const struct kernel *kernel)
+{
+	const struct build *build = builder_get(builder, kernel);
+
+	return build ? build_entry(build, kernel) : NULL;
+}
+
+size_t builder_compile_count(const struct builder *builder)
+{
+	return builder->compile_count;
+}
+
+const char *builder_compiler(const struct builder *builder)
+{
+	return builder->pool ? pool_compiler(builder->pool) : NULL;
+}
+
+void builder_free(struct builder *builder)
+{
+	if (!builder)
+		return;
+	pool_free(builder->pool);
+	wire_release(&builder->setup);
+	VEC_EACH (build, builder->builds)
+		build_release(*build);
+	VEC_RELEASE(builder->builds);
+	VEC_RELEASE(builder->jobs);
+	map_release(&builder->by_key);
+	toolkit_release(&builder->context.toolkit);
+	arena_release(&builder->context.arena);
+	free(builder);
+}

@@ -1,0 +1,37 @@
+/* builder.h - compiles each distinct program once, and only when asked.
+ *
+ * NVRTC is looked for, and workers start, when the first program needs them.
+ */
+#ifndef KREPLAY_REPLAY_BUILDER_H
+#define KREPLAY_REPLAY_BUILDER_H
+
+#include "replay/build.h"
+#include "replay/settings.h"
+
+struct builder;
+
+/* With `as_recorded`, a kernel that carries what its producer built is not compiled again.
+ * The settings and all kernels must outlive the builder. */
+struct builder *builder_new(const struct replay_settings *settings, bool as_recorded);
+
+/* Whether two kernels are sure to give the same entry, without compiling either. */
+bool builder_same_inputs(const struct builder *builder, const struct kernel *a,
+			 const struct kernel *b);
+
+void builder_want(struct builder *builder, const struct kernel *kernel);
+/* Builds all that is wanted. A kernel that fails to is a result; no NVRTC, or a damaged cubin in a
+ * capture, is an error. */
+bool builder_run(struct builder *builder, struct error *error);
+/* NULL unless the kernel's program has been built. */
+const struct build *builder_get(const struct builder *builder, const struct kernel *kernel);
+/* NULL unless it has been built, and has the kernel's entry. */
+const struct entry *builder_entry(const struct builder *builder, const struct kernel *kernel);
+
+size_t builder_compile_count(const struct builder *builder);
+/* "NVRTC 13.0"; NULL if it was never loaded. */
+const char *builder_compiler(const struct builder *builder);
+
+/* Accepts NULL. */
+void builder_free(struct builder *builder);
+
+#endif

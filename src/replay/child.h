@@ -1,0 +1,34 @@
+/* child.h - one worker process. It dies with kreplay, and sees none of its secrets. */
+#ifndef KREPLAY_REPLAY_CHILD_H
+#define KREPLAY_REPLAY_CHILD_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/alloc.h"
+#include "base/strbuf.h"
+
+/* All zeros: not running. */
+struct child {
+	pid_t pid;
+	int socket, log;
+};
+
+struct child_setup {
+	const char *role;
+	const char *scratch;      /* its TMPDIR */
+	int library;              /* a descriptor to hand down, or -1 */
+	struct strings variables; /* NAME=value; the user's environment overrides them */
+};
+
+bool child_start(struct child *child, const struct child_setup *setup, struct error *error);
+
+/* Kills and reaps it, if it runs. Unless `how` is NULL, says there how it had ended. */
+void child_stop(struct child *child, struct strbuf *how);
+
+/* Whether it has ended, or spoken, though it was not asked anything. */
+bool child_is_lost(const struct child *child);
+/* 0 if that cannot be seen. */
+uint64_t child_resident_bytes(const struct child *child);
+
+#endif

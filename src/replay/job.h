@@ -1,0 +1,24 @@
+/* job.h - a build as a compiler's request, and its reply as the build's result. */
+#ifndef KREPLAY_REPLAY_JOB_H
+#define KREPLAY_REPLAY_JOB_H
+
+#include "replay/build.h"
+#include "replay/pool.h"
+#include "replay/settings.h"
+#include "replay/toolkit.h"
+
+struct job_context {
+	const struct replay_settings *settings;
+	struct toolkit toolkit;
+	const char *scratch; /* the one folder that compilers may write */
+	struct arena arena;  /* holds the results */
+};
+
+void job_put_setup(struct job_context *context, struct wire *request);
+/* Assembles build->ptx if there is some, else compiles the kernel's source. */
+bool job_put_request(struct job_context *context, struct build *build, struct wire *request,
+		     struct error *error);
+void job_take_reply(struct job_context *context, struct build *build, enum job_end end,
+		    struct wire *reply, const char *how);
+
+#endif

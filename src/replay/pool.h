@@ -1,0 +1,43 @@
+/* pool.h - long-lived compiler processes, each job under a deadline and a memory cap.
+ *
+ * A worker holds one job at a time, so a crash or hang is charged to exactly one kernel.
+ */
+#ifndef KREPLAY_REPLAY_POOL_H
+#define KREPLAY_REPLAY_POOL_H
+
+#include "base/error.h"
+#include "base/wire.h"
+
+struct pool;
+
+struct pool_limits {
+	unsigned workers;
+	double timeout;  /* seconds, from when a worker takes the job */
+	uint64_t memory; /* resident bytes of one worker */
+};
+
+enum job_end { JOB_ANSWERED, JOB_TIMED_OUT, JOB_OVER_MEMORY, JOB_CRASHED };
+
+struct pool_jobs {
+	size_t count;
+	void *context;
+	bool (*request)(void *context, size_t job, struct wire *request, struct error *error);
+	/* `reply` is for JOB_ANSWERED, and `how` for JOB_CRASHED. */
+	void (*finish)(void *context, size_t job, enum job_end end, struct wire *reply,
+		       const char *how);
+};
+
+/* `setup`, every worker's first request, and `scratch` must outlive the pool. Workers start when
+ * there is work for them. */
+struct pool *pool_new(struct pool_limits limits, const struct wire *setup, const char *scratch);
+
+/* Finishes every job, in any order. Fails only if workers cannot be had. */
+bool pool_run(struct pool *pool, const struct pool_jobs *jobs, struct error *error);
+
+/* What the workers loaded; NULL before the first has. */
+const char *pool_compiler(const struct pool *pool);
+
+/* Kills and reaps the workers. Accepts NULL. */
+void pool_free(struct pool *pool);
+
+#endif

@@ -1,0 +1,141 @@
+#include "report/json_report.h"
+
+#include "base/file.h"
+#include "base/json.h"
+#include "compare/outcome.h"
+
+enum { REPORT_VERSION = 1 };
+
+static void add_count(cJSON *object, const char *key, uint64_t count)
+{
+	cJSON_AddNumberToObject(object, key, (double)count);
+}
+
+static void add_resources(cJSON *object, const char *side, const struct resources *resources)
+{
+#define RESOURCE_KEY(id, key, words, unit) key,
+	static const char *const keys[RESOURCE_COUNT] = { RESOURCES(RESOURCE_KEY) };
+	cJSON *amounts = cJSON_AddObjectToObject(object, side);
+
+	for (int i = 0; i < RESOURCE_COUNT; i++)
+		if (resources->amount[i] != RESOURCE_UNKNOWN)
+			add_count(amounts, keys[i], (uint64_t)resources->amount[i]);
+}
+
+static void add_counts(cJSON *object, const char *side, const uint64_t *counts)
+{
+#define COUNT_KEY(id, key, words) key,
+	static const char *const keys[CPU_COUNT_KINDS] = { CPU_COUNTS(COUNT_KEY) };
+	cJSON *amounts = cJSON_AddObjectToObject(object, side);
+
+	for (int i = 0; i < CPU_COUNT_KINDS; i++)
+		add_count(amounts, keys[i], counts[i]);
+}
+
+static void add_measures(cJSON *object, const struct finding *finding)
+{
+	if (finding->has_change)
+		cJSON_AddNumberToObject(object, "change", finding->change);
+	if (finding->base_resources && finding->head_resources) {
+		cJSON *resources = cJSON_AddObjectToObject(object, "resources");
+
+		add_resources(resources, "base", finding->base_resources);
+		add_resources(resources, "head", finding->head_resources);
+	}
+	if (finding->cost) {
+		cJSON *counts = cJSON_AddObjectToObject(object, "counts");
+
+		add_counts(counts, "base", finding->cost->base);
+		add_counts(counts, "head", finding->cost->head);
+		cJSON_AddBoolToObject(counts, "sampled", finding->cost->sampled);
+	}
+}
+
+static cJSON *finding_object(const struct finding *finding)
+{
+	cJSON *object = cJSON_CreateObject();
+
+	json_add_text(object, "kind", finding_kind_name(finding->kind));
+	json_add_text(object, "name", finding->name);
+	json_add_text(object, "schedule", finding->schedule);
+	json_add_text(object, "base", finding->base);
+	json_add_text(object, "head", finding->head);
+	json_add_text(object, "reason", finding->reason);
+	cJSON_AddBoolToObject(object, "fails", finding->fails);
+	cJSON_AddBoolToObject(object, "accepted", finding->accepted);
+	json_add_text(object, "message", finding->message);
+	json_add_text(object, "detail", finding->detail);
+	if (finding->origin.file) {
+		cJSON *origin = cJSON_AddObjectToObject(object, "origin");
+
+		json_add_text(origin, "file", finding->origin.file);
+		if (finding->origin.line)
+			add_count(origin, "line", finding->origin.line);
+	}
+	add_measures(object, finding);
+	return object;
+}
+
+static void add_totals(cJSON *report, const struct outcome *outcome)
+{
+	cJSON *kernels = cJSON_AddObjectToObject(report, "kernels");
+	cJSON *schedules = cJSON_AddObjectToObject(report, "schedules");
+
+	add_count(kernels, "identical", outcome->kernels.identical);
+	add_count(kernels, "source", outcome->kernels.source);
+	add_count(kernels, "code", outcome->kernels.code);
+	add_count(kernels, "broken", outcome->kernels.broken);
+	add_count(kernels, "added", outcome->kernels.added);
+	add_count(kernels, "removed", outcome->kernels.removed);
+	add_count(schedules, "compared", outcome->schedules.compared);
+	add_count(schedules, "launched", outcome->schedules.launched);
+	add_count(schedules, "judged", outcome->schedules.judged);
+	add_count(report, "compiled", outcome->kernels.compiled);
+}
+
+static cJSON *report_object(const struct outcome *outcome)
+{
+	cJSON *report = cJSON_CreateObject();
+
+	add_count(report, "version", REPORT_VERSION);
+	json_add_text(report, "verdict", verdict_name(outcome->verdict));
+	json_add_text(report, "why", outcome->why);
+	json_add_text(report, "next_step", outcome->next_step);
+	json_add_text(report, "device", outcome->device ? outcome->device : "none");
+	json_add_text(report, "device_name", outcome->device_name);
+	json_add_text(report, "compiler", outcome->compiler);
+	if (outcome->baseline.description) {
+		cJSON *baseline = cJSON_AddObjectToObject(report, "baseline");
+
+		json_add_text(baseline, "commit", outcome->baseline.commit);
+		json_add_text(baseline, "run_id", outcome->baseline.run_id);
+		json_add_text(baseline, "url", outcome->baseline.url);
+	}
+	add_totals(report, outcome);
+	cJSON *notes = cJSON_AddArrayToObject(report, "notes");
+	cJSON *findings = cJSON_AddArrayToObject(report, "findings");
+
+	VEC_EACH (note, outcome->notes)
+		cJSON_AddItemToArray(notes, json_text(note->text));
+	VEC_EACH (finding, outcome->findings)
+		cJSON_AddItemToArray(findings, finding_object(finding));
+	return report;
+}
+
+bool json_report_write(const char *path, const struct outcome *outcome, struct error *error)
+{
+	cJSON *report = report_object(outcome);
+	char *printed = cJSON_Print(report);
+	struct strbuf text = STRBUF_INIT;
+
+	if (!printed)
+		die("out of memory");
+	strbuf_puts(&text, printed);
+	strbuf_putc(&text, '\n');
+	bool ok = file_write(path, strbuf_span(&text), error);
+
+	strbuf_release(&text);
+	cJSON_free(printed);
+	cJSON_Delete(report);
+	return ok;
+}

@@ -1,0 +1,11 @@
+/* json_report.h - the report for programs; docs/verdicts.md lists its fields. */
+#ifndef KREPLAY_REPORT_JSON_REPORT_H
+#define KREPLAY_REPORT_JSON_REPORT_H
+
+#include "base/error.h"
+
+struct outcome;
+
+bool json_report_write(const char *path, const struct outcome *outcome, struct error *error);
+
+#endif

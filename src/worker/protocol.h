@@ -1,0 +1,43 @@
+/* protocol.h - what kreplay and a worker say to each other, as base/wire.h messages.
+ *
+ * Each request gets one reply. "[x]" is a count followed by that many x.
+ */
+#ifndef KREPLAY_WORKER_PROTOCOL_H
+#define KREPLAY_WORKER_PROTOCOL_H
+
+enum { WORKER_SOCKET = 3, WORKER_LIBRARY_FD = 4 };
+
+#define ROLE_COMPILER "compiler"
+#define ROLE_EXECUTOR "executor"
+
+/* A compiler is first set up:
+ *   NVRTC's path, its builtins' path, nvJitLink's path, memory cap, scratch folder, [readable
+ * folder]
+ *   -> ok, NVRTC's version or the trouble
+ * Then each job is one of:
+ *   JOB_COMPILE, file name, source, [option], folder, [header name, text], [name expression]
+ *   JOB_ASSEMBLE, file name, PTX, [option]
+ *   -> enum job_status, log, PTX, cubin, [lowered name]
+ */
+enum job_kind { JOB_COMPILE, JOB_ASSEMBLE };
+enum job_status { JOB_OK, JOB_REJECTED, JOB_OUT_OF_MEMORY, JOB_NO_TOOL };
+
+/* An executor's requests start with one of these. Every reply ends the same way, after the fields
+ * listed here: CUresult, its words, struct cpu_report (empty on a GPU). */
+enum call {
+	CALL_OPEN,     /* libcuda's path -> enum open_status, the device's name, driver version */
+	CALL_LOAD,     /* cubin, PTX (either may be empty) -> module */
+	CALL_UNLOAD,   /* module */
+	CALL_FUNCTION, /* module, symbol -> function */
+	CALL_ALLOCATE, /* size -> address */
+	CALL_FREE,     /* address */
+	CALL_WRITE,    /* address, bytes */
+	CALL_READ,     /* address, size -> bytes */
+	CALL_COPY,     /* to, from, size */
+	CALL_LAUNCH, /* function, grid x y z, block x y z, shared, [argument]; waits for the end */
+	CALL_COUNT,
+};
+
+enum open_status { OPEN_OK, OPEN_NO_LIBRARY, OPEN_NO_DEVICE, OPEN_BROKEN };
+
+#endif

@@ -1,0 +1,19 @@
+/* roles.h - the two things that a worker can be. Each turns a request into its reply. */
+#ifndef KREPLAY_WORKER_ROLES_H
+#define KREPLAY_WORKER_ROLES_H
+
+#include "base/wire.h"
+
+void compiler_answer(struct wire *request, struct wire *reply);
+void executor_answer(struct wire *request, struct wire *reply);
+
+/* The compiler's second tool: nvJitLink, which turns PTX into a cubin. */
+void assembler_open(const char *library_path);
+void assembler_answer(const char *name, struct span ptx, const char **options, size_t option_count,
+		      struct wire *reply);
+
+/* From here on this process reads only system libraries and `readable`, and writes only
+ * `scratch`, so that an #include cannot quote the runner's files. Does nothing without Landlock. */
+void confine(const char *scratch, const char **readable, size_t readable_count);
+
+#endif
