@@ -65,40 +65,6 @@ static void enter_top_folder(struct reader *reader, struct strings *paths)
 		*path += size + 1;
 }
 
-static bool read_folder(struct reader *reader, const char *root, unsigned depth)
-{
-	struct strings paths = { 0 };
-	bool ok = folder_list(root, reader->arena, &paths, reader->error);
-	const char *only = paths.count == 1 && depth < MOST_NESTED_ARCHIVES
-				   ? arena_printf(reader->arena, "%s/%s", root, paths.items[0])
-				   : NULL;
-
-	reader->capture->root = root;
-	if (ok && only && unpack_recognises(only)) {
-		ok = read_archive(reader, only, depth);
-	} else if (ok) {
-		if (depth)
-			enter_top_folder(reader, &paths);
-		ok = read_files(reader, &paths, depth > 0);
-	}
-	VEC_RELEASE(paths);
-	return ok;
-}
-
-static bool read_archive(struct reader *reader, const char *path, unsigned depth)
-{
-	const char *folder = tempdir_make(reader->arena, "capture", reader->error);
-
-	return folder && unpack_archive(path, reader->capture->shown_as, folder, reader->error) &&
-	       read_folder(reader, folder, depth + 1);
-}
-
-static bool is_named_as_archive(const char *path)
-{
-	return text_ends(path, ".zip") || text_ends(path, ".tar") || text_ends(path, ".tgz") ||
-	       strstr(path_name(path), ".tar.");
-}
-
 /* Whatever its name, a file of records starts with one. */
 static bool starts_with_record(const char *path)
 {
@@ -126,6 +92,49 @@ static bool read_lone_benchmark(struct reader *reader, const char *path)
 
 	reader->capture->benchmarks.items->shown_as = reader->capture->shown_as;
 	return ok;
+}
+
+/* An artifact holds a capture of one file under that file's own name, whatever it is. */
+static bool is_oddly_named_lone_file(const char *path)
+{
+	return !strchr(path, '/') && !text_ends(path, ".jsonl") && !loose_is_kernel(path);
+}
+
+static bool read_folder(struct reader *reader, const char *root, unsigned depth)
+{
+	struct strings paths = { 0 };
+	bool ok = folder_list(root, reader->arena, &paths, reader->error);
+	const char *only = paths.count == 1 && depth < MOST_NESTED_ARCHIVES
+				   ? arena_printf(reader->arena, "%s/%s", root, paths.items[0])
+				   : NULL;
+
+	reader->capture->root = root;
+	if (ok && only && unpack_recognises(only)) {
+		ok = read_archive(reader, only, depth);
+	} else if (ok && only && depth && is_oddly_named_lone_file(paths.items[0])) {
+		ok = starts_with_record(only) ? jsonl_read(reader, only, reader->capture->shown_as)
+					      : read_lone_benchmark(reader, only);
+	} else if (ok) {
+		if (depth)
+			enter_top_folder(reader, &paths);
+		ok = read_files(reader, &paths, depth > 0);
+	}
+	VEC_RELEASE(paths);
+	return ok;
+}
+
+static bool read_archive(struct reader *reader, const char *path, unsigned depth)
+{
+	const char *folder = tempdir_make(reader->arena, "capture", reader->error);
+
+	return folder && unpack_archive(path, reader->capture->shown_as, folder, reader->error) &&
+	       read_folder(reader, folder, depth + 1);
+}
+
+static bool is_named_as_archive(const char *path)
+{
+	return text_ends(path, ".zip") || text_ends(path, ".tar") || text_ends(path, ".tgz") ||
+	       strstr(path_name(path), ".tar.");
 }
 
 static bool read_path(struct reader *reader, const char *path)
