@@ -1,0 +1,132 @@
+name: kreplay
+description: Tell a pull request what it did to the project's CUDA kernels.
+branding: { icon: repeat, color: green }
+
+# Each input but the last two is the flag of the same name; an empty one keeps the flag's default.
+inputs:
+  capture:
+    description: >-
+      The head's capture, written by an earlier step: a folder, a .jsonl file, a zip or a tar.
+    required: true
+  fail-on:
+    description: >-
+      The kinds of finding that fail, such as `code,output`, or `none`. Default: all but added and
+      unclear.
+  policy:
+    description: >-
+      `accept-when-flagged` (default) or `assert-when-flagged`.
+  device:
+    description: >-
+      `auto` (default), `gpu` or `cpu`.
+  launch:
+    description: >-
+      Which schedules to launch: `changed` (default), `all` or `none`.
+  rtol:
+    description: Relative tolerance for floating-point results.
+  atol:
+    description: Absolute tolerance for floating-point results.
+  count-threshold:
+    description: The percentage by which the CPU device's counts may grow.
+  compile-timeout:
+    description: Seconds that one kernel may take to compile.
+  compile-memory:
+    description: MiB that one kernel may take to compile.
+  launch-timeout:
+    description: Seconds that one schedule may run.
+  jobs:
+    description: >-
+      Compilers to run at once. Default: one per usable core.
+  arch:
+    description: The architecture for loose files, such as sm_80.
+  nvrtc:
+    description: >-
+      Where NVRTC is: its library, a toolkit or conda prefix, or a folder of NVIDIA's wheels.
+  nvrtc-options:
+    description: NVRTC's options for loose files.
+  artifact-name:
+    description: The baseline artifact's name; give each leg of a matrix its own.
+    default: kreplay
+  workflow:
+    description: >-
+      The file of the workflow that uploads baselines. Default: the one that is running.
+  baseline-branches:
+    description: >-
+      Branches whose pushes make baselines, as names or patterns. Default: the default branch.
+  cuda-version:
+    description: >-
+      The NVRTC to install with pip, such as 12.8. Default: the runner's own, else 13.0.
+  token:
+    description: Reads the workflow's runs, its artifacts and the head commit's message.
+    default: ${{ github.token }}
+
+outputs:
+  verdict:
+    description: pass, accepted, fail, skipped, baseline or error.
+    value: ${{ steps.kreplay.outputs.verdict }}
+  findings:
+    description: The number of findings.
+    value: ${{ steps.kreplay.outputs.findings }}
+  failing:
+    description: The number of findings that fail.
+    value: ${{ steps.kreplay.outputs.failing }}
+  baseline-sha:
+    description: The baseline's commit; empty if there was no comparison.
+    value: ${{ steps.kreplay.outputs.baseline-sha }}
+  baseline-run:
+    description: The id of the baseline's run; empty if there was no comparison.
+    value: ${{ steps.kreplay.outputs.baseline-run }}
+  report:
+    description: A folder that holds report.json and report.md.
+    value: ${{ steps.kreplay.outputs.report }}
+
+# Composite, because a Docker action cannot reach a GPU.
+runs:
+  using: composite
+  steps:
+    - id: kreplay
+      name: Replay the kernels
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh"
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
+        KREPLAY_OPTION_CAPTURE: ${{ inputs.capture }}
+        KREPLAY_OPTION_FAIL_ON: ${{ inputs.fail-on }}
+        KREPLAY_OPTION_POLICY: ${{ inputs.policy }}
+        KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
+        KREPLAY_OPTION_LAUNCH: ${{ inputs.launch }}
+        KREPLAY_OPTION_RTOL: ${{ inputs.rtol }}
+        KREPLAY_OPTION_ATOL: ${{ inputs.atol }}
+        KREPLAY_OPTION_COUNT_THRESHOLD: ${{ inputs.count-threshold }}
+        KREPLAY_OPTION_COMPILE_TIMEOUT: ${{ inputs.compile-timeout }}
+        KREPLAY_OPTION_COMPILE_MEMORY: ${{ inputs.compile-memory }}
+        KREPLAY_OPTION_LAUNCH_TIMEOUT: ${{ inputs.launch-timeout }}
+        KREPLAY_OPTION_JOBS: ${{ inputs.jobs }}
+        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
+        KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}
+        KREPLAY_OPTION_NVRTC_OPTIONS: ${{ inputs.nvrtc-options }}
+        KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
+        KREPLAY_OPTION_WORKFLOW: ${{ inputs.workflow }}
+        KREPLAY_OPTION_BASELINE_BRANCHES: ${{ inputs.baseline-branches }}
+
+    - name: Upload the baseline
+      if: steps.kreplay.outputs.upload == 'true'
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ inputs.artifact-name || 'kreplay' }}
+        # The capture itself may have a hidden name; hidden files inside it, such as .git, stay out.
+        include-hidden-files: true
+        path: |
+          ${{ inputs.capture }}
+          !${{ inputs.capture }}/**/.*
+        if-no-files-found: error
+
+    # The verdict is in the exit status, so a report that cannot be stored does not change it.
+    - name: Upload the report
+      if: ${{ !cancelled() && steps.kreplay.outputs.report != '' }}
+      continue-on-error: true
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ inputs.artifact-name || 'kreplay' }}-report
+        path: ${{ steps.kreplay.outputs.report }}
+        overwrite: true

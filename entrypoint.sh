@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# The action's main step: gets the binary and NVRTC, then becomes `kreplay ci`.
+#
+#   KREPLAY_OPTION_<NAME>  passed on as --<name>, unless empty
+#   KREPLAY_CUDA_VERSION   the NVRTC to install with pip; empty prefers the runner's own
+#   KREPLAY_BINARY         a ready-made kreplay, instead of a build from this folder's source
+set -euo pipefail
+
+action=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+temp=${RUNNER_TEMP:-${TMPDIR:-/tmp}}
+cache=${RUNNER_TOOL_CACHE:-$temp}/kreplay
+mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]] || cache=$temp/kreplay
+
+# Only kreplay gets the token: not the compiler, apt or pip.
+token=${GITHUB_TOKEN:-}
+unset GITHUB_TOKEN
+
+set_output() {
+	printf '%s=%s\n' "$1" "$2" >>"${GITHUB_OUTPUT:-/dev/null}"
+}
+
+fail() {
+	echo "::error title=kreplay could not start::$1"
+	exit 2
+}
+
+# A later value replaces this one, so the output is right however early the step ends.
+set_output verdict error
+
+# Builds in a copy, because the action's folder may be read-only or have spaces in its path.
+build() (
+	work=$(mktemp -d "$temp/kreplay-build.XXXXXX") || exit
+	trap 'rm -rf "$work"' EXIT
+	cp -r "$action"/{Makefile,mk,scripts,src} "$work" &&
+		{ command -v make >/dev/null || "$work/scripts/packages.sh" make; } &&
+		make -C "$work" --silent --jobs "$(nproc)" BUILD=build WERROR= &&
+		install -D "$work/build/kreplay" "$1.$$" && mv "$1.$$" "$1"
+)
+
+source_checksum() (
+	cd "$action"
+	find Makefile mk scripts src -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum |
+		sha256sum | cut -c 1-16
+)
+
+kreplay=${KREPLAY_BINARY:-}
+if [[ -z $kreplay ]]; then
+	kreplay=$cache/$(source_checksum)-$(uname -m)/kreplay
+	if [[ ! -x $kreplay ]]; then
+		echo "Building kreplay from source"
+		build "$kreplay" || fail "The build failed; see the log above. It needs Debian or Ubuntu \
+and root or sudo. Elsewhere, set KREPLAY_BINARY to a kreplay built on such a machine."
+	fi
+fi
+[[ -f $kreplay && -x $kreplay ]] || fail "KREPLAY_BINARY does not name an executable file."
+
+if [[ -n ${KREPLAY_OPTION_NVRTC:-} ]]; then
+	[[ -z ${KREPLAY_CUDA_VERSION:-} ]] || fail "Give either nvrtc or cuda-version, not both."
+else
+	nvrtc=$("$action/scripts/nvrtc.sh" "$kreplay" "$cache" "${KREPLAY_CUDA_VERSION:-}") ||
+		fail "NVRTC could not be installed; see the log above. Check cuda-version, or set \
+nvrtc to a CUDA toolkit on this runner."
+	[[ -z $nvrtc ]] || export KREPLAY_NVRTC=$nvrtc
+fi
+
+report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
+set_output report "$report"
+
+arguments=(--json "$report/report.json" --summary "$report/report.md")
+for variable in "${!KREPLAY_OPTION_@}"; do
+	name=${variable#KREPLAY_OPTION_}
+	name=${name,,}
+	[[ -z ${!variable} ]] || arguments+=("--${name//_/-}=${!variable}")
+done
+
+GITHUB_TOKEN=$token exec "$kreplay" ci "${arguments[@]}"

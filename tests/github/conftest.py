@@ -1,0 +1,27 @@
+import pytest
+from fake_github import FakeGitHub
+from runner import Job
+from tiny_captures import write_capture
+
+
+@pytest.fixture
+def github():
+    server = FakeGitHub()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def job(github, tmp_path):
+    """A job of a pull request into master, until the test gives it another event."""
+    return Job(github, tmp_path)
+
+
+@pytest.fixture
+def old(tmp_path):
+    return write_capture(tmp_path / "old.jsonl", {"scale": 1})
+
+
+@pytest.fixture
+def new(tmp_path):
+    return write_capture(tmp_path / "new.jsonl", {"scale": 2})

@@ -1,0 +1,299 @@
+"""A GitHub on the loopback interface: the REST API on one port, artifact storage on another."""
+
+import hashlib
+import io
+import json
+import re
+import threading
+import traceback
+import zipfile
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from api_description import checked_reply
+
+TOKEN = "ghs_loopbackOnlyToken0123456789"
+SIGNATURE = "signedUrlSecret"
+REPOSITORY = "acme/kernels"
+REPOSITORY_ID = 4_400_000_001
+FORK_ID = 4_400_000_002
+WORKFLOWS = {"ci.yml": 71, "other.yml": 72}
+# Real ids no longer fit 32 bits.
+FIRST_ID = 20_000_000_000
+
+
+def sha(label):
+    return hashlib.sha1(str(label).encode()).hexdigest()
+
+
+def days_ago(days):
+    return (datetime.now(timezone.utc) - timedelta(days=days)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def zip_of(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def zip_like_upload(path: Path):
+    """What actions/upload-artifact stores for a file or a folder."""
+    if path.is_file():
+        return zip_of({path.name: path.read_bytes()})
+    files = [file for file in path.rglob("*") if file.is_file()]
+    return zip_of({str(file.relative_to(path)): file.read_bytes() for file in files})
+
+
+@dataclass
+class Reply:
+    status: int = 200
+    body: object = None
+    headers: dict = field(default_factory=dict)
+    cut_after: int | None = None  # closes the connection after this many bytes of the body
+
+
+@dataclass
+class Request:
+    path: str
+    query: dict
+    headers: dict
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, answer, tls):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.answer = answer
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = self.server.answer(Request(url.path, dict(parse_qsl(url.query)), headers))
+        body = reply.body if reply.body is not None else b""
+        if not isinstance(body, bytes):
+            body = json.dumps(body).encode()
+        self.send_response(reply.status)
+        for name, value in {"Content-Length": len(body), **reply.headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body[: reply.cut_after])
+        self.close_connection = reply.cut_after is not None
+
+    def log_message(self, *_):
+        pass
+
+
+class FakeGitHub:
+    def __init__(self, tls=None):
+        self.runs = []  # listed in this order, which GitHub does not promise to be by date
+        self.unindexed = set()  # runs that filtered lists do not show yet
+        self.artifacts = []
+        self.contents = {}
+        self.run_of = {}
+        self.gone = set()  # artifacts that expire between the list and the download
+        self.messages = {}
+        self.pulls = {}
+        self.page_limit = 100
+        self.requests = []
+        self.storage_requests = []
+        self.faults = []
+        self.mistakes = []
+        self.last_id = FIRST_ID
+        self.api = Server(self.guarded(self.answer_api, self.requests), tls)
+        self.storage = Server(self.guarded(self.answer_storage, self.storage_requests), tls)
+
+    def close(self):
+        for server in (self.api, self.storage):
+            server.shutdown()
+            server.server_close()
+        assert not self.mistakes, "\n".join(self.mistakes)
+
+    def new_id(self):
+        self.last_id += 1
+        return self.last_id
+
+    def add_run(self, capture=None, *, age=1.0, workflow="ci.yml", fork=False, **fields):
+        run_id = self.new_id()
+        run = {
+            "id": run_id,
+            "name": workflow.removesuffix(".yml"),
+            "event": "push",
+            "status": "completed",
+            "conclusion": "success",
+            "head_branch": "master",
+            "head_sha": sha(run_id),
+            "path": f".github/workflows/{workflow}",
+            "workflow_id": WORKFLOWS[workflow],
+            "created_at": days_ago(age),
+            "html_url": f"https://github.example/{REPOSITORY}/actions/runs/{run_id}",
+            "repository": {"id": REPOSITORY_ID},
+            "head_repository": {"id": FORK_ID if fork else REPOSITORY_ID},
+            **fields,
+        }
+        self.runs.append(run)
+        if capture is not None:
+            self.add_artifact(run, capture)
+        return run
+
+    def add_artifact(self, run, content, **fields):
+        if isinstance(content, Path):
+            content = zip_like_upload(content)
+        artifact = {
+            "id": self.new_id(),
+            "name": "kreplay",
+            "size_in_bytes": len(content),
+            "expired": False,
+            "created_at": run["created_at"],
+            "expires_at": days_ago(1 if fields.get("expired") else -30),
+            "digest": "sha256:" + hashlib.sha256(content).hexdigest(),
+            "workflow_run": {
+                "id": run["id"],
+                "repository_id": REPOSITORY_ID,
+                "head_repository_id": run["head_repository"]["id"],
+                "head_branch": run["head_branch"] or "",
+                "head_sha": run["head_sha"],
+            },
+            **fields,
+        }
+        self.artifacts.append(artifact)
+        self.run_of[artifact["id"]] = run["id"]
+        self.contents[artifact["id"]] = content
+        return artifact
+
+    def add_pull(self, number, title, messages):
+        """Returns the head's sha."""
+        commits = [sha((number, index)) for index in range(len(messages))]
+        self.messages.update(zip(commits, messages, strict=True))
+        self.pulls[number] = {"title": title, "commits": commits}
+        return commits[-1]
+
+    def fail(self, pattern, reply, times=1_000_000):
+        """Gives this reply to the next requests whose path matches."""
+        self.faults.append([pattern, reply, times])
+
+    def paths(self, pattern):
+        return [request.path for request in self.requests if re.search(pattern, request.path)]
+
+    def guarded(self, answer, log):
+        def guard(request):
+            log.append(request)
+            for fault in self.faults:
+                if fault[2] > 0 and re.search(fault[0], request.path):
+                    fault[2] -= 1
+                    return fault[1]
+            try:
+                return answer(request)
+            except Exception:
+                self.mistakes.append(traceback.format_exc())
+                return Reply(400, {"message": "the test's GitHub refused this request"})
+
+        return guard
+
+    def answer_storage(self, request):
+        assert "authorization" not in request.headers, "the token followed the redirect"
+        assert request.query == {"sig": SIGNATURE}
+        return Reply(200, self.contents[int(request.path.split("/")[2])])
+
+    def answer_api(self, request):
+        assert request.headers["user-agent"]
+        assert request.headers["accept"] == "application/vnd.github+json"
+        assert request.headers["x-github-api-version"] == "2022-11-28"
+        if request.headers.get("authorization") != f"Bearer {TOKEN}":
+            return Reply(401, {"message": "Bad credentials"})
+        # GitHub's paging links name the repository by its id.
+        path = request.path.replace(f"/repositories/{REPOSITORY_ID}", f"/repos/{REPOSITORY}")
+        path = path.removeprefix("/api/v3")
+        routes = {
+            r"actions/runs()": self.list_runs,
+            r"actions/workflows/([^/]+)/runs": self.list_runs,
+            r"actions/runs/(\d+)": self.get_run,
+            r"actions/artifacts()": self.list_artifacts,
+            r"actions/runs/(\d+)/artifacts": self.list_artifacts,
+            r"actions/artifacts/(\d+)/zip": self.download,
+            r"commits/(\w+)": self.get_commit,
+            r"pulls/(\d+)": self.get_pull,
+            r"pulls/(\d+)/commits": self.list_pull_commits,
+        }
+        for pattern, route in routes.items():
+            match = re.fullmatch(f"/repos/{REPOSITORY}/{pattern}", path)
+            reply = route(request, match[1]) if match else None
+            if reply:
+                reply.body = checked_reply(path, request.query, reply.status, reply.body)
+                return reply
+        return Reply(404, {"message": "Not Found"})
+
+    def page(self, request, items, key=None):
+        size = min(int(request.query.get("per_page", 30)), self.page_limit)
+        number = int(request.query.get("page", 1))
+        path = request.path.replace(f"/repos/{REPOSITORY}", f"/repositories/{REPOSITORY_ID}")
+        links = {"prev": number - 1} if number > 1 else {}
+        if number * size < len(items):
+            links |= {"next": number + 1, "last": -(-len(items) // size)}
+        link = ", ".join(
+            f'<{self.api.url}{path}?{urlencode(request.query | {"page": page})}>; rel="{relation}"'
+            for relation, page in links.items()
+        )
+        shown = items[(number - 1) * size : number * size]
+        body = {"total_count": len(items), key: shown} if key else shown
+        return Reply(200, body, {"Link": link} if link else {})
+
+    def list_runs(self, request, workflow):
+        runs = self.runs
+        if workflow:
+            workflow_id = int(workflow) if workflow.isdigit() else WORKFLOWS.get(workflow)
+            if workflow_id not in WORKFLOWS.values():
+                return None
+            runs = [run for run in runs if run["workflow_id"] == workflow_id]
+        filters = {"branch": "head_branch", "event": "event", "status": "conclusion"}
+        for name, key in filters.items():
+            if name in request.query:
+                runs = [run for run in runs if run[key] == request.query[name]]
+                runs = [run for run in runs if run["id"] not in self.unindexed]
+        return self.page(request, runs, "workflow_runs")
+
+    def get_run(self, _, run_id):
+        return next((Reply(200, run) for run in self.runs if run["id"] == int(run_id)), None)
+
+    def list_artifacts(self, request, run_id):
+        artifacts = [
+            artifact
+            for artifact in self.artifacts
+            if request.query.get("name", artifact["name"]) == artifact["name"]
+            and (not run_id or self.run_of[artifact["id"]] == int(run_id))
+        ]
+        return self.page(request, artifacts, "artifacts")
+
+    def download(self, _, artifact_id):
+        artifact = next(item for item in self.artifacts if item["id"] == int(artifact_id))
+        if artifact["expired"] or artifact["id"] in self.gone:
+            return Reply(410, {"message": "Artifact has expired"})
+        location = f"{self.storage.url}/storage/{artifact_id}/artifact.zip?sig={SIGNATURE}"
+        return Reply(302, None, {"Location": location})
+
+    def commit(self, commit_sha):
+        return {"sha": commit_sha, "commit": {"message": self.messages[commit_sha]}}
+
+    def get_commit(self, _, commit_sha):
+        return Reply(200, self.commit(commit_sha)) if commit_sha in self.messages else None
+
+    def get_pull(self, _, number):
+        pull = self.pulls[int(number)]
+        body = {"number": int(number), "title": pull["title"], "commits": len(pull["commits"])}
+        return Reply(200, body | {"head": {"sha": pull["commits"][-1]}})
+
+    def list_pull_commits(self, request, number):
+        commits = self.pulls[int(number)]["commits"]
+        return self.page(request, [self.commit(commit_sha) for commit_sha in commits])

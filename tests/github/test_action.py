@@ -1,0 +1,200 @@
+"""action.yml and entrypoint.sh, without act, which sets variables that the real runner does not."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from fake_github import TOKEN
+from runner import KREPLAY, ROOT
+from tiny_captures import write_capture
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+MAIN_STEP = ACTION["runs"]["steps"][0]
+ACTION_ONLY = {"token", "cuda-version"}
+FLAG_ONLY = {"help", "json", "summary", "message"}
+
+
+def run_action(job, inputs, action_path=ROOT, **env):
+    """Runs the main step as the runner would."""
+    values = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
+    values |= {"token": TOKEN} | inputs
+    assert values.keys() == ACTION["inputs"].keys()
+    step_env = {
+        name: str(values[re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", expression)[1]])
+        for name, expression in MAIN_STEP["env"].items()
+    }
+    step_env |= {"GITHUB_ACTION_PATH": str(action_path), "KREPLAY_BINARY": KREPLAY} | env
+    return job.run(["bash", "-e", "-o", "pipefail", "-c", MAIN_STEP["run"]], step_env)
+
+
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("#!/bin/bash\n" + text)
+    path.chmod(0o755)
+    return str(path)
+
+
+def test_the_inputs_are_the_flags_of_kreplay_ci():
+    usage = subprocess.check_output([KREPLAY, "ci", "--help"], text=True)
+    flags = set(re.findall(r"^  --([\w-]+)", usage, re.MULTILINE))
+    assert set(ACTION["inputs"]) - ACTION_ONLY == flags - FLAG_ONLY
+
+
+def test_every_input_and_output_is_documented():
+    page = (ROOT / "docs" / "action.md").read_text()
+    assert not [name for name in ACTION["inputs"] | ACTION["outputs"] if f"`{name}`" not in page]
+
+
+def test_no_expression_is_pasted_into_a_shell():
+    assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
+
+
+def test_each_input_reaches_its_flag_unchanged(job, tmp_path):
+    binary = script(tmp_path / "kreplay", f'printf "%s\\0" "$@" >"{tmp_path}/arguments"')
+    names = set(ACTION["inputs"]) - ACTION_ONLY
+    inputs = {name: f"-{name} '$(touch ran)' `touch ran` *\n\"" for name in names}
+    assert run_action(job, inputs, KREPLAY_BINARY=binary).status == 0
+    arguments = (tmp_path / "arguments").read_text().split("\0")
+    assert all(f"--{name}={value}" in arguments for name, value in inputs.items())
+    assert not (job.workspace / "ran").exists()
+
+
+def test_a_wrong_result_fails_and_leaves_a_report(github, job, tmp_path):
+    run = github.add_run(write_capture(tmp_path / "base.jsonl", {"scale": 1}, language="cuda"))
+    write_capture(job.workspace / "my capture.jsonl", {"scale": 2}, language="cuda")
+    step = run_action(job, {"capture": "my capture.jsonl", "device": "cpu"})
+    assert step.result == (1, "fail"), step
+    assert set(ACTION["outputs"]) <= set(step.outputs)
+    assert step.outputs["baseline-sha"] == run["head_sha"]
+    folder = Path(step.outputs["report"])
+    report = json.loads((folder / "report.json").read_text())
+    assert {finding["kind"] for finding in report["findings"]} == {"code", "output"}
+    assert (folder / "report.md").read_text() == step.summary
+    assert "| registers |" in step.summary
+
+
+def test_no_flag_accepts_a_kernel_that_stopped_compiling(github, job, tmp_path):
+    github.add_run(write_capture(tmp_path / "base.jsonl", {"scale": 1}, language="cuda"))
+    head = write_capture(tmp_path / "head.jsonl", {"scale": "undeclared"}, language="cuda")
+    job.pull_request("[run_process_replay]")
+    step = run_action(job, {"capture": head})
+    assert step.result == (1, "fail"), step
+    assert "undeclared" in step.text("error")
+
+
+def test_no_process_keeps_the_token_in_its_environment(github, job, old):
+    """A compiler that runs a pull request's code could otherwise be made to quote it."""
+    seen = []
+    answer = github.storage.answer
+
+    def look_then_answer(request):
+        pid = (job.folder / "pid").read_text().strip()
+        seen.append(Path(f"/proc/{pid}/environ").read_bytes())
+        return answer(request)
+
+    github.storage.answer = look_then_answer
+    github.add_run(old)
+    (job.folder / "startup").write_text(f'echo $$ >"{job.folder}/pid"; unset BASH_ENV')
+    step = run_action(job, {"capture": old}, BASH_ENV=str(job.folder / "startup"))
+    assert step.result == (0, "pass"), step
+    [environment] = seen
+    assert b"GITHUB_REPOSITORY" in environment and TOKEN.encode() not in environment
+
+
+@pytest.mark.parametrize(
+    "inputs, cause",
+    [
+        ({"capture": ""}, "capture"),
+        ({"capture": "absent"}, "absent"),
+        ({"capture": "x", "device": "tpu"}, "tpu"),
+        ({"capture": "x", "cuda-version": "11.8"}, "12 or newer"),
+        ({"capture": "x", "cuda-version": "13.0 --index-url=x"}, "12 or newer"),
+        ({"capture": "x", "cuda-version": "13.0", "nvrtc": "/opt"}, "not both"),
+    ],
+)
+def test_a_bad_input_is_exit_2(job, inputs, cause):
+    step = run_action(job, inputs)
+    assert step.result == (2, "error")
+    assert cause in step.log
+
+
+class FakePip:
+    """Stands in for python3 -m pip, and for a kreplay that finds no NVRTC."""
+
+    def __init__(self, job, folder, status=0):
+        self.log = folder / "pip.log"
+        script(
+            folder / "bin" / "python3",
+            f"""[[ $3 == install ]] || exit 0
+            echo "$* token=$GITHUB_TOKEN" >>"{self.log}"
+            while [[ $1 != --target ]]; do shift; done
+            mkdir -p "$2/nvidia"; exit {status}""",
+        )
+        job.env.pop("KREPLAY_NVRTC", None)
+        self.env = {
+            "PATH": f"{folder}/bin:{os.environ['PATH']}",
+            "RUNNER_TOOL_CACHE": str(folder / "tool cache"),
+            "KREPLAY_BINARY": script(
+                folder / "kreplay", '[[ $1 == ci ]] || exit 2; ls "$KREPLAY_NVRTC"'
+            ),
+        }
+
+
+@pytest.mark.parametrize(
+    "version, wheel",
+    [("", "nvidia-cuda-nvrtc==13.0.*"), ("12.8", "nvidia-cuda-nvrtc-cu12==12.8.*")],
+)
+def test_nvrtc_is_installed_once_and_pip_sees_no_token(job, tmp_path, version, wheel):
+    pip = FakePip(job, tmp_path)
+    for _ in range(2):
+        step = run_action(job, {"capture": "x", "cuda-version": version}, **pip.env)
+        assert step.status == 0 and step.log.endswith("nvidia\n"), step
+    [call] = pip.log.read_text().splitlines()
+    assert wheel in call.split() and call.endswith("token=")
+
+
+def test_a_failed_installation_is_exit_2_and_is_not_cached(job, tmp_path):
+    pip = FakePip(job, tmp_path, status=1)
+    for _ in range(2):
+        step = run_action(job, {"capture": "x"}, **pip.env)
+        assert step.result == (2, "error")
+        assert "cuda-version" in step.text("error")
+    assert len(pip.log.read_text().splitlines()) == 2
+
+
+def copy_action(folder):
+    folder.mkdir()
+    for name in ("Makefile", "entrypoint.sh"):
+        shutil.copy(ROOT / name, folder)
+    for name in ("mk", "scripts", "src"):
+        shutil.copytree(ROOT / name, folder / name)
+    return folder
+
+
+def test_a_failed_build_is_exit_2(job, tmp_path):
+    action = copy_action(tmp_path / "action")
+    (action / "Makefile").write_text("all:\n\tfalse\n")
+    step = run_action(job, {"capture": "x"}, action, KREPLAY_BINARY="")
+    assert step.result == (2, "error")
+    assert "KREPLAY_BINARY" in step.text("error")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version", ["12.8", "13.0"])
+def test_from_source_and_with_nvidias_wheels(github, job, tmp_path, tmp_path_factory, version):
+    action = copy_action(tmp_path / "the action")
+    cache = tmp_path_factory.getbasetemp() / "tool cache"
+    job.env = dict(os.environ) | job.env | {"RUNNER_TOOL_CACHE": str(cache)}
+    github.add_run(write_capture(tmp_path / "base.jsonl", {"scale": 1}, language="cuda"))
+    head = write_capture(tmp_path / "head.jsonl", {"scale": 2}, language="cuda")
+    inputs = {"capture": head, "cuda-version": version, "device": "cpu"}
+
+    step = run_action(job, inputs, action, KREPLAY_BINARY="")
+    assert step.result == (1, "fail"), step
+    assert f"NVRTC {version}" in step.summary and "1 output" in step.summary
+    assert "Building" not in run_action(job, inputs, action, KREPLAY_BINARY="").log

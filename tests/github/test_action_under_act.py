@@ -1,0 +1,120 @@
+"""The real action.yml under act, which reaches outside when it starts and so gets no network."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from fake_github import REPOSITORY, TOKEN, FakeGitHub
+from namespaces import run_without_network
+from runner import KREPLAY, ROOT, Job
+from tiny_captures import write_capture
+
+ACT = os.environ.get("KREPLAY_ACT") or shutil.which("act")
+
+WORKFLOW = """
+name: ci
+on: [push, pull_request]
+permissions: { contents: read, actions: read }
+jobs:
+  kernels:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - id: replay
+        uses: org/kreplay-action@v1
+        with: { capture: out, device: cpu }
+      - if: always()
+        env: { VERDICT: "${{ steps.replay.outputs.verdict }}" }
+        run: echo "$VERDICT" >"$UPLOADS/verdict"
+"""
+
+UPLOAD_STUB = """
+name: upload
+inputs: { name: {}, path: {}, if-no-files-found: {}, include-hidden-files: {}, overwrite: {} }
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env: { NAME: "${{ inputs.name }}", PATHS: "${{ inputs.path }}" }
+      run: cp -r "$(head -n 1 <<<"$PATHS")" "$UPLOADS/$NAME"
+"""
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def prepare(job):
+    write(job.workspace / ".github" / "workflows" / "ci.yml", WORKFLOW)
+    write(job.folder / "stub" / "action.yml", UPLOAD_STUB)
+    (job.workspace / "out").mkdir()
+    shutil.copytree(ROOT / "scripts", job.folder / "action" / "scripts")
+    for name in ("action.yml", "entrypoint.sh"):
+        shutil.copy(ROOT / name, job.folder / "action")
+    git = ["git", "-C", job.workspace, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run([*git, "init", "-q", "-b", "master"], check=True)
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+
+
+def act(job, value):
+    """Returns act's exit status, the action's verdict and the folder of uploaded artifacts."""
+    write_capture(job.workspace / "out" / "kernels.jsonl", {"scale": value}, language="cuda")
+    uploads = job.folder / "uploads"
+    shutil.rmtree(uploads, ignore_errors=True)
+    uploads.mkdir()
+    passed = {
+        "GITHUB_API_URL": job.github.api.url,
+        "GITHUB_REPOSITORY": REPOSITORY,
+        "KREPLAY_BINARY": KREPLAY,
+        "KREPLAY_NVRTC": os.environ.get("KREPLAY_NVRTC", ""),
+        "UPLOADS": uploads,
+    }
+    command = [
+        *(ACT, job.env["GITHUB_EVENT_NAME"], "-e", job.env["GITHUB_EVENT_PATH"]),
+        *("-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"),
+        *("-s", f"GITHUB_TOKEN={TOKEN}"),
+        f"--local-repository=actions/upload-artifact@v7={job.folder}/stub",
+        f"--local-repository=org/kreplay-action@v1={job.folder}/action",
+        *(f"--env={name}={setting}" for name, setting in passed.items()),
+    ]
+    env = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(job.folder / "temp"),
+        "ACT_DISABLE_VERSION_CHECK": "1",
+        "DOCKER_HOST": "unix:///nonexistent.sock",
+    }
+    status = subprocess.run(command, cwd=job.workspace, env=env, timeout=300).returncode
+    return status, (uploads / "verdict").read_text().strip(), uploads
+
+
+def play_a_repositorys_life(folder):
+    github = FakeGitHub()
+    job = Job(github, folder)
+    prepare(job)
+
+    def expect(value, status, verdict):
+        *result, uploads = act(job, value)
+        assert result == [status, verdict]
+        report = json.loads((uploads / "kreplay-report" / "report.json").read_text())
+        assert report["verdict"] == verdict
+        assert (uploads / "kreplay").exists() == (verdict == "baseline")
+        return uploads
+
+    expect(1, 0, "skipped")
+    job.push("refs/heads/master")
+    github.add_run(expect(1, 0, "baseline") / "kreplay")
+    job.pull_request()
+    expect(1, 0, "pass")
+    expect(2, 1, "fail")
+    job.pull_request("Double it [run_process_replay]")
+    expect(2, 0, "accepted")
+    github.close()
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not ACT, reason="needs act, or micromamba to install it")
+def test_no_baseline_then_upload_then_a_clean_a_changed_and_an_accepted_pull_request(tmp_path):
+    run_without_network(play_a_repositorys_life, tmp_path)
