@@ -33,6 +33,7 @@ typedef struct CUevent_st *CUevent;
 	ROW(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222, "the PTX is newer than the driver")           \
 	ROW(CUDA_ERROR_FILE_NOT_FOUND, 301, "the file was not found")                              \
 	ROW(CUDA_ERROR_INVALID_HANDLE, 400, "the handle is not valid")                             \
+	ROW(CUDA_ERROR_ILLEGAL_STATE, 401, "the object is in no state for that") \
 	ROW(CUDA_ERROR_NOT_FOUND, 500, "there is no symbol of that name")                          \
 	ROW(CUDA_ERROR_NOT_READY, 600, "the work has not finished")                                \
 	ROW(CUDA_ERROR_ILLEGAL_ADDRESS, 700, "a kernel made an illegal memory access")             \
@@ -47,6 +48,8 @@ typedef struct CUevent_st *CUevent;
 	ROW(CUDA_ERROR_LAUNCH_FAILED, 719, "a kernel failed")                                      \
 	ROW(CUDA_ERROR_NOT_SUPPORTED, 801, "the operation is not supported")                       \
 	ROW(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803, "the driver and the kernel module differ")     \
+	ROW(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900, "not allowed while a stream is captured") \
+	ROW(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, 910, "the graph differs too much for an update") \
 	ROW(CUDA_ERROR_UNKNOWN, 999, "unknown error")
 
 #define CUDA_RESULT_ENUM(name, value, words) name = (value),
@@ -72,6 +75,16 @@ typedef enum {
 	CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
 	CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR = 81,
 	CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+	CU_DEVICE_ATTRIBUTE_MAX_PITCH = 11,
+	CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13,
+	CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY = 19,
+	CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR = 82,
+	CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY = 83,
+	CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS = 89,
+	CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH = 95,
+	CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED = 99,
+	CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR = 106,
+	CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED = 115,
 } CUdevice_attribute;
 
 typedef enum {

@@ -1,17 +1,25 @@
-/* context.c - initialisation, errors, the one device and its one context. */
+/* context.c - initialisation, and contexts. They all share the one device's memory and modules. */
 #include "cpu/driver/entry.h"
 
 #include <pthread.h>
-#include <stdio.h>
 
-enum { DRIVER_VERSION = 13000 };
+enum { DRIVER_VERSION = 13000, CONTEXT_API_VERSION = 3020, STACK_DEPTH = 64, LIMIT_KINDS = 7 };
+
+struct CUctx_st {
+	unsigned flags;
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool initialised;
-static struct CUctx_st {
-	char unused;
-} primary;
-static _Thread_local CUcontext current;
+static struct CUctx_st primary;
+static size_t primary_users, created_count;
+static _Thread_local CUcontext stack[STACK_DEPTH]; /* stack[0] stays NULL */
+static _Thread_local size_t top;
+
+CUcontext context_current(void)
+{
+	return stack[top];
+}
 
 CUresult driver_enter(enum need need)
 {
@@ -19,7 +27,7 @@ CUresult driver_enter(enum need need)
 	if (need >= NEED_INIT && !initialised)
 		return CUDA_ERROR_NOT_INITIALIZED;
 	if (need == NEED_CONTEXT)
-		return current ? engine_sticky_error() : CUDA_ERROR_INVALID_CONTEXT;
+		return top ? engine_sticky_error() : CUDA_ERROR_INVALID_CONTEXT;
 	return CUDA_SUCCESS;
 }
 
@@ -29,12 +37,13 @@ void driver_leave(const CUresult *entered)
 	pthread_mutex_unlock(&lock);
 }
 
-CUresult cuInit(unsigned flags)
+ENTRY(cuInit, 2000, (unsigned flags))
 {
 	ENTER(NEED_NOTHING);
 	if (flags)
 		return CUDA_ERROR_INVALID_VALUE;
 	CUresult result = initialised ? CUDA_SUCCESS : engine_init();
+
 	initialised = !result;
 	return result;
 }
@@ -46,130 +55,42 @@ int kreplayCpuReport(struct cpu_report *out)
 	return 0;
 }
 
-/* NVRTC calls this, without checking that it exists, in any process that has loaded a driver. */
-EXPORTED CUresult cuGetExportTable(const void **table, const void *id);
-CUresult cuGetExportTable(const void **table, const void *id)
+ENTRY(cuDriverGetVersion, 2020, (int *version))
 {
-	(void)id;
-	if (table)
-		*table = NULL;
-	return CUDA_ERROR_NOT_SUPPORTED;
+	return ANSWER(version, DRIVER_VERSION);
 }
 
-CUresult cuDriverGetVersion(int *version)
+static bool is_context(CUcontext context)
 {
-	if (!version)
-		return CUDA_ERROR_INVALID_VALUE;
-	*version = DRIVER_VERSION;
+	return context == &primary || handle_is(HANDLE_CONTEXT, context);
+}
+
+/* With the last context go its memory, its modules and any fault. */
+static void reset_if_unused(void)
+{
+	if (!primary_users && !created_count)
+		engine_reset();
+}
+
+ENTRY(cuDevicePrimaryCtxRetain, 7000, (CUcontext * context, CUdevice device))
+{
+	ENTER(NEED_INIT);
+	primary_users += context && !device;
+	return device ? CUDA_ERROR_INVALID_DEVICE : ANSWER(context, &primary);
+}
+
+ENTRY(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device))
+{
+	ENTER(NEED_INIT);
+	if (device || !primary_users)
+		return device ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_CONTEXT;
+	primary_users--;
+	reset_if_unused();
 	return CUDA_SUCCESS;
 }
+ENTRY_ALIAS(cuDevicePrimaryCtxRelease, 7000, cuDevicePrimaryCtxRelease_v2);
 
-static CUresult describe_error(CUresult error, const char **text, bool in_words)
-{
-#define ERROR_ROW(name, value, words) { name, #name, words },
-	static const struct {
-		CUresult error;
-		const char *name, *words;
-	} errors[] = { CUDA_RESULTS(ERROR_ROW) };
-	if (!text)
-		return CUDA_ERROR_INVALID_VALUE;
-	*text = NULL;
-	for (size_t i = 0; i < sizeof(errors) / sizeof(errors[0]); i++)
-		if (errors[i].error == error)
-			*text = in_words ? errors[i].words : errors[i].name;
-	return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult cuGetErrorName(CUresult error, const char **name)
-{
-	return describe_error(error, name, false);
-}
-
-CUresult cuGetErrorString(CUresult error, const char **words)
-{
-	return describe_error(error, words, true);
-}
-
-CUresult cuDeviceGetCount(int *count)
-{
-	ENTER(NEED_INIT);
-	if (!count)
-		return CUDA_ERROR_INVALID_VALUE;
-	*count = 1;
-	return CUDA_SUCCESS;
-}
-
-static CUresult check_device(const void *out, CUdevice device)
-{
-	return !out ? CUDA_ERROR_INVALID_VALUE : device ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS;
-}
-
-CUresult cuDeviceGet(CUdevice *device, int ordinal)
-{
-	ENTER(NEED_INIT);
-	CUresult result = check_device(device, ordinal);
-	if (!result)
-		*device = 0;
-	return result;
-}
-
-CUresult cuDeviceGetName(char *name, int size, CUdevice device)
-{
-	ENTER(NEED_INIT);
-	CUresult result = check_device(size > 0 ? name : NULL, device);
-	if (!result)
-		snprintf(name, (size_t)size, "kreplay CPU device");
-	return result;
-}
-
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
-{
-	static const struct {
-		CUdevice_attribute attribute;
-		int value;
-	} attributes[] = {
-		{ CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, LIMIT_BLOCK_THREADS },
-		{ CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, LIMIT_BLOCK_THREADS },
-		{ CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, LIMIT_BLOCK_THREADS },
-		{ CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, LIMIT_BLOCK_Z },
-		{ CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, LIMIT_GRID_X },
-		{ CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, LIMIT_GRID_YZ },
-		{ CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, LIMIT_GRID_YZ },
-		{ CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, LIMIT_SHARED },
-		{ CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 65536 },
-		{ CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32 },
-		{ CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536 },
-		{ CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 1 },
-		{ CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 0 },
-		{ CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048 },
-		{ CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1 },
-		{ CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 8 },
-		{ CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0 },
-		{ CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
-		  LIMIT_SHARED_OPT_IN + 1024 },
-		{ CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, LIMIT_SHARED_OPT_IN },
-	};
-	ENTER(NEED_INIT);
-	CUresult result = check_device(value, device);
-	for (size_t i = 0; !result && i < sizeof(attributes) / sizeof(attributes[0]); i++) {
-		if (attributes[i].attribute == attribute) {
-			*value = attributes[i].value;
-			return CUDA_SUCCESS;
-		}
-	}
-	return result ? result : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
-{
-	ENTER(NEED_INIT);
-	CUresult result = check_device(context, device);
-	if (!result)
-		*context = &primary;
-	return result;
-}
-
-CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
+ENTRY(cuDevicePrimaryCtxReset_v2, 11000, (CUdevice device))
 {
 	ENTER(NEED_INIT);
 	if (device)
@@ -177,18 +98,159 @@ CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
 	engine_reset();
 	return CUDA_SUCCESS;
 }
+ENTRY_ALIAS(cuDevicePrimaryCtxReset, 7000, cuDevicePrimaryCtxReset_v2);
 
-CUresult cuCtxSetCurrent(CUcontext context)
+ENTRY(cuDevicePrimaryCtxSetFlags_v2, 11000, (CUdevice device, unsigned flags))
 {
 	ENTER(NEED_INIT);
-	if (context && context != &primary)
-		return CUDA_ERROR_INVALID_CONTEXT;
-	current = context;
+	return device ? CUDA_ERROR_INVALID_DEVICE : (primary.flags = flags, CUDA_SUCCESS);
+}
+
+ENTRY(cuDevicePrimaryCtxGetState, 7000, (CUdevice device, unsigned *flags, int *active))
+{
+	ENTER(NEED_INIT);
+	if (device)
+		return CUDA_ERROR_INVALID_DEVICE;
+	return ANSWER(flags, primary.flags) ?: ANSWER(active, primary_users > 0);
+}
+
+ENTRY(cuCtxCreate_v2, 3020, (CUcontext * context, unsigned flags, CUdevice device))
+{
+	ENTER(NEED_INIT);
+	if (!context || device)
+		return device ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_VALUE;
+	if (top + 1 == STACK_DEPTH || !(*context = handle_new(HANDLE_CONTEXT, sizeof **context)))
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	(*context)->flags = flags;
+	stack[++top] = *context;
+	created_count++;
 	return CUDA_SUCCESS;
 }
 
-CUresult cuCtxSynchronize(void)
+ENTRY(cuCtxCreate_v3, 11040, (CUcontext * context, void *affinities, int count, unsigned flags, CUdevice device))
 {
-	ENTER(NEED_CONTEXT);
+	(void)affinities, (void)count;
+	return cuCtxCreate_v2(context, flags, device);
+}
+
+ENTRY(cuCtxCreate_v4, 12050, (CUcontext * context, void *params, unsigned flags, CUdevice device))
+{
+	(void)params;
+	return cuCtxCreate_v2(context, flags, device);
+}
+
+ENTRY(cuCtxDestroy_v2, 4000, (CUcontext context))
+{
+	ENTER(NEED_INIT);
+	if (!handle_is(HANDLE_CONTEXT, context))
+		return CUDA_ERROR_INVALID_CONTEXT;
+	top -= stack[top] == context;
+	handle_free(HANDLE_CONTEXT, context);
+	created_count--;
+	reset_if_unused();
 	return CUDA_SUCCESS;
 }
+ENTRY_ALIAS(cuCtxDetach, 2000, cuCtxDestroy_v2);
+
+ENTRY(cuCtxSetCurrent, 4000, (CUcontext context))
+{
+	ENTER(NEED_INIT);
+	if (context && !is_context(context))
+		return CUDA_ERROR_INVALID_CONTEXT;
+	if (context)
+		stack[top += !top] = context;
+	else
+		top -= top > 0;
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuCtxGetCurrent, 4000, (CUcontext * context))
+{
+	ENTER(NEED_INIT);
+	return ANSWER(context, stack[top]);
+}
+
+ENTRY(cuCtxPushCurrent_v2, 4000, (CUcontext context))
+{
+	ENTER(NEED_INIT);
+	if (!is_context(context) || top + 1 == STACK_DEPTH)
+		return CUDA_ERROR_INVALID_CONTEXT;
+	stack[++top] = context;
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuCtxPopCurrent_v2, 4000, (CUcontext * context))
+{
+	ENTER(NEED_INIT);
+	if (!top)
+		return CUDA_ERROR_INVALID_CONTEXT;
+	if (context)
+		*context = stack[top];
+	top--;
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuCtxGetDevice_v2, 13000, (CUdevice * device, CUcontext context))
+{
+	ENTER(NEED_INIT);
+	return context || top ? ANSWER(device, 0) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+ENTRY(cuCtxGetDevice, 2000, (CUdevice * device))
+{
+	return cuCtxGetDevice_v2(device, NULL);
+}
+
+ENTRY(cuCtxGetFlags, 7000, (unsigned *flags))
+{
+	ENTER(NEED_CONTEXT);
+	return is_context(stack[top]) ? ANSWER(flags, stack[top]->flags) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+ENTRY(cuCtxGetId, 12000, (CUcontext context, unsigned long long *id))
+{
+	ENTER(NEED_INIT);
+	context = context ? context : stack[top];
+	return is_context(context) ? ANSWER(id, (uintptr_t)context) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+ENTRY(cuCtxGetApiVersion, 3020, (CUcontext context, unsigned *version))
+{
+	(void)context;
+	return ANSWER(version, CONTEXT_API_VERSION);
+}
+
+ENTRY(cuCtxGetStreamPriorityRange, 5050, (int *least, int *greatest))
+{
+	ENTER(NEED_CONTEXT);
+	(void)ANSWER(least, 0);
+	(void)ANSWER(greatest, -5);
+	return CUDA_SUCCESS;
+}
+
+/* Stack, printf buffer and heap sizes, and so on. They are remembered, but bind nothing. */
+static size_t limits[LIMIT_KINDS] = { 1024, 1 << 20, 8 << 20 };
+
+ENTRY(cuCtxSetLimit, 3010, (unsigned limit, size_t value))
+{
+	ENTER(NEED_CONTEXT);
+	return limit < LIMIT_KINDS ? (limits[limit] = value, CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE;
+}
+
+ENTRY(cuCtxGetLimit, 3010, (size_t *value, unsigned limit))
+{
+	ENTER(NEED_CONTEXT);
+	return limit < LIMIT_KINDS ? ANSWER(value, limits[limit]) : CUDA_ERROR_INVALID_VALUE;
+}
+
+ENTRY(cuCtxSynchronize_v2, 13000, (CUcontext context))
+{
+	ENTER(context ? NEED_INIT : NEED_CONTEXT);
+	return engine_sticky_error();
+}
+
+ENTRY_NO_EFFECT(cuCtxSynchronize, 2000, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuCtxSetCacheConfig, 3020, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuCtxSetSharedMemConfig, 4020, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuProfilerStart, 4000, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuProfilerStop, 4000, NEED_CONTEXT)
