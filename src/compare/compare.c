@@ -69,6 +69,7 @@ static void judge_schedules(struct comparison *comparison)
 		pair->to_launch = worst != KERNEL_BROKEN &&
 				  (choice == LAUNCH_ALL || (choice == LAUNCH_CHANGED && changed));
 		comparison->outcome->schedules.unlaunched += changed && choice == LAUNCH_NONE;
+		doubt_settle(comparison, pair);
 	}
 }
 
@@ -143,6 +144,7 @@ bool compare_captures(const struct capture *base, const struct capture *head,
 					 .outcome = outcome };
 
 	note_circumstances(&comparison);
+	doubts_note_gaps(&comparison);
 	comparison.builder = builder_new(&settings->replay, comparison.compilers_differ);
 	kernels_index(&comparison);
 	schedules_pair(&comparison);

@@ -66,6 +66,15 @@ void schedules_report(struct comparison *comparison);
 struct finding *schedule_finding(struct outcome *outcome, const struct schedule *schedule,
 				 struct finding *finding);
 
+/* doubts.c */
+/* Why a schedule may differ though nothing changed; NULL if it should not. Accepts NULL. */
+const char *doubt_about(const struct schedule *schedule);
+/* Whether two paired launches may have different kernels by chance. */
+bool doubt_parts_kernels(const struct op *base, const struct op *head);
+/* Reports the difference of such a schedule as `unclear`, and keeps it from being launched. */
+void doubt_settle(struct comparison *comparison, struct schedule_pair *pair);
+void doubts_note_gaps(struct comparison *comparison);
+
 /* kernels.c */
 void kernels_index(struct comparison *comparison);
 struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struct kernel *base,

@@ -176,6 +176,37 @@ static bool partners_keep_roles(const struct planner *planner)
 	return true;
 }
 
+/* A recorded program's inputs are named in the order of its uploads, which a changed fusion may
+ * shuffle. That shows as the very same contents under other names. */
+static bool inputs_are_shuffled(const struct pairing *pairing)
+{
+	uint64_t sums[SIDES] = { 0, 0 };
+	bool moved = false;
+
+	for (int side = 0; side < SIDES; side++) {
+		for (size_t i = 0; i < pairing->sides[side]->buffer_count; i++) {
+			struct span contents = pairing->sides[side]->buffers[i].contents;
+			size_t partner = pairing->buffers[side][i];
+
+			if (!contents.data)
+				continue;
+			sums[side] += hash_span(contents);
+			moved |= partner != UNPAIRED &&
+				 !span_equal(contents, pairing->sides[!side]->buffers[partner].contents);
+		}
+	}
+	return moved && sums[BASE] == sums[HEAD];
+}
+
+static void plan_by_contents(struct planner *planner)
+{
+	plan_by_name(planner);
+	for (int side = 0; side < SIDES; side++)
+		for (size_t i = 0; i < planner->pairing->sides[side]->buffer_count; i++)
+			if (buffer_at(planner, side, i)->contents.data)
+				planner->plan.seeds[side][i].contents = buffer_at(planner, side, i)->contents;
+}
+
 static bool seeds_integers(const struct planner *planner, enum side side)
 {
 	const struct schedule *schedule = planner->pairing->sides[side];
@@ -204,7 +235,10 @@ struct plan plan_make(const struct pairing *pairing, const struct builder *build
 		return planner.plan;
 	planner.plan.compared =
 		ARENA_NEW(arena, struct buffer_pair, pairing->sides[BASE]->buffer_count);
-	if (pairing_is_one_to_one(pairing) &&
+	if (!(pairing_is_one_to_one(pairing) && pairing_is_wired_alike(pairing)) &&
+	    inputs_are_shuffled(pairing))
+		plan_by_contents(&planner);
+	else if (pairing_is_one_to_one(pairing) &&
 	    (pairing_is_wired_alike(pairing) || partners_keep_roles(&planner)))
 		plan_by_partner(&planner);
 	else

@@ -59,6 +59,8 @@ static const char *obstacle(struct attempt *attempt, const struct schedule *sche
 	struct arena *arena = &attempt->run.arena;
 	uint64_t room = machine_usable_memory() / 4; /* both sides, and as much again to spare */
 
+	if (schedule->gap_count)
+		return arena_printf(arena, "schedule has what cannot be replayed: %s", schedule->gaps->what);
 	for (size_t i = 0; i < schedule->op_count; i++) {
 		const struct kernel *kernel = schedule->ops[i].kernel;
 		const char *trouble =

@@ -99,6 +99,12 @@ static void compare_op(struct differences *found, const struct op *base, const s
 	found->op = head;
 	compare_dimensions(found, "grid", base->grid, head->grid);
 	compare_dimensions(found, "block", base->block, head->block);
+	compare_dimensions(found, "cluster", base->cluster, head->cluster);
+	if (base->cooperative != head->cooperative)
+		add(found, "it is %s cooperative", head->cooperative ? "now" : "no longer");
+	if (!text_equal(base->hints, head->hints))
+		add(found, "attributes: %s -> %s", base->hints ? base->hints : "none",
+		    head->hints ? head->hints : "none");
 	compare_counts(found, "dynamic shared bytes", base->shared, head->shared);
 	compare_counts(found, "bytes", base->size, head->size);
 	compare_counts(found, "arguments", base->arg_count, head->arg_count);
@@ -144,6 +150,8 @@ static void compare_buffer(struct differences *found, const struct buffer *base,
 	if (!text_equal(base->name, head->name))
 		add(found, "a buffer's name: %s -> %s", base->name ? base->name : "none",
 		    head->name ? head->name : "none");
+	if (!text_equal(base->global, head->global))
+		add(found, "buffer '%s' is another variable of the module", label);
 	if (base->output != head->output)
 		add(found, "buffer '%s' is %s an output", label,
 		    head->output ? "now" : "no longer");
@@ -163,6 +171,22 @@ static void compare_buffers(struct differences *found)
 		else
 			compare_buffer(found, &base->buffers[pairing->buffers[HEAD][i]],
 				       &head->buffers[i]);
+	}
+}
+
+static void compare_gaps(struct differences *found)
+{
+	const struct schedule *base = found->pairing->sides[BASE], *head = found->pairing->sides[HEAD];
+
+	for (size_t i = 0, j = 0; i < base->gap_count || j < head->gap_count;) {
+		int order = i == base->gap_count   ? 1
+			    : j == head->gap_count ? -1
+						   : strcmp(base->gaps[i].what, head->gaps[j].what);
+
+		compare_counts(found, order > 0 ? head->gaps[j].what : base->gaps[i].what,
+			       order <= 0 ? base->gaps[i].count : 0, order >= 0 ? head->gaps[j].count : 0);
+		i += order <= 0;
+		j += order >= 0;
 	}
 }
 
@@ -189,6 +213,7 @@ struct schedule_diff schedule_diff(const struct pairing *pairing, const struct b
 
 	compare_ops(&found);
 	diff.reordered = compare_order(&found, builder);
+	compare_gaps(&found);
 	compare_buffers(&found);
 	if (found.count > 1 + MOST_DETAILS)
 		strbuf_printf(&found.detail, "(%zu more)\n", found.count - 1 - MOST_DETAILS);

@@ -23,6 +23,9 @@ static void pair_one(struct comparison *comparison, const struct schedule *base,
 	for (size_t i = 0; i < head->op_count; i++) {
 		size_t partner = base ? pair.pairing.ops[HEAD][i] : UNPAIRED;
 
+		if (partner != UNPAIRED && head->ops[i].kernel &&
+		    doubt_parts_kernels(&base->ops[partner], &head->ops[i]))
+			partner = UNPAIRED;
 		if (head->ops[i].kernel)
 			pair.kernels[i] = kernels_note_pair(
 				comparison, partner == UNPAIRED ? NULL : base->ops[partner].kernel,
@@ -70,7 +73,11 @@ static void report_absent(struct comparison *comparison)
 	VEC_EACH (base, comparison->sides[BASE]->schedules) {
 		if (find_schedule(comparison->sides[HEAD], base->name))
 			continue;
-		if (comparison_head_is_whole(comparison))
+		if (comparison_head_is_whole(comparison) && doubt_about(base))
+			outcome_add(outcome, FINDING_UNCLEAR, base->name,
+				    "on base only, perhaps by chance, since there %s", doubt_about(base))
+				->hides = KIND_BIT(FINDING_REMOVED);
+		else if (comparison_head_is_whole(comparison))
 			report_one_sided(outcome, FINDING_REMOVED, base);
 		else if (!not_run++)
 			first = base->name;

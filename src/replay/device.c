@@ -256,13 +256,21 @@ bool device_unload(struct device *device, uint64_t module)
 	return finish_call(device, NULL);
 }
 
-bool device_function(struct device *device, uint64_t module, const char *symbol, uint64_t *function)
+static bool look_up(struct device *device, struct wire *request, uint64_t module, const char *symbol, uint64_t *found)
 {
-	struct wire *request = begin(device, CALL_FUNCTION);
-
 	wire_put_number(request, module);
 	wire_put_text(request, symbol);
-	return finish_call(device, function);
+	return finish_call(device, found);
+}
+
+bool device_function(struct device *device, uint64_t module, const char *symbol, uint64_t *function)
+{
+	return look_up(device, begin(device, CALL_FUNCTION), module, symbol, function);
+}
+
+bool device_global(struct device *device, uint64_t module, const char *symbol, uint64_t *address)
+{
+	return look_up(device, begin(device, CALL_GLOBAL), module, symbol, address);
 }
 
 bool device_allocate(struct device *device, uint64_t size, uint64_t *address)

@@ -51,6 +51,7 @@ bool device_load(struct device *device, struct span cubin, struct span ptx, uint
 bool device_unload(struct device *device, uint64_t module);
 bool device_function(struct device *device, uint64_t module, const char *symbol,
 		     uint64_t *function);
+bool device_global(struct device *device, uint64_t module, const char *symbol, uint64_t *address);
 bool device_allocate(struct device *device, uint64_t size, uint64_t *address);
 bool device_free(struct device *device, uint64_t address);
 bool device_write(struct device *device, uint64_t address, struct span bytes);

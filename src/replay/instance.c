@@ -1,11 +1,44 @@
 #include "replay/instance.h"
 
+/* Entries of one program share a module, and so its variables; no two instances do. */
+static bool load_module(struct instance *instance, const struct build *build, uint64_t *out)
+{
+	uint64_t *module = map_get(&instance->modules, digest_span(&build->key));
+
+	if (!module) {
+		module = ARENA_NEW(&instance->arena, uint64_t, 1);
+		if (!device_load(instance->device, build->cubin, build->ptx, module))
+			return false;
+		*map_slot(&instance->modules, digest_span(&build->key)) = module;
+		VEC_PUSH(instance->loaded, *module);
+	}
+	*out = *module;
+	return true;
+}
+
+/* The kernel whose module's variable a buffer is; NULL for an ordinary buffer. */
+static const struct kernel *owner_of(const struct schedule *schedule, size_t buffer)
+{
+	for (size_t i = 0; schedule->buffers[buffer].global && i < schedule->op_count; i++)
+		for (size_t r = 0; r < schedule->ops[i].ref_count; r++)
+			if (schedule->ops[i].refs[r].arg == ARG_OF_GLOBAL &&
+			    schedule->ops[i].refs[r].buffer == buffer)
+				return schedule->ops[i].kernel;
+	return NULL;
+}
+
 static bool set_up_buffer(struct instance *instance, size_t index, char *piece)
 {
 	const struct buffer *buffer = &instance->schedule->buffers[index];
 	uint64_t *address = &instance->addresses[index];
-	bool ok = !buffer->size || device_allocate(instance->device, buffer->size, address);
+	const struct kernel *owner = owner_of(instance->schedule, index);
+	uint64_t module;
+	bool ok = owner ? load_module(instance, builder_get(instance->builder, owner), &module) &&
+				  device_global(instance->device, module, buffer->global, address)
+			: !buffer->size || device_allocate(instance->device, buffer->size, address);
 
+	if (owner && !buffer->contents.data)
+		return ok;
 	for (uint64_t at = 0; ok && at < buffer->size; at += PIECE_SIZE) {
 		size_t size = MIN_OF(buffer->size - at, PIECE_SIZE);
 
@@ -30,20 +63,13 @@ bool instance_set_up(struct instance *instance)
 	return ok;
 }
 
-/* Entries of one program share a module, and so its variables; no two instances do. */
 static bool launch(struct instance *instance, const struct op *op, struct launch_cost *cost)
 {
 	const struct build *build = builder_get(instance->builder, op->kernel);
-	uint64_t *module = map_get(&instance->modules, digest_span(&build->key)), function;
+	uint64_t module, function;
 
-	if (!module) {
-		module = ARENA_NEW(&instance->arena, uint64_t, 1);
-		if (!device_load(instance->device, build->cubin, build->ptx, module))
-			return false;
-		*map_slot(&instance->modules, digest_span(&build->key)) = module;
-		VEC_PUSH(instance->loaded, *module);
-	}
-	return device_function(instance->device, *module, build_entry(build, op->kernel)->symbol,
+	return load_module(instance, build, &module) &&
+	       device_function(instance->device, module, build_entry(build, op->kernel)->symbol,
 			       &function) &&
 	       device_launch(instance->device, function, op, instance->addresses, cost);
 }
@@ -104,7 +130,7 @@ bool instance_read(const struct instance *instance, size_t buffer, uint64_t offs
 void instance_release(struct instance *instance)
 {
 	for (size_t i = 0; instance->addresses && i < instance->schedule->buffer_count; i++)
-		if (instance->addresses[i])
+		if (instance->addresses[i] && !owner_of(instance->schedule, i))
 			device_free(instance->device, instance->addresses[i]);
 	VEC_EACH (module, instance->loaded)
 		device_unload(instance->device, *module);

@@ -13,7 +13,7 @@
 	ROW(cuDriverGetVersion) ROW(cuGetErrorName) ROW(cuGetErrorString) ROW(cuDeviceGetCount)    \
 		ROW(cuDeviceGet) ROW(cuDeviceGetName) ROW(cuDevicePrimaryCtxRetain)                \
 			ROW(cuCtxSetCurrent) ROW(cuCtxSynchronize) ROW(cuModuleLoadData)           \
-				ROW(cuModuleUnload) ROW(cuModuleGetFunction)                       \
+				ROW(cuModuleUnload) ROW(cuModuleGetFunction) ROW(cuModuleGetGlobal_v2)                       \
 					ROW(cuFuncSetAttribute) ROW(cuMemAlloc_v2)                 \
 						ROW(cuMemFree_v2) ROW(cuMemcpyHtoD_v2)             \
 							ROW(cuMemcpyDtoH_v2) ROW(cuMemcpyDtoD_v2)  \
@@ -137,6 +137,16 @@ static CUresult call_function(struct wire *request, struct wire *reply)
 	return result;
 }
 
+static CUresult call_global(struct wire *request, struct wire *reply)
+{
+	CUmodule module = get_handle(request);
+	CUdeviceptr address = 0;
+	CUresult result = driver.cuModuleGetGlobal_v2(&address, NULL, module, wire_get_text(request));
+
+	wire_put_number(reply, address);
+	return result;
+}
+
 static CUresult call_allocate(struct wire *request, struct wire *reply)
 {
 	CUdeviceptr address = 0;
@@ -228,6 +238,7 @@ void executor_answer(struct wire *request, struct wire *reply)
 		[CALL_ALLOCATE] = call_allocate, [CALL_FREE] = call_free,
 		[CALL_WRITE] = call_write,       [CALL_READ] = call_read,
 		[CALL_COPY] = call_copy,         [CALL_LAUNCH] = call_launch,
+[CALL_GLOBAL] = call_global,
 	};
 	uint64_t call = wire_get_number(request);
 	struct cpu_report report;

@@ -29,6 +29,7 @@ enum call {
 	CALL_LOAD,     /* cubin, PTX (either may be empty) -> module */
 	CALL_UNLOAD,   /* module */
 	CALL_FUNCTION, /* module, symbol -> function */
+	CALL_GLOBAL,   /* module, symbol -> address */
 	CALL_ALLOCATE, /* size -> address */
 	CALL_FREE,     /* address */
 	CALL_WRITE,    /* address, bytes */
