@@ -30,6 +30,11 @@ static struct span part_bytes(enum part part)
 			      (uintptr_t)parts[part].end - (uintptr_t)parts[part].start };
 }
 
+const char *part_name(enum part part)
+{
+	return parts[part].file;
+}
+
 char *part_install(enum part part, const char *folder, struct arena *arena, struct error *error)
 {
 	char *path = arena_printf(arena, "%s/%s", folder, parts[part].file);

@@ -7,10 +7,13 @@
 /* Each row: identifier, file in build/parts. */
 #define PARTS(ROW)                                                                                 \
 	ROW(WORKER, "kreplay-worker")                                                              \
+	ROW(HOOK, "libkreplay-hook.so")                                                            \
 	ROW(CPU_DEVICE, "libcuda.so.1")
 
 #define PART_ENUM(id, file) PART_##id,
 enum part { PARTS(PART_ENUM) PART_COUNT };
+
+const char *part_name(enum part part);
 
 /* A descriptor to execute or map the part from, in memory if the system allows it, since the
  * tempdir may be mounted noexec. It stays open: do not close it. -1 on failure. */

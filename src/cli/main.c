@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "record/command.h"
 
 #define KREPLAY_VERSION "0.1.0"
 
@@ -23,6 +24,9 @@ static const struct command {
 	{ "ci", FOR_CI, command_ci, 0, 0, "--capture HEAD",
 	  "in GitHub Actions: fetch the baseline, compare and publish",
 	  "kreplay ci --capture out/capture" },
+	{ "capture", FOR_CAPTURE, command_capture, 1, SIZE_MAX, "-o DIR -- COMMAND...",
+	  "record a command's compiles and launches; exits with its status",
+	  "kreplay capture -o out/capture -- pytest tests/" },
 	{ "doctor", FOR_DOCTOR, command_doctor, 0, 0, "", "say what this machine can do",
 	  "kreplay doctor" },
 };
@@ -101,6 +105,7 @@ int main(int argc, char **argv)
 {
 	occupy_closed_streams();
 	cleanup_install();
+	command_leave_capture();
 	cJSON_InitHooks(&(cJSON_Hooks){ allocate_or_die, free });
 	if (argc < 2) {
 		print_overview(stderr);

@@ -101,7 +101,9 @@ static bool parse_option(struct options *options, enum command_bit command, char
 	const char *word = *(*argv)++;
 	char name[64];
 
-	word = text_equal(word, "-h") ? "help" : word + strspn(word, "-");
+	word = text_equal(word, "-h")   ? "help"
+	       : text_equal(word, "-o") ? "output"
+					: word + strspn(word, "-");
 	const char *equals = strchr(word, '='), *value = equals ? equals + 1 : NULL;
 
 	snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);

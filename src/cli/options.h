@@ -6,11 +6,13 @@
 
 #include "compare/policy.h"
 #include "compare/settings.h"
+#include "record/settings.h"
 
 enum command_bit {
 	FOR_DIFF = 1 << 0,
 	FOR_CI = 1 << 1,
 	FOR_DOCTOR = 1 << 2,
+	FOR_CAPTURE = 1 << 3,
 };
 
 /* Strings are borrowed from argv, and NULL unless given. An empty value, which is how an action
@@ -30,6 +32,8 @@ struct options {
 	const char *baseline_branches;
 	const char *summary;
 
+	const char *output;
+	struct record_settings record;
 	bool nvrtc_path;
 };
 

@@ -161,17 +161,21 @@ static struct span fetch_product(void *nvrtc, void *handle, const char *size_cal
 	return (struct span){ 0 };
 }
 
-static void add_list(const struct text *list, bool with_bytes)
+static size_t count_texts(const struct text *list)
 {
 	size_t count = 0;
 
-	for (const struct text *text = list; text; text = text->next)
+	for (; list; list = list->next)
 		count++;
-	event_number(count);
+	return count;
+}
+
+static void add_headers(const struct text *list)
+{
+	event_number(count_texts(list));
 	for (const struct text *text = list; text; text = text->next) {
 		event_text(text->name);
-		if (with_bytes)
-			event_number(journal_blob(text->bytes).offset);
+		event_number(journal_blob(text->bytes).offset);
 	}
 }
 
@@ -184,7 +188,6 @@ static void record_compile(void *nvrtc, void *handle, struct program *program, b
 	struct span ptx = { 0 }, cubin = { 0 };
 	int major = 0, minor = 0;
 	char folder[PATH_MAX];
-	size_t expressions = 0;
 
 	if (get_version)
 		get_version(&major, &minor);
@@ -210,18 +213,16 @@ static void record_compile(void *nvrtc, void *handle, struct program *program, b
 	event_number(succeeded && count > 0 ? (uint64_t)count : 0);
 	for (int i = 0; succeeded && i < count; i++)
 		event_text(options[i]);
-	add_list(program->expressions, false);
-	for (const struct text *text = program->expressions; text; text = text->next)
-		expressions++;
-	event_number(expressions);
+	event_number(count_texts(program->expressions));
 	for (const struct text *text = program->expressions; text; text = text->next) {
 		const char *lowered = NULL;
 
+		event_text(text->name);
 		event_text(succeeded && lower && !lower(handle, text->name, &lowered) ? lowered
 										      : "");
 	}
-	add_list(program->headers, true);
-	add_list(program->files, true);
+	add_headers(program->headers);
+	add_headers(program->files);
 	event_end();
 	journal_unlock();
 	free((void *)ptx.data);

@@ -1,5 +1,6 @@
 #include "hook/driver.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 
 #include "hook/compiler.h"
@@ -42,6 +43,12 @@ void driver_enter(void *real)
 #define DRIVER_FIND(name, params) queries.name = interpose_beside(real, #name);
 		DRIVER_QUERIES(DRIVER_FIND)
 		queries.cpu_report = interpose_beside(real, CPU_REPORT_SYMBOL);
+		void *zstd = queries.cuFuncGetParamInfo && !queries.cpu_report
+				     ? NULL
+				     : dlopen("libzstd.so.1", RTLD_LAZY);
+
+		queries.zstd = zstd ? dlsym(zstd, "ZSTD_decompress") : NULL;
+		dlerror();
 	}
 	journal_lock();
 	if (!found) {

@@ -4,6 +4,7 @@
 
 #include "driver/cpu_device.h"
 #include "driver/cuda_types.h"
+#include "driver/image.h"
 #include "hook/interpose.h"
 #include "hook/journal.h"
 
@@ -14,6 +15,7 @@
 	ROW(cuDeviceGetAttribute, (int *value, int attribute, CUdevice device))                    \
 	ROW(cuPointerGetAttribute, (void *value, int attribute, CUdeviceptr address))              \
 	ROW(cuMemGetAddressRange_v2, (CUdeviceptr * start, size_t * size, CUdeviceptr address))    \
+	ROW(cuModuleLoadData, (void **module, const void *image))                                  \
 	ROW(cuStreamIsCapturing, (CUstream stream, int *status))                                   \
 	ROW(cuFuncGetName, (const char **name, CUfunction function))                               \
 	ROW(cuKernelGetName, (const char **name, CUfunction kernel))                               \
@@ -39,6 +41,7 @@ struct driver {
 #define DRIVER_MEMBER(name, params) int(*name) params;
 	DRIVER_QUERIES(DRIVER_MEMBER)
 	cpu_report_fn *cpu_report; /* NULL unless this is the CPU device */
+	image_zstd_fn *zstd;       /* the system's, if it has one; for fat binaries */
 	unsigned arch;             /* 80 for sm_80 */
 	bool host_may_touch_managed;
 };

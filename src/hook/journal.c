@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { FIRST_WINDOW = 64 << 10, LARGEST_WINDOW = 4 << 20 };
@@ -190,13 +191,13 @@ static struct event_header *reserve(size_t field_bytes)
 
 static void commit(struct event_header *header, enum event_kind kind, size_t field_bytes)
 {
-	static uint32_t threads;
-	static __thread uint32_t thread;
+	static __thread unsigned known_in;
+	static __thread bool is_main;
 
-	if (!thread)
-		thread = ++threads;
+	if (journal_is_news(&known_in))
+		is_main = syscall(SYS_gettid) == getpid();
 	header->kind = kind;
-	header->thread = thread;
+	header->on_main_thread = is_main;
 	journal.used += sizeof *header + field_bytes;
 	__atomic_store_n(&header->size, sizeof *header + field_bytes, __ATOMIC_RELEASE);
 }
@@ -331,7 +332,6 @@ static void note_process(void)
 		close(fd);
 	event_begin(EVENT_PROCESS);
 	event_text(getcwd(path, sizeof path));
-	event_text(program_invocation_name);
 	for (ssize_t at = 0; at < size; at++)
 		count += !words[at];
 	event_number(count);

@@ -33,7 +33,7 @@ struct journal_header {
 struct event_header {
 	uint64_t size; /* with this header */
 	uint32_t kind;
-	uint32_t thread; /* numbered from 1 in each process */
+	uint32_t on_main_thread;
 };
 
 /* A "blob" is the offset of an earlier EVENT_BLOB, or 0 for none. A "place" is a memory id and an
@@ -41,11 +41,11 @@ struct event_header {
  * each is announced before it is used. */
 enum event_kind {
 	EVENT_BLOB,     /* bytes */
-	EVENT_PROCESS,  /* working folder, program, list (argument) */
+	EVENT_PROCESS,  /* working folder, list (argument) */
 	EVENT_CONTEXT,  /* for later events: enum context_source, schedule, search */
 	EVENT_DEVICE,   /* name, driver version, architecture */
 	EVENT_COMPILE,  /* name, working folder, NVRTC version, succeeded, blobs of the source, PTX
-			 * and  cubin, list (option), list (name expression), list (lowered name),
+			 * and  cubin, list (option), list (name expression, symbol),
 			 * list (header name, blob), list (path read, blob) */
 	EVENT_MODULE,   /* id, blob, the library that it came from if it has no blob, options */
 	EVENT_FUNCTION, /* id, module id or 0, name */

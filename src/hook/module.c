@@ -5,6 +5,7 @@
 
 #include "hook/compiler.h"
 #include "hook/memory.h"
+#include "hook/runnable.h"
 #include "hook/table.h"
 
 enum { MAX_IMAGE = 64 << 20 };
@@ -122,51 +123,60 @@ static int loaded(void *real, int result, void **handle, const void *data,
 	return result;
 }
 
-static int loaded_file(void *real, int result, void **handle, const char *path,
-		       struct jit_options options)
+/* NULL unless the CPU device is to be given PTX in place of the image. The caller frees it. */
+static char *substitute(void *real, const void *data)
 {
-	struct span file = result ? (struct span){ 0 } : read_whole_file(path);
-
-	loaded(real, result, handle, file.data, options);
-	free((void *)file.data);
-	return result;
-}
-
-/* The CPU device runs no machine code, so it gets the PTX that NVRTC made that code from. */
-static const void *runnable(void *real, const void *data)
-{
-	const char *ptx = NULL;
-
 	driver_enter(real);
-	if (driver.cpu_report && data && strncmp(data, "\177ELF", 4) == 0)
-		ptx = compiler_ptx_of(image_measure(data));
+	char *ptx = driver.cpu_report && data ? runnable_ptx(image_measure(data)) : NULL;
+
 	journal_unlock();
-	return ptx ? ptx : data;
+	return ptx;
 }
+
+/* `call` loads `image`, which is `data` or what stands in for it. */
+#define LOAD(call, handle, options)                                                                \
+	char *ptx = substitute(real, data);                                                        \
+	const void *image = ptx ? ptx : data;                                                      \
+	int result = call;                                                                         \
+                                                                                                   \
+	free(ptx);                                                                                 \
+	return loaded(real, result, handle, data, options)
+
+/* To the CPU device a library is a module. */
+#define LOAD_FILE(call, handle, options)                                                           \
+	struct span file = path ? read_whole_file(path) : (struct span){ 0 };                      \
+	char *ptx = substitute(real, file.data);                                                   \
+	int result = ptx ? driver.cuModuleLoadData(handle, ptx) : call;                            \
+                                                                                                   \
+	loaded(real, result, handle, file.data, options);                                          \
+	free(ptx);                                                                                 \
+	free((void *)file.data);                                                                   \
+	return result
 
 #define NO_OPTIONS ((struct jit_options){ 0 })
 
+#define GIVEN_OPTIONS ((struct jit_options){ count, keys, values })
+
 HOOK(cuModuleLoad, 2000, (void **module, const char *path), (module, path))
 {
-	return loaded_file(real, real(module, path), module, path, NO_OPTIONS);
+	LOAD_FILE(real(module, path), module, NO_OPTIONS);
 }
 
 HOOK(cuModuleLoadData, 2000, (void **module, const void *data), (module, data))
 {
-	return loaded(real, real(module, runnable(real, data)), module, data, NO_OPTIONS);
+	LOAD(real(module, image), module, NO_OPTIONS);
 }
 
 HOOK(cuModuleLoadFatBinary, 2000, (void **module, const void *data), (module, data))
 {
-	return loaded(real, real(module, data), module, data, NO_OPTIONS);
+	LOAD(real(module, image), module, NO_OPTIONS);
 }
 
 HOOK(cuModuleLoadDataEx, 2010,
      (void **module, const void *data, unsigned count, int *keys, void **values),
      (module, data, count, keys, values))
 {
-	return loaded(real, real(module, runnable(real, data), count, keys, values), module, data,
-		      (struct jit_options){ count, keys, values });
+	LOAD(real(module, image, count, keys, values), module, GIVEN_OPTIONS);
 }
 
 HOOK(cuLibraryLoadData, 12000,
@@ -174,10 +184,8 @@ HOOK(cuLibraryLoadData, 12000,
       void *more_values, unsigned more),
      (library, data, keys, values, count, more_keys, more_values, more))
 {
-	int result = real(library, runnable(real, data), keys, values, count, more_keys,
-			  more_values, more);
-
-	return loaded(real, result, library, data, (struct jit_options){ count, keys, values });
+	LOAD(real(library, image, keys, values, count, more_keys, more_values, more), library,
+	     GIVEN_OPTIONS);
 }
 
 HOOK(cuLibraryLoadFromFile, 12000,
@@ -185,10 +193,8 @@ HOOK(cuLibraryLoadFromFile, 12000,
       void *more_values, unsigned more),
      (library, path, keys, values, count, more_keys, more_values, more))
 {
-	int result = real(library, path, keys, values, count, more_keys, more_values, more);
-
-	return loaded_file(real, result, library, path,
-			   (struct jit_options){ count, keys, values });
+	LOAD_FILE(real(library, path, keys, values, count, more_keys, more_values, more), library,
+		  GIVEN_OPTIONS);
 }
 
 static void *unloading(void *handle)
@@ -329,10 +335,10 @@ static int ask_driver_for_params(CUfunction handle, struct image_param *params)
 static int read_params(const struct function *function, struct image_param *params)
 {
 	struct span image = function->module->image;
-	struct span member = image_extract(image, IMAGE_CUBIN, driver.arch, NULL);
+	struct span member = image_extract(image, IMAGE_CUBIN, driver.arch, driver.zstd);
 
 	if (!member.data && image_kind(image) == IMAGE_FATBIN)
-		member = image_extract(image, IMAGE_PTX, driver.arch, NULL);
+		member = image_extract(image, IMAGE_PTX, driver.arch, driver.zstd);
 	int count = image_params(member.data ? member : image, function->name, params);
 
 	free((void *)member.data);

@@ -7,10 +7,10 @@ $(HOOK_OBJECTS): $(BUILD)/obj/hook/%.o: %
 	@mkdir -p $(@D)
 	$(CC) $(PART_CFLAGS) -fvisibility=hidden -ftls-model=initial-exec -c -o $@ $<
 
-$(BUILD)/parts/hook: $(HOOK_OBJECTS)
+$(BUILD)/parts/libkreplay-hook.so: $(HOOK_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) -shared -s $(PART_LDFLAGS) -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ -ldl -lpthread
 
-PARTS += $(BUILD)/parts/hook
+PARTS += $(BUILD)/parts/libkreplay-hook.so
 
 -include $(HOOK_OBJECTS:.o=.d)

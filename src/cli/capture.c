@@ -1,0 +1,152 @@
+/* capture.c - `kreplay capture`: run a command with the hook, and join its journals. */
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "record/folder.h"
+#include "record/summary.h"
+#include "replay/device.h"
+#include "replay/toolkit.h"
+
+struct session {
+	const struct options *options;
+	enum folder_mode mode;
+	struct command_setup setup;
+	struct join_settings join;
+	struct toolkit toolkit;
+	struct arena arena;
+	struct error error;
+	int status; /* the command's: the first that is not 0 */
+	bool interrupted;
+};
+
+/* The checkout that holds the working folder. In a container that is where it is mounted. */
+static bool find_root(struct session *session)
+{
+	const char *given = session->options->record.root;
+	char start[PATH_MAX];
+
+	if (!realpath(given ? given : ".", start))
+		return error_set(&session->error, "%s: %s", given ? given : "the working folder", strerror(errno));
+	session->join.root = arena_strdup(&session->arena, start);
+	for (char *slash = start + strlen(start); !given && slash && slash > start; slash = strrchr(start, '/')) {
+		*slash = '\0';
+		if (access(arena_printf(&session->arena, "%s/.git", start), F_OK) == 0) {
+			session->join.root = arena_strdup(&session->arena, start);
+			break;
+		}
+	}
+	return true;
+}
+
+static bool choose_device(struct session *session)
+{
+	const struct replay_settings *settings = &session->options->compare.replay;
+	struct device *device = settings->device == DEVICE_CPU ? NULL : device_open(settings, &session->error);
+
+	session->setup.on_cpu = !device || !device_is_gpu(device);
+	device_close(device);
+	return device || settings->device == DEVICE_CPU;
+}
+
+/* Only an NVRTC that the user named is offered: a program mostly brings or finds its own. */
+static bool choose_nvrtc(struct session *session)
+{
+	const char *given = session->options->compare.replay.nvrtc, *variable = getenv("KREPLAY_NVRTC");
+
+	if (!given && !(variable && *variable))
+		return true;
+	if (!toolkit_find(&session->toolkit, given, &session->error))
+		return false;
+	session->setup.nvrtc = session->toolkit.nvrtc;
+	return true;
+}
+
+static bool is_part(const char *part)
+{
+	char *slash, *end = NULL;
+	unsigned long index = strtoul(part, &slash, 10);
+	unsigned long count = *slash == '/' ? strtoul(slash + 1, &end, 10) : 0;
+
+	return end && !*end && index && index <= count;
+}
+
+static bool prepare(struct session *session)
+{
+	const struct options *options = session->options;
+	const struct record_settings *record = &options->record;
+
+	if (!options->output)
+		return error_set(&session->error, "capture needs a folder to write to: -o DIR");
+	if (record->replace && record->append)
+		return error_set(&session->error, "give --replace or --append, not both");
+	if (record->part && !is_part(record->part))
+		return error_set(&session->error, "--part '%s': expected I/N with 1 <= I <= N", record->part);
+	session->mode = record->replace ? FOLDER_REPLACE : record->append ? FOLDER_APPEND : FOLDER_FRESH;
+	session->join.max_contents = record->max_contents << 20;
+	session->setup = (struct command_setup){ .words = &options->operands,
+						 .arch = options->compare.replay.arch,
+						 .no_execute = record->no_execute,
+						 .max_input = record->max_input << 10,
+						 .max_contents = session->join.max_contents };
+	return find_root(session) && folder_check(options->output, session->mode, &session->error) &&
+	       choose_device(session) && choose_nvrtc(session);
+}
+
+static struct capture *record_once(struct session *session, struct join_report *report)
+{
+	struct command_run run;
+	bool ok = command_record(&session->setup, &session->arena, &run, &session->error);
+
+	session->status = session->status ? session->status : run.status;
+	session->interrupted = run.signal;
+	return ok ? join_journals(run.journals, &session->join, report, &session->error) : NULL;
+}
+
+static bool record_again(struct session *session, struct capture *first)
+{
+	struct join_report report = { 0 };
+	struct capture *second = record_once(session, &report);
+	bool ok = second;
+	size_t dropped = ok && !session->status ? join_mark_unstable(first, second) : 0;
+
+	if (dropped)
+		complain("left out %zu kernel%s that only one of the two runs compiled, and neither launched", dropped, text_plural(dropped));
+	join_report_release(&report);
+	capture_free(second);
+	return ok;
+}
+
+static bool store(struct session *session, struct capture *capture)
+{
+	const struct options *options = session->options;
+
+	capture->producer = "kreplay capture";
+	capture->variant = options->record.variant;
+	capture->partial = options->record.partial || session->interrupted;
+	capture->exit_status = session->status;
+	return folder_store(options->output, session->mode, capture, options->record.part, &session->error);
+}
+
+int command_capture(const struct options *options)
+{
+	struct session session = { .options = options };
+	struct join_report report = { 0 };
+	struct capture *capture = prepare(&session) ? record_once(&session, &report) : NULL;
+	bool again = options->record.twice && !session.status && !session.interrupted;
+	bool ok = capture && (!again || record_again(&session, capture)) && store(&session, capture);
+
+	if (ok)
+		summary_print(capture, &report, &session.setup, options->output);
+	else
+		complain("%s", session.error.message);
+	join_report_release(&report);
+	capture_free(capture);
+	toolkit_release(&session.toolkit);
+	arena_release(&session.arena);
+	return session.status || ok ? session.status : EXIT_TROUBLE;
+}

@@ -1,0 +1,16 @@
+/* folder.h - the folder that a capture goes into. Only records and blobs are ever removed. */
+#ifndef KREPLAY_RECORD_FOLDER_H
+#define KREPLAY_RECORD_FOLDER_H
+
+#include "capture/capture.h"
+
+enum folder_mode { FOLDER_FRESH, FOLDER_REPLACE, FOLDER_APPEND };
+
+/* Before the command runs: makes the folder, and refuses one that holds a capture unless asked. */
+bool folder_check(const char *folder, enum folder_mode mode, struct error *error);
+
+/* On appending, a schedule whose name is taken gets " #2", " #3" and so on after it. */
+bool folder_store(const char *folder, enum folder_mode mode, struct capture *capture,
+		  const char *part, struct error *error);
+
+#endif
