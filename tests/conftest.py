@@ -1,0 +1,20 @@
+import itertools
+
+import pytest
+
+from support import captures
+
+
+@pytest.fixture
+def diff(tmp_path):
+    """`kreplay diff` on two captures in any form that captures.write takes."""
+    numbers = itertools.count()
+
+    def compare(base, head, *options, env=None):
+        folder = tmp_path / str(next(numbers))
+        folder.mkdir()
+        sides = captures.write(folder / "base", base), captures.write(folder / "head", head)
+        device = () if "--device" in options else ("--device", "cpu")
+        return captures.run(folder, "diff", *sides, *device, *options, env=env)
+
+    return compare
