@@ -75,7 +75,8 @@ static double score_of(struct aligner *aligner, size_t base, size_t head)
 
 	if (similarity < SIMILAR_ENOUGH && !(same_signature && (deep || same_name || wired == 1)))
 		return 0;
-	return 1 + similarity + 0.5 * deep + 0.1 * near + 0.3 * wired + 0.2 * same_name;
+	/* Generators number their kernels in order of appearance, so a name only breaks ties. */
+	return 1 + similarity + 0.5 * deep + 0.1 * near + 0.3 * wired + 0.01 * same_name;
 }
 
 static int best_first(const void *left, const void *right)

@@ -175,8 +175,7 @@ void kernels_pair_unscheduled(struct comparison *comparison)
 	if (lone[BASE] && lone[HEAD])
 		kernels_note_pair(comparison, lone[BASE], lone[HEAD], NULL);
 	VEC_EACH (head, comparison->sides[HEAD]->kernels)
-		if (!is_paired(comparison, HEAD, *head) &&
-		    map_get(&comparison->known[BASE], digest_span(&(*head)->identity)))
+		if (map_get(&comparison->known[BASE], digest_span(&(*head)->identity)))
 			kernels_note_pair(comparison, NULL, *head, NULL);
 	note_removed(comparison);
 	struct kernel_list sides[SIDES] = { list_unpaired(comparison, BASE),

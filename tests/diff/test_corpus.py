@@ -81,16 +81,11 @@ def extract(name):
     return [r for r in records if r["type"] == "kernel" and r["id"] in used], found
 
 
-def softmax(x):
-    powers = np.exp(x - x.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)
-
-
 @pytest.mark.parametrize(
     "name, shapes, function",
     [
         ("matmul_f32_64x64x64", [(64, 64)] * 2, np.matmul),
-        ("matmul_f16_128x32x256", [(128, 32), (32, 256)], np.matmul),
+        ("matmul_f16_128x32x256", [(128, 256), (256, 32)], np.matmul),
         ("unary_silu", [(3060,)], lambda x: x / (1 + np.exp(-x))),
         ("unary_sin", [(3060,)], np.sin),
         ("cumsum_2048", [(2048,)], np.cumsum),
@@ -106,7 +101,8 @@ def test_results_match_numpy(diff, name, shapes, function):
     rng, values = np.random.default_rng(0), []
     for item, shape in zip(inputs, shapes, strict=True):
         dtype = {"f32": np.float32, "f16": np.float16, "i32": np.int32}[item["dtype"]]
-        values.append(rng.uniform(-3, 3, shape).astype(dtype))
+        # Eighths are exact in tf32, which the f32 matmul's tensor cores round their inputs to.
+        values.append((rng.integers(-24, 24, shape) / 8).astype(dtype))
         item["contents"] = values[-1].tobytes().hex()
     buffers[written[-1]] |= {"name": "y", "output": True}
     expected = function(*(v.astype(np.float64) for v in values)).astype(values[0].dtype)

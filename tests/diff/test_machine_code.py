@@ -93,16 +93,15 @@ def test_only_the_entry_that_changed_is_code(diff):
 def test_resources_are_those_that_ptxas_reports(diff):
     body = """__shared__ float tile[100]; tile[i] = x[i]; __syncthreads(); float v[48];
         _Pragma("unroll") for (int j = 0; j < 48; j++) v[j] = ((volatile float *)x)[j];
-        _Pragma("unroll") for (int j = 0; j < 48; j++) ((volatile float *)y)[j] = v[47 - j] * tile[j];"""
+        _Pragma("unroll") for (int j = 0; j < 48; j++)
+          ((volatile float *)y)[j] = v[47 - j] * tile[j];"""
     head = alone(body, options=["--maxrregcount=24"])
     log = nvrtc("ProgramLog", head[0]["source"], "--maxrregcount=24", "--ptxas-options=-v").decode()
     resources = diff(alone(), head).one("code")["resources"]
     after = resources["head"]
     assert after["spill_stores"] > 0 == resources["base"]["spill_stores"]
-    assert (
-        f"{after['stack']} bytes stack frame, {after['spill_stores']} bytes spill stores, {after['spill_loads']} bytes spill loads"
-        in log
-    )
+    assert f" {after['stack']} bytes stack frame, {after['spill_stores']} bytes spill stores" in log
+    assert f" {after['spill_loads']} bytes spill loads" in log
     assert f"Used {after['registers']} registers" in log
     assert (resources["base"]["shared"], after["shared"]) == (0, 400)
     assert after["size"] > resources["base"]["size"]

@@ -56,9 +56,8 @@ def test_the_first_launch_and_element_that_differ_are_named(diff):
         return [*kernels, schedule(*launches, buffers=[buffer("x", contents=list(range(64)))])]
 
     finding = diff(side("y[i] = x[i];"), side("y[i] = x[i] + (i >= 37);")).one("output")
-    assert (
-        finding["message"]
-        == "first at launch 2 (second), element 37 of 't' is 39, where base has 38 (27 of 64 differ)"
+    assert finding["message"] == (
+        "first at launch 2 (second), element 37 of 't' is 39, where base has 38 (27 of 64 differ)"
     )
     assert finding["head"] == "second"
 
@@ -248,7 +247,7 @@ def test_counts_show_lost_coalescing_and_can_gate(diff):
 def test_a_grid_past_the_budget_is_sampled_and_unclear(diff):
     def side(value):
         return [
-            kernel("k", f"if (i < 64) y[i] = {value};"),
+            kernel("k", f"if (blockIdx.x < 2) y[i] = {value};"),
             schedule(launch("k", "y", "x", grid=2**30)),
         ]
 
