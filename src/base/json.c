@@ -111,6 +111,40 @@ bool json_to_u64(const cJSON *value, uint64_t *out)
 	return true;
 }
 
+/* Of the string that starts at `quote`, in valid JSON. */
+static size_t string_size(const char *quote)
+{
+	size_t size = 1;
+
+	while (quote[size] != '"')
+		size += 1 + (quote[size] == '\\');
+	return size + 1;
+}
+
+char *json_member_as_written(struct span text, const cJSON *object, const char *key,
+			     struct arena *arena)
+{
+	const cJSON *wanted = json_get(object, key), *member = NULL;
+	struct strbuf value = STRBUF_INIT;
+	long depth = 0;
+
+	if (!wanted)
+		return NULL;
+	for (size_t at = 0, size; at < text.size; at += size) {
+		char c = text.data[at];
+
+		size = c == '"' ? string_size(text.data + at) : 1;
+		if (depth == 1 && member == wanted && (c == ',' || c == '}'))
+			break;
+		if (depth == 1 && c == ':')
+			member = member ? member->next : object->child;
+		else if (member == wanted && (unsigned char)c > ' ')
+			strbuf_add(&value, text.data + at, size);
+		depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+	}
+	return strbuf_move_to(&value, arena);
+}
+
 cJSON *json_text(const char *text)
 {
 	struct strbuf valid = STRBUF_INIT;

@@ -5,7 +5,7 @@
 #include <cjson/cJSON.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/arena.h"
 #include "base/span.h"
 
 /* Exactly one value; free it with cJSON_Delete. NULs, which cJSON would cut strings at, are
@@ -18,6 +18,11 @@ const cJSON *json_get(const cJSON *object, const char *key);
 const char *json_get_string(const cJSON *object, const char *key);
 /* False unless it is a whole number from 0 to 2^53, which is as far as a double is exact. */
 bool json_to_u64(const cJSON *value, uint64_t *out);
+
+/* A member's own text without blanks, given the text that `object` was parsed from. Printing it
+ * instead would round large integers and turn 1.0 into 1. NULL if it is absent or null. */
+char *json_member_as_written(struct span text, const cJSON *object, const char *key,
+			     struct arena *arena);
 
 /* Adds foreign text as valid UTF-8; nothing if `text` is NULL. */
 void json_add_text(cJSON *object, const char *key, const char *text);

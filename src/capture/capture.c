@@ -112,5 +112,9 @@ void kernel_identify(struct kernel *kernel)
 	hasher_init(&hasher);
 	hasher_add_digest(&hasher, &kernel->program);
 	hasher_add_text(&hasher, kernel->name);
+	if (shortfall_is_stale(kernel->shortfall.kind)) {
+		hasher_add_number(&hasher, kernel->shortfall.kind);
+		hasher_add_text(&hasher, kernel->input);
+	}
 	kernel->identity = hasher_finish(&hasher);
 }

@@ -10,8 +10,12 @@
 #include "base/hash.h"
 #include "capture/dtype.h"
 #include "capture/origin.h"
+#include "capture/shortfall.h"
 
 enum { CAPTURE_VERSION = 1 };
+
+/* In `requires`: a reader that ignored shortfalls would take those kernels for unchanged. */
+#define FEATURE_REGENERATED "regenerated"
 
 /* For arrays with an element per side of a comparison. */
 enum side { BASE, HEAD, SIDES };
@@ -42,9 +46,10 @@ struct kernel {
 	const char *input;                  /* JSON text, or NULL */
 	struct origin origin;               /* in the user's repository */
 	struct origin place;                /* in the capture */
+	struct shortfall shortfall;
 
 	struct digest program;  /* all that the compiler reads; entries of one source share it */
-	struct digest identity; /* the program and the entry's name */
+	struct digest identity; /* the program, the entry's name, and whether they are stale */
 	struct digest likeness; /* the source alone, with the entry's name masked */
 };
 
@@ -144,6 +149,7 @@ struct capture {
 	const char *producer, *commit, *compiler, *driver, *device, *variant;
 	int exit_status; /* of the command that was captured */
 	bool partial;
+	bool regenerated;    /* by a generator, from the inputs of another capture */
 	unsigned part_count; /* 0 if it was not made in parts */
 	bool *parts_seen;
 };

@@ -37,6 +37,7 @@ static bool read_lines(struct reader *reader, struct span rest)
 
 	for (struct span line; span_take_line(&rest, &line);) {
 		reader->place.line++;
+		reader->line = line;
 		if (is_blank(line))
 			continue;
 		cJSON *record = json_parse(line, reader->error);

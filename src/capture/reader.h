@@ -19,6 +19,7 @@ struct reader {
 	/* Of the .jsonl file being read: */
 	const char *folder;
 	struct origin place;
+	struct span line;
 	struct map kernels; /* id -> struct kernel, which a schedule may name before its record */
 };
 
@@ -47,6 +48,12 @@ bool record_read_header(struct reader *reader, const cJSON *record);
 bool record_read_kernel(struct reader *reader, const cJSON *record);
 bool record_read_schedule(struct reader *reader, const cJSON *record);
 bool jsonl_read(struct reader *reader, const char *path, const char *shown_as);
+
+/* Pieces of those. The first reads all that a compiler needs but the name, and finishes the kernel;
+ * the second a launch's grid, block, cluster and shared bytes. */
+bool record_read_program(struct reader *reader, const cJSON *record, struct kernel *kernel);
+bool record_read_sizes(struct reader *reader, const cJSON *launch, struct op *op);
+bool record_read_shortfall(struct reader *reader, const cJSON *record, struct shortfall *shortfall);
 
 /* The kernel of that id in this file. Its `name` is NULL until its record has been read. */
 struct kernel *reader_kernel(struct reader *reader, const char *id);

@@ -8,7 +8,7 @@ enum { MOST_PARTS = 4096 };
 
 static bool check_version(struct reader *reader, const cJSON *record)
 {
-	const cJSON *requirements;
+	const cJSON *requirements, *requirement;
 	uint64_t version;
 
 	if (!field_number(reader, record, "version", REQUIRED, UINT32_MAX, &version))
@@ -19,12 +19,16 @@ static bool check_version(struct reader *reader, const cJSON *record)
 				 (unsigned)version, CAPTURE_VERSION, version ? "; upgrade it" : "");
 	if (!field_array(reader, record, "requires", OPTIONAL, &requirements))
 		return false;
-	if (!requirements || !requirements->child)
-		return true;
-	const char *feature = cJSON_GetStringValue(requirements->child);
+	cJSON_ArrayForEach (requirement, requirements) {
+		const char *feature = cJSON_GetStringValue(requirement);
 
-	return error_set(reader->error, "it requires '%s', which this kreplay lacks; upgrade it",
-			 feature ? feature : "a feature");
+		if (!text_equal(feature, FEATURE_REGENERATED))
+			return error_set(reader->error,
+					 "it requires '%s', which this kreplay lacks; upgrade it",
+					 feature ? feature : "a feature");
+		reader->capture->regenerated = true;
+	}
+	return true;
 }
 
 /* Versions may be structured; they are only compared and shown. */

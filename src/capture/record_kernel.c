@@ -112,12 +112,17 @@ static bool read_includes(struct reader *reader, const cJSON *record, struct ker
 	return true;
 }
 
-static void read_input(struct reader *reader, const cJSON *input, struct kernel *kernel)
+bool record_read_program(struct reader *reader, const cJSON *record, struct kernel *kernel)
 {
-	char *text = input ? cJSON_PrintUnformatted(input) : NULL;
-
-	kernel->input = arena_strdup(reader->arena, text);
-	cJSON_free(text);
+	return field_string(reader, record, "language", OPTIONAL, &kernel->language_name) &&
+	       field_string(reader, record, "arch", OPTIONAL, &kernel->arch) &&
+	       field_strings(reader, record, "options", &kernel->options) &&
+	       field_strings(reader, record, "name_expressions", &kernel->name_expressions) &&
+	       field_data(reader, record, "source", REQUIRED, &kernel->source) &&
+	       field_data(reader, record, "ptx", OPTIONAL, &kernel->built_ptx) &&
+	       field_data(reader, record, "cubin", OPTIONAL, &kernel->built_cubin) &&
+	       field_origin(reader, record, &kernel->origin) &&
+	       read_includes(reader, record, kernel) && reader_finish_kernel(reader, kernel);
 }
 
 bool record_read_kernel(struct reader *reader, const cJSON *record)
@@ -133,17 +138,10 @@ bool record_read_kernel(struct reader *reader, const cJSON *record)
 				 id, kernel->place.line);
 	kernel->place = reader->place;
 	kernel->language_name = "cuda";
-	read_input(reader, json_get(record, "input"), kernel);
+	kernel->input = json_member_as_written(reader->line, record, "input", reader->arena);
 	bool ok = field_string(reader, record, "name", REQUIRED, &kernel->name) &&
-		  field_string(reader, record, "language", OPTIONAL, &kernel->language_name) &&
-		  field_string(reader, record, "arch", OPTIONAL, &kernel->arch) &&
-		  field_strings(reader, record, "options", &kernel->options) &&
-		  field_strings(reader, record, "name_expressions", &kernel->name_expressions) &&
-		  field_data(reader, record, "source", REQUIRED, &kernel->source) &&
-		  field_data(reader, record, "ptx", OPTIONAL, &kernel->built_ptx) &&
-		  field_data(reader, record, "cubin", OPTIONAL, &kernel->built_cubin) &&
-		  field_origin(reader, record, &kernel->origin) &&
-		  read_includes(reader, record, kernel) && reader_finish_kernel(reader, kernel);
+		  record_read_shortfall(reader, record, &kernel->shortfall) &&
+		  record_read_program(reader, record, kernel);
 
 	return ok || error_prefix(reader->error, "kernel '%s': ", id);
 }

@@ -205,13 +205,25 @@ static bool read_dimensions(struct reader *reader, const cJSON *item, const char
 			 key, UINT32_MAX);
 }
 
+bool record_read_sizes(struct reader *reader, const cJSON *launch, struct op *op)
+{
+	uint64_t shared = 0;
+	bool ok = read_dimensions(reader, launch, "grid", op->grid) &&
+		  read_dimensions(reader, launch, "block", op->block) &&
+		  (!json_get(launch, "cluster") ||
+		   read_dimensions(reader, launch, "cluster", op->cluster)) &&
+		  field_number(reader, launch, "shared", OPTIONAL, INT32_MAX, &shared);
+
+	op->shared = (uint32_t)shared;
+	return ok;
+}
+
 static bool read_attributes(struct schedule_reader *state, const cJSON *item, struct op *op)
 {
 	struct reader *reader = state->reader;
 	const cJSON *globals, *global;
 
-	if ((json_get(item, "cluster") && !read_dimensions(reader, item, "cluster", op->cluster)) ||
-	    !field_bool(reader, item, "cooperative", &op->cooperative) ||
+	if (!field_bool(reader, item, "cooperative", &op->cooperative) ||
 	    !field_string(reader, item, "hints", OPTIONAL, &op->hints) ||
 	    !field_bool(reader, item, "varies", &op->varies) ||
 	    !field_array(reader, item, "globals", OPTIONAL, &globals))
@@ -234,17 +246,13 @@ static bool read_launch(struct schedule_reader *state, const cJSON *item, struct
 	struct reader *reader = state->reader;
 	const char *id = json_get_string(item, "kernel");
 	const cJSON *args, *arg;
-	uint64_t shared = 0;
 
 	if (!id)
 		return error_set(reader->error, "\"kernel\" must be a kernel's id");
-	if (!read_dimensions(reader, item, "grid", op->grid) ||
-	    !read_dimensions(reader, item, "block", op->block) ||
-	    !field_number(reader, item, "shared", OPTIONAL, INT32_MAX, &shared) ||
+	if (!record_read_sizes(reader, item, op) ||
 	    !field_array(reader, item, "args", OPTIONAL, &args))
 		return false;
 	op->kernel = reader_kernel(reader, id);
-	op->shared = (uint32_t)shared;
 	op->args = ARENA_NEW(reader->arena, struct arg, cJSON_GetArraySize(args));
 	cJSON_ArrayForEach (arg, args) {
 		if (!read_arg(state, arg, op->arg_count, &op->args[op->arg_count]))

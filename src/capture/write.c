@@ -161,6 +161,7 @@ static void put_origin(struct strbuf *out, struct origin origin)
 static void write_header(struct strbuf *out, const struct capture *capture, const char *part)
 {
 	strbuf_printf(out, "{\"type\":\"capture\",\"version\":%d", CAPTURE_VERSION);
+	put_raw(out, "requires", capture->regenerated ? "[\"" FEATURE_REGENERATED "\"]" : NULL);
 	put_text(out, "producer", capture->producer);
 	put_text(out, "commit", capture->commit);
 	put_text(out, "compiler", capture->compiler);
@@ -188,6 +189,17 @@ static void put_includes(struct writer *writer, const struct kernel *kernel, boo
 		strbuf_putc(&writer->out, '}');
 }
 
+static void put_shortfall(struct strbuf *out, const struct shortfall *shortfall)
+{
+	if (!shortfall->kind)
+		return;
+	put_raw(out, "shortfall", "{");
+	put_text(out, "kind", shortfalls[shortfall->kind].name);
+	put_text(out, "message", shortfall->message);
+	put_text(out, "log", shortfall->log);
+	strbuf_putc(out, '}');
+}
+
 static struct span kernel_key(const struct kernel *const *kernel)
 {
 	return (struct span){ (const char *)kernel, sizeof *kernel };
@@ -208,6 +220,7 @@ static void write_kernel(struct writer *writer, const struct kernel *const *list
 	put_strings(out, "options", &kernel->options);
 	put_strings(out, "name_expressions", &kernel->name_expressions);
 	put_origin(out, kernel->origin);
+	put_shortfall(out, &kernel->shortfall);
 	put_data(writer, "source", kernel->source, INLINE_SOURCE);
 	put_includes(writer, kernel, false);
 	put_includes(writer, kernel, true);
