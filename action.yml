@@ -7,7 +7,22 @@ inputs:
   capture:
     description: >-
       The head's capture, written by an earlier step: a folder, a .jsonl file, a zip or a tar.
-    required: true
+      A project with only benchmarks needs none.
+  benchmarks:
+    description: Benchmark result files, as paths or globs, one a line.
+  threshold:
+    description: >-
+      The percentage by which a benchmark may move. Default: 5.
+  floor:
+    description: The amount by which it may move whatever the percentage, such as 2us.
+  any-gpu:
+    description: >-
+      `true` compares benchmarks even if they ran on different GPU models.
+  reset-anchor:
+    description: >-
+      On a baseline run, restarts the benchmarks' anchors: `true`, or name patterns, one a line.
+  config:
+    description: A JSON file of these settings, and of thresholds, tolerances and ignores by name.
   fail-on:
     description: >-
       The kinds of finding that fail, such as `code,output`, or `none`. Default: all but added and
@@ -91,6 +106,12 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
         KREPLAY_OPTION_CAPTURE: ${{ inputs.capture }}
+        KREPLAY_OPTION_BENCHMARKS: ${{ inputs.benchmarks }}
+        KREPLAY_OPTION_THRESHOLD: ${{ inputs.threshold }}
+        KREPLAY_OPTION_FLOOR: ${{ inputs.floor }}
+        KREPLAY_OPTION_ANY_GPU: ${{ inputs.any-gpu }}
+        KREPLAY_OPTION_RESET_ANCHOR: ${{ inputs.reset-anchor }}
+        KREPLAY_OPTION_CONFIG: ${{ inputs.config }}
         KREPLAY_OPTION_FAIL_ON: ${{ inputs.fail-on }}
         KREPLAY_OPTION_POLICY: ${{ inputs.policy }}
         KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
@@ -117,8 +138,8 @@ runs:
         # The capture itself may have a hidden name; hidden files inside it, such as .git, stay out.
         include-hidden-files: true
         path: |
-          ${{ inputs.capture }}
-          !${{ inputs.capture }}/**/.*
+          ${{ steps.kreplay.outputs.capture || inputs.capture }}
+          !${{ steps.kreplay.outputs.capture || inputs.capture }}/**/.*
         if-no-files-found: error
 
     # The verdict is in the exit status, so a report that cannot be stored does not change it.

@@ -54,9 +54,19 @@ and root or sudo. Elsewhere, set KREPLAY_BINARY to a kreplay built on such a mac
 fi
 [[ -f $kreplay && -x $kreplay ]] || fail "KREPLAY_BINARY does not name an executable file."
 
+# Benchmarks alone need no NVRTC.
+may_hold_kernels() {
+	local capture=${KREPLAY_OPTION_CAPTURE:-}
+	if [[ -d $capture ]]; then
+		[[ $(ls -- "$capture") != benchmarks ]]
+	else
+		[[ -e $capture || -z ${KREPLAY_OPTION_BENCHMARKS:-}${KREPLAY_OPTION_CONFIG:-} ]]
+	fi
+}
+
 if [[ -n ${KREPLAY_OPTION_NVRTC:-} ]]; then
 	[[ -z ${KREPLAY_CUDA_VERSION:-} ]] || fail "Give either nvrtc or cuda-version, not both."
-else
+elif may_hold_kernels; then
 	nvrtc=$("$action/scripts/nvrtc.sh" "$kreplay" "$cache" "${KREPLAY_CUDA_VERSION:-}") ||
 		fail "NVRTC could not be installed; see the log above. Check cuda-version, or set \
 nvrtc to a CUDA toolkit on this runner."

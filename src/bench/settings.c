@@ -4,6 +4,15 @@
 
 #include "bench/words.h"
 
+bool percent_parse(double *percent, const char *text, struct error *error)
+{
+	char *end;
+
+	*percent = strtod(text, &end);
+	return (end != text && !end[*end == '%'] && isfinite(*percent) && *percent >= 0) ||
+	       error_set(error, "expected a percentage from 0 up");
+}
+
 bool amount_parse(struct amount *amount, const char *text, struct error *error)
 {
 	struct span whole = span_of(text), number = { text, number_size(whole, false) };

@@ -41,6 +41,8 @@ struct bench_settings {
 	VEC(struct log_metric) logs;
 };
 
+/* From 0 up, with or without the sign. */
+bool percent_parse(double *percent, const char *text, struct error *error);
 bool amount_parse(struct amount *amount, const char *text, struct error *error);
 
 /* All the rules that match, merged. */

@@ -99,8 +99,13 @@ static struct ruling judge_against_recent(const struct trial *trial, const struc
 		if (point->moved)
 			break;
 	}
-	double median = runs < FEWEST_RECENT ? 0 : numbers_median(values, runs);
+	if (runs < FEWEST_RECENT)
+		return (struct ruling){ MOVEMENT_NONE };
+	/* Of two middle runs it takes the worse, so that it is no luckier than half of them. */
+	double *sorted = numbers_sorted(values, runs);
+	double median = sorted[(runs - (trial->better == BETTER_HIGHER)) / 2];
 
+	free(sorted);
 	if (median <= 0 || trial->base->value <= 0)
 		return (struct ruling){ MOVEMENT_NONE };
 	struct measure recent = measure_scaled(*trial->base, median / trial->base->value);

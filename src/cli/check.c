@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/capture.h"
+#include "compare/benchmarks.h"
 #include "compare/compare.h"
 #include "report/json_report.h"
 #include "report/terminal.h"
@@ -128,6 +129,8 @@ void check_compare(const struct options *options, const struct capture *base,
 	check_head(head, outcome);
 	if (capture_is_empty(head) || !check_parts(head, outcome) ||
 	    !check_variants(base, head, outcome))
+		return;
+	if (!benchmarks_compare(&options->compare.bench, base, head, outcome))
 		return;
 	compare_kernels(options, base, head, outcome);
 	policy_apply(&options->policy, flags, outcome);

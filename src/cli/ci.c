@@ -6,6 +6,8 @@
 #include "capture/capture.h"
 #include "cli/check.h"
 #include "cli/commands.h"
+#include "cli/gather.h"
+#include "cli/succession.h"
 #include "github/baseline.h"
 #include "github/event.h"
 #include "github/intent.h"
@@ -90,15 +92,31 @@ static void skip_for_want_of_baseline(struct job *job)
 			 "Nothing was compared, because there is no baseline yet.");
 }
 
+static struct capture *load_baseline(struct job *job, const struct baseline *baseline,
+				     struct outcome *outcome)
+{
+	const char *shown_as = arena_printf(&outcome->arena, "artifact '%s' of run %" PRIu64,
+					    job->artifact_name, baseline->run.id);
+
+	record_baseline(job, baseline->run);
+	return check_load(job->options, baseline->file, shown_as, outcome);
+}
+
+static bool fetch_baseline(struct job *job, struct baseline *baseline, struct error *error)
+{
+	struct baseline_query query = { job->options->workflow, job->event.base_branch,
+					job->artifact_name };
+
+	return baseline_fetch(job->api, &query, baseline, error) ||
+	       error_prefix(error, "The baseline could not be fetched. ");
+}
+
 static void compare_with(struct job *job, const struct baseline *baseline,
 			 const struct flags *flags)
 {
 	struct outcome *outcome = &job->outcome;
-	const char *shown_as = arena_printf(&outcome->arena, "artifact '%s' of run %" PRIu64,
-					    job->artifact_name, baseline->run.id);
-	struct capture *base = check_load(job->options, baseline->file, shown_as, outcome);
+	struct capture *base = load_baseline(job, baseline, outcome);
 
-	record_baseline(job, baseline->run);
 	if (base)
 		check_compare(job->options, base, job->head, flags, outcome);
 	else
@@ -108,12 +126,10 @@ static void compare_with(struct job *job, const struct baseline *baseline,
 
 static bool compare_with_baseline(struct job *job, const struct flags *flags, struct error *error)
 {
-	struct baseline_query query = { job->options->workflow, job->event.base_branch,
-					job->artifact_name };
 	struct baseline baseline;
 
-	if (!baseline_fetch(job->api, &query, &baseline, error))
-		return error_prefix(error, "The baseline could not be fetched. ");
+	if (!fetch_baseline(job, &baseline, error))
+		return false;
 	switch (baseline.state) {
 	case BASELINE_FOUND:
 		compare_with(job, &baseline, flags);
@@ -148,14 +164,67 @@ static bool judge_change(struct job *job, struct error *error)
 	return true;
 }
 
+/* Sets *base to the baseline before this one, if any. One that is gone or damaged must not keep a
+ * new one from being made, but an outage is no reason to lose the history. */
+static bool find_predecessor(struct job *job, struct capture **base, struct error *error)
+{
+	struct outcome loading = { 0 };
+	struct baseline baseline;
+	const char *loss = NULL;
+
+	if (!fetch_baseline(job, &baseline, error)) {
+		if (!succession_resets_all(job->options))
+			return false;
+		loss = error->message;
+	} else if (baseline.state == BASELINE_EXPIRED) {
+		loss = "The last baseline has expired.";
+	} else if (baseline.state == BASELINE_FOUND) {
+		*base = load_baseline(job, &baseline, &loading);
+		loss = loading.why;
+	}
+	if (loss)
+		outcome_note(&job->outcome, true, "The benchmarks' history starts again. %s", loss);
+	outcome_release(&loading);
+	return true;
+}
+
+static bool become_baseline(struct job *job, const char *path, struct error *error)
+{
+	struct outcome *outcome = &job->outcome;
+	struct strbuf history = STRBUF_INIT;
+	struct capture *base = NULL;
+	bool has_benchmarks = job->head->benchmarks.count;
+
+	if (!check_fit_for_baseline(job->head, outcome))
+		return true;
+	bool ok = !has_benchmarks || find_predecessor(job, &base, error);
+
+	if (ok && has_benchmarks &&
+	    succession_extend(job->options, job->api, &job->event, base, job->head, &history,
+			      outcome))
+		ok = gather_store_history(job->head, path, strbuf_span(&history), outcome, error);
+	if (ok)
+		outcome_conclude(
+			outcome, VERDICT_BASELINE,
+			"%s: this capture is valid, and becomes the baseline of %s once the "
+			"whole run has succeeded.",
+			base ? "Its benchmarks are only reported" : "Nothing was compared",
+			job->event.base_branch);
+	strbuf_release(&history);
+	capture_free(base);
+	return ok;
+}
+
 /* Returns false with an error that the outcome does not hold yet. */
 static bool run_job(struct job *job, struct error *error)
 {
 	const char *capture = job->options->capture;
 
-	if (!capture)
-		return error_set(error, "No capture was named; the action's `capture` input, or "
-					"--capture, says where an earlier step wrote it.");
+	if (!capture && !job->options->benchmarks.count)
+		return error_set(error,
+				 "No capture was named; the action's `capture` input, or "
+				 "--capture, says where an earlier step wrote it. A project with "
+				 "no kernels gives `benchmarks` instead.");
 	if (!event_read(&job->event, job->options->baseline_branches, error))
 		return false;
 	if (job->event.is_deletion) {
@@ -164,17 +233,12 @@ static bool run_job(struct job *job, struct error *error)
 			"Nothing was compared, because this push deleted a branch or tag.");
 		return true;
 	}
-	job->head = check_load(job->options, capture, capture, &job->outcome);
+	job->head = gather_head(job->options, capture, &job->outcome);
 	if (!job->head)
 		return true;
 	if (!job->event.is_baseline_run)
 		return judge_change(job, error);
-	if (check_fit_for_baseline(job->head, &job->outcome))
-		outcome_conclude(&job->outcome, VERDICT_BASELINE,
-				 "Nothing was compared: this capture is valid, and becomes the "
-				 "baseline of %s once the whole run has succeeded.",
-				 job->event.base_branch);
-	return true;
+	return become_baseline(job, capture, error);
 }
 
 int command_ci(const struct options *options)

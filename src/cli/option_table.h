@@ -1,4 +1,4 @@
-/* option_table.h - the rows that options.c parses by. Private to the two. */
+/* option_table.h - the rows that options.c parses by. Private to it and config.c. */
 #ifndef KREPLAY_CLI_OPTION_TABLE_H
 #define KREPLAY_CLI_OPTION_TABLE_H
 
@@ -14,6 +14,9 @@ enum option_type {
 	OPTION_ARCH_NAME, /* const char * */
 	OPTION_TOLERANCE, /* struct tolerance */
 	OPTION_FAIL_ON,   /* struct policy */
+	OPTION_LIST,      /* struct strings; each use of the option adds one */
+	OPTION_PERCENT,   /* double, from 0 */
+	OPTION_AMOUNT,    /* struct amount */
 };
 
 struct option_row {
@@ -28,5 +31,9 @@ struct option_row {
 
 /* Ends in a row without a name. */
 extern const struct option_row option_table[];
+
+/* `value` is borrowed, and not empty. */
+bool option_set(struct options *options, const struct option_row *row, const char *value,
+		struct error *error);
 
 #endif

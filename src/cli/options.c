@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "capture/compiler_options.h"
+#include "cli/config.h"
 #include "cli/option_table.h"
 #include "compare/elements.h"
+#include "compare/rules.h"
 
 enum { LARGEST_NUMBER = 1 << 24, NEAR_ENOUGH = 3 };
 
@@ -40,8 +42,8 @@ static bool parse_arch(const char *value, const char **out, struct error *error)
 	return known || error_set(error, "expected a CUDA architecture such as sm_80");
 }
 
-static bool set_value(struct options *options, const struct option_row *row, const char *value,
-		      struct error *error)
+bool option_set(struct options *options, const struct option_row *row, const char *value,
+		struct error *error)
 {
 	void *field = (char *)options + row->field;
 
@@ -67,6 +69,13 @@ static bool set_value(struct options *options, const struct option_row *row, con
 		return tolerance_parse(field, value, error);
 	case OPTION_FAIL_ON:
 		return policy_set_fail_on(field, value, error);
+	case OPTION_LIST:
+		VEC_PUSH(*(struct strings *)field, value);
+		return true;
+	case OPTION_PERCENT:
+		return percent_parse(field, value, error);
+	case OPTION_AMOUNT:
+		return amount_parse(field, value, error);
 	}
 	BUG("an option of no type");
 }
@@ -115,7 +124,9 @@ static bool parse_option(struct options *options, enum command_bit command, char
 		return error_set(error, "--%s needs a value: %s", name, row->value);
 	if (!value)
 		value = row->value ? *(*argv)++ : "true";
-	return !*value || set_value(options, row, value, error) ||
+	if (*value)
+		map_keep_first(&options->given, span_of(row->name), row);
+	return !*value || option_set(options, row, value, error) ||
 	       error_prefix(error, "--%s '%s': ", name, value);
 }
 
@@ -126,7 +137,7 @@ bool options_parse(struct options *options, enum command_bit command, char **arg
 
 	*options = (struct options){ .policy.fail_on = DEFAULT_FAIL_ON };
 	for (const struct option_row *row = option_table; row->name; row++)
-		if (row->fallback && !set_value(options, row, row->fallback, error))
+		if (row->fallback && !option_set(options, row, row->fallback, error))
 			BUG("an option's default is not valid");
 	while (*argv) {
 		if (only_operands || (*argv)[0] != '-' || !(*argv)[1]) {
@@ -138,7 +149,7 @@ bool options_parse(struct options *options, enum command_bit command, char **arg
 			return false;
 		}
 	}
-	return true;
+	return !options->config || options->help || config_read(options, error);
 }
 
 void options_print_help(FILE *stream, enum command_bit command)
@@ -157,4 +168,9 @@ void options_print_help(FILE *stream, enum command_bit command)
 void options_release(struct options *options)
 {
 	VEC_RELEASE(options->operands);
+	VEC_RELEASE(options->benchmarks);
+	VEC_RELEASE(options->reset_anchor);
+	compare_settings_release(&options->compare);
+	map_release(&options->given);
+	arena_release(&options->arena);
 }

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/map.h"
 #include "compare/policy.h"
 #include "compare/settings.h"
 #include "record/settings.h"
@@ -15,11 +16,14 @@ enum command_bit {
 	FOR_CAPTURE = 1 << 3,
 };
 
-/* Strings are borrowed from argv, and NULL unless given. An empty value, which is how an action
- * passes an input that was not set, leaves the default. */
+/* Strings are borrowed from argv or the arena, and NULL unless given. An empty value, which is how
+ * an action passes an input that was not set, leaves the default. */
 struct options {
 	struct strings operands;
 	bool help;
+	const char *config;
+	struct arena arena;
+	struct map given; /* the names of the options on the command line */
 
 	struct compare_settings compare;
 	struct policy policy;
@@ -31,6 +35,7 @@ struct options {
 	const char *workflow;
 	const char *baseline_branches;
 	const char *summary;
+	struct strings benchmarks, reset_anchor;
 
 	const char *output;
 	struct record_settings record;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "compare/comparison.h"
 #include "compare/dependencies.h"
+#include "compare/rules.h"
 #include "replay/arguments.h"
 #include "replay/device.h"
 
@@ -139,11 +140,15 @@ bool compare_captures(const struct capture *base, const struct capture *head,
 		      const struct compare_settings *settings, struct outcome *outcome,
 		      struct error *error)
 {
+	struct capture views[SIDES];
 	struct comparison comparison = { .sides = { base, head },
 					 .settings = settings,
 					 .outcome = outcome };
 
 	note_circumstances(&comparison);
+	rules_make_views(settings, comparison.sides, views, outcome);
+	for (int side = 0; side < SIDES; side++)
+		comparison.sides[side] = &views[side];
 	doubts_note_gaps(&comparison);
 	comparison.builder = builder_new(&settings->replay, comparison.compilers_differ);
 	kernels_index(&comparison);
@@ -157,11 +162,13 @@ bool compare_captures(const struct capture *base, const struct capture *head,
 		ok = launch_changes(&comparison);
 		kernels_report(&comparison);
 		schedules_report(&comparison);
+		rules_drop_findings(settings, outcome);
 		outcome->compared = true;
 	}
 	outcome->kernels.compiled = builder_compile_count(comparison.builder);
 	outcome->compiler = arena_strdup(&outcome->arena, builder_compiler(comparison.builder));
 	*error = comparison.error;
 	release(&comparison);
+	rules_release_views(views);
 	return ok;
 }

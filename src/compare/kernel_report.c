@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "compare/comparison.h"
 #include "compare/costs.h"
+#include "compare/rules.h"
 
 /* How a kernel's inputs differ. */
 struct edit {
@@ -152,7 +153,10 @@ static void report_edit(struct comparison *comparison, const struct kernel_pair 
 		finding_locate(outcome, finding, edited_line(head, &edit, &comparison->arena));
 	if (kind == FINDING_CODE)
 		costs_attach(outcome, finding, pair->cost,
-			     pair->schedule ? comparison->settings->count_threshold : 0);
+			     pair->schedule
+				     ? rules_apply(comparison->settings, pair->schedule, head)
+					       .count_threshold
+				     : 0);
 	strbuf_release(&edit.what);
 	strbuf_release(&edit.excerpt);
 }

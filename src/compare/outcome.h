@@ -106,6 +106,7 @@ struct outcome {
 		const char *commit, *run_id, *url; /* each may be NULL */
 		const char *description;           /* which commit and run, in words; or NULL */
 	} baseline;
+	const char *staged; /* a folder to upload in the place of the capture; or NULL */
 
 	enum verdict verdict;
 	const char *why;       /* one sentence: why the run is green, red or an error */

@@ -2,6 +2,7 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "compare/outputs.h"
+#include "compare/rules.h"
 
 struct attempt {
 	struct comparison *comparison;
@@ -244,9 +245,11 @@ static void report_run(struct attempt *attempt)
 
 bool results_judge(struct comparison *comparison, struct schedule_pair *pair)
 {
+	struct compare_settings settings =
+		rules_apply(comparison->settings, pair->pairing.sides[HEAD], NULL);
 	struct attempt attempt = { .comparison = comparison,
 				   .pair = pair,
-				   .run = { .pair = pair, .settings = comparison->settings } };
+				   .run = { .pair = pair, .settings = &settings } };
 	bool ok = true;
 
 	if (can_launch(&attempt)) {

@@ -3,6 +3,7 @@
 #include "compare/alignment.h"
 #include "compare/comparison.h"
 #include "compare/costs.h"
+#include "compare/rules.h"
 
 struct finding *schedule_finding(struct outcome *outcome, const struct schedule *schedule,
 				 struct finding *finding)
@@ -100,7 +101,8 @@ static void report_difference(struct comparison *comparison, const struct schedu
 		outcome_add(outcome, FINDING_SCHEDULE, head->name, "%s", pair->diff.message));
 
 	finding->detail = arena_strdup(&outcome->arena, pair->diff.detail);
-	costs_attach(outcome, finding, pair->cost, comparison->settings->count_threshold);
+	costs_attach(outcome, finding, pair->cost,
+		     rules_apply(comparison->settings, head, NULL).count_threshold);
 }
 
 void schedules_report(struct comparison *comparison)

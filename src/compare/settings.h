@@ -2,6 +2,7 @@
 #ifndef KREPLAY_COMPARE_SETTINGS_H
 #define KREPLAY_COMPARE_SETTINGS_H
 
+#include "bench/settings.h"
 #include "capture/dtype.h"
 #include "replay/settings.h"
 
@@ -13,11 +14,26 @@ struct tolerance {
 	double value[DTYPE_COUNT];
 };
 
+/* What the configuration says about the kernels, or the schedules, whose names match. */
+struct name_rule {
+	const char *match;
+	struct tolerance rtol, atol;
+	bool has_count_threshold;
+	double count_threshold;
+};
+
+struct name_settings {
+	struct strings ignore;
+	VEC(struct name_rule) rules;
+};
+
 struct compare_settings {
 	struct replay_settings replay;
 	enum launch_choice launch;
 	struct tolerance rtol, atol;
 	double count_threshold; /* percent; 0 gates nothing */
+	struct name_settings kernels, schedules;
+	struct bench_settings bench;
 };
 
 #endif

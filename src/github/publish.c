@@ -27,7 +27,8 @@ static bool write_summary(const struct outcome *outcome, const char *copy, struc
 	return ok;
 }
 
-/* The file has no escaping, so every value is a word of ours, a number or a checked sha. */
+/* The file has no escaping, so every value is a word of ours, a number, a checked sha or a folder
+ * that we made. */
 static bool write_outputs(const struct outcome *outcome, struct error *error)
 {
 	struct strbuf lines = STRBUF_INIT;
@@ -41,6 +42,8 @@ static bool write_outputs(const struct outcome *outcome, struct error *error)
 	if (outcome->baseline.run_id)
 		strbuf_printf(&lines, "baseline-sha=%s\nbaseline-run=%s\n",
 			      outcome->baseline.commit, outcome->baseline.run_id);
+	if (outcome->staged)
+		strbuf_printf(&lines, "capture=%s\n", outcome->staged);
 	bool ok = append_to_runner_file("GITHUB_OUTPUT", strbuf_span(&lines), error);
 
 	strbuf_release(&lines);

@@ -38,18 +38,36 @@ static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcom
 	strbuf_putc(out, '.');
 }
 
+static void add_ignored(struct strbuf *out, const struct outcome *outcome)
+{
+	static const char *const nouns[] = { "kernel", "schedule", "benchmark" };
+	const size_t counts[] = { outcome->ignored.kernels, outcome->ignored.schedules,
+				  outcome->ignored.benchmarks };
+	bool any = false;
+
+	for (size_t i = 0; i < COUNT_OF(counts); i++) {
+		if (counts[i])
+			strbuf_printf(out, "%s %zu %s%s",
+				      any ? "," : " Ignored by the configuration:", counts[i],
+				      nouns[i], text_plural(counts[i]));
+		any |= counts[i] > 0;
+	}
+	strbuf_puts(out, any ? "." : "");
+}
+
 void headline_add_coverage(struct strbuf *out, const struct outcome *outcome)
 {
 	size_t kernels = outcome->kernels.identical + outcome->kernels.source +
 			 outcome->kernels.code + outcome->kernels.broken;
-	bool only_benchmarks = outcome->benchmarks.compared && !kernels;
+	bool only_benchmarks = outcome->benchmarks.rows.count && !kernels;
 
 	if (!outcome->compared)
 		return;
 	if (!only_benchmarks)
 		add_kernel_coverage(out, outcome, kernels);
-	if (outcome->benchmarks.compared)
+	if (outcome->benchmarks.rows.count)
 		strbuf_printf(out, "%sJudged %zu of %zu benchmark%s.", only_benchmarks ? "" : " ",
 			      outcome->benchmarks.judged, outcome->benchmarks.compared,
 			      text_plural(outcome->benchmarks.compared));
+	add_ignored(out, outcome);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "compare/outcome.h"
+#include "report/benchmarks.h"
 
 enum { REPORT_VERSION = 1 };
 
@@ -80,6 +81,7 @@ static void add_totals(cJSON *report, const struct outcome *outcome)
 {
 	cJSON *kernels = cJSON_AddObjectToObject(report, "kernels");
 	cJSON *schedules = cJSON_AddObjectToObject(report, "schedules");
+	cJSON *ignored = cJSON_AddObjectToObject(report, "ignored");
 
 	add_count(kernels, "identical", outcome->kernels.identical);
 	add_count(kernels, "source", outcome->kernels.source);
@@ -90,7 +92,19 @@ static void add_totals(cJSON *report, const struct outcome *outcome)
 	add_count(schedules, "compared", outcome->schedules.compared);
 	add_count(schedules, "launched", outcome->schedules.launched);
 	add_count(schedules, "judged", outcome->schedules.judged);
+	add_count(ignored, "kernels", outcome->ignored.kernels);
+	add_count(ignored, "schedules", outcome->ignored.schedules);
+	add_count(ignored, "benchmarks", outcome->ignored.benchmarks);
 	add_count(report, "compiled", outcome->kernels.compiled);
+}
+
+static void add_benchmarks(cJSON *report, const struct outcome *outcome)
+{
+	cJSON *benchmarks = cJSON_AddObjectToObject(report, "benchmarks");
+
+	add_count(benchmarks, "compared", outcome->benchmarks.compared);
+	add_count(benchmarks, "judged", outcome->benchmarks.judged);
+	cJSON_AddItemToObject(benchmarks, "results", benchmark_rows_json(outcome));
 }
 
 static cJSON *report_object(const struct outcome *outcome)
@@ -119,6 +133,7 @@ static cJSON *report_object(const struct outcome *outcome)
 		cJSON_AddItemToArray(notes, json_text(note->text));
 	VEC_EACH (finding, outcome->findings)
 		cJSON_AddItemToArray(findings, finding_object(finding));
+	add_benchmarks(report, outcome);
 	return report;
 }
 

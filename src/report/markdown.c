@@ -2,11 +2,13 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <strings.h>
 
 #include "base/map.h"
 #include "base/text.h"
 #include "compare/outcome.h"
+#include "report/benchmarks.h"
 #include "report/headline.h"
 
 enum {
@@ -278,11 +280,49 @@ static void add_details(struct strbuf *out, const struct outcome *outcome, size_
 	free(details);
 }
 
+static void add_benchmark(struct strbuf *out, const struct benchmark_row *row)
+{
+	const double values[] = { row->anchor, row->base, row->head };
+
+	strbuf_puts(out, "| ");
+	add_name(out, row->name);
+	strbuf_printf(out, " | %s | ", row->status);
+	add_text(out, row->unit, NAME_LIMIT);
+	for (size_t i = 0; i < COUNT_OF(values); i++) {
+		strbuf_puts(out, " | ");
+		if (!isnan(values[i]))
+			strbuf_printf(out, "%.5g", values[i]);
+	}
+	strbuf_puts(out, " | ");
+	benchmark_add_trend(out, row);
+	strbuf_puts(out, " |\n");
+}
+
+static void add_benchmarks(struct strbuf *out, const struct outcome *outcome, size_t limit)
+{
+	size_t count = outcome->benchmarks.rows.count, shown = 0, mark = out->size;
+
+	strbuf_puts(out, "<details><summary>All benchmarks</summary>\n\n"
+			 "| Name | Status | Unit | Anchor | Base | Head | Trend |\n"
+			 "|---|---|---|--:|--:|--:|---|\n");
+	if (!keep_if_it_fits(out, mark, count ? limit : 0))
+		return;
+	for (; shown < count; shown++) {
+		mark = out->size;
+		add_benchmark(out, &outcome->benchmarks.rows.items[shown]);
+		if (!keep_if_it_fits(out, mark, limit))
+			break;
+	}
+	strbuf_puts(out, "\n</details>\n\n");
+	add_left_out(out, count - shown, "benchmark");
+}
+
 void markdown_add_report(struct strbuf *out, const struct outcome *outcome, size_t limit)
 {
 	add_head(out, outcome, limit / 4);
-	if (!outcome->findings.count)
-		return;
-	add_table(out, outcome, limit / 4 * 3);
-	add_details(out, outcome, limit - CLOSING_ROOM);
+	if (outcome->findings.count) {
+		add_table(out, outcome, limit / 4 * 3);
+		add_details(out, outcome, limit - CLOSING_ROOM);
+	}
+	add_benchmarks(out, outcome, limit - CLOSING_ROOM);
 }

@@ -1,0 +1,166 @@
+#include "cli/gather.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "bench/find.h"
+#include "bench/history.h"
+#include "capture/capture.h"
+#include "cli/check.h"
+#include "compare/benchmarks.h"
+
+/* A folder that holds just an archive is not where the capture's files are. */
+static bool is_own_folder(const struct capture *head, const char *path)
+{
+	return path && head->root && files_are_one(head->root, path);
+}
+
+static struct capture_file *file_at(const struct capture *head, const char *path)
+{
+	VEC_EACH (file, head->benchmarks)
+		if (text_equal(file->path, path))
+			return file;
+	return NULL;
+}
+
+static bool is_inside(struct capture *head, const char *source)
+{
+	VEC_EACH (file, head->benchmarks)
+		if (head->root && files_are_one(source, arena_printf(&head->arena, "%s/%s",
+								     head->root, file->path)))
+			return true;
+	return false;
+}
+
+/* The file keeps its name, which may be a table's title; namesakes go into numbered folders. A file
+ * that an earlier run left in the capture is replaced. */
+static bool add_file(struct capture *head, const char *source, struct error *error)
+{
+	const char *name = path_name(source) + strspn(path_name(source), ".");
+	const char *path = arena_printf(&head->arena, "benchmarks/%s", name);
+	struct strbuf bytes = STRBUF_INIT;
+	struct capture_file *taken;
+
+	for (unsigned copy = 2; (taken = file_at(head, path)) && taken->shown_as; copy++)
+		path = arena_printf(&head->arena, "benchmarks/%u/%s", copy, name);
+	bool ok = file_read(source, &bytes, error);
+	struct capture_file file = { path, strbuf_span(&bytes), source };
+
+	file.contents.data = strbuf_move_to(&bytes, &head->arena);
+	if (taken)
+		*taken = file;
+	else
+		VEC_PUSH(head->benchmarks, file);
+	return ok;
+}
+
+/* `all` also writes those that came with the capture. */
+static bool write_files(const struct capture *head, const char *folder, bool all,
+			struct arena *arena, struct error *error)
+{
+	VEC_EACH (file, head->benchmarks)
+		if ((all || file->shown_as) &&
+		    !file_write(arena_printf(arena, "%s/%s", folder, file->path), file->contents,
+				error))
+			return false;
+	return true;
+}
+
+static bool add_files(struct capture *head, const struct options *options, const char *path,
+		      struct error *error)
+{
+	struct strings sources = { 0 };
+	bool ok = files_find(&options->benchmarks, &head->arena, &sources, error) ||
+		  error_prefix(error, "benchmarks: ");
+
+	VEC_EACH (source, sources)
+		ok = ok && (is_inside(head, *source) || add_file(head, *source, error));
+	VEC_RELEASE(sources);
+	return ok &&
+	       (!is_own_folder(head, path) || write_files(head, path, false, &head->arena, error));
+}
+
+struct capture *gather_head(const struct options *options, const char *path,
+			    struct outcome *outcome)
+{
+	struct capture *head;
+	struct error error;
+
+	/* A missing file is a step that failed to write its kernels; only a folder is made. */
+	if (path && options->benchmarks.count && access(path, F_OK) != 0 &&
+	    !strchr(path_name(path) + 1, '.') && folder_create(path, &error))
+		outcome_note(outcome, true,
+			     "%s did not exist, so the capture holds only benchmarks.", path);
+	if (path) {
+		head = check_load(options, path, path, outcome);
+	} else {
+		head = xcalloc(1, sizeof *head);
+		head->shown_as = "benchmarks";
+	}
+	if (!head)
+		return NULL;
+	if (options->benchmarks.count && !add_files(head, options, path, &error))
+		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+	else if (benchmarks_validate(&options->compare.bench, head, outcome))
+		return head;
+	capture_free(head);
+	return NULL;
+}
+
+static bool copy_file(const char *from, const char *to, struct error *error)
+{
+	struct strbuf bytes = STRBUF_INIT;
+	bool ok = file_read(from, &bytes, error) && file_write(to, strbuf_span(&bytes), error);
+
+	strbuf_release(&bytes);
+	return ok;
+}
+
+static bool copy_folder(const char *from, const char *to, struct arena *arena, struct error *error)
+{
+	struct strings paths = { 0 };
+	bool ok = folder_list(from, arena, &paths, error);
+
+	VEC_EACH (path, paths)
+		ok = ok && copy_file(arena_printf(arena, "%s/%s", from, *path),
+				     arena_printf(arena, "%s/%s", to, *path), error);
+	VEC_RELEASE(paths);
+	return ok;
+}
+
+static bool stage(const struct capture *head, const char *path, struct outcome *outcome,
+		  struct error *error)
+{
+	struct arena *arena = &outcome->arena;
+	const char *temp = getenv("RUNNER_TEMP") ? getenv("RUNNER_TEMP") : ".";
+	char *folder = arena_printf(arena, "%s/kreplay-capture.XXXXXX", temp);
+
+	if (!mkdtemp(folder))
+		return error_set(error, "%s: cannot create a folder: %s", temp, strerror(errno));
+	outcome->staged = folder;
+	if (head->root && !copy_folder(head->root, folder, arena, error))
+		return false;
+	if (!head->root && (head->kernels.count || head->schedules.count)) {
+		bool loose = head->kernels.count && head->kernels.items[0]->loose;
+		const char *name = loose ? path_name(path) : "capture.jsonl";
+		const char *blobs = arena_printf(arena, "%s/blobs", path_parent(arena, path));
+
+		if (!copy_file(path, arena_printf(arena, "%s/%s", folder, name), error) ||
+		    (!loose && file_is_folder(blobs) &&
+		     !copy_folder(blobs, arena_printf(arena, "%s/blobs", folder), arena, error)))
+			return false;
+	}
+	return write_files(head, folder, true, arena, error);
+}
+
+bool gather_store_history(const struct capture *head, const char *path, struct span history,
+			  struct outcome *outcome, struct error *error)
+{
+	if (!is_own_folder(head, path) && !stage(head, path, outcome, error))
+		return false;
+	return file_write(arena_printf(&outcome->arena, "%s/" HISTORY_PATH,
+				       outcome->staged ? outcome->staged : path),
+			  history, error);
+}

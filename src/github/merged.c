@@ -1,0 +1,100 @@
+#include "github/merged.h"
+
+#include "base/text.h"
+#include "github/api.h"
+#include "github/event.h"
+
+enum { MOST_COMMITS_ASKED = 30 };
+
+struct inquiry {
+	struct api *api;
+	struct flags *flags;
+	struct outcome *outcome;
+	struct error *error;
+	struct strings commits; /* oldest first */
+	struct strings scanned; /* the head commits of pull requests */
+	bool refused;
+};
+
+/* False on an error. After a refusal, *reply is NULL. */
+static bool ask(struct inquiry *inquiry, const char *path, const cJSON **reply)
+{
+	*reply = api_get(inquiry->api, path, inquiry->error);
+	if (*reply)
+		return true;
+	if (api_refusal(inquiry->api) != HTTP_FORBIDDEN &&
+	    api_refusal(inquiry->api) != HTTP_NOT_FOUND)
+		return false;
+	if (!inquiry->refused)
+		outcome_note(
+			inquiry->outcome, true,
+			"An opt-in may have been missed, which would leave an anchor where it was. "
+			"Give the job `pull-requests: read`, or use reset-anchor. %s",
+			inquiry->error->message);
+	inquiry->refused = true;
+	return true;
+}
+
+static bool add_once(struct strings *shas, const char *sha)
+{
+	if (!api_sha(sha))
+		return false;
+	VEC_EACH (known, *shas)
+		if (text_equal(*known, sha))
+			return false;
+	VEC_PUSH(*shas, sha);
+	return true;
+}
+
+static void scan_commit(struct inquiry *inquiry, const cJSON *commit)
+{
+	flags_scan(inquiry->flags, json_get_string(json_get(commit, "commit"), "message"));
+}
+
+static bool scan_pulls(struct inquiry *inquiry, const char *sha)
+{
+	struct arena *arena = api_arena(inquiry->api);
+	const cJSON *pulls, *pull, *commit;
+
+	if (!ask(inquiry, arena_printf(arena, "/commits/%s/pulls", sha), &pulls))
+		return false;
+	cJSON_ArrayForEach (pull, pulls) {
+		const char *head = json_get_string(json_get(pull, "head"), "sha");
+
+		if (!json_get(pull, "merged_at") || !add_once(&inquiry->scanned, head))
+			continue;
+		flags_scan(inquiry->flags, json_get_string(pull, "title"));
+		if (!ask(inquiry, arena_printf(arena, "/commits/%s?per_page=1", head), &commit))
+			return false;
+		scan_commit(inquiry, commit);
+	}
+	return true;
+}
+
+bool merged_read_flags(struct api *api, const struct event *event, const char *since,
+		       struct flags *flags, struct outcome *outcome, struct error *error)
+{
+	struct inquiry inquiry = { api, flags, outcome, .error = error };
+	const cJSON *range, *commit;
+
+	/* Another run of the same commit has merged nothing. */
+	if (text_equal(since, event->head_sha))
+		return true;
+	flags_scan(flags, event->message);
+	cJSON_ArrayForEach (commit, event->commits)
+		flags_scan(flags, json_get_string(commit, "message"));
+	bool ok = ask(&inquiry,
+		      arena_printf(api_arena(api), "/compare/%s...%s", since, event->head_sha),
+		      &range);
+
+	cJSON_ArrayForEach (commit, json_get(range, "commits")) {
+		scan_commit(&inquiry, commit);
+		add_once(&inquiry.commits, json_get_string(commit, "sha"));
+	}
+	add_once(&inquiry.commits, event->head_sha);
+	for (size_t i = 0; ok && i < MIN_OF(inquiry.commits.count, MOST_COMMITS_ASKED); i++)
+		ok = scan_pulls(&inquiry, inquiry.commits.items[inquiry.commits.count - 1 - i]);
+	VEC_RELEASE(inquiry.commits);
+	VEC_RELEASE(inquiry.scanned);
+	return ok || error_prefix(error, "The flags of the merged changes could not be read. ");
+}

@@ -1,0 +1,17 @@
+/* merged.h - the flags of the changes that have reached a baseline branch since its last baseline.
+ */
+#ifndef KREPLAY_GITHUB_MERGED_H
+#define KREPLAY_GITHUB_MERGED_H
+
+#include "compare/flags.h"
+
+struct api;
+struct event;
+
+/* Adds the flags in the commits after `since`, and in the titles and head commits of their pull
+ * requests, which a merge may leave out of its own message. Runs that were cancelled lose none
+ * this way. What the token may not read is a warning; any other failure is an error. */
+bool merged_read_flags(struct api *api, const struct event *event, const char *since,
+		       struct flags *flags, struct outcome *outcome, struct error *error);
+
+#endif

@@ -1,0 +1,275 @@
+"""Benchmarks through `kreplay ci`: the files' way into the artifact, history and anchors."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from api_description import checked_reply
+from fake_github import REPOSITORY, Reply, sha
+from runner import KREPLAY, ROOT
+from test_action import run_action, script
+from tiny_captures import write_capture
+
+HISTORY = "benchmarks/kreplay-history.json"
+
+
+class Project:
+    """A repository whose one benchmark, gemm, takes so many milliseconds."""
+
+    def __init__(self, github, job):
+        self.github, self.job = github, job
+        self.tip = self.artifact = None
+
+    def ci(self, time, *options, text=None):
+        (self.job.workspace / "out").mkdir(exist_ok=True)
+        (self.job.workspace / "out" / "bench.csv").write_text(text or f"gemm,{time},ms\n")
+        report = self.job.folder / "report.json"
+        command = [KREPLAY, "ci", "--benchmarks", "out/*.csv", "--json", report, *options]
+        step = self.job.run(command, {"KREPLAY_NVRTC": "/nonexistent"})
+        step.report = json.loads(report.read_text())
+        return step
+
+    def pull(self, time, *options, message="Tune"):
+        self.job.pull_request(message)
+        return self.ci(time, *options)
+
+    def reply(self, path, body):
+        full = checked_reply(f"/repos/{REPOSITORY}{path}", {}, 200, body)
+        self.github.fail(f"{path}$", Reply(200, full))
+
+    def land(self, message, title=None, head_message=None):
+        """Adds a commit to master: with a title or a head commit's message, a pull request's."""
+        commit = sha(("master", len(self.github.messages)))
+        self.github.messages[commit] = message
+        pulls = []
+        if title or head_message:
+            self.github.messages[sha(commit)] = head_message or "Tune"
+            merged = {"title": title or "Tune", "merged_at": "2026-01-01T00:00:00Z"}
+            pulls = [merged | {"head": {"sha": sha(commit)}}]
+        self.reply(f"/commits/{commit}/pulls", pulls)
+        return commit
+
+    def push(self, time, *options, message="Merge", earlier=(), text=None, **pull):
+        """`earlier` are commits that landed since the last baseline, and whose runs failed."""
+        commit = self.land(message, **pull)
+        commits = [self.github.commit(each) for each in (*earlier, commit)]
+        self.reply(f"/compare/{self.tip}...{commit}", {"commits": commits})
+        head = {"id": commit, "message": message}
+        payload = {"ref": "refs/heads/master", "after": commit, "repository": self.job.repository}
+        self.job.event("push", payload["ref"], commit, payload | {"head_commit": head})
+        step = self.ci(time, *options, text=text)
+        if step.outputs["upload"] == "true":
+            self.tip = commit
+            self.artifact = Path(step.outputs.get("capture", self.job.workspace / "capture"))
+            age = 1 / (len(self.github.runs) + 1)
+            self.github.add_run(self.artifact, head_sha=commit, age=age)
+            self.github.runs.insert(0, self.github.runs.pop())
+        return step
+
+    def pushes(self, *times):
+        for time in times:
+            step = self.push(time)
+            assert step.result == (0, "baseline"), step
+        return step
+
+
+@pytest.fixture
+def project(github, job):
+    return Project(github, job)
+
+
+def test_a_project_with_only_benchmarks(project):
+    assert project.pull(10).result == (0, "skipped")
+    project.pushes(10)
+    assert (project.artifact / "benchmarks" / "bench.csv").read_text() == "gemm,10,ms\n"
+    assert project.pull(10.2).result == (0, "pass")
+    step = project.pull(12)
+    assert step.result == (1, "fail"), step
+    assert "10 ms -> 12 ms (+20.0%)" in step.text("error")
+    assert project.pull(12, message="[run_process_replay]").result == (0, "accepted")
+
+
+@pytest.mark.parametrize("inputs", [{"benchmarks": "*.csv"}, {"config": "kreplay.json"}])
+def test_the_action_gets_no_nvrtc_for_benchmarks_alone(github, job, tmp_path, inputs):
+    action = tmp_path / "action"
+    script(action / "entrypoint.sh", (ROOT / "entrypoint.sh").read_text())
+    script(action / "scripts" / "nvrtc.sh", "exit 1")
+    (job.workspace / "kreplay.json").write_text('{"benchmarks": ["*.csv"]}')
+    (job.workspace / "bench.csv").write_text("gemm,10,ms\n")
+    job.push("refs/heads/master")
+    step = run_action(job, inputs, action)
+    assert step.result == (0, "baseline"), step
+    github.add_run(Path(step.outputs["capture"]))
+    (job.workspace / "bench.csv").write_text("gemm,11,ms\n")
+    job.pull_request()
+    assert run_action(job, inputs, action).result == (1, "fail")
+    assert run_action(job, inputs | {"threshold": 15}, action).result == (0, "pass")
+
+
+def test_a_pull_requests_run_never_becomes_the_baseline(github, project):
+    project.pushes(10)
+    for _ in range(2):
+        step = project.pull(20, "--capture", "capture")
+        assert (step.result, step.outputs["upload"]) == ((1, "fail"), "false")
+        assert step.report["findings"][0]["change"] == pytest.approx(1)
+        github.add_run(project.job.workspace / "capture", age=0, event="pull_request")
+        github.runs.insert(0, github.runs.pop())
+
+
+def test_a_report_that_is_too_long_keeps_the_worst_and_the_total(project):
+    name = "k{}" + "/long-name" * 25
+    project.push(None, text="".join(f"{name.format(i)},1,ms\n" for i in range(5000)))
+    project.job.pull_request()
+    step = project.ci(
+        None, text="".join(f"{name.format(i)},{2 + i // 4999},ms\n" for i in range(5000))
+    )
+    assert step.result == (1, "fail")
+    assert len(step.summary.encode()) < 2**20
+    assert "5000 slower" in step.summary and "more findings" in step.summary
+    assert step.summary.index("k4999/") < step.summary.index("k0/")
+    assert len(step.report["findings"]) == 5000
+
+
+def test_three_small_losses_are_caught_and_the_trend_is_shown(project):
+    project.pushes(100)
+    first = project.tip
+    last = project.pushes(104, 108.2)
+    assert [(found["kind"], found["fails"]) for found in last.report["findings"]] == [
+        ("slower", False)
+    ]
+    assert not last.annotations("error")
+    step = project.pull(112.5)
+    assert step.result == (1, "fail"), step
+    assert f"(+12.5%) against the anchor (first run, commit {first[:12]})" in step.text("error")
+    assert "100 ms, 104 ms, 108.2 ms" in step.text("error")
+    assert "▁▃▆█" in step.summary
+    (row,) = step.report["benchmarks"]["results"]
+    assert (row["trend"], row["anchor"]["value"]) == ([100, 104, 108.2], 100)
+
+
+@pytest.mark.parametrize("where", ["message", "title", "head_message"])
+def test_an_accepted_slowdown_blocks_nobody(project, where):
+    project.pushes(100)
+    step = project.push(130, **{where: "Safer [run_process_replay: slower]"})
+    assert "The anchor moved (accepted change)" in step.log
+    assert project.pull(130).result == (0, "pass")
+    assert project.pull(140).result == (1, "fail")
+
+
+def test_an_opt_in_outlives_a_cancelled_run(project):
+    project.pushes(100)
+    project.push(130, earlier=[project.land("Merge", title="[run_process_replay]")])
+    assert project.pull(130).result == (0, "pass")
+
+
+@pytest.mark.parametrize("reset", ["--reset-anchor", "--reset-anchor=ge*"])
+def test_a_slowdown_that_nobody_accepted_stays_until_a_reset(project, reset):
+    project.pushes(100)
+    project.push(130, "--reset-anchor=other", message="[run_process_replay: kernels]")
+    assert project.pull(130, reset).result == (1, "fail")
+    assert project.pull(100).result == (0, "pass")
+    project.push(130, reset)
+    assert project.pull(130).result == (0, "pass")
+
+
+def test_one_lucky_run_blocks_nobody_but_a_gain_that_repeats_is_kept(project):
+    project.pushes(100, 60)
+    assert project.pull(100).result == project.pull(60).result == (0, "pass")
+    project.pushes(61)
+    assert project.pull(100).result == (1, "fail")
+
+
+def test_the_anchor_outlives_a_run_that_gave_no_value(project):
+    project.pushes(100, "failed")
+    assert project.pull(100).result == (0, "pass")
+    assert project.pull(120).result == (1, "fail")
+
+
+def test_the_history_is_bounded(project):
+    project.push(None, text="gemm,100,ms\ngone,1,ms\n")
+    project.pushes(*[100] * 31)
+    (series,) = json.loads((project.artifact / HISTORY).read_text())["series"]
+    assert series["values"] == [0.1] * 30
+
+
+def test_a_failing_api_never_restarts_the_history_quietly(github, project):
+    project.pushes(100)
+    github.fail("/actions/", Reply(422, {"message": "Unprocessable"}))
+    assert project.push(130).result == (2, "error")
+    step = project.push(130, "--reset-anchor")
+    assert step.result == (0, "baseline") and "history starts again" in step.text("warning")
+
+
+def test_an_expired_predecessor_restarts_the_history_with_a_warning(github, project):
+    project.pushes(100)
+    github.artifacts[0]["expired"] = True
+    assert "history starts again" in project.pushes(130).text("warning")
+
+
+def test_pull_requests_that_the_token_may_not_read_are_a_warning(github, project):
+    project.pushes(100)
+    github.fail("/pulls$", Reply(403, {"message": "Resource not accessible by integration"}))
+    step = project.push(130, title="[run_process_replay]")
+    assert step.result == (0, "baseline") and "pull-requests: read" in step.text("warning")
+
+
+def test_a_damaged_history_is_an_error_that_a_baseline_run_mends(github, project):
+    project.pushes(100)
+    (project.artifact / HISTORY).write_text('{"version": 1, "series": [{}]}')
+    github.add_artifact(github.runs[0], project.artifact)
+    step = project.pull(100)
+    assert step.status == 2 and HISTORY in step.log
+    assert "history starts again" in project.pushes(100).text("warning")
+    assert project.pull(100).result == (0, "pass")
+
+
+@pytest.mark.parametrize("form", ["folder", "file", "zip"])
+def test_benchmarks_join_a_capture_of_any_form(project, form):
+    def capture(value):
+        folder = project.job.workspace / "capture"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        file = write_capture(folder / "kernels.jsonl", {"scale": value})
+        with zipfile.ZipFile(folder.with_suffix(".zip"), "w") as archive:
+            archive.write(file, file.name)
+        return "--capture", {"folder": folder, "file": file, "zip": folder.with_suffix(".zip")}[
+            form
+        ]
+
+    assert project.push(10, *capture(1)).result == (0, "baseline")
+    assert (project.artifact / HISTORY).exists()
+    assert project.pull(10, *capture(1)).result == (0, "pass")
+    findings = project.pull(20, *capture(2)).report["findings"]
+    assert {"code", "slower"} <= {finding["kind"] for finding in findings}
+
+
+def test_globs_folders_and_exclusions(project):
+    paths = ["a/x.tsv", "a/b/c/x.tsv", "a/b/skip.tsv", "my results/y.txt", ".saved/deep/z"]
+    for index, path in enumerate(paths):
+        (project.job.workspace / path).parent.mkdir(parents=True, exist_ok=True)
+        (project.job.workspace / path).write_text(f"k{index}\t1\tms\n")
+    globs = "a/**/*.tsv\n!**/skip.*\n\nmy results/*\n.saved, a/x.tsv"
+    project.push(1, "--benchmarks", globs)
+    project.job.pull_request()
+    rows = project.ci(1, "--benchmarks", globs).report["benchmarks"]["results"]
+    assert {row["name"]: row["samples"] for row in rows} == {
+        name: 1 for name in ("gemm", "k0", "k1", "k3", "k4")
+    }
+
+
+@pytest.mark.parametrize("event", ["push", "pull"])
+@pytest.mark.parametrize(
+    "glob, message",
+    [
+        ("results/*.json", "no file matches 'results/*.json'"),
+        ("empty.json", "empty.json: the file is empty"),
+        ("*.txt", "notes.txt: not in a known benchmark format"),
+    ],
+)
+def test_bad_files_stop_every_kind_of_run(project, event, glob, message):
+    (project.job.workspace / "empty.json").write_text("")
+    (project.job.workspace / "notes.txt").write_text("Nothing to see.\n")
+    step = getattr(project, event)(1, "--benchmarks", glob)
+    assert step.result == (2, "error") and message in step.text("error")
