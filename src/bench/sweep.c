@@ -43,22 +43,46 @@ static bool is_listed(const struct strings *names, const char *name)
 	return false;
 }
 
-static size_t count_x_columns(const struct reader *reader, const struct table *table)
+static bool has_unit(const char *heading)
+{
+	struct span name;
+
+	return unit_split_label(span_of(heading), &name).data;
+}
+
+static bool has_x_without_unit(const struct row *header)
+{
+	for (size_t i = 0; i < header->count; i++)
+		if (!has_unit(header->cells[i]))
+			return true;
+	return false;
+}
+
+/* One flag per column. */
+static const bool *find_x_columns(struct reader *reader, const struct table *table)
 {
 	const struct strings *listed = &reader->settings->x_columns;
 	const struct row *header = table->rows.items;
-	bool configured = is_listed(listed, header->cells[0]);
-	struct span name;
-	size_t count = 1;
+	bool *is_x = ARENA_NEW(&reader->scratch, bool, header->count);
+	bool configured = is_listed(listed, header->cells[0]), labelled = false, any_y = false;
 
 	/* Newer versions label every y column with its unit. */
-	for (size_t i = 1; !configured && i < header->count; i++)
-		if (unit_split_label(span_of(header->cells[i]), &name).data)
-			return i;
-	while (count + 1 < header->count && (is_listed(listed, header->cells[count]) ||
-					     (!configured && looks_like_x(table, count))))
-		count++;
-	return count;
+	for (size_t i = 1; i < header->count; i++)
+		labelled |= has_unit(header->cells[i]);
+	for (size_t i = 0; i < header->count; i++) {
+		const char *heading = header->cells[i];
+
+		if (configured || is_listed(listed, heading))
+			is_x[i] = is_listed(listed, heading);
+		else if (labelled)
+			is_x[i] = !has_unit(heading) || (!i && !has_x_without_unit(header));
+		else
+			is_x[i] = !i || looks_like_x(table, i);
+		any_y |= !is_x[i];
+	}
+	if (!any_y && header->count > 1)
+		is_x[header->count - 1] = false;
+	return is_x;
 }
 
 static void add_x(struct reader *reader, struct strbuf *name, const struct table *table,
@@ -83,16 +107,19 @@ static const char *unit_in_title(const char *plot)
 bool sweep_add(struct reader *reader, const struct table *table, const char *plot, const char *unit)
 {
 	const struct row *header = table->rows.items;
-	size_t x_count = count_x_columns(reader, table);
+	const bool *is_x = find_x_columns(reader, table);
 	struct strbuf name = STRBUF_INIT;
 	bool ok = true;
 
 	for (const struct row *row = header + 1; ok && row < header + table->rows.count; row++) {
 		strbuf_set_size(&name, 0);
 		strbuf_puts(&name, plot);
-		for (size_t i = 0; i < x_count; i++)
-			add_x(reader, &name, table, header->cells[i], row->cells[i]);
-		for (size_t i = x_count; ok && i < header->count; i++) {
+		for (size_t i = 0; i < header->count; i++)
+			if (is_x[i])
+				add_x(reader, &name, table, header->cells[i], row->cells[i]);
+		for (size_t i = 0; ok && i < header->count; i++) {
+			if (is_x[i])
+				continue;
 			struct span column,
 				label = unit_split_label(span_of(header->cells[i]), &column);
 			struct entry entry = { .unit = unit ? unit : unit_in_title(plot) };

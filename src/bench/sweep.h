@@ -1,10 +1,10 @@
-/* sweep.h - Triton's kind of table: leading columns say what was run, the others how fast. */
+/* sweep.h - Triton's kind of table: x columns say what was run, the others how fast. */
 #ifndef KREPLAY_BENCH_SWEEP_H
 #define KREPLAY_BENCH_SWEEP_H
 
 #include "bench/table.h"
 
-/* Adds a result, named "PLOT X=1 COLUMN", per cell after the x columns. The first row is the
+/* Adds a result, named "PLOT X=1 COLUMN", per cell outside the x columns. The first row is the
  * header, and all are equally long. `unit`, which may be NULL, is for columns that name none. */
 bool sweep_add(struct reader *reader, const struct table *table, const char *plot,
 	       const char *unit);

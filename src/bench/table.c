@@ -90,7 +90,8 @@ static void split(struct table *table, struct span text, struct arena *arena)
 		}
 		const struct row *row = table_add_row(table, &cells, line, arena);
 
-		if (!row_width(row) || (hash && (row_width(row) == 1 || row->cells[0][1] == ' ')))
+		if (!row_width(row) || text_starts(row->cells[0], "```") ||
+		    (hash && (row_width(row) == 1 || row->cells[0][1] == ' ')))
 			table->rows.count--;
 	}
 	VEC_RELEASE(cells);

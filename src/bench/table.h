@@ -24,7 +24,7 @@ struct row *table_add_row(struct table *table, const struct strings *cells, size
 void table_release(struct table *table);
 
 /* Splits the text at tabs, semicolons, commas and bars in turn, until `read` recognises a table.
- * Blank rows and comments are left out. */
+ * Blank rows, comments and Markdown's fences are left out. */
 enum reading table_read_delimited(struct reader *reader, struct span text,
 				  enum reading (*read)(struct reader *, struct table *));
 /* Drops what stands above row `header`, and repeats of that row. Then checks that each row fits

@@ -97,6 +97,7 @@ def test_damaged_files_never_crash(gate, name):
         ("name,value,unit\na,1,ms\nb,2\n", "line 3 has 2 cells, but the table has 3 columns"),
         ("name,value,unit\na,1,234.5,ms\n", "line 2 has 4 cells"),
         ("name,value,unit\na,12.5.1,ms\n", "line 2: '12.5.1' is not a number"),
+        ("a,about 1,ms\nb,2,ms\n", "line 1: 'about 1' is not a number"),
         ('name,value,unit\n"a,1,ms\n', "line 2: a quote is never closed"),
         ("name\tvalue\tunit\na\t1,234\tms\n", "line 2: the mark in '1,234' may set off"),
         ("p:\n   N  A  ...  Z\n0  1.0  2.0  ...  3.0\n[1 rows x 9 columns]\n", "pandas shortened"),
@@ -161,6 +162,8 @@ def test_one_name_may_have_a_time_and_a_rate(gate):
         ),
         ("N,dtype,Triton\n1.0,fp16,5.5\n", ["N=1 dtype=fp16 Triton"]),
         ("N;Triton (ms)\n1024,000000;0,250000\n", ["N=1024 Triton"]),
+        ("A (ms),B (ms),N\n2.5,3.5,8.0\n", ["N=8 A", "N=8 B"]),
+        ("```csv\nN,Triton,dtype\n8.0,2.5,fp8\n```\n", ["N=8 dtype=fp8 Triton"]),
         (",N,Triton\n0,8.0,1.5\n", ["N=8 Triton"]),
     ],
 )
@@ -232,6 +235,11 @@ def test_tilegyms_two_kinds_of_file_count_once_and_name_the_gpu(gate):
 
     assert gate.read(folder("B200")).rows["mm N=8 CuTile"]["samples"] == 1
     assert gate.diff(folder("B200"), folder("RTX 5090")).kinds == {"mm N=8 CuTile": "unclear"}
+
+
+def test_tilegym_with_sorted_keys(gate):
+    text = json.dumps(tilegym({"M": "8.0", "K": 4.0, "CuTile": 1.5}), sort_keys=True)
+    assert gate.read(text).values == {"mm M=8 K=4 CuTile": 1.5}
 
 
 def test_bencher_version_1_and_its_ignore_suffix(gate):

@@ -73,6 +73,10 @@ static bool is_bare_result(const struct row *row)
 {
 	size_t width = row_width(row);
 
+	/* With a unit, even a row whose value is garbled is no title. */
+	if (width == 3 && unit_parse(row->cells[2]).known && !cell_is_number(row->cells[0]) &&
+	    strpbrk(row->cells[1], "0123456789"))
+		return true;
 	if (width < 2 || width > 3 || !row->cells[0][0] || !cell_is_value(row->cells[1]))
 		return false;
 	return width == 2 ? !cell_is_number(row->cells[0]) : !cell_is_value(row->cells[2]);
@@ -91,10 +95,9 @@ static size_t supply_header(struct reader *reader, struct table *table)
 		width = MAX_OF(width, row_width(&table->rows.items[i]));
 	const struct row *above = first ? &table->rows.items[first - 1] : NULL;
 
-	/* Two columns under headings of their own are a sweep; and a row above is no title if it
-	 * has a unit. */
-	if (!width || (above && row_width(above) > 1 &&
-		       (width == 2 || (above->count > 2 && unit_parse(above->cells[2]).known))))
+	/* Under headings of their own, two columns or numbers for names are a sweep. */
+	if (!width ||
+	    (above && row_width(above) > 1 && (width == 2 || cell_is_number(above[1].cells[0]))))
 		return absent;
 	for (enum role role = 0; role < MIN_OF(width, 3); role++)
 		VEC_PUSH(cells, headings[role][0]);

@@ -21,11 +21,16 @@ static bool read_table(struct reader *reader, const cJSON *benchmark, size_t ind
 
 	if (!name)
 		return false;
-	cJSON_ArrayForEach (config, configs)
-		if (cJSON_IsObject(config))
+	/* The first x is the one string, and leads even if a tool has sorted the keys. */
+	for (int strings = 1; strings >= 0; strings--)
+		cJSON_ArrayForEach (config, configs)
 			cJSON_ArrayForEach (cell, config)
-				if (map_keep_first(&known, span_of(cell->string), cell) == cell)
+				if (cell->string &&
+				    (!strings || (cJSON_IsString(cell) && !columns.count)) &&
+				    !map_get(&known, span_of(cell->string))) {
+					map_keep_first(&known, span_of(cell->string), cell);
 					VEC_PUSH(columns, cell->string);
+				}
 	table_add_row(&table, &columns, 0, &reader->scratch);
 	cJSON_ArrayForEach (config, configs) {
 		struct row *row = table_add_row(&table, &columns, 0, &reader->scratch);

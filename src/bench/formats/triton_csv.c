@@ -6,8 +6,7 @@ static bool is_header(const struct row *row, const struct row *next)
 {
 	size_t width = row_width(row);
 
-	if (width < 2 || next->count < width || row_width(next) > width ||
-	    !cell_is_value(next->cells[width - 1]))
+	if (width < 2 || next->count < width || row_width(next) > width)
 		return false;
 	/* pandas' index, if it was saved, has no name. */
 	for (size_t i = !row->cells[0][0]; i < width; i++)
