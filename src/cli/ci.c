@@ -8,16 +8,13 @@
 #include "cli/commands.h"
 #include "cli/gather.h"
 #include "cli/succession.h"
-#include "github/baseline.h"
 #include "github/event.h"
+#include "github/fetched.h"
 #include "github/intent.h"
 #include "github/publish.h"
 
-#define DEFAULT_ARTIFACT_NAME "kreplay"
-
 struct job {
 	const struct options *options;
-	const char *artifact_name;
 	struct api *api;
 	struct event event;
 	struct capture *head;
@@ -84,7 +81,7 @@ static void skip_for_want_of_baseline(struct job *job)
 		&job->outcome, true,
 		"%s has no baseline, so nothing was compared: no successful run of the workflow "
 		"there has an artifact named '%s'. %s",
-		branch, job->artifact_name,
+		branch, job->options->artifact_name,
 		job->event.base_keeps_baselines
 			? "The next successful push to that branch makes one."
 			: "To keep baselines for that branch, list it in baseline-branches.");
@@ -96,7 +93,7 @@ static struct capture *load_baseline(struct job *job, const struct baseline *bas
 				     struct outcome *outcome)
 {
 	const char *shown_as = arena_printf(&outcome->arena, "artifact '%s' of run %" PRIu64,
-					    job->artifact_name, baseline->run.id);
+					    job->options->artifact_name, baseline->run.id);
 
 	record_baseline(job, baseline->run);
 	return check_load(job->options, baseline->file, shown_as, outcome);
@@ -105,8 +102,13 @@ static struct capture *load_baseline(struct job *job, const struct baseline *bas
 static bool fetch_baseline(struct job *job, struct baseline *baseline, struct error *error)
 {
 	struct baseline_query query = { job->options->workflow, job->event.base_branch,
-					job->artifact_name };
+					job->options->artifact_name };
+	const char *folder = job->options->baseline;
 
+	if (folder && !fetched_load(folder, &query, api_arena(job->api), baseline, error))
+		return false;
+	if (folder && baseline->state == BASELINE_FOUND)
+		return true;
 	return baseline_fetch(job->api, &query, baseline, error) ||
 	       error_prefix(error, "The baseline could not be fetched. ");
 }
@@ -243,12 +245,7 @@ static bool run_job(struct job *job, struct error *error)
 
 int command_ci(const struct options *options)
 {
-	struct job job = {
-		.options = options,
-		.artifact_name =
-			options->artifact_name ? options->artifact_name : DEFAULT_ARTIFACT_NAME,
-		.api = api_new(),
-	};
+	struct job job = { .options = options, .api = api_new() };
 	struct error error;
 
 	if (!run_job(&job, &error))

@@ -6,6 +6,7 @@ struct options;
 
 int command_diff(const struct options *options);
 int command_ci(const struct options *options);
+int command_fetch(const struct options *options);
 int command_capture(const struct options *options);
 int command_doctor(const struct options *options);
 

@@ -2,17 +2,19 @@
 
 #define AT(member) offsetof(struct options, member)
 
-enum { COMPARING = FOR_DIFF | FOR_CI };
+enum { COMPARING = FOR_DIFF | FOR_CI, FETCHING = FOR_CI | FOR_FETCH };
 
 const struct option_row option_table[] = {
 	{ "capture", "PATH", OPTION_TEXT, FOR_CI, AT(capture), NULL,
 	  "the head capture: a file, a folder, a zip or a tar" },
-	{ "artifact-name", "NAME", OPTION_TEXT, FOR_CI, AT(artifact_name), NULL,
-	  "the artifact that holds the baseline (default: kreplay)" },
-	{ "workflow", "FILE", OPTION_TEXT, FOR_CI, AT(workflow), NULL,
+	{ "artifact-name", "NAME", OPTION_TEXT, FETCHING, AT(artifact_name), "kreplay",
+	  "the artifact that holds the baseline" },
+	{ "workflow", "FILE", OPTION_TEXT, FETCHING, AT(workflow), NULL,
 	  "the workflow whose runs give the baseline (default: this one)" },
-	{ "baseline-branches", "LIST", OPTION_TEXT, FOR_CI, AT(baseline_branches), NULL,
+	{ "baseline-branches", "LIST", OPTION_TEXT, FETCHING, AT(baseline_branches), NULL,
 	  "branches whose runs upload a baseline (default: the default branch)" },
+	{ "baseline", "DIR", OPTION_TEXT, FOR_CI, AT(baseline), NULL,
+	  "use the baseline that `kreplay fetch` left here, if it left one" },
 	{ "summary", "FILE", OPTION_TEXT, FOR_CI, AT(summary), NULL,
 	  "also write the step summary here" },
 
@@ -22,9 +24,9 @@ const struct option_row option_table[] = {
 	{ "policy", "accept-when-flagged|assert-when-flagged", OPTION_CHOICE, COMPARING,
 	  AT(policy.mode), "accept-when-flagged",
 	  "whether [run_process_replay] accepts changes or forbids them" },
-	{ "message", "TEXT", OPTION_TEXT, COMPARING, AT(message), NULL,
+	{ "message", "TEXT", OPTION_TEXT, COMPARING | FOR_FETCH, AT(message), NULL,
 	  "the commit message, to look for flags in" },
-	{ "config", "FILE", OPTION_TEXT, COMPARING, AT(config), NULL,
+	{ "config", "FILE", OPTION_TEXT, COMPARING | FOR_FETCH, AT(config), NULL,
 	  "a JSON file of these options, and of settings by name" },
 
 	{ "benchmarks", "GLOBS", OPTION_LIST, FOR_CI, AT(benchmarks), NULL,
@@ -67,7 +69,7 @@ const struct option_row option_table[] = {
 	{ "jobs", "N", OPTION_NUMBER, COMPARING, AT(compare.replay.jobs), NULL,
 	  "compiler processes, and threads of the CPU device (default: the usable cores)" },
 
-	{ "output", "DIR", OPTION_TEXT, FOR_CAPTURE, AT(output), NULL,
+	{ "output", "DIR", OPTION_TEXT, FOR_CAPTURE | FOR_FETCH, AT(output), NULL,
 	  "the folder to write; also -o" },
 	{ "replace", NULL, OPTION_SWITCH, FOR_CAPTURE, AT(record.replace), NULL,
 	  "replace a capture that the folder holds" },

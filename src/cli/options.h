@@ -14,6 +14,7 @@ enum command_bit {
 	FOR_CI = 1 << 1,
 	FOR_DOCTOR = 1 << 2,
 	FOR_CAPTURE = 1 << 3,
+	FOR_FETCH = 1 << 4,
 };
 
 /* Strings are borrowed from argv or the arena, and NULL unless given. An empty value, which is how
@@ -34,6 +35,7 @@ struct options {
 	const char *artifact_name;
 	const char *workflow;
 	const char *baseline_branches;
+	const char *baseline;
 	const char *summary;
 	struct strings benchmarks, reset_anchor;
 

@@ -27,6 +27,11 @@ static bool write_summary(const struct outcome *outcome, const char *copy, struc
 	return ok;
 }
 
+bool publish_outputs(const char *lines, struct error *error)
+{
+	return append_to_runner_file("GITHUB_OUTPUT", span_of(lines), error);
+}
+
 /* The file has no escaping, so every value is a word of ours, a number, a checked sha or a folder
  * that we made. */
 static bool write_outputs(const struct outcome *outcome, struct error *error)
@@ -44,7 +49,7 @@ static bool write_outputs(const struct outcome *outcome, struct error *error)
 			      outcome->baseline.commit, outcome->baseline.run_id);
 	if (outcome->staged)
 		strbuf_printf(&lines, "capture=%s\n", outcome->staged);
-	bool ok = append_to_runner_file("GITHUB_OUTPUT", strbuf_span(&lines), error);
+	bool ok = publish_outputs(lines.data, error);
 
 	strbuf_release(&lines);
 	return ok;

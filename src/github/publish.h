@@ -10,4 +10,7 @@ struct outcome;
  * name are left out. If one cannot be written, the outcome becomes an error. */
 void publish_outcome(struct outcome *outcome, const char *summary_copy);
 
+/* Sets outputs of the step from "name=value" lines, which must hold no foreign text. */
+bool publish_outputs(const char *lines, struct error *error);
+
 #endif

@@ -16,7 +16,7 @@ from tiny_captures import write_capture
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 MAIN_STEP = ACTION["runs"]["steps"][0]
 ACTION_ONLY = {"token", "cuda-version"}
-FLAG_ONLY = {"help", "json", "summary", "message"}
+FLAG_ONLY = {"help", "json", "summary", "message", "baseline"}
 
 
 def run_action(job, inputs, action_path=ROOT, **env):
