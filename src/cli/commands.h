@@ -8,6 +8,8 @@ int command_diff(const struct options *options);
 int command_ci(const struct options *options);
 int command_fetch(const struct options *options);
 int command_capture(const struct options *options);
+int command_replay(const struct options *options);
+int command_show(const struct options *options);
 int command_doctor(const struct options *options);
 
 #endif

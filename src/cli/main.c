@@ -30,6 +30,12 @@ static const struct command {
 	{ "capture", FOR_CAPTURE, command_capture, 1, SIZE_MAX, "-o DIR -- COMMAND...",
 	  "record a command's compiles and launches; exits with its status",
 	  "kreplay capture -o out/capture -- pytest tests/" },
+	{ "replay", FOR_REPLAY, command_replay, 1, 1, "CAPTURE",
+	  "regenerate a capture with the project's own generator",
+	  "kreplay replay base/ --generator 'python generate.py' -o head/" },
+	{ "show", FOR_SHOW, command_show, 1, 1, "CAPTURE",
+	  "list a capture, or print a kernel or a schedule's graph",
+	  "kreplay show out/capture --schedule test_softmax" },
 	{ "doctor", FOR_DOCTOR, command_doctor, 0, 0, "", "say what this machine can do",
 	  "kreplay doctor" },
 };

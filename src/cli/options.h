@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "compare/policy.h"
 #include "compare/settings.h"
+#include "generator/settings.h"
 #include "record/settings.h"
 
 enum command_bit {
@@ -15,6 +16,8 @@ enum command_bit {
 	FOR_DOCTOR = 1 << 2,
 	FOR_CAPTURE = 1 << 3,
 	FOR_FETCH = 1 << 4,
+	FOR_REPLAY = 1 << 5,
+	FOR_SHOW = 1 << 6,
 };
 
 /* Strings are borrowed from argv or the arena, and NULL unless given. An empty value, which is how
@@ -41,6 +44,11 @@ struct options {
 
 	const char *output;
 	struct record_settings record;
+	struct generator_settings generator;
+	struct {
+		const char *kernel, *schedule;
+		bool raw;
+	} show;
 	bool nvrtc_path;
 };
 

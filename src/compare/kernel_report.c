@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "compare/comparison.h"
 #include "compare/costs.h"
+#include "compare/regenerated.h"
 #include "compare/rules.h"
 
 /* How a kernel's inputs differ. */
@@ -186,6 +187,7 @@ static void count_kernels(struct comparison *comparison)
 		[KERNEL_REMOVED] = &outcome->kernels.removed,
 		[KERNEL_ADDED] = &outcome->kernels.added,
 		[KERNEL_IDENTICAL] = &outcome->kernels.identical,
+		[KERNEL_UNJUDGED] = &outcome->kernels.unjudged,
 		[KERNEL_SOURCE] = &outcome->kernels.source,
 		[KERNEL_CODE] = &outcome->kernels.code,
 		[KERNEL_BROKEN] = &outcome->kernels.broken,
@@ -256,6 +258,7 @@ void kernels_report(struct comparison *comparison)
 		report_pair(comparison, *pair);
 	count_kernels(comparison);
 	report_stray_headers(comparison);
+	regenerated_report(comparison);
 	if (comparison->compilers_differ)
 		report_unrecorded(comparison);
 }

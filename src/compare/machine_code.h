@@ -12,6 +12,7 @@ enum kernel_change {
 	KERNEL_REMOVED,
 	KERNEL_ADDED,
 	KERNEL_IDENTICAL,
+	KERNEL_UNJUDGED, /* a generator did not remake it */
 	KERNEL_SOURCE,
 	KERNEL_CODE,
 	KERNEL_BROKEN

@@ -58,6 +58,7 @@ struct finding {
 	unsigned hides; /* for `unclear`: the kinds that could not be ruled out */
 	bool advisory;  /* reported, but fails under no list */
 	bool gated;     /* past --count-threshold, so it fails under every list but `none` */
+	bool undone;    /* for `unclear`: work was left, so the run cannot be green */
 	/* Set by the policy: */
 	bool fails;
 	bool accepted; /* it would have failed but for the commit's flags */
@@ -85,6 +86,7 @@ struct outcome {
 	bool compared;          /* if not, the counts below mean nothing */
 	struct {
 		size_t identical, source, code, broken, added, removed; /* distinct kernels */
+		size_t unjudged;                                        /* not regenerated */
 		size_t compiled;                                        /* compiler runs */
 	} kernels;
 	struct {

@@ -39,6 +39,7 @@ struct tally {
 	unsigned failing_kinds;
 	const struct finding *hiding; /* an `unclear` that hides a kind which the user listed */
 	unsigned hidden_kinds;
+	const struct finding *undone;
 };
 
 static struct tally mark_findings(const struct policy *policy, const struct flags *flags,
@@ -67,6 +68,8 @@ static struct tally mark_findings(const struct policy *policy, const struct flag
 			tally.hiding = finding;
 			tally.hidden_kinds = hidden;
 		}
+		if (finding->undone && !tally.undone)
+			tally.undone = finding;
 	}
 	return tally;
 }
@@ -150,6 +153,11 @@ void policy_apply(const struct policy *policy, const struct flags *flags, struct
 		outcome_conclude(outcome, VERDICT_FAIL, "%zu finding%s.", tally.failing,
 				 tally.failing == 1 ? " fails" : "s fail");
 		outcome->next_step = advice_on_failure(policy, tally.failing_kinds);
+	} else if (tally.undone) {
+		conclude_error(outcome,
+			       arena_printf(&outcome->arena, "Work was left undone: %s: %s.",
+					    tally.undone->name, tally.undone->message),
+			       "Raise the limit that stopped it, since what is left could fail.");
 	} else if (no_benchmark_was_judged(outcome)) {
 		conclude_error(outcome, "None of the benchmarks could be judged.",
 			       "Remove the causes that their findings give.");

@@ -89,6 +89,8 @@ static void add_totals(cJSON *report, const struct outcome *outcome)
 	add_count(kernels, "broken", outcome->kernels.broken);
 	add_count(kernels, "added", outcome->kernels.added);
 	add_count(kernels, "removed", outcome->kernels.removed);
+	if (outcome->kernels.unjudged)
+		add_count(kernels, "unjudged", outcome->kernels.unjudged);
 	add_count(schedules, "compared", outcome->schedules.compared);
 	add_count(schedules, "launched", outcome->schedules.launched);
 	add_count(schedules, "judged", outcome->schedules.judged);

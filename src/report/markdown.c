@@ -46,7 +46,7 @@ static bool is_markup(char before, char c, char after)
 		return !isalnum((unsigned char)before) || !isalnum((unsigned char)after);
 	if (c == '(')
 		return before == ']';
-	return strchr("\\`*~|<&$", c);
+	return strchr("\\`*~|<>&$", c);
 }
 
 static bool starts_a_link(const char *start, const char *at)
