@@ -52,7 +52,7 @@ int main(void)
 	CUcontext context;
 
 	/* Optional: names the schedule, and says where its annotations go. */
-	setenv("KREPLAY_SCHEDULE", "scale.c:46::scale by three", 1);
+	setenv("KREPLAY_SCHEDULE", "scale.c:48::scale by three", 1);
 	CHECK(cuInit(0));
 	CHECK(cuDevicePrimaryCtxRetain(&context, 0));
 	CHECK(cuCtxSetCurrent(context));

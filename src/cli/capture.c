@@ -31,9 +31,11 @@ static bool find_root(struct session *session)
 	char start[PATH_MAX];
 
 	if (!realpath(given ? given : ".", start))
-		return error_set(&session->error, "%s: %s", given ? given : "the working folder", strerror(errno));
+		return error_set(&session->error, "%s: %s", given ? given : "the working folder",
+				 strerror(errno));
 	session->join.root = arena_strdup(&session->arena, start);
-	for (char *slash = start + strlen(start); !given && slash && slash > start; slash = strrchr(start, '/')) {
+	for (char *slash = start + strlen(start); !given && slash && slash > start;
+	     slash = strrchr(start, '/')) {
 		*slash = '\0';
 		if (access(arena_printf(&session->arena, "%s/.git", start), F_OK) == 0) {
 			session->join.root = arena_strdup(&session->arena, start);
@@ -46,7 +48,8 @@ static bool find_root(struct session *session)
 static bool choose_device(struct session *session)
 {
 	const struct replay_settings *settings = &session->options->compare.replay;
-	struct device *device = settings->device == DEVICE_CPU ? NULL : device_open(settings, &session->error);
+	struct device *device =
+		settings->device == DEVICE_CPU ? NULL : device_open(settings, &session->error);
 
 	session->setup.on_cpu = !device || !device_is_gpu(device);
 	device_close(device);
@@ -56,13 +59,17 @@ static bool choose_device(struct session *session)
 /* Only an NVRTC that the user named is offered: a program mostly brings or finds its own. */
 static bool choose_nvrtc(struct session *session)
 {
-	const char *given = session->options->compare.replay.nvrtc, *variable = getenv("KREPLAY_NVRTC");
+	const char *given = session->options->compare.replay.nvrtc,
+		   *variable = getenv("KREPLAY_NVRTC");
 
 	if (!given && !(variable && *variable))
 		return true;
 	if (!toolkit_find(&session->toolkit, given, &session->error))
 		return false;
 	session->setup.nvrtc = session->toolkit.nvrtc;
+	if (session->toolkit.include_folders.count)
+		session->setup.cuda_root =
+			path_parent(&session->arena, session->toolkit.include_folders.items[0]);
 	return true;
 }
 
@@ -85,15 +92,19 @@ static bool prepare(struct session *session)
 	if (record->replace && record->append)
 		return error_set(&session->error, "give --replace or --append, not both");
 	if (record->part && !is_part(record->part))
-		return error_set(&session->error, "--part '%s': expected I/N with 1 <= I <= N", record->part);
-	session->mode = record->replace ? FOLDER_REPLACE : record->append ? FOLDER_APPEND : FOLDER_FRESH;
+		return error_set(&session->error, "--part '%s': expected I/N with 1 <= I <= N",
+				 record->part);
+	session->mode = record->replace  ? FOLDER_REPLACE
+			: record->append ? FOLDER_APPEND
+					 : FOLDER_FRESH;
 	session->join.max_contents = record->max_contents << 20;
 	session->setup = (struct command_setup){ .words = &options->operands,
 						 .arch = options->compare.replay.arch,
 						 .no_execute = record->no_execute,
 						 .max_input = record->max_input << 10,
 						 .max_contents = session->join.max_contents };
-	return find_root(session) && folder_check(options->output, session->mode, &session->error) &&
+	return find_root(session) &&
+	       folder_check(options->output, session->mode, &session->error) &&
 	       choose_device(session) && choose_nvrtc(session);
 }
 
@@ -115,7 +126,9 @@ static bool record_again(struct session *session, struct capture *first)
 	size_t dropped = ok && !session->status ? join_mark_unstable(first, second) : 0;
 
 	if (dropped)
-		complain("left out %zu kernel%s that only one of the two runs compiled, and neither launched", dropped, text_plural(dropped));
+		complain(
+			"left out %zu kernel%s that only one of the two runs compiled, and neither launched",
+			dropped, text_plural(dropped));
 	join_report_release(&report);
 	capture_free(second);
 	return ok;
@@ -129,7 +142,8 @@ static bool store(struct session *session, struct capture *capture)
 	capture->variant = options->record.variant;
 	capture->partial = options->record.partial || session->interrupted;
 	capture->exit_status = session->status;
-	return folder_store(options->output, session->mode, capture, options->record.part, &session->error);
+	return folder_store(options->output, session->mode, capture, options->record.part,
+			    &session->error);
 }
 
 int command_capture(const struct options *options)
@@ -138,7 +152,8 @@ int command_capture(const struct options *options)
 	struct join_report report = { 0 };
 	struct capture *capture = prepare(&session) ? record_once(&session, &report) : NULL;
 	bool again = options->record.twice && !session.status && !session.interrupted;
-	bool ok = capture && (!again || record_again(&session, capture)) && store(&session, capture);
+	bool ok =
+		capture && (!again || record_again(&session, capture)) && store(&session, capture);
 
 	if (ok)
 		summary_print(capture, &report, &session.setup, options->output);

@@ -21,8 +21,8 @@ static const char *const switches[] = {
 	"CCACHE=0",                   /* tinygrad's cache of compiled kernels */
 	"CUPY_CACHE_IN_MEMORY=1",     /* CuPy's */
 	"USE_PYTORCH_KERNEL_CACHE=0", /* that of PyTorch's jiterator */
-	"LRU=0",                      /* tinygrad's reuse of allocations, which ties tests together */
-	"NO_MEMORY_PLANNER=1",        /* and its packing of several tensors into one */
+	"LRU=0",               /* tinygrad's reuse of allocations, which ties tests together */
+	"NO_MEMORY_PLANNER=1", /* and its packing of several tensors into one */
 };
 
 static bool is_set(const char *setting)
@@ -89,7 +89,8 @@ static void set_variable(struct environment *environment, const char *setting)
 }
 
 /* Either of `first` and `last` may be NULL. */
-static void extend_list(struct environment *environment, const char *name, const char *first, const char *last)
+static void extend_list(struct environment *environment, const char *name, const char *first,
+			const char *last)
 {
 	const char *pieces[] = { first, getenv(name), last };
 	struct strbuf value = STRBUF_INIT;
@@ -101,7 +102,8 @@ static void extend_list(struct environment *environment, const char *name, const
 		}
 	}
 	if (value.size)
-		set_variable(environment, arena_printf(environment->arena, "%s=%s", name, value.data));
+		set_variable(environment,
+			     arena_printf(environment->arena, "%s=%s", name, value.data));
 	strbuf_release(&value);
 }
 
@@ -109,15 +111,18 @@ static bool install_cpu_device(const char *folder, struct arena *arena, struct e
 {
 	const char *device = part_install(PART_CPU_DEVICE, folder, arena, error);
 
-	return device && (symlink(path_name(device), arena_printf(arena, "%s/libcuda.so", folder)) == 0 ||
-			  error_set(error, "%s: cannot make a link: %s", folder, strerror(errno)));
+	return device &&
+	       (symlink(path_name(device), arena_printf(arena, "%s/libcuda.so", folder)) == 0 ||
+		error_set(error, "%s: cannot make a link: %s", folder, strerror(errno)));
 }
 
-static bool prepare(const struct command_setup *setup, const char *folder, struct environment *environment, struct error *error)
+static bool prepare(const struct command_setup *setup, const char *folder,
+		    struct environment *environment, struct error *error)
 {
 	struct arena *arena = environment->arena;
 	struct journal_control control = { .max_input = setup->max_input,
-					   .contents_room = setup->max_contents * JOURNAL_ROOM_FACTOR,
+					   .contents_room =
+						   setup->max_contents * JOURNAL_ROOM_FACTOR,
 					   .no_execute = setup->no_execute };
 	const char *libraries = arena_printf(arena, "%s/lib", folder);
 	const char *hook = part_install(PART_HOOK, libraries, arena, error);
@@ -126,9 +131,13 @@ static bool prepare(const struct command_setup *setup, const char *folder, struc
 	struct statvfs mount;
 
 	if (strpbrk(folder, ":;") || (statvfs(folder, &mount) == 0 && mount.f_flag & ST_NOEXEC))
-		return error_set(error, "%s: no library can be loaded from here (noexec, or a colon in the path); set TMPDIR", folder);
+		return error_set(
+			error,
+			"%s: no library can be loaded from here (noexec, or a colon in the path); set TMPDIR",
+			folder);
 	if (!hook || (setup->on_cpu && !install_cpu_device(libraries, arena, error)) ||
-	    !file_write(arena_printf(arena, "%s/" JOURNAL_CONTROL_FILE, folder), (struct span){ (char *)&control, sizeof control }, error))
+	    !file_write(arena_printf(arena, "%s/" JOURNAL_CONTROL_FILE, folder),
+			(struct span){ (char *)&control, sizeof control }, error))
 		return false;
 	for (char **variable = environ; *variable; variable++)
 		VEC_PUSH(environment->variables, *variable);
@@ -139,9 +148,14 @@ static bool prepare(const struct command_setup *setup, const char *folder, struc
 	set_variable(environment, arena_printf(arena, JOURNAL_FOLDER_VARIABLE "=%s", folder));
 	if (setup->on_cpu)
 		set_variable(environment, arena_printf(arena, CPU_ENV_ARCH "=%s", setup->arch));
+	/* A race that a GPU would let pass is for the comparison to find, not for the tests. */
+	if (setup->on_cpu && !is_set(CPU_ENV_HAZARDS "="))
+		set_variable(environment, CPU_ENV_HAZARDS "=0");
 	extend_list(environment, "LD_PRELOAD", NULL, has_blank ? path_name(hook) : hook);
 	extend_list(environment, "LD_LIBRARY_PATH", setup->on_cpu || has_blank ? libraries : NULL,
 		    setup->nvrtc ? path_parent(arena, setup->nvrtc) : NULL);
+	if (setup->cuda_root && !is_set("CUDA_PATH=") && !is_set("CUDA_HOME="))
+		set_variable(environment, arena_printf(arena, "CUDA_PATH=%s", setup->cuda_root));
 	/* AddressSanitizer otherwise refuses to start behind any preloaded library. */
 	extend_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", NULL);
 	VEC_PUSH(environment->variables, NULL);
@@ -175,7 +189,8 @@ static void wait_for(pid_t child, const sigset_t *awaited, struct command_run *r
 	run->status = WIFSIGNALED(status) ? BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static bool run_command(const struct strings *words, char **envp, struct arena *arena, struct command_run *run, struct error *error)
+static bool run_command(const struct strings *words, char **envp, struct arena *arena,
+			struct command_run *run, struct error *error)
 {
 	static const int passed_on[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	char **argv = ARENA_NEW(arena, char *, words->count + 1);
@@ -202,21 +217,28 @@ static bool check_journals(const char *folder, struct arena *arena, struct error
 {
 	struct journal_control control = { 0 };
 	struct strbuf bytes = STRBUF_INIT;
-	bool ok = file_read(arena_printf(arena, "%s/" JOURNAL_CONTROL_FILE, folder), &bytes, error) ||
-		  error_prefix(error, "the command removed the journals (set TMPDIR to a folder that it leaves alone): ");
+	bool ok =
+		file_read(arena_printf(arena, "%s/" JOURNAL_CONTROL_FILE, folder), &bytes, error) ||
+		error_prefix(
+			error,
+			"the command removed the journals (set TMPDIR to a folder that it leaves alone): ");
 
 	memcpy(&control, bytes.data, MIN_OF(bytes.size, sizeof control));
 	strbuf_release(&bytes);
-	return ok && (!control.failure || error_set(error, "a process could not write its journal in %s (TMPDIR): %s", folder, strerror((int)control.failure)));
+	return ok && (!control.failure ||
+		      error_set(error, "a process could not write its journal in %s (TMPDIR): %s",
+				folder, strerror((int)control.failure)));
 }
 
-bool command_record(const struct command_setup *setup, struct arena *arena, struct command_run *run, struct error *error)
+bool command_record(const struct command_setup *setup, struct arena *arena, struct command_run *run,
+		    struct error *error)
 {
 	struct environment environment = { .arena = arena };
 
 	*run = (struct command_run){ .journals = tempdir_make(arena, "capture", error) };
 	bool ok = run->journals && prepare(setup, run->journals, &environment, error) &&
-		  run_command(setup->words, (char **)environment.variables.items, arena, run, error) &&
+		  run_command(setup->words, (char **)environment.variables.items, arena, run,
+			      error) &&
 		  check_journals(run->journals, arena, error);
 
 	VEC_RELEASE(environment.variables);

@@ -9,9 +9,10 @@
 
 struct command_setup {
 	const struct strings *words;
-	bool on_cpu;       /* offer it the CPU device as its libcuda */
-	const char *arch;  /* that the CPU device says it has */
-	const char *nvrtc; /* or NULL: a library to offer it, should it find none of its own */
+	bool on_cpu;           /* offer it the CPU device as its libcuda */
+	const char *arch;      /* that the CPU device says it has */
+	const char *nvrtc;     /* or NULL: a library to offer it, should it find none of its own */
+	const char *cuda_root; /* or NULL: the folder above that NVRTC's headers */
 	bool no_execute;
 	uint64_t max_input, max_contents; /* bytes */
 };
@@ -23,7 +24,8 @@ struct command_run {
 };
 
 /* Standard input, output and error are the command's. A command that cannot be started is no
- * failure here: it has said so, and its status is 126 or 127. run->status is good even on failure. */
+ * failure here: it has said so, and its status is 126 or 127. run->status is good even on failure.
+ */
 bool command_record(const struct command_setup *setup, struct arena *arena, struct command_run *run,
 		    struct error *error);
 

@@ -5,6 +5,7 @@
 
 /* A register, or the name of a parameter. */
 struct value {
+	bool is_read;         /* by any instruction; assignments leave this alone */
 	uint64_t slots;       /* that it derives from, a bit each */
 	uint64_t loaded_from; /* the slots that it was read through */
 	enum dtype holds;     /* a float type, or BYTES */
@@ -19,10 +20,18 @@ struct statement {
 	size_t result_count, source_count, offset;
 };
 
+/* A compiler may load padding along with its neighbour, so only a register that is read counts. */
+struct struct_load {
+	const struct value *into;
+	struct parameter *param;
+	size_t at, size;
+};
+
 struct pass {
 	struct signature *signature;
 	struct arena *arena, scratch;
 	struct map values;
+	VEC(struct struct_load) loads;
 	struct slot slots[MAX_SLOTS];
 };
 
@@ -35,28 +44,38 @@ static struct value *value_named(struct pass *pass, struct span name)
 	return *slot;
 }
 
+static void assign(struct value *target, struct value value)
+{
+	value.is_read = target->is_read;
+	*target = value;
+}
+
+static struct value *value_read(struct pass *pass, struct span name)
+{
+	struct value *value = value_named(pass, name);
+
+	value->is_read = true;
+	return value;
+}
+
 struct types {
 	enum dtype first, last; /* BYTES unless it is a float */
-	size_t element, count;  /* bytes of the last type, and the length of a vector */
+	size_t element;         /* bytes of the last type */
 };
 
 static struct types types_of(struct span opcode)
 {
-	struct types types = { .count = 1 };
+	struct types types = { 0 };
 	const char *end = opcode.data + opcode.size;
 
 	for (const char *at = opcode.data; (at = memchr(at, '.', (size_t)(end - at)));) {
 		at++;
-		const char *digits = at + strspn(at, "bfsuv");
+		const char *digits = at + strspn(at, "bfsu");
 		size_t number = strtoul(digits, NULL, 10);
 		enum dtype dtype = dtype_named((struct span){ at, (size_t)(digits - at) + 2 });
 
 		if (digits == at || !number)
 			continue;
-		if (*at == 'v') {
-			types.count = number;
-			continue;
-		}
 		types.last = dtype != DTYPE_COUNT && dtypes[dtype].class == CLASS_FLOAT
 				     ? dtype
 				     : DTYPE_BYTES;
@@ -78,8 +97,7 @@ static void read_declarations(struct pass *pass, struct span *rest)
 		if (span_starts(token, ".param"))
 			VEC_PUSH(params, (struct parameter){ types_of(token).last, 0, NULL });
 		else if (last && span_is(token, "["))
-			last->struct_size =
-				MIN_OF(strtoul(token_take_ptx(rest).data, NULL, 0), 1 << 16);
+			last->struct_size = (uint16_t)strtoul(token_take_ptx(rest).data, NULL, 0);
 		else if (last && span_starts(token, ".f"))
 			last->scalar = types_of(token).last;
 		else if (last && token.data[0] != '.' && token_is_word_char(token.data[0]))
@@ -118,11 +136,16 @@ static bool read_statement(struct pass *pass, struct span *rest, struct statemen
 			statement->offset =
 				bracketed ? strtoul(token.data, NULL, 0) : statement->offset;
 		} else if (bracketed) {
-			statement->address = value_named(pass, token);
+			statement->address = value_read(pass, token);
 		} else if (first && statement->result_count < MAX_OPERANDS) {
+			/* Some instructions read what stands first: bar, brx, call and so on. */
+			value_named(pass, token)->is_read |=
+				span_starts(statement->opcode, "b") ||
+				span_starts(statement->opcode, "call") ||
+				span_starts(statement->opcode, "nanosleep");
 			statement->results[statement->result_count++] = value_named(pass, token);
 		} else if (statement->source_count < MAX_OPERANDS) {
-			statement->sources[statement->source_count++] = value_named(pass, token);
+			statement->sources[statement->source_count++] = value_read(pass, token);
 		}
 	}
 	return token.size > 0;
@@ -158,16 +181,15 @@ static void load_parameter(struct pass *pass, const struct statement *statement)
 	struct parameter *param = &pass->signature->params[index];
 	struct types types = types_of(statement->opcode);
 
-	for (size_t i = 0; param->loaded && i < types.element * types.count; i++)
-		if (statement->offset + i < param->struct_size)
-			param->loaded[statement->offset + i] = true;
-	for (size_t i = 0; i < statement->result_count; i++)
-		*statement->results[i] =
-			(struct value){ .slots = types.element == 8
-							 ? slot_bit(pass, index,
-								    statement->offset + 8 * i)
-							 : 0,
-					.holds = types.last };
+	for (size_t i = 0; i < statement->result_count; i++) {
+		size_t at = statement->offset + i * types.element;
+
+		VEC_PUSH(pass->loads,
+			 (struct struct_load){ statement->results[i], param, at, types.element });
+		assign(statement->results[i],
+		       (struct value){ .slots = types.element == 8 ? slot_bit(pass, index, at) : 0,
+				       .holds = types.last });
+	}
 }
 
 static void access_memory(struct pass *pass, const struct statement *statement)
@@ -192,8 +214,8 @@ static void access_memory(struct pass *pass, const struct statement *statement)
 			  : ACCESS_BOTH,
 		 types.last);
 	for (size_t i = 0; i < statement->result_count; i++)
-		*statement->results[i] =
-			(struct value){ .loaded_from = slots, .holds = types.last };
+		assign(statement->results[i],
+		       (struct value){ .loaded_from = slots, .holds = types.last });
 }
 
 static void compute(struct pass *pass, const struct statement *statement)
@@ -220,7 +242,7 @@ static void compute(struct pass *pass, const struct statement *statement)
 	}
 	for (size_t i = 0; i < statement->result_count; i++) {
 		result.slots |= statement->results[i]->slots;
-		*statement->results[i] = result;
+		assign(statement->results[i], result);
 	}
 }
 
@@ -266,6 +288,13 @@ void signature_read_ptx(struct signature *signature, struct span entry, struct a
 		else
 			compute(&pass, &statement);
 	}
+	VEC_EACH (load, pass.loads)
+		for (size_t at = load->at;
+		     load->param->loaded && load->into->is_read && at < load->at + load->size &&
+		     at < load->param->struct_size;
+		     at++)
+			load->param->loaded[at] = true;
+	VEC_RELEASE(pass.loads);
 	/* The source may name a pointer that the PTX never loads. */
 	signature->slots =
 		ARENA_NEW(arena, struct slot, signature->slot_count + signature->param_count);

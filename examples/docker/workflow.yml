@@ -1,0 +1,24 @@
+# Tests that run inside a container: kreplay is one static file, so mount it and capture in there.
+name: kernels
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions: { contents: read, actions: read, pull-requests: read }
+
+jobs:
+  replay:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - id: install
+        uses: org/kreplay-action@v1
+        with: { mode: install }
+      - env:
+          KREPLAY: ${{ steps.install.outputs.path }}
+        run: >-
+          docker run --rm -v "$KREPLAY:/kreplay:ro" -v "$PWD:/src" -w /src my-test-image
+          /kreplay capture -o capture -- pytest tests/
+      - uses: org/kreplay-action@v1
+        with: { capture: capture }

@@ -1,0 +1,145 @@
+"""Compiles with their headers, and modules that come from no compile."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.cuda import compile_cubin, compile_ptx
+from support.recorder import c_compiler_options
+
+NVCC = shutil.which("nvcc")
+ADD = 'extern "C" __global__ void k(float *y, const float *x) { y[threadIdx.x] = *x + AMOUNT; }'
+LOAD_FILE = """
+    k = made("ModuleGetFunction", made("ModuleLoad", sys.argv[1].encode()), b"k")
+    print(download(apply(k, upload()))[0])
+"""
+
+HEADERS = """
+    import tempfile
+    outside, other = tempfile.mkdtemp(), tempfile.mkdtemp()
+    os.makedirs(outside + "/include/sub")
+    open(outside + "/include/sub/a.h", "w").write('#include "../../up.h"\\n#define A UP')
+    open(outside + "/up.h", "w").write("#define UP 1")
+    open(other + "/absolute.h", "w").write("#define B 2")
+    includes = ["<sub/a.h>", f'"{other}/absolute.h"', '"ours.h"', '"memory.h"', '"here.h"']
+    prelude = "".join(f"#include {name}\\n" for name in includes + ["<cuda_fp16.h>"])
+    options = ["-I" + outside + "/include", "--include-path=" + os.path.abspath("../include")]
+    text = source("y[i] = A + B + C + D + E;", "float *y", prelude=prelude)
+    headers = {"memory.h": "#define D 4"}
+    image = compiled(text, *options, "-I/unused", *CUDA_INCLUDES, headers=headers)
+    assert download(apply(load(image)))[0] == 12 + int(sys.argv[1])
+"""
+
+
+def test_headers_are_recorded_wherever_they_lie(projects, diff):
+    def capture(c):
+        project = projects()
+        project.write("include/ours.h", f"#define C {c}")
+        project.write("tests/here.h", "#define E 5")
+        project.write("tests/main.py", "from client import *\nif True:" + HEADERS)
+        return project.capture(sys.executable, "main.py", str(c), cwd="tests")
+
+    base, same, edited = capture(3), capture(3), capture(4)
+    kernel = base.kernels["k"]
+    assert kernel["headers"] == {"memory.h": "#define D 4"}
+    assert kernel["files"]["include/ours.h"] == "#define C 3" and len(kernel["files"]) == 5
+    assert base.files() == same.files()
+    assert diff(base.path, edited.path).kinds == ["code", "output"]
+
+
+def test_kernels_that_are_compiled_but_not_launched_are_compared(project, diff):
+    program = """
+        compiled(source(f"y[i] = {len(sys.argv)};"))
+        assert compiled("not CUDA") is None
+    """
+    base, head = project.script(program), project.script(program, "head")
+    assert "left out 1 compile that failed" in base.stderr
+    assert diff(base.path, head.path).kinds == ["code"]
+
+
+def test_a_compile_in_another_process_is_joined_by_its_product(project):
+    capture = project.script("""
+        if os.fork() == 0:
+            open("k.ptx", "wb").write(compiled(source()))
+            os._exit(0)
+        os.wait()
+        apply(load(open("k.ptx", "rb").read()), upload())
+    """)
+    assert [kernel["language"] for kernel in capture.records("kernel")] == ["cuda"]
+
+
+def test_sources_with_one_product_each_keep_their_own_launches(project):
+    capture = project.script("""
+        for name in "ab":
+            os.environ["KREPLAY_SCHEDULE"] = name
+            apply(kernel(f"float {name} = x[i]; y[i] = {name};"), upload())
+    """)
+    sources = {kernel["id"]: kernel["source"] for kernel in capture.records("kernel")}
+    for name, schedule in capture.schedules.items():
+        assert f"float {name} =" in sources[schedule["launches"][0]["kernel"]]
+
+
+def capture_image(project, image, **settings):
+    (project.root / "image").write_bytes(image)
+    return project.script(LOAD_FILE, "image", **settings)
+
+
+@pytest.mark.parametrize("form", ["PTX", "CUBIN"])
+def test_modules_without_nvrtc_run_and_are_compared_as_ptx(project, diff, form):
+    def capture(amount):
+        text = ADD.replace("AMOUNT", amount)
+        options = [] if form == "PTX" else ["-lineinfo"]
+        project.script(
+            f"open('image', 'wb').write(compiled({text!r}, *{options}, product={form!r}))"
+        )
+        return project.script(LOAD_FILE, "image")
+
+    base, head = capture("1"), capture("2")
+    assert base.stdout == "1.0\n" and base.kernels["k"]["language"] == "ptx"
+    assert diff(base.path, head.path).kinds == ["code", "output"]
+
+
+def test_a_bare_cubin_is_recorded_without_being_run(project, diff):
+    base, head = (compile_cubin(ADD.replace("AMOUNT", amount)) for amount in "12")
+    assert "--no-execute" in capture_image(project, base, status=1).stderr
+    base, head = (capture_image(project, side, options=["--no-execute"]) for side in (base, head))
+    assert base.kernels["k"]["language"] == "cubin" and base.steps() == ["k out0 in0@256"]
+    assert diff(base.path, head.path).kinds == ["code", "unclear"]
+
+
+@pytest.mark.skipif(not NVCC, reason="needs nvcc")
+@pytest.mark.parametrize("mode", ["none", "speed", "size"])
+def test_a_fat_binary_gives_up_its_ptx(project, mode):
+    source = project.write("k.cu", ADD.replace("AMOUNT", "3"))
+    command = [NVCC, "-fatbin", "-arch=sm_80", f"--compress-mode={mode}", source, "-o", "image"]
+    if subprocess.run(command, cwd=project.root).returncode:
+        pytest.skip("this nvcc has no --compress-mode")
+    capture = project.script(LOAD_FILE, "image")
+    assert capture.stdout == "3.0\n" and ".entry k(" in capture.kernels["k"]["source"]
+
+
+def test_a_vendors_launches_are_counted_and_named(project, diff):
+    library = """
+        #include <cuda.h>
+        void multiply(const char *image, CUdeviceptr y) {
+            CUmodule module;
+            CUfunction function;
+            void *args[] = { &y, &y };
+            cuModuleLoadData(&module, image);
+            cuModuleGetFunction(&function, module, "k");
+            cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, 0, args, 0);
+        }"""
+    project.build("libcublas.so.13", library, "-shared", "-fPIC", *c_compiler_options())
+    project.write("k.ptx", compile_ptx(ADD.replace("AMOUNT", "1")))
+    program = """
+        for _ in sys.argv:
+            ctypes.CDLL("./libcublas.so.13").multiply(open("k.ptx", "rb").read(), upload())
+    """
+    base, head = project.script(program), project.script(program, "again")
+    assert head.schedule["gaps"] == [{"what": "a launch of k, from libcublas", "count": 2}]
+    assert "a launch of k, from libcublas (2 times)" in head.stderr and not head.kernels
+    same = diff(base.path, base.path)
+    assert same.status == 0 and "cannot be replayed" in same.stdout
+    assert "schedule" in diff(base.path, head.path).kinds
