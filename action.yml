@@ -2,8 +2,30 @@ name: kreplay
 description: Tell a pull request what it did to the project's CUDA kernels.
 branding: { icon: repeat, color: green }
 
-# Each input but the last two is the flag of the same name; an empty one keeps the flag's default.
+# Most inputs are the flag of the same name; an empty one keeps the flag's default.
 inputs:
+  run:
+    description: >-
+      A command to capture, such as `pytest tests/`. It runs in bash, in a step that has no token.
+  mode:
+    description: >-
+      `compare` (default), or `install` to only get the binary and give its `path`.
+  twice:
+    description: >-
+      `true` runs the command twice, and marks the schedules that differ from themselves.
+  no-execute:
+    description: >-
+      `true` records the command's launches without running them.
+  partial:
+    description: >-
+      `true` if the command runs only some of the tests.
+  append:
+    description: >-
+      `true` adds what the command does to the capture that an earlier step put in `capture`.
+  max-input:
+    description: KiB of one host write whose contents are still recorded.
+  max-contents:
+    description: MiB of contents that are recorded in all.
   capture:
     description: >-
       The head's capture, written by an earlier step: a folder, a .jsonl file, a zip or a tar.
@@ -75,9 +97,12 @@ inputs:
     default: ${{ github.token }}
 
 outputs:
+  path:
+    description: The binary, to mount in a container; set with `run` or with the mode `install`.
+    value: ${{ steps.record.outputs.path }}
   verdict:
     description: pass, accepted, fail, skipped, baseline or error.
-    value: ${{ steps.kreplay.outputs.verdict }}
+    value: ${{ steps.kreplay.outputs.verdict || steps.record.outputs.verdict }}
   findings:
     description: The number of findings.
     value: ${{ steps.kreplay.outputs.findings }}
@@ -98,14 +123,39 @@ outputs:
 runs:
   using: composite
   steps:
+    # The project's own code runs here, so this step is not given the token.
+    - id: record
+      name: Capture the command
+      if: inputs.run != '' || inputs.mode != ''
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" record
+      env:
+        KREPLAY_RUN: ${{ inputs.run }}
+        KREPLAY_MODE: ${{ inputs.mode }}
+        KREPLAY_FOLDER: ${{ inputs.capture }}
+        KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
+        KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
+        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
+        KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}
+        KREPLAY_OPTION_TWICE: ${{ inputs.twice }}
+        KREPLAY_OPTION_NO_EXECUTE: ${{ inputs.no-execute }}
+        KREPLAY_OPTION_PARTIAL: ${{ inputs.partial }}
+        KREPLAY_OPTION_APPEND: ${{ inputs.append }}
+        KREPLAY_OPTION_MAX_INPUT: ${{ inputs.max-input }}
+        KREPLAY_OPTION_MAX_CONTENTS: ${{ inputs.max-contents }}
+
+    # A command that fails has failed the action, but what it recorded is still reported.
     - id: kreplay
       name: Replay the kernels
+      if: >-
+        !cancelled() && inputs.mode != 'install' &&
+        (steps.record.outcome != 'failure' || steps.record.outputs.capture != '')
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh"
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
-        KREPLAY_OPTION_CAPTURE: ${{ inputs.capture }}
+        KREPLAY_OPTION_CAPTURE: ${{ steps.record.outputs.capture || inputs.capture }}
         KREPLAY_OPTION_BENCHMARKS: ${{ inputs.benchmarks }}
         KREPLAY_OPTION_THRESHOLD: ${{ inputs.threshold }}
         KREPLAY_OPTION_FLOOR: ${{ inputs.floor }}
@@ -138,8 +188,8 @@ runs:
         # The capture itself may have a hidden name; hidden files inside it, such as .git, stay out.
         include-hidden-files: true
         path: |
-          ${{ steps.kreplay.outputs.capture || inputs.capture }}
-          !${{ steps.kreplay.outputs.capture || inputs.capture }}/**/.*
+          ${{ steps.kreplay.outputs.capture || steps.record.outputs.capture || inputs.capture }}
+          !${{ steps.kreplay.outputs.capture || steps.record.outputs.capture || inputs.capture }}/**/.*
         if-no-files-found: error
 
     # The verdict is in the exit status, so a report that cannot be stored does not change it.

@@ -1,6 +1,10 @@
 #!/usr/bin/env bash
-# The action's main step: gets the binary and NVRTC, then becomes `kreplay ci`.
+# The action's steps. Each gets the binary and NVRTC. The main one then becomes `kreplay ci`, and
+# `entrypoint.sh record` runs `kreplay capture`.
 #
+#   KREPLAY_RUN            for record: the command
+#   KREPLAY_FOLDER         for record: where its capture goes; empty is a temporary folder
+#   KREPLAY_MODE           for record: compare, or install to stop once the binary is there
 #   KREPLAY_OPTION_<NAME>  passed on as --<name>, unless empty
 #   KREPLAY_CUDA_VERSION   the NVRTC to install with pip; empty prefers the runner's own
 #   KREPLAY_BINARY         a ready-made kreplay, instead of a build from this folder's source
@@ -26,6 +30,13 @@ fail() {
 
 # A later value replaces this one, so the output is right however early the step ends.
 set_output verdict error
+
+step=${1:-ci}
+case ${KREPLAY_MODE:-compare} in
+compare) ;;
+install) [[ -z ${KREPLAY_RUN:-} ]] || fail "mode: install runs nothing; leave out run." ;;
+*) fail "mode must be compare or install." ;;
+esac
 
 # Builds in a copy, because the action's folder may be read-only or have spaces in its path.
 build() (
@@ -64,6 +75,14 @@ may_hold_kernels() {
 	fi
 }
 
+if [[ $step == record ]]; then
+	set_output path "$(realpath "$kreplay")"
+	if [[ -z ${KREPLAY_RUN:-} ]]; then
+		set_output verdict ""
+		exit 0
+	fi
+fi
+
 if [[ -n ${KREPLAY_OPTION_NVRTC:-} ]]; then
 	[[ -z ${KREPLAY_CUDA_VERSION:-} ]] || fail "Give either nvrtc or cuda-version, not both."
 elif may_hold_kernels; then
@@ -73,14 +92,24 @@ nvrtc to a CUDA toolkit on this runner."
 	[[ -z $nvrtc ]] || export KREPLAY_NVRTC=$nvrtc
 fi
 
-report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
-set_output report "$report"
-
-arguments=(--json "$report/report.json" --summary "$report/report.md")
+arguments=()
 for variable in "${!KREPLAY_OPTION_@}"; do
 	name=${variable#KREPLAY_OPTION_}
 	name=${name,,}
 	[[ -z ${!variable} ]] || arguments+=("--${name//_/-}=${!variable}")
 done
+
+if [[ $step == record ]]; then
+	command=$KREPLAY_RUN
+	folder=${KREPLAY_FOLDER:-$(mktemp -d "$temp/kreplay-capture.XXXXXX")}
+	unset KREPLAY_RUN KREPLAY_FOLDER KREPLAY_MODE "${!KREPLAY_OPTION_@}"
+	set_output capture "$folder"
+	exec "$kreplay" capture --output="$folder" "${arguments[@]}" -- \
+		bash --noprofile --norc -e -o pipefail -c "$command"
+fi
+
+report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
+set_output report "$report"
+arguments+=(--json "$report/report.json" --summary "$report/report.md")
 
 GITHUB_TOKEN=$token exec "$kreplay" ci "${arguments[@]}"

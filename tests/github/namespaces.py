@@ -33,6 +33,7 @@ def main(module, function, folder):
     assert [name for _, name in socket.if_nameindex()] == ["lo"]
     with socket.socket() as handle:
         fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+    sys.path.append(str(Path(__file__).parents[1]))  # for support/
     getattr(importlib.import_module(module), function)(Path(folder))
 
 

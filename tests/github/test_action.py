@@ -13,23 +13,33 @@ from fake_github import TOKEN
 from runner import KREPLAY, ROOT
 from tiny_captures import write_capture
 
+from support.recorder import one_launch_command
+
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-MAIN_STEP = ACTION["runs"]["steps"][0]
-ACTION_ONLY = {"token", "cuda-version"}
+STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
+MAIN_STEP, RECORD_STEP = STEPS["kreplay"], STEPS["record"]
+RECORD_FLAGS = {"twice", "no-execute", "partial", "append", "max-input", "max-contents"}
+ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | RECORD_FLAGS
 FLAG_ONLY = {"help", "json", "summary", "message", "baseline"}
 
 
-def run_action(job, inputs, action_path=ROOT, **env):
-    """Runs the main step as the runner would."""
+def run_step(job, step, inputs, action_path=ROOT, recorded="", **env):
+    """Runs one step as the runner would. `recorded` is the record step's output `capture`."""
     values = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
     values |= {"token": TOKEN} | inputs
     assert values.keys() == ACTION["inputs"].keys()
+    known = {f"inputs.{name}": str(value) for name, value in values.items()}
+    known["steps.record.outputs.capture"] = recorded
     step_env = {
-        name: str(values[re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", expression)[1]])
-        for name, expression in MAIN_STEP["env"].items()
+        name: next(filter(None, (known[term] for term in expression[4:-3].split(" || "))), "")
+        for name, expression in step["env"].items()
     }
     step_env |= {"GITHUB_ACTION_PATH": str(action_path), "KREPLAY_BINARY": KREPLAY} | env
-    return job.run(["bash", "-e", "-o", "pipefail", "-c", MAIN_STEP["run"]], step_env)
+    return job.run(["bash", "-e", "-o", "pipefail", "-c", step["run"]], step_env)
+
+
+def run_action(job, inputs, action_path=ROOT, **env):
+    return run_step(job, MAIN_STEP, inputs, action_path, **env)
 
 
 def script(path, text):
@@ -69,7 +79,7 @@ def test_a_wrong_result_fails_and_leaves_a_report(github, job, tmp_path):
     write_capture(job.workspace / "my capture.jsonl", {"scale": 2}, language="cuda")
     step = run_action(job, {"capture": "my capture.jsonl", "device": "cpu"})
     assert step.result == (1, "fail"), step
-    assert set(ACTION["outputs"]) <= set(step.outputs)
+    assert set(ACTION["outputs"]) - {"path"} <= set(step.outputs)
     assert step.outputs["baseline-sha"] == run["head_sha"]
     folder = Path(step.outputs["report"])
     report = json.loads((folder / "report.json").read_text())
@@ -198,3 +208,43 @@ def test_from_source_and_with_nvidias_wheels(github, job, tmp_path, tmp_path_fac
     assert step.result == (1, "fail"), step
     assert f"NVRTC {version}" in step.summary and "1 output" in step.summary
     assert "Building" not in run_action(job, inputs, action, KREPLAY_BINARY="").log
+
+
+def test_run_captures_a_command_that_has_no_token(github, job):
+    def play(command, **inputs):
+        inputs |= {"run": command, "device": "cpu"}
+        record = run_step(job, RECORD_STEP, inputs)
+        return record, run_action(job, inputs, recorded=record.outputs["capture"])
+
+    job.push("refs/heads/master")
+    record, baseline = play(
+        f"{one_launch_command(1)}\nenv >seen; cat /proc/$PPID/environ >>seen", twice="true"
+    )
+    assert (record.status, baseline.result) == (0, (0, "baseline")), record
+    assert TOKEN not in (job.workspace / "seen").read_text()
+    assert "token" not in json.dumps(RECORD_STEP).lower()
+    github.add_run(Path(record.outputs["capture"]))
+
+    job.pull_request()
+    assert play(one_launch_command(1))[1].result == (0, "pass")
+    assert play(one_launch_command(2), capture="my folder")[1].result == (1, "fail")
+    job.pull_request("Break the tests [skip_process_replay]")
+    record, skipped = play(f"{one_launch_command(1)}; false; echo not reached")
+    assert (record.status, "not reached" in record.log) == (1, False) and skipped.status != 0
+
+
+def test_each_input_of_run_reaches_kreplay_capture(job, tmp_path):
+    binary = script(tmp_path / "kreplay", f'printf "%s\\0" "$@" >"{tmp_path}/arguments"')
+    inputs = {name: f"'$(touch ran)' {name}" for name in RECORD_FLAGS | {"device", "arch", "nvrtc"}}
+    assert run_step(job, RECORD_STEP, inputs | {"run": "a b"}, KREPLAY_BINARY=binary).status == 0
+    arguments = (tmp_path / "arguments").read_text().split("\0")
+    usage = subprocess.check_output([KREPLAY, "capture", "--help"], text=True)
+    assert all(f"--{name}={value}" in arguments for name, value in inputs.items())
+    assert all(f"  --{name}" in usage for name in inputs) and arguments[-2] == "a b"
+
+
+def test_mode_install_only_gives_the_binarys_path(job):
+    step = run_step(job, RECORD_STEP, {"mode": "install"})
+    assert (step.status, step.outputs) == (0, {"path": os.path.realpath(KREPLAY), "verdict": ""})
+    assert run_step(job, RECORD_STEP, {"mode": "instal"}).status == 2
+    assert run_step(job, RECORD_STEP, {"mode": "install", "run": "pytest"}).status == 2

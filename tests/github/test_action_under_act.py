@@ -11,6 +11,8 @@ from namespaces import run_without_network
 from runner import KREPLAY, ROOT, Job
 from tiny_captures import write_capture
 
+from support.recorder import one_launch_command
+
 ACT = os.environ.get("KREPLAY_ACT") or shutil.which("act")
 
 WORKFLOW = """
@@ -118,3 +120,46 @@ def play_a_repositorys_life(folder):
 @pytest.mark.skipif(not ACT, reason="needs act, or micromamba to install it")
 def test_no_baseline_then_upload_then_a_clean_a_changed_and_an_accepted_pull_request(tmp_path):
     run_without_network(play_a_repositorys_life, tmp_path)
+
+
+RUN_WORKFLOW = WORKFLOW.replace(
+    """      - id: replay
+""",
+    """      - id: install
+        uses: org/kreplay-action@v1
+        with: { mode: install }
+      - env: { BINARY: "${{ steps.install.outputs.path }}" }
+        run: '"$BINARY" --version >"$UPLOADS/version"'
+      - id: replay
+""",
+).replace("capture: out,", "run: bash tests.sh,")
+
+
+def play_the_run_input(folder):
+    github = FakeGitHub()
+    job = Job(github, folder)
+    prepare(job)
+    write(job.workspace / ".github" / "workflows" / "ci.yml", RUN_WORKFLOW)
+
+    def play(value, then="true"):
+        write(job.workspace / "tests.sh", f"{one_launch_command(value)} && {then}")
+        return act(job, value)
+
+    job.push("refs/heads/master")
+    status, verdict, uploads = play(1, then="false")
+    assert status == 1 and verdict != "baseline" and not (uploads / "kreplay").exists()
+    assert (uploads / "kreplay-report").exists()
+    status, verdict, uploads = play(1)
+    assert (status, verdict) == (0, "baseline")
+    assert (uploads / "version").read_text().startswith("kreplay ")
+    github.add_run(uploads / "kreplay")
+    job.pull_request()
+    assert play(1)[:2] == (0, "pass")
+    assert play(2)[:2] == (1, "fail")
+    github.close()
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not ACT, reason="needs act, or micromamba to install it")
+def test_install_then_run_with_a_failing_a_clean_and_a_changed_command(tmp_path):
+    run_without_network(play_the_run_input, tmp_path)
