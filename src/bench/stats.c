@@ -78,7 +78,7 @@ static bool is_unlikely(double difference, struct noise noise, const struct suit
 }
 
 /* A result's own noise is a poor estimate, which the test must allow for. If it is much like the
- * suite's, the suite vouches for it, and the allowance shrinks; the noise itself never does. */
+ * suite's, the two together are a better one. */
 static bool stands_out(double difference, struct noise own, struct noise typical,
 		       const struct suite *suite)
 {
@@ -89,7 +89,7 @@ static bool stands_out(double difference, struct noise own, struct noise typical
 	double freedom = own.freedom + typical.freedom;
 	double blend = (own.variance * own.freedom + typical.variance * typical.freedom) / freedom;
 
-	return is_unlikely(difference, (struct noise){ fmax(own.variance, blend), freedom }, suite);
+	return is_unlikely(difference, (struct noise){ blend, freedom }, suite);
 }
 
 static bool is_past(double base, double head, double threshold)

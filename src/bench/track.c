@@ -11,8 +11,8 @@ enum { FEWEST_STEPS = 3, FEWEST_RECENT = 3, MOST_RECENT = 9 };
 static const double freedom_per_step = 0.6;
 /* With fewer degrees, a short history would excuse changes that no history at all would not. */
 static const double least_freedom = 3;
-/* A step this many times the median one is an event, such as a lucky run, and not noise. */
-static const double event_ratio = 7;
+/* A lucky run makes two large steps. One this many times the third largest is that, not noise. */
+static const double event_ratio = 5;
 
 #define ANCHOR_NAME(id, name) name,
 static const char *const reason_names[] = { ANCHOR_REASONS(ANCHOR_NAME) };
@@ -23,10 +23,11 @@ const char *anchor_reason_name(enum anchor_reason reason)
 }
 
 /* Noise goes both ways and creep only one, so only the steps that improve are counted: they hold
- * half of the noise, and none of the losses that the anchor is there to catch. */
-struct noise track_drift(const struct track *track, enum better better)
+ * half of the noise, and none of the losses that the anchor is there to catch. A short history may
+ * have few of them by chance, so the others count too, but only up to the `typical` variance. */
+static struct noise track_drift(const struct track *track, enum better better, struct noise typical)
 {
-	double sizes[TRACK_LENGTH], squares = 0, largest = 0;
+	double sizes[TRACK_LENGTH], squares = 0, largest = 0, both_ways = 0;
 	size_t steps = 0;
 
 	for (size_t i = 1; track && i < track->count; i++) {
@@ -38,17 +39,19 @@ struct noise track_drift(const struct track *track, enum better better)
 		double gain = fmax(better == BETTER_HIGHER ? step : -step, 0);
 
 		sizes[steps++] = fabs(step);
+		both_ways += step * step / 2;
 		squares += pow(fmin(gain, largest), 2);
 		largest = fmax(gain, largest);
 	}
 	if (steps < FEWEST_STEPS)
-		return (struct noise){ 0 };
+		return (struct noise){ typical.variance, typical.freedom > 0 ? least_freedom : 0 };
 	double *sorted = numbers_sorted(sizes, steps);
 
-	if (largest <= event_ratio * sorted[(steps - 1) / 2])
+	if (largest <= event_ratio * sorted[steps - FEWEST_STEPS])
 		squares += largest * largest;
 	free(sorted);
-	return (struct noise){ squares / (double)steps,
+	return (struct noise){ fmax(squares / (double)steps,
+				    fmin(both_ways / (double)steps, typical.variance)),
 			       fmax(freedom_per_step * (double)steps, least_freedom) };
 }
 
@@ -61,7 +64,7 @@ struct suite trials_suite(const struct trial *trials, size_t count)
 		noises[i] = noise_within(trials[i].base, trials[i].head);
 	suite.within = noise_typical(noises, count);
 	for (size_t i = 0; i < count; i++)
-		noises[i] = track_drift(trials[i].track, trials[i].better);
+		noises[i] = track_drift(trials[i].track, trials[i].better, (struct noise){ 0 });
 	suite.between = noise_typical(noises, count);
 	free(noises);
 	return suite;
@@ -71,7 +74,7 @@ static struct ruling judge_against(const struct trial *trial, const struct suite
 				   enum yardstick against, const struct measure *reference,
 				   size_t runs)
 {
-	struct noise drift = track_drift(trial->track, trial->better);
+	struct noise drift = track_drift(trial->track, trial->better, suite->between);
 
 	return (struct ruling){ movement_with_drift(reference, runs, trial->head, drift,
 						    trial->limits, suite),

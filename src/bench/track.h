@@ -74,8 +74,6 @@ struct consent {
 bool track_extend(struct track *track, const struct trial *trial, const struct suite *suite,
 		  const struct consent *consent);
 
-/* How much the value wanders from run to run. */
-struct noise track_drift(const struct track *track, enum better better);
 const char *anchor_reason_name(enum anchor_reason reason);
 
 #endif

@@ -174,7 +174,7 @@ static void history_absorbs_drift(void **state)
 
 	(void)state;
 	assert_true(rates.failing < 2);
-	assert_true(rates.caught > 65);
+	assert_true(rates.caught > 75);
 	world.history = 0;
 	assert_true(simulate("1% drift, no history", world).failing > 10);
 }
@@ -185,6 +185,16 @@ static void history_absorbs_drift_of_the_whole_machine(void **state)
 
 	(void)state;
 	assert_true(simulate("1% shared drift, ten runs of history", world).failing < 2);
+}
+
+static void history_is_all_that_lone_samples_have(void **state)
+{
+	struct world world = { 1, 10, .noise = 0.02, .variety = 0.5, .regression = 1.2 };
+	struct rates rates = simulate("1 sample, unequal noise, ten runs of history", world);
+
+	(void)state;
+	assert_true(rates.failing < 2.5);
+	assert_true(rates.caught > 50);
 }
 
 static void a_doubling_is_caught_with_few_samples(void **state)
@@ -209,6 +219,7 @@ int main(void)
 		cmocka_unit_test(unequal_noise_rarely_fails),
 		cmocka_unit_test(history_absorbs_drift),
 		cmocka_unit_test(history_absorbs_drift_of_the_whole_machine),
+		cmocka_unit_test(history_is_all_that_lone_samples_have),
 		cmocka_unit_test(a_doubling_is_caught_with_few_samples),
 	};
 
