@@ -159,7 +159,7 @@ static struct finding *report_valueless(const struct benchmark_pair *pair, bool 
 static struct finding *report_finding(const struct benchmark_pair *pair, bool complete,
 				      struct outcome *outcome)
 {
-	if (pair->trial)
+	if (pair->trial && pair->head)
 		return report_movement(pair, outcome);
 	if (!result_has_value(pair->head))
 		return report_valueless(pair, complete, outcome);

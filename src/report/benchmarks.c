@@ -52,7 +52,8 @@ void benchmark_add_trend(struct strbuf *out, const struct benchmark_row *row)
 {
 	static const char *const blocks[] = { "\u2581", "\u2582", "\u2583", "\u2584",
 					      "\u2585", "\u2586", "\u2587", "\u2588" };
-	double low = row->head, high = row->head, top = COUNT_OF(blocks) - 1;
+	double low = row->head, high = row->head;
+	const size_t top = COUNT_OF(blocks) - 1;
 
 	for (size_t i = 0; i < row->trend_count; i++) {
 		low = fmin(low, row->trend[i]);
@@ -64,6 +65,6 @@ void benchmark_add_trend(struct strbuf *out, const struct benchmark_row *row)
 	for (size_t i = 0; row->trend_count && i < row->trend_count + !isnan(row->head); i++) {
 		double share = ((i < row->trend_count ? row->trend[i] : row->head) - low) / height;
 
-		strbuf_puts(out, blocks[share > 0 ? lround(fmin(share, 1) * top) : 0]);
+		strbuf_puts(out, blocks[share > 0 ? lround(fmin(share, 1) * (double)top) : 0]);
 	}
 }

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 from api_description import checked_reply
-from fake_github import REPOSITORY, Reply, sha
-from runner import KREPLAY, ROOT
+from fake_github import REPOSITORY, FakeGitHub, Reply, sha
+from namespaces import run_without_network
+from runner import KREPLAY, ROOT, Job
 from test_action import run_action, script
+from test_action_under_act import ACT, WORKFLOW, act, prepare, write
 from tiny_captures import write_capture
 
 HISTORY = "benchmarks/kreplay-history.json"
@@ -273,3 +275,28 @@ def test_bad_files_stop_every_kind_of_run(project, event, glob, message):
     (project.job.workspace / "notes.txt").write_text("Nothing to see.\n")
     step = getattr(project, event)(1, "--benchmarks", glob)
     assert step.result == (2, "error") and message in step.text("error")
+
+
+def play_a_benchmarks_life(folder):
+    github = FakeGitHub()
+    job = Job(github, folder)
+    prepare(job)
+    workflow = WORKFLOW.replace("capture: out", "benchmarks: '*.csv'")
+    write(job.workspace / ".github" / "workflows" / "ci.yml", workflow)
+    write(job.workspace / "bench.csv", "gemm,10,ms\n")
+    job.push("refs/heads/master")
+    status, verdict, uploads = act(job, 1)
+    assert (status, verdict) == (0, "baseline")
+    assert (uploads / "kreplay" / HISTORY).exists()
+    github.add_run(uploads / "kreplay")
+    job.pull_request()
+    assert act(job, 1)[:2] == (0, "pass")
+    write(job.workspace / "bench.csv", "gemm,12,ms\n")
+    assert act(job, 1)[:2] == (1, "fail")
+    github.close()
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not ACT, reason="needs act, or micromamba to install it")
+def test_the_real_action_uploads_benchmarks_that_have_no_capture(tmp_path):
+    run_without_network(play_a_benchmarks_life, tmp_path)
