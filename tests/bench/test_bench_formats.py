@@ -89,6 +89,7 @@ def test_damaged_files_never_crash(gate, name):
         (google(), "holds no benchmark results"),
         ("name,value,unit\n", "holds no benchmark results"),
         ("All tests passed.\n", "not in a known benchmark format"),
+        ("step 1, total 20.00 ms, 50.00 tok/s\n", "a log that the --config file has patterns for"),
         ({"version": 3}, "not in a known benchmark format"),
         (b"\x89PNG\r\n\x1a\n\0\0", "binary"),
         (custom(("k", "fast", "s")), "\"value\" of k: 'fast' is not a number"),

@@ -74,7 +74,8 @@ static bool is_bare_result(const struct row *row)
 	size_t width = row_width(row);
 
 	/* With a unit, even a row whose value is garbled is no title. */
-	if (width == 3 && unit_parse(row->cells[2]).known && !cell_is_number(row->cells[0]) &&
+	if (width == 3 && unit_parse(row->cells[2]).known &&
+	    !isdigit((unsigned char)row->cells[2][0]) && !cell_is_number(row->cells[0]) &&
 	    strpbrk(row->cells[1], "0123456789"))
 		return true;
 	if (width < 2 || width > 3 || !row->cells[0][0] || !cell_is_value(row->cells[1]))
