@@ -325,7 +325,7 @@ static bool read_root(struct config *config, const cJSON *root)
 	for (const struct option_row *row = option_table; row->name; row++) {
 		if (is_setting(row))
 			VEC_PUSH(keys, row->name);
-		else if (json_get(root, row->name))
+		else if (row->commands & FOR_CI && json_get(root, row->name))
 			ok = error_set(config->error,
 				       "\"%s\" can only be a flag or an action input", row->name);
 	}
