@@ -21,18 +21,18 @@ DEPS_READY := $(DEPS)/ready-$(call checksum,scripts/deps.sh)
 $(DEPS_READY):
 	scripts/deps.sh $(DEPS) $@
 
-# Each part.mk has a rule for a file in $(BUILD)/parts/ and appends that file to PARTS.
-PARTS :=
-PART_MAKEFILES := $(wildcard src/*/part.mk)
-PART_FOLDERS := src/worker src/hook src/cpu
--include $(PART_MAKEFILES)
-
-# On a fresh machine the compiler arrives with the dependencies, and every part needs it.
+# This comes first, because a part.mk may question the compiler while it is being read.
 ifeq ($(shell command -v $(firstword $(CC))),)
 ifneq ($(MAKECMDGOALS),clean)
 $(shell scripts/packages.sh gcc libc6-dev >&2)
 endif
 endif
+
+# Each part.mk has a rule for a file in $(BUILD)/parts/ and appends that file to PARTS.
+PARTS :=
+PART_MAKEFILES := $(wildcard src/*/part.mk)
+PART_FOLDERS := src/worker src/hook src/cpu
+-include $(PART_MAKEFILES)
 
 ALL_SOURCES := $(call files,src,*.c)
 MAIN_SOURCES := $(filter-out $(addsuffix /%,$(PART_FOLDERS)),$(ALL_SOURCES))
