@@ -69,7 +69,17 @@ inputs:
   compile-memory:
     description: MiB that one kernel may take to compile.
   launch-timeout:
-    description: Seconds that one schedule may run.
+    description: Seconds that one launch may take.
+  search-timeout:
+    description: Seconds that a candidate of a tuning search may take to compile.
+  timing-budget:
+    description: Seconds that a GPU may spend timing one schedule.
+  time-budget:
+    description: >-
+      Seconds for the whole comparison. Set it below the job's own limit, so that the reports are
+      written and name what was left.
+  keep:
+    description: A folder to leave a stand-alone reproducer of each finding in.
   jobs:
     description: >-
       Compilers to run at once. Default: one per usable core.
@@ -172,6 +182,10 @@ runs:
         KREPLAY_OPTION_COMPILE_TIMEOUT: ${{ inputs.compile-timeout }}
         KREPLAY_OPTION_COMPILE_MEMORY: ${{ inputs.compile-memory }}
         KREPLAY_OPTION_LAUNCH_TIMEOUT: ${{ inputs.launch-timeout }}
+        KREPLAY_OPTION_SEARCH_TIMEOUT: ${{ inputs.search-timeout }}
+        KREPLAY_OPTION_TIMING_BUDGET: ${{ inputs.timing-budget }}
+        KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
+        KREPLAY_OPTION_KEEP: ${{ inputs.keep }}
         KREPLAY_OPTION_JOBS: ${{ inputs.jobs }}
         KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
         KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}

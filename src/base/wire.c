@@ -1,12 +1,13 @@
 #include "base/wire.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <time.h>
 
 #define LONGEST_MESSAGE ((uint64_t)1 << 32)
+
+int (*wire_poll)(struct pollfd *fds, nfds_t count, int milliseconds) = poll;
 
 double wire_now(void)
 {
@@ -113,7 +114,7 @@ static bool wait_until_ready(int socket, short event, double deadline)
 
 		if (left <= 0)
 			return false;
-		if (poll(&watched, 1, left < 1000 ? (int)(left * 1000) + 1 : 1000000) > 0)
+		if (wire_poll(&watched, 1, left < 1000 ? (int)(left * 1000) + 1 : 1000000) > 0)
 			return true;
 	}
 }

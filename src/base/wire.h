@@ -6,6 +6,7 @@
 #ifndef KREPLAY_BASE_WIRE_H
 #define KREPLAY_BASE_WIRE_H
 
+#include <poll.h>
 #include <stdint.h>
 
 #include "base/span.h"
@@ -22,6 +23,9 @@ enum wire_status { WIRE_OK, WIRE_CLOSED, WIRE_TIMED_OUT };
 /* Deadlines are seconds on this clock. */
 double wire_now(void);
 #define WIRE_NO_DEADLINE 0.0
+
+/* How a transfer waits: poll(), until fibers put their own in its place. */
+extern int (*wire_poll)(struct pollfd *fds, nfds_t count, int milliseconds);
 
 void wire_clear(struct wire *wire);
 void wire_put_number(struct wire *wire, uint64_t number);

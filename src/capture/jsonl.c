@@ -74,18 +74,31 @@ static bool check_kernel_ids(struct reader *reader, size_t first)
 	return true;
 }
 
+static bool expand_spaces(struct reader *reader, size_t first_schedule)
+{
+	VEC_EACH (space, reader->spaces)
+		if (!space_expand(reader, space, first_schedule))
+			return false;
+	return true;
+}
+
 bool jsonl_read(struct reader *reader, const char *path, const char *shown_as)
 {
 	struct strbuf text = STRBUF_INIT;
 	size_t first_kernel = reader->capture->kernels.count;
+	size_t first_schedule = reader->capture->schedules.count;
 	bool ok = file_read(path, &text, reader->error);
 
 	text_decode(&text);
 	reader->folder = path_parent(reader->arena, path);
 	reader->place = (struct origin){ shown_as, 0 };
 	if (ok &&
-	    !(read_lines(reader, strbuf_span(&text)) && check_kernel_ids(reader, first_kernel)))
+	    !(read_lines(reader, strbuf_span(&text)) && check_kernel_ids(reader, first_kernel) &&
+	      expand_spaces(reader, first_schedule)))
 		ok = error_prefix(reader->error, "%s:%u: ", shown_as, reader->place.line);
+	VEC_EACH (space, reader->spaces)
+		cJSON_Delete(space->groups);
+	VEC_RELEASE(reader->spaces);
 	map_release(&reader->kernels);
 	strbuf_release(&text);
 	return ok;

@@ -9,6 +9,12 @@
 #include "base/map.h"
 #include "capture/capture.h"
 
+/* A kernel's "space", kept until its file's schedules have been read. */
+struct space {
+	struct kernel *kernel;
+	cJSON *groups; /* owned */
+};
+
 struct reader {
 	struct capture *capture;
 	struct arena *arena; /* the capture's */
@@ -20,6 +26,7 @@ struct reader {
 	const char *folder;
 	struct origin place;
 	struct span line;
+	VEC(struct space) spaces;
 	struct map kernels; /* id -> struct kernel, which a schedule may name before its record */
 };
 
@@ -59,6 +66,9 @@ bool record_read_shortfall(struct reader *reader, const cJSON *record, struct sh
 struct kernel *reader_kernel(struct reader *reader, const char *id);
 /* Checks the source against the language, and settles the architecture and digests. */
 bool reader_finish_kernel(struct reader *reader, struct kernel *kernel);
+
+/* space.c. Expands it in the schedules from `first_schedule` on. */
+bool space_expand(struct reader *reader, const struct space *space, size_t first_schedule);
 
 /* loose.c. Reads those of `paths` that are loose kernels, and notes the headers that none
  * includes. Their origins are in `repository_folder`, which may be NULL. */

@@ -143,5 +143,9 @@ bool record_read_kernel(struct reader *reader, const cJSON *record)
 		  record_read_shortfall(reader, record, &kernel->shortfall) &&
 		  record_read_program(reader, record, kernel);
 
+	if (json_get(record, "space"))
+		VEC_PUSH(
+			reader->spaces,
+			(struct space){ kernel, cJSON_Duplicate(json_get(record, "space"), true) });
 	return ok || error_prefix(reader->error, "kernel '%s': ", id);
 }

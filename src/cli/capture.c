@@ -51,7 +51,7 @@ static bool choose_device(struct session *session)
 	struct device *device =
 		settings->device == DEVICE_CPU ? NULL : device_open(settings, &session->error);
 
-	session->setup.on_cpu = !device || !device_is_gpu(device);
+	session->setup.on_cpu = !device || !device_facts(device)->is_gpu;
 	device_close(device);
 	return device || settings->device == DEVICE_CPU;
 }

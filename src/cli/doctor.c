@@ -67,7 +67,7 @@ static void check_compiler(struct doctor *doctor)
 
 	want_probe(doctor, &doctor->plain, SQUARES);
 	want_probe(doctor, &doctor->with_headers, "#include <cuda_fp16.h>\n" SQUARES);
-	if (!builder_run(doctor->builder, &error)) {
+	if (!builder_run(doctor->builder, IN_BEST_ORDER, &error)) {
 		say(doctor, HEALTH_PROBLEM, "compile", "%s", error.message);
 		return;
 	}
@@ -129,7 +129,7 @@ static bool run_probe(struct doctor *doctor, struct device *device, uint32_t res
 	       device_function(device, module, doctor->plain.name, &function) &&
 	       device_allocate(device, sizeof zeros, &address) &&
 	       device_write(device, address, (struct span){ zeros, sizeof zeros }) &&
-	       device_launch(device, function, &op, &address, &cost) &&
+	       device_step(device, &op, function, &address, &cost) &&
 	       device_read(device, address, results, sizeof zeros);
 }
 
@@ -157,8 +157,8 @@ static void check_device(struct doctor *doctor)
 		say(doctor, HEALTH_PROBLEM, "device", "%s", error.message);
 		return;
 	}
-	doctor->has_gpu = device_is_gpu(device);
-	say(doctor, HEALTH_OK, "device", "%s", device_name(device));
+	doctor->has_gpu = device_facts(device)->is_gpu;
+	say(doctor, HEALTH_OK, "device", "%s", device_facts(device)->name);
 	if (doctor->compiles)
 		check_launch(doctor, device);
 	if (!doctor->has_gpu)

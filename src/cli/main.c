@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "base/cleanup.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -31,7 +32,7 @@ static const struct command {
 	  "record a command's compiles and launches; exits with its status",
 	  "kreplay capture -o out/capture -- pytest tests/" },
 	{ "replay", FOR_REPLAY, command_replay, 1, 1, "CAPTURE",
-	  "regenerate a capture with the project's own generator",
+	  "compile, launch and profile one capture; --generator regenerates it instead",
 	  "kreplay replay base/ --generator 'python generate.py' -o head/" },
 	{ "show", FOR_SHOW, command_show, 1, 1, "CAPTURE",
 	  "list a capture, or print a kernel or a schedule's graph",
@@ -70,6 +71,7 @@ static int run_command(const struct command *command, char **argv)
 		   options.operands.count > command->most_operands) {
 		complain("usage: kreplay %s [options] %s", command->name, command->operands);
 	} else {
+		budget_start(options.time_budget);
 		status = command->run(&options);
 	}
 	options_release(&options);

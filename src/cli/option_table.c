@@ -2,7 +2,11 @@
 
 #define AT(member) offsetof(struct options, member)
 
-enum { COMPARING = FOR_DIFF | FOR_CI, FETCHING = FOR_CI | FOR_FETCH };
+enum {
+	COMPARING = FOR_DIFF | FOR_CI,
+	RUNNING = COMPARING | FOR_REPLAY,
+	FETCHING = FOR_CI | FOR_FETCH
+};
 
 const struct option_row option_table[] = {
 	{ "capture", "PATH", OPTION_TEXT, FOR_CI, AT(capture), NULL,
@@ -18,7 +22,7 @@ const struct option_row option_table[] = {
 	{ "summary", "FILE", OPTION_TEXT, FOR_CI, AT(summary), NULL,
 	  "also write the step summary here" },
 
-	{ "json", "FILE", OPTION_TEXT, COMPARING, AT(json), NULL, "write the report as JSON" },
+	{ "json", "FILE", OPTION_TEXT, RUNNING, AT(json), NULL, "write the report as JSON" },
 	{ "fail-on", "KINDS", OPTION_FAIL_ON, COMPARING, AT(policy), NULL,
 	  "the kinds of finding that fail, or none (default: all but added and unclear)" },
 	{ "policy", "accept-when-flagged|assert-when-flagged", OPTION_CHOICE, COMPARING,
@@ -26,13 +30,13 @@ const struct option_row option_table[] = {
 	  "whether [run_process_replay] accepts changes or forbids them" },
 	{ "message", "TEXT", OPTION_TEXT, COMPARING | FOR_FETCH, AT(message), NULL,
 	  "the commit message, to look for flags in" },
-	{ "config", "FILE", OPTION_TEXT, COMPARING | FOR_FETCH, AT(config), NULL,
+	{ "config", "FILE", OPTION_TEXT, RUNNING | FOR_FETCH, AT(config), NULL,
 	  "a JSON file of these options, and of settings by name" },
 
 	{ "benchmarks", "GLOBS", OPTION_LIST, FOR_CI, AT(benchmarks), NULL,
 	  "result files to add to the capture: paths or globs, one a line" },
 	{ "threshold", "PCT", OPTION_PERCENT, COMPARING, AT(compare.bench.threshold), "5",
-	  "the percentage by which a benchmark may move" },
+	  "the percentage by which a benchmark or a GPU time may move" },
 	{ "floor", "AMOUNT", OPTION_AMOUNT, COMPARING, AT(compare.bench.floor), NULL,
 	  "the amount by which it may move whatever the percentage, such as 2us" },
 	{ "any-gpu", NULL, OPTION_SWITCH, COMPARING, AT(compare.bench.any_gpu), NULL,
@@ -40,32 +44,40 @@ const struct option_row option_table[] = {
 	{ "reset-anchor", NULL, OPTION_LIST, FOR_CI, AT(reset_anchor), NULL,
 	  "on a baseline run, restart the benchmarks' anchors; =PATTERN restarts only some" },
 
-	{ "launch", "changed|all|none", OPTION_CHOICE, COMPARING, AT(compare.launch), "changed",
+	{ "launch", "changed|all|none", OPTION_CHOICE, RUNNING, AT(compare.launch), "changed",
 	  "the schedules to launch" },
-	{ "device", "auto|gpu|cpu", OPTION_CHOICE, COMPARING | FOR_CAPTURE | FOR_DOCTOR,
+	{ "device", "auto|gpu|cpu", OPTION_CHOICE, RUNNING | FOR_CAPTURE | FOR_DOCTOR,
 	  AT(compare.replay.device), "auto",
 	  "where to launch; auto takes the GPU if there is one" },
-	{ "launch-timeout", "S", OPTION_REAL, COMPARING, AT(compare.replay.launch_timeout), "60",
+	{ "launch-timeout", "S", OPTION_REAL, RUNNING, AT(compare.replay.launch_timeout), "60",
 	  "seconds that one launch may take" },
-	{ "rtol", "X", OPTION_TOLERANCE, COMPARING, AT(compare.rtol), NULL,
+	{ "timing-budget", "S", OPTION_REAL, RUNNING, AT(compare.replay.timing_budget), "2",
+	  "seconds that a GPU may spend timing one schedule" },
+	{ "time-budget", "S", OPTION_REAL, RUNNING, AT(time_budget), NULL,
+	  "seconds for the whole run; what is left then is named, with exit status 2" },
+	{ "keep", "DIR", OPTION_TEXT, RUNNING, AT(compare.keep), NULL,
+	  "leave a stand-alone reproducer of each finding here" },
+	{ "rtol", "X", OPTION_TOLERANCE, RUNNING, AT(compare.rtol), NULL,
 	  "relative tolerance for floats, or per dtype as f16=1e-2,f32=1e-5" },
-	{ "atol", "X", OPTION_TOLERANCE, COMPARING, AT(compare.atol), NULL,
+	{ "atol", "X", OPTION_TOLERANCE, RUNNING, AT(compare.atol), NULL,
 	  "absolute tolerance, written the same way" },
 	{ "count-threshold", "PCT", OPTION_REAL, COMPARING, AT(compare.count_threshold), NULL,
 	  "fail where one of the CPU device's counts rises by more than this" },
 
-	{ "nvrtc", "PATH", OPTION_TEXT, COMPARING | FOR_CAPTURE | FOR_SHOW | FOR_DOCTOR,
+	{ "nvrtc", "PATH", OPTION_TEXT, RUNNING | FOR_CAPTURE | FOR_SHOW | FOR_DOCTOR,
 	  AT(compare.replay.nvrtc), NULL,
 	  "libnvrtc.so, or a toolkit, conda prefix or wheel folder that holds it" },
 	{ "arch", "ARCH", OPTION_ARCH_NAME,
 	  COMPARING | FOR_CAPTURE | FOR_REPLAY | FOR_SHOW | FOR_DOCTOR, AT(compare.replay.arch),
 	  "sm_80",
 	  "the architecture of loose files, of kernels that name none, and of a capture's CPU device" },
-	{ "nvrtc-options", "TEXT", OPTION_TEXT, COMPARING | FOR_SHOW,
+	{ "nvrtc-options", "TEXT", OPTION_TEXT, RUNNING | FOR_SHOW,
 	  AT(compare.replay.nvrtc_options), NULL, "compiler options for loose files" },
-	{ "compile-timeout", "S", OPTION_REAL, COMPARING, AT(compare.replay.compile_timeout), "60",
+	{ "compile-timeout", "S", OPTION_REAL, RUNNING, AT(compare.replay.compile_timeout), "60",
 	  "seconds that one kernel may take to compile" },
-	{ "compile-memory", "MIB", OPTION_NUMBER, COMPARING, AT(compare.replay.compile_memory),
+	{ "search-timeout", "S", OPTION_REAL, RUNNING, AT(compare.replay.search_timeout), "5",
+	  "the same for a candidate of a tuning search" },
+	{ "compile-memory", "MIB", OPTION_NUMBER, RUNNING, AT(compare.replay.compile_memory),
 	  "4096", "memory that one compiler process may hold" },
 	{ "jobs", "N", OPTION_NUMBER, COMPARING | FOR_REPLAY, AT(compare.replay.jobs), NULL,
 	  "compiler or generator processes, and threads of the CPU device (default: the usable cores)" },

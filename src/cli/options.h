@@ -30,6 +30,7 @@ struct options {
 	struct map given; /* the names of the options on the command line */
 
 	struct compare_settings compare;
+	double time_budget;
 	struct policy policy;
 	const char *message;
 	const char *json;

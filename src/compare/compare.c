@@ -5,7 +5,6 @@
 #include "compare/dependencies.h"
 #include "compare/rules.h"
 #include "replay/arguments.h"
-#include "replay/device.h"
 
 static void note_circumstances(struct comparison *comparison)
 {
@@ -30,9 +29,14 @@ static void note_circumstances(struct comparison *comparison)
 			base->shown_as);
 }
 
-static bool build_and_check(struct comparison *comparison)
+static bool compile_changes(struct comparison *comparison, size_t first_pair)
 {
-	if (!builder_run(comparison->builder, &comparison->error))
+	kernels_want(comparison);
+	for (size_t i = first_pair; i < comparison->schedules.count; i++)
+		if (comparison->schedules.items[i].pairing.sides[BASE])
+			dependencies_want(&comparison->schedules.items[i].pairing,
+					  comparison->builder);
+	if (!builder_run(comparison->builder, IN_BEST_ORDER, &comparison->error))
 		return false;
 	for (int side = HEAD; side >= BASE; side--)
 		VEC_EACH (schedule, comparison->sides[side]->schedules)
@@ -41,91 +45,70 @@ static bool build_and_check(struct comparison *comparison)
 	return true;
 }
 
-static bool compile_changes(struct comparison *comparison)
-{
-	kernels_want(comparison);
-	VEC_EACH (pair, comparison->schedules)
-		if (pair->pairing.sides[BASE])
-			dependencies_want(&pair->pairing, comparison->builder);
-	return build_and_check(comparison);
-}
-
-static void judge_schedules(struct comparison *comparison)
+static void judge_schedule(struct comparison *comparison, struct schedule_pair *pair)
 {
 	enum launch_choice choice = comparison->settings->launch;
+	enum kernel_change worst = KERNEL_IDENTICAL;
 
-	VEC_EACH (pair, comparison->schedules) {
-		enum kernel_change worst = KERNEL_IDENTICAL;
-
-		for (size_t i = 0; i < pair->pairing.sides[HEAD]->op_count; i++)
-			if (pair->kernels[i])
-				worst = MAX_OF(worst, pair->kernels[i]->verdict.change);
-		if (pair->pairing.sides[BASE])
-			pair->diff = schedule_diff(&pair->pairing, comparison->builder,
-						   &comparison->arena);
-		bool changed =
-			pair->pairing.sides[BASE] && (pair->diff.message || worst == KERNEL_CODE);
-
-		/* A kernel that does not compile has been reported, and has no results to judge. */
-		pair->to_launch = worst != KERNEL_BROKEN &&
-				  (choice == LAUNCH_ALL || (choice == LAUNCH_CHANGED && changed));
-		comparison->outcome->schedules.unlaunched += changed && choice == LAUNCH_NONE;
-		doubt_settle(comparison, pair);
-	}
+	for (size_t i = 0; i < pair->pairing.sides[HEAD]->op_count; i++)
+		if (pair->kernels[i])
+			worst = MAX_OF(worst, pair->kernels[i]->verdict.change);
+	if (pair->pairing.sides[BASE] && !pair->rivals)
+		pair->diff = schedule_diff(&pair->pairing, comparison->builder, &comparison->arena);
+	pair->changed = pair->pairing.sides[BASE] && (pair->diff.message || worst == KERNEL_CODE);
+	/* A kernel that does not compile has been reported, and has no results to judge. */
+	pair->to_launch = worst != KERNEL_BROKEN &&
+			  (choice == LAUNCH_ALL || (choice == LAUNCH_CHANGED && pair->changed));
+	comparison->outcome->schedules.unlaunched += pair->changed && choice == LAUNCH_NONE;
+	doubt_settle(comparison, pair);
 }
 
-/* A GPU is opened even if nothing changed, so that a broken driver shows on the day it breaks. */
-static bool open_device(struct comparison *comparison, bool needed)
+/* Compiles, compares and launches the pairs of schedules from that one on. */
+static bool judge_pairs(struct comparison *comparison, size_t first_pair)
 {
-	const struct replay_settings *settings = &comparison->settings->replay;
-	struct outcome *outcome = comparison->outcome;
-	bool gpu = settings->device == DEVICE_GPU ||
-		   (settings->device == DEVICE_AUTO && device_gpu_is_present());
-	bool idle = comparison->settings->launch == LAUNCH_NONE || !comparison->schedules.count;
-
-	if (needed || (gpu && !idle)) {
-		comparison->device = device_open(settings, &comparison->error);
-		if (!comparison->device)
-			return false;
-		gpu = device_is_gpu(comparison->device);
-		outcome->device_name =
-			arena_strdup(&outcome->arena, device_name(comparison->device));
-	}
-	outcome->device = gpu ? "gpu" : "cpu";
-	if (comparison->settings->count_threshold > 0 &&
-	    (gpu || comparison->settings->launch == LAUNCH_NONE))
-		return error_set(
-			&comparison->error,
-			"--count-threshold needs the CPU device's counts: pass --device cpu, and not --launch none");
-	return true;
-}
-
-static bool launch_changes(struct comparison *comparison)
-{
-	bool needed = false;
-
-	VEC_EACH (pair, comparison->schedules) {
-		needed |= pair->to_launch;
-		for (int side = 0; pair->to_launch && side < SIDES; side++) {
-			const struct schedule *schedule = pair->pairing.sides[side];
-
-			for (size_t i = 0; schedule && i < schedule->op_count; i++)
-				if (schedule->ops[i].kernel)
-					builder_want(comparison->builder, schedule->ops[i].kernel);
-		}
-	}
-	if (!open_device(comparison, needed) || (needed && !build_and_check(comparison)))
+	if (!compile_changes(comparison, first_pair))
 		return false;
-	VEC_EACH (pair, comparison->schedules)
-		if (pair->to_launch && !results_judge(comparison, pair))
-			return false;
-	return true;
+	kernels_judge(comparison);
+	for (size_t i = first_pair; i < comparison->schedules.count; i++)
+		judge_schedule(comparison, &comparison->schedules.items[i]);
+	comparison->outcome->compared = true;
+	return launching_run(comparison, first_pair);
+}
+
+/* The most telling work comes first, in case the time budget runs out. */
+static bool judge_all(struct comparison *comparison)
+{
+	size_t ordinary = comparison->schedules.count;
+
+	return launching_prepare(comparison) && judge_pairs(comparison, 0) &&
+	       searches_run(comparison) &&
+	       (ordinary == comparison->schedules.count || judge_pairs(comparison, ordinary)) &&
+	       timing_judge(comparison);
+}
+
+static bool check_budget(struct comparison *comparison)
+{
+	return !comparison->undone ||
+	       error_set(
+		       &comparison->error,
+		       "--time-budget ran out with %zu thing%s left to judge, which the `unclear` "
+		       "findings name. Raise it, or run less with --launch",
+		       comparison->undone, text_plural(comparison->undone));
 }
 
 static void release(struct comparison *comparison)
 {
-	device_close(comparison->device);
-	builder_free(comparison->builder);
+	struct builder *builders[] = { comparison->builder, comparison->search_builder };
+	struct outcome *outcome = comparison->outcome;
+
+	launching_close(comparison);
+	for (size_t i = 0; i < COUNT_OF(builders); i++) {
+		outcome->kernels.compiled += builder_compile_count(builders[i]);
+		if (!outcome->compiler)
+			outcome->compiler =
+				arena_strdup(&outcome->arena, builder_compiler(builders[i]));
+		builder_free(builders[i]);
+	}
 	for (int side = 0; side < SIDES; side++) {
 		map_release(&comparison->known[side]);
 		map_release(&comparison->paired[side]);
@@ -136,39 +119,63 @@ static void release(struct comparison *comparison)
 	arena_release(&comparison->arena);
 }
 
+static bool run(struct comparison *comparison, struct error *error)
+{
+	const struct compare_settings *settings = comparison->settings;
+	struct outcome *outcome = comparison->outcome;
+	struct capture views[SIDES];
+
+	rules_make_views(settings, comparison->sides, views, outcome);
+	for (int side = 0; side < SIDES; side++)
+		comparison->sides[side] = &views[side];
+	doubts_note_gaps(comparison);
+	comparison->builder = builder_new(&settings->replay, comparison->compilers_differ);
+	comparison->search_builder = builder_new_for_searches(&settings->replay);
+	kernels_index(comparison);
+	schedules_pair(comparison);
+	kernels_pair_unscheduled(comparison);
+	bool ok = judge_all(comparison);
+
+	if (outcome->compared) {
+		kernels_report(comparison);
+		schedules_report(comparison);
+		rules_drop_findings(settings, outcome);
+	}
+	if (ok && comparison->profiling)
+		profile_report(comparison);
+	ok = ok && (!settings->keep || keep_reproducers(comparison)) && check_budget(comparison);
+	*error = comparison->error;
+	release(comparison);
+	rules_release_views(views);
+	return ok;
+}
+
 bool compare_captures(const struct capture *base, const struct capture *head,
 		      const struct compare_settings *settings, struct outcome *outcome,
 		      struct error *error)
 {
-	struct capture views[SIDES];
 	struct comparison comparison = { .sides = { base, head },
 					 .settings = settings,
 					 .outcome = outcome };
 
 	note_circumstances(&comparison);
-	rules_make_views(settings, comparison.sides, views, outcome);
-	for (int side = 0; side < SIDES; side++)
-		comparison.sides[side] = &views[side];
-	doubts_note_gaps(&comparison);
-	comparison.builder = builder_new(&settings->replay, comparison.compilers_differ);
-	kernels_index(&comparison);
-	schedules_pair(&comparison);
-	kernels_pair_unscheduled(&comparison);
-	bool ok = compile_changes(&comparison);
+	return run(&comparison, error);
+}
 
-	if (ok) {
-		kernels_judge(&comparison);
-		judge_schedules(&comparison);
-		ok = launch_changes(&comparison);
-		kernels_report(&comparison);
-		schedules_report(&comparison);
-		rules_drop_findings(settings, outcome);
-		outcome->compared = true;
-	}
-	outcome->kernels.compiled = builder_compile_count(comparison.builder);
-	outcome->compiler = arena_strdup(&outcome->arena, builder_compiler(comparison.builder));
-	*error = comparison.error;
-	release(&comparison);
-	rules_release_views(views);
+bool profile_capture(const struct capture *capture, const struct compare_settings *settings,
+		     struct outcome *outcome, struct error *error)
+{
+	struct compare_settings launching_all = *settings;
+	struct capture nothing = { 0 };
+	struct comparison comparison = { .sides = { &nothing, capture },
+					 .settings = &launching_all,
+					 .outcome = outcome,
+					 .profiling = true };
+
+	if (settings->launch != LAUNCH_NONE)
+		launching_all.launch = LAUNCH_ALL;
+	bool ok = run(&comparison, error);
+
+	outcome->compared = false;
 	return ok;
 }

@@ -13,4 +13,8 @@ bool compare_captures(const struct capture *base, const struct capture *head,
 		      const struct compare_settings *settings, struct outcome *outcome,
 		      struct error *error);
 
+/* The same for one capture alone: compiles and launches all of it, and fills in its profile. */
+bool profile_capture(const struct capture *capture, const struct compare_settings *settings,
+		     struct outcome *outcome, struct error *error);
+
 #endif

@@ -7,6 +7,7 @@
 #include "compare/outcome.h"
 #include "compare/schedule_diff.h"
 #include "compare/settings.h"
+#include "replay/fleet.h"
 
 /* A distinct kernel of head and what it stands for on base. One of them may be NULL. */
 struct kernel_pair {
@@ -14,7 +15,11 @@ struct kernel_pair {
 	const struct kernel *sides[SIDES];
 	const struct schedule *schedule; /* the first that launches it; or NULL */
 	bool same_inputs;
+	bool judged;
 	struct kernel_verdict verdict;
+	size_t launches; /* on head; and over those that ran: */
+	uint64_t instructions;
+	double seconds;
 	struct cost *cost;                 /* NULL until it has been counted */
 	const struct schedule *counted_in; /* of head */
 };
@@ -24,7 +29,9 @@ struct schedule_pair {
 	struct pairing pairing;
 	struct kernel_pair **kernels; /* per op of head; NULL for a copy or fill */
 	struct schedule_diff diff;
-	bool to_launch;
+	bool rivals; /* two candidates of a search: only results and cost are compared */
+	bool changed, to_launch, to_time;
+	bool outliers;     /* its seeded integers had some */
 	struct cost *cost; /* NULL until it has been counted */
 };
 
@@ -34,9 +41,11 @@ struct comparison {
 	struct outcome *outcome;
 	struct error error; /* why a stage returned false */
 	struct arena arena;
-	struct builder *builder;
-	struct device *device;
+	struct builder *builder, *search_builder;
+	struct fleet fleet;
 	bool compilers_differ;
+	bool profiling; /* there is only a head */
+	size_t undone;  /* things that --time-budget left */
 
 	VEC(struct schedule_pair) schedules;
 	VEC(struct kernel_pair *) kernels;
@@ -60,7 +69,13 @@ static inline void finding_locate(struct outcome *outcome, struct finding *findi
 }
 
 /* schedules.c */
+/* Leaves out the candidates of searches. */
 void schedules_pair(struct comparison *comparison);
+/* `base` may be NULL in both. */
+void schedules_add_pair(struct comparison *comparison, const struct schedule *base,
+			const struct schedule *head);
+struct schedule_pair schedule_pair_of_rivals(const struct schedule *base,
+					     const struct schedule *head, struct arena *arena);
 void schedules_report(struct comparison *comparison);
 /* Makes `finding` one about this schedule. */
 struct finding *schedule_finding(struct outcome *outcome, const struct schedule *schedule,
@@ -87,7 +102,25 @@ void kernels_judge(struct comparison *comparison);
 /* kernel_report.c */
 void kernels_report(struct comparison *comparison);
 
+/* launching.c */
+/* Settles which device the reports name, and opens it if it is a GPU. */
+bool launching_prepare(struct comparison *comparison);
+bool launching_open(struct comparison *comparison);
+/* Launches the pairs that are to be, from that one on. */
+bool launching_run(struct comparison *comparison, size_t first_pair);
+void launching_close(struct comparison *comparison);
+
 /* results.c. Launches both sides and reports what their results show. */
-bool results_judge(struct comparison *comparison, struct schedule_pair *pair);
+bool results_judge(struct comparison *comparison, struct schedule_pair *pair, struct device *device,
+		   struct error *error);
+void results_report_unjudged(struct outcome *outcome, const struct schedule *head, const char *why);
+
+/* searches.c. Adds the pairs of schedules that their winners make. */
+bool searches_run(struct comparison *comparison);
+
+/* One file each. */
+bool timing_judge(struct comparison *comparison);
+void profile_report(struct comparison *comparison);
+bool keep_reproducers(struct comparison *comparison);
 
 #endif

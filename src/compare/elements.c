@@ -46,28 +46,29 @@ static struct bounds bounds_of(const struct stretch *stretch, const struct toler
 	return bounds;
 }
 
-static bool agree(const enum dtype types[SIDES], const uint64_t bits[SIDES], struct bounds bounds)
-{
-	if (types[BASE] == types[HEAD] &&
-	    (bits[BASE] == bits[HEAD] || dtypes[types[BASE]].class != CLASS_FLOAT))
-		return bits[BASE] == bits[HEAD];
-	double base = dtype_to_double(types[BASE], bits[BASE]),
-	       head = dtype_to_double(types[HEAD], bits[HEAD]);
-
-	if (!isfinite(base) || !isfinite(head))
-		return base == head || (isnan(base) && isnan(head));
-	return fabs(head - base) <= bounds.absolute + bounds.relative * fabs(base);
-}
-
 static void count_differing(const struct stretch *stretch, struct bounds bounds,
 			    struct element_tally *tally)
 {
-	for (size_t i = 0; i < stretch->count; i++) {
-		uint64_t bits[SIDES];
+	const enum dtype *types = stretch->dtypes;
+	/* A double cannot tell all 64-bit integers apart. */
+	bool exact = types[BASE] == types[HEAD] && dtypes[types[BASE]].class != CLASS_FLOAT &&
+		     stretch->slack == 0;
 
-		for (int side = 0; side < SIDES; side++)
-			bits[side] = dtype_load(stretch->dtypes[side], stretch->elements[side], i);
-		if (!agree(stretch->dtypes, bits, bounds) && !tally->differing++) {
+	for (size_t i = 0; i < stretch->count; i++) {
+		uint64_t bits[SIDES] = { dtype_load(types[BASE], stretch->elements[BASE], i),
+					 dtype_load(types[HEAD], stretch->elements[HEAD], i) };
+
+		if (types[BASE] == types[HEAD] && bits[BASE] == bits[HEAD])
+			continue;
+		double base = dtype_to_double(types[BASE], bits[BASE]),
+		       head = dtype_to_double(types[HEAD], bits[HEAD]);
+		bool finite = isfinite(base) && isfinite(head);
+		bool agree = finite ? fabs(head - base) <= bounds.absolute + stretch->slack +
+								   bounds.relative * fabs(base)
+				    : base == head || (isnan(base) && isnan(head));
+
+		tally->widest = fmax(tally->widest, finite ? fabs(head - base) : 0);
+		if ((exact || !agree) && !tally->differing++) {
 			tally->first = tally->compared + i;
 			memcpy(tally->first_bits, bits, sizeof bits);
 		}
@@ -82,8 +83,11 @@ static void count_written(const struct stretch *stretch, struct element_tally *t
 		uint64_t bits = dtype_load(dtype, stretch->elements[BASE], i);
 
 		if (bits != dtype_load(dtype, stretch->initial, i)) {
+			double value = dtype_to_double(dtype, bits);
+
 			tally->written++;
-			tally->written_nan += isnan(dtype_to_double(dtype, bits)) != 0;
+			tally->written_nan += isnan(value) != 0;
+			tally->written_magnitude += isfinite(value) ? fabs(value) : 0;
 		}
 	}
 }

@@ -11,6 +11,7 @@ struct stretch {
 	const void *elements[SIDES];
 	const void *initial; /* what base's held before it ran */
 	size_t count;
+	double slack; /* by which elements may differ on top of the tolerance */
 };
 
 /* All zeros before the first stretch. */
@@ -18,7 +19,9 @@ struct element_tally {
 	uint64_t compared, differing;
 	uint64_t written; /* elements that base changed */
 	uint64_t written_nan;
-	uint64_t first; /* the index of the first that differs, and its bits */
+	double written_magnitude; /* the sum of those that are finite */
+	double widest;            /* the largest finite difference, within the tolerance or not */
+	uint64_t first;           /* the index of the first that differs, and its bits */
 	uint64_t first_bits[SIDES];
 };
 

@@ -166,12 +166,17 @@ static void report_pair(struct comparison *comparison, const struct kernel_pair 
 {
 	struct outcome *outcome = comparison->outcome;
 	enum kernel_change change = pair->verdict.change;
+	bool undone = change == KERNEL_UNJUDGED && pair->verdict.message;
 
-	if (change >= KERNEL_SOURCE && pair->sides[BASE])
+	comparison->undone += undone;
+	if (undone)
+		add_finding(outcome, pair, FINDING_UNCLEAR,
+			    arena_printf(&comparison->arena, "it %s", pair->verdict.message));
+	else if (change >= KERNEL_SOURCE && pair->sides[BASE])
 		report_edit(comparison, pair);
 	else if (change == KERNEL_BROKEN)
 		add_finding(outcome, pair, FINDING_BROKEN, pair->verdict.message);
-	else if (change == KERNEL_ADDED && !pair->schedule)
+	else if (change == KERNEL_ADDED && !pair->schedule && !comparison->profiling)
 		add_finding(outcome, pair, FINDING_ADDED,
 			    "a kernel with no schedule is on head only");
 	else if (change == KERNEL_REMOVED && !pair->schedule &&
@@ -255,7 +260,8 @@ static void report_unrecorded(struct comparison *comparison)
 void kernels_report(struct comparison *comparison)
 {
 	VEC_EACH (pair, comparison->kernels)
-		report_pair(comparison, *pair);
+		if ((*pair)->judged) /* an error may have come first */
+			report_pair(comparison, *pair);
 	count_kernels(comparison);
 	report_stray_headers(comparison);
 	regenerated_report(comparison);

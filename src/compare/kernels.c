@@ -1,6 +1,7 @@
 /* kernels.c - the distinct pairs of kernels, so that each is compiled and judged once. */
 #include "base/text.h"
 #include "compare/comparison.h"
+#include "compare/regenerated.h"
 #include "compare/similarity.h"
 #include "replay/builder.h"
 
@@ -167,13 +168,27 @@ static void note_removed(struct comparison *comparison)
 						  schedule);
 }
 
+/* A search reports its candidates' kernels itself. */
+static void set_candidates_aside(struct comparison *comparison, enum side side)
+{
+	VEC_EACH (schedule, comparison->sides[side]->schedules)
+		for (const struct op *op = schedule->ops;
+		     schedule->search && op < schedule->ops + schedule->op_count; op++)
+			if (op->kernel)
+				map_keep_first(&comparison->paired[side],
+					       digest_span(&op->kernel->identity), op->kernel);
+}
+
 void kernels_pair_unscheduled(struct comparison *comparison)
 {
 	const struct kernel *lone[SIDES] = { lone_file(comparison->sides[BASE]),
 					     lone_file(comparison->sides[HEAD]) };
 
+	set_candidates_aside(comparison, BASE);
+	set_candidates_aside(comparison, HEAD);
 	if (lone[BASE] && lone[HEAD])
 		kernels_note_pair(comparison, lone[BASE], lone[HEAD], NULL);
+	regenerated_pair_by_input(comparison);
 	VEC_EACH (head, comparison->sides[HEAD]->kernels)
 		if (map_get(&comparison->known[BASE], digest_span(&(*head)->identity)))
 			kernels_note_pair(comparison, NULL, *head, NULL);
@@ -192,11 +207,16 @@ void kernels_pair_unscheduled(struct comparison *comparison)
 	}
 }
 
+static bool needs_compiling(const struct kernel_pair *pair)
+{
+	return pair->sides[HEAD] && !pair->same_inputs &&
+	       !shortfall_is_stale(pair->sides[HEAD]->shortfall.kind);
+}
+
 void kernels_want(struct comparison *comparison)
 {
 	VEC_EACH (pair, comparison->kernels)
-		for (int side = 0; (*pair)->sides[HEAD] && !(*pair)->same_inputs && side < SIDES;
-		     side++)
+		for (int side = 0; needs_compiling(*pair) && side < SIDES; side++)
 			if ((*pair)->sides[side])
 				builder_want(comparison->builder, (*pair)->sides[side]);
 }
@@ -206,8 +226,14 @@ void kernels_judge(struct comparison *comparison)
 	VEC_EACH (item, comparison->kernels) {
 		struct kernel_pair *pair = *item;
 
+		if (pair->judged)
+			continue;
+		pair->judged = true;
 		if (!pair->sides[HEAD])
 			pair->verdict.change = KERNEL_REMOVED;
+		else if (shortfall_is_stale(pair->sides[HEAD]->shortfall.kind))
+			pair->verdict = regenerated_judge_stale(pair->sides[HEAD],
+								&comparison->outcome->arena);
 		else if (pair->same_inputs)
 			pair->verdict.change = KERNEL_IDENTICAL;
 		else if (!pair->sides[BASE])

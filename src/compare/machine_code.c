@@ -55,6 +55,11 @@ static struct kernel_verdict broken(const struct build *build, const char *troub
 	return verdict;
 }
 
+static struct kernel_verdict left_undone(const struct build *build)
+{
+	return (struct kernel_verdict){ .change = KERNEL_UNJUDGED, .message = build->trouble };
+}
+
 struct kernel_verdict machine_code_judge_new(const struct builder *builder,
 					     const struct kernel *head, bool launched,
 					     struct arena *arena)
@@ -62,6 +67,8 @@ struct kernel_verdict machine_code_judge_new(const struct builder *builder,
 	const struct build *build = builder_get(builder, head);
 	const char *trouble = machine_code_trouble(builder, head, arena);
 
+	if (build->status == BUILD_UNDONE)
+		return left_undone(build);
 	if (trouble && build->status != BUILD_FOREIGN && (launched || build->status != BUILD_OK))
 		return broken(build, trouble, arena);
 	return (struct kernel_verdict){ .change = KERNEL_ADDED };
@@ -248,6 +255,8 @@ struct kernel_verdict machine_code_compare(const struct builder *builder,
 	for (int side = 0; side < SIDES; side++) {
 		builds[side] = builder_get(builder, sides[side]);
 		troubles[side] = machine_code_trouble(builder, sides[side], arena);
+		if (builds[side]->status == BUILD_UNDONE)
+			return left_undone(builds[side]);
 	}
 	if (troubles[BASE] || troubles[HEAD])
 		return judge_trouble(builds, troubles, arena);

@@ -12,7 +12,7 @@ enum kernel_change {
 	KERNEL_REMOVED,
 	KERNEL_ADDED,
 	KERNEL_IDENTICAL,
-	KERNEL_UNJUDGED, /* a generator did not remake it */
+	KERNEL_UNJUDGED, /* a generator did not remake it, or the time budget ran out */
 	KERNEL_SOURCE,
 	KERNEL_CODE,
 	KERNEL_BROKEN
@@ -21,7 +21,7 @@ enum kernel_change {
 /* Pointers are NULL where they do not apply. */
 struct kernel_verdict {
 	enum kernel_change change;
-	const char *message; /* for `code` and `broken` */
+	const char *message; /* for `code`, `broken`, and what the time budget left */
 	const char *reason;  /* for `broken` */
 	const char *log;     /* the compiler's words, if it refused */
 	const struct resources *resources[SIDES];

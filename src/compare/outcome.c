@@ -137,6 +137,9 @@ void outcome_release(struct outcome *outcome)
 {
 	VEC_RELEASE(outcome->findings);
 	VEC_RELEASE(outcome->notes);
+	VEC_RELEASE(outcome->measured.timings);
+	VEC_RELEASE(outcome->measured.profile);
+	VEC_RELEASE(outcome->measured.searches);
 	VEC_RELEASE(outcome->benchmarks.rows);
 	arena_release(&outcome->arena);
 	*outcome = (struct outcome){ 0 };

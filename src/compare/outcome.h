@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "capture/origin.h"
 #include "compare/benchmark_row.h"
+#include "compare/measurements.h"
 #include "driver/cpu_device.h"
 #include "replay/resources.h"
 
@@ -86,8 +87,8 @@ struct outcome {
 	bool compared;          /* if not, the counts below mean nothing */
 	struct {
 		size_t identical, source, code, broken, added, removed; /* distinct kernels */
-		size_t unjudged;                                        /* not regenerated */
-		size_t compiled;                                        /* compiler runs */
+		size_t unjudged; /* not regenerated, or not compiled in time */
+		size_t compiled; /* compiler runs */
 	} kernels;
 	struct {
 		size_t compared, launched;
@@ -100,7 +101,8 @@ struct outcome {
 	} benchmarks;
 	struct {
 		size_t kernels, schedules, benchmarks;
-	} ignored;               /* as the configuration asks */
+	} ignored; /* as the configuration asks */
+	struct measurements measured;
 	const char *device;      /* "cpu" or "gpu" */
 	const char *device_name; /* NULL if no device was opened */
 	const char *compiler;    /* NULL if none was loaded */

@@ -1,23 +1,27 @@
 #include "compare/outputs.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-#include "base/text.h"
 #include "compare/elements.h"
 #include "replay/arguments.h"
 
-enum { STRETCH_ELEMENTS = PIECE_SIZE / sizeof(uint64_t) };
+enum { STRETCH_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), SELF_CHECKS = 4 };
+/* A few runs show only part of a spread. One that is a large share of the values hides anything. */
+#define SPREAD_MARGIN 4.0
+#define TELLING_SLACK 0.25
 
 struct reading {
+	const struct instance *sides[SIDES];
 	struct buffer_pair buffers;
+	double slack; /* allowed on top of the tolerance */
 	struct element_tally tally;
 	uint64_t lengths[SIDES]; /* in elements */
 };
 
-static const struct buffer *buffer_of(const struct trial_run *run, struct buffer_pair pair,
-				      enum side side)
+static const struct buffer *buffer_of(const struct reading *reading, enum side side)
 {
-	return &run->sides[side].schedule->buffers[pair.sides[side]];
+	return &reading->sides[side]->schedule->buffers[reading->buffers.sides[side]];
 }
 
 static bool differs(const struct reading *reading)
@@ -25,107 +29,106 @@ static bool differs(const struct reading *reading)
 	return reading->tally.differing || reading->lengths[BASE] != reading->lengths[HEAD];
 }
 
-static bool read_buffers(const struct trial_run *run, struct buffer_pair pair,
-			 struct reading *reading)
+/* `slack` has an element for each buffer of base. */
+static struct reading reading_of(const struct attempt *attempt, struct buffer_pair buffers,
+				 const double *slack)
+{
+	return (struct reading){ .sides = { &attempt->sides[BASE], &attempt->sides[HEAD] },
+				 .buffers = buffers,
+				 .slack = slack[buffers.sides[BASE]] };
+}
+
+static bool read_buffers(const struct compare_settings *settings, struct reading *reading)
 {
 	char *pieces = xreallocarray(NULL, SIDES + 1, PIECE_SIZE),
 	     *initial = pieces + (size_t)SIDES * PIECE_SIZE;
 	struct stretch stretch = { .elements = { pieces, pieces + PIECE_SIZE },
-				   .initial = initial };
+				   .initial = initial,
+				   .slack = reading->slack };
+	const struct instance *base = reading->sides[BASE];
 	size_t widths[SIDES];
 	bool ok = true;
 
-	*reading = (struct reading){ .buffers = pair };
 	for (int side = 0; side < SIDES; side++) {
-		stretch.dtypes[side] = buffer_of(run, pair, side)->dtype;
+		stretch.dtypes[side] = buffer_of(reading, side)->dtype;
 		widths[side] = dtypes[stretch.dtypes[side]].size;
-		reading->lengths[side] = buffer_of(run, pair, side)->size / widths[side];
+		reading->lengths[side] = buffer_of(reading, side)->size / widths[side];
 	}
-	for (uint64_t at = 0; ok && at < MIN_OF(reading->lengths[BASE], reading->lengths[HEAD]);
-	     at += stretch.count) {
-		stretch.count = MIN_OF(MIN_OF(reading->lengths[BASE], reading->lengths[HEAD]) - at,
-				       STRETCH_ELEMENTS);
+	uint64_t length = MIN_OF(reading->lengths[BASE], reading->lengths[HEAD]);
+
+	for (uint64_t at = 0; ok && at < length; at += stretch.count) {
+		stretch.count = MIN_OF(length - at, STRETCH_ELEMENTS);
 		for (int side = 0; ok && side < SIDES; side++)
-			ok = instance_read(&run->sides[side], pair.sides[side], at * widths[side],
-					   pieces + (size_t)side * PIECE_SIZE,
+			ok = instance_read(reading->sides[side], reading->buffers.sides[side],
+					   at * widths[side], pieces + (size_t)side * PIECE_SIZE,
 					   stretch.count * widths[side]);
-		seed_fill(&run->plan.seeds[BASE][pair.sides[BASE]], stretch.dtypes[BASE],
-			  run->sides[BASE].outliers, at * widths[BASE], initial,
-			  stretch.count * widths[BASE]);
+		seed_fill(&base->seeds[reading->buffers.sides[BASE]], stretch.dtypes[BASE],
+			  base->outliers, at * widths[BASE], initial, stretch.count * widths[BASE]);
 		if (ok)
-			elements_compare(&stretch, &run->settings->rtol, &run->settings->atol,
+			elements_compare(&stretch, &settings->rtol, &settings->atol,
 					 &reading->tally);
 	}
 	free(pieces);
 	return ok;
 }
 
-static bool writes(const struct trial_run *run, const struct op *op, const struct reference *ref)
-{
-	return arguments_access(run->sides[HEAD].builder, op, ref) & ACCESS_WRITE;
-}
-
 /* Per buffer of head: the last op that may write it, or UNPAIRED. */
-static size_t *last_writers(struct trial_run *run)
+static size_t *last_writers(struct attempt *attempt)
 {
-	const struct schedule *head = run->sides[HEAD].schedule;
-	size_t *writers = ARENA_NEW(&run->arena, size_t, head->buffer_count);
+	const struct schedule *head = attempt->sides[HEAD].schedule;
+	size_t *writers = ARENA_NEW(&attempt->arena, size_t, head->buffer_count);
 
 	for (size_t i = 0; i < head->buffer_count; i++)
 		writers[i] = UNPAIRED;
 	for (size_t i = 0; i < head->op_count; i++)
 		for (size_t r = 0; r < head->ops[i].ref_count; r++)
-			if (writes(run, &head->ops[i], &head->ops[i].refs[r]))
+			if (arguments_access(attempt->builder, &head->ops[i],
+					     &head->ops[i].refs[r]) &
+			    ACCESS_WRITE)
 				writers[head->ops[i].refs[r].buffer] = i;
 	return writers;
 }
 
-/* Returns whether one of the op's buffers differs now. */
-static bool check_step(const struct trial_run *run, const struct op *op, struct reading *reading)
-{
-	for (const struct reference *ref = op->refs; ref < op->refs + op->ref_count; ref++) {
-		struct buffer_pair pair = { { run->pair->pairing.buffers[HEAD][ref->buffer],
-					      ref->buffer } };
-
-		if (buffer_of(run, pair, BASE)->size == buffer_of(run, pair, HEAD)->size &&
-		    read_buffers(run, pair, reading) && differs(reading))
-			return true;
-	}
-	return false;
-}
-
 /* With the same graph on both sides, base can run in head's order. UNPAIRED if nothing shows. */
-static size_t first_differing_op(struct trial_run *run, struct reading *found)
+static size_t first_differing_op(struct attempt *attempt, const double *slack,
+				 struct reading *found)
 {
-	const struct pairing *pairing = &run->pair->pairing;
+	const struct pairing *pairing = &attempt->pair->pairing;
 	const struct schedule *head = pairing->sides[HEAD];
-	struct reading reading;
+	bool ok = true;
 
-	if (run->plan.by_name || run->pair->diff.reordered || !pairing_is_wired_alike(pairing))
+	if (attempt->plan.by_name || attempt->pair->diff.reordered ||
+	    !pairing_is_wired_alike(pairing))
 		return UNPAIRED;
 	if (head->op_count == 1)
 		return 0;
 	for (int side = 0; side < SIDES; side++) {
-		instance_release(&run->sides[side]);
-		if (!instance_set_up(&run->sides[side]))
-			return UNPAIRED;
+		instance_release(&attempt->sides[side]);
+		ok = ok && instance_set_up(&attempt->sides[side]);
 	}
-	for (size_t i = 0; i < head->op_count; i++) {
-		if (!instance_step(&run->sides[BASE], pairing->ops[HEAD][i]) ||
-		    !instance_step(&run->sides[HEAD], i))
-			break;
-		if (check_step(run, &head->ops[i], &reading)) {
-			*found = reading;
-			return i;
+	for (size_t i = 0; ok && i < head->op_count; i++) {
+		ok = instance_step(&attempt->sides[BASE], pairing->ops[HEAD][i]) &&
+		     instance_step(&attempt->sides[HEAD], i);
+		for (size_t r = 0; ok && r < head->ops[i].ref_count; r++) {
+			size_t buffer = head->ops[i].refs[r].buffer;
+			struct reading reading = reading_of(
+				attempt,
+				(struct buffer_pair){ { pairing->buffers[HEAD][buffer], buffer } },
+				slack);
+
+			if (buffer_of(&reading, BASE)->size == buffer_of(&reading, HEAD)->size &&
+			    read_buffers(attempt->settings, &reading) && differs(&reading)) {
+				*found = reading;
+				return i;
+			}
 		}
 	}
 	return UNPAIRED;
 }
 
-static void describe_reading(const struct trial_run *run, const struct reading *reading,
-			     struct strbuf *out)
+static void describe_reading(const struct reading *reading, struct strbuf *out)
 {
-	const char *label = buffer_label(buffer_of(run, reading->buffers, HEAD));
+	const char *label = buffer_label(buffer_of(reading, HEAD));
 
 	if (reading->lengths[BASE] != reading->lengths[HEAD]) {
 		strbuf_printf(out, "'%s' has %" PRIu64 " elements, where base's has %" PRIu64,
@@ -133,73 +136,140 @@ static void describe_reading(const struct trial_run *run, const struct reading *
 		return;
 	}
 	strbuf_printf(out, "element %" PRIu64 " of '%s' is ", reading->tally.first, label);
-	dtype_format(buffer_of(run, reading->buffers, HEAD)->dtype, reading->tally.first_bits[HEAD],
-		     out);
+	dtype_format(buffer_of(reading, HEAD)->dtype, reading->tally.first_bits[HEAD], out);
 	strbuf_puts(out, ", where base has ");
-	dtype_format(buffer_of(run, reading->buffers, BASE)->dtype, reading->tally.first_bits[BASE],
-		     out);
-	strbuf_printf(out, " (%" PRIu64 " of %" PRIu64 " differ)", reading->tally.differing,
+	dtype_format(buffer_of(reading, BASE)->dtype, reading->tally.first_bits[BASE], out);
+	strbuf_printf(out, " (%" PRIu64 " of %" PRIu64 " differ", reading->tally.differing,
 		      reading->tally.compared);
+	if (reading->slack > 0)
+		strbuf_printf(out, ", beyond the %.3g by which base differs from itself",
+			      reading->slack / SPREAD_MARGIN);
+	strbuf_putc(out, ')');
 }
 
-static struct output_report report_difference(struct trial_run *run, struct reading reading,
-					      size_t last_writer)
+static void report_difference(struct attempt *attempt, struct reading reading, size_t last_writer,
+			      const double *slack)
 {
-	size_t first = first_differing_op(run, &reading);
-	struct output_report report = { OUTPUTS_DIFFER, NULL,
-					first == UNPAIRED ? last_writer : first };
+	size_t first = first_differing_op(attempt, slack, &reading);
 	struct strbuf message = STRBUF_INIT;
 
-	if (report.op != UNPAIRED)
+	attempt->op = first == UNPAIRED ? last_writer : first;
+	if (attempt->op != UNPAIRED)
 		strbuf_printf(&message, "%s launch %zu (%s), ",
-			      first == UNPAIRED ? "after" : "first at", report.op + 1,
-			      op_label(&run->sides[HEAD].schedule->ops[report.op]));
-	describe_reading(run, &reading, &message);
-	if (run->plan.inputs_by_order)
+			      first == UNPAIRED ? "after" : "first at", attempt->op + 1,
+			      op_label(&attempt->sides[HEAD].schedule->ops[attempt->op]));
+	describe_reading(&reading, &message);
+	if (attempt->plan.inputs_by_order)
 		strbuf_puts(&message, "; inputs without a name were matched by order of first use");
-	report.message = strbuf_move_to(&message, &run->arena);
-	return report;
+	attempt->end = ATTEMPT_DIFFERS;
+	attempt->message = strbuf_move_to(&message, &attempt->arena);
 }
 
 /* NaNs elsewhere in a schedule do not weaken what is known of the launches that changed. */
-static bool is_telling(const struct trial_run *run, const struct reading *reading, size_t writer)
+static bool is_telling(const struct attempt *attempt, const struct reading *reading, size_t writer)
 {
-	const struct kernel_pair *kernel = writer == UNPAIRED ? NULL : run->pair->kernels[writer];
+	const struct kernel_pair *kernel =
+		writer == UNPAIRED ? NULL : attempt->pair->kernels[writer];
 
-	return buffer_of(run, reading->buffers, HEAD)->output || run->pair->diff.message ||
+	return buffer_of(reading, HEAD)->output || attempt->pair->diff.message ||
 	       (kernel && kernel->verdict.change == KERNEL_CODE);
 }
 
-struct output_report outputs_compare(struct trial_run *run)
+struct survey {
+	struct reading earliest; /* of those that differ, the one whose last writer comes first */
+	bool informative;        /* something other than NaN was written */
+	const char *all_nan, *swamped; /* buffers that prove nothing */
+	bool telling_nan;
+};
+
+static bool survey_buffers(struct attempt *attempt, const size_t *writers, const double *slack,
+			   struct survey *survey)
 {
-	struct output_report report = { OUTPUTS_PROVE_NOTHING,
-					"no launch changed any buffer that is compared", UNPAIRED };
-	const size_t *writers = last_writers(run);
-	struct reading reading, earliest = { 0 };
-	const char *all_nan = NULL;
-	bool informative = false, telling_nan = false;
-
-	for (size_t i = 0; i < run->plan.compared_count; i++) {
-		if (!read_buffers(run, run->plan.compared[i], &reading))
-			return (struct output_report){ OUTPUTS_UNREADABLE, NULL, UNPAIRED };
+	*survey = (struct survey){ 0 };
+	for (size_t i = 0; i < attempt->plan.compared_count; i++) {
+		struct reading reading = reading_of(attempt, attempt->plan.compared[i], slack);
+		const struct element_tally *tally = &reading.tally;
 		size_t writer = writers[reading.buffers.sides[HEAD]];
+		const char *label = buffer_label(buffer_of(&reading, HEAD));
 
-		if (differs(&reading) &&
-		    (!differs(&earliest) || writer < writers[earliest.buffers.sides[HEAD]]))
-			earliest = reading;
-		informative |= reading.tally.written > reading.tally.written_nan;
-		if (reading.tally.written && reading.tally.written == reading.tally.written_nan &&
-		    !telling_nan) {
-			all_nan = buffer_label(buffer_of(run, reading.buffers, HEAD));
-			telling_nan = is_telling(run, &reading, writer);
+		if (!read_buffers(attempt->settings, &reading))
+			return false;
+		if (differs(&reading) && (!differs(&survey->earliest) ||
+					  writer < writers[survey->earliest.buffers.sides[HEAD]]))
+			survey->earliest = reading;
+		survey->informative |= tally->written > tally->written_nan;
+		if (tally->written && tally->written == tally->written_nan &&
+		    !survey->telling_nan) {
+			survey->all_nan = label;
+			survey->telling_nan = is_telling(attempt, &reading, writer);
 		}
+		if (reading.slack * (double)tally->written >
+		    TELLING_SLACK * tally->written_magnitude)
+			survey->swamped = label;
 	}
-	if (differs(&earliest))
-		return report_difference(run, earliest, writers[earliest.buffers.sides[HEAD]]);
-	if (informative && !telling_nan)
-		report.verdict = OUTPUTS_SAME;
-	else if (all_nan)
-		report.message = arena_printf(
-			&run->arena, "all that was written to '%s' is NaN on both sides", all_nan);
-	return report;
+	return true;
+}
+
+/* Atomics make a GPU's results differ from run to run. Only base's spread counts: a spread that is
+ * new on head is a change of results. */
+static bool measure_spread(struct attempt *attempt, double *slack)
+{
+	bool ok = true;
+
+	for (int run = 0; ok && run < SELF_CHECKS; run++) {
+		struct instance again = instance_like(&attempt->sides[BASE]);
+
+		ok = instance_run(&again);
+		for (size_t i = 0; ok && i < attempt->plan.compared_count; i++) {
+			size_t buffer = attempt->plan.compared[i].sides[BASE];
+			struct reading reading = { .sides = { &attempt->sides[BASE], &again },
+						   .buffers = { { buffer, buffer } } };
+
+			ok = read_buffers(attempt->settings, &reading);
+			slack[buffer] = fmax(slack[buffer], SPREAD_MARGIN * reading.tally.widest);
+		}
+		instance_release(&again);
+	}
+	return ok;
+}
+
+static const char *why_nothing_is_proved(struct attempt *attempt, const struct survey *survey)
+{
+	if (survey->swamped)
+		return arena_printf(&attempt->arena,
+				    "base's '%s' differs too much from one run to the next",
+				    survey->swamped);
+	if (survey->informative && !survey->telling_nan)
+		return NULL;
+	if (survey->all_nan)
+		return arena_printf(&attempt->arena,
+				    "all that was written to '%s' is NaN on both sides",
+				    survey->all_nan);
+	return "no launch changed any buffer that is compared";
+}
+
+void outputs_compare(struct attempt *attempt)
+{
+	const size_t *writers = last_writers(attempt);
+	double *slack =
+		ARENA_NEW(&attempt->arena, double, attempt->sides[BASE].schedule->buffer_count);
+	struct survey survey;
+	bool ok = survey_buffers(attempt, writers, slack, &survey);
+
+	if (ok && differs(&survey.earliest) && device_facts(attempt->device)->is_gpu)
+		ok = measure_spread(attempt, slack) &&
+		     survey_buffers(attempt, writers, slack, &survey);
+	if (!ok) {
+		const struct failure *failure = device_failure(attempt->device);
+
+		attempt->end = failure->kind == FAILURE_UNDONE ? ATTEMPT_UNDONE : ATTEMPT_UNCLEAR;
+		attempt->message = arena_printf(&attempt->arena, "they could not be checked: %s",
+						failure->message);
+	} else if (differs(&survey.earliest)) {
+		report_difference(attempt, survey.earliest,
+				  writers[survey.earliest.buffers.sides[HEAD]], slack);
+	} else {
+		attempt->message = why_nothing_is_proved(attempt, &survey);
+		attempt->end = attempt->message ? ATTEMPT_UNCLEAR : ATTEMPT_SAME;
+	}
 }

@@ -192,7 +192,8 @@ static bool inputs_are_shuffled(const struct pairing *pairing)
 				continue;
 			sums[side] += hash_span(contents);
 			moved |= partner != UNPAIRED &&
-				 !span_equal(contents, pairing->sides[!side]->buffers[partner].contents);
+				 !span_equal(contents,
+					     pairing->sides[!side]->buffers[partner].contents);
 		}
 	}
 	return moved && sums[BASE] == sums[HEAD];
@@ -204,7 +205,8 @@ static void plan_by_contents(struct planner *planner)
 	for (int side = 0; side < SIDES; side++)
 		for (size_t i = 0; i < planner->pairing->sides[side]->buffer_count; i++)
 			if (buffer_at(planner, side, i)->contents.data)
-				planner->plan.seeds[side][i].contents = buffer_at(planner, side, i)->contents;
+				planner->plan.seeds[side][i].contents =
+					buffer_at(planner, side, i)->contents;
 }
 
 static bool seeds_integers(const struct planner *planner, enum side side)
@@ -219,7 +221,15 @@ static bool seeds_integers(const struct planner *planner, enum side side)
 	return false;
 }
 
-struct plan plan_make(const struct pairing *pairing, const struct builder *builder,
+static bool has_named_output(const struct planner *planner)
+{
+	for (size_t base = 0; base < planner->pairing->sides[BASE]->buffer_count; base++)
+		if (is_named_output(planner, base))
+			return true;
+	return false;
+}
+
+struct plan plan_make(const struct pairing *pairing, const struct builder *builder, bool rivals,
 		      struct arena *arena)
 {
 	struct planner planner = { .pairing = pairing, .arena = arena };
@@ -228,6 +238,7 @@ struct plan plan_make(const struct pairing *pairing, const struct builder *build
 		if (!pairing->sides[side])
 			continue;
 		planner.usages[side] = trace_usage(pairing->sides[side], builder, arena);
+		planner.plan.is_input[side] = planner.usages[side].is_input;
 		planner.plan.seeds[side] =
 			own_seeds(pairing->sides[side], &planner.usages[side], arena);
 	}
@@ -238,8 +249,8 @@ struct plan plan_make(const struct pairing *pairing, const struct builder *build
 	if (!(pairing_is_one_to_one(pairing) && pairing_is_wired_alike(pairing)) &&
 	    inputs_are_shuffled(pairing))
 		plan_by_contents(&planner);
-	else if (pairing_is_one_to_one(pairing) &&
-	    (pairing_is_wired_alike(pairing) || partners_keep_roles(&planner)))
+	else if (pairing_is_one_to_one(pairing) && !(rivals && has_named_output(&planner)) &&
+		 (pairing_is_wired_alike(pairing) || partners_keep_roles(&planner)))
 		plan_by_partner(&planner);
 	else
 		plan_by_name(&planner);

@@ -12,7 +12,8 @@ struct buffer_pair {
 };
 
 struct plan {
-	struct seed *seeds[SIDES]; /* one for each buffer */
+	struct seed *seeds[SIDES];   /* one for each buffer */
+	const bool *is_input[SIDES]; /* likewise: whether it is read before it is written */
 	struct buffer_pair *compared;
 	size_t compared_count;
 	bool by_name;         /* only named outputs are compared */
@@ -22,8 +23,9 @@ struct plan {
 };
 
 /* Every kernel must have been built. For a schedule that base lacks, there are only head's seeds.
- * The plan lives in `arena`. */
-struct plan plan_make(const struct pairing *pairing, const struct builder *builder,
+ * `rivals` are candidates of one search, whose temporaries need not agree. The plan lives in
+ * `arena`. */
+struct plan plan_make(const struct pairing *pairing, const struct builder *builder, bool rivals,
 		      struct arena *arena);
 
 #endif

@@ -13,14 +13,31 @@ struct finding *schedule_finding(struct outcome *outcome, const struct schedule 
 	return finding;
 }
 
-static void pair_one(struct comparison *comparison, const struct schedule *base,
-		     const struct schedule *head)
+static struct schedule_pair start_pair(const struct schedule *base, const struct schedule *head,
+				       struct arena *arena)
 {
 	struct schedule_pair pair = { .pairing.sides[HEAD] = head };
 
 	if (base)
-		pair.pairing = align_schedules(base, head, &comparison->arena);
-	pair.kernels = ARENA_NEW(&comparison->arena, struct kernel_pair *, head->op_count);
+		pair.pairing = align_schedules(base, head, arena);
+	pair.kernels = ARENA_NEW(arena, struct kernel_pair *, head->op_count);
+	return pair;
+}
+
+struct schedule_pair schedule_pair_of_rivals(const struct schedule *base,
+					     const struct schedule *head, struct arena *arena)
+{
+	struct schedule_pair pair = start_pair(base, head, arena);
+
+	pair.rivals = true;
+	return pair;
+}
+
+void schedules_add_pair(struct comparison *comparison, const struct schedule *base,
+			const struct schedule *head)
+{
+	struct schedule_pair pair = start_pair(base, head, &comparison->arena);
+
 	for (size_t i = 0; i < head->op_count; i++) {
 		size_t partner = base ? pair.pairing.ops[HEAD][i] : UNPAIRED;
 
@@ -31,6 +48,8 @@ static void pair_one(struct comparison *comparison, const struct schedule *base,
 			pair.kernels[i] = kernels_note_pair(
 				comparison, partner == UNPAIRED ? NULL : base->ops[partner].kernel,
 				head->ops[i].kernel, head);
+		if (pair.kernels[i])
+			pair.kernels[i]->launches++;
 	}
 	comparison->outcome->schedules.compared += base != NULL;
 	VEC_PUSH(comparison->schedules, pair);
@@ -45,14 +64,20 @@ static const struct schedule *find_schedule(const struct capture *capture, const
 {
 	if (!capture->schedules.count)
 		return NULL;
-	return bsearch(name, capture->schedules.items, capture->schedules.count,
-		       sizeof(struct schedule), name_order);
+	const struct schedule *found =
+		bsearch(name, capture->schedules.items, capture->schedules.count,
+			sizeof(struct schedule), name_order);
+
+	return found && !found->search ? found : NULL;
 }
 
 void schedules_pair(struct comparison *comparison)
 {
 	VEC_EACH (head, comparison->sides[HEAD]->schedules)
-		pair_one(comparison, find_schedule(comparison->sides[BASE], head->name), head);
+		if (!head->search)
+			schedules_add_pair(comparison,
+					   find_schedule(comparison->sides[BASE], head->name),
+					   head);
 }
 
 static void report_one_sided(struct outcome *outcome, enum finding_kind kind,
@@ -72,11 +97,12 @@ static void report_absent(struct comparison *comparison)
 	size_t not_run = 0;
 
 	VEC_EACH (base, comparison->sides[BASE]->schedules) {
-		if (find_schedule(comparison->sides[HEAD], base->name))
+		if (base->search || find_schedule(comparison->sides[HEAD], base->name))
 			continue;
 		if (comparison_head_is_whole(comparison) && doubt_about(base))
 			outcome_add(outcome, FINDING_UNCLEAR, base->name,
-				    "on base only, perhaps by chance, since there %s", doubt_about(base))
+				    "on base only, perhaps by chance, since there %s",
+				    doubt_about(base))
 				->hides = KIND_BIT(FINDING_REMOVED);
 		else if (comparison_head_is_whole(comparison))
 			report_one_sided(outcome, FINDING_REMOVED, base);
@@ -103,12 +129,13 @@ static void report_difference(struct comparison *comparison, const struct schedu
 	finding->detail = arena_strdup(&outcome->arena, pair->diff.detail);
 	costs_attach(outcome, finding, pair->cost,
 		     rules_apply(comparison->settings, head, NULL).count_threshold);
+	finding->advisory = pair->rivals;
 }
 
 void schedules_report(struct comparison *comparison)
 {
 	VEC_EACH (pair, comparison->schedules) {
-		if (!pair->pairing.sides[BASE])
+		if (!pair->pairing.sides[BASE] && !comparison->profiling)
 			report_one_sided(comparison->outcome, FINDING_ADDED,
 					 pair->pairing.sides[HEAD]);
 		else if (pair->diff.message)

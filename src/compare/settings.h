@@ -32,6 +32,7 @@ struct compare_settings {
 	enum launch_choice launch;
 	struct tolerance rtol, atol;
 	double count_threshold; /* percent; 0 gates nothing */
+	const char *keep;       /* a folder for reproducers; or NULL */
 	struct name_settings kernels, schedules;
 	struct bench_settings bench;
 };

@@ -11,11 +11,14 @@ enum build_status {
 	BUILD_TIMED_OUT,
 	BUILD_OVER_MEMORY,
 	BUILD_CRASHED,
+	BUILD_UNDONE, /* the time budget ran out first */
 };
 
 struct build {
 	struct digest key;
 	const struct kernel *kernel; /* the first that asked for it */
+	bool finished;
+	double seconds; /* that the compiler took */
 	enum build_status status;
 	const char *trouble; /* unless it is OK: words to follow "it", as in "does not compile" */
 	const char *log;     /* never NULL */

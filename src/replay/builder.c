@@ -1,5 +1,6 @@
 #include "replay/builder.h"
 
+#include "base/budget.h"
 #include "base/cleanup.h"
 #include "base/machine.h"
 #include "base/map.h"
@@ -8,10 +9,11 @@
 
 struct builder {
 	struct job_context context;
+	struct replay_settings settings;
 	bool as_recorded;
 	struct map by_key;
 	VEC(struct build *) builds;
-	size_t built;             /* the first so many of `builds` */
+	size_t listed;            /* the first so many of `builds` */
 	VEC(struct build *) jobs; /* of the present run */
 	size_t compile_count;
 	struct wire setup;
@@ -22,8 +24,19 @@ struct builder *builder_new(const struct replay_settings *settings, bool as_reco
 {
 	struct builder *builder = xcalloc(1, sizeof *builder);
 
-	builder->context.settings = settings;
+	builder->settings = *settings;
+	builder->context.settings = &builder->settings;
+	builder->context.timeout_option = "--compile-timeout";
 	builder->as_recorded = as_recorded;
+	return builder;
+}
+
+struct builder *builder_new_for_searches(const struct replay_settings *settings)
+{
+	struct builder *builder = builder_new(settings, false);
+
+	builder->settings.compile_timeout = settings->search_timeout;
+	builder->context.timeout_option = "--search-timeout";
 	return builder;
 }
 
@@ -105,6 +118,33 @@ void builder_want(struct builder *builder, const struct kernel *kernel)
 	VEC_PUSH(builder->builds, build);
 }
 
+void builder_want_schedule(struct builder *builder, const struct schedule *schedule)
+{
+	for (size_t i = 0; schedule && i < schedule->op_count; i++)
+		if (schedule->ops[i].kernel)
+			builder_want(builder, schedule->ops[i].kernel);
+}
+
+bool builder_has_schedule(const struct builder *builder, const struct schedule *schedule)
+{
+	for (size_t i = 0; schedule && i < schedule->op_count; i++)
+		if (schedule->ops[i].kernel && !builder_get(builder, schedule->ops[i].kernel))
+			return false;
+	return true;
+}
+
+/* Leaves it unfinished if its cubin is damaged. */
+static bool finish(struct builder *builder, struct build *build, struct error *error)
+{
+	if (!build->finished && build->status == BUILD_OK &&
+	    !build_read_entries(build, &builder->context.arena, error))
+		return error_at(error, build->kernel->place,
+				"the cubin of kernel '%s' cannot be read: %s", build->kernel->id,
+				error->message);
+	build->finished = true;
+	return true;
+}
+
 static bool put_request(void *context, size_t job, struct wire *request, struct error *error)
 {
 	struct builder *builder = context;
@@ -112,13 +152,14 @@ static bool put_request(void *context, size_t job, struct wire *request, struct 
 	return job_put_request(&builder->context, builder->jobs.items[job], request, error);
 }
 
-static void take_reply(void *context, size_t job, enum job_end end, struct wire *reply,
-		       const char *how)
+static void take_reply(void *context, size_t job, const struct job_outcome *outcome)
 {
 	struct builder *builder = context;
+	struct error met_again; /* by builder_run, which reports it */
 
-	job_take_reply(&builder->context, builder->jobs.items[job], end, reply, how);
-	builder->compile_count++;
+	job_take_reply(&builder->context, builder->jobs.items[job], outcome);
+	finish(builder, builder->jobs.items[job], &met_again);
+	builder->compile_count += outcome->end != JOB_UNDONE;
 }
 
 static bool start_pool(struct builder *builder, struct error *error)
@@ -147,6 +188,12 @@ static int longest_first(const void *left, const void *right)
 	return digest_order(&a->key, &b->key);
 }
 
+/* With a time budget, to judge as many kernels as it allows. */
+static int shortest_first(const void *left, const void *right)
+{
+	return -longest_first(left, right);
+}
+
 /* Without an assembler PTX is still compared, as text, and launched. */
 static bool list_jobs(struct builder *builder, struct error *error)
 {
@@ -154,49 +201,46 @@ static bool list_jobs(struct builder *builder, struct error *error)
 	bool searched = toolkit->nvrtc;
 
 	builder->jobs.count = 0;
-	for (size_t i = builder->built; i < builder->builds.count; i++) {
-		struct build *build = builder->builds.items[i];
+	for (; builder->listed < builder->builds.count; builder->listed++) {
+		struct build *build = builder->builds.items[builder->listed];
+		bool ready = build->status != BUILD_OK || build->cubin.size;
 
-		if (build->status != BUILD_OK || build->cubin.size)
-			continue;
-		if (!searched)
-			toolkit_find(toolkit, builder->context.settings->nvrtc, error);
-		searched = true;
-		if (!build->ptx.data && !toolkit->nvrtc)
+		if (!ready && !searched) {
+			toolkit_find(toolkit, builder->settings.nvrtc, error);
+			searched = true;
+		}
+		if (!ready && !build->ptx.data && !toolkit->nvrtc)
 			return false;
-		if (!build->ptx.data || toolkit->jitlink)
+		if (!ready && (!build->ptx.data || toolkit->jitlink))
 			VEC_PUSH(builder->jobs, build);
+		else if (!finish(builder, build, error))
+			return false;
 	}
-	VEC_SORT(builder->jobs, longest_first);
 	return true;
 }
 
-bool builder_run(struct builder *builder, struct error *error)
+bool builder_run(struct builder *builder, enum build_order order, struct error *error)
 {
 	if (!list_jobs(builder, error))
 		return false;
 	struct pool_jobs jobs = { builder->jobs.count, builder, put_request, take_reply };
 
+	if (order == IN_BEST_ORDER)
+		VEC_SORT(builder->jobs, budget_is_set() ? shortest_first : longest_first);
 	if (jobs.count && !((builder->pool || start_pool(builder, error)) &&
 			    pool_run(builder->pool, &jobs, error)))
 		return false;
-	for (; builder->built < builder->builds.count; builder->built++) {
-		struct build *build = builder->builds.items[builder->built];
-
-		if (build->status == BUILD_OK &&
-		    !build_read_entries(build, &builder->context.arena, error))
-			return error_at(error, build->kernel->place,
-					"the cubin of kernel '%s' cannot be read: %s",
-					build->kernel->id, error->message);
-	}
+	VEC_EACH (build, builder->jobs)
+		if (!finish(builder, *build, error))
+			return false;
 	return true;
 }
 
 const struct build *builder_get(const struct builder *builder, const struct kernel *kernel)
 {
-	if (builder->built != builder->builds.count)
-		BUG("a build was asked for before builder_run");
-	return find_build(builder, kernel);
+	const struct build *build = find_build(builder, kernel);
+
+	return build && build->finished ? build : NULL;
 }
 
 const struct entry *builder_entry(const struct builder *builder, const struct kernel *kernel)

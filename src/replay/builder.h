@@ -14,14 +14,22 @@ struct builder;
  * The settings and all kernels must outlive the builder. */
 struct builder *builder_new(const struct replay_settings *settings, bool as_recorded);
 
+/* The same for the candidates of tuning searches, which get --search-timeout. */
+struct builder *builder_new_for_searches(const struct replay_settings *settings);
+
 /* Whether two kernels are sure to give the same entry, without compiling either. */
 bool builder_same_inputs(const struct builder *builder, const struct kernel *a,
 			 const struct kernel *b);
 
 void builder_want(struct builder *builder, const struct kernel *kernel);
+/* These two accept NULL. */
+void builder_want_schedule(struct builder *builder, const struct schedule *schedule);
+bool builder_has_schedule(const struct builder *builder, const struct schedule *schedule);
+
+enum build_order { IN_BEST_ORDER, IN_ORDER_WANTED };
 /* Builds all that is wanted. A kernel that fails to is a result; no NVRTC, or a damaged cubin in a
  * capture, is an error. */
-bool builder_run(struct builder *builder, struct error *error);
+bool builder_run(struct builder *builder, enum build_order order, struct error *error);
 /* NULL unless the kernel's program has been built. */
 const struct build *builder_get(const struct builder *builder, const struct kernel *kernel);
 /* NULL unless it has been built, and has the kernel's entry. */

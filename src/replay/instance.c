@@ -1,8 +1,14 @@
 #include "replay/instance.h"
 
+#include <inttypes.h>
+
+/* A GPU lets most stray writes pass. As floats the zones are NaN, so stray reads show too. */
+enum { GUARD_SIZE = 4096, GUARD_BYTE = 0xff };
+
 /* Entries of one program share a module, and so its variables; no two instances do. */
-static bool load_module(struct instance *instance, const struct build *build, uint64_t *out)
+static bool load_module(struct instance *instance, const struct kernel *kernel, uint64_t *out)
 {
+	const struct build *build = builder_get(instance->builder, kernel);
 	uint64_t *module = map_get(&instance->modules, digest_span(&build->key));
 
 	if (!module) {
@@ -27,15 +33,33 @@ static const struct kernel *owner_of(const struct schedule *schedule, size_t buf
 	return NULL;
 }
 
+static size_t guard_size(const struct instance *instance)
+{
+	return device_facts(instance->device)->is_gpu ? GUARD_SIZE : 0;
+}
+
+static bool allocate(struct instance *instance, size_t index, char *piece)
+{
+	uint64_t size = instance->schedule->buffers[index].size,
+		 *start = &instance->allocations[index];
+	struct span guard = { memset(piece, GUARD_BYTE, guard_size(instance)),
+			      guard_size(instance) };
+
+	if (size + guard.size && !device_allocate(instance->device, size + 2 * guard.size, start))
+		return false;
+	instance->addresses[index] = *start + guard.size;
+	return !guard.size || (device_write(instance->device, *start, guard) &&
+			       device_write(instance->device, *start + guard.size + size, guard));
+}
+
 static bool set_up_buffer(struct instance *instance, size_t index, char *piece)
 {
 	const struct buffer *buffer = &instance->schedule->buffers[index];
-	uint64_t *address = &instance->addresses[index];
 	const struct kernel *owner = owner_of(instance->schedule, index);
-	uint64_t module;
-	bool ok = owner ? load_module(instance, builder_get(instance->builder, owner), &module) &&
+	uint64_t *address = &instance->addresses[index], module;
+	bool ok = owner ? load_module(instance, owner, &module) &&
 				  device_global(instance->device, module, buffer->global, address)
-			: !buffer->size || device_allocate(instance->device, buffer->size, address);
+			: allocate(instance, index, piece);
 
 	if (owner && !buffer->contents.data)
 		return ok;
@@ -56,6 +80,8 @@ bool instance_set_up(struct instance *instance)
 	bool ok = true;
 
 	instance->addresses = ARENA_NEW(&instance->arena, uint64_t, schedule->buffer_count);
+	instance->allocations = ARENA_NEW(&instance->arena, uint64_t, schedule->buffer_count);
+	instance->functions = ARENA_NEW(&instance->arena, uint64_t, schedule->op_count);
 	instance->costs = ARENA_NEW(&instance->arena, struct launch_cost, schedule->op_count);
 	for (size_t i = 0; ok && i < schedule->buffer_count; i++)
 		ok = set_up_buffer(instance, i, piece);
@@ -63,62 +89,67 @@ bool instance_set_up(struct instance *instance)
 	return ok;
 }
 
-static bool launch(struct instance *instance, const struct op *op, struct launch_cost *cost)
+static bool check_guards(const struct instance *instance, size_t index)
 {
-	const struct build *build = builder_get(instance->builder, op->kernel);
-	uint64_t module, function;
+	const struct buffer *buffer = &instance->schedule->buffers[index];
+	const int64_t starts[] = { -GUARD_SIZE, (int64_t)buffer->size };
+	unsigned char zone[GUARD_SIZE];
 
-	return load_module(instance, build, &module) &&
-	       device_function(instance->device, module, build_entry(build, op->kernel)->symbol,
-			       &function) &&
-	       device_launch(instance->device, function, op, instance->addresses, cost);
+	for (size_t i = 0;
+	     guard_size(instance) && instance->allocations[index] && i < COUNT_OF(starts); i++) {
+		if (!instance_read(instance, index, (uint64_t)starts[i], zone, sizeof zone))
+			return false;
+		for (int64_t at = 0; at < GUARD_SIZE; at++)
+			if (zone[at] != GUARD_BYTE)
+				return device_fail(instance->device, FAILURE_FAULT,
+						   "out-of-bounds write at offset %" PRId64
+						   " of '%s', which has %" PRIu64 " bytes",
+						   starts[i] + at, buffer_label(buffer),
+						   buffer->size);
+	}
+	return true;
 }
 
-static uint64_t address_of(const struct instance *instance, const struct reference *ref)
+static bool find_function(struct instance *instance, const struct kernel *kernel,
+			  uint64_t *function)
 {
-	return instance->addresses[ref->buffer] + ref->offset;
-}
+	uint64_t module;
 
-static bool fill(const struct instance *instance, const struct op *op)
-{
-	struct span value = op->args[0].bytes;
-	size_t piece_size = MIN_OF(op->size, PIECE_SIZE);
-	char *piece = xreallocarray(NULL, piece_size, 1);
-	bool ok = true;
-
-	for (size_t at = 0; at < piece_size; at += value.size)
-		memcpy(piece + at, value.data, value.size);
-	for (uint64_t at = 0; ok && at < op->size; at += piece_size)
-		ok = device_write(instance->device, address_of(instance, op->refs) + at,
-				  (struct span){ piece, MIN_OF(op->size - at, piece_size) });
-	free(piece);
-	return ok;
+	return load_module(instance, kernel, &module) &&
+	       device_function(instance->device, module,
+			       builder_entry(instance->builder, kernel)->symbol, function);
 }
 
 bool instance_step(struct instance *instance, size_t index)
 {
 	const struct op *op = &instance->schedule->ops[index];
-	bool ok;
+	bool ok =
+		(!op->kernel || find_function(instance, op->kernel, &instance->functions[index])) &&
+		device_step(instance->device, op, instance->functions[index], instance->addresses,
+			    &instance->costs[index]);
 
-	if (op->kind == OP_LAUNCH)
-		ok = launch(instance, op, &instance->costs[index]);
-	else if (op->kind == OP_FILL)
-		ok = fill(instance, op);
-	else
-		ok = !op->size || device_copy(instance->device, address_of(instance, &op->refs[0]),
-					      address_of(instance, &op->refs[1]), op->size);
+	for (size_t i = 0; ok && op->kernel && i < op->ref_count; i++)
+		ok = check_guards(instance, op->refs[i].buffer);
 	if (!ok)
 		instance->failed = op;
 	return ok;
 }
 
-bool instance_run(struct instance *instance)
+bool instance_finish(struct instance *instance)
 {
-	bool ok = instance_set_up(instance);
+	bool ok = true;
 
 	for (size_t i = 0; ok && i < instance->schedule->op_count; i++)
 		ok = instance_step(instance, i);
+	/* A write far out of bounds can land beside a buffer that its launch was not given. */
+	for (size_t i = 0; ok && i < instance->schedule->buffer_count; i++)
+		ok = check_guards(instance, i);
 	return ok;
+}
+
+bool instance_run(struct instance *instance)
+{
+	return instance_set_up(instance) && instance_finish(instance);
 }
 
 bool instance_read(const struct instance *instance, size_t buffer, uint64_t offset, void *bytes,
@@ -127,17 +158,24 @@ bool instance_read(const struct instance *instance, size_t buffer, uint64_t offs
 	return device_read(instance->device, instance->addresses[buffer] + offset, bytes, size);
 }
 
+struct instance instance_like(const struct instance *instance)
+{
+	return (struct instance){ .device = instance->device,
+				  .builder = instance->builder,
+				  .schedule = instance->schedule,
+				  .seeds = instance->seeds,
+				  .outliers = instance->outliers };
+}
+
 void instance_release(struct instance *instance)
 {
-	for (size_t i = 0; instance->addresses && i < instance->schedule->buffer_count; i++)
-		if (instance->addresses[i] && !owner_of(instance->schedule, i))
-			device_free(instance->device, instance->addresses[i]);
+	for (size_t i = 0; instance->allocations && i < instance->schedule->buffer_count; i++)
+		if (instance->allocations[i])
+			device_free(instance->device, instance->allocations[i]);
 	VEC_EACH (module, instance->loaded)
 		device_unload(instance->device, *module);
 	VEC_RELEASE(instance->loaded);
 	map_release(&instance->modules);
 	arena_release(&instance->arena);
-	instance->addresses = NULL;
-	instance->costs = NULL;
-	instance->failed = NULL;
+	*instance = instance_like(instance);
 }

@@ -190,18 +190,23 @@ static enum job_status take_answer(struct job_context *context, struct build *bu
 	return status;
 }
 
-void job_take_reply(struct job_context *context, struct build *build, enum job_end end,
-		    struct wire *reply, const char *how)
+void job_take_reply(struct job_context *context, struct build *build,
+		    const struct job_outcome *outcome)
 {
+	enum job_end end = outcome->end;
 	const struct replay_settings *settings = context->settings;
-	enum job_status status = end == JOB_ANSWERED ? take_answer(context, build, reply) : JOB_OK;
+	enum job_status status =
+		end == JOB_ANSWERED ? take_answer(context, build, outcome->reply) : JOB_OK;
 	struct arena *arena = &context->arena;
 
-	if (end == JOB_TIMED_OUT) {
+	build->seconds = outcome->seconds;
+	if (end == JOB_UNDONE) {
+		build->status = BUILD_UNDONE;
+		build->trouble = "had not been compiled when --time-budget ran out";
+	} else if (end == JOB_TIMED_OUT) {
 		build->status = BUILD_TIMED_OUT;
-		build->trouble =
-			arena_printf(arena, "was still compiling after %g s (--compile-timeout)",
-				     settings->compile_timeout);
+		build->trouble = arena_printf(arena, "was still compiling after %g s (%s)",
+					      settings->compile_timeout, context->timeout_option);
 	} else if (end == JOB_OVER_MEMORY || status == JOB_OUT_OF_MEMORY) {
 		build->status = BUILD_OVER_MEMORY;
 		build->trouble =
@@ -209,7 +214,7 @@ void job_take_reply(struct job_context *context, struct build *build, enum job_e
 				     (unsigned long long)settings->compile_memory);
 	} else if (end == JOB_CRASHED) {
 		build->status = BUILD_CRASHED;
-		build->trouble = arena_printf(arena, "crashed the compiler (%s)", how);
+		build->trouble = arena_printf(arena, "crashed the compiler (%s)", outcome->how);
 	} else if (status == JOB_REJECTED) {
 		build->status = BUILD_REJECTED;
 		build->trouble = "does not compile";

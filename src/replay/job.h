@@ -10,15 +10,16 @@
 struct job_context {
 	const struct replay_settings *settings;
 	struct toolkit toolkit;
-	const char *scratch; /* the one folder that compilers may write */
-	struct arena arena;  /* holds the results */
+	const char *timeout_option; /* the flag that set the compile timeout */
+	const char *scratch;        /* the one folder that compilers may write */
+	struct arena arena;         /* holds the results */
 };
 
 void job_put_setup(struct job_context *context, struct wire *request);
 /* Assembles build->ptx if there is some, else compiles the kernel's source. */
 bool job_put_request(struct job_context *context, struct build *build, struct wire *request,
 		     struct error *error);
-void job_take_reply(struct job_context *context, struct build *build, enum job_end end,
-		    struct wire *reply, const char *how);
+void job_take_reply(struct job_context *context, struct build *build,
+		    const struct job_outcome *outcome);
 
 #endif

@@ -1,7 +1,7 @@
 #include "replay/pool.h"
 
-#include <poll.h>
-
+#include "base/budget.h"
+#include "base/fiber.h"
 #include "replay/child.h"
 #include "worker/protocol.h"
 
@@ -99,6 +99,7 @@ static bool finish_start(struct pool *pool, struct slot *slot, const struct pool
 static void finish_job(struct pool *pool, struct slot *slot, const struct pool_jobs *jobs,
 		       enum job_end end)
 {
+	double seconds = wire_now() - (slot->deadline - pool->limits.timeout);
 	struct strbuf how = STRBUF_INIT;
 
 	if (end == JOB_ANSWERED &&
@@ -107,7 +108,8 @@ static void finish_job(struct pool *pool, struct slot *slot, const struct pool_j
 	if (end != JOB_ANSWERED)
 		child_stop(&slot->child, &how);
 	slot->state = SLOT_IDLE;
-	jobs->finish(jobs->context, slot->job, end, &pool->message, how.data);
+	jobs->finish(jobs->context, slot->job,
+		     &(struct job_outcome){ end, seconds, &pool->message, how.data });
 	strbuf_release(&how);
 }
 
@@ -127,10 +129,24 @@ static bool attend(struct pool *pool, struct slot *slot, bool spoke, const struc
 	return true;
 }
 
+static void abandon(struct pool *pool, const struct pool_jobs *jobs, size_t next)
+{
+	for (unsigned i = 0; i < pool->limits.workers; i++)
+		if (pool->slots[i].state != SLOT_IDLE)
+			finish_job(pool, &pool->slots[i], jobs, JOB_UNDONE);
+	for (; next < jobs->count; next++)
+		jobs->finish(jobs->context, next, &(struct job_outcome){ .end = JOB_UNDONE });
+}
+
 bool pool_run(struct pool *pool, const struct pool_jobs *jobs, struct error *error)
 {
 	for (size_t next = 0;;) {
 		bool working = false;
+
+		if (budget_is_spent()) {
+			abandon(pool, jobs, next);
+			return true;
+		}
 
 		for (unsigned i = 0; i < pool->limits.workers; i++) {
 			struct slot *slot = &pool->slots[i];
@@ -147,7 +163,7 @@ bool pool_run(struct pool *pool, const struct pool_jobs *jobs, struct error *err
 		}
 		if (!working)
 			return true;
-		poll(pool->watched, pool->limits.workers, WATCH_MILLISECONDS);
+		fiber_poll(pool->watched, pool->limits.workers, WATCH_MILLISECONDS);
 		for (unsigned i = 0; i < pool->limits.workers; i++)
 			if (pool->slots[i].state != SLOT_IDLE &&
 			    !attend(pool, &pool->slots[i], pool->watched[i].revents, jobs, error))

@@ -16,22 +16,28 @@ struct pool_limits {
 	uint64_t memory; /* resident bytes of one worker */
 };
 
-enum job_end { JOB_ANSWERED, JOB_TIMED_OUT, JOB_OVER_MEMORY, JOB_CRASHED };
+enum job_end { JOB_ANSWERED, JOB_TIMED_OUT, JOB_OVER_MEMORY, JOB_CRASHED, JOB_UNDONE };
+
+struct job_outcome {
+	enum job_end end;
+	double seconds;
+	struct wire *reply; /* if it was answered */
+	const char *how;    /* if it crashed */
+};
 
 struct pool_jobs {
 	size_t count;
 	void *context;
 	bool (*request)(void *context, size_t job, struct wire *request, struct error *error);
-	/* `reply` is for JOB_ANSWERED, and `how` for JOB_CRASHED. */
-	void (*finish)(void *context, size_t job, enum job_end end, struct wire *reply,
-		       const char *how);
+	void (*finish)(void *context, size_t job, const struct job_outcome *outcome);
 };
 
 /* `setup`, every worker's first request, and `scratch` must outlive the pool. Workers start when
  * there is work for them. */
 struct pool *pool_new(struct pool_limits limits, const struct wire *setup, const char *scratch);
 
-/* Finishes every job, in any order. Fails only if workers cannot be had. */
+/* Finishes every job, in any order: as JOB_UNDONE once the time budget is spent. Fails only if
+ * workers cannot be had. */
 bool pool_run(struct pool *pool, const struct pool_jobs *jobs, struct error *error);
 
 /* What the workers loaded; NULL before the first has. */

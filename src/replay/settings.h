@@ -15,6 +15,8 @@ struct replay_settings {
 	uint64_t compile_memory;   /* MiB */
 	enum device_choice device;
 	double launch_timeout; /* seconds */
+	double timing_budget;  /* seconds of sampling for one schedule */
+	double search_timeout; /* the compile timeout of a tuning search's candidates */
 };
 
 #endif

@@ -4,23 +4,13 @@
 #include "base/json.h"
 #include "compare/outcome.h"
 #include "report/benchmarks.h"
+#include "report/measured.h"
 
 enum { REPORT_VERSION = 1 };
 
 static void add_count(cJSON *object, const char *key, uint64_t count)
 {
 	cJSON_AddNumberToObject(object, key, (double)count);
-}
-
-static void add_resources(cJSON *object, const char *side, const struct resources *resources)
-{
-#define RESOURCE_KEY(id, key, words, unit) key,
-	static const char *const keys[RESOURCE_COUNT] = { RESOURCES(RESOURCE_KEY) };
-	cJSON *amounts = cJSON_AddObjectToObject(object, side);
-
-	for (int i = 0; i < RESOURCE_COUNT; i++)
-		if (resources->amount[i] != RESOURCE_UNKNOWN)
-			add_count(amounts, keys[i], (uint64_t)resources->amount[i]);
 }
 
 static void add_counts(cJSON *object, const char *side, const uint64_t *counts)
@@ -40,8 +30,8 @@ static void add_measures(cJSON *object, const struct finding *finding)
 	if (finding->base_resources && finding->head_resources) {
 		cJSON *resources = cJSON_AddObjectToObject(object, "resources");
 
-		add_resources(resources, "base", finding->base_resources);
-		add_resources(resources, "head", finding->head_resources);
+		cJSON_AddItemToObject(resources, "base", resources_json(finding->base_resources));
+		cJSON_AddItemToObject(resources, "head", resources_json(finding->head_resources));
 	}
 	if (finding->cost) {
 		cJSON *counts = cJSON_AddObjectToObject(object, "counts");
@@ -135,6 +125,7 @@ static cJSON *report_object(const struct outcome *outcome)
 		cJSON_AddItemToArray(notes, json_text(note->text));
 	VEC_EACH (finding, outcome->findings)
 		cJSON_AddItemToArray(findings, finding_object(finding));
+	measured_add_json(report, &outcome->measured);
 	add_benchmarks(report, outcome);
 	return report;
 }

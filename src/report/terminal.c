@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "compare/outcome.h"
 #include "report/headline.h"
+#include "report/measured.h"
 
 enum { MOST_LISTED = 20, MOST_LISTED_SOURCE = 5, MOST_DETAILED = 3 };
 
@@ -52,6 +53,7 @@ void terminal_report(FILE *stream, const struct outcome *outcome)
 {
 	struct strbuf totals = STRBUF_INIT, coverage = STRBUF_INIT;
 
+	measured_print_profile(stream, &outcome->measured);
 	VEC_EACH (note, outcome->notes)
 		print_line(stream, "%s: %s", note->warning ? "warning" : "note", note->text);
 	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
@@ -66,7 +68,7 @@ void terminal_report(FILE *stream, const struct outcome *outcome)
 		print_line(stream, "Baseline: %s", outcome->baseline.description);
 	if (coverage.size)
 		print_line(stream, "%s", coverage.data);
-	if (outcome->schedules.launched && text_equal(outcome->device, "gpu"))
+	if (outcome->device_name && text_equal(outcome->device, "gpu"))
 		print_line(stream, "Device: %s", outcome->device_name);
 	if (outcome->verdict != VERDICT_ERROR)
 		print_line(stream, "Why: %s", outcome->why);

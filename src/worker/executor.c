@@ -1,86 +1,73 @@
-/* executor.c - the one door to the CUDA driver, whether NVIDIA's or the CPU device. */
+/* executor.c - answers kreplay's calls with the CUDA driver's. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "driver/cpu_device.h"
-#include "driver/cuda_api.h"
+#include "worker/driver.h"
 #include "worker/protocol.h"
 #include "worker/roles.h"
 
-#define DRIVER_CALLS(ROW)                                                                          \
-	ROW(cuInit)                                                                                \
-	ROW(cuDriverGetVersion) ROW(cuGetErrorName) ROW(cuGetErrorString) ROW(cuDeviceGetCount)    \
-		ROW(cuDeviceGet) ROW(cuDeviceGetName) ROW(cuDevicePrimaryCtxRetain)                \
-			ROW(cuCtxSetCurrent) ROW(cuCtxSynchronize) ROW(cuModuleLoadData)           \
-				ROW(cuModuleUnload) ROW(cuModuleGetFunction) ROW(cuModuleGetGlobal_v2)                       \
-					ROW(cuFuncSetAttribute) ROW(cuMemAlloc_v2)                 \
-						ROW(cuMemFree_v2) ROW(cuMemcpyHtoD_v2)             \
-							ROW(cuMemcpyDtoH_v2) ROW(cuMemcpyDtoD_v2)  \
-								ROW(cuLaunchKernel)
+enum { WARP_SIZE = 32 };
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */
-#define DRIVER_FIELD(name) name##_fn *name;
-static struct {
-	DRIVER_CALLS(DRIVER_FIELD)
-	cpu_report_fn *cpu_report;
-	const char *load_trouble;
-} driver;
-
-/* Handles cross the wire as numbers; kreplay only hands back what it was given. */
-static void *get_handle(struct wire *request)
-{
-	return (void *)(uintptr_t)wire_get_number(request); /* NOLINT(performance-no-int-to-ptr) */
-}
+static const char *load_trouble;
 
 static enum open_status load_driver(const char *path)
 {
 	void *library = dlopen(path, RTLD_NOW);
 
-#define DRIVER_FIND(name) &&(driver.name = dlsym(library, #name))
-	if (library DRIVER_CALLS(DRIVER_FIND)) {
-		driver.cpu_report = dlsym(library, CPU_REPORT_SYMBOL);
+	if (library) {
+		driver_bind(library);
 		return OPEN_OK;
 	}
-	driver.load_trouble = dlerror();
+	load_trouble = dlerror();
 	/* The loader names the file that it could not find, which may be one that libcuda needs. */
-	bool absent = !library && span_starts(span_of(driver.load_trouble), path) &&
-		      strstr(driver.load_trouble, "No such file");
+	bool absent =
+		span_starts(span_of(load_trouble), path) && strstr(load_trouble, "No such file");
 
 	return absent ? OPEN_NO_LIBRARY : OPEN_BROKEN;
 }
 
-static CUresult open_device(char *name, int name_size)
+struct opened {
+	char name[256];
+	int version, arch, count;
+};
+
+static CUresult open_device(int ordinal, struct opened *opened)
 {
 	CUcontext context = NULL;
-	CUdevice device = 0;
-	int count = 0;
 	CUresult result = driver.cuInit(0);
 
-	result = result ? result : driver.cuDeviceGetCount(&count);
-	result = result || count ? result : CUDA_ERROR_NO_DEVICE;
-	result = result ? result : driver.cuDeviceGet(&device, 0);
-	result = result ? result : driver.cuDeviceGetName(name, name_size, device);
-	result = result ? result : driver.cuDevicePrimaryCtxRetain(&context, device);
-	return result ? result : driver.cuCtxSetCurrent(context);
+	result = result ? result : driver.cuDeviceGetCount(&opened->count);
+	result = result || opened->count ? result : CUDA_ERROR_NO_DEVICE;
+	result = result ? result : driver.cuDeviceGet(&driver.device, ordinal);
+	result = result ? result
+			: driver.cuDeviceGetName(opened->name, sizeof opened->name - 1,
+						 driver.device);
+	result = result ? result : driver.cuDevicePrimaryCtxRetain(&context, driver.device);
+	if (result)
+		return result;
+	driver.cuDriverGetVersion(&opened->version);
+	opened->arch = 10 * driver_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+		       driver_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+	return driver.cuCtxSetCurrent(context);
 }
 
 static CUresult call_open(struct wire *request, struct wire *reply)
 {
 	enum open_status status = load_driver(wire_get_text(request));
-	char name[256] = "";
-	int version = 0;
-	CUresult result = status ? CUDA_ERROR_NOT_INITIALIZED : open_device(name, sizeof name - 1);
+	struct opened opened = { .name = "" };
+	CUresult result = status ? CUDA_ERROR_NOT_INITIALIZED
+				 : open_device((int)wire_get_number(request), &opened);
 
 	if (!status && result)
 		status = result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY
 				 ? OPEN_NO_DEVICE
 				 : OPEN_BROKEN;
-	if (!status)
-		driver.cuDriverGetVersion(&version);
 	wire_put_number(reply, status);
-	wire_put_text(reply, name);
-	wire_put_number(reply, (uint64_t)version);
+	wire_put_text(reply, opened.name);
+	wire_put_number(reply, (uint64_t)opened.version);
+	wire_put_number(reply, (uint64_t)opened.arch);
+	wire_put_number(reply, (uint64_t)opened.count);
 	return result;
 }
 
@@ -111,25 +98,27 @@ static CUresult call_load(struct wire *request, struct wire *reply)
 	struct span cubin = wire_get_span(request), ptx = wire_get_span(request);
 	CUmodule module = NULL;
 	CUresult result = cubin.size ? load_image(&module, cubin) : CUDA_ERROR_NO_BINARY_FOR_GPU;
+	bool from_ptx = result && ptx.size;
 	struct cpu_report refusal;
 
-	if (result && ptx.size) {
+	if (from_ptx) {
 		take_report(&refusal);
 		result = load_image(&module, ptx);
 	}
 	wire_put_number(reply, (uintptr_t)module);
+	wire_put_number(reply, from_ptx);
 	return result;
 }
 
 static CUresult call_unload(struct wire *request, struct wire *reply)
 {
 	(void)reply;
-	return driver.cuModuleUnload(get_handle(request));
+	return driver.cuModuleUnload(wire_get_handle(request));
 }
 
 static CUresult call_function(struct wire *request, struct wire *reply)
 {
-	CUmodule module = get_handle(request);
+	CUmodule module = wire_get_handle(request);
 	CUfunction function = NULL;
 	CUresult result = driver.cuModuleGetFunction(&function, module, wire_get_text(request));
 
@@ -139,9 +128,10 @@ static CUresult call_function(struct wire *request, struct wire *reply)
 
 static CUresult call_global(struct wire *request, struct wire *reply)
 {
-	CUmodule module = get_handle(request);
+	CUmodule module = wire_get_handle(request);
 	CUdeviceptr address = 0;
-	CUresult result = driver.cuModuleGetGlobal_v2(&address, NULL, module, wire_get_text(request));
+	CUresult result =
+		driver.cuModuleGetGlobal_v2(&address, NULL, module, wire_get_text(request));
 
 	wire_put_number(reply, address);
 	return result;
@@ -180,38 +170,27 @@ static CUresult call_read(struct wire *request, struct wire *reply)
 	return room ? driver.cuMemcpyDtoH_v2(room, address, size) : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-static CUresult call_copy(struct wire *request, struct wire *reply)
+static CUresult call_step(struct wire *request, struct wire *reply)
 {
-	CUdeviceptr to = wire_get_number(request), from = wire_get_number(request);
+	CUresult result = step_queue(request);
 
 	(void)reply;
-	return driver.cuMemcpyDtoD_v2(to, from, wire_get_number(request));
+	return result ? result : driver.cuCtxSynchronize();
 }
 
-static CUresult call_launch(struct wire *request, struct wire *reply)
+/* A driver that will not say gives 0, which fails nothing. */
+static CUresult call_occupancy(struct wire *request, struct wire *reply)
 {
-	CUfunction function = get_handle(request);
-	unsigned sizes[7]; /* grid, block, dynamic shared bytes */
+	CUfunction function = wire_get_handle(request);
+	uint64_t threads = wire_get_number(request), warps = (threads + WARP_SIZE - 1) / WARP_SIZE;
+	int blocks = 0, room = driver_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
 
-	(void)reply;
-	for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
-		sizes[i] = (unsigned)wire_get_number(request);
-	size_t count = wire_get_number(request);
-	void **args = calloc(count + 1, sizeof(void *));
-
-	if (!args)
-		return CUDA_ERROR_OUT_OF_MEMORY;
-	for (size_t i = 0; i < count; i++)
-		args[i] = (void *)wire_get_span(request).data;
-	/* Past 48 KB a kernel must opt in. If it may not, the launch says so. */
-	if (sizes[6])
-		driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-					  (int)sizes[6]);
-	CUresult result = driver.cuLaunchKernel(function, sizes[0], sizes[1], sizes[2], sizes[3],
-						sizes[4], sizes[5], sizes[6], NULL, args, NULL);
-
-	free((void *)args);
-	return result ? result : driver.cuCtxSynchronize();
+	driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, (int)threads,
+							   wire_get_number(request));
+	wire_put_number(reply,
+			room > 0 ? (uint64_t)blocks * warps * WARP_SIZE * 1000000 / (uint64_t)room
+				 : 0);
+	return CUDA_SUCCESS;
 }
 
 static void put_words(struct wire *reply, CUresult result)
@@ -219,7 +198,7 @@ static void put_words(struct wire *reply, CUresult result)
 	const char *name = NULL, *words = NULL;
 	char text[512] = "";
 
-	if (result && !driver.load_trouble) {
+	if (result && !load_trouble) {
 		driver.cuGetErrorName(result, &name);
 		driver.cuGetErrorString(result, &words);
 		if (name && words)
@@ -227,18 +206,18 @@ static void put_words(struct wire *reply, CUresult result)
 		else
 			snprintf(text, sizeof text, "CUDA error %d", (int)result);
 	}
-	wire_put_text(reply, driver.load_trouble ? driver.load_trouble : text);
+	wire_put_text(reply, load_trouble ? load_trouble : text);
 }
 
 void executor_answer(struct wire *request, struct wire *reply)
 {
 	static CUresult (*const calls[CALL_COUNT])(struct wire *, struct wire *) = {
-		[CALL_OPEN] = call_open,         [CALL_LOAD] = call_load,
-		[CALL_UNLOAD] = call_unload,     [CALL_FUNCTION] = call_function,
-		[CALL_ALLOCATE] = call_allocate, [CALL_FREE] = call_free,
-		[CALL_WRITE] = call_write,       [CALL_READ] = call_read,
-		[CALL_COPY] = call_copy,         [CALL_LAUNCH] = call_launch,
-[CALL_GLOBAL] = call_global,
+		[CALL_OPEN] = call_open,           [CALL_LOAD] = call_load,
+		[CALL_UNLOAD] = call_unload,       [CALL_FUNCTION] = call_function,
+		[CALL_GLOBAL] = call_global,       [CALL_ALLOCATE] = call_allocate,
+		[CALL_FREE] = call_free,           [CALL_WRITE] = call_write,
+		[CALL_READ] = call_read,           [CALL_STEP] = call_step,
+		[CALL_OCCUPANCY] = call_occupancy, [CALL_TIME] = timer_call,
 	};
 	uint64_t call = wire_get_number(request);
 	struct cpu_report report;

@@ -25,18 +25,25 @@ enum job_status { JOB_OK, JOB_REJECTED, JOB_OUT_OF_MEMORY, JOB_NO_TOOL };
 /* An executor's requests start with one of these. Every reply ends the same way, after the fields
  * listed here: CUresult, its words, struct cpu_report (empty on a GPU). */
 enum call {
-	CALL_OPEN,     /* libcuda's path -> enum open_status, the device's name, driver version */
-	CALL_LOAD,     /* cubin, PTX (either may be empty) -> module */
-	CALL_UNLOAD,   /* module */
-	CALL_FUNCTION, /* module, symbol -> function */
-	CALL_GLOBAL,   /* module, symbol -> address */
-	CALL_ALLOCATE, /* size -> address */
-	CALL_FREE,     /* address */
-	CALL_WRITE,    /* address, bytes */
-	CALL_READ,     /* address, size -> bytes */
-	CALL_COPY,     /* to, from, size */
-	CALL_LAUNCH, /* function, grid x y z, block x y z, shared, [argument]; waits for the end */
+	CALL_OPEN,      /* libcuda's path, ordinal -> open_status, name, version, arch, GPUs */
+	CALL_LOAD,      /* cubin, PTX (either may be empty) -> module, whether it is from the PTX */
+	CALL_UNLOAD,    /* module */
+	CALL_FUNCTION,  /* module, symbol -> function */
+	CALL_GLOBAL,    /* module, symbol -> address */
+	CALL_ALLOCATE,  /* size -> address */
+	CALL_FREE,      /* address */
+	CALL_WRITE,     /* address, bytes */
+	CALL_READ,      /* address, size -> bytes */
+	CALL_STEP,      /* step; waits for its end */
+	CALL_OCCUPANCY, /* function, threads, shared -> millionths */
+	CALL_TIME,      /* [untimed step], [step] -> a float of milliseconds for each */
 	CALL_COUNT,
+};
+
+enum step_kind {
+	STEP_LAUNCH, /* function, grid, block, shared, cluster, cooperative, [argument] */
+	STEP_COPY,   /* to, size, from */
+	STEP_FILL,   /* to, size, the value's bytes */
 };
 
 enum open_status { OPEN_OK, OPEN_NO_LIBRARY, OPEN_NO_DEVICE, OPEN_BROKEN };
