@@ -3,12 +3,12 @@
 usage: overhead.py [--rounds N] [WORKLOAD...]
 
 Run it after `make venv build/kreplay`, with that Python. Both sides use the CPU device and have
-the clients' caches off, as a fresh CI machine has. The time is CPU time, of all processes.
+the clients' caches off, as a fresh CI machine has. The time is CPU time, of all processes. The
+two run at once on one core, so that whatever else slows the machine slows both alike.
 """
 
 import argparse
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -31,6 +31,7 @@ SETTINGS = {
     "LRU": "0",
     "NO_MEMORY_PLANNER": "1",
     "KREPLAY_CPU_HAZARDS": "0",
+    "PYTHONHASHSEED": "0",
     "OPENBLAS_NUM_THREADS": "1",
 }
 
@@ -56,15 +57,17 @@ def test_op(op, rows, seed):
 """
 
 
-def cpu_seconds(command: list[str], folder: Path, extra: dict[str, str]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(
-        command, cwd=folder, env=os.environ | SETTINGS | extra, capture_output=True, text=True
-    )
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def start(command: list[str], folder: Path, extra: dict[str, str]) -> subprocess.Popen[bytes]:
+    environment = os.environ | SETTINGS | extra
+    with (folder / "log").open("a") as log:
+        return subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+
+
+def cpu_seconds(process: subprocess.Popen[bytes], folder: Path) -> float:
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit((folder / "log").read_text())
+    return usage.ru_utime + usage.ru_stime
 
 
 def measure(name: str, rounds: int, folder: Path) -> None:
@@ -73,10 +76,11 @@ def measure(name: str, rounds: int, folder: Path) -> None:
     search = [str(KREPLAY.parent / "parts"), os.environ.get("LD_LIBRARY_PATH", "")]
     sides = [(plain, {"LD_LIBRARY_PATH": ":".join(filter(None, search))}), (captured, {})]
     times: list[list[float]] = [[], []]
-    for number in range(rounds):
+    for _ in range(rounds):
         shutil.rmtree(folder / "capture", ignore_errors=True)
-        for side in (0, 1) if number % 2 else (1, 0):
-            times[side].append(cpu_seconds(sides[side][0], folder, sides[side][1]))
+        processes = [start(command, folder, extra) for command, extra in sides]
+        for side, process in enumerate(processes):
+            times[side].append(cpu_seconds(process, folder))
     ratios = sorted(with_it / without for without, with_it in zip(*times, strict=True))
     print(
         f"{name}: {statistics.median(times[0]):.2f} s plain; captured is"
@@ -91,6 +95,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("workloads", nargs="*", help=", ".join(WORKLOADS))
     arguments = parser.parse_args()
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "test_suite.py").write_text(SUITE)
         for name in arguments.workloads or WORKLOADS:

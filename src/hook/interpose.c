@@ -174,7 +174,7 @@ static void *bind_thunk(const struct hook *hook, void *real)
 
 static const struct hook *hook_named(const char *name)
 {
-	if (!name || (strncmp(name, "cu", 2) && strncmp(name, "nvrtc", 5)))
+	if (!name || (strncmp(name, "cu", 2) && strncmp(name, "nv", 2)))
 		return NULL;
 	for (const struct hook **row = __start_kreplay_hooks; row < __stop_kreplay_hooks; row++) {
 		size_t size = strlen((*row)->name);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "hook/compiler.h"
+#include "hook/linker.h"
 #include "hook/memory.h"
 #include "hook/runnable.h"
 #include "hook/table.h"
@@ -16,7 +17,7 @@ struct module {
 	bool unloaded;
 	struct span image; /* the journal's copy; absent for a library's */
 	char *library;
-	char options[128];
+	char options[512];
 };
 
 static handle_table modules, functions;
@@ -81,22 +82,6 @@ struct jit_options {
 	void **values;
 };
 
-/* Those that change the machine code, as ptxas spells them. */
-static void describe_options(struct module *module, struct jit_options options)
-{
-	for (unsigned i = 0; i < options.count; i++) {
-		unsigned value = (unsigned)(uintptr_t)options.values[i];
-		size_t used = strlen(module->options), room = sizeof module->options - used;
-
-		if (options.keys[i] == CU_JIT_MAX_REGISTERS)
-			snprintf(module->options + used, room, "-maxrregcount=%u ", value);
-		else if (options.keys[i] == CU_JIT_OPTIMIZATION_LEVEL && value < 4)
-			snprintf(module->options + used, room, "-O%u ", value);
-		else if (options.keys[i] == CU_JIT_GENERATE_DEBUG_INFO && value)
-			snprintf(module->options + used, room, "-g ");
-	}
-}
-
 static int loaded(void *real, int result, void **handle, const void *data,
 		  struct jit_options options)
 {
@@ -110,9 +95,14 @@ static int loaded(void *real, int result, void **handle, const void *data,
 		module->id = journal_new_id();
 		module->library = journal_strdup(image.size > MAX_IMAGE ? "a module of over 64 MiB"
 									: library);
+		const struct link *link = linker_origin_of(image);
+
+		if (link)
+			memcpy(module->options, link->options, sizeof link->options);
 		if (image.size <= MAX_IMAGE)
-			module->image = journal_blob(image).bytes;
-		describe_options(module, options);
+			module->image = link ? link->ptx : journal_blob(image).bytes;
+		linker_describe_options(module->options, sizeof module->options, options.count,
+					options.keys, options.values);
 		table_set(&modules, *handle, module);
 		if (image.data)
 			module_announce(module);

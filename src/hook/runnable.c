@@ -5,6 +5,7 @@
 
 #include "hook/compiler.h"
 #include "hook/driver.h"
+#include "hook/linker.h"
 
 static void declare_entry(FILE *ptx, struct span cubin, struct span name)
 {
@@ -39,7 +40,8 @@ static char *empty_entries(struct span cubin)
 
 static char *ptx_for_cubin(struct span cubin)
 {
-	const char *compiled = compiler_ptx_of(cubin);
+	const struct link *link = linker_origin_of(cubin);
+	const char *compiled = link ? link->ptx.data : compiler_ptx_of(cubin);
 	char *ptx = compiled ? journal_strdup(compiled)
 			     : (char *)image_extract(cubin, IMAGE_PTX, 0, NULL).data;
 

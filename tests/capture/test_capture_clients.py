@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support.cuda import toolkit
 from support.recorder import EXAMPLES, Project, needs_clients
 
 pytestmark = needs_clients
@@ -126,3 +127,25 @@ def test_cuda_bindings(project):
     """
     capture = project.capture(sys.executable, project.write("bound.py", program))
     assert capture.steps() == ["k in0@32 5", "copy out0 in0@32"]
+
+
+def test_ptx_that_goes_through_the_linker_is_traced_to_its_source(project, diff):
+    program = """
+        import sys
+        from cuda.core import Device, LaunchConfig, Linker, LinkerOptions
+        from cuda.core import Program, ProgramOptions, launch
+        device = Device()
+        device.set_current()
+        source = 'extern "C" __global__ void k(int *y) { *y = 1; }'
+        ptx = Program(source, "c++", ProgramOptions(arch="sm_80")).compile("ptx")
+        options = LinkerOptions(arch="sm_80", max_register_count=int(sys.argv[1]))
+        k = Linker(ptx, options=options).link("cubin").get_kernel("k")
+        stream = device.create_stream()
+        launch(stream, LaunchConfig(grid=1, block=1), k, device.allocate(4, stream=stream))
+    """
+    if not list(toolkit()[0].parent.glob("libnvJitLink.so*")):
+        pytest.skip("there is no nvJitLink beside NVRTC")
+    path = project.write("linked.py", program)
+    base, head = (project.capture(sys.executable, path, count) for count in ("32", "64"))
+    assert [kernel["language"] for kernel in base.records("kernel")] == ["cuda"]
+    assert "maxrregcount=64" in diff(base.path, head.path).one("schedule")["message"]

@@ -35,6 +35,7 @@ void driver_leave(const CUresult *entered)
 {
 	(void)entered;
 	pthread_mutex_unlock(&lock);
+	user_objects_destroy_doomed();
 }
 
 ENTRY(cuInit, 2000, (unsigned flags))
@@ -127,7 +128,8 @@ ENTRY(cuCtxCreate_v2, 3020, (CUcontext * context, unsigned flags, CUdevice devic
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuCtxCreate_v3, 11040, (CUcontext * context, void *affinities, int count, unsigned flags, CUdevice device))
+ENTRY(cuCtxCreate_v3, 11040,
+      (CUcontext * context, void *affinities, int count, unsigned flags, CUdevice device))
 {
 	(void)affinities, (void)count;
 	return cuCtxCreate_v2(context, flags, device);
@@ -204,7 +206,8 @@ ENTRY(cuCtxGetDevice, 2000, (CUdevice * device))
 ENTRY(cuCtxGetFlags, 7000, (unsigned *flags))
 {
 	ENTER(NEED_CONTEXT);
-	return is_context(stack[top]) ? ANSWER(flags, stack[top]->flags) : CUDA_ERROR_INVALID_CONTEXT;
+	return is_context(stack[top]) ? ANSWER(flags, stack[top]->flags)
+				      : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 ENTRY(cuCtxGetId, 12000, (CUcontext context, unsigned long long *id))
@@ -234,10 +237,11 @@ static size_t limits[LIMIT_KINDS] = { 1024, 1 << 20, 8 << 20 };
 ENTRY(cuCtxSetLimit, 3010, (unsigned limit, size_t value))
 {
 	ENTER(NEED_CONTEXT);
-	return limit < LIMIT_KINDS ? (limits[limit] = value, CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE;
+	return limit < LIMIT_KINDS ? (limits[limit] = value, CUDA_SUCCESS)
+				   : CUDA_ERROR_INVALID_VALUE;
 }
 
-ENTRY(cuCtxGetLimit, 3010, (size_t *value, unsigned limit))
+ENTRY(cuCtxGetLimit, 3010, (size_t * value, unsigned limit))
 {
 	ENTER(NEED_CONTEXT);
 	return limit < LIMIT_KINDS ? ANSWER(value, limits[limit]) : CUDA_ERROR_INVALID_VALUE;

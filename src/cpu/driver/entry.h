@@ -22,7 +22,9 @@ struct entry_row {
 };
 
 #define ENTRY_ROW(name, since)                                                                     \
-	__attribute__((section("kreplay_entries"), used, aligned(8))) static const struct entry_row name##_row = { #name, since, (void *)name }
+	__attribute__((section("kreplay_entries"), used,                                           \
+		       aligned(8))) static const struct entry_row name##_row = { #name, since,     \
+										 (void *)name }
 
 /* Starts the definition of an entry point. */
 #define ENTRY(name, since, parameters)                                                             \
@@ -64,9 +66,30 @@ void driver_leave(const CUresult *entered);
 #define ANSWER(out, value) ((out) ? (*(out) = (value), CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE)
 
 CUcontext context_current(void);
+/* Runs destructors, which may wait for other threads: call it without the lock. */
+void user_objects_destroy_doomed(void);
+
+/* unsupported.c. `name` has no _v2 or the like. */
+CUresult refuse_call(void);
+bool is_refused_call(const char *name);
 
 /* handle.c: objects whose addresses are handles, so that a stale one is refused. */
-enum handle_kind { HANDLE_CONTEXT, HANDLE_STREAM, HANDLE_EVENT, HANDLE_POOL, HANDLE_GRAPH, HANDLE_NODE, HANDLE_INSTANCE, HANDLE_KINDS };
+enum handle_kind {
+	HANDLE_CONTEXT,
+	HANDLE_STREAM,
+	HANDLE_EVENT,
+	HANDLE_POOL,
+	HANDLE_GRAPH,
+	HANDLE_NODE,
+	HANDLE_INSTANCE,
+	HANDLE_USER_OBJECT,
+	HANDLE_KINDS
+};
+
+#define ENTER_WITH(kind, handle)                                                                   \
+	ENTER(NEED_INIT);                                                                          \
+	if (!handle_is(kind, handle))                                                              \
+	return CUDA_ERROR_INVALID_VALUE
 
 /* Zeroed. NULL if memory ran out. */
 void *handle_new(enum handle_kind kind, size_t size);

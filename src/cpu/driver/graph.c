@@ -30,7 +30,8 @@ static bool is_node_of(CUgraph graph, CUgraphNode node)
 	return handle_is(HANDLE_NODE, node) && node->graph == graph;
 }
 
-CUresult graph_add(CUgraph graph, const CUgraphNode *after, size_t count, const struct work *work, CUgraphNode *node)
+CUresult graph_add(CUgraph graph, const CUgraphNode *after, size_t count, const struct work *work,
+		   CUgraphNode *node)
 {
 	if (!node || !handle_is(HANDLE_GRAPH, graph) || (count && !after))
 		return CUDA_ERROR_INVALID_VALUE;
@@ -59,6 +60,7 @@ void graph_free(CUgraph graph)
 		return;
 	for (size_t i = 0; i < graph->nodes.count; i++)
 		node_free(graph->nodes.items[i]);
+	graph_drop_holds(graph, NULL, SIZE_MAX);
 	free(graph->nodes.items);
 	handle_free(HANDLE_GRAPH, graph);
 }
@@ -69,7 +71,8 @@ CUresult graph_clone(CUgraph graph, CUgraph *clone)
 	if (!handle_is(HANDLE_GRAPH, graph))
 		return CUDA_ERROR_INVALID_VALUE;
 	CUgraph copy = handle_new(HANDLE_GRAPH, sizeof *copy);
-	CUresult result = copy ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+	CUresult result =
+		copy && graph_share_holds(copy, graph) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 
 	for (size_t i = 0; !result && i < graph->nodes.count; i++) {
 		CUgraphNode node = graph->nodes.items[i];
@@ -82,7 +85,8 @@ CUresult graph_clone(CUgraph graph, CUgraph *clone)
 		CUgraphNode node = graph->nodes.items[i];
 
 		for (size_t j = 0; j < node->after.count; j++)
-			if (!nodes_add(&node->latest_clone->after, node->after.items[j]->latest_clone))
+			if (!nodes_add(&node->latest_clone->after,
+				       node->after.items[j]->latest_clone))
 				result = CUDA_ERROR_OUT_OF_MEMORY;
 	}
 	if (result)
@@ -110,7 +114,9 @@ CUgraphNode graph_find_clone(CUgraph graph, CUgraphNode original)
 CUresult node_set(CUgraphNode node, const CUgraphNodeParams *params)
 {
 	struct work given, kept = { .type = CU_GRAPH_NODE_TYPE_EMPTY };
-	CUresult result = node && params && params->type == node->work.type ? work_from_params(&given, params) : CUDA_ERROR_INVALID_VALUE;
+	CUresult result = node && params && params->type == node->work.type
+				  ? work_from_params(&given, params)
+				  : CUDA_ERROR_INVALID_VALUE;
 
 	if (result)
 		return result;
@@ -135,11 +141,6 @@ ENTRY(cuGraphCreate, 10000, (CUgraph * graph, unsigned flags))
 	return *graph ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-#define ENTER_WITH(kind, handle)                                                                   \
-	ENTER(NEED_INIT);                                                                          \
-	if (!handle_is(kind, handle))                                                              \
-	return CUDA_ERROR_INVALID_VALUE
-
 ENTRY(cuGraphDestroy, 10000, (CUgraph graph))
 {
 	ENTER_WITH(HANDLE_GRAPH, graph);
@@ -161,7 +162,9 @@ ENTRY(cuGraphNodeFindInClone, 10000, (CUgraphNode * node, CUgraphNode original, 
 	return found ? ANSWER(node, found) : CUDA_ERROR_INVALID_VALUE;
 }
 
-ENTRY(cuGraphAddNode, 12020, (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count, const CUgraphNodeParams *params))
+ENTRY(cuGraphAddNode, 12020,
+      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count,
+       const CUgraphNodeParams *params))
 {
 	ENTER(NEED_INIT);
 	struct work work;
@@ -175,7 +178,9 @@ ENTRY(cuGraphAddNode, 12020, (CUgraphNode * node, CUgraph graph, const CUgraphNo
 	return result;
 }
 
-ENTRY(cuGraphAddNode_v2, 12030, (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, const void *edges, size_t count, const CUgraphNodeParams *params))
+ENTRY(cuGraphAddNode_v2, 12030,
+      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, const void *edges, size_t count,
+       const CUgraphNodeParams *params))
 {
 	(void)edges;
 	return cuGraphAddNode(node, graph, after, count, params);
@@ -188,7 +193,9 @@ ENTRY(cuGraphNodeSetParams, 12020, (CUgraphNode node, const CUgraphNodeParams *p
 }
 
 #define ADD_NODE(name, since, type, params)                                                        \
-	ENTRY(name, since, (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count, type value)) \
+	ENTRY(name, since,                                                                         \
+	      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count,          \
+	       type value))                                                                        \
 	{                                                                                          \
 		return cuGraphAddNode(node, graph, after, count, value ? params : NULL);           \
 	}
@@ -199,32 +206,45 @@ ENTRY(cuGraphNodeSetParams, 12020, (CUgraphNode node, const CUgraphNodeParams *p
 		return cuGraphNodeSetParams(node, value ? params : NULL);                          \
 	}
 
-ADD_NODE(cuGraphAddKernelNode, 10000, const CUDA_KERNEL_NODE_PARAMS_v1 *, NODE_PARAMS(KERNEL, kernel.v1, *value))
-ADD_NODE(cuGraphAddKernelNode_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *, NODE_PARAMS(KERNEL, kernel, *value))
-ADD_NODE(cuGraphAddMemcpyNode, 10000, const CUDA_MEMCPY3D *, NODE_PARAMS(MEMCPY, copy.params, *value))
-ADD_NODE(cuGraphAddMemsetNode, 10000, const CUDA_MEMSET_NODE_PARAMS *, NODE_PARAMS(MEMSET, fill, *value))
+ADD_NODE(cuGraphAddKernelNode, 10000, const CUDA_KERNEL_NODE_PARAMS_v1 *,
+	 NODE_PARAMS(KERNEL, kernel.v1, *value))
+ADD_NODE(cuGraphAddKernelNode_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
+	 NODE_PARAMS(KERNEL, kernel, *value))
+ADD_NODE(cuGraphAddMemcpyNode, 10000, const CUDA_MEMCPY3D *,
+	 NODE_PARAMS(MEMCPY, copy.params, *value))
+ADD_NODE(cuGraphAddMemsetNode, 10000, const CUDA_MEMSET_NODE_PARAMS *,
+	 NODE_PARAMS(MEMSET, fill, *value))
 ADD_NODE(cuGraphAddHostNode, 10000, const CUDA_HOST_NODE_PARAMS *, NODE_PARAMS(HOST, host, *value))
 ADD_NODE(cuGraphAddChildGraphNode, 10000, CUgraph, NODE_PARAMS(GRAPH, graph, value))
-SET_NODE(cuGraphKernelNodeSetParams, 10000, const CUDA_KERNEL_NODE_PARAMS_v1 *, NODE_PARAMS(KERNEL, kernel.v1, *value))
-SET_NODE(cuGraphKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *, NODE_PARAMS(KERNEL, kernel, *value))
-SET_NODE(cuGraphMemcpyNodeSetParams, 10000, const CUDA_MEMCPY3D *, NODE_PARAMS(MEMCPY, copy.params, *value))
-SET_NODE(cuGraphMemsetNodeSetParams, 10000, const CUDA_MEMSET_NODE_PARAMS *, NODE_PARAMS(MEMSET, fill, *value))
+SET_NODE(cuGraphKernelNodeSetParams, 10000, const CUDA_KERNEL_NODE_PARAMS_v1 *,
+	 NODE_PARAMS(KERNEL, kernel.v1, *value))
+SET_NODE(cuGraphKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
+	 NODE_PARAMS(KERNEL, kernel, *value))
+SET_NODE(cuGraphMemcpyNodeSetParams, 10000, const CUDA_MEMCPY3D *,
+	 NODE_PARAMS(MEMCPY, copy.params, *value))
+SET_NODE(cuGraphMemsetNodeSetParams, 10000, const CUDA_MEMSET_NODE_PARAMS *,
+	 NODE_PARAMS(MEMSET, fill, *value))
 
-ENTRY(cuGraphAddEmptyNode, 10000, (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count))
+ENTRY(cuGraphAddEmptyNode, 10000,
+      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count))
 {
 	return cuGraphAddNode(node, graph, after, count, NODE_PARAMS(EMPTY, graph, NULL));
 }
 
-ENTRY(cuGraphAddDependencies, 10000, (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count))
+ENTRY(cuGraphAddDependencies, 10000,
+      (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count))
 {
 	ENTER_WITH(HANDLE_GRAPH, graph);
 	for (size_t i = 0; i < count; i++)
-		if (!from || !to || !is_node_of(graph, from[i]) || !is_node_of(graph, to[i]) || !nodes_add(&to[i]->after, from[i]))
+		if (!from || !to || !is_node_of(graph, from[i]) || !is_node_of(graph, to[i]) ||
+		    !nodes_add(&to[i]->after, from[i]))
 			return CUDA_ERROR_INVALID_VALUE;
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphAddDependencies_v2, 12030, (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, const void *edges, size_t count))
+ENTRY(cuGraphAddDependencies_v2, 12030,
+      (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, const void *edges,
+       size_t count))
 {
 	(void)edges;
 	return cuGraphAddDependencies(graph, from, to, count);
@@ -253,7 +273,8 @@ ENTRY(cuGraphNodeGetDependencies, 10000, (CUgraphNode node, CUgraphNode *nodes, 
 	return list_nodes(&node->after, nodes, count);
 }
 
-ENTRY(cuGraphNodeGetDependencies_v2, 12030, (CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count))
+ENTRY(cuGraphNodeGetDependencies_v2, 12030,
+      (CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count))
 {
 	CUresult result = cuGraphNodeGetDependencies(node, nodes, count);
 
@@ -272,7 +293,9 @@ ENTRY(cuGraphNodeGetType, 10000, (CUgraphNode node, int *type))
 	ENTRY(name, 10000, (CUgraphNode node, out_type * out))                                     \
 	{                                                                                          \
 		ENTER_WITH(HANDLE_NODE, node);                                                     \
-		return node->work.type == CU_GRAPH_NODE_TYPE_##kind ? ANSWER(out, node->work.member) : CUDA_ERROR_INVALID_VALUE; \
+		return node->work.type == CU_GRAPH_NODE_TYPE_##kind                                \
+			       ? ANSWER(out, node->work.member)                                    \
+			       : CUDA_ERROR_INVALID_VALUE;                                         \
 	}
 
 GET_NODE(cuGraphMemcpyNodeGetParams, MEMCPY, CUDA_MEMCPY3D, copy)
@@ -293,7 +316,9 @@ ENTRY(cuGraphKernelNodeGetParams, 10000, (CUgraphNode node, CUDA_KERNEL_NODE_PAR
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	for (uint32_t i = 0; i < info->param_count; i++)
 		work->pointers[i] = (char *)work->launch.params + info->params[i].offset;
-	*params = (CUDA_KERNEL_NODE_PARAMS_v1){ .function = (CUfunction)work->kernel, .shared = work->launch.dynamic_shared, .params = work->pointers };
+	*params = (CUDA_KERNEL_NODE_PARAMS_v1){ .function = (CUfunction)work->kernel,
+						.shared = work->launch.dynamic_shared,
+						.params = work->pointers };
 	memcpy(params->grid, work->launch.grid, sizeof params->grid);
 	memcpy(params->block, work->launch.block, sizeof params->block);
 	return CUDA_SUCCESS;
@@ -301,10 +326,12 @@ ENTRY(cuGraphKernelNodeGetParams, 10000, (CUgraphNode node, CUDA_KERNEL_NODE_PAR
 
 ENTRY(cuGraphKernelNodeGetParams_v2, 12000, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *params))
 {
-	return ANSWER(params, (CUDA_KERNEL_NODE_PARAMS_v2){ 0 }) ?: cuGraphKernelNodeGetParams(node, &params->v1);
+	return ANSWER(params, (CUDA_KERNEL_NODE_PARAMS_v2){ 0 })
+		       ?: cuGraphKernelNodeGetParams(node, &params->v1);
 }
 
-ENTRY(cuGraphKernelNodeGetAttribute, 11000, (CUgraphNode node, int id, CUlaunchAttributeValue *value))
+ENTRY(cuGraphKernelNodeGetAttribute, 11000,
+      (CUgraphNode node, int id, CUlaunchAttributeValue *value))
 {
 	ENTER_WITH(HANDLE_NODE, node);
 	if (!value || node->work.type != CU_GRAPH_NODE_TYPE_KERNEL)

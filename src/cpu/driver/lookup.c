@@ -7,7 +7,8 @@ extern const struct entry_row __start_kreplay_entries[], __stop_kreplay_entries[
 
 enum { FOUND, NO_SUCH_SYMBOL, VERSION_TOO_OLD };
 
-ENTRY(cuGetProcAddress_v2, 12000, (const char *name, void **found, int version, uint64_t flags, int *status))
+ENTRY(cuGetProcAddress_v2, 12000,
+      (const char *name, void **found, int version, uint64_t flags, int *status))
 {
 	const struct entry_row *best = NULL;
 	int outcome = NO_SUCH_SYMBOL;
@@ -17,16 +18,18 @@ ENTRY(cuGetProcAddress_v2, 12000, (const char *name, void **found, int version, 
 		return CUDA_ERROR_INVALID_VALUE;
 	size_t size = strlen(name);
 
-	for (const struct entry_row *row = __start_kreplay_entries; row < __stop_kreplay_entries; row++) {
-		if (strncmp(row->name, name, size) != 0 || (row->name[size] && row->name[size] != '_'))
+	for (const struct entry_row *row = __start_kreplay_entries; row < __stop_kreplay_entries;
+	     row++) {
+		if (strncmp(row->name, name, size) != 0 ||
+		    (row->name[size] && row->name[size] != '_'))
 			continue;
 		outcome = VERSION_TOO_OLD;
 		if (row->since <= version && (!best || row->since > best->since))
 			best = row;
 	}
-	*found = best ? best->function : NULL;
+	*found = best ? best->function : is_refused_call(name) ? (void *)refuse_call : NULL;
 	if (status)
-		*status = best ? FOUND : outcome;
+		*status = *found ? FOUND : outcome;
 	return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
-/* work.h - what a stream is given: it runs at once, or becomes a node of the graph being captured. */
+/* work.h - what a stream is given: it runs at once, or becomes a node of the graph being captured.
+ */
 #ifndef KREPLAY_CPU_DRIVER_WORK_H
 #define KREPLAY_CPU_DRIVER_WORK_H
 
@@ -24,7 +25,8 @@ struct work {
 CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params);
 /* On success a kernel's work is the caller's to release; a child graph is only borrowed. */
 CUresult work_from_params(struct work *work, const CUgraphNodeParams *params);
-#define NODE_PARAMS(kind, member, value) (&(CUgraphNodeParams){ .type = CU_GRAPH_NODE_TYPE_##kind, .member = (value) })
+#define NODE_PARAMS(kind, member, value)                                                           \
+	(&(CUgraphNodeParams){ .type = CU_GRAPH_NODE_TYPE_##kind, .member = (value) })
 CUresult work_clone(struct work *to, const struct work *from);
 void work_release(struct work *work);
 CUresult work_run(const struct work *work);
@@ -44,19 +46,27 @@ struct nodes {
 struct CUgraphNode_st {
 	CUgraph graph;
 	CUgraphNode original, latest_clone;
-	struct nodes after;   /* its dependencies */
+	struct nodes after; /* its dependencies */
 	struct work work;
 	bool done;
 };
 
 struct CUgraph_st {
 	struct nodes nodes;
+	struct hold *holds; /* on user objects */
 };
+
+struct user_object;
+
+bool graph_share_holds(CUgraph to, CUgraph from);
+/* At most `count` references to the object, or with NULL to any. */
+void graph_drop_holds(CUgraph graph, const struct user_object *object, size_t count);
 
 /* Adds the node unless it is there. False if memory ran out. */
 bool nodes_add(struct nodes *nodes, CUgraphNode node);
 /* Gives a new node a copy of the work. */
-CUresult graph_add(CUgraph graph, const CUgraphNode *after, size_t count, const struct work *work, CUgraphNode *node);
+CUresult graph_add(CUgraph graph, const CUgraphNode *after, size_t count, const struct work *work,
+		   CUgraphNode *node);
 CUresult graph_clone(CUgraph graph, CUgraph *clone);
 CUgraphNode graph_find_clone(CUgraph graph, CUgraphNode original);
 /* Refuses a NULL node or params, and a change of type. */
