@@ -10,6 +10,8 @@ struct gatherer {
 	struct map compiled;                     /* PTX or cubin -> the latest program to make it */
 	struct track *track;
 	unsigned arch;
+	VEC(struct program *) outside_searches;
+	bool launches;
 };
 
 static struct span take_id(struct gatherer *gatherer)
@@ -82,7 +84,8 @@ static void read_compile(struct gatherer *gatherer)
 	}
 	struct program *program = program_intern(gatherer->recording, fresh);
 
-	program->stands_alone |= !gatherer->track->is_search;
+	if (!gatherer->track->is_search)
+		VEC_PUSH(gatherer->outside_searches, program);
 	note_product(gatherer, fresh->ptx, program);
 	note_product(gatherer, fresh->cubin, program);
 }
@@ -193,6 +196,8 @@ static void read_launch(struct gatherer *gatherer, struct step *step)
 		step->uses[step->use_count++] = *use;
 	VEC_RELEASE(uses);
 	gatherer->recording->report->launches++;
+	gatherer->recording->has_search |= gatherer->track->is_search;
+	gatherer->launches = true;
 }
 
 static void read_transfer(struct gatherer *gatherer, struct step *step)
@@ -285,6 +290,11 @@ bool gather_journal(struct recording *recording, const char *path, struct error 
 			events[reader->event.kind].read(&gatherer);
 	if (gatherer.track && !reader->ended)
 		gatherer.track->incomplete = true;
+	VEC_EACH (program, gatherer.outside_searches) {
+		(*program)->stands_alone |= gatherer.launches;
+		(*program)->from_helper |= !gatherer.launches;
+	}
+	VEC_RELEASE(gatherer.outside_searches);
 	VEC_RELEASE(gatherer.process->arguments);
 	map_release(&gatherer.modules);
 	map_release(&gatherer.functions);

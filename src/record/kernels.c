@@ -1,5 +1,7 @@
 #include <zstd.h>
 
+#include "base/strbuf.h"
+#include "capture/tokens.h"
 #include "driver/image.h"
 #include "record/recording.h"
 
@@ -32,6 +34,34 @@ static struct span extract(struct arena *arena, struct span image, enum image_ki
 	return kept;
 }
 
+/* A .file directive holds a path of the machine that built the PTX, and maybe a time. */
+static struct span without_paths(struct recording *recording, struct span ptx)
+{
+	struct strbuf out = STRBUF_INIT;
+
+	if (!span_contains(ptx, ".file"))
+		return ptx;
+	for (struct span line; span_take_line(&ptx, &line);) {
+		struct span rest = line;
+		bool is_file =
+			span_is(token_take(&rest), ".") && span_is(token_take(&rest), "file");
+		struct span number = token_take(&rest), quoted = token_take(&rest);
+
+		if (is_file && quoted.size > 2 && span_starts(quoted, "\"/")) {
+			const char *path =
+				arena_copy(recording->arena, quoted.data + 1, quoted.size - 2);
+			const char *ours = path_in_repository(recording, path);
+
+			strbuf_printf(&out, "\t.file %.*s \"%s\"\n", (int)number.size, number.data,
+				      ours ? ours : "outside");
+		} else {
+			strbuf_add(&out, line.data, line.size);
+			strbuf_putc(&out, '\n');
+		}
+	}
+	return span_of(strbuf_move_to(&out, recording->arena));
+}
+
 /* PTX is preferred: it can be read in a report, and run without a GPU. */
 static struct program *program_from_image(struct recording *recording, const struct module *module)
 {
@@ -46,7 +76,7 @@ static struct program *program_from_image(struct recording *recording, const str
 		return NULL;
 	model->language = program->ptx.size ? LANGUAGE_PTX : LANGUAGE_CUBIN;
 	model->language_name = program->ptx.size ? "ptx" : "cubin";
-	model->source = program->ptx.size ? program->ptx : program->cubin;
+	model->source = program->ptx.size ? without_paths(recording, program->ptx) : program->cubin;
 	model->built_cubin = program->ptx.size ? program->cubin : (struct span){ 0 };
 	program = program_intern(recording, program);
 	/* A fat binary comes with a program or library, and holds far more than is ever used. */
@@ -134,7 +164,9 @@ void kernels_resolve(struct recording *recording)
 	}
 	VEC_EACH (function, recording->functions)
 		resolve_function(recording, *function);
+	/* A tuner's pool of compilers may have started before KREPLAY_SEARCH was set, and what it
+	 * builds in vain depends on timing. */
 	VEC_EACH (program, recording->programs)
-		if ((*program)->stands_alone)
+		if ((*program)->stands_alone || ((*program)->from_helper && !recording->has_search))
 			add_unlaunched(recording, *program);
 }

@@ -33,6 +33,7 @@ struct program {
 	struct strings lowered; /* pairs of name expression and symbol */
 	struct map entries;     /* symbol -> struct entry_point */
 	bool stands_alone;      /* its entries are compared even if nothing launches them */
+	bool from_helper;       /* compiled by a process that launches nothing */
 };
 
 struct module {
@@ -125,6 +126,7 @@ struct recording {
 	VEC(struct function *) functions;
 	VEC(struct memory *) globals;
 	size_t step_count;
+	bool has_search;
 	unsigned visits;
 };
 

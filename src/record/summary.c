@@ -11,7 +11,8 @@ static void list_gaps(const struct gaps *gaps, const char *before)
 {
 	for (size_t i = 0; i < MIN_OF(gaps->count, MOST_LISTED); i++) {
 		if (gaps->items[i].count > 1 && *before)
-			complain("%s%s (%" PRIu64 " times)", before, gaps->items[i].what, gaps->items[i].count);
+			complain("%s%s (%" PRIu64 " times)", before, gaps->items[i].what,
+				 gaps->items[i].count);
 		else
 			complain("%s%s", before, gaps->items[i].what);
 	}
@@ -23,7 +24,8 @@ static void list_doubts(const struct capture *capture)
 {
 	VEC_EACH (schedule, capture->schedules) {
 		if (schedule->incomplete)
-			complain("incomplete, as its process was killed or still runs: %s", schedule->name);
+			complain("incomplete, as its process was killed or still runs: %s",
+				 schedule->name);
 		if (schedule->unstable)
 			complain("unstable, as %s: %s", schedule->unstable, schedule->name);
 	}
@@ -43,16 +45,20 @@ static bool mentions_container(const struct strings *words)
 	return found;
 }
 
-static void explain_emptiness(const struct command_setup *setup, bool has_advice)
+static void explain_emptiness(const struct command_setup *setup, bool is_explained)
 {
 	if (mentions_container(setup->words)) {
-		complain("the hook cannot follow a command into a container. Mount kreplay, which is one static file, and capture inside:");
-		complain("    docker run -v \"$KREPLAY:/kreplay:ro\" -v \"$PWD:/src\" -w /src IMAGE /kreplay capture -o capture -- COMMAND");
-		complain("in GitHub Actions, a step of this action with `mode: install` gives $KREPLAY as its output `path`; "
-			 "a later one takes `capture: capture`");
-	} else if (!has_advice) {
-		complain("the command compiled and launched no CUDA kernel. Does it pick CUDA (tinygrad: DEV=CUDA), and do "
-			 "its child processes keep LD_PRELOAD, LD_LIBRARY_PATH and KREPLAY_* (tox: passenv)?");
+		complain(
+			"the hook cannot follow a command into a container. Mount kreplay, which is one static file, and capture inside:");
+		complain(
+			"    docker run -v \"$KREPLAY:/kreplay:ro\" -v \"$PWD:/src\" -w /src IMAGE /kreplay capture -o capture -- COMMAND");
+		complain(
+			"in GitHub Actions, a step of this action with `mode: install` gives $KREPLAY as its output `path`; "
+			"a later one takes `capture: capture`");
+	} else if (!is_explained) {
+		complain(
+			"the command compiled and launched no CUDA kernel. Does it pick CUDA (tinygrad: DEV=CUDA), and do "
+			"its child processes keep LD_PRELOAD, LD_LIBRARY_PATH and KREPLAY_* (tox: passenv)?");
 	}
 }
 
@@ -65,7 +71,8 @@ static void list_switches(void)
 	VEC_EACH (setting, switches)
 		strbuf_printf(&line, " %s", *setting);
 	if (line.size)
-		complain("turned off the caches and pools that would hide compiles and buffers:%s", line.data);
+		complain("turned off the caches and pools that would hide compiles and buffers:%s",
+			 line.data);
 	strbuf_release(&line);
 	VEC_RELEASE(switches);
 }
@@ -78,17 +85,22 @@ void summary_print(const struct capture *capture, const struct join_report *repo
 	list_gaps(&report->gaps, "cannot be replayed: ");
 	list_doubts(capture);
 	if (report->failed_compiles)
-		complain("left out %zu compile%s that failed", report->failed_compiles, text_plural(report->failed_compiles));
+		complain("left out %zu compile%s that failed", report->failed_compiles,
+			 text_plural(report->failed_compiles));
 	if (report->inputs_not_recorded)
-		complain("%zu input%s past --max-input or --max-contents will be replayed with seeded values",
-			 report->inputs_not_recorded, text_plural(report->inputs_not_recorded));
+		complain(
+			"%zu input%s past --max-input or --max-contents will be replayed with seeded values",
+			report->inputs_not_recorded, text_plural(report->inputs_not_recorded));
 	if (capture_is_empty(capture)) {
 		complain("%s: the capture is empty", folder);
-		explain_emptiness(setup, report->advice.count);
+		explain_emptiness(setup, report->advice.count || capture->exit_status);
 		return;
 	}
 	complain("%s: captured %zu kernel%s and %zu launch%s in %zu schedule%s, %s", folder,
 		 capture->kernels.count, text_plural(capture->kernels.count), report->launches,
-		 report->launches == 1 ? "" : "es", capture->schedules.count, text_plural(capture->schedules.count),
-		 setup->no_execute ? "without running them" : setup->on_cpu ? "on the CPU device" : "on the GPU");
+		 report->launches == 1 ? "" : "es", capture->schedules.count,
+		 text_plural(capture->schedules.count),
+		 setup->no_execute ? "without running them"
+		 : setup->on_cpu   ? "on the CPU device"
+				   : "on the GPU");
 }

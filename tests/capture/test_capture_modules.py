@@ -1,12 +1,13 @@
 """Compiles with their headers, and modules that come from no compile."""
 
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from support.cuda import compile_cubin, compile_ptx
+from support.cuda import CPU_DEVICE, compile_cubin, compile_ptx, toolkit
 from support.recorder import c_compiler_options
 
 NVCC = shutil.which("nvcc")
@@ -143,3 +144,30 @@ def test_a_vendors_launches_are_counted_and_named(project, diff):
     same = diff(base.path, base.path)
     assert same.status == 0 and "cannot be replayed" in same.stdout
     assert "schedule" in diff(base.path, head.path).kinds
+
+
+def test_paths_in_a_modules_debug_directives_are_no_difference(project):
+    def capture(folder):
+        ptx = compile_ptx(ADD.replace("AMOUNT", "1"), "-lineinfo")
+        moved, count = re.subn(r'(\.file\s+1 )".*', rf'\1"{folder}/k.cu", 1700000000, 99', ptx)
+        assert count == 1
+        return capture_image(project, moved.encode())
+
+    assert capture("/tmp/tmpk2j4h5g6").files() == capture("/var/build").files()
+
+
+def test_a_driver_that_cannot_describe_parameters(project):
+    """As before CUDA 12.4. With these names spoiled, the CPU device also passes for a GPU."""
+    old = CPU_DEVICE.read_bytes().replace(b"GetParamInfo\0", b"GetParamInfX\0")
+    (project.root / "libcuda.so.1").write_bytes(old.replace(b"kreplayCpuReport", b"X" * 16))
+    program = """
+        prelude = "struct __align__(16) S { float v[8]; };"
+        k = kernel("y[i] = c + s.v[1] + d;", "char c, S s, float *y, double d", prelude=prelude)
+        y = empty()
+        launch(k, ctypes.c_byte(1), (c_float * 8)(0, 2), y, ctypes.c_double(4))
+        assert download(y)[0] == 7
+    """
+    search = f"{project.root}:{toolkit()[0].parent}"
+    capture = project.script(program, options=["--device", "auto"], LD_LIBRARY_PATH=search)
+    assert "on the GPU" in capture.stderr and capture.steps() == ["k 1 struct out0 4"]
+    assert capture.schedule["launches"][0]["args"][1]["bytes"] == "0" * 14 + "40" + "0" * 48

@@ -177,3 +177,28 @@ def test_an_autotuner_raises_no_false_alarm(project, diff):
     assert base.files() == same.files()
     result = diff(base.path, other.path)
     assert result.status == 0 and "the search 'tuning'" in result.one("unclear")["message"]
+
+
+def test_what_a_tuners_helper_compiles_in_vain_is_left_out(project):
+    capture = project.script("""
+        if os.fork() == 0:
+            compiled(source(name="discarded"))
+            os._exit(0)
+        os.wait()
+        os.environ["KREPLAY_SEARCH"] = "tuning"
+        apply(kernel(), upload())
+    """)
+    assert list(capture.kernels) == ["k"]
+
+
+def test_a_forked_child_can_run_large_grids(project):
+    capture = project.script("""
+        k, x = kernel(), upload(range(1 << 16))
+        launch(k, x, x, grid=1024)
+        if os.fork() == 0:
+            launch(k, x, x, grid=1024)
+            print(download(x, 1 << 16)[-1], flush=True)
+            os._exit(0)
+        os.wait()
+    """)
+    assert capture.stdout == "65537.0\n"
