@@ -160,6 +160,23 @@ def test_a_fault_on_head_alone_is_broken_and_the_rest_go_on(diff):
 
 
 @pytest.mark.parametrize(
+    "body, words",
+    [
+        ("y[i] = x[i + 1];", "out-of-bounds"),
+        ("y[i] = *(float *)((char *)x + 1);", "misaligned"),
+        ("__shared__ float s[64]; s[2 * threadIdx.x] = 1; y[i] = s[(int)x[0] & 1 | 1];", "nothing"),
+        ("__shared__ float s[64]; s[i] = x[i]; y[i] = s[63 - i];", "race"),
+        ('if (i % 32 < 9) __syncthreads(); else asm volatile("bar.sync 1;");', "barrier"),
+    ],
+)
+def test_a_new_fault_names_its_thread_block_and_source_line(diff, body, words):
+    head = [kernel("k", body), schedule(launch("k", "y", "x", grid=1, block=64))]
+    message = diff(single(), head).one("broken")["message"]
+    assert words in message and "block (0,0,0), thread (" in message
+    assert message.endswith("at source line 3: " + body)
+
+
+@pytest.mark.parametrize(
     "head, words", [("y[i] = x[i + 2];", "both sides fail"), ("y[i] = x[i];", "base fails")]
 )
 def test_a_fault_on_base_is_unclear(diff, head, words):

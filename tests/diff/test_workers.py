@@ -11,12 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.captures import KREPLAY, kernel, single, write
-
-ENDLESS = """
-template <int N, class T> struct Tree {
-  static const int size = Tree<N - 1, T *>::size + Tree<N - 1, Tree<0, T>>::size; };
-template <class T> struct Tree<0, T> { static const int size = 1; };
-"""
+from support.tuning import ENDLESS
 
 
 def kernels(value, endless=False):
