@@ -272,6 +272,28 @@ static void note_doubts(struct comparison *comparison)
 			aimless_count, text_plural(aimless_count), aimless->head->name);
 }
 
+/* Otherwise a head that lacks them, for not being whole, would pass in silence. */
+static void report_not_run(struct comparison *comparison, const struct capture *head)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	VEC_EACH (pair, comparison->pairs)
+		if (!pair->head && result_has_value(pair->base) && !pair->base->ignored && !count++)
+			first = pair->base->name;
+	if (!count)
+		return;
+	struct finding *finding = outcome_add(
+		comparison->outcome, FINDING_UNCLEAR, first,
+		"not run, as head's capture is %s (%zu benchmark%s in all)",
+		head->regenerated ? "regenerated" : "not whole", count, text_plural(count));
+
+	finding->subject = SUBJECT_BENCHMARKS;
+	finding->hides =
+		KIND_BIT(FINDING_REMOVED) |
+		(head->regenerated ? KIND_BIT(FINDING_SLOWER) | KIND_BIT(FINDING_FASTER) : 0);
+}
+
 static void report(struct comparison *comparison, const struct capture *head)
 {
 	bool complete = !head->partial && !head->exit_status && !capture_missing_part(head);
@@ -283,6 +305,8 @@ static void report(struct comparison *comparison, const struct capture *head)
 		skipped +=
 			pair->head && pair->head->state == RESULT_SKIPPED && !pair->head->ignored;
 	}
+	if (!complete)
+		report_not_run(comparison, head);
 	/* Skipping some is routine, but skipping all is no pass. */
 	if (skipped && skipped == comparison->results[HEAD].all.count)
 		outcome->benchmarks.compared = MAX_OF(outcome->benchmarks.compared, skipped);

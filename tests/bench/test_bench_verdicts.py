@@ -237,7 +237,7 @@ def test_another_host_cpu_is_only_a_warning(gate):
 def test_a_capture_that_is_partial_has_removed_nothing(gate):
     base = Folder(a=custom(("k", 1, "s"), ("late", 1, "s")))
     gate.write("head.out-folder/run.jsonl", {"type": "capture", "version": 1, "partial": True})
-    assert gate.diff(base, Folder(a=custom(("k", 1, "s")))).kinds == {}
+    assert gate.diff(base, Folder(a=custom(("k", 1, "s")))).kinds == {"late": "unclear"}
 
 
 @pytest.mark.full
