@@ -89,8 +89,11 @@ static bool show_schedule(const struct options *options, const struct capture *c
 		for (size_t i = 0; i < op->ref_count; i++)
 			if (!op->refs[i].access)
 				builder_want(builder, op->kernel);
-	if (!builder_run(builder, IN_BEST_ORDER, error))
+	if (!builder_run(builder, IN_BEST_ORDER, error)) {
 		complain("launches are taken to write every buffer, because: %s", error->message);
+		builder_free(builder);
+		builder = builder_new(&options->compare.replay, false);
+	}
 	listing_schedule(stdout, schedule, builder);
 	builder_free(builder);
 	return true;

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "base/machine.h"
 #include "base/wire.h"
 #include "generator/process.h"
@@ -235,6 +236,10 @@ static bool supervise(struct crew *crew)
 		}
 		if (!running)
 			return true;
+		if (budget_is_spent()) { /* which is no fault of the inputs in hand */
+			crew->tally->stopped = "replay stopped early, as --time-budget ran out";
+			return true;
+		}
 		wait_for_news(crew, WATCH_MILLISECONDS);
 	}
 }
@@ -253,9 +258,12 @@ bool generator_run(struct draft *draft, const struct generator_settings *setting
 
 	for (size_t i = 0; i < crew.size; i++)
 		process_stop(&crew.slots[i].process, NULL);
-	tally->left = draft->tasks.count - crew.next_task;
-	for (size_t i = crew.next_task; i < draft->tasks.count; i++)
-		draft_charge(draft, draft->tasks.items[i], SHORTFALL_STOPPED, tally->stopped, NULL);
+	VEC_EACH (task, draft->tasks) {
+		if ((*task)->kernels.items[0]->shortfall.kind != SHORTFALL_STOPPED)
+			continue;
+		draft_charge(draft, *task, SHORTFALL_STOPPED, tally->stopped, NULL);
+		tally->left++;
+	}
 	free(crew.slots);
 	free(crew.watched);
 	return ok;
