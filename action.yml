@@ -26,6 +26,14 @@ inputs:
     description: KiB of one host write whose contents are still recorded.
   max-contents:
     description: MiB of contents that are recorded in all.
+  generator:
+    description: >-
+      A command that remakes the baseline's kernels from their recorded inputs, in a step that has
+      no token. Only a baseline run then needs `capture` or `run`.
+  generator-timeout:
+    description: Seconds that the generator may take over one input.
+  max-changed:
+    description: Stops the generator once more than this percentage of the inputs has changed.
   capture:
     description: >-
       The head's capture, written by an earlier step: a folder, a .jsonl file, a zip or a tar.
@@ -133,10 +141,37 @@ outputs:
 runs:
   using: composite
   steps:
-    # The project's own code runs here, so this step is not given the token.
+    - id: fetch
+      name: Fetch the baseline for the generator
+      if: inputs.generator != '' && inputs.mode != 'install'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" fetch
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        KREPLAY_OPTION_CONFIG: ${{ inputs.config }}
+        KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
+        KREPLAY_OPTION_WORKFLOW: ${{ inputs.workflow }}
+        KREPLAY_OPTION_BASELINE_BRANCHES: ${{ inputs.baseline-branches }}
+
+    # The project's own code runs in the next two steps, so they are not given the token.
+    - id: regenerate
+      name: Run the generator
+      if: steps.fetch.outputs.found == 'true'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" regenerate
+      env:
+        KREPLAY_BASELINE: ${{ steps.fetch.outputs.baseline }}
+        KREPLAY_OPTION_OUTPUT: ${{ steps.fetch.outputs.regenerated }}
+        KREPLAY_OPTION_GENERATOR: ${{ inputs.generator }}
+        KREPLAY_OPTION_GENERATOR_TIMEOUT: ${{ inputs.generator-timeout }}
+        KREPLAY_OPTION_MAX_CHANGED: ${{ inputs.max-changed }}
+        KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
+        KREPLAY_OPTION_JOBS: ${{ inputs.jobs }}
+        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
+
     - id: record
       name: Capture the command
-      if: inputs.run != '' || inputs.mode != ''
+      if: (inputs.run != '' || inputs.mode != '') && steps.fetch.outputs.found != 'true'
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" record
       env:
@@ -166,6 +201,8 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
         KREPLAY_OPTION_CAPTURE: ${{ steps.record.outputs.capture || inputs.capture }}
+        KREPLAY_OPTION_BASELINE: ${{ steps.fetch.outputs.baseline }}
+        KREPLAY_OPTION_REGENERATED: ${{ steps.fetch.outputs.regenerated }}
         KREPLAY_OPTION_BENCHMARKS: ${{ inputs.benchmarks }}
         KREPLAY_OPTION_THRESHOLD: ${{ inputs.threshold }}
         KREPLAY_OPTION_FLOOR: ${{ inputs.floor }}

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # The action's steps. Each gets the binary and NVRTC. The main one then becomes `kreplay ci`, and
-# `entrypoint.sh record` runs `kreplay capture`.
+# `entrypoint.sh record` runs `kreplay capture`. For a generator, `entrypoint.sh fetch` downloads
+# the baseline and `entrypoint.sh regenerate` replays it.
 #
 #   KREPLAY_RUN            for record: the command
 #   KREPLAY_FOLDER         for record: where its capture goes; empty is a temporary folder
 #   KREPLAY_MODE           for record: compare, or install to stop once the binary is there
+#   KREPLAY_BASELINE       for regenerate: the folder that fetch filled
 #   KREPLAY_OPTION_<NAME>  passed on as --<name>, unless empty
 #   KREPLAY_CUDA_VERSION   the NVRTC to install with pip; empty prefers the runner's own
 #   KREPLAY_BINARY         a ready-made kreplay, instead of a build from this folder's source
@@ -65,10 +67,31 @@ and root or sudo. Elsewhere, set KREPLAY_BINARY to a kreplay built on such a mac
 fi
 [[ -f $kreplay && -x $kreplay ]] || fail "KREPLAY_BINARY does not name an executable file."
 
+arguments=()
+for variable in "${!KREPLAY_OPTION_@}"; do
+	name=${variable#KREPLAY_OPTION_}
+	name=${name,,}
+	[[ -z ${!variable} ]] || arguments+=("--${name//_/-}=${!variable}")
+done
+
+# Neither of these fails the action: the main step finds what they left undone, and reports it.
+if [[ $step == fetch ]]; then
+	folder=$(mktemp -d "$temp/kreplay-generator.XXXXXX")
+	set_output baseline "$folder/baseline"
+	set_output regenerated "$folder/regenerated"
+	GITHUB_TOKEN=$token "$kreplay" fetch --output="$folder/baseline" "${arguments[@]}" || true
+	exit 0
+elif [[ $step == regenerate ]]; then
+	"$kreplay" replay "$KREPLAY_BASELINE" "${arguments[@]}" || true
+	exit 0
+fi
+
 # Benchmarks alone need no NVRTC.
 may_hold_kernels() {
 	local capture=${KREPLAY_OPTION_CAPTURE:-}
-	if [[ -d $capture ]]; then
+	if [[ -n ${KREPLAY_OPTION_REGENERATED:-} ]]; then
+		[[ -d $KREPLAY_OPTION_REGENERATED ]]
+	elif [[ -d $capture ]]; then
 		[[ $(ls -- "$capture") != benchmarks ]]
 	else
 		[[ -e $capture || -z ${KREPLAY_OPTION_BENCHMARKS:-}${KREPLAY_OPTION_CONFIG:-} ]]
@@ -91,13 +114,6 @@ elif may_hold_kernels; then
 nvrtc to a CUDA toolkit on this runner."
 	[[ -z $nvrtc ]] || export KREPLAY_NVRTC=$nvrtc
 fi
-
-arguments=()
-for variable in "${!KREPLAY_OPTION_@}"; do
-	name=${variable#KREPLAY_OPTION_}
-	name=${name,,}
-	[[ -z ${!variable} ]] || arguments+=("--${name//_/-}=${!variable}")
-done
 
 if [[ $step == record ]]; then
 	command=$KREPLAY_RUN

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "capture/capture.h"
 #include "cli/check.h"
@@ -17,7 +18,8 @@ struct job {
 	const struct options *options;
 	struct api *api;
 	struct event event;
-	struct capture *head;
+	struct capture
+		*head; /* with --regenerated, NULL until there is a baseline to compare with */
 	struct outcome outcome;
 };
 
@@ -113,16 +115,31 @@ static bool fetch_baseline(struct job *job, struct baseline *baseline, struct er
 	       error_prefix(error, "The baseline could not be fetched. ");
 }
 
+static bool load_regenerated(struct job *job)
+{
+	const char *folder = job->options->regenerated;
+
+	if (!file_is_folder(folder)) {
+		outcome_conclude(
+			&job->outcome, VERDICT_ERROR,
+			"The baseline was not regenerated, so there is nothing to compare.");
+		job->outcome.next_step = "See why in the log of the steps before this one.";
+		return false;
+	}
+	job->head = gather_head(job->options, folder, &job->outcome);
+	return job->head;
+}
+
 static void compare_with(struct job *job, const struct baseline *baseline,
 			 const struct flags *flags)
 {
 	struct outcome *outcome = &job->outcome;
 	struct capture *base = load_baseline(job, baseline, outcome);
 
-	if (base)
-		check_compare(job->options, base, job->head, flags, outcome);
-	else
+	if (!base)
 		advise_renewal(job);
+	else if (job->head || load_regenerated(job))
+		check_compare(job->options, base, job->head, flags, outcome);
 	capture_free(base);
 }
 
@@ -143,7 +160,7 @@ static bool compare_with_baseline(struct job *job, const struct flags *flags, st
 		advise_renewal(job);
 		break;
 	case BASELINE_NONE:
-		if (check_head(job->head, &job->outcome))
+		if (!job->head || check_head(job->head, &job->outcome))
 			skip_for_want_of_baseline(job);
 		break;
 	}
@@ -159,7 +176,7 @@ static bool judge_change(struct job *job, struct error *error)
 		return false;
 	if (!flags.skip)
 		return compare_with_baseline(job, &flags, error);
-	if (check_head(job->head, &job->outcome))
+	if (!job->head || check_head(job->head, &job->outcome))
 		outcome_conclude(&job->outcome, VERDICT_SKIPPED,
 				 "Nothing was compared, because the author asked for that with "
 				 "[skip_process_replay].");
@@ -190,6 +207,14 @@ static bool find_predecessor(struct job *job, struct capture **base, struct erro
 	return true;
 }
 
+static bool has_inputs(const struct capture *capture)
+{
+	VEC_EACH (kernel, capture->kernels)
+		if ((*kernel)->input)
+			return true;
+	return false;
+}
+
 static bool become_baseline(struct job *job, const char *path, struct error *error)
 {
 	struct outcome *outcome = &job->outcome;
@@ -199,6 +224,11 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 
 	if (!check_fit_for_baseline(job->head, outcome))
 		return true;
+	if (job->options->regenerated && !has_inputs(job->head))
+		return error_set(error,
+				 "%s: no kernel has an \"input\", so the generator could not "
+				 "replay this baseline.",
+				 job->head->shown_as);
 	bool ok = !has_benchmarks || find_predecessor(job, &base, error);
 
 	if (ok && has_benchmarks &&
@@ -222,7 +252,7 @@ static bool run_job(struct job *job, struct error *error)
 {
 	const char *capture = job->options->capture;
 
-	if (!capture && !job->options->benchmarks.count)
+	if (!capture && !job->options->benchmarks.count && !job->options->regenerated)
 		return error_set(error,
 				 "No capture was named; the action's `capture` input, or "
 				 "--capture, says where an earlier step wrote it. A project with "
@@ -235,6 +265,11 @@ static bool run_job(struct job *job, struct error *error)
 			"Nothing was compared, because this push deleted a branch or tag.");
 		return true;
 	}
+	if (job->options->regenerated && !job->event.is_baseline_run)
+		return judge_change(job, error);
+	if (job->options->regenerated && !capture)
+		return error_set(error, "A baseline run needs a real capture for the generator to "
+					"replay later: give `capture` or `run` as well.");
 	job->head = gather_head(job->options, capture, &job->outcome);
 	if (!job->head)
 		return true;

@@ -19,6 +19,8 @@ const struct option_row option_table[] = {
 	  "branches whose runs upload a baseline (default: the default branch)" },
 	{ "baseline", "DIR", OPTION_TEXT, FOR_CI, AT(baseline), NULL,
 	  "use the baseline that `kreplay fetch` left here, if it left one" },
+	{ "regenerated", "DIR", OPTION_TEXT, FOR_CI, AT(regenerated), NULL,
+	  "compare what `kreplay replay --generator` made of it; --capture is then for baseline runs" },
 	{ "summary", "FILE", OPTION_TEXT, FOR_CI, AT(summary), NULL,
 	  "also write the step summary here" },
 

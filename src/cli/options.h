@@ -40,6 +40,7 @@ struct options {
 	const char *workflow;
 	const char *baseline_branches;
 	const char *baseline;
+	const char *regenerated;
 	const char *summary;
 	struct strings benchmarks, reset_anchor;
 

@@ -19,17 +19,21 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
 MAIN_STEP, RECORD_STEP = STEPS["kreplay"], STEPS["record"]
 RECORD_FLAGS = {"twice", "no-execute", "partial", "append", "max-input", "max-contents"}
-ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | RECORD_FLAGS
-FLAG_ONLY = {"help", "json", "summary", "message", "baseline"}
+GENERATOR_FLAGS = {"generator", "generator-timeout", "max-changed"}
+ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | RECORD_FLAGS | GENERATOR_FLAGS
+FLAG_ONLY = {"help", "json", "summary", "message", "baseline", "regenerated"}
 
 
-def run_step(job, step, inputs, action_path=ROOT, recorded="", **env):
-    """Runs one step as the runner would. `recorded` is the record step's output `capture`."""
+def run_step(job, step, inputs, action_path=ROOT, recorded="", fetched=None, **env):
+    """Runs one step as the runner would. `recorded` is the record step's output `capture`, and
+    `fetched` the fetch step's outputs."""
     values = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
     values |= {"token": TOKEN} | inputs
     assert values.keys() == ACTION["inputs"].keys()
     known = {f"inputs.{name}": str(value) for name, value in values.items()}
     known["steps.record.outputs.capture"] = recorded
+    for name in ("baseline", "regenerated"):
+        known[f"steps.fetch.outputs.{name}"] = (fetched or {}).get(name, "")
     step_env = {
         name: next(filter(None, (known[term] for term in expression[4:-3].split(" || "))), "")
         for name, expression in step["env"].items()
