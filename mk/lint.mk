@@ -3,7 +3,7 @@
 .PHONY: lint format lint-format lint-tidy lint-shell lint-workflows lint-python
 
 CODE_FOLDERS := src tests bench examples scripts
-C_FILES := $(call files,src tests/unit bench,*.[ch])
+C_FILES := $(call files,src tests bench,*.[ch])
 SHELL_FILES := $(wildcard entrypoint.sh .ci/run) $(call files,$(CODE_FOLDERS),*.sh)
 TYPED_PYTHON := $(call files,$(filter-out tests,$(CODE_FOLDERS)),*.py)
 WORKFLOWS := $(call files,.github/workflows examples/workflows,*.yml)

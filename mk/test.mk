@@ -1,6 +1,6 @@
 # Tests and the demo, with the Python environment and NVRTC that they need.
 
-.PHONY: test test-full units venv demo
+.PHONY: test test-full gpu-kit gpu-test units venv demo
 
 REQUIREMENTS := $(call files,tests,requirements.txt)
 FULL_REQUIREMENTS := $(REQUIREMENTS) $(call files,tests,requirements-full.txt)
@@ -50,6 +50,14 @@ test: $(KREPLAY_BIN) $(UNITS) $(VENV_READY)
 test-full: $(KREPLAY_BIN) $(UNITS) $(FULL_VENV_READY)
 	@$(WITH_KREPLAY) KREPLAY_ACT=$$(scripts/tool.sh act "$(abspath $(DEPS))") \
 		$(VENV)/bin/python scripts/run_tests.py $(UNITS) -- $(PYTEST_ARGS)
+
+# All that gpu-test needs on a machine without a network, in a few tens of megabytes.
+gpu-kit: $(KREPLAY_BIN) $(VENV_READY)
+	$(VENV)/bin/pip download --quiet --only-binary :all: --dest $(BUILD)/gpu-kit \
+		$(REQUIREMENTS:%=--constraint %) pytest pytest-xdist numpy ml_dtypes
+
+gpu-test:
+	@scripts/gpu-test.sh $(KREPLAY_BIN) $(PYTEST_ARGS)
 
 demo: $(KREPLAY_BIN)
 	@$(WITH_KREPLAY) examples/demo/run.sh "$$KREPLAY"

@@ -14,7 +14,7 @@ def diff(tmp_path):
         folder = tmp_path / str(next(numbers))
         folder.mkdir()
         sides = captures.write(folder / "base", base), captures.write(folder / "head", head)
-        device = () if "--device" in options else ("--device", "cpu")
+        device = () if "--device" in options else ("--device", captures.DEVICE)
         return captures.run(folder, "diff", *sides, *device, *options, env=env)
 
     return compare

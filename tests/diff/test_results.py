@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 
-from support.captures import buffer, kernel, launch, output, schedule, single
+from support.captures import buffer, kernel, launch, only_on_cpu, output, schedule, single
 
 TWO = "float *y, const float *a, const float *b"
 INPUTS = [buffer(name, name=name) for name in "ab"]
@@ -118,6 +118,7 @@ def test_integers_are_exact(diff):
     )
 
 
+@only_on_cpu
 def test_seeded_integers_show_faults_of_sign_yet_serve_as_indexes(diff):
     assert "output" in diff(integers("y[i] = x[i] / 4;"), integers("y[i] = x[i] >> 2;")).kinds
     assert diff(integers("y[i] = x[x[i]] * 3;"), integers("y[i] = x[x[i] % 10] * 3;")).kinds == [
@@ -144,6 +145,7 @@ def test_an_input_of_another_size_is_unclear(diff):
     assert diff(single(), single(buffers=[buffer("x", count=128)])).kinds == ["schedule", "unclear"]
 
 
+@only_on_cpu
 def test_a_fault_on_head_alone_is_broken_and_the_rest_go_on(diff):
     def side(first, second):
         return [kernel("a", first), kernel("b", second)] + [
@@ -169,6 +171,7 @@ def test_a_fault_on_head_alone_is_broken_and_the_rest_go_on(diff):
         ('if (i % 32 < 9) __syncthreads(); else asm volatile("bar.sync 1;");', "barrier"),
     ],
 )
+@only_on_cpu
 def test_a_new_fault_names_its_thread_block_and_source_line(diff, body, words):
     head = [kernel("k", body), schedule(launch("k", "y", "x", grid=1, block=64))]
     message = diff(single(), head).one("broken")["message"]
@@ -179,6 +182,7 @@ def test_a_new_fault_names_its_thread_block_and_source_line(diff, body, words):
 @pytest.mark.parametrize(
     "head, words", [("y[i] = x[i + 2];", "both sides fail"), ("y[i] = x[i];", "base fails")]
 )
+@only_on_cpu
 def test_a_fault_on_base_is_unclear(diff, head, words):
     assert words in diff(single("y[i] = x[i + 1];"), single(head)).one("unclear")["message"]
 
@@ -195,6 +199,7 @@ def test_a_launch_that_a_gpu_would_refuse_is_broken(diff):
     assert diff(single(), head).one("broken")["reason"] == "fault"
 
 
+@only_on_cpu
 def test_an_unknown_instruction_is_unclear_by_name(diff):
     body = 'asm volatile("wgmma.fence.sync.aligned;"); y[i] = %d;'
     result = diff(*(single(body % n, arch="sm_90a") for n in (1, 2)))
@@ -244,6 +249,7 @@ def strided(stride):
     return single(f"y[i] = x[i * {stride}] > 9 ? 0 : 1;", [buffer("x", count=512)])
 
 
+@only_on_cpu
 def test_counts_show_lost_coalescing_and_can_gate(diff):
     options = "--fail-on", "output", "--count-threshold"
     code = diff(strided(1), strided(8)).one("code")
@@ -261,6 +267,7 @@ def test_counts_show_lost_coalescing_and_can_gate(diff):
     assert diff(strided(1), strided(8), *options, "10", "--launch", "none").status == 2
 
 
+@only_on_cpu
 def test_a_grid_past_the_budget_is_sampled_and_unclear(diff):
     def side(value):
         return [

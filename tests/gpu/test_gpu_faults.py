@@ -1,11 +1,13 @@
 """Faults, several cards and special launches, against the scripted driver."""
 
+import os
 import re
 import subprocess
+import sys
 
 import pytest
 
-from support.captures import ROOT, kernel, launch, schedule, single
+from support.captures import KREPLAY, ROOT, kernel, launch, schedule, single
 from support.cuda import toolkit
 
 CHANGED = single("y[i] = x[i] * 2;"), single("y[i] = x[i] * 2.000001f;")
@@ -127,3 +129,14 @@ def test_nvidias_assembler_accepts_the_gate_kernel(diff):
     ptx = "\n".join(re.findall(r'"(.*)\\n"', text))
     result = diff([], {"gate.ptx": ptx})
     assert "kreplay_gate" in ptx and (result.kinds, result.report["compiled"]) == (["added"], 1)
+
+
+@pytest.mark.full
+def test_the_hardware_tests_pass_against_the_scripted_driver(gpu):
+    env = os.environ | gpu.environment(noise=0.01, newest=89) | {"KREPLAY_TEST_ROUNDS": "2000"}
+    env["KREPLAY_VENV"] = sys.prefix
+    only = ["-k", "test_hardware and not libcudart"]
+    done = subprocess.run(
+        [ROOT / "scripts/gpu-test.sh", KREPLAY, *only], env=env, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and " passed" in done.stdout, done.stdout + done.stderr

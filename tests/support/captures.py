@@ -6,9 +6,13 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 KREPLAY = os.environ.get("KREPLAY", str(ROOT / "build" / "kreplay"))
 CORPUS = ROOT.parent / "shared" / "corpus"
+DEVICE = os.environ.get("KREPLAY_TEST_DEVICE", "cpu")
+only_on_cpu = pytest.mark.skipif(DEVICE != "cpu", reason="it is about the CPU device")
 HEADER = {"type": "capture", "version": 1}
 SIZES = {"bool": 1, "f16": 2, "bf16": 2, "f32": 4, "f64": 8}
 SIZES |= {f"{sign}{bits}": bits // 8 for sign in "iu" for bits in (8, 16, 32, 64)}

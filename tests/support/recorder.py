@@ -124,7 +124,8 @@ class Project:
     def capture(self, *command, options=(), status=0, output=None, cwd=".", **env):
         path = output or self.root / f"capture-{next(self.numbers)}"
         done = subprocess.run(
-            [captures.KREPLAY, "capture", "--device", "cpu", "-o", path, *options, "--", *command],
+            [captures.KREPLAY, "capture", f"--device={captures.DEVICE}", "-o", path, *options]
+            + ["--", *command],
             cwd=self.root / cwd,
             env=environment(TMPDIR=str(self.scratch), **env),
             capture_output=True,
