@@ -36,3 +36,9 @@ $(CPU_DEVICE): $(CPU_OBJECTS)
 
 PARTS += $(CPU_DEVICE)
 -include $(CPU_OBJECTS:.o=.d)
+
+$(BUILD)/tests/cpu/unused_rows: tests/cpu/unused_rows.c $(CPU_ENGINE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CPU_CFLAGS) $(LDFLAGS) $< $(CPU_ENGINE_OBJECTS) -lm -lpthread -o $@
+
+test test-full: $(BUILD)/tests/cpu/unused_rows

@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 from support.cuda import CudaError, Device
@@ -11,10 +13,11 @@ def device():
     return Device(step_budget=STEP_BUDGET)
 
 
-@pytest.fixture(scope="session", params=["portable", "avx2", "avx512"])
-def each_device(request):
-    """The device with each build of its vector code."""
-    try:
-        return Device(step_budget=STEP_BUDGET, vectors=request.param)
-    except CudaError as error:
-        pytest.skip(error.report.message)
+@pytest.fixture(scope="session")
+def all_devices():
+    """The device with each build of its vector code that this processor can run."""
+    devices = [Device(step_budget=STEP_BUDGET, vectors="portable")]
+    for vectors in ("avx2", "avx512"):
+        with contextlib.suppress(CudaError):
+            devices.append(Device(step_budget=STEP_BUDGET, vectors=vectors))
+    return devices

@@ -30,9 +30,8 @@ static void describe_access(struct decoder *decoder, struct instruction *ins)
 {
 	unsigned element = type_bits(ins->form.type[0]) / 8;
 	ins->size = (uint8_t)(element * ins->form.vector);
-	ins->piece = (uint8_t)(element && element < 4 ? element : 4);
-	ins->pattern = decoder->program->pattern_count;
-	decoder->program->pattern_count += 1 + ((ins->form.row->flags & ROW_COPIES) != 0);
+	ins->piece = (uint8_t)(element < 4 ? element : 4);
+	ins->pattern = decoder->program->pattern_count++;
 	if (ins->form.row->flags & ROW_STORES || ins->form.vector == 1)
 		return;
 	/* Compilers widen loads over padding. What is loaded for nothing need not have been

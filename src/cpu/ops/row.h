@@ -35,8 +35,7 @@ enum row_flags {
 	ROW_ACCESSES = 2, /* memory, by the size of its first type and its vector unless prepared */
 	ROW_STORES = 4,
 	ROW_ATOMIC = 8,
-	ROW_POLLS = 16,  /* a loop around it may be waiting for another thread */
-	ROW_COPIES = 32, /* it has two addresses */
+	ROW_POLLS = 16, /* a loop around it may be waiting for another thread */
 };
 
 /* One lane's view of an instruction. Sources are extended to 64 bits as their types say. */

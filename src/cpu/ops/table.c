@@ -131,7 +131,7 @@ static int sequence_of(struct word word)
 static bool matches(const struct row *row, const struct word *words, size_t count, uint32_t *taken)
 {
 	struct word groups[MOST_WORDS];
-	if (*row->syntax != *words[0].text || !offers(row->syntax, words[0]))
+	if (!offers(row->syntax, words[0]))
 		return false;
 	size_t group_count = split(row->syntax, " ", groups), after[4] = { 0 };
 	uint32_t filled = 0, placed = 1;

@@ -142,6 +142,9 @@ void lexer_next(struct lexer *lexer)
 
 void lexer_init(struct lexer *lexer, const char *text, struct escape *escape)
 {
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	if (strncmp(text, byte_order_mark, 3) == 0)
+		text += 3;
 	*lexer = (struct lexer){ .text = text, .line = 1, .escape = escape };
 	lexer_next(lexer);
 }

@@ -150,6 +150,7 @@ void block_free(struct block *block)
 		for (unsigned lane = 0; warp->calls && lane < LANES; lane++)
 			free(warp->calls[lane].bytes);
 		free(warp->calls);
+		free(warp->copies.at);
 		free(warp->stack);
 		free(warp);
 	}
@@ -187,7 +188,7 @@ static void start_warp(struct warp *warp)
 	if (program->has_barriers)
 		memset(warp->mark, 0, sizeof(warp->mark));
 	warp->live = warp->present;
-	warp->polls = 0;
+	warp->polls = warp->copies.count = 0;
 	warp->barrier = -1;
 	warp->strands[0] = (struct strand){ entry->entry, warp->live, STRAND_READY };
 	warp->strand_count = 1;

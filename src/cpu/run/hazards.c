@@ -182,7 +182,8 @@ static uint32_t stamp_of(const struct warp *warp, const struct instruction *ins,
 /* Several threads that wrote the same value: the reader may be one of them. */
 static bool may_have_written(uint32_t written, uint32_t mine)
 {
-	return who_of(written) == WHO_MANY || who_of(written) == WHO_WARP + warp_of(mine);
+	return !(written & STRONG) &&
+	       (who_of(written) == WHO_MANY || who_of(written) == WHO_WARP + warp_of(mine));
 }
 
 void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lane, uint32_t offset,
@@ -231,10 +232,26 @@ void hazards_write(struct warp *warp, const struct instruction *ins, unsigned la
 					    after_write ? "wrote" : "read");
 			hazards->written[i] = merge(hazards, written, mine);
 		} else {
-			hazards->written[i] = mine;
+			/* Atomics of several warps must all be past before a plain access. */
+			bool contended = mine & written & STRONG && warp_of(written) != warp->index;
+			hazards->written[i] = contended ? merge(hazards, written, mine) : mine;
 		}
 		region->unwritten -= written < hazards->start;
 	}
+}
+
+void hazards_announce_write(struct warp *warp, const struct instruction *ins, unsigned lane,
+			    struct shared_region *region, uint32_t offset, uint32_t size)
+{
+	struct hazards *hazards = warp->block->hazards;
+	if (!hazards)
+		return;
+	if (region->logged == hazards->generation)
+		hazards_flush(warp->block);
+	for (uint32_t i = offset >> hazards->granule_bits;
+	     i << hazards->granule_bits < offset + size; i++)
+		if (races(hazards, hazards->read[i], stamp_of(warp, ins, lane)))
+			report_race(warp, ins, lane, i, "write", hazards->read[i], "read");
 }
 
 void hazards_flush(struct block *block)

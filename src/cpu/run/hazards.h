@@ -51,6 +51,9 @@ void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lan
 		  uint32_t size);
 void hazards_write(struct warp *warp, const struct instruction *ins, unsigned lane,
 		   struct shared_region *region, uint32_t offset, uint32_t size, const void *bytes);
+/* Checks against earlier reads a write that will be done later. Allows unchecked hazards. */
+void hazards_announce_write(struct warp *warp, const struct instruction *ins, unsigned lane,
+			    struct shared_region *region, uint32_t offset, uint32_t size);
 /* Stamps the logged reads. */
 void hazards_flush(struct block *block);
 

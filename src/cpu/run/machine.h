@@ -45,6 +45,13 @@ struct call_stack {
 	uint32_t used, capacity, depth;
 };
 
+/* Asynchronous copies that have not landed. */
+struct copy_queue {
+	struct copy *at;
+	uint32_t count, capacity;
+	uint32_t committed[LANES]; /* groups; only differences matter */
+};
+
 /* The warp's slots follow it in memory. */
 struct warp {
 	uint32_t active;  /* lanes that execute the current instruction */
@@ -58,6 +65,7 @@ struct warp {
 	uint8_t *stack; /* local memory: stack_bytes for each lane */
 	struct call_stack *calls;
 	struct strand strands[LANES];
+	struct copy_queue copies;
 	_Alignas(64) uint32_t frame[2][LANES]; /* a 64-bit slot: each lane's current stack frame */
 	uint32_t stack_top[LANES];
 	uint32_t mark[LANES]; /* the last segment with leaves_mark that each lane ran, plus 1 */

@@ -40,7 +40,7 @@ struct instruction {
 	step_fn *step[2];
 	uint32_t op[QUICK_OPERANDS]; /* the first operands' slots */
 	int64_t offset[2];           /* added to the first and second address */
-	uint32_t pattern;            /* the first of its access patterns, one for each address */
+	uint32_t pattern;            /* its place among a block's access patterns */
 	uint8_t size;                /* bytes that one lane accesses */
 	uint8_t piece;               /* of those, the bytes that go to one slot */
 	uint8_t unused_pieces;       /* a bit for each piece that nothing reads */
@@ -102,15 +102,15 @@ struct function {
 	ROW(TID_X, "%tid.x")                                                                       \
 	ROW(TID_Y, "%tid.y")                                                                       \
 	ROW(TID_Z, "%tid.z")                                                                       \
-	ROW(NTID_X, "%ntid.x") ROW(NTID_Y, "%ntid.y") ROW(NTID_Z, "%ntid.z") ROW(                  \
-		NCTAID_X, "%nctaid.x") ROW(NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z")       \
-		ROW(LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid") ROW(        \
-			SMID, "%smid") ROW(NSMID, "%nsmid") ROW(GRIDID, "%gridid")                 \
-			ROW(LANEMASK_EQ, "%lanemask_eq") ROW(LANEMASK_LT, "%lanemask_lt") ROW(     \
-				LANEMASK_LE, "%lanemask_le") ROW(LANEMASK_GT, "%lanemask_gt")      \
-				ROW(LANEMASK_GE, "%lanemask_ge") ROW(DYNAMIC_SMEM,                 \
-								     "%dynamic_smem_size")         \
-					ROW(TOTAL_SMEM, "%total_smem_size")                        \
+	ROW(NTID_X, "%ntid.x")                                                                     \
+	ROW(NTID_Y, "%ntid.y") ROW(NTID_Z, "%ntid.z") ROW(NCTAID_X, "%nctaid.x") ROW(              \
+		NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z") ROW(LANEID, "%laneid")           \
+		ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid") ROW(SMID, "%smid") ROW(            \
+			NSMID, "%nsmid") ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ, "%lanemask_eq")   \
+			ROW(LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le")          \
+				ROW(LANEMASK_GT, "%lanemask_gt") ROW(LANEMASK_GE, "%lanemask_ge")  \
+					ROW(DYNAMIC_SMEM, "%dynamic_smem_size") ROW(               \
+						TOTAL_SMEM, "%total_smem_size")                    \
 						ROW(WORKSPACE_HIGH, "%envreg1") ROW(WORKSPACE_LOW, \
 										    "%envreg2")    \
 							ROW(CTAID_X, "%ctaid.x")                   \
