@@ -334,7 +334,7 @@ static CUresult check_shape(struct kernel *kernel, const struct launch *launch,
 			"the block (%u,%u,%u) is not the (%u,%u,%u) that the kernel requires",
 			block[0], block[1], block[2], required[0], required[1], required[2]);
 	if (launch->dynamic_shared > info->max_dynamic_shared ||
-	    info->static_shared > shared_limit(info))
+	    info->static_shared > (info->target >= 90 ? shared_limit(info) : LIMIT_SHARED))
 		return problem_set(
 			problem, kind, invalid,
 			"too much shared memory: %u static bytes and %u dynamic ones, of which %u are allowed",

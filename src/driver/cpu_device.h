@@ -48,7 +48,7 @@ typedef int cpu_report_fn(struct cpu_report *out);
 #define CPU_ENV_THREADS "KREPLAY_CPU_THREADS"         /* default: the usable cores */
 #define CPU_ENV_STEP_BUDGET "KREPLAY_CPU_STEP_BUDGET" /* warp instructions of one block */
 #define CPU_ENV_GRID_BUDGET "KREPLAY_CPU_GRID_BUDGET" /* of one launch; past it, sample */
-#define CPU_ENV_ARCH "KREPLAY_CPU_ARCH" /* what it tells programs it is; default: sm_80 */
+#define CPU_ENV_ARCH "KREPLAY_CPU_ARCH"       /* what it tells programs it is; default: sm_80 */
 #define CPU_ENV_HAZARDS "KREPLAY_CPU_HAZARDS" /* 0: allow races and unwritten shared memory */
 #define CPU_ENV_VECTORS "KREPLAY_CPU_VECTORS" /* portable, avx2 or avx512; default: the best */
 

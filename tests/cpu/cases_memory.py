@@ -80,7 +80,8 @@ SPACES = ["global", "const", "shared", "local"]
     ".local .b32 local_word; .shared .b32 shared_word;"
     + "".join(
         f"""cvta.{space}.u64 %rd0, {space}_word; cvta.to.{space}.u64 %rd1, %rd0;
-        mov.u64 %rd2, {space}_word; setp.eq.u64 %p0, %rd1, %rd2; @%p0 st.u8 [out+{8 * row + 4}], 1;"""
+        mov.u64 %rd2, {space}_word; setp.eq.u64 %p0, %rd1, %rd2;
+        @%p0 st.u8 [out+{8 * row + 4}], 1;"""
         + "".join(
             f"isspacep.{other} %p0, %rd0; @%p0 st.u8 [out+{8 * row + column}], 1;"
             for column, other in enumerate(SPACES)
@@ -176,6 +177,19 @@ for instruction, place in [("atom", "global"), ("atom", "shared"), ("red", "glob
 for t in ("b16", "b32", "b64"):
     atomic("cas", t, lambda a, b, c: c if a == b else a)
 atomic("exch", "b64", lambda _, b: b)
+
+
+@kernel(
+    """.reg .b128 old, new, seen; ld.global.b128 old, [io_32]; mov.b128 {%rd0, %rd1}, old;
+    mov.b128 new, {%rd1, %rd0}; atom.global.cas.b128 seen, [io_32+16], old, new;
+    mov.b128 new, seen; atom.global.exch.b128 seen, [io_32], new;
+    st.global.b128 [out_16], seen;""",
+    "io out",
+)
+def registers_of_128_bits(device, ptx):
+    cells, out = np.array([[1, 2, 1, 2], [1, 2, 1, 3]], np.uint64), np.zeros((2, 2), np.uint64)
+    device.run(ptx, cells, out, block=2)
+    assert cells.tolist() == [[1, 2, 2, 1], [1, 3, 1, 3]] and out.tolist() == [[1, 2], [1, 2]]
 
 
 @kernel(

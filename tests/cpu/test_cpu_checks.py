@@ -15,8 +15,12 @@ extern "C" __global__ void k(int *out, const int *in, int one) {
 """
 
 
+def source_of(body):
+    return (HEAD if "__pipeline" in body else "") + "\n" + PREAMBLE + body + "\n}"
+
+
 def run(device, body, block=64):
-    source = (HEAD if "__pipeline" in body else "") + "\n" + PREAMBLE + body + "\n}"
+    source = source_of(body)
     out, given = np.zeros(128, np.int32), np.arange(1, 129, dtype=np.int32)
     marked = [number for number, line in enumerate(source.split("\n"), 1) if "// here" in line]
     try:
@@ -227,7 +231,8 @@ def test_an_empty_endless_loop_is_stopped_too():
 
 
 def test_endless_recursion_overflows_the_stack(device):
-    source = """__device__ __noinline__ int f(int *p, int n) { return n ? f(p, n + 1) * p[0] ^ n : 1; }
+    source = """__device__ __noinline__ int f(int *p, int n) {
+      return n ? f(p, n + 1) * p[0] ^ n : 1; }
     extern "C" __global__ void k(int *p) { p[1] = f(p, 1); }"""
     with pytest.raises(CudaError, match="HARDWARE_STACK_ERROR"):
         device.run(compile_ptx(source), np.zeros(2, np.int32), block=1)

@@ -68,7 +68,8 @@ CALLS = """
 struct Pair { long long a; char b[3]; };
 __device__ __noinline__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
 __device__ __noinline__ Pair swap(Pair p, int i) { p.b[i] += p.a; p.a = p.b[1]; return p; }
-__device__ __noinline__ void nest(int *sum, int n) { int own = n; if (n) nest(&own, n - 1); *sum += own; }
+__device__ __noinline__ void nest(int *sum, int n) {
+  int own = n; if (n) nest(&own, n - 1); *sum += own; }
 __device__ int twice(int x) { return 2 * x; }
 __device__ int negated(int x) { return -x; }
 __device__ int (*table[2])(int) = {twice, negated};
@@ -124,7 +125,8 @@ def test_printf_prints_in_the_order_of_blocks_and_threads(device, capfd):
 
 def test_a_block_can_wait_for_the_one_before_it(device):
     source = """extern "C" __global__ void k(volatile int *chain) {
-      if (threadIdx.x == 0) { while (!chain[blockIdx.x]); chain[blockIdx.x + 1] = chain[blockIdx.x] + 1; }
+      chain += blockIdx.x;
+      if (threadIdx.x == 0) { while (!chain[0]); chain[1] = chain[0] + 1; }
       __syncthreads(); }"""
     chain = np.eye(1, 3001, dtype=np.int32)[0]
     device.run(compile_ptx(source), chain, grid=3000)
@@ -203,8 +205,10 @@ extern "C" __global__ void k(int (*out)[384], int *in) {
   { WITH(BlockScan<int, 96, BLOCK_SCAN_WARP_SCANS>) P(*temp).ExclusiveSum(v, v); KEEP(2) }
   { WITH(BlockRadixSort<int, 96, 4>) P(*temp).Sort(v); KEEP(3) }
   { WITH(BlockReduce<int, 96>) int s = P(*temp).Sum(v); if (!t) out[5][0] = s; }
-  { WITH(BlockReduce<int, 96, BLOCK_REDUCE_RAKING>) int s = P(*temp).Sum(*v, 50); if (!t) out[5][1] = s; }
-  { WITH(WarpReduce<float>) int s = P(temp[t / 32]).Sum((float)*v); if (t % 32 == 0) out[5][2 + t / 32] = s; }
+  { WITH(BlockReduce<int, 96, BLOCK_REDUCE_RAKING>)
+    int s = P(*temp).Sum(*v, 50); if (!t) out[5][1] = s; }
+  { WITH(WarpReduce<float>)
+    int s = P(temp[t / 32]).Sum((float)*v); if (t % 32 == 0) out[5][2 + t / 32] = s; }
   { WITH(WarpScan<int>) P(temp[t / 32]).InclusiveSum(*v, *v); out[6][t] = *v; }
   { WITH(WarpScan<int, 7>) if (t < 7) { P(*temp).InclusiveSum(*v, *v); out[7][t] = *v; } }
   { WITH(BlockHistogram<int, 96, 4, 100>) __shared__ int bins[100]; P(*temp).Histogram(v, bins);

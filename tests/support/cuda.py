@@ -87,7 +87,7 @@ def compile_ptx(source, *options, arch=80):
     return cached.read_text()
 
 
-class _RawReport(ctypes.Structure):
+class RawReport(ctypes.Structure):
     _fields_ = [
         ("problem", ctypes.c_uint32),
         ("source_line", ctypes.c_uint32),
@@ -150,7 +150,7 @@ class Device:
         self.report()
 
     def report(self):
-        raw = _RawReport()
+        raw = RawReport()
         self.library.kreplayCpuReport(ctypes.byref(raw))
         counts = dict(zip(COUNTS, raw.counts, strict=True))
         message = raw.message.decode(errors="replace")

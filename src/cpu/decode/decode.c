@@ -26,12 +26,28 @@ void refuse(struct decoder *decoder, const char *format, ...)
 	longjmp(decoder->escape.jump, 1);
 }
 
+/* Accesses alike in size and space share a pattern while their address and lanes stay the same. */
+static void choose_pattern(struct decoder *decoder, struct instruction *ins)
+{
+	const struct operand *address =
+		&ins->operands[ins->form.row->flags & ROW_STORES ? 0 : ins->operand_count - 1];
+	struct value *value = &decoder->values.at[address->slot];
+	struct binding *last = &value->binding;
+	uint32_t segment = decoder->program->segments.count + 1;
+	ins->shares_pattern = !ins->guard && last->segment == segment && last->size == ins->size &&
+			      last->space == ins->form.space;
+	ins->pattern = ins->shares_pattern ? last->pattern : decoder->program->pattern_count++;
+	if (!ins->guard)
+		*last = (struct binding){ segment, ins->pattern, ins->size, ins->form.space };
+}
+
 static void describe_access(struct decoder *decoder, struct instruction *ins)
 {
 	unsigned element = type_bits(ins->form.type[0]) / 8;
 	ins->size = (uint8_t)(element * ins->form.vector);
 	ins->piece = (uint8_t)(element < 4 ? element : 4);
-	ins->pattern = decoder->program->pattern_count++;
+	if (uses_pattern(&ins->form))
+		choose_pattern(decoder, ins);
 	if (ins->form.row->flags & ROW_STORES || ins->form.vector == 1)
 		return;
 	/* Compilers widen loads over padding. What is loaded for nothing need not have been
@@ -65,7 +81,9 @@ static struct instruction finish(struct decoder *decoder, const struct step *ste
 	for (unsigned i = 0; i < ins.operand_count; i++) {
 		struct operand *operand = &ins.operands[i];
 		if (operand->role != ROLE_FRAME) {
-			const struct value *value = &decoder->values.at[operand->slot];
+			struct value *value = &decoder->values.at[operand->slot];
+			if (operand->role == ROLE_WRITE)
+				value->binding.segment = 0;
 			must_keep_lanes |=
 				operand->role == ROLE_WRITE && (value->escapes || value->is_pinned);
 			operand->slot = value->slot;

@@ -11,6 +11,14 @@
 
 #define NOWHERE UINT32_MAX
 
+/* The last access through a value, since it was last written. */
+struct binding {
+	uint32_t segment; /* plus 1; 0 if there was none */
+	uint32_t pattern;
+	uint8_t size;
+	enum space space;
+};
+
 /* A register, constant or temporary. Value 0 stands for none. */
 struct value {
 	enum type type;
@@ -21,6 +29,7 @@ struct value {
 	uint32_t writes, reads;
 	uint32_t first, last; /* the steps between which it is live */
 	uint32_t bit;         /* in the sets of live values, if it escapes */
+	struct binding binding;
 };
 
 struct step {
@@ -91,6 +100,10 @@ struct operand operand_destination(struct decoder *decoder, const struct ptx_ope
 				   enum type type);
 struct operand operand_address(struct decoder *decoder, const struct ptx_operand *written,
 			       enum space space, int64_t *offset);
+
+/* A 128-bit register is two values, and stands for a list of them. False if it is not one. */
+bool operand_halves(struct decoder *decoder, const struct ptx_operand *written, enum role role,
+		    struct operand halves[2]);
 
 /* statements.c */
 void decode_statements(struct decoder *decoder);

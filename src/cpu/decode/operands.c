@@ -54,7 +54,7 @@ uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t bits)
 uint32_t value_register(struct decoder *decoder, const struct ptx_symbol *symbol, uint32_t number)
 {
 	if (type_bits(symbol->type) > 64)
-		refuse(decoder, "128-bit registers are unknown");
+		refuse(decoder, "it cannot take a 128-bit register");
 	uint32_t *value = remembered(decoder, KNOWN_REGISTER + decoder->body->source->index,
 				     &number, sizeof(number));
 	if (!*value)
@@ -221,6 +221,24 @@ struct operand operand_destination(struct decoder *decoder, const struct ptx_ope
 		value = narrow;
 	}
 	return (struct operand){ .slot = value, .type = type, .role = ROLE_WRITE };
+}
+
+bool operand_halves(struct decoder *decoder, const struct ptx_operand *written, enum role role,
+		    struct operand halves[2])
+{
+	uint32_t number;
+	const struct ptx_symbol *symbol = written->name && !written->is_address
+						  ? symbol_named(decoder, written->name, &number)
+						  : NULL;
+	if (!symbol || symbol->kind != PTX_REGISTER || symbol->type != TYPE_B128)
+		return false;
+	const struct ptx_symbol half = { .type = TYPE_B64 };
+	for (uint32_t i = 0; i < 2; i++)
+		halves[i] =
+			(struct operand){ .slot = value_register(decoder, &half, number | i << 31),
+					  .type = TYPE_B64,
+					  .role = role };
+	return true;
 }
 
 static uint64_t window_of(const struct ptx_symbol *symbol)

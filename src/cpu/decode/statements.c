@@ -141,7 +141,12 @@ static void read_entry(struct decoder *decoder, struct reading *reading, const c
 	bool is_list = (*entry == 'D' || *entry == 'S') && written->kind == PTX_LIST;
 	uint32_t count = is_list ? written->item_count : 1;
 	enum type type = entry_type(decoder, &ins->form, entry[1], count);
-	if (*entry == 'l') {
+	struct operand halves[2];
+	if ((*entry == 'D' || *entry == 'S') && type == TYPE_B64 &&
+	    operand_halves(decoder, written, *entry == 'D' ? ROLE_WRITE : ROLE_READ, halves)) {
+		add_operand(decoder, reading, halves[0]);
+		add_operand(decoder, reading, halves[1]);
+	} else if (*entry == 'l') {
 		add_label(decoder, reading->step, written, reading->step->ends == END_SWITCH);
 	} else if (*entry == 'm') {
 		/* Only cp.async has a second address. */

@@ -29,7 +29,7 @@ static uint64_t update_float(const struct instruction *ins, enum space space, ui
 	return result;
 }
 
-static uint64_t update_integer(const struct instruction *ins, uint64_t old, uint64_t b, uint64_t c)
+static uint64_t update_integer(const struct instruction *ins, uint64_t old, uint64_t b)
 {
 	if (HAS(ins, min) || HAS(ins, max))
 		return (type_is_signed(ins->form.type[0]) ? (int64_t)old < (int64_t)b : old < b) ==
@@ -40,8 +40,7 @@ static uint64_t update_integer(const struct instruction *ins, uint64_t old, uint
 		return old >= b ? 0 : old + 1;
 	if (HAS(ins, dec))
 		return old == 0 || old > b ? b : old - 1;
-	if (HAS(ins, cas))
-		return old == b ? c : old;
+
 	return HAS(ins, add)   ? old + b
 	       : HAS(ins, and) ? old & b
 	       : HAS(ins, or)  ? old | b
@@ -49,12 +48,42 @@ static uint64_t update_integer(const struct instruction *ins, uint64_t old, uint
 			       : b;
 }
 
+static unsigned result_count(const struct instruction *ins)
+{
+	return ins->operands[0].role == ROLE_WRITE ? ins->form.vector : 0;
+}
+
+static uint64_t element_at(const struct instruction *ins, const uint8_t *bytes, unsigned index)
+{
+	uint64_t bits = 0, size = type_bits(ins->form.type[0]) / 8;
+	memcpy(&bits, bytes + index * size, size);
+	return type_extend(ins->form.type[0], bits);
+}
+
+static void update(struct warp *warp, const struct instruction *ins, unsigned lane,
+		   enum space space, const uint8_t *before, uint8_t *after)
+{
+	const struct operand *sources = &ins->operands[result_count(ins) + 1];
+	unsigned count = ins->form.vector, size = ins->size / count;
+	bool swaps = true;
+	for (unsigned i = 0; i < count; i++)
+		swaps &= element_at(ins, before, i) == operand_get(warp, &sources[i], lane);
+	for (unsigned i = 0; i < count; i++) {
+		uint64_t value = element_at(ins, before, i),
+			 b = operand_get(warp, &sources[i], lane);
+		if (HAS(ins, cas))
+			value = swaps ? operand_get(warp, &sources[count + i], lane) : value;
+		else if (type_is_float(ins->form.type[0]))
+			value = update_float(ins, space, value, b);
+		else
+			value = update_integer(ins, value, b);
+		memcpy(after + i * size, &value, size);
+	}
+}
+
 static void run_atomic(struct warp *warp, const struct instruction *ins)
 {
-	enum type type = ins->form.type[0];
-	unsigned results = ins->operands[0].role == ROLE_WRITE ? ins->form.vector : 0,
-		 size = type_bits(type) / 8;
-	const struct operand *sources = &ins->operands[results + 1];
+	unsigned results = result_count(ins);
 	struct target targets[LANES];
 	access_locate_all(warp, ins, results, warp->active,
 			  (struct request){ ins->form.space, ins->size, ins->size, true }, targets);
@@ -72,37 +101,28 @@ static void run_atomic(struct warp *warp, const struct instruction *ins)
 			       ins->size); /* it may be the first write */
 		else
 			access_read(warp, ins, lane, &targets[lane], before, ins->size);
-		uint64_t old[4] = { 0 };
-		for (unsigned i = 0; i < ins->form.vector; i++) {
-			memcpy(&old[i], before + i * size, size);
-			uint64_t b = operand_get(warp, &sources[i], lane),
-				 c = HAS(ins, cas) ? operand_get(warp, &sources[1], lane) : 0;
-			uint64_t updated =
-				type_is_float(type)
-					? update_float(ins, targets[lane].space, old[i], b)
-					: update_integer(ins, type_extend(type, old[i]), b, c);
-			memcpy(after + i * size, &updated, size);
-		}
+		update(warp, ins, lane, targets[lane].space, before, after);
 		access_write(warp, ins, lane, &targets[lane], after, ins->size);
 		for (unsigned i = 0; i < results; i++)
-			operand_set(warp, &ins->operands[i], lane, old[i]);
+			operand_set(warp, &ins->operands[i], lane, element_at(ins, before, i));
 	}
 }
 
 static const char *check_vectors(struct instruction *ins)
 {
-	bool has_result = ins->operands[0].role == ROLE_WRITE;
-	if (ins->size > 16 || ins->group[1 + has_result] != ins->form.vector ||
-	    (has_result && ins->group[0] != ins->form.vector))
-		return "its vectors do not have as many elements as it says";
-	return NULL;
+	unsigned address = ins->operands[0].role == ROLE_WRITE;
+	for (unsigned i = 0; i < address + 2 + HAS(ins, cas); i++)
+		if (i != address && ins->group[i] != ins->form.vector)
+			return "its vectors do not have as many elements as it says";
+	return ins->size > 16 ? "accesses of more than 16 bytes are unknown" : NULL;
 }
 
 #define WHERE " ORDER? SCOPE? global|SHARED? HINT? "
 #define ATOMIC                                                                                     \
 	.flags = ROW_ACCESSES | ROW_STORES | ROW_ATOMIC, .run = run_atomic, .prepare = check_vectors
 ROW(atom_int, MEMORY, "atom" WHERE "add|min|max|inc|dec|exch|BOOL WORD|LONG", "D0 m0 S0", ATOMIC);
-ROW(atom_cas, MEMORY, "atom" WHERE "cas BITS", "d0 m0 s0 s0", ATOMIC);
+ROW(atom_cas, MEMORY, "atom" WHERE "cas BITS|b128", "D0 m0 S0 S0", ATOMIC);
+ROW(atom_exch_128, MEMORY, "atom" WHERE "exch b128", "D0 m0 S0", ATOMIC);
 ROW(atom_float, MEMORY, "atom" WHERE "add|min|max noftz? v2|v4? HALF|f32|f64", "D0 m0 S0", ATOMIC);
 ROW(red_int, MEMORY, "red" WHERE "add|min|max|inc|dec|BOOL WORD|LONG", "m0 S0", ATOMIC);
 ROW(red_float, MEMORY, "red" WHERE "add|min|max noftz? v2|v4? HALF|f32|f64", "m0 S0", ATOMIC);

@@ -106,6 +106,23 @@ SCALAR(lop3, INTEGER, "lop3 b32", "d0 s0 s0 s0 sw")
 	return result;
 }
 
+static const char *check_halves(struct instruction *ins)
+{
+	return ins->group[0] == 2 && ins->group[1] == 2 ? NULL
+							: "it can only move two halves of 64 bits";
+}
+
+WARPWIDE(mov_128, OTHER, "mov b128 {pack}|{unpack}?", "D0 S0", .flags = ROW_PURE,
+	 .prepare = check_halves)
+{
+	EACH_LANE (lane, warp->active) {
+		uint64_t high = operand_get(warp, &ins->operands[3], lane);
+		operand_set(warp, &ins->operands[0], lane,
+			    operand_get(warp, &ins->operands[2], lane));
+		operand_set(warp, &ins->operands[1], lane, high);
+	}
+}
+
 /* Which byte of b:a goes to byte i, plus 8 to spread its sign instead. */
 static unsigned byte_selector(const struct lane *x, unsigned i)
 {

@@ -6,8 +6,6 @@
 #include "cpu/ops/row.h"
 #include "cpu/run/hazards.h"
 
-#include <string.h>
-
 static uint32_t group_of(struct warp *warp, const struct instruction *ins, unsigned lane)
 {
 	return (slot_at(warp, ins->op[ins->operand_count - 1])[lane] & warp->active) | 1u << lane;
@@ -22,31 +20,6 @@ WARPWIDE(bar_warp, CONTROL, "bar warp sync", "sw", .ends = END_MEET)
 WARPWIDE(activemask, OTHER, "activemask b32", "d0")
 {
 	operand_fill(warp, &ins->operands[0], warp->active);
-}
-
-/* c holds a clamp in its low byte, and above it the lane bits that a shuffle must not change.
- * Reading an inactive lane is undefined; here it gives zero. */
-WARPWIDE(shfl, OTHER, "shfl sync up|down|bfly|idx b32", "d0 qp s0 sw sw sw", .ends = END_MEET)
-{
-	const uint32_t *b = slot_at(warp, ins->op[3]), *c = slot_at(warp, ins->op[4]);
-	uint32_t a[LANES], result[LANES], in_range = 0;
-	memcpy(a, slot_at(warp, ins->op[2]), sizeof(a));
-	EACH_LANE (lane, ~warp->active)
-		a[lane] = 0;
-	for (int lane = 0; lane < LANES; lane++) {
-		int step = b[lane] & 31, fixed = c[lane] >> 8 & 31,
-		    bound = (lane & fixed) | (c[lane] & 31 & ~fixed);
-		int from = HAS(ins, up)     ? lane - step
-			   : HAS(ins, down) ? lane + step
-			   : HAS(ins, bfly) ? lane ^ step
-					    : (lane & fixed) | (step & ~fixed);
-		bool valid = HAS(ins, up) ? from >= bound : from <= bound;
-		result[lane] = a[valid ? from : lane];
-		in_range |= (uint32_t)valid << lane;
-	}
-	memcpy(slot_at(warp, ins->op[0]), result, sizeof(result));
-	*slot_at(warp, ins->op[1]) = in_range;
-	hazards_sync_warp(warp);
 }
 
 static void vote(struct warp *warp, const struct instruction *ins)

@@ -59,7 +59,7 @@ SCALAR(mad_int, INTEGER, "mad hi|lo INT", "d0 s0 s0 s0")
 {
 	return product(x) + x->c;
 }
-SCALAR(mad_wide, INTEGER, "mad wide s16|u16|u32", "dx s0 s0 sx")
+SCALAR(mad_wide, INTEGER, "mad wide s16|u16", "dx s0 s0 sx")
 {
 	return product(x) + x->c;
 }

@@ -34,6 +34,7 @@ enum row_flags {
 	ROW_PURE = 1,     /* each lane's result depends on that lane's operands alone */
 	ROW_ACCESSES = 2, /* memory, by the size of its first type and its vector unless prepared */
 	ROW_STORES = 4,
+	ROW_PATTERNED = 32, /* it has a faster way, see vector/pattern.h */
 	ROW_ATOMIC = 8,
 	ROW_POLLS = 16, /* a loop around it may be waiting for another thread */
 };
@@ -82,6 +83,12 @@ struct row {
 	static void name(struct warp *warp, const struct instruction *ins)
 
 step_fn run_lane_by_lane;
+
+static inline bool uses_pattern(const struct form *form)
+{
+	return form->row->flags & ROW_PATTERNED && !form->is_strong && form->space != SPACE_LOCAL &&
+	       form->space != SPACE_PARAM;
+}
 
 /* Every row, of every instruction set. */
 const struct row *const *table_rows(size_t *count);

@@ -21,7 +21,7 @@ static const struct {
 	{ "LONG", "b64|u64|s64" },
 	{ "HALF", "f16|f16x2|bf16|bf16x2" },
 	{ "FLOAT", "f16|bf16|f32|f64" },
-	{ "DATA", "b8|BITS|ANYINT|f32|f64" },
+	{ "DATA", "b8|BITS|b128|ANYINT|f32|f64" },
 	{ "RND", "rn|rz|rm|rp" },
 	{ "IRND", "rni|rzi|rmi|rpi" },
 	{ "ICMP", "eq|ne|lt|le|gt|ge" },
@@ -197,6 +197,10 @@ static void read_modifiers(const struct word *words, size_t count, struct form *
 			read_option(*word, form);
 		}
 	}
+	if (form->type[0] == TYPE_B128) {
+		form->type[0] = TYPE_B64;
+		form->vector *= 2;
+	}
 	/* `bar` is short for `barrier.aligned`, except in bar.warp.sync. */
 	if (word_is(words[0], "bar") && form->row->ends == END_BARRIER)
 		form->modifiers |= MOD(aligned);
@@ -252,7 +256,7 @@ extern const struct vector_unit unit_portable, unit_avx2, unit_avx512;
 
 enum isa isa_best(void)
 {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(ONLY_PORTABLE)
 	__builtin_cpu_init();
 	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
 	    !__builtin_cpu_supports("bmi"))
@@ -267,7 +271,7 @@ enum isa isa_best(void)
 
 const struct vector_unit *isa_unit(enum isa isa)
 {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(ONLY_PORTABLE)
 	if (isa > ISA_PORTABLE)
 		return isa == ISA_AVX2 ? &unit_avx2 : &unit_avx512;
 #endif

@@ -8,14 +8,13 @@
 
 #include <string.h>
 
-struct barrier_operands {
-	const struct operand *number, *threads;
-};
+enum barrier_operand { BARRIER_NUMBER, BARRIER_THREADS };
 
-static struct barrier_operands operands_of(const struct instruction *ins)
+static inline uint32_t barrier_operand(struct warp *warp, const struct strand *strand,
+				       enum barrier_operand which)
 {
-	const struct operand *number = &ins->operands[HAS(ins, red)];
-	return (struct barrier_operands){ number, number + 1 };
+	const struct instruction *ins = segment_of(warp, strand)->control;
+	return slot_at(warp, ins->op[HAS(ins, red) + which])[first_lane(strand->lanes)];
 }
 
 static bool leads_to(struct block *block, uint32_t from, uint32_t to)
@@ -99,12 +98,6 @@ static void complete_if_full(struct block *block, int32_t number)
 	*barrier = (struct barrier){ 0 };
 }
 
-static uint32_t barrier_number(struct warp *warp, const struct strand *strand)
-{
-	return slot_at(warp, operands_of(segment_of(warp, strand)->control)
-				     .number->slot)[first_lane(strand->lanes)];
-}
-
 static void check_lanes_agree(struct warp *warp)
 {
 	const struct strand *first = &warp->strands[0];
@@ -120,7 +113,8 @@ static void check_lanes_agree(struct warp *warp)
 		const struct instruction *ins = segment_of(warp, first)->control,
 					 *other = segment_of(warp, strand)->control;
 		if (HAS(ins, aligned) || HAS(other, aligned) ||
-		    barrier_number(warp, strand) != barrier_number(warp, first))
+		    barrier_operand(warp, strand, BARRIER_NUMBER) !=
+			    barrier_operand(warp, first, BARRIER_NUMBER))
 			fault(warp, ins, first_lane(strand->lanes), CUDA_ERROR_LAUNCH_FAILED,
 			      "a barrier is not reached by all threads: this one waits at another, on PTX line %u",
 			      other->source->ptx_line);
@@ -146,8 +140,8 @@ static void arrive(struct warp *warp)
 		check_lanes_agree(warp);
 	const struct instruction *ins = segment->control;
 	unsigned lane = first_lane(warp->strands[0].lanes);
-	uint32_t number = barrier_number(warp, &warp->strands[0]);
-	uint32_t threads = slot_at(warp, operands_of(ins).threads->slot)[lane];
+	uint32_t number = barrier_operand(warp, &warp->strands[0], BARRIER_NUMBER);
+	uint32_t threads = barrier_operand(warp, &warp->strands[0], BARRIER_THREADS);
 	if (UNLIKELY(number >= BARRIERS || threads % LANES))
 		fault(warp, ins, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION,
 		      "barrier %u for %u threads: numbers go to 15, and threads come in multiples of 32",

@@ -126,6 +126,7 @@ struct block *block_new(const struct grid *grid)
 	if (!block)
 		return NULL;
 	block->grid = grid;
+	block->step_budget = grid->step_budget;
 	block->program = program;
 	block->tallies = calloc(program->segments.count, sizeof(*block->tallies));
 	block->visited = calloc(program->segments.count, 2 * sizeof(*block->visited));
@@ -243,7 +244,8 @@ void block_add_counts(const struct block *block, uint64_t counts[CPU_COUNT_KINDS
 			counts[CPU_COUNT_INSTRUCTIONS] +=
 				block->tallies[i].runs * segment->by_class[group];
 			counts[CPU_COUNT_THREAD_INSTRUCTIONS] +=
-				block->tallies[i].lanes * segment->by_class[group];
+				(block->tallies[i].runs * LANES - block->tallies[i].idle_lanes) *
+				segment->by_class[group];
 		}
 	}
 }

@@ -11,13 +11,14 @@
 	ROW(sat)                                                                                   \
 	ROW(satfinite)                                                                             \
 	ROW(relu)                                                                                  \
-	ROW(NaN) ROW(xorsign) ROW(approx) ROW(hi) ROW(lo) ROW(wide) ROW(cc) ROW(shiftamt) ROW(     \
-		clamp) ROW(l) ROW(up) ROW(down) ROW(bfly) ROW(all) ROW(any) ROW(and) ROW(or)       \
-		ROW(xor) ROW(popc) ROW(add) ROW(min) ROW(max) ROW(inc) ROW(dec) ROW(exch) ROW(cas) \
-			ROW(f4e) ROW(b4e) ROW(rc8) ROW(ecl) ROW(ecr) ROW(rc16) ROW(finite)         \
-				ROW(infinite) ROW(number) ROW(notanumber) ROW(normal) ROW(to)      \
-					ROW(trans) ROW(aligned) ROW(volatile) ROW(relaxed)         \
-						ROW(acquire) ROW(release) ROW(acq_rel) ROW(arrive) \
+	ROW(NaN)                                                                                   \
+	ROW(xorsign) ROW(approx) ROW(hi) ROW(lo) ROW(wide) ROW(cc) ROW(shiftamt) ROW(clamp) ROW(   \
+		l) ROW(up) ROW(down) ROW(bfly) ROW(all) ROW(any) ROW(and) ROW(or) ROW(xor)         \
+		ROW(popc) ROW(add) ROW(min) ROW(max) ROW(inc) ROW(dec) ROW(exch) ROW(cas) ROW(f4e) \
+			ROW(b4e) ROW(rc8) ROW(ecl) ROW(ecr) ROW(rc16) ROW(finite) ROW(infinite)    \
+				ROW(number) ROW(notanumber) ROW(normal) ROW(to) ROW(trans)         \
+					ROW(aligned) ROW(volatile) ROW(relaxed) ROW(acquire)       \
+						ROW(release) ROW(acq_rel) ROW(arrive)              \
 							ROW(arrive_drop) ROW(red) ROW(parity)      \
 								ROW(noinc) ROW(a) ROW(b) ROW(x2)   \
 									ROW(x4) ROW(cg)
@@ -52,7 +53,7 @@ struct form {
 	bool is_strong;   /* atomic, or with one of MODS_STRONG */
 	bool is_modified; /* by .ftz, .sat or a rounding other than to nearest */
 	uint8_t relation;
-	uint8_t vector;       /* 1, 2 or 4 */
+	uint8_t vector;       /* elements; a .b128 counts as two of .b64 */
 	uint8_t column_major; /* bit i: the i-th layout written is .col */
 	uint16_t m, n, k;     /* a matrix shape */
 };

@@ -73,8 +73,10 @@ static inline uint32_t hazards_stamp(const struct warp *warp)
 /* Must precede the stamping of a write. */
 static inline void hazards_touch(struct block *block, struct shared_region *region)
 {
-	if (region->logged == block->hazards->generation)
+	if (region->logged == block->hazards->generation) {
+		region->is_updated_in_place = true;
 		hazards_flush(block);
+	}
 	region->last_write = block->hazards->now;
 }
 

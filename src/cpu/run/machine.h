@@ -81,27 +81,36 @@ struct barrier {
 /* Where a warp's lanes point, relative to the first active one. Most instructions show the same
  * pattern every time, so what follows from it is worked out once. */
 struct pattern {
-	_Alignas(64) int32_t delta[LANES];
-	int32_t in_window[LANES];  /* each lane's word, counted from its window's start */
-	int32_t window[LANES / 4]; /* where each vector of lanes can be loaded from at once */
-	uint32_t lanes;            /* 0 until one has been learnt */
-	int32_t lowest, highest;
-	uint32_t logged; /* the generation of the read log that last referred to it */
-	bool is_linear;  /* neighbouring lanes access neighbouring bytes */
+	/* What it is bound to. The first lane may lie from -lowest to `most` in `memory`. */
+	uint8_t *memory;
+	struct shared_region *region; /* if shared */
+	uint64_t offset, last_address;
+	int64_t most;
+	bool is_constant;
+
+	bool is_linear; /* neighbouring lanes access neighbouring bytes */
+	bool is_row;    /* and all of them a word each */
 	bool is_windowed;
-	bool is_shared;   /* which of the two `cost` holds */
+	uint32_t lanes; /* 0 until one has been learnt */
+	uint32_t bytes;
+	int32_t lowest, highest;
+	uint32_t logged;  /* the generation of the read log that last referred to it */
 	uint8_t cost[32]; /* sectors or bank conflicts plus 1, by the first address modulo 32 */
+	int32_t window[LANES / 4]; /* where each vector of lanes can be loaded from at once */
+	_Alignas(64) int32_t delta[LANES];
+	int32_t in_window[LANES]; /* each lane's word, counted from its window's start */
 };
 
 struct shared_region {
-	uint32_t start, size; /* within the block's shared memory */
-	uint32_t unwritten;   /* granules */
-	uint32_t last_write;  /* a stamp */
-	uint32_t logged;      /* as in struct pattern */
+	uint32_t start, size;     /* within the block's shared memory */
+	uint32_t unwritten;       /* granules */
+	uint32_t last_write;      /* a stamp */
+	uint32_t logged;          /* as in struct pattern */
+	bool is_updated_in_place; /* writes follow its reads, so logging those is no gain */
 };
 
 struct tally {
-	uint64_t runs, lanes;
+	uint64_t runs, idle_lanes;
 };
 
 /* Room for one block at a time. Belongs to one host thread. */
@@ -109,6 +118,7 @@ struct block {
 	const struct grid *grid;
 	const struct program *program;
 	uint64_t steps;        /* warp instructions of the current block */
+	uint64_t step_budget;  /* the grid's */
 	struct tally *tallies; /* by segment, over all blocks run here */
 	struct pattern *patterns;
 	uint8_t *shared;

@@ -44,6 +44,7 @@ struct instruction {
 	uint8_t size;                /* bytes that one lane accesses */
 	uint8_t piece;               /* of those, the bytes that go to one slot */
 	uint8_t unused_pieces;       /* a bit for each piece that nothing reads */
+	bool shares_pattern;         /* with an earlier access of its segment, which has bound it */
 	bool guard_negated;
 	uint32_t guard; /* a predicate's slot; 0 if there is none */
 	step_fn *run;
@@ -103,11 +104,12 @@ struct function {
 	ROW(TID_Y, "%tid.y")                                                                       \
 	ROW(TID_Z, "%tid.z")                                                                       \
 	ROW(NTID_X, "%ntid.x")                                                                     \
-	ROW(NTID_Y, "%ntid.y") ROW(NTID_Z, "%ntid.z") ROW(NCTAID_X, "%nctaid.x") ROW(              \
-		NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z") ROW(LANEID, "%laneid")           \
-		ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid") ROW(SMID, "%smid") ROW(            \
-			NSMID, "%nsmid") ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ, "%lanemask_eq")   \
-			ROW(LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le")          \
+	ROW(NTID_Y, "%ntid.y")                                                                     \
+	ROW(NTID_Z, "%ntid.z") ROW(NCTAID_X, "%nctaid.x") ROW(NCTAID_Y, "%nctaid.y")               \
+		ROW(NCTAID_Z, "%nctaid.z") ROW(LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(      \
+			NWARPID, "%nwarpid") ROW(SMID, "%smid") ROW(NSMID, "%nsmid")               \
+			ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ, "%lanemask_eq") ROW(               \
+				LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le")      \
 				ROW(LANEMASK_GT, "%lanemask_gt") ROW(LANEMASK_GE, "%lanemask_ge")  \
 					ROW(DYNAMIC_SMEM, "%dynamic_smem_size") ROW(               \
 						TOTAL_SMEM, "%total_smem_size")                    \

@@ -86,12 +86,12 @@ static void saturate(uint32_t *d)
 /* A NaN loses against a number, and -0 is less than +0. */
 INLINE float smaller(float a, float b)
 {
-	return a == b ? as_float(float_bits(a) | float_bits(b)) : (a < b) | (b != b) ? a : b;
+	return a == b ? as_float(float_bits(a) | float_bits(b)) : ((a < b) | (b != b)) ? a : b;
 }
 
 INLINE float larger(float a, float b)
 {
-	return a == b ? as_float(float_bits(a) & float_bits(b)) : (a > b) | (b != b) ? a : b;
+	return a == b ? as_float(float_bits(a) & float_bits(b)) : ((a > b) | (b != b)) ? a : b;
 }
 
 /* Within 1 ulp: the Taylor series of 2^f for |f| <= 1/2, scaled in two steps to reach subnormals.
@@ -199,7 +199,7 @@ FLOAT_64(rsqrt_f64, "rsqrt approx f64", "d0 s0", 1 / sqrt(a));
 
 INLINE uint32_t truncated(float value)
 {
-	float bounded = (value > -0x1p31f) & (value < 0x1p31f) ? value : 0;
+	float bounded = fabsf(value) < 0x1p31f ? value : 0;
 	return value >= 0x1p31f    ? INT32_MAX
 	       : value <= -0x1p31f ? 0x80000000
 				   : (uint32_t)(int32_t)bounded;
@@ -210,6 +210,12 @@ LANEWISE(cvt_s32_f32, OTHER, "cvt rzi ftz? s32 f32", "d0 s1", truncated(as_float
 LANEWISE(cvt_f32_f16, OTHER, "cvt f32 f16", "d0 s1", float_result(half_to_float(a)));
 LANEWISE(cvt_f16_f32, OTHER, "cvt rn f16 f32", "d0 s1", float_to_half(as_float(a)));
 LANEWISE(cvt_bf16_f32, OTHER, "cvt rn bf16 f32", "d0 s1", float_to_bfloat(as_float(a)));
+
+LANEWISE(cvt_f32_bf16, OTHER, "cvt f32 bf16", "d0 s1", float_result(as_float(a << 16)));
+LANEWISE(cvt_f16x2_f32, OTHER, "cvt rn f16x2 f32", "d0 s1 s1",
+	 float_to_half(as_float(a)) << 16 | float_to_half(as_float(b)));
+LANEWISE(cvt_bf16x2_f32, OTHER, "cvt rn bf16x2 f32", "d0 s1 s1",
+	 float_to_bfloat(as_float(a)) << 16 | float_to_bfloat(as_float(b)));
 
 /* f32 has more than twice f16's digits, so rounding twice gives the same as rounding once. */
 LANEWISE(add_f16, FLOAT, "add rn? f16", "d0 s0 s0",

@@ -35,6 +35,17 @@ INLINE uint32_t low_word_right(uint32_t low, uint32_t high, uint32_t count)
 	return right(low, count) | left(high, 32 - count) | right(high, count - 32);
 }
 
+/* A double holds both numbers, and their quotient closely enough to be cut off. PTX leaves
+ * division by zero to the machine; here it gives all ones. */
+INLINE uint32_t quotient(uint32_t a, uint32_t b)
+{
+	bool is_special = (b == 0) | (b == UINT32_MAX);
+	uint32_t whole = (uint32_t)(int32_t)((double)S(a) / (double)S(is_special ? 1 : b));
+	return b ? is_special ? -a : whole : UINT32_MAX;
+}
+
+LANEWISE(div_s32, INTEGER, "div s32", "d0 s0 s0", quotient(a, b));
+LANEWISE(rem_s32, INTEGER, "rem s32", "d0 s0 s0", b ? a - quotient(a, b) * b : UINT32_MAX);
 LANEWISE(add_32, INTEGER, "add s16|u16|s32|u32", "d0 s0 s0", a + b);
 LANEWISE(sub_32, INTEGER, "sub s16|u16|s32|u32", "d0 s0 s0", a - b);
 LANEWISE(neg_32, INTEGER, "neg s16|s32", "d0 s0", -a);
@@ -60,10 +71,6 @@ LANEWISE_64(add_64, INTEGER, "add s64|u64", "d0 s0 s0", a + b, ah + bh + (a + b 
 LANEWISE_64(sub_64, INTEGER, "sub s64|u64", "d0 s0 s0", a - b, ah - bh - (a < b));
 LANEWISE_64(mul_lo_64, INTEGER, "mul lo s64|u64", "d0 s0 s0", (a * b),
 	    high_product(a, b) + a * bh + ah * b);
-LANEWISE_64(mul_wide_u32, INTEGER, "mul wide u32", "dx s0 s0", (a * b), high_product(a, b));
-LANEWISE_64(mul_wide_s32, INTEGER, "mul wide s32", "dx s0 s0", (a * b), signed_high_product(a, b));
-LANEWISE_64(mad_wide_s32, INTEGER, "mad wide s32", "dx s0 s0 sx", (a * b) + c,
-	    signed_high_product(a, b) + ch + (a * b + c < c));
 LANEWISE_64(and_64, INTEGER, "and b64", "d0 s0 s0", (a & b), (ah & bh));
 LANEWISE_64(or_64, INTEGER, "or b64", "d0 s0 s0", a | b, ah | bh);
 LANEWISE_64(xor_64, INTEGER, "xor b64", "d0 s0 s0", a ^ b, ah ^ bh);
@@ -71,6 +78,44 @@ LANEWISE_64(not_64, INTEGER, "not b64", "d0 s0", ~a, ~ah);
 LANEWISE_64(shl_64, INTEGER, "shl b64", "d0 s0 sw", left(a, b),
 	    left(ah, b) | right(a, 32 - b) | left(a, b - 32));
 LANEWISE_64(shr_u64, INTEGER, "shr b64|u64", "d0 s0 sw", low_word_right(a, ah, b), right(ah, b));
+
+/* Nearly every address comes from one of these, which compilers vectorise poorly. */
+INLINE void multiply_wide(struct warp *warp, const struct instruction *ins, bool is_signed,
+			  bool adds)
+{
+	uint32_t *d = OPERAND(0);
+	const uint32_t *as = OPERAND(1), *bs = OPERAND(2), *cs = OPERAND(3);
+	EVERY_VECTOR (i) {
+		pair_vec a = (pair_vec)vec_load(as + i), b = (pair_vec)vec_load(bs + i);
+		pair_vec even = vec_even_products(a, b, is_signed),
+			 odd = vec_even_products(a >> 32, b >> 32, is_signed);
+		vec low = (vec)a * (vec)b, high = (vec)(even >> 32 | (odd & ~low_bits(32)));
+		if (adds) {
+			vec c = vec_load(cs + i);
+			low += c;
+			high += vec_load(cs + LANES + i) - (vec)(low < c);
+		}
+		vec_store(d + i, low);
+		vec_store(d + LANES + i, high);
+	}
+}
+
+WARPWIDE(mul_wide_u32, INTEGER, "mul wide u32", "dx s0 s0", .flags = ROW_PURE)
+{
+	multiply_wide(warp, ins, false, false);
+}
+WARPWIDE(mul_wide_s32, INTEGER, "mul wide s32", "dx s0 s0", .flags = ROW_PURE)
+{
+	multiply_wide(warp, ins, true, false);
+}
+WARPWIDE(mad_wide_u32, INTEGER, "mad wide u32", "dx s0 s0 sx", .flags = ROW_PURE)
+{
+	multiply_wide(warp, ins, false, true);
+}
+WARPWIDE(mad_wide_s32, INTEGER, "mad wide s32", "dx s0 s0 sx", .flags = ROW_PURE)
+{
+	multiply_wide(warp, ins, true, true);
+}
 
 LANEWISE(mov_32, OTHER, "mov b16|u16|s16|WORD|f32", "d0 s0", a);
 LANEWISE_64(mov_64, OTHER, "mov LONG|f64", "d0 s0", a, ah);
@@ -172,14 +217,27 @@ INLINE void set_predicate(struct warp *warp, const struct instruction *ins, stru
 				    ~(order.less | order.equal));
 }
 
+/* Every comparison is `less` or `equal`, perhaps swapped or negated. */
+INLINE void compare_words(struct warp *warp, const struct instruction *ins, bool is_signed)
+{
+	unsigned relation = ins->form.relation;
+	bool negated = relation & (relation - 1);
+	unsigned wanted = negated ? ~relation & (IS_LESS | IS_EQUAL | IS_GREATER) : relation;
+	const uint32_t *a = OPERAND(wanted == IS_GREATER ? 2 : 1),
+		       *b = OPERAND(wanted == IS_GREATER ? 1 : 2);
+	uint32_t lanes = wanted == IS_EQUAL ? compare_plane(a, b, 0, true).equal
+					    : compare_plane(a, b, 0, is_signed).less;
+	*OPERAND(0) = negated ? ~lanes : lanes;
+}
+
 WARPWIDE(setp_s32, INTEGER, "setp ICMP s32|b32", "dp s0 s0", .flags = ROW_PURE)
 {
-	set_predicate(warp, ins, compare_plane(OPERAND(1), OPERAND(2), 0, true));
+	compare_words(warp, ins, true);
 }
 
 WARPWIDE(setp_u32, INTEGER, "setp UCMP u32", "dp s0 s0", .flags = ROW_PURE)
 {
-	set_predicate(warp, ins, compare_plane(OPERAND(1), OPERAND(2), 0, false));
+	compare_words(warp, ins, false);
 }
 
 WARPWIDE(setp_16, INTEGER, "setp ICMP b16|u16|s16", "dp s0 s0", .flags = ROW_PURE)

@@ -1,186 +1,24 @@
 /* memory.c - ld and st.
  *
- * If a warp's addresses show the pattern that this instruction showed last time, their bounds and
- * cost follow from the first lane's address alone. Anything unusual, faults included, takes the
- * general way of run/access.h.
+ * Each has three tiers: one word a lane with nothing new about it, which calls no function; any
+ * access that has a pattern; and the general way, which also reports faults.
  *
  * Once prepared, op[0] is the address and op[1...] the slots of the data, piece by piece.
  */
-#include "cpu/ops/vector/simd.h"
-
-#include "cpu/run/access.h"
-#include "cpu/run/hazards.h"
+#include "cpu/ops/vector/pattern.h"
 
 enum { LARGEST_ACCESS = 16 };
 
-/* An access that is known to be in bounds and aligned. */
-struct access {
-	uint8_t *origin; /* where the first active lane points */
-	struct pattern *pattern;
-	struct shared_region *region; /* if shared */
-};
-
-static void learn_windows(struct pattern *pattern)
-{
-	pattern->is_windowed = true;
-	for (unsigned first = 0; first < LANES; first += WIDTH) {
-		int32_t start = INT32_MAX, end = INT32_MIN;
-		for (unsigned i = first; i < first + WIDTH; i++) {
-			start = pattern->delta[i] < start ? pattern->delta[i] : start;
-			end = pattern->delta[i] > end ? pattern->delta[i] : end;
-		}
-		pattern->is_windowed &= (int64_t)end - start < 4 * WIDTH;
-		pattern->window[first / WIDTH] = start;
-		vec_store(pattern->in_window + first,
-			  (vec_load(pattern->delta + first) - (uint32_t)start) >> 2);
-	}
-}
-
-/* An inactive lane copies a neighbour, so that it is safe to load for and widens no window. */
-static void fill_inactive(struct pattern *pattern, uint32_t lanes)
-{
-	EACH_LANE (lane, ~lanes) {
-		uint32_t in_vector = lanes & (uint32_t)low_bits(WIDTH) << (lane / WIDTH * WIDTH);
-		pattern->delta[lane] = in_vector ? pattern->delta[first_lane(in_vector)] : 0;
-	}
-}
-
-/* Returns false if the lanes are not aligned alike. */
-static __attribute__((noinline)) bool learn(struct warp *warp, struct pattern *pattern,
-					    const uint32_t *low, uint32_t size)
-{
-	struct block *block = warp->block;
-	if (block->hazards && pattern->logged == block->hazards->generation)
-		hazards_flush(block);
-	uint32_t lanes = warp->active, first = first_lane(lanes), linear = 0, any = 0;
-	EVERY_VECTOR (i) {
-		vec delta = vec_load(low + i) - low[first];
-		vec_store(pattern->delta + i, delta);
-		linear |= vec_to_bits(delta == (vec_counting(i) - first) * size, i);
-	}
-	fill_inactive(pattern, lanes);
-	int32_t lowest = 0, highest = 0;
-	for (unsigned i = 0; i < LANES; i++) {
-		lowest = pattern->delta[i] < lowest ? pattern->delta[i] : lowest;
-		highest = pattern->delta[i] > highest ? pattern->delta[i] : highest;
-		any |= (uint32_t)pattern->delta[i];
-	}
-	pattern->lowest = lowest;
-	pattern->highest = highest;
-	pattern->is_linear = !(lanes & ~linear);
-	pattern->lanes = any & (size - 1) ? 0 : lanes;
-	memset(pattern->cost, 0, sizeof(pattern->cost));
-	learn_windows(pattern);
-	return pattern->lanes;
-}
-
-static __attribute__((noinline)) void learn_cost(struct pattern *pattern, unsigned phase,
-						 uint32_t size, bool is_shared)
-{
-	uint64_t addresses[LANES];
-	for (unsigned i = 0; i < LANES; i++)
-		addresses[i] = (UINT64_C(1) << 32) + phase + (uint64_t)pattern->delta[i];
-	pattern->cost[phase] =
-		(uint8_t)(1 + (is_shared ? count_bank_conflicts(addresses, pattern->lanes, size)
-					 : count_sectors(addresses, pattern->lanes)));
-}
-
-INLINE unsigned cost_of(struct pattern *pattern, uint64_t address, uint32_t size, bool is_shared)
-{
-	unsigned phase = address % (is_shared ? 4 : 32);
-	if (UNLIKELY(!pattern->cost[phase] || pattern->is_shared != is_shared)) {
-		if (pattern->is_shared != is_shared)
-			memset(pattern->cost, 0, sizeof(pattern->cost));
-		pattern->is_shared = is_shared;
-		learn_cost(pattern, phase, size, is_shared);
-	}
-	return pattern->cost[phase] - 1u;
-}
-
-INLINE bool pattern_fits(const struct pattern *pattern, int64_t offset, uint32_t size,
-			 uint64_t total)
-{
-	return !(offset & (size - 1)) && offset + pattern->lowest >= 0 &&
-	       offset + pattern->highest + size <= (int64_t)total;
-}
-
-INLINE bool place_shared(struct block *block, uint32_t address, uint32_t size,
-			 struct access *access)
-{
-	uint32_t index = address >> SHARED_SPACING_BITS;
-	int64_t offset = (int64_t)(address & low_bits(SHARED_SPACING_BITS)) - SHARED_PLACE;
-	if (UNLIKELY(index >= block->program->shared.count ||
-		     !pattern_fits(access->pattern, offset, size, block->regions[index].size)))
-		return false;
-	access->region = &block->regions[index];
-	access->origin = block->shared + access->region->start + offset;
-	block->counts[CPU_COUNT_BANK_CONFLICTS] += cost_of(access->pattern, address, size, true);
-	return true;
-}
-
-INLINE bool place_global(struct block *block, uint64_t address, uint32_t size, bool writes,
-			 struct access *access)
-{
-	const struct allocation *allocation = memory_nearest(address);
-	if (UNLIKELY(!allocation ||
-		     !pattern_fits(access->pattern, (int64_t)(address - allocation->address), size,
-				   allocation->size)))
-		return false;
-	access->region = NULL;
-	access->origin = allocation->host + (address - allocation->address);
-	if (UNLIKELY(allocation->kind == ALLOCATION_CONSTANT))
-		return !writes;
-	block->counts[CPU_COUNT_GLOBAL_BYTES] +=
-		(uint64_t)lane_count(access->pattern->lanes) * size;
-	block->counts[CPU_COUNT_GLOBAL_SECTORS] += cost_of(access->pattern, address, size, false);
-	return true;
-}
-
-/* Checks and counts the access, or returns false having done neither. */
-INLINE bool resolve(struct warp *warp, const struct instruction *ins, enum space space,
-		    uint32_t size, bool writes, struct access *access)
-{
-	struct block *block = warp->block;
-	struct pattern *pattern = access->pattern = &block->patterns[ins->pattern];
-	const uint32_t *low = OPERAND(0), *high = low + LANES;
-	uint32_t lanes = warp->active, first = first_lane(lanes), as_before = 0, same_high = 0;
-	EVERY_VECTOR (i) {
-		signed_vec alike = vec_load(low + i) - low[first] == vec_load(pattern->delta + i);
-		if (space != SPACE_SHARED)
-			alike &= vec_load(high + i) == high[first];
-		as_before |= vec_to_bits(alike, i);
-	}
-	if (UNLIKELY(lanes & ~as_before || lanes != pattern->lanes)) {
-		EVERY_VECTOR (i)
-			same_high |= vec_to_bits(vec_load(high + i) == high[first], i);
-		if ((space != SPACE_SHARED && lanes & ~same_high) ||
-		    !learn(warp, pattern, low, size))
-			return false;
-	}
-	if (space == SPACE_SHARED)
-		return place_shared(block, low[first] + (uint32_t)ins->offset[0], size, access);
-	/* The differences are only true ones if no low word wraps around. */
-	if (UNLIKELY((uint64_t)((int64_t)low[first] + pattern->lowest) > UINT32_MAX ||
-		     (int64_t)low[first] + pattern->highest > UINT32_MAX))
-		return false;
-	uint64_t address = joined(low[first], high[first]) + (uint64_t)ins->offset[0];
-	if (UNLIKELY(address >> 32 == WINDOW_SHARED >> 32))
-		return ins->form.space == SPACE_GENERIC &&
-		       place_shared(block, (uint32_t)address, size, access);
-	return place_global(block, address, size, writes, access);
-}
-
-INLINE uint32_t shared_offset(const struct block *block, const struct access *access)
-{
-	return (uint32_t)(access->origin - block->shared);
-}
-
 /* For one word a lane, side by side: stamps them all at once if none needs a closer look. */
-INLINE bool stamp_linear(struct warp *warp, const struct access *access, bool writes)
+INLINE bool stamp_linear(struct warp *warp, const struct instruction *ins, uint32_t offset,
+			 bool writes)
 {
+	const struct pattern *pattern = pattern_of(warp, ins);
 	struct hazards *hazards = warp->block->hazards;
+	if (!pattern->is_linear || ins->size != 4 || hazards->granule_bits != 2)
+		return false;
 	uint32_t lanes = warp->active, stamp = hazards_stamp(warp), plain = 0, fresh = 0;
-	ptrdiff_t start = (ptrdiff_t)(shared_offset(warp->block, access) / 4) - first_lane(lanes);
+	ptrdiff_t start = (ptrdiff_t)(offset / 4) - first_lane(lanes);
 	uint32_t *written = hazards->written + start, *read = hazards->read + start;
 	EVERY_VECTOR (i) {
 		vec mine = vec_counting(i) + stamp, last_write = vec_load(written + i),
@@ -196,41 +34,41 @@ INLINE bool stamp_linear(struct warp *warp, const struct access *access, bool wr
 	EVERY_VECTOR (i)
 		vec_store(stamps + i, vec_select(vec_from_bits(lanes, i), vec_counting(i) + stamp,
 						 vec_load(stamps + i)));
-	access->region->unwritten -= lane_count(lanes & fresh);
+	pattern->region->unwritten -= lane_count(lanes & fresh);
 	return true;
 }
 
-static __attribute__((noinline)) void stamp_reads(struct warp *warp, const struct instruction *ins,
-						  const struct access *access)
-{
-	struct block *block = warp->block;
-	if (access->region->logged == block->hazards->generation)
-		hazards_flush(block);
-	if (access->pattern->is_linear && ins->size == 4 && block->program->granule == 4 &&
-	    stamp_linear(warp, access, false))
-		return;
-	EACH_LANE (lane, warp->active)
-		hazards_read(warp, ins, lane,
-			     shared_offset(block, access) + (uint32_t)access->pattern->delta[lane],
-			     ins->size);
-}
-
-INLINE void check_reads(struct warp *warp, const struct instruction *ins,
-			const struct access *access)
+/* Returns false if the read has to be checked now. */
+INLINE bool log_read(struct warp *warp, struct pattern *pattern, int64_t offset, uint32_t size)
 {
 	struct hazards *hazards = warp->block->hazards;
-	struct shared_region *region = access->region;
+	struct shared_region *region = pattern->region;
 	if (!region || !hazards)
-		return;
-	if (region->unwritten || region->last_write >= hazards->floor || ins->unused_pieces ||
-	    hazards->log_count == READ_LOG_CAPACITY) {
-		stamp_reads(warp, ins, access);
-		return;
-	}
+		return true;
+	if (region->unwritten || region->last_write >= hazards->floor ||
+	    region->is_updated_in_place || hazards->log_count == READ_LOG_CAPACITY)
+		return false;
 	hazards->log[hazards->log_count++] =
-		(struct logged_read){ access->pattern, shared_offset(warp->block, access),
-				      hazards_stamp(warp), ins->size };
-	region->logged = access->pattern->logged = hazards->generation;
+		(struct logged_read){ pattern, region->start + (uint32_t)offset,
+				      hazards_stamp(warp), size };
+	region->logged = pattern->logged = hazards->generation;
+	return true;
+}
+
+static void check_reads(struct warp *warp, const struct instruction *ins, const uint8_t *origin)
+{
+	struct block *block = warp->block;
+	struct pattern *pattern = pattern_of(warp, ins);
+	if (!block->hazards ||
+	    (!ins->unused_pieces && log_read(warp, pattern, origin - pattern->memory, ins->size)))
+		return;
+	uint32_t offset = (uint32_t)(origin - block->shared);
+	if (pattern->region->logged == block->hazards->generation)
+		hazards_flush(block);
+	if (!ins->unused_pieces && stamp_linear(warp, ins, offset, false))
+		return;
+	EACH_LANE (lane, warp->active)
+		hazards_read(warp, ins, lane, offset + (uint32_t)pattern->delta[lane], ins->size);
 }
 
 INLINE uint32_t load_piece(const uint8_t *from, uint32_t size, bool is_signed)
@@ -246,9 +84,9 @@ static void scatter_pieces(struct warp *warp, const struct instruction *ins, uns
 	bool is_signed = type_is_signed(ins->form.type[0]);
 	for (unsigned k = 0; k * ins->piece < ins->size; k++)
 		OPERAND(1 + k)
-	[lane] = ins->piece == 4   ? load_piece(bytes + 4 * k, 4, false)
-		 : ins->piece == 2 ? load_piece(bytes + 2 * k, 2, is_signed)
-				   : load_piece(bytes + k, 1, is_signed);
+		[lane] = ins->piece == 4   ? load_piece(bytes + 4 * k, 4, false)
+			 : ins->piece == 2 ? load_piece(bytes + 2 * k, 2, is_signed)
+					   : load_piece(bytes + k, 1, is_signed);
 }
 
 static void gather_pieces(struct warp *warp, const struct instruction *ins, unsigned lane,
@@ -258,7 +96,7 @@ static void gather_pieces(struct warp *warp, const struct instruction *ins, unsi
 		memcpy(bytes + k * ins->piece, &OPERAND(1 + k)[lane], 4);
 }
 
-static void load_generally(struct warp *warp, const struct instruction *ins)
+OUT_OF_LINE void load_generally(struct warp *warp, const struct instruction *ins)
 {
 	struct target targets[LANES];
 	access_locate_all(warp, ins, ins->operand_count - 1u, warp->active,
@@ -273,7 +111,7 @@ static void load_generally(struct warp *warp, const struct instruction *ins)
 		hazards_acquire(warp);
 }
 
-static void store_generally(struct warp *warp, const struct instruction *ins)
+OUT_OF_LINE void store_generally(struct warp *warp, const struct instruction *ins)
 {
 	struct target targets[LANES];
 	access_locate_all(warp, ins, 0, warp->active,
@@ -287,133 +125,207 @@ static void store_generally(struct warp *warp, const struct instruction *ins)
 	}
 }
 
-INLINE void load_pieces(struct warp *warp, const struct instruction *ins,
-			const struct access *access, uint32_t piece)
+INLINE void load_pieces(struct warp *warp, const struct instruction *ins, const uint8_t *origin,
+			const int32_t *delta, uint32_t piece)
 {
-	const int32_t *delta = access->pattern->delta;
 	bool is_signed = type_is_signed(ins->form.type[0]);
 	for (unsigned k = 0; k * piece < ins->size; k++) {
 		uint32_t *d = OPERAND(1 + k);
-		const uint8_t *from = access->origin + k * piece;
 		EVERY_VECTOR (i) {
-			vec words;
+			vec words = { 0 };
 			_Pragma("GCC unroll 16") for (unsigned j = 0; j < WIDTH; j++) words[j] =
-				load_piece(from + delta[i + j], piece, is_signed);
+				load_piece(origin + k * piece + delta[i + j], piece, is_signed);
 			vec_store(d + i, words);
 		}
 	}
 }
 
-static __attribute__((noinline)) void
-load_scattered(struct warp *warp, const struct instruction *ins, const struct access *access)
+/* Sixteen bytes from each lane, turned into four slots. */
+INLINE void load_quads(struct warp *warp, const struct instruction *ins, const uint8_t *origin,
+		       const int32_t *delta)
 {
-	if (ins->piece == 4)
-		load_pieces(warp, ins, access, 4);
-	else if (ins->piece == 2)
-		load_pieces(warp, ins, access, 2);
-	else
-		load_pieces(warp, ins, access, 1);
+	uint32_t rows[LANES][4], planes[4][LANES];
+	for (unsigned i = 0; i < LANES; i++)
+		memcpy(rows[i], origin + delta[i], sizeof(rows[i]));
+	for (unsigned i = 0; i < LANES; i++)
+		for (unsigned k = 0; k < 4; k++)
+			planes[k][i] = rows[i][k];
+	for (unsigned k = 0; k < 4; k++)
+		EVERY_VECTOR (i)
+			vec_store(OPERAND(1 + k) + i, vec_load(planes[k] + i));
 }
 
-INLINE void load(struct warp *warp, const struct instruction *ins, enum space space, bool is_word)
+INLINE void load_windows(uint32_t *d, const uint8_t *origin, const struct pattern *pattern)
 {
-	struct access access;
-	if (UNLIKELY(!resolve(warp, ins, space, is_word ? 4 : ins->size, false, &access))) {
+	if (pattern->is_row) {
+		EVERY_VECTOR (i)
+			vec_store(d + i, vec_load(origin + 4 * i));
+		return;
+	}
+	EVERY_VECTOR (i)
+		vec_store(d + i, vec_pick(origin + pattern->window[i / WIDTH],
+					  vec_load(pattern->in_window + i)));
+}
+
+OUT_OF_LINE void load_bound(struct warp *warp, const struct instruction *ins)
+{
+	const struct pattern *pattern = pattern_of(warp, ins);
+	const uint8_t *origin = pattern_locate(warp, ins, false);
+	if (!origin) {
 		load_generally(warp, ins);
 		return;
 	}
-	check_reads(warp, ins, &access);
-	if (!is_word || !access.pattern->is_windowed) {
-		load_scattered(warp, ins, &access);
-		return;
-	}
-	uint32_t *d = OPERAND(1);
-	EVERY_VECTOR (i)
-		vec_store(d + i, vec_pick(access.origin + access.pattern->window[i / WIDTH],
-					  vec_load(access.pattern->in_window + i)));
+	if (pattern->region)
+		check_reads(warp, ins, origin);
+	if (ins->size == 16)
+		load_quads(warp, ins, origin, pattern->delta);
+	else if (ins->piece == 4 && ins->size == 4 && pattern->is_windowed)
+		load_windows(OPERAND(1), origin, pattern);
+	else if (ins->piece == 4)
+		load_pieces(warp, ins, origin, pattern->delta, 4);
+	else if (ins->piece == 2)
+		load_pieces(warp, ins, origin, pattern->delta, 2);
+	else
+		load_pieces(warp, ins, origin, pattern->delta, 1);
 }
 
-INLINE void store_pieces(struct warp *warp, const struct instruction *ins,
-			 const struct access *access, uint32_t piece)
+INLINE void load_word(struct warp *warp, const struct instruction *ins, struct pattern *pattern)
+{
+	int64_t offset = offset_in(pattern, ins);
+	if (UNLIKELY(!pattern_fits(pattern, offset, 4) || !pattern->is_windowed ||
+		     !pattern->cost[offset & 31] || !log_read(warp, pattern, offset, 4))) {
+		load_bound(warp, ins);
+		return;
+	}
+	pattern_count(warp->block, pattern, offset);
+	load_windows(OPERAND(1), pattern->memory + offset, pattern);
+}
+
+INLINE void store_pieces(struct warp *warp, const struct instruction *ins, uint8_t *origin,
+			 const int32_t *delta, uint32_t piece)
 {
 	for (unsigned k = 0; k * piece < ins->size; k++) {
 		const uint32_t *words = OPERAND(1 + k);
-		uint8_t *to = access->origin + k * piece;
 		EACH_LANE (lane, warp->active)
-			memcpy(to + access->pattern->delta[lane], &words[lane], piece);
+			memcpy(origin + k * piece + delta[lane], &words[lane], piece);
 	}
 }
 
-static __attribute__((noinline)) void
-store_scattered(struct warp *warp, const struct instruction *ins, const struct access *access)
+INLINE void store_row(uint8_t *origin, const uint32_t *words)
 {
-	if (ins->piece == 4)
-		store_pieces(warp, ins, access, 4);
-	else if (ins->piece == 2)
-		store_pieces(warp, ins, access, 2);
-	else
-		store_pieces(warp, ins, access, 1);
+	EVERY_VECTOR (i)
+		vec_store(origin + 4 * i, vec_load(words + i));
 }
 
-/* Returns whether it has also done the store, which a closer look at each lane needs. */
-static __attribute__((noinline)) bool check_writes(struct warp *warp, const struct instruction *ins,
-						   const struct access *access)
+static void store_watching_each_lane(struct warp *warp, const struct instruction *ins,
+				     uint8_t *origin)
+{
+	const struct pattern *pattern = pattern_of(warp, ins);
+	EACH_LANE (lane, warp->active) {
+		uint8_t bytes[LARGEST_ACCESS + 4], *to = origin + pattern->delta[lane];
+		gather_pieces(warp, ins, lane, bytes);
+		hazards_write(warp, ins, lane, pattern->region,
+			      (uint32_t)(to - warp->block->shared), ins->size, bytes);
+		memcpy(to, bytes, ins->size);
+	}
+}
+
+OUT_OF_LINE void store_bound(struct warp *warp, const struct instruction *ins)
 {
 	struct block *block = warp->block;
-	hazards_touch(block, access->region);
-	if (access->pattern->is_linear && ins->size == 4 && block->program->granule == 4 &&
-	    stamp_linear(warp, access, true))
-		return false;
-	EACH_LANE (lane, warp->active) {
-		uint8_t bytes[LARGEST_ACCESS + 4];
-		uint32_t offset =
-			shared_offset(block, access) + (uint32_t)access->pattern->delta[lane];
-		gather_pieces(warp, ins, lane, bytes);
-		hazards_write(warp, ins, lane, access->region, offset, ins->size, bytes);
-		memcpy(block->shared + offset, bytes, ins->size);
-	}
-	return true;
-}
-
-INLINE void store(struct warp *warp, const struct instruction *ins, enum space space, bool is_word)
-{
-	struct access access;
-	if (UNLIKELY(!resolve(warp, ins, space, is_word ? 4 : ins->size, true, &access))) {
+	const struct pattern *pattern = pattern_of(warp, ins);
+	uint8_t *origin = pattern_locate(warp, ins, true);
+	bool is_watched = origin && pattern->region && block->hazards;
+	if (is_watched)
+		hazards_touch(block, pattern->region);
+	if (!origin)
 		store_generally(warp, ins);
-		return;
-	}
-	if (access.region && warp->block->hazards && check_writes(warp, ins, &access))
-		return;
-	if (!is_word || !access.pattern->is_linear || warp->active != ALL_LANES) {
-		store_scattered(warp, ins, &access);
-		return;
-	}
-	const uint32_t *words = OPERAND(1);
-	EVERY_VECTOR (i)
-		vec_store(access.origin + 4 * i, vec_load(words + i));
+	else if (is_watched && !stamp_linear(warp, ins, (uint32_t)(origin - block->shared), true))
+		store_watching_each_lane(warp, ins, origin);
+	else if (ins->piece == 4 && pattern->is_row)
+		store_row(origin, OPERAND(1));
+	else if (ins->piece == 4)
+		store_pieces(warp, ins, origin, pattern->delta, 4);
+	else if (ins->piece == 2)
+		store_pieces(warp, ins, origin, pattern->delta, 2);
+	else
+		store_pieces(warp, ins, origin, pattern->delta, 1);
 }
 
-#define SPECIALISE(name, access, space, is_word)                                                   \
+INLINE void store_word(struct warp *warp, const struct instruction *ins,
+		       const struct pattern *pattern)
+{
+	int64_t offset = offset_in(pattern, ins);
+	if (UNLIKELY(!pattern_fits(pattern, offset, 4) || !pattern->is_row ||
+		     !pattern->cost[offset & 31] || pattern->region || pattern->is_constant)) {
+		store_bound(warp, ins);
+		return;
+	}
+	pattern_count(warp->block, pattern, offset);
+	store_row(pattern->memory + offset, OPERAND(1));
+}
+
+OUT_OF_LINE void access_anew(struct warp *warp, const struct instruction *ins)
+{
+	learn_and_bind(warp, ins, OPERAND(0));
+	if (ins->form.row->flags & ROW_STORES)
+		store_bound(warp, ins);
+	else
+		load_bound(warp, ins);
+}
+
+enum addressing { BY_SHARED, BY_WIDE, AS_BEFORE };
+
+INLINE void access(struct warp *warp, const struct instruction *ins, bool writes,
+		   enum addressing addressing, bool is_word)
+{
+	struct pattern *pattern = pattern_of(warp, ins);
+	if (addressing != AS_BEFORE) {
+		bool is_wide = addressing == BY_WIDE;
+		if (UNLIKELY(
+			    LIKELY(warp->active == ALL_LANES)
+				    ? !pattern_holds(pattern, OPERAND(0), ALL_LANES, is_wide)
+				    : !pattern_holds(pattern, OPERAND(0), warp->active, is_wide))) {
+			access_anew(warp, ins);
+			return;
+		}
+		bind(warp, ins, pattern, OPERAND(0), is_wide, is_word ? 4 : ins->size);
+	}
+	if (!is_word)
+		(writes ? store_bound : load_bound)(warp, ins);
+	else if (writes)
+		store_word(warp, ins, pattern);
+	else
+		load_word(warp, ins, pattern);
+}
+
+#define SPECIALISE(name, writes, addressing)                                                       \
 	static void name(struct warp *warp, const struct instruction *ins)                         \
 	{                                                                                          \
-		access(warp, ins, space, is_word);                                                 \
+		access(warp, ins, writes, addressing, false);                                      \
+	}                                                                                          \
+	static void name##_word(struct warp *warp, const struct instruction *ins)                  \
+	{                                                                                          \
+		access(warp, ins, writes, addressing, true);                                       \
 	}                                                                                          \
 	struct requires_semicolon
 
-SPECIALISE(load_any, load, SPACE_GLOBAL, false);
-SPECIALISE(load_word, load, SPACE_GLOBAL, true);
-SPECIALISE(load_shared_any, load, SPACE_SHARED, false);
-SPECIALISE(load_shared_word, load, SPACE_SHARED, true);
-SPECIALISE(store_any, store, SPACE_GLOBAL, false);
-SPECIALISE(store_word, store, SPACE_GLOBAL, true);
-SPECIALISE(store_shared_any, store, SPACE_SHARED, false);
-SPECIALISE(store_shared_word, store, SPACE_SHARED, true);
+SPECIALISE(load_shared, false, BY_SHARED);
+SPECIALISE(load_wide, false, BY_WIDE);
+SPECIALISE(load_again, false, AS_BEFORE);
+SPECIALISE(store_shared, true, BY_SHARED);
+SPECIALISE(store_wide, true, BY_WIDE);
+SPECIALISE(store_again, true, AS_BEFORE);
 
 static const char *prepare_access(struct instruction *ins)
 {
-	static step_fn *const quick[2][2][2] = {
-		{ { load_any, load_word }, { load_shared_any, load_shared_word } },
-		{ { store_any, store_word }, { store_shared_any, store_shared_word } },
+	static step_fn *const quick[2][3][2] = {
+		{ { load_shared, load_shared_word },
+		  { load_wide, load_wide_word },
+		  { load_again, load_again_word } },
+		{ { store_shared, store_shared_word },
+		  { store_wide, store_wide_word },
+		  { store_again, store_again_word } },
 	};
 	bool writes = ins->form.row->flags & ROW_STORES;
 	unsigned count = ins->form.vector, pieces = 0;
@@ -425,15 +337,19 @@ static const char *prepare_access(struct instruction *ins)
 	for (unsigned i = 0; i < count; i++)
 		for (unsigned plane = 0; plane < type_planes(ins->form.type[0]); plane++)
 			ins->op[++pieces] = ins->operands[writes + i].slot + plane * PLANE_BYTES;
-	enum space space = ins->form.space;
-	if (!ins->form.is_strong && space != SPACE_LOCAL && space != SPACE_PARAM)
-		ins->run = quick[writes][space == SPACE_SHARED][ins->size == 4 && pieces == 1];
+	enum addressing addressing = ins->shares_pattern               ? AS_BEFORE
+				     : ins->form.space == SPACE_SHARED ? BY_SHARED
+								       : BY_WIDE;
+	if (uses_pattern(&ins->form))
+		ins->run = quick[writes][addressing][ins->size == 4 && pieces == 1];
 	return NULL;
 }
 
 ROW(ld, MEMORY,
-    "ld|ldu weak|volatile|relaxed|acquire? SCOPE? global|const|local|SHARED|PARAM? ca|cg|cs|lu|cv? nc? EVICT? HINT? PREFETCH? v2|v4? DATA",
-    "D0 m0", .flags = ROW_ACCESSES, .run = load_generally, .prepare = prepare_access);
+    "ld|ldu mmio? weak|volatile|relaxed|acquire? SCOPE? global|const|local|SHARED|PARAM? ca|cg|cs|lu|cv? nc? EVICT? HINT? PREFETCH? v2|v4? DATA",
+    "D0 m0", .flags = ROW_ACCESSES | ROW_PATTERNED, .run = load_generally,
+    .prepare = prepare_access);
 ROW(st, MEMORY,
-    "st weak|volatile|relaxed|release? SCOPE? global|local|SHARED|PARAM? wb|cg|cs|wt? EVICT? HINT? v2|v4? DATA",
-    "m0 S0", .flags = ROW_ACCESSES | ROW_STORES, .run = store_generally, .prepare = prepare_access);
+    "st mmio? weak|volatile|relaxed|release? SCOPE? global|local|SHARED|PARAM? wb|cg|cs|wt? EVICT? HINT? v2|v4? DATA",
+    "m0 S0", .flags = ROW_ACCESSES | ROW_PATTERNED | ROW_STORES, .run = store_generally,
+    .prepare = prepare_access);

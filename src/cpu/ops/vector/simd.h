@@ -95,6 +95,34 @@ INLINE uint32_t vec_to_bits(signed_vec truth, unsigned first)
 #endif
 }
 
+INLINE bool vec_is_zero(vec v)
+{
+#if WIDTH == 16
+	return !_mm512_test_epi32_mask((__m512i)v, (__m512i)v);
+#elif WIDTH == 8
+	return _mm256_testz_si256((__m256i)v, (__m256i)v);
+#else
+	return !(v[0] | v[1] | v[2] | v[3]);
+#endif
+}
+
+typedef uint64_t pair_vec __attribute__((vector_size(4 * WIDTH)));
+
+/* The 64-bit products of the even lanes. */
+INLINE pair_vec vec_even_products(pair_vec a, pair_vec b, bool is_signed)
+{
+#if WIDTH == 16
+	return (pair_vec)(is_signed ? _mm512_mul_epi32((__m512i)a, (__m512i)b)
+				    : _mm512_mul_epu32((__m512i)a, (__m512i)b));
+#elif WIDTH == 8
+	return (pair_vec)(is_signed ? _mm256_mul_epi32((__m256i)a, (__m256i)b)
+				    : _mm256_mul_epu32((__m256i)a, (__m256i)b));
+#else
+	return (pair_vec){ extend(a[0], 32, is_signed) * extend(b[0], 32, is_signed),
+			   extend(a[1], 32, is_signed) * extend(b[1], 32, is_signed) };
+#endif
+}
+
 INLINE vec vec_select(vec truth, vec yes, vec no)
 {
 	return (truth & yes) | (~truth & no);

@@ -71,9 +71,10 @@ INLINE void run_segment(struct warp *warp, struct block *block, const struct seg
 			uint32_t at, bool diverged)
 {
 	block->tallies[at].runs++;
-	block->tallies[at].lanes += lane_count(warp->active);
+	if (UNLIKELY(warp->active != ALL_LANES))
+		block->tallies[at].idle_lanes += lane_count(~warp->active);
 	block->steps += segment->weight;
-	if (UNLIKELY(block->steps > block->grid->step_budget))
+	if (UNLIKELY(block->steps > block->step_budget))
 		fault_out_of_steps(warp, segment);
 	for (const struct instruction *ins = segment->first, *last = segment->last; ins < last;
 	     ins++)

@@ -1,0 +1,31 @@
+/* shuffle.c - shfl: each lane reads another's register. */
+#include "cpu/ops/vector/simd.h"
+
+#include "cpu/run/hazards.h"
+
+/* c holds a clamp in its low byte, and above it the lane bits that a shuffle must not change.
+ * Reading an inactive lane is undefined; here it gives zero. */
+WARPWIDE(shfl, OTHER, "shfl sync up|down|bfly|idx b32", "d0 qp s0 sw sw sw", .ends = END_MEET)
+{
+	uint32_t a[LANES], in_range = 0;
+	EVERY_VECTOR (i)
+		vec_store(a + i, vec_load(OPERAND(2) + i) & vec_from_bits(warp->active, i));
+	for (unsigned i = 0; i < LANES; i += WIDTH) {
+		vec lane = vec_counting(i), step = vec_load(OPERAND(3) + i) & 31,
+		    c = vec_load(OPERAND(4) + i);
+		vec fixed = c >> 8 & 31, bound = (lane & fixed) | (c & 31 & ~fixed), result = { 0 };
+		vec from = HAS(ins, up)     ? lane - step
+			   : HAS(ins, down) ? lane + step
+			   : HAS(ins, bfly) ? lane ^ step
+					    : (lane & fixed) | (step & ~fixed);
+		signed_vec valid = HAS(ins, up) ? (signed_vec)from >= (signed_vec)bound
+						: (signed_vec)from <= (signed_vec)bound;
+		from = vec_select((vec)valid, from, lane);
+		EVERY_VECTOR (part)
+			result |= vec_pick(a + part, from) & (vec)((from & -WIDTH) == part);
+		vec_store(OPERAND(0) + i, result);
+		in_range |= vec_to_bits(valid, i);
+	}
+	*OPERAND(1) = in_range;
+	hazards_sync_warp(warp);
+}
