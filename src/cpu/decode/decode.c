@@ -106,7 +106,7 @@ static struct instruction finish(struct decoder *decoder, const struct step *ste
 
 static void end_segment(struct decoder *decoder, struct segment *segment, const struct step *last)
 {
-	const struct instruction *control = segment->control;
+	const struct instruction *control = &last->ins;
 	segment->end = last->is_control ? last->ends : END_JUMP;
 	segment->next = segment->target_count ? segment->targets[segment->target_count - 1] : 0;
 	if (segment->end == END_RETURN && decoder->body->source->is_kernel)
@@ -114,7 +114,7 @@ static void end_segment(struct decoder *decoder, struct segment *segment, const 
 	if (segment->end == END_BRANCH && !control->guard)
 		segment->end = END_JUMP;
 	if (segment->end == END_BRANCH) {
-		segment->condition = control->guard;
+		segment->condition = decoder->values.at[control->guard].slot;
 		segment->taken = segment->targets[control->guard_negated];
 		segment->next = segment->targets[!control->guard_negated];
 	}

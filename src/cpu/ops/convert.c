@@ -105,7 +105,7 @@ SCALAR(cvt_f16_fp8, OTHER, "cvt rn relu? f16x2 e4m3x2|e5m2x2", "d0 s1")
 /* b in the lowest place, a above it, and c's low bits in what is left. */
 SCALAR(cvt_pack, OTHER, "cvt pack sat u16|s16|u8|s8|u4|s4 s32 b32?", "dw s1 s1 sw?")
 {
-	unsigned bits = type_bits(x->type);
-	return x->c << 2 * bits | (saturated(x->type, x->a, true) & low_bits(bits)) << bits |
-	       (saturated(x->type, x->b, true) & low_bits(bits));
+	uint64_t mask = low_bits(type_bits(x->type)), packed = x->c;
+	packed = packed * (mask + 1) + (saturated(x->type, x->a, true) & mask);
+	return packed * (mask + 1) + (saturated(x->type, x->b, true) & mask);
 }

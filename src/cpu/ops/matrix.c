@@ -137,7 +137,7 @@ static void load_fragment(struct warp *warp, const struct instruction *ins)
 	for (unsigned r = 0; r < ins->group[0]; r++)
 		for (unsigned lane = 0; lane < LANES; lane++)
 			operand_set(warp, &ins->operands[r], lane,
-				    values[r % fragment.registers][lane]);
+				    values[r & (fragment.registers - 1)][lane]);
 	hazards_sync_warp(warp);
 }
 

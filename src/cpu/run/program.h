@@ -105,11 +105,12 @@ struct function {
 	ROW(TID_Z, "%tid.z")                                                                       \
 	ROW(NTID_X, "%ntid.x")                                                                     \
 	ROW(NTID_Y, "%ntid.y")                                                                     \
-	ROW(NTID_Z, "%ntid.z") ROW(NCTAID_X, "%nctaid.x") ROW(NCTAID_Y, "%nctaid.y")               \
-		ROW(NCTAID_Z, "%nctaid.z") ROW(LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(      \
-			NWARPID, "%nwarpid") ROW(SMID, "%smid") ROW(NSMID, "%nsmid")               \
-			ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ, "%lanemask_eq") ROW(               \
-				LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le")      \
+	ROW(NTID_Z, "%ntid.z")                                                                     \
+	ROW(NCTAID_X, "%nctaid.x") ROW(NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z") ROW(      \
+		LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid")                 \
+		ROW(SMID, "%smid") ROW(NSMID, "%nsmid") ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ,    \
+										   "%lanemask_eq") \
+			ROW(LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le")          \
 				ROW(LANEMASK_GT, "%lanemask_gt") ROW(LANEMASK_GE, "%lanemask_ge")  \
 					ROW(DYNAMIC_SMEM, "%dynamic_smem_size") ROW(               \
 						TOTAL_SMEM, "%total_smem_size")                    \

@@ -53,9 +53,10 @@ void *map_get(const struct map *map, uint32_t tag, const void *key, size_t lengt
 void map_put(struct pool *pool, struct map *map, uint32_t tag, const void *key, size_t length,
 	     void *value);
 
+/* `alignment` is a power of two. */
 static inline uint64_t align_up(uint64_t size, uint64_t alignment)
 {
-	return (size + alignment - 1) / alignment * alignment;
+	return (size + alignment - 1) & -alignment;
 }
 
 #endif

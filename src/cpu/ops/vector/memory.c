@@ -84,9 +84,9 @@ static void scatter_pieces(struct warp *warp, const struct instruction *ins, uns
 	bool is_signed = type_is_signed(ins->form.type[0]);
 	for (unsigned k = 0; k * ins->piece < ins->size; k++)
 		OPERAND(1 + k)
-		[lane] = ins->piece == 4   ? load_piece(bytes + 4 * k, 4, false)
-			 : ins->piece == 2 ? load_piece(bytes + 2 * k, 2, is_signed)
-					   : load_piece(bytes + k, 1, is_signed);
+	[lane] = ins->piece == 4   ? load_piece(bytes + 4 * k, 4, false)
+		 : ins->piece == 2 ? load_piece(bytes + 2 * k, 2, is_signed)
+				   : load_piece(bytes + k, 1, is_signed);
 }
 
 static void gather_pieces(struct warp *warp, const struct instruction *ins, unsigned lane,

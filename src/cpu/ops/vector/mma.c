@@ -73,7 +73,7 @@ static void unpack_factor(struct warp *warp, const struct instruction *ins, enum
 
 static void multiply_floats(struct warp *warp, const struct instruction *ins)
 {
-	_Alignas(64) float a[32][32], b[32][32], sums[MOST_RESULTS / LANES][LANES];
+	_Alignas(64) float a[32][32], b[32][32], sums[MOST_RESULTS / LANES][LANES] = { 0 };
 	struct fragment c = fragment_in(&ins->form, C), d = fragment_in(&ins->form, D);
 	unsigned count = c.registers * c.per_register;
 	require_whole_warp(warp, ins);
@@ -147,7 +147,7 @@ static uint64_t exact_dot(const struct instruction *ins, const uint64_t *a, cons
 
 static void multiply_exactly(struct warp *warp, const struct instruction *ins)
 {
-	uint64_t a[MOST_ELEMENTS], b[MOST_ELEMENTS / 2], c[MOST_RESULTS];
+	uint64_t a[MOST_ELEMENTS], b[MOST_ELEMENTS / 2], c[MOST_RESULTS] = { 0 };
 	struct fragment d = fragment_in(&ins->form, D);
 	require_whole_warp(warp, ins);
 	unpack_exactly(warp, ins, A, a);
