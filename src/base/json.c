@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -84,6 +85,52 @@ cJSON *json_parse(struct span text, struct error *error)
 		return value;
 	cJSON_Delete(value);
 	return refuse(text, stop, "more text after the JSON value", error);
+}
+
+static size_t token_size(struct span text)
+{
+	size_t size = 1;
+
+	if (text.data[0] == '"') {
+		while (size < text.size && text.data[size] != '"')
+			size += text.data[size] == '\\' ? 2 : 1;
+		return MIN_OF(size + 1, text.size);
+	}
+	if (text.data[0] == '-' || isalpha((unsigned char)text.data[0]))
+		while (size < text.size && isalpha((unsigned char)text.data[size]))
+			size++;
+	return size;
+}
+
+static bool is_non_finite(struct span token)
+{
+	static const char *const words[] = { "nan", "inf", "infinity" };
+	bool negative = token.data[0] == '-';
+
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (token.size - negative == strlen(words[i]) &&
+		    strncasecmp(token.data + negative, words[i], strlen(words[i])) == 0)
+			return true;
+	return false;
+}
+
+size_t json_copy_value(struct strbuf *out, struct span text)
+{
+	size_t at = 0, depth = 0;
+
+	do {
+		struct span token = { text.data + at,
+				      token_size((struct span){ text.data + at, text.size - at }) };
+		const char *quote = is_non_finite(token) ? "\"" : "";
+		char c = token.data[0];
+
+		depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+		strbuf_puts(out, quote);
+		strbuf_add(out, token.data, token.size);
+		strbuf_puts(out, quote);
+		at += token.size;
+	} while (depth && at < text.size);
+	return at;
 }
 
 const cJSON *json_get(const cJSON *object, const char *key)

@@ -6,11 +6,15 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/span.h"
+#include "base/strbuf.h"
 
 /* Exactly one value; free it with cJSON_Delete. NULs, which cJSON would cut strings at, are
  * refused. On failure returns NULL, with the place and cause (but no file name) in *error. */
 cJSON *json_parse(struct span text, struct error *error);
+
+/* Copies `text`, which is not empty, up to the bracket that closes its first, and returns how much
+ * that was. A bare NaN or Infinity, which Python writes and JSON forbids, gets quotes. */
+size_t json_copy_value(struct strbuf *out, struct span text);
 
 /* NULL if the member is absent or null. */
 const cJSON *json_get(const cJSON *object, const char *key);

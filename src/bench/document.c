@@ -78,40 +78,6 @@ static bool starts_json(struct span text, size_t at)
 	return next == text.size || text.data[next] == (text.data[at] == '{' ? '"' : '{');
 }
 
-static size_t string_size(struct span text)
-{
-	size_t at = 1;
-
-	while (at < text.size && text.data[at] != '"')
-		at += text.data[at] == '\\' ? 2 : 1;
-	return MIN_OF(at + 1, text.size);
-}
-
-/* Copies up to the bracket that closes the first one, and returns how much that was. */
-static size_t copy_value(struct strbuf *out, struct span text)
-{
-	size_t at = 0, depth = 0;
-
-	do {
-		struct span rest = span_from(text, at), token = { rest.data, 1 };
-		char c = rest.data[0];
-
-		if (c == '"')
-			token.size = string_size(rest);
-		else if (c == '-' || isalpha((unsigned char)c))
-			while (token.size < rest.size &&
-			       isalpha((unsigned char)rest.data[token.size]))
-				token.size++;
-		depth += (c == '{' || c == '[') - (c == '}' || c == ']');
-		if (token.size >= 3 && words_hold("nan inf infinity", span_from(token, c == '-')))
-			strbuf_puts(out, "\"nan\"");
-		else
-			strbuf_add(out, token.data, token.size);
-		at += token.size;
-	} while (depth && at < text.size);
-	return at;
-}
-
 /* Parses again behind blank lines, so that the message has the file's own line number. */
 static void explain_failure(struct span before, struct span json, struct error *error)
 {
@@ -137,7 +103,7 @@ bool document_next_json(struct span text, size_t *offset, cJSON **value, struct 
 	}
 	if (at == text.size)
 		return true;
-	*offset = at + copy_value(&json, span_from(text, at));
+	*offset = at + json_copy_value(&json, span_from(text, at));
 	*value = json_parse(strbuf_span(&json), error);
 	if (!*value)
 		explain_failure((struct span){ text.data, at }, strbuf_span(&json), error);

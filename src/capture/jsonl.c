@@ -31,6 +31,23 @@ static bool is_blank(struct span line)
 	return true;
 }
 
+/* A scalar such as -Infinity is bare as Python writes it. Errors are of the line as it stands. */
+static cJSON *parse_line(struct reader *reader)
+{
+	cJSON *record = json_parse(reader->line, reader->error);
+	struct strbuf quoted = STRBUF_INIT;
+	struct error ignored;
+
+	if (record)
+		return record;
+	size_t copied = json_copy_value(&quoted, reader->line);
+
+	strbuf_add(&quoted, reader->line.data + copied, reader->line.size - copied);
+	reader->line.size = quoted.size;
+	reader->line.data = strbuf_move_to(&quoted, reader->arena);
+	return json_parse(reader->line, &ignored);
+}
+
 static bool read_lines(struct reader *reader, struct span rest)
 {
 	bool has_header = false;
@@ -40,7 +57,7 @@ static bool read_lines(struct reader *reader, struct span rest)
 		reader->line = line;
 		if (is_blank(line))
 			continue;
-		cJSON *record = json_parse(line, reader->error);
+		cJSON *record = parse_line(reader);
 		bool ok = record && read_record(reader, record, &has_header);
 
 		cJSON_Delete(record);

@@ -50,9 +50,19 @@ bool build_read_entries(struct build *build, struct arena *arena, struct error *
 	return true;
 }
 
+/* A name for display, such as tinygrad's coloured ones, which no symbol or expression can be. */
+static bool is_label(const char *name)
+{
+	for (; *name; name++)
+		if (!isalnum((unsigned char)*name) && !strchr("_$<>:,&*-() ", *name))
+			return true;
+	return false;
+}
+
 bool kernel_is_named_by_expression(const struct kernel *kernel)
 {
-	return !kernel->loose && (strchr(kernel->name, '<') || strstr(kernel->name, "::"));
+	return !kernel->loose && !is_label(kernel->name) &&
+	       (strchr(kernel->name, '<') || strstr(kernel->name, "::"));
 }
 
 /* A mangled name spells its namespaces and then the function, each as a length and letters. */
@@ -89,7 +99,8 @@ const struct entry *build_entry(const struct build *build, const struct kernel *
 	if (found)
 		return found;
 	VEC_EACH (entry, build->entries) {
-		if (!entry->launchable || !symbol_has_name(entry->symbol, span_of(kernel->name)))
+		if (!entry->launchable || !(is_label(kernel->name) ||
+					    symbol_has_name(entry->symbol, span_of(kernel->name))))
 			continue;
 		if (found)
 			return NULL;

@@ -252,3 +252,12 @@ def test_a_cut_off_cubin_is_bad_input(diff):
     cubin = nvrtc("CUBIN", source("k", "", ""))
     result = diff({"k.cubin": cubin}, {"k.cubin": cubin[:900]})
     assert result.status == 2 and "head/k.cubin: " in result.stderr and "cut off" in result.stderr
+
+
+def test_a_name_must_be_an_entry_unless_it_is_only_a_label(diff):
+    def side(name, value):
+        return [kernel("k", f"y[i] = {value};") | {"name": name}]
+
+    assert "resources" in diff(*(side("\x1b[34mr_4\x1b[0m", n) for n in (1, 2))).one("code")
+    renamed = single(source=source("other", "float *y, float *x", ""))
+    assert "no single entry named 'k'" in diff(single(), renamed).one("broken")["message"]

@@ -75,6 +75,7 @@ def test_unknown_fields_are_ignored(diff):
     "spellings",
     [
         [{"f32": 0.1}, {"f32": "0.1"}, {"f32": "0x3dcccccd"}],
+        [{"f32": float("-inf")}, {"f32": "-inf"}, {"f32": "0xff800000"}],
         [{"f16": 1.5}, {"f16": "0x3e00"}],
         [{"bf16": -2}, {"bf16": "0xC000"}],
         [{"i32": -1}, {"i32": "0xffffffff"}],
