@@ -64,6 +64,15 @@ def measure(commands: list[list[str]]) -> tuple[float, float]:
     return time.monotonic() - wall, cpu_seconds() - cpu
 
 
+def own_share(command: list[str]) -> float:
+    """The share of a command's CPU time that is not its children's. Other load hardly moves it."""
+    before = cpu_seconds()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        nanoseconds = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0])
+    return nanoseconds / 1e9 / (cpu_seconds() - before)
+
+
 def compare(work: Path, inputs: list[str], jobs: int, rounds: int) -> None:
     generator = shlex.join([sys.executable, str(RECIPE / "generator.py")])
     replay = [KREPLAY, "replay", f"{work}/base", f"--generator={generator}", f"--jobs={jobs}"]
@@ -83,11 +92,12 @@ def compare(work: Path, inputs: list[str], jobs: int, rounds: int) -> None:
             f"{clock} time, replay / direct, {len(inputs)} inputs, {jobs} at once: median "
             f"{statistics.median(values):.3f}, from {min(values):.3f} to {max(values):.3f}"
         )
+    print(f"kreplay's own share of a replay's CPU time: {own_share(sides['replay'][0]):.2%}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernels", type=int, default=200)
+    parser.add_argument("--kernels", type=int, default=50)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
