@@ -96,12 +96,14 @@ static void PRINTF_LIKE(4) expel(struct crew *crew, struct slot *slot, enum shor
 	strbuf_release(&log);
 }
 
-static bool take_reply(struct crew *crew, struct slot *slot)
+static bool take_reply(struct crew *crew, struct slot *slot, bool exited)
 {
 	struct strbuf line = STRBUF_INIT;
 	struct error error;
 
 	process_pump(&slot->process);
+	if (exited) /* once more, to see the end of its output */
+		process_pump(&slot->process);
 	if (!process_take_reply(&slot->process, &line))
 		return false;
 	if (reply_apply(crew->draft, crew->draft->tasks.items[slot->task], slot->task,
@@ -154,7 +156,7 @@ static bool attend(struct crew *crew, struct slot *slot)
 	/* Asked first, so that all it wrote before it went is read below. */
 	bool exited = process_has_exited(&slot->process);
 
-	if (take_reply(crew, slot))
+	if (take_reply(crew, slot, exited))
 		return true;
 	if (exited)
 		return handle_exit(crew, slot);

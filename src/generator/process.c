@@ -12,14 +12,18 @@
 #include "base/text.h"
 #include "hook/journal_format.h"
 
+#define UTF8_BOM "\xef\xbb\xbf" /* .NET starts a stream with one; cJSON skips it */
+
 enum { READ_SIZE = 65536, LOG_SIZE = 2048, LOG_LINES = 12, CANNOT_EXECUTE = 127 };
 
-/* Without its journal folder the capture hook records nothing. */
+/* act, unlike GitHub's runner, exports an action's inputs to each of its steps. Without its journal
+ * folder the capture hook records nothing. */
 static bool is_withheld(const char *variable)
 {
-	static const char *const prefixes[] = { "GITHUB_TOKEN=", "GH_TOKEN=",
-						"ACTIONS_RUNTIME_TOKEN=", "ACTIONS_ID_TOKEN_",
-						(JOURNAL_FOLDER_VARIABLE "=") };
+	static const char *const prefixes[] = {
+		"GITHUB_TOKEN=",          "GH_TOKEN=",         "INPUT_TOKEN=",
+		"ACTIONS_RUNTIME_TOKEN=", "ACTIONS_ID_TOKEN_", (JOURNAL_FOLDER_VARIABLE "=")
+	};
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (text_starts(variable, prefixes[i]))
@@ -173,6 +177,7 @@ void process_pump(struct process *process)
 
 static bool starts_object(const char *line)
 {
+	line += text_starts(line, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
 	line += strspn(line, " \t");
 	return *line == '{' && line[1 + strspn(line + 1, " \t")] == '"';
 }
@@ -183,6 +188,8 @@ bool process_take_reply(struct process *process, struct strbuf *line)
 	size_t taken = 0;
 	bool found = false;
 
+	if (output->size && process->pipes[STDOUT_FILENO] < 0) /* the last line needs no LF */
+		strbuf_putc(output, '\n');
 	for (const char *end; !found && (end = memchr(output->data + process->scanned, '\n',
 						      output->size - process->scanned));) {
 		process->scanned = (size_t)(end + 1 - output->data);

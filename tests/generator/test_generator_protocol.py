@@ -153,10 +153,20 @@ def test_a_generator_may_exit_between_inputs(tmp_path):
     assert replay.status == 0 and "4 unchanged" in replay.said
 
 
+@pytest.mark.parametrize("form", ["{}", "{}\r\n", "\ufeff{}\n", "\n  {}\n"], ids=ascii)
+def test_a_reply_may_have_any_usual_framing(tmp_path, form):
+    records = many(1)
+    reply = json.dumps({"id": 0} | records[0]["input"]["reply"])
+    (tmp_path / "reply").write_bytes(form.format(reply).encode())
+    replay = Replay(tmp_path, records, generator="read line; cat reply")
+    assert replay.status == 0 and "1 unchanged" in replay.said
+
+
 def test_the_generator_gets_the_environment_but_no_token(tmp_path):
     secrets = [
         "GITHUB_TOKEN",
         "GH_TOKEN",
+        "INPUT_TOKEN",
         "ACTIONS_RUNTIME_TOKEN",
         "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
     ]
