@@ -234,9 +234,7 @@ struct plan plan_make(const struct pairing *pairing, const struct builder *build
 {
 	struct planner planner = { .pairing = pairing, .arena = arena };
 
-	for (int side = 0; side < SIDES; side++) {
-		if (!pairing->sides[side])
-			continue;
+	for (int side = pairing->sides[BASE] ? BASE : HEAD; side < SIDES; side++) {
 		planner.usages[side] = trace_usage(pairing->sides[side], builder, arena);
 		planner.plan.is_input[side] = planner.usages[side].is_input;
 		planner.plan.seeds[side] =

@@ -154,7 +154,7 @@ void search_report(struct comparison *comparison, const struct contest *contest,
 	VEC_PUSH(outcome->measured.searches, row);
 	add_notes(outcome, &row, census.survivors);
 	report_doubts(outcome, contest, &census);
-	if (!census.survivors)
+	if (!census.survivors && census.first_failed)
 		report_extinct(outcome, contest, census.first_failed);
 	if (contest->sides[BASE].candidates.count && changed)
 		locate(outcome, contest, HEAD,

@@ -167,7 +167,7 @@ def test_a_fault_on_head_alone_is_broken_and_the_rest_go_on(diff):
         ("y[i] = x[i + 1];", "out-of-bounds"),
         ("y[i] = *(float *)((char *)x + 1);", "misaligned"),
         ("__shared__ float s[64]; s[2 * threadIdx.x] = 1; y[i] = s[(int)x[0] & 1 | 1];", "nothing"),
-        ("__shared__ float s[64]; s[i] = x[i]; y[i] = s[63 - i];", "race"),
+        ("__shared__ int s[64]; s[i] = 0; __syncthreads(); s[i] = i; y[i] = s[63 - i];", "race"),
         ('if (i % 32 < 9) __syncthreads(); else asm volatile("bar.sync 1;");', "barrier"),
     ],
 )
