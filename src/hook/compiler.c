@@ -131,14 +131,14 @@ static void note_opened(const char *path, const char *mode)
 /* NVRTC opens every header that it includes with fopen. The driver that it calls reads files too.
  */
 #define FOPEN_WRAPPER(name)                                                                        \
-	EXPORTED FILE *name(const char *path, const char *mode)                                    \
+	EXPORTED FILE *name(const char *filename, const char *modes)                               \
 	{                                                                                          \
 		static void *next;                                                                 \
-		FILE *file = ((__typeof__(fopen) *)interpose_libc(#name, &next))(path, mode);      \
+		FILE *file = ((__typeof__(fopen) *)interpose_libc(#name, &next))(filename, modes); \
                                                                                                    \
 		if (file && compiling &&                                                           \
 		    !strstr(interpose_file_of(__builtin_return_address(0)), "libcuda.so"))         \
-			note_opened(path, mode);                                                   \
+			note_opened(filename, modes);                                              \
 		return file;                                                                       \
 	}
 FOPEN_WRAPPER(fopen)

@@ -39,12 +39,18 @@ static const char *const cuda_names[] = {
 	"vector_types.h",
 };
 
+/* NVIDIA's wheels for CUDA 12 split the headers, so not every folder has the marker below. */
+static const char *const wheel_folders[] = { "/nvidia/cuda_cccl/include/",
+					     "/nvidia/cuda_nvcc/include/",
+					     "/nvidia/curand/include/" };
+
 static bool is_toolkit_folder(const char *path, int size)
 {
 	char marker[PATH_MAX + 32];
 
-	if (memmem(path, (size_t)size, "/nvidia/cu", strlen("/nvidia/cu"))) /* NVIDIA's wheels */
-		return true;
+	for (size_t i = 0; i < sizeof wheel_folders / sizeof *wheel_folders; i++)
+		if (span_contains((struct span){ path, (size_t)size }, wheel_folders[i]))
+			return true;
 	snprintf(marker, sizeof marker, "%.*scuda_runtime_api.h", size, path);
 	return access(marker, F_OK) == 0;
 }

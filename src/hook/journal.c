@@ -27,12 +27,12 @@ static struct journal {
 	struct journal_header *header;
 	char *window; /* maps the file from window_start to window_end */
 	uint64_t window_start, window_end, used;
-	void *blobs; /* a tsearch tree of struct stored_blob */
 	enum context_source source;
 	char *schedule, *search;
 } journal;
 
 static bool exiting;
+static void *blobs; /* a tsearch tree of struct stored_blob, which a fork inherits */
 
 static struct {
 	enum event_kind kind;
@@ -43,6 +43,7 @@ static struct {
 struct stored_blob {
 	uint64_t hash;
 	struct blob blob;
+	unsigned generation; /* of the journal that its offset is in */
 };
 
 void journal_lock(void)
@@ -112,7 +113,7 @@ char *journal_strdup(const char *text)
 	size_t size = text ? strlen(text) : 0;
 	char *copy = journal_allocate(size + 1, 1);
 
-	return copy && size ? memcpy(copy, text, size) : copy;
+	return copy && text ? memcpy(copy, text, size + 1) : copy;
 }
 
 bool journal_is_news(unsigned *mark)
@@ -230,31 +231,40 @@ static int blob_order(const void *left, const void *right)
 	return memcmp(a->blob.bytes.data, b->blob.bytes.data, a->blob.bytes.size);
 }
 
+static bool claim_contents(uint64_t size)
+{
+	if (__atomic_add_fetch(&control->contents_used, size, __ATOMIC_RELAXED) <=
+	    control->contents_room)
+		return true;
+	__atomic_sub_fetch(&control->contents_used, size, __ATOMIC_RELAXED);
+	return false;
+}
+
 static struct blob store_blob(struct span bytes, bool counted)
 {
-	struct stored_blob key = { hash_of(bytes), { 0, bytes } };
-	struct stored_blob **known = tfind(&key, &journal.blobs, blob_order);
+	struct stored_blob key = { hash_of(bytes), { 0, bytes }, 0 };
+	struct stored_blob **known = tfind(&key, &blobs, blob_order);
 	uint64_t size = bytes.size;
 
-	if (known)
+	if (known && (*known)->generation == generation)
 		return (*known)->blob;
-	if (counted && __atomic_add_fetch(&control->contents_used, size, __ATOMIC_RELAXED) >
-			       control->contents_room) {
-		__atomic_sub_fetch(&control->contents_used, size, __ATOMIC_RELAXED);
-		return (struct blob){ 0 };
-	}
-	struct event_header *header = reserve(8 + padded(size));
-	struct stored_blob *stored = header ? journal_allocate(1, sizeof *stored) : NULL;
+	struct event_header *header =
+		!counted || claim_contents(size) ? reserve(8 + padded(size)) : NULL;
+	struct stored_blob *stored = !header ? NULL
+				     : known ? *known
+					     : journal_allocate(1, sizeof *stored);
 
 	if (!stored)
 		return (struct blob){ 0 };
 	char *copy = mempcpy(header + 1, &size, 8);
 
 	memcpy(copy, bytes.data, size);
-	key.blob = (struct blob){ journal.used, { copy, size } };
+	key.blob = (struct blob){ journal.used,
+				  known ? stored->blob.bytes : (struct span){ copy, size } };
+	key.generation = generation;
 	*stored = key;
 	commit(header, EVENT_BLOB, 8 + padded(size));
-	if (!tsearch(stored, &journal.blobs, blob_order))
+	if (!known && !tsearch(stored, &blobs, blob_order))
 		free(stored);
 	return key.blob;
 }

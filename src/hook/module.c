@@ -219,7 +219,8 @@ HOOK(cuLibraryGetModule, 12000, (void **module, void *library), (module, library
 	return result;
 }
 
-static struct function *add_function(CUfunction handle, struct module *module, const char *name)
+static struct function *add_function(CUfunction handle, bool is_kernel, struct module *module,
+				     const char *name)
 {
 	struct function *function = table_get(&functions, handle);
 
@@ -229,6 +230,7 @@ static struct function *add_function(CUfunction handle, struct module *module, c
 	if (function)
 		*function = (struct function){ .id = journal_new_id(),
 					       .module = module,
+					       .kernel = is_kernel ? handle : NULL,
 					       .name = journal_strdup(name) };
 	table_set(&functions, handle, function);
 	return function;
@@ -243,18 +245,21 @@ static struct function *function_of(CUfunction handle)
 
 	if (function && !(function->module && function->module->unloaded))
 		return function;
-	if (DRIVER_ANSWERS(cuFuncGetName, &name, handle))
+	bool is_kernel = !DRIVER_ANSWERS(cuFuncGetName, &name, handle);
+
+	if (!is_kernel)
 		(void)DRIVER_ANSWERS(cuFuncGetModule, &owner, handle);
 	else if (DRIVER_ANSWERS(cuKernelGetName, &name, handle))
 		(void)DRIVER_ANSWERS(cuKernelGetLibrary, &owner, handle);
-	return add_function(handle, table_get(&modules, owner), name);
+	return add_function(handle, is_kernel, table_get(&modules, owner), name);
 }
 
-static int found_function(void *real, int result, CUfunction *handle, void *owner, const char *name)
+static int found_function(void *real, int result, CUfunction *handle, bool is_kernel, void *owner,
+			  const char *name)
 {
 	driver_enter(real);
 	if (result == CUDA_SUCCESS)
-		add_function(*handle, table_get(&modules, owner), name);
+		add_function(*handle, is_kernel, table_get(&modules, owner), name);
 	journal_unlock();
 	return result;
 }
@@ -262,13 +267,13 @@ static int found_function(void *real, int result, CUfunction *handle, void *owne
 HOOK(cuModuleGetFunction, 2000, (CUfunction * function, void *module, const char *name),
      (function, module, name))
 {
-	return found_function(real, real(function, module, name), function, module, name);
+	return found_function(real, real(function, module, name), function, false, module, name);
 }
 
 HOOK(cuLibraryGetKernel, 12000, (CUfunction * kernel, void *library, const char *name),
      (kernel, library, name))
 {
-	return found_function(real, real(kernel, library, name), kernel, library, name);
+	return found_function(real, real(kernel, library, name), kernel, true, library, name);
 }
 
 HOOK(cuKernelGetFunction, 12000, (CUfunction * function, CUfunction kernel), (function, kernel))
@@ -308,16 +313,17 @@ HOOK(cuKernelSetAttribute, 12000, (int attribute, int value, CUfunction kernel, 
 			     value);
 }
 
-/* Drivers answer from CUDA 12.4 on. A handle of the other kind looks like one with no parameters.
- */
-static int ask_driver_for_params(CUfunction handle, struct image_param *params)
+/* Drivers answer from CUDA 12.4 on. An older one looks as if there were no parameters. */
+static int ask_driver_for_params(CUfunction handle, bool is_kernel, struct image_param *params)
 {
 	size_t offset, size;
 	int count = 0;
 
 	while (count < IMAGE_MAX_PARAMS &&
-	       (DRIVER_ANSWERS(cuFuncGetParamInfo, handle, (size_t)count, &offset, &size) ||
-		DRIVER_ANSWERS(cuKernelGetParamInfo, handle, (size_t)count, &offset, &size)))
+	       (is_kernel ? DRIVER_ANSWERS(cuKernelGetParamInfo, handle, (size_t)count, &offset,
+					   &size)
+			  : DRIVER_ANSWERS(cuFuncGetParamInfo, handle, (size_t)count, &offset,
+					   &size)))
 		params[count++] = (struct image_param){ (uint32_t)offset, (uint32_t)size };
 	return count;
 }
@@ -346,7 +352,7 @@ struct function *function_for_launch(CUfunction handle)
 	function->param_count = -1;
 	if (!function->module || !function->module->image.data || !function->name)
 		return function;
-	int count = ask_driver_for_params(handle, params);
+	int count = ask_driver_for_params(handle, handle == function->kernel, params);
 
 	if (!count)
 		count = read_params(function, params);

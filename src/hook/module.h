@@ -17,6 +17,7 @@ struct function {
 	unsigned announced;
 	struct module *module; /* NULL if its loading went unseen */
 	char *name;
+	CUfunction kernel; /* the handle, if there is one, that is a CUkernel */
 	bool params_sought;
 	int param_count; /* -1 if neither the driver nor the image tells */
 	struct image_param *params;

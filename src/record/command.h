@@ -30,7 +30,7 @@ bool command_record(const struct command_setup *setup, struct arena *arena, stru
 		    struct error *error);
 
 /* The clients' switches that the command is given, as NAME=value; those the user set are left. */
-void command_list_switches(struct strings *switches);
+void command_list_switches(struct strings *list);
 
 /* For kreplay itself, run by a captured command: nothing that it starts is to be recorded. */
 void command_leave_capture(void);

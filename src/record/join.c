@@ -46,14 +46,17 @@ static void build_schedules(struct recording *recording)
 	}
 }
 
-static int contents_order(const void *left, const void *right)
+static int bytes_order(struct span a, struct span b)
 {
-	struct span a = (*(struct buffer *const *)left)->contents;
-	struct span b = (*(struct buffer *const *)right)->contents;
-
 	if (a.size != b.size)
 		return a.size < b.size ? -1 : 1;
-	return a.data == b.data ? 0 : memcmp(a.data, b.data, a.size);
+	return a.data == b.data || !a.data || !b.data ? 0 : memcmp(a.data, b.data, a.size);
+}
+
+static int contents_order(const void *left, const void *right)
+{
+	return bytes_order((*(struct buffer *const *)left)->contents,
+			   (*(struct buffer *const *)right)->contents);
 }
 
 /* The smallest are kept, since they tend to be the indexes and sizes that seeded values spoil. */
@@ -69,7 +72,7 @@ static void cap_contents(struct recording *recording)
 				VEC_PUSH(filled, &schedule->buffers[i]);
 	VEC_SORT(filled, contents_order);
 	VEC_EACH (buffer, filled) {
-		if (!span_equal(previous, (*buffer)->contents)) {
+		if (!previous.data || bytes_order(previous, (*buffer)->contents)) {
 			previous = (*buffer)->contents;
 			total += previous.size;
 		}

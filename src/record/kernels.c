@@ -39,7 +39,7 @@ static struct span without_paths(struct recording *recording, struct span ptx)
 {
 	struct strbuf out = STRBUF_INIT;
 
-	if (!span_contains(ptx, ".file"))
+	if (!ptx.data || !span_contains(ptx, ".file"))
 		return ptx;
 	for (struct span line; span_take_line(&ptx, &line);) {
 		struct span rest = line;

@@ -142,41 +142,44 @@ static bool uses_globals(const struct track *track)
 	return false;
 }
 
-void order_steps(struct recording *recording, struct track *track)
+/* Puts the shared writes in *shared, and returns how many strands there are. */
+static size_t split(struct splitter *splitter, struct steps *shared, struct strand *strands)
 {
-	size_t count = track->steps.count;
-
-	if (!count || uses_globals(track))
-		return;
-	struct splitter splitter = {
-		&track->steps, ++recording->visits, { 0 }, xcalloc(count, sizeof(size_t))
-	};
-	size_t *places = xcalloc(count, sizeof *places);
-	VEC(struct strand) strands = { 0 };
-	struct steps ordered = { 0 };
+	size_t count = splitter->steps->count, kept = 0;
 
 	for (size_t i = 0; i < count; i++)
-		splitter.parents[i] = i;
-	visit_uses(&splitter, find_changes);
-	visit_uses(&splitter, join_changers);
-	visit_uses(&splitter, find_readers);
+		splitter->parents[i] = i;
+	visit_uses(splitter, find_changes);
+	visit_uses(splitter, join_changers);
+	visit_uses(splitter, find_readers);
 	for (size_t i = 0; i < count; i++) {
-		size_t root = strand_of(&splitter, i);
+		size_t root = strand_of(splitter, i);
+		struct steps *steps = root == SHARED ? shared : &strands[root].steps;
 
-		if (root != SHARED && !places[root]) {
-			VEC_PUSH(strands, (struct strand){ 0 });
-			places[root] = strands.count;
-		}
-		struct steps *steps =
-			root == SHARED ? &ordered : &strands.items[places[root] - 1].steps;
-
-		VEC_PUSH(*steps, track->steps.items[i]);
+		VEC_PUSH(*steps, splitter->steps->items[i]);
 	}
-	VEC_EACH (strand, strands)
-		find_keys(strand);
-	VEC_SORT(strands, strand_order);
-	VEC_EACH (strand, strands) {
-		bool repeats = track->outside_tests && strand > strands.items &&
+	for (size_t i = 0; i < count; i++)
+		if (strands[i].steps.count)
+			strands[kept++] = strands[i];
+	return kept;
+}
+
+void order_steps(struct recording *recording, struct track *track)
+{
+	if (!track->steps.count || uses_globals(track))
+		return;
+	struct splitter splitter = { .steps = &track->steps,
+				     .visit = ++recording->visits,
+				     .parents = xcalloc(track->steps.count, sizeof(size_t)) };
+	struct strand *strands = xcalloc(track->steps.count, sizeof *strands);
+	struct steps ordered = { 0 };
+	size_t count = split(&splitter, &ordered, strands);
+
+	for (size_t i = 0; i < count; i++)
+		find_keys(&strands[i]);
+	qsort(strands, count, sizeof *strands, strand_order);
+	for (struct strand *strand = strands; strand < strands + count; strand++) {
+		bool repeats = track->outside_tests && strand > strands &&
 			       memcmp(strand->keys, strand[-1].keys,
 				      KEY_CONTENTS * sizeof(struct digest)) == 0;
 
@@ -186,8 +189,7 @@ void order_steps(struct recording *recording, struct track *track)
 	}
 	VEC_RELEASE(track->steps);
 	track->steps = ordered;
-	VEC_RELEASE(strands);
 	VEC_RELEASE(splitter.usages);
 	free(splitter.parents);
-	free(places);
+	free(strands);
 }

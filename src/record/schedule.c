@@ -318,6 +318,8 @@ void schedule_build(struct recording *recording, struct track *track)
 				       .search = track->search,
 				       .origin = track->origin,
 				       .incomplete = track->incomplete };
+	builder.buffers.items = xcalloc(builder.buffers.capacity = 1, sizeof(struct buffer));
+	builder.backings.items = xcalloc(builder.backings.capacity = 1, sizeof(struct backing));
 	if (survey(&builder, &track->steps)) {
 		for (size_t i = 0; i < track->steps.count; i++)
 			add_step(&builder, track->steps.items[i], i);

@@ -171,3 +171,23 @@ def test_a_driver_that_cannot_describe_parameters(project):
     capture = project.script(program, options=["--device", "auto"], LD_LIBRARY_PATH=search)
     assert "on the GPU" in capture.stderr and capture.steps() == ["k 1 struct out0 4"]
     assert capture.schedule["launches"][0]["args"][1]["bytes"] == "0" * 14 + "40" + "0" * 48
+
+
+def test_a_forked_child_can_load_a_cubin_of_its_parents(project):
+    capture = project.script("""
+        cubin = compiled(source(), product="CUBIN")
+        if os.fork() == 0:
+            print(download(apply(load(cubin), upload()))[1], flush=True)
+            os._exit(0)
+        os.wait()
+    """)
+    assert capture.stdout == "2.0\n" and capture.kernels["k"]["language"] == "cuda"
+
+
+def test_a_projects_header_is_recorded_though_it_is_named_like_cudas(project):
+    project.write("nvidia/cuda_work/include/device_math.h", "#define A 1")
+    capture = project.script("""
+        text = source("y[i] = A;", prelude="#include <device_math.h>")
+        compiled(text, "-Invidia/cuda_work/include")
+    """)
+    assert list(capture.kernels["k"]["files"]) == ["nvidia/cuda_work/include/device_math.h"]

@@ -26,7 +26,8 @@ static bool pack_params(const struct kernel_info *info, void **params, void **ex
 
 CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
 {
-	*work = (struct work){ .type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel = (struct kernel *)params->function };
+	*work = (struct work){ .type = CU_GRAPH_NODE_TYPE_KERNEL,
+			       .kernel = (struct kernel *)params->function };
 	if (!kernel_is_loaded(work->kernel))
 		return CUDA_ERROR_INVALID_HANDLE;
 	const struct kernel_info *info = kernel_describe(work->kernel);
@@ -97,13 +98,14 @@ void work_release(struct work *work)
 		graph_free(work->child);
 	}
 	*work = (struct work){ .type = CU_GRAPH_NODE_TYPE_EMPTY };
-}
+} /* NOLINT(clang-analyzer-unix.Malloc): it loses track of `type` beside the union */
 
 CUresult work_run(const struct work *work)
 {
 	switch (work->disabled ? CU_GRAPH_NODE_TYPE_EMPTY : work->type) {
 	case CU_GRAPH_NODE_TYPE_KERNEL:
-		return kernel_is_loaded(work->kernel) ? kernel_launch(work->kernel, &work->launch) : CUDA_ERROR_INVALID_HANDLE;
+		return kernel_is_loaded(work->kernel) ? kernel_launch(work->kernel, &work->launch)
+						      : CUDA_ERROR_INVALID_HANDLE;
 	case CU_GRAPH_NODE_TYPE_MEMCPY:
 		return copy_run(&work->copy);
 	case CU_GRAPH_NODE_TYPE_MEMSET:
@@ -130,9 +132,15 @@ static CUresult launch(const CUDA_KERNEL_NODE_PARAMS_v1 *params, bool cooperativ
 
 #define SHAPE_PARAMS                                                                               \
 	CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,  \
-		unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **params
+		unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,        \
+		void **params
 #define SHAPE(extra)                                                                               \
-	(&(CUDA_KERNEL_NODE_PARAMS_v1){ function, { grid_x, grid_y, grid_z }, { block_x, block_y, block_z }, shared_bytes, params, extra })
+	(&(CUDA_KERNEL_NODE_PARAMS_v1){ function,                                                  \
+					{ grid_x, grid_y, grid_z },                                \
+					{ block_x, block_y, block_z },                             \
+					shared_bytes,                                              \
+					params,                                                    \
+					extra })
 
 ENTRY_TWIN(_ptsz, cuLaunchKernel, 4000, (SHAPE_PARAMS, void **extra))
 {
@@ -144,9 +152,12 @@ ENTRY_TWIN(_ptsz, cuLaunchCooperativeKernel, 9000, (SHAPE_PARAMS))
 	return launch(SHAPE(NULL), true, stream);
 }
 
-ENTRY_TWIN(_ptsz, cuLaunchKernelEx, 11060, (const CUlaunchConfig *config, CUfunction function, void **params, void **extra))
+ENTRY_TWIN(_ptsz, cuLaunchKernelEx, 11060,
+	   (const CUlaunchConfig *config, CUfunction function, void **params, void **extra))
 {
-	CUDA_KERNEL_NODE_PARAMS_v1 shape = { .function = function, .params = params, .extra = extra };
+	CUDA_KERNEL_NODE_PARAMS_v1 shape = { .function = function,
+					     .params = params,
+					     .extra = extra };
 	bool cooperative = false;
 
 	if (!config || (config->attribute_count && !config->attributes))
@@ -159,7 +170,8 @@ ENTRY_TWIN(_ptsz, cuLaunchKernelEx, 11060, (const CUlaunchConfig *config, CUfunc
 
 		if (config->attributes[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
 			cooperative = numbers[0];
-		if (config->attributes[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && numbers[0] * numbers[1] * numbers[2] > 1)
+		if (config->attributes[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+		    numbers[0] * numbers[1] * numbers[2] > 1)
 			return CUDA_ERROR_NOT_SUPPORTED;
 	}
 	return launch(&shape, cooperative, config->stream);
