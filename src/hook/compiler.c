@@ -119,8 +119,10 @@ static void note_opened(const char *path, const char *mode)
 	    !strncmp(resolved, "/proc/", 6) || !strncmp(resolved, "/sys/", 5))
 		return;
 	struct span text = read_whole_file(path);
+	bool is_utf16 = span_starts(text, "\xff\xfe") || span_starts(text, "\xfe\xff");
 
-	if (text.data && !memchr(text.data, '\0', text.size)) { /* not a precompiled header */
+	/* Anything else with a NUL in it is a precompiled header. */
+	if (text.data && (is_utf16 || !memchr(text.data, '\0', text.size))) {
 		journal_lock();
 		add_text(&compiling->files, path, text);
 		journal_unlock();

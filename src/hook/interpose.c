@@ -19,66 +19,69 @@ bool hook_is_active(void)
 	return journal_control() != NULL;
 }
 
-static const void *dynamic_table(const struct dl_phdr_info *object, ElfW(Sxword) tag)
+/* A sanitizer calls dlsym while it starts, before the C library's functions that it replaces can
+ * be used. So what leads up to the real dlsym calls none of them. */
+static const char *after_prefix(const char *text, const char *prefix)
 {
-	for (size_t i = 0; i < object->dlpi_phnum; i++) {
-		if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
-			continue;
-		const ElfW(Dyn) *entry = (void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+	for (; *prefix; prefix++, text++)
+		if (*text != *prefix)
+			return NULL;
+	return text;
+}
 
-		for (; entry->d_tag != DT_NULL; entry++) {
-			ElfW(Addr) at = entry->d_un.d_ptr;
+static bool is_c_library(const char *path)
+{
+	for (; path && *path; path++)
+		if (after_prefix(path, "/libc.so") || after_prefix(path, "/libdl.so"))
+			return true;
+	return false;
+}
 
-			if (entry->d_tag ==
-			    tag) /* the loader relocates these, if it can write them */
-				return (void *)(at < object->dlpi_addr ? object->dlpi_addr + at
-								       : at);
-		}
+static const void *dynamic_table(const struct link_map *object, ElfW(Sxword) tag)
+{
+	for (const ElfW(Dyn) *entry = object->l_ld; entry->d_tag != DT_NULL; entry++) {
+		ElfW(Addr) at = entry->d_un.d_ptr;
+
+		if (entry->d_tag == tag) /* the loader relocates these, if it can write them */
+			return (void *)(at < object->l_addr ? object->l_addr + at : at);
 	}
 	return NULL;
 }
 
-struct symbol_search {
-	const char *name;
-	void *found;
-};
-
 /* Reads a library's GNU hash table, since the usual way to find dlsym would be dlsym. */
-static int search_c_library(struct dl_phdr_info *object, size_t size, void *data)
+static void *search_library(const struct link_map *object, const char *name)
 {
-	struct symbol_search *search = data;
-	const char *file = basename(object->dlpi_name ? object->dlpi_name : "");
-
-	(void)size;
-	if (strncmp(file, "libc.so", 7) && strncmp(file, "libdl.so", 8))
-		return 0;
 	const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
 	const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
 	const char *names = dynamic_table(object, DT_STRTAB);
 	uint32_t hash = 5381;
 
 	if (!table || !symbols || !names)
-		return 0;
-	for (const char *c = search->name; *c; c++)
+		return NULL;
+	for (const char *c = name; *c; c++)
 		hash = hash * 33 + (unsigned char)*c;
 	const uint32_t *buckets = (const uint32_t *)((const ElfW(Addr) *)(table + 4) + table[2]);
 	const uint32_t *chains = buckets + table[0] - table[1];
 
-	for (uint32_t i = buckets[hash % table[0]]; i; i = chains[i] & 1 ? 0 : i + 1)
-		if (symbols[i].st_shndx && strcmp(names + symbols[i].st_name, search->name) == 0)
-			search->found = (void *)(object->dlpi_addr + symbols[i].st_value);
-	return search->found != NULL;
+	for (uint32_t i = buckets[hash % table[0]]; i; i = chains[i] & 1 ? 0 : i + 1) {
+		const char *rest = after_prefix(names + symbols[i].st_name, name);
+
+		if (symbols[i].st_shndx && rest && !*rest)
+			return (void *)(object->l_addr + symbols[i].st_value);
+	}
+	return NULL;
 }
 
 static void *loader_function(const char *name, void **cache)
 {
-	struct symbol_search search = { name, __atomic_load_n(cache, __ATOMIC_RELAXED) };
+	void *found = __atomic_load_n(cache, __ATOMIC_RELAXED);
 
-	if (!search.found) {
-		dl_iterate_phdr(search_c_library, &search);
-		__atomic_store_n(cache, search.found, __ATOMIC_RELAXED);
-	}
-	return search.found;
+	for (const struct link_map *object = _r_debug.r_map; !found && object;
+	     object = object->l_next)
+		if (is_c_library(object->l_name))
+			found = search_library(object, name);
+	__atomic_store_n(cache, found, __ATOMIC_RELAXED);
+	return found;
 }
 
 static dlsym_fn *real_dlsym(void)
@@ -174,7 +177,7 @@ static void *bind_thunk(const struct hook *hook, void *real)
 
 static const struct hook *hook_named(const char *name)
 {
-	if (!name || (strncmp(name, "cu", 2) && strncmp(name, "nv", 2)))
+	if (!name || !(after_prefix(name, "cu") || after_prefix(name, "nv")))
 		return NULL;
 	for (const struct hook **row = __start_kreplay_hooks; row < __stop_kreplay_hooks; row++) {
 		size_t size = strlen((*row)->name);

@@ -27,6 +27,15 @@ def test_the_plain_c_example(project, options):
     assert SCALE.splitlines()[line - 1] == "int main(void)"
 
 
+@pytest.mark.parametrize("options", [[], ["-static-libasan"]], ids=["shared", "static"])
+def test_a_program_built_with_a_sanitizer(project, options):
+    try:
+        built = project.build("scale", SCALE, "-fsanitize=address", *options, *c_compiler_options())
+    except subprocess.CalledProcessError:
+        pytest.skip("the compiler has no AddressSanitizer")
+    assert project.capture(built, ASAN_OPTIONS="detect_leaks=0").steps() == STEPS
+
+
 def test_a_plugin_that_keeps_its_libraries_to_itself(project):
     plugin = project.build("plugin", SCALE, "-shared", "-fPIC", *c_compiler_options())
     host = f"""
@@ -78,8 +87,8 @@ def test_other_lookups_behave_as_without_the_hook(project):
 
 def test_the_hook_needs_only_the_c_library():
     headers = subprocess.check_output(["objdump", "-p", BUILD / "parts/libkreplay-hook.so"])
-    needed = set(re.findall(r"NEEDED\s+(\S+)\.so", headers.decode()))
-    assert "libc" in needed and needed <= {"libc", "libdl", "libpthread"}
+    needed = set(re.findall(r"NEEDED\s+(\w+)", headers.decode()))
+    assert "libc" in needed and needed <= {"libc", "libdl", "libpthread", "ld"}
 
 
 def header(name):

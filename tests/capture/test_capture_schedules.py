@@ -202,3 +202,15 @@ def test_a_forked_child_can_run_large_grids(project):
         os.wait()
     """)
     assert capture.stdout == "65537.0\n"
+
+
+def test_candidates_that_only_one_run_tried_fail_nothing_but_an_edited_one_does(project, diff):
+    program = """
+        os.environ["KREPLAY_SEARCH"] = "tuning"
+        k = kernel(f"y[i] = x[i] * {sys.argv[1]};")
+        for block in map(int, sys.argv[2:]):
+            apply(k, upload(), grid=N // block, block=block)
+    """
+    base = project.script(program, "2", "16", "32").path
+    assert diff(base, project.script(program, "2", "32", "64").path).status == 0
+    assert diff(base, project.script(program, "3", "16", "32").path).status == 1
