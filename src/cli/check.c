@@ -1,6 +1,7 @@
 #include "cli/check.h"
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "capture/capture.h"
 #include "compare/benchmarks.h"
@@ -140,6 +141,7 @@ int check_report(const struct options *options, struct outcome *outcome)
 {
 	struct error error;
 
+	progress_clear();
 	if (options->json && !json_report_write(options->json, outcome, &error))
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
 	terminal_report(stdout, outcome);

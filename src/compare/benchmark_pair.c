@@ -185,10 +185,15 @@ static void add_row(const struct benchmark_pair *pair, const char *status, struc
 				     .head = NAN,
 				     .anchor = NAN };
 
-	if (result_has_value(base) && text_equal(base->unit.dimension, shown->unit.dimension))
+	if (result_has_value(base) && text_equal(base->unit.dimension, shown->unit.dimension)) {
 		row.base = base->measure.value / scale;
+		row.base_range[0] = base->measure.low / scale;
+		row.base_range[1] = base->measure.high / scale;
+	}
 	if (result_has_value(head)) {
 		row.head = head->measure.value / scale;
+		row.head_range[0] = head->measure.low / scale;
+		row.head_range[1] = head->measure.high / scale;
 		row.samples = head->measure.count;
 	}
 	if (track) {

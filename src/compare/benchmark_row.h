@@ -11,7 +11,8 @@ struct benchmark_row {
 	const char *unit;   /* "" if it has none */
 	const char *better; /* "lower", "higher" or NULL */
 	double base, head;
-	size_t samples; /* of head, outliers left out */
+	double base_range[2], head_range[2]; /* of the samples, outliers left out */
+	size_t samples;                      /* of head, outliers left out */
 
 	/* With history: */
 	double anchor;

@@ -14,6 +14,7 @@ struct kernel_pair {
 	struct digest key[SIDES];
 	const struct kernel *sides[SIDES];
 	const struct schedule *schedule; /* the first that launches it; or NULL */
+	size_t schedule_index;           /* of its pair, if that schedule is one of head */
 	bool same_inputs;
 	bool judged;
 	struct kernel_verdict verdict;
@@ -44,8 +45,9 @@ struct comparison {
 	struct builder *builder, *search_builder;
 	struct fleet fleet;
 	bool compilers_differ;
-	bool profiling; /* there is only a head */
-	size_t undone;  /* things that --time-budget left */
+	bool profiling;      /* there is only a head */
+	size_t undone;       /* things that --time-budget left */
+	size_t disassembled; /* kernels */
 
 	VEC(struct schedule_pair) schedules;
 	VEC(struct kernel_pair *) kernels;
@@ -101,6 +103,12 @@ void kernels_judge(struct comparison *comparison);
 
 /* kernel_report.c */
 void kernels_report(struct comparison *comparison);
+
+/* explain.c. Adds evidence to the finding about a pair. */
+void explain_kernel(struct comparison *comparison, const struct kernel_pair *pair,
+		    struct finding *finding);
+void explain_schedule(struct comparison *comparison, const struct schedule_pair *pair,
+		      struct finding *finding);
 
 /* launching.c */
 /* Settles which device the reports name, and opens it if it is a GPU. */

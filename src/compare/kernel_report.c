@@ -167,6 +167,7 @@ static void report_pair(struct comparison *comparison, const struct kernel_pair 
 	struct outcome *outcome = comparison->outcome;
 	enum kernel_change change = pair->verdict.change;
 	bool undone = change == KERNEL_UNJUDGED && pair->verdict.message;
+	size_t index = outcome->findings.count;
 
 	comparison->undone += undone;
 	if (undone)
@@ -183,6 +184,8 @@ static void report_pair(struct comparison *comparison, const struct kernel_pair 
 		 comparison_head_is_whole(comparison))
 		add_finding(outcome, pair, FINDING_REMOVED,
 			    "a kernel with no schedule is on base only");
+	if (index < outcome->findings.count)
+		explain_kernel(comparison, pair, &outcome->findings.items[index]);
 }
 
 static void count_kernels(struct comparison *comparison)

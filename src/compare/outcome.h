@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "capture/origin.h"
 #include "compare/benchmark_row.h"
+#include "compare/evidence.h"
 #include "compare/measurements.h"
 #include "driver/cpu_device.h"
 #include "replay/resources.h"
@@ -54,6 +55,12 @@ struct finding {
 	struct origin origin;
 	const struct resources *base_resources, *head_resources;
 	const struct cost *cost;
+	const struct source_edit *edits;
+	size_t edit_count;
+	const char *fusions;           /* a line for each set of launches that was fused or split */
+	const struct exhibit *exhibit; /* only if the settings ask for exhibits */
+	double occupancy[2];           /* on base and head, from 0 to 1 */
+	bool has_occupancy;
 	bool has_change;
 	double change;  /* head / base - 1 */
 	unsigned hides; /* for `unclear`: the kinds that could not be ruled out */

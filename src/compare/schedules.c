@@ -130,6 +130,7 @@ static void report_difference(struct comparison *comparison, const struct schedu
 	costs_attach(outcome, finding, pair->cost,
 		     rules_apply(comparison->settings, head, NULL).count_threshold);
 	finding->advisory = pair->rivals;
+	explain_schedule(comparison, pair, finding);
 }
 
 void schedules_report(struct comparison *comparison)

@@ -33,6 +33,7 @@ struct compare_settings {
 	struct tolerance rtol, atol;
 	double count_threshold; /* percent; 0 gates nothing */
 	const char *keep;       /* a folder for reproducers; or NULL */
+	bool exhibits;          /* keep listings and graphs for the HTML report */
 	struct name_settings kernels, schedules;
 	struct bench_settings bench;
 };

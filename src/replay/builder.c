@@ -4,6 +4,7 @@
 #include "base/cleanup.h"
 #include "base/machine.h"
 #include "base/map.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "replay/job.h"
 
@@ -160,6 +161,7 @@ static void take_reply(void *context, size_t job, const struct job_outcome *outc
 	job_take_reply(&builder->context, builder->jobs.items[job], outcome);
 	finish(builder, builder->jobs.items[job], &met_again);
 	builder->compile_count += outcome->end != JOB_UNDONE;
+	progress_advance(PROGRESS_COMPILE);
 }
 
 static bool start_pool(struct builder *builder, struct error *error)
@@ -225,6 +227,7 @@ bool builder_run(struct builder *builder, enum build_order order, struct error *
 		return false;
 	struct pool_jobs jobs = { builder->jobs.count, builder, put_request, take_reply };
 
+	progress_expect(PROGRESS_COMPILE, jobs.count);
 	if (order == IN_BEST_ORDER)
 		VEC_SORT(builder->jobs, budget_is_set() ? shortest_first : longest_first);
 	if (jobs.count && !((builder->pool || start_pool(builder, error)) &&

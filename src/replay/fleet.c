@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/fiber.h"
+#include "base/progress.h"
 
 enum { PAUSE_MILLISECONDS = 5 };
 
@@ -45,6 +46,7 @@ static bool serve(struct dispatch *dispatch, struct device *device, struct error
 
 		if (!device_restart(device, error) || !jobs->run(jobs->context, job, device, error))
 			return false;
+		progress_advance(PROGRESS_DEVICE);
 	}
 	return true;
 }
@@ -78,6 +80,7 @@ bool fleet_run(struct fleet *fleet, const struct fleet_jobs *jobs, struct error 
 			return false;
 		VEC_PUSH(fleet->devices, device);
 	}
+	progress_expect(PROGRESS_DEVICE, jobs->count);
 	fibers_run(fleet->devices.count + (jobs->builder != NULL), work, &dispatch);
 	return !dispatch.failed;
 }

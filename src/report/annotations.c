@@ -1,11 +1,12 @@
 #include "report/annotations.h"
 
 #include "base/text.h"
-#include "compare/outcome.h"
 #include "report/headline.h"
+#include "report/sample.h"
 
 /* The runner cuts a message at 4,096 UTF-16 units, and a title at 255. */
 enum { PER_LEVEL = 10, MESSAGE_LIMIT = 3500, TITLE_LIMIT = 200, FILE_LIMIT = 4096 };
+enum { MOST_MEMBERS = 5 };
 
 enum level { LEVEL_ERROR, LEVEL_WARNING, LEVEL_NOTICE, LEVEL_COUNT };
 static const char *const level_names[] = { "error", "warning", "notice" };
@@ -75,14 +76,15 @@ static bool quota_take(struct quota *quota, enum level level)
 	return quota->used[level]++ < PER_LEVEL;
 }
 
-static size_t count_left_out(const struct outcome *outcome, struct quota quota)
+static size_t count_left_out(const struct outcome *outcome, const struct groups *groups,
+			     struct quota quota)
 {
 	size_t left_out = 0;
 
 	VEC_EACH (note, outcome->notes)
 		quota_take(&quota, note_level(note));
-	VEC_EACH (finding, outcome->findings)
-		left_out += !quota_take(&quota, finding_level(finding));
+	VEC_EACH (group, *groups)
+		left_out += quota_take(&quota, finding_level(group->example)) ? 0 : group->count;
 	return left_out;
 }
 
@@ -111,34 +113,68 @@ static void print_headline(FILE *stream, const struct outcome *outcome, size_t l
 	strbuf_release(&message);
 }
 
-/* The message repeats the kind and the name, because the job's log shows no titles. */
-static void print_finding(FILE *stream, const struct finding *finding)
+static void add_members(struct strbuf *out, const struct group *group)
 {
-	struct strbuf title = STRBUF_INIT, message = STRBUF_INIT;
+	if (group_is_uniform(group)) {
+		strbuf_puts(out, "\nIn ");
+		sample_add_names(out, group, MOST_MEMBERS);
+		return;
+	}
+	for (size_t i = 0; i < MIN_OF(group->count, MOST_MEMBERS); i++) {
+		const struct finding *member = group->members[i];
 
-	strbuf_printf(&title, "%s: %s", finding_kind_name(finding->kind), finding->name);
+		strbuf_putc(out, '\n');
+		sample_add_name(out, member);
+		strbuf_printf(out, ": %s", member->message);
+		if (member->fusions && member != group->example)
+			strbuf_printf(out, "; %.*s", (int)strcspn(member->fusions, "\n"),
+				      member->fusions);
+	}
+	if (group->count > MOST_MEMBERS)
+		strbuf_printf(out, "\nand %zu more", group->count - MOST_MEMBERS);
+}
+
+/* The message repeats the kind and the name, because the job's log shows no titles. */
+static void print_group(FILE *stream, const struct group *group)
+{
+	const struct finding *example = group->example;
+	struct strbuf title = STRBUF_INIT, message = STRBUF_INIT, sample = STRBUF_INIT;
+
+	strbuf_printf(&title, "%s: %s", finding_kind_name(example->kind), group->title);
 	strbuf_add(&message, title.data, text_cut(strbuf_span(&title), TITLE_LIMIT));
-	if (finding->schedule && !text_equal(finding->schedule, finding->name))
-		strbuf_printf(&message, " in %s", finding->schedule);
-	strbuf_printf(&message, ": %s", finding->message);
-	add_line(&message, "", finding->detail);
-	print_command(stream, finding_level(finding), title.data, finding->origin, message.data);
+	if (group->count == 1 && example->schedule && !text_equal(example->schedule, example->name))
+		strbuf_printf(&message, " in %s", example->schedule);
+	strbuf_printf(&message, ": %s", group->cause);
+	sample_add(&sample, group);
+	if (sample.size) {
+		if (group->count > 1)
+			strbuf_printf(&message, "\nFor example %s:", example->name);
+		strbuf_printf(&message, "\n%.*s", (int)sample.size - text_ends(sample.data, "\n"),
+			      sample.data);
+	}
+	if (group->count > 1)
+		add_members(&message, group);
+	print_command(stream, finding_level(example), title.data, group_origin(group),
+		      message.data);
+	strbuf_release(&sample);
 	strbuf_release(&message);
 	strbuf_release(&title);
 }
 
 void annotations_print(FILE *stream, const struct outcome *outcome)
 {
+	struct groups groups = groups_of(outcome);
 	struct quota quota = { 0 };
 
 	quota_take(&quota, headline_level(outcome));
-	print_headline(stream, outcome, count_left_out(outcome, quota));
+	print_headline(stream, outcome, count_left_out(outcome, &groups, quota));
 	VEC_EACH (note, outcome->notes)
 		if (quota_take(&quota, note_level(note)))
 			print_command(stream, note_level(note), "kreplay", (struct origin){ 0 },
 				      note->text);
-	VEC_EACH (finding, outcome->findings)
-		if (quota_take(&quota, finding_level(finding)))
-			print_finding(stream, finding);
+	VEC_EACH (group, groups)
+		if (quota_take(&quota, finding_level(group->example)))
+			print_group(stream, group);
+	groups_release(&groups);
 	fflush(stream);
 }

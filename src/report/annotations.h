@@ -1,7 +1,7 @@
 /* annotations.h - an outcome as the runner's ::error, ::warning and ::notice commands.
  *
- * The runner keeps ten of each level, so the totals come first, then the notes, then the findings
- * in the outcome's order, and the totals say how many did not fit.
+ * The runner keeps ten of each level, so the totals come first, then the notes, then one for
+ * each group of findings, and the totals say how many findings did not fit.
  */
 #ifndef KREPLAY_REPORT_ANNOTATIONS_H
 #define KREPLAY_REPORT_ANNOTATIONS_H

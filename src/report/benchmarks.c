@@ -14,6 +14,14 @@ static cJSON *number_json(double value)
 	return isfinite(value) ? cJSON_CreateRaw(text) : cJSON_CreateNull();
 }
 
+static void add_range(cJSON *object, const char *key, const double range[2])
+{
+	cJSON *ends = range[0] < range[1] ? cJSON_AddArrayToObject(object, key) : NULL;
+
+	for (int i = 0; ends && i < 2; i++)
+		cJSON_AddItemToArray(ends, number_json(range[i]));
+}
+
 static cJSON *row_json(const struct benchmark_row *row)
 {
 	cJSON *object = cJSON_CreateObject();
@@ -25,6 +33,8 @@ static cJSON *row_json(const struct benchmark_row *row)
 			      row->better ? json_text(row->better) : cJSON_CreateNull());
 	cJSON_AddItemToObject(object, "base", number_json(row->base));
 	cJSON_AddItemToObject(object, "head", number_json(row->head));
+	add_range(object, "base_range", row->base_range);
+	add_range(object, "head_range", row->head_range);
 	cJSON_AddNumberToObject(object, "samples", (double)row->samples);
 	if (!row->trend_count)
 		return object;

@@ -32,6 +32,9 @@ static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcom
 			      outcome->schedules.launched, device, outcome->schedules.judged);
 	else
 		strbuf_printf(out, "launched none on %s", device);
+	if (outcome->kernels.unjudged)
+		strbuf_printf(out, "; left %zu more kernel%s unjudged", outcome->kernels.unjudged,
+			      text_plural(outcome->kernels.unjudged));
 	if (outcome->schedules.unlaunched)
 		strbuf_printf(out, "; --launch none left the results of %zu changed unjudged",
 			      outcome->schedules.unlaunched);

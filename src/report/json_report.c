@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "compare/outcome.h"
 #include "report/benchmarks.h"
+#include "report/explained.h"
 #include "report/measured.h"
 
 enum { REPORT_VERSION = 1 };
@@ -64,6 +65,7 @@ static cJSON *finding_object(const struct finding *finding)
 			add_count(origin, "line", finding->origin.line);
 	}
 	add_measures(object, finding);
+	explained_add_evidence(object, finding);
 	return object;
 }
 
@@ -99,7 +101,7 @@ static void add_benchmarks(cJSON *report, const struct outcome *outcome)
 	cJSON_AddItemToObject(benchmarks, "results", benchmark_rows_json(outcome));
 }
 
-static cJSON *report_object(const struct outcome *outcome)
+cJSON *json_report_build(const struct outcome *outcome)
 {
 	cJSON *report = cJSON_CreateObject();
 
@@ -125,6 +127,7 @@ static cJSON *report_object(const struct outcome *outcome)
 		cJSON_AddItemToArray(notes, json_text(note->text));
 	VEC_EACH (finding, outcome->findings)
 		cJSON_AddItemToArray(findings, finding_object(finding));
+	explained_add_summary(report, outcome);
 	measured_add_json(report, &outcome->measured);
 	add_benchmarks(report, outcome);
 	return report;
@@ -132,7 +135,7 @@ static cJSON *report_object(const struct outcome *outcome)
 
 bool json_report_write(const char *path, const struct outcome *outcome, struct error *error)
 {
-	cJSON *report = report_object(outcome);
+	cJSON *report = json_report_build(outcome);
 	char *printed = cJSON_Print(report);
 	struct strbuf text = STRBUF_INIT;
 

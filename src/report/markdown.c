@@ -1,109 +1,28 @@
 #include "report/markdown.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <strings.h>
 
-#include "base/map.h"
 #include "base/text.h"
-#include "compare/outcome.h"
 #include "report/benchmarks.h"
 #include "report/headline.h"
+#include "report/markup.h"
+#include "report/sample.h"
+#include "report/totals.h"
 
 enum {
-	NAME_LIMIT = 300,
-	TEXT_LIMIT = 2000,
-	DETAIL_LIMIT = 8000,
-	MAX_DETAILS = 50,
+	OPEN_GROUPS = 5, /* the rest are folded */
+	OPEN_MEMBERS = 8,
+	MOST_GROUPS = 200,
+	MOST_NAMES = 5,
 	CLOSING_ROOM = 500, /* for the lines that count what was left out */
 };
-
-/* Invisible, and it keeps GitHub from seeing a mention, a reference or an address. */
-#define WORD_JOINER "&#8288;"
-
-/* Valid UTF-8 of about `limit` bytes at most, with a blank for each control character not kept. */
-static struct strbuf cleaned(const char *text, size_t limit, const char *kept)
-{
-	struct span whole = span_of(text ? text : "");
-	struct span part = { whole.data, text_cut(whole, limit) };
-	struct strbuf clean = STRBUF_INIT;
-
-	text_add_utf8(&clean, part);
-	for (char *c = clean.data; *c; c++)
-		if (iscntrl((unsigned char)*c) && !strchr(kept, *c))
-			*c = ' ';
-	if (part.size < whole.size)
-		strbuf_puts(&clean, "...");
-	return clean;
-}
-
-static bool is_markup(char before, char c, char after)
-{
-	/* These two are left alone where they mean nothing, so that names and flags stay legible.
-	 */
-	if (c == '_')
-		return !isalnum((unsigned char)before) || !isalnum((unsigned char)after);
-	if (c == '(')
-		return before == ']';
-	return strchr("\\`*~|<>&$", c);
-}
-
-static bool starts_a_link(const char *start, const char *at)
-{
-	return *at == '@' || *at == '#' || text_starts(at, "://") ||
-	       (at - start >= 2 && strncasecmp(at - 2, "www.", 4) == 0);
-}
-
-/* Foreign text inside a line, which the caller has begun with text of its own. */
-static void add_text(struct strbuf *out, const char *text, size_t limit)
-{
-	struct strbuf clean = cleaned(text, limit, "");
-
-	for (const char *c = clean.data; *c; c++) {
-		if (is_markup(c > clean.data ? c[-1] : ' ', *c, c[1]))
-			strbuf_putc(out, '\\');
-		strbuf_putc(out, *c);
-		if (starts_a_link(clean.data, c))
-			strbuf_puts(out, WORD_JOINER);
-	}
-	strbuf_release(&clean);
-}
-
-static void add_name(struct strbuf *out, const char *name)
-{
-	strbuf_puts(out, "<code>");
-	add_text(out, name, NAME_LIMIT);
-	strbuf_puts(out, "</code>");
-}
-
-static void add_code_block(struct strbuf *out, const char *language, const char *text)
-{
-	struct strbuf clean = cleaned(text, DETAIL_LIMIT, "\n\t"), fence = STRBUF_INIT;
-
-	/* Only a run of backticks as long as the fence could close it. */
-	for (strbuf_puts(&fence, "```"); strstr(clean.data, fence.data);)
-		strbuf_puts(&fence, "```");
-	strbuf_printf(out, "%s%s\n%s%s%s\n\n", fence.data, language, clean.data,
-		      text_ends(clean.data, "\n") ? "" : "\n", fence.data);
-	strbuf_release(&fence);
-	strbuf_release(&clean);
-}
-
-static void add_paragraph(struct strbuf *out, const char *label, const char *text)
-{
-	if (!text || !*text)
-		return;
-	strbuf_printf(out, "**%s:** ", label);
-	add_text(out, text, TEXT_LIMIT);
-	strbuf_puts(out, "\n\n");
-}
 
 static void add_baseline(struct strbuf *out, const struct outcome *outcome)
 {
 	const char *url = outcome->baseline.url;
 
-	add_paragraph(out, "Baseline", outcome->baseline.description);
+	markup_add_paragraph(out, "Baseline", outcome->baseline.description);
 	if (outcome->baseline.description && url && !strpbrk(url, "<>\\\r\n")) {
 		strbuf_set_size(out, out->size - strlen("\n\n"));
 		strbuf_printf(out, " ([open the run](<%s>))\n\n", url);
@@ -126,158 +45,204 @@ static void add_left_out(struct strbuf *out, size_t count, const char *what)
 			      text_plural(count));
 }
 
+static void add_device(struct strbuf *out, const struct outcome *outcome)
+{
+	struct strbuf device = STRBUF_INIT;
+
+	if (text_equal(outcome->device, "gpu"))
+		strbuf_puts(&device, outcome->device_name ? outcome->device_name : "a GPU");
+	else if (outcome->device)
+		strbuf_puts(&device, "the CPU device, which checks results and counts work");
+	if (device.size && outcome->compiler)
+		strbuf_printf(&device, "; compiled by %s", outcome->compiler);
+	markup_add_paragraph(out, "Device", device.data);
+	strbuf_release(&device);
+}
+
 static void add_head(struct strbuf *out, const struct outcome *outcome, size_t limit)
 {
-	struct strbuf coverage = STRBUF_INIT;
+	struct strbuf text = STRBUF_INIT;
 	size_t shown = 0;
 
 	strbuf_puts(out, "## kreplay ");
 	headline_add_totals(out, outcome);
 	strbuf_puts(out, "\n\n");
-	add_paragraph(out, "Why", outcome->why);
-	add_paragraph(out, "Next", outcome->next_step);
+	markup_add_paragraph(out, "Why", outcome->why);
+	markup_add_paragraph(out, "Next", outcome->next_step);
 	VEC_EACH (note, outcome->notes) {
 		size_t mark = out->size;
 
-		add_paragraph(out, note->warning ? "Warning" : "Note", note->text);
+		markup_add_paragraph(out, note->warning ? "Warning" : "Note", note->text);
 		shown += keep_if_it_fits(out, mark, limit);
 	}
 	add_left_out(out, outcome->notes.count - shown, "note");
-	headline_add_coverage(&coverage, outcome);
-	add_paragraph(out, "Judged", coverage.data);
-	strbuf_release(&coverage);
 	add_baseline(out, outcome);
-	add_paragraph(out, "Compiler", outcome->compiler);
-	add_paragraph(out, "Device", outcome->device_name);
+	add_device(out, outcome);
+	headline_add_coverage(&text, outcome);
+	markup_add_paragraph(out, "Judged", text.data);
+	for (size_t i = 0; i < SETBACK_COUNT; i++) {
+		size_t mark = out->size;
+
+		strbuf_set_size(&text, 0);
+		setback_add_kernels(&text, &setbacks[i], outcome, MOST_NAMES);
+		markup_add_paragraph(out, setbacks[i].words, text.data);
+		keep_if_it_fits(out, mark, 2 * limit);
+	}
+	strbuf_release(&text);
 }
 
-static void add_row(struct strbuf *out, const struct finding *finding)
+static void add_totals(struct strbuf *out, struct totals totals)
 {
-	const char *effect = finding->accepted ? "accepted" : "reported";
+	if (!totals.findings)
+		return;
+	strbuf_printf(out,
+		      "<details><summary>Totals over %zu changed %s%s</summary>\n\n"
+		      "| | Base | Head | Change | Helped | Hurt |\n|---|--:|--:|--:|--:|--:|\n",
+		      totals.findings, totals.noun, text_plural(totals.findings));
+	for (const struct total *row = totals.rows; row < totals.rows + totals.count; row++) {
+		strbuf_printf(out, "| %s | %" PRIu64 " | %" PRIu64 " | ", row->words, row->base,
+			      row->head);
+		if (row->base != row->head)
+			total_add_change(out, row);
+		strbuf_printf(out, " | %zu | %zu |\n", row->helped, row->hurt);
+	}
+	strbuf_puts(out, "\n</details>\n\n");
+}
 
-	strbuf_printf(out, "| %s | %s | ", finding->fails ? "**fails**" : effect,
-		      finding_kind_name(finding->kind));
-	add_name(out, finding->name);
+static void add_place(struct strbuf *out, const struct finding *finding, struct origin origin)
+{
+	markup_add_name(out, finding->name);
 	if (finding->schedule && !text_equal(finding->schedule, finding->name)) {
 		strbuf_puts(out, " in ");
-		add_name(out, finding->schedule);
+		markup_add_name(out, finding->schedule);
 	}
-	if (finding->origin.file) {
-		strbuf_puts(out, "<br>");
-		add_text(out, finding->origin.file, NAME_LIMIT);
-		if (finding->origin.line)
-			strbuf_printf(out, ":%u", finding->origin.line);
-	}
+	if (!origin.file)
+		return;
+	strbuf_puts(out, " at ");
+	markup_add_text(out, origin.file);
+	if (origin.line)
+		strbuf_printf(out, ":%u", origin.line);
+}
+
+static void add_member(struct strbuf *out, const struct finding *finding)
+{
+	struct span rest = span_of(finding->fusions);
+	struct strbuf fusion = STRBUF_INIT;
+
+	strbuf_puts(out, "| ");
+	add_place(out, finding, finding->origin);
 	strbuf_puts(out, " | ");
-	add_text(out, finding->message, TEXT_LIMIT);
+	markup_add_text(out, finding->message);
+	for (struct span line; span_take_line(&rest, &line);) {
+		strbuf_add(&fusion, line.data, line.size);
+		strbuf_puts(out, "<br>");
+		markup_add_name(out, fusion.data);
+		strbuf_release(&fusion);
+	}
 	strbuf_puts(out, " |\n");
 }
 
-static void add_table(struct strbuf *out, const struct outcome *outcome, size_t limit)
+/* Returns how many had no room. */
+static size_t add_members(struct strbuf *out, const struct group *group, size_t limit)
 {
-	size_t shown = 0;
+	bool open = !group->edit_count && !group_is_uniform(group) && group->count <= OPEN_MEMBERS;
+	size_t shown = 0, start = out->size;
 
-	strbuf_puts(out, "| Effect | Kind | Where | What |\n|---|---|---|---|\n");
-	for (; shown < outcome->findings.count; shown++) {
+	strbuf_printf(out, "<details%s><summary>%s</summary>\n\n| Where | What |\n|---|---|\n",
+		      open ? " open" : "", group->title);
+	for (; shown < group->count; shown++) {
 		size_t mark = out->size;
 
-		add_row(out, &outcome->findings.items[shown]);
+		add_member(out, group->members[shown]);
 		if (!keep_if_it_fits(out, mark, limit))
 			break;
 	}
-	strbuf_putc(out, '\n');
-	add_left_out(out, outcome->findings.count - shown, "finding");
+	if (shown < group->count)
+		strbuf_printf(out, "| and %zu more | |\n", group->count - shown);
+	strbuf_puts(out, "\n</details>\n\n");
+	if (!shown)
+		strbuf_set_size(out, start);
+	return group->count - shown;
 }
 
-static bool has_resources(const struct finding *finding)
+/* A folded group is left open for its members. */
+static void add_cause(struct strbuf *out, const struct group *group, bool folded)
 {
-	return finding->kind == FINDING_CODE && finding->base_resources && finding->head_resources;
-}
-
-static void add_amount(struct strbuf *out, int64_t amount, const char *unit)
-{
-	if (amount == RESOURCE_UNKNOWN)
-		strbuf_puts(out, " unknown |");
-	else
-		strbuf_printf(out, " %" PRId64 "%s |", amount, unit);
-}
-
-static void add_resources(struct strbuf *out, const struct finding *finding)
-{
-#define RESOURCE_LABEL(id, key, words, unit) { words, unit },
-	static const struct {
-		const char *words, *unit;
-	} labels[] = { RESOURCES(RESOURCE_LABEL) };
-
-	strbuf_puts(out, "| | Base | Head |\n|---|--:|--:|\n");
-	for (int i = 0; i < RESOURCE_COUNT; i++) {
-		strbuf_printf(out, "| %s |", labels[i].words);
-		add_amount(out, finding->base_resources->amount[i], labels[i].unit);
-		add_amount(out, finding->head_resources->amount[i], labels[i].unit);
-		strbuf_putc(out, '\n');
-	}
-	strbuf_putc(out, '\n');
-}
-
-struct detail {
-	const struct finding *finding;
-	size_t others; /* further findings with the very same text */
-};
-
-static void add_detail(struct strbuf *out, struct detail detail)
-{
-	const struct finding *finding = detail.finding;
+	const struct finding *example = group->example;
+	const char *effect = example->accepted ? "accepted" : "reported";
+	struct strbuf sample = STRBUF_INIT;
 
 	/* The blank line after the tag returns the page from HTML to Markdown. */
-	strbuf_printf(out, "<details><summary>\n\n%s: ", finding_kind_name(finding->kind));
-	add_name(out, finding->name);
-	if (detail.others)
-		strbuf_printf(out, " and %zu more alike", detail.others);
-	strbuf_puts(out, "\n\n</summary>\n\n");
-	if (has_resources(finding))
-		add_resources(out, finding);
-	if (finding->detail)
-		add_code_block(out, finding->kind == FINDING_BROKEN ? "text" : "diff",
-			       finding->detail);
-	strbuf_puts(out, "</details>\n\n");
+	strbuf_printf(out, "%s**%s** (%s) ", folded ? "<details><summary>\n\n" : "",
+		      finding_kind_name(example->kind), example->fails ? "fails" : effect);
+	if (group->count == 1)
+		add_place(out, example, group_origin(group));
+	else
+		strbuf_printf(out, "**%s**", group->title);
+	strbuf_puts(out, ": ");
+	markup_add_text(out, group->cause);
+	strbuf_puts(out, folded ? "\n\n</summary>\n\n" : "\n\n");
+	if (group->count == 1 || !example->fusions)
+		sample_add(&sample, group);
+	if (sample.size && group->count > 1) {
+		strbuf_puts(out, "For example ");
+		add_place(out, example, group_origin(group));
+		strbuf_puts(out, ":\n\n");
+	}
+	if (sample.size)
+		markup_add_code_block(out, group->edit_count ? "diff" : "text", sample.data);
+	strbuf_release(&sample);
 }
 
-/* One edit to a generator changes every kernel in the same way: it is shown once, with a count. */
-static size_t group_details(const struct outcome *outcome, struct detail *details)
+/* Causes come before lists of members: they may take two thirds of the room. */
+static size_t count_fitting(const struct groups *groups, size_t room, size_t *size)
 {
-	struct map by_text = { 0 };
+	struct strbuf trial = STRBUF_INIT;
 	size_t count = 0;
 
-	VEC_EACH (finding, outcome->findings) {
-		struct detail *group = &details[count];
+	for (; count < MIN_OF(groups->count, MOST_GROUPS); count++) {
+		size_t mark = trial.size;
 
-		if (!finding->detail && !has_resources(finding))
-			continue;
-		if (!has_resources(finding))
-			group = map_keep_first(&by_text, span_of(finding->detail), group);
-		if (group == &details[count])
-			details[count++] = (struct detail){ finding, 0 };
-		else
-			group->others++;
+		add_cause(&trial, &groups->items[count], count >= OPEN_GROUPS);
+		if (!keep_if_it_fits(&trial, mark, room / 3 * 2))
+			break;
 	}
-	map_release(&by_text);
+	*size = trial.size;
+	strbuf_release(&trial);
 	return count;
 }
 
-static void add_details(struct strbuf *out, const struct outcome *outcome, size_t limit)
+static void add_groups(struct strbuf *out, const struct groups *groups, size_t limit)
 {
-	struct detail *details = xcalloc(outcome->findings.count, sizeof *details);
-	size_t count = group_details(outcome, details), shown = 0;
+	enum { TAGS = 64 }; /* that close a group and its table */
+	size_t room = limit - MIN_OF(out->size, limit), causes_size, left_out = 0, lists = 0;
+	size_t count = count_fitting(groups, room, &causes_size);
 
-	for (; shown < MIN_OF(count, MAX_DETAILS); shown++) {
-		size_t mark = out->size;
+	room -= MIN_OF(causes_size + count * TAGS, room);
+	for (size_t i = 0; i < count; i++)
+		lists += groups->items[i].count > 1;
+	for (size_t i = 0; i < groups->count; i++) {
+		const struct group *group = &groups->items[i];
 
-		add_detail(out, details[shown]);
-		if (!keep_if_it_fits(out, mark, limit))
-			break;
+		if (i >= count) {
+			left_out += group->count;
+			continue;
+		}
+		add_cause(out, group, i >= OPEN_GROUPS);
+		size_t start = out->size;
+
+		if (group->count > 1 && lists)
+			left_out += add_members(out, group, start + room / lists--);
+		room -= MIN_OF(out->size - start, room);
+		strbuf_puts(out, i >= OPEN_GROUPS ? "</details>\n\n" : "");
 	}
-	add_left_out(out, count - shown, "detail");
-	free(details);
+	if (left_out)
+		strbuf_printf(
+			out,
+			"Left out for lack of room: %zu more finding%s and %zu more cause%s. The "
+			"HTML and JSON reports have them all.\n\n",
+			left_out, text_plural(left_out), groups->count - count,
+			text_plural(groups->count - count));
 }
 
 static void add_benchmark(struct strbuf *out, const struct benchmark_row *row)
@@ -285,9 +250,9 @@ static void add_benchmark(struct strbuf *out, const struct benchmark_row *row)
 	const double values[] = { row->anchor, row->base, row->head };
 
 	strbuf_puts(out, "| ");
-	add_name(out, row->name);
+	markup_add_name(out, row->name);
 	strbuf_printf(out, " | %s | ", row->status);
-	add_text(out, row->unit, NAME_LIMIT);
+	markup_add_text(out, row->unit);
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		strbuf_puts(out, " | ");
 		if (!isnan(values[i]))
@@ -319,10 +284,13 @@ static void add_benchmarks(struct strbuf *out, const struct outcome *outcome, si
 
 void markdown_add_report(struct strbuf *out, const struct outcome *outcome, size_t limit)
 {
+	struct groups groups = groups_of(outcome);
+
 	add_head(out, outcome, limit / 4);
-	if (outcome->findings.count) {
-		add_table(out, outcome, limit / 4 * 3);
-		add_details(out, outcome, limit - CLOSING_ROOM);
-	}
+	add_totals(out, totals_of(outcome, FINDING_CODE));
+	add_totals(out, totals_of(outcome, FINDING_SCHEDULE));
+	add_groups(out, &groups,
+		   (outcome->benchmarks.rows.count ? limit / 4 * 3 : limit) - CLOSING_ROOM);
 	add_benchmarks(out, outcome, limit - CLOSING_ROOM);
+	groups_release(&groups);
 }

@@ -1,79 +1,301 @@
 #include "report/terminal.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
-#include "compare/outcome.h"
 #include "report/headline.h"
 #include "report/measured.h"
+#include "report/pen.h"
+#include "report/sample.h"
+#include "report/totals.h"
 
-enum { MOST_LISTED = 20, MOST_LISTED_SOURCE = 5, MOST_DETAILED = 3 };
+enum {
+	MOST_GROUPS = 8, /* of a kind */
+	MOST_SOURCE_GROUPS = 4,
+	MOST_MEMBERS = 8,
+	MOST_NAMES = 3,
+	MOST_FUSIONS = 4,
+	WIDTH = 100,
+	GUTTER = 9,
+};
 
-static void PRINTF_LIKE(2) print_line(FILE *stream, const char *format, ...)
+static void print_labelled(const struct pen *pen, enum ink ink, const char *label, const char *text)
+{
+	if (!text || !*text)
+		return;
+	pen_write(pen, ink, "%s:", label);
+	pen_write(pen, INK_PLAIN, " %s", text);
+	pen_end_line(pen);
+}
+
+static void start_quote(const struct pen *pen)
+{
+	pen_write(pen, INK_FAINT, "%*s", GUTTER, "| ");
+}
+
+static void print_quoted(const struct pen *pen, const char *indent, const char *text, size_t most)
+{
+	struct span rest = span_of(text);
+	size_t count = 0;
+
+	for (struct span line; span_take_line(&rest, &line);) {
+		if (count++ > most)
+			continue;
+		start_quote(pen);
+		if (count > most)
+			pen_write(pen, INK_FAINT, "%s...", indent);
+		else
+			pen_write(pen, INK_PLAIN, "%s%.*s", indent, (int)line.size, line.data);
+		pen_end_line(pen);
+	}
+}
+
+/* At a semicolon, or at a comma after brackets; NULL if it is the last. */
+static const char *end_of_clause(const char *clause)
+{
+	for (const char *at = clause; *at; at++)
+		if (text_starts(at, "; ") || (at > clause && text_starts(at - 1, "), ")))
+			return at;
+	return NULL;
+}
+
+/* Ends the line, which has reached `column`; clauses that it has no room for get their own. */
+static void print_clauses(const struct pen *pen, size_t column, const char *text)
+{
+	for (const char *clause = text; *clause;) {
+		const char *end = end_of_clause(clause);
+		size_t size = end ? (size_t)(end - clause) + 1 : strlen(clause);
+
+		if (clause != text && column + 1 + size > WIDTH) {
+			pen_end_line(pen);
+			start_quote(pen);
+			pen_write(pen, INK_PLAIN, " ");
+			column = GUTTER + 1;
+		}
+		pen_write(pen, INK_PLAIN, " %.*s", (int)size, clause);
+		column += 1 + size;
+		clause += size + (end != NULL);
+	}
+	pen_end_line(pen);
+}
+
+static void add_place(struct strbuf *out, const struct finding *finding, struct origin origin)
+{
+	sample_add_name(out, finding);
+	if (origin.file && origin.line)
+		strbuf_printf(out, " (%s:%u)", origin.file, origin.line);
+}
+
+static enum ink ink_of(const struct finding *finding)
+{
+	if (finding->fails)
+		return INK_BAD;
+	return finding->accepted || finding->kind == FINDING_UNCLEAR ? INK_WARNING : INK_BOLD;
+}
+
+static void print_heading(const struct pen *pen, const struct group *group)
+{
+	struct strbuf title = STRBUF_INIT;
+
+	if (group->count == 1)
+		add_place(&title, group->example, group_origin(group));
+	else
+		strbuf_puts(&title, group->title);
+	pen_write(pen, ink_of(group->example), "%-*s", GUTTER,
+		  finding_kind_name(group->example->kind));
+	pen_write(pen, INK_BOLD, "%s:", title.data);
+	print_clauses(pen, GUTTER + title.size + 1, group->cause);
+	strbuf_release(&title);
+}
+
+static void print_edit(const struct pen *pen, const struct source_edit *edit)
+{
+	struct strbuf line = STRBUF_INIT, marks = STRBUF_INIT;
+
+	if (edit->header) {
+		start_quote(pen);
+		pen_write(pen, INK_FAINT, "in %s:", edit->header);
+		pen_end_line(pen);
+	}
+	for (int side = 0; side < 2; side++) {
+		if (!edit->text[side])
+			continue;
+		strbuf_set_size(&line, 0);
+		sample_add_side(&line, &marks, edit, side);
+		start_quote(pen);
+		pen_write_marked(pen, side ? INK_COME : INK_GONE, strbuf_span(&line), marks.data);
+		pen_end_line(pen);
+	}
+	strbuf_release(&line);
+	strbuf_release(&marks);
+}
+
+static void print_sample(const struct pen *pen, const struct group *group)
+{
+	struct strbuf plain = STRBUF_INIT;
+
+	for (size_t i = 0; pen->coloured && i < group->edit_count; i++)
+		print_edit(pen, group->edits[i]);
+	if (!pen->coloured || !group->edit_count)
+		sample_add(&plain, group);
+	print_quoted(pen, "", plain.data, SIZE_MAX);
+	strbuf_release(&plain);
+}
+
+static void print_member(const struct pen *pen, const struct finding *finding)
+{
+	struct strbuf place = STRBUF_INIT;
+
+	add_place(&place, finding, finding->origin);
+	start_quote(pen);
+	pen_write(pen, INK_BOLD, "%s:", place.data);
+	print_clauses(pen, GUTTER + place.size + 1, finding->message);
+	print_quoted(pen, "  ", finding->fusions, MOST_FUSIONS);
+	strbuf_release(&place);
+}
+
+static void print_members(const struct pen *pen, const struct group *group)
 {
 	struct strbuf line = STRBUF_INIT;
-	va_list args;
 
-	va_start(args, format);
-	strbuf_vprintf(&line, format, args);
-	va_end(args);
-	text_print_safe(stream, line.data, line.size);
-	fputc('\n', stream);
+	if (group_is_uniform(group)) {
+		strbuf_puts(&line, "in ");
+		sample_add_names(&line, group, MOST_NAMES);
+	}
+	for (size_t i = 0; !line.size && i < MIN_OF(group->count, MOST_MEMBERS); i++)
+		print_member(pen, group->members[i]);
+	if (!line.size && group->count > MOST_MEMBERS)
+		strbuf_printf(&line, "and %zu more", group->count - MOST_MEMBERS);
+	print_quoted(pen, "", line.data, 1);
 	strbuf_release(&line);
 }
 
-static void print_finding(FILE *stream, const struct finding *finding, bool detailed)
+static void print_group(const struct pen *pen, const struct group *group)
 {
-	struct strbuf where = STRBUF_INIT;
-	struct span rest = span_of(detailed ? finding->detail : NULL);
-
-	if (finding->schedule && !text_equal(finding->schedule, finding->name))
-		strbuf_printf(&where, " in %s", finding->schedule);
-	if (finding->origin.file && finding->origin.line)
-		strbuf_printf(&where, " (%s:%u)", finding->origin.file, finding->origin.line);
-	print_line(stream, "%-8s %s%s: %s", finding_kind_name(finding->kind), finding->name,
-		   where.data, finding->message);
-	for (struct span line; span_take_line(&rest, &line);)
-		print_line(stream, "       | %.*s", (int)line.size, line.data);
-	strbuf_release(&where);
+	print_heading(pen, group);
+	if (group->edit_count || group->count == 1)
+		print_sample(pen, group);
+	if (group->count > 1)
+		print_members(pen, group);
+	if (!group->edit_count && group->count > 1 && !group->example->fusions)
+		print_sample(pen, group);
 }
 
-static void print_kind(FILE *stream, const struct outcome *outcome, enum finding_kind kind)
+/* Returns how many groups there are of that one's kind and effect, from it on. */
+static size_t print_kind(const struct pen *pen, const struct groups *groups, size_t first)
 {
-	size_t most = kind == FINDING_SOURCE ? MOST_LISTED_SOURCE : MOST_LISTED, seen = 0;
+	const struct finding *like = groups->items[first].example;
+	size_t most = like->kind == FINDING_SOURCE ? MOST_SOURCE_GROUPS : MOST_GROUPS;
+	size_t count = 0, unseen = 0;
 
-	VEC_EACH (finding, outcome->findings)
-		if (finding->kind == kind && seen++ < most)
-			print_finding(stream, finding,
-				      seen <= (kind == FINDING_SOURCE ? 1 : MOST_DETAILED));
-	if (seen > most)
-		print_line(stream, "%-8s and %zu more, which --json lists", finding_kind_name(kind),
-			   seen - most);
+	for (; first + count < groups->count; count++) {
+		const struct group *group = &groups->items[first + count];
+
+		if (group->example->kind != like->kind || group->example->fails != like->fails)
+			break;
+		if (count < most)
+			print_group(pen, group);
+		else
+			unseen += group->count;
+	}
+	if (unseen) {
+		pen_write(pen, ink_of(like), "%-*s", GUTTER, finding_kind_name(like->kind));
+		pen_write(pen, INK_PLAIN,
+			  "and %zu more of %zu other cause%s, which --html and --json list", unseen,
+			  count - most, text_plural(count - most));
+		pen_end_line(pen);
+	}
+	return count;
+}
+
+static void print_total(const struct pen *pen, const struct total *total)
+{
+	struct strbuf change = STRBUF_INIT;
+
+	total_add_change(&change, total);
+	pen_write(pen, INK_PLAIN, "  %-26s %12" PRIu64 " %12" PRIu64, total->words, total->base,
+		  total->head);
+	pen_write(pen, total->head > total->base ? INK_GONE : INK_COME, " %9s", change.data);
+	pen_write(pen, INK_PLAIN, " %7zu %5zu", total->helped, total->hurt);
+	pen_end_line(pen);
+	strbuf_release(&change);
+}
+
+/* A lone finding's message has said it all. */
+static void print_totals(const struct pen *pen, struct totals totals)
+{
+	bool headed = false;
+
+	for (size_t i = 0; totals.findings > 1 && i < totals.count; i++) {
+		char heading[64];
+
+		if (!totals.rows[i].helped && !totals.rows[i].hurt)
+			continue;
+		snprintf(heading, sizeof heading, "Over %zu changed %s", totals.findings,
+			 totals.key);
+		if (!headed) {
+			pen_write(pen, INK_BOLD, "%-28s %12s %12s %9s %7s %5s", heading, "base",
+				  "head", "change", "helped", "hurt");
+			pen_end_line(pen);
+		}
+		headed = true;
+		print_total(pen, &totals.rows[i]);
+	}
+	if (headed)
+		pen_end_line(pen);
+}
+
+static void print_setbacks(const struct pen *pen, const struct outcome *outcome)
+{
+	for (size_t i = 0; i < SETBACK_COUNT; i++) {
+		struct strbuf kernels = STRBUF_INIT;
+
+		setback_add_kernels(&kernels, &setbacks[i], outcome, MOST_NAMES);
+		print_labelled(pen, INK_WARNING, setbacks[i].words, kernels.data);
+		strbuf_release(&kernels);
+	}
+}
+
+static void print_verdict(const struct pen *pen, const struct outcome *outcome)
+{
+	struct strbuf totals = STRBUF_INIT, coverage = STRBUF_INIT;
+	enum ink ink = outcome->verdict == VERDICT_ACCEPTED ? INK_WARNING : INK_GOOD;
+
+	headline_add_totals(&totals, outcome);
+	headline_add_coverage(&coverage, outcome);
+	pen_write(pen, verdict_exit_status(outcome->verdict) ? INK_BAD : ink, "kreplay %s",
+		  totals.data);
+	pen_end_line(pen);
+	print_setbacks(pen, outcome);
+	print_labelled(pen, INK_BOLD, "Baseline", outcome->baseline.description);
+	if (coverage.size) {
+		pen_write(pen, INK_PLAIN, "%s", coverage.data);
+		pen_end_line(pen);
+	}
+	if (text_equal(outcome->device, "gpu"))
+		print_labelled(pen, INK_BOLD, "Device", outcome->device_name);
+	if (outcome->verdict != VERDICT_ERROR)
+		print_labelled(pen, INK_BOLD, "Why", outcome->why);
+	print_labelled(pen, INK_BOLD, "Next", outcome->next_step);
+	strbuf_release(&totals);
+	strbuf_release(&coverage);
 }
 
 void terminal_report(FILE *stream, const struct outcome *outcome)
 {
-	struct strbuf totals = STRBUF_INIT, coverage = STRBUF_INIT;
+	struct groups groups = groups_of(outcome);
+	struct pen pen = pen_for(stream);
 
 	measured_print_profile(stream, &outcome->measured);
 	VEC_EACH (note, outcome->notes)
-		print_line(stream, "%s: %s", note->warning ? "warning" : "note", note->text);
-	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
-		print_kind(stream, outcome, kind);
-	if (outcome->notes.count || outcome->findings.count)
-		fputc('\n', stream);
-
-	headline_add_totals(&totals, outcome);
-	headline_add_coverage(&coverage, outcome);
-	print_line(stream, "kreplay %s", totals.data);
-	if (outcome->baseline.description)
-		print_line(stream, "Baseline: %s", outcome->baseline.description);
-	if (coverage.size)
-		print_line(stream, "%s", coverage.data);
-	if (outcome->device_name && text_equal(outcome->device, "gpu"))
-		print_line(stream, "Device: %s", outcome->device_name);
-	if (outcome->verdict != VERDICT_ERROR)
-		print_line(stream, "Why: %s", outcome->why);
-	if (outcome->next_step)
-		print_line(stream, "Next: %s", outcome->next_step);
-	strbuf_release(&totals);
-	strbuf_release(&coverage);
+		print_labelled(&pen, note->warning ? INK_WARNING : INK_BOLD,
+			       note->warning ? "warning" : "note", note->text);
+	for (size_t i = 0; i < groups.count;)
+		i += print_kind(&pen, &groups, i);
+	if (outcome->notes.count || groups.count)
+		pen_end_line(&pen);
+	print_totals(&pen, totals_of(outcome, FINDING_CODE));
+	print_totals(&pen, totals_of(outcome, FINDING_SCHEDULE));
+	print_verdict(&pen, outcome);
+	groups_release(&groups);
 }

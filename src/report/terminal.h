@@ -6,7 +6,7 @@
 
 struct outcome;
 
-/* Findings come worst first, and the verdict last, where the eye lands. Every line starts with
+/* Causes come worst first, and the verdict last, where the eye lands. Every line starts with
  * words of kreplay's own. */
 void terminal_report(FILE *stream, const struct outcome *outcome);
 

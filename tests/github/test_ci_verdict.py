@@ -237,10 +237,11 @@ def test_the_totals_and_the_worst_findings_fit_the_runners_ten(github, job, tmp_
     github.add_run(write_capture(tmp_path / "a.jsonl", dict.fromkeys(names, 1)), age=0.1)
     step = job.ci(write_capture(tmp_path / "b.jsonl", dict.fromkeys(names[:30], 2)), *NO_LAUNCH)
     errors = step.annotations("error")
-    assert len(errors) == 10
+    assert [error.properties["title"] for error in errors[1:]] == [
+        "code: 30 kernels",
+        "removed: 10 schedules",
+    ]
     assert "30 code" in errors[0].message and "10 removed" in errors[0].message
-    assert "31 more" in errors[0].message
-    assert all(error.properties["title"].startswith("code") for error in errors[1:])
     assert all(name in step.summary for name in names)
 
 

@@ -62,9 +62,9 @@ static void each_level_has_its_own_ten(void **state)
 	(void)state;
 	outcome_note(&outcome, true, "A note");
 	for (int i = 0; i < 12; i++) {
-		outcome_add(&outcome, FINDING_CODE, "k", "changed")->fails = true;
-		outcome_add(&outcome, FINDING_UNCLEAR, "k", "unknown");
-		outcome_add(&outcome, FINDING_ADDED, "k", "new");
+		outcome_add(&outcome, FINDING_CODE, "k", "cause %c", 'a' + i)->fails = true;
+		outcome_add(&outcome, FINDING_UNCLEAR, "k", "cause %c", 'a' + i);
+		outcome_add(&outcome, FINDING_ADDED, "k", "cause %c", 'a' + i);
 	}
 	const char *log = annotations_of(&outcome);
 
@@ -72,22 +72,6 @@ static void each_level_has_its_own_ten(void **state)
 	assert_int_equal(occurrences(log, "::warning "), 10);
 	assert_int_equal(occurrences(log, "::notice "), 10);
 	assert_int_equal(occurrences(log, "8 more findings"), 1);
-	outcome_release(&outcome);
-}
-
-static void one_edit_to_many_kernels_is_shown_once(void **state)
-{
-	struct outcome outcome = { 0 };
-
-	(void)state;
-	for (int i = 0; i < 5; i++)
-		outcome_add(&outcome, FINDING_SOURCE, "k", "renamed")->detail =
-			i == 2 ? "-x\n+y\n" : "-old\n+new\n";
-	const char *page = markdown_of(&outcome, 60000);
-
-	assert_int_equal(occurrences(page, "-old\n"), 1);
-	assert_int_equal(occurrences(page, "and 3 more alike"), 1);
-	assert_int_equal(occurrences(page, "-x\n"), 1);
 	outcome_release(&outcome);
 }
 
@@ -102,13 +86,14 @@ static void a_page_keeps_to_its_limit_and_counts_the_rest(void **state)
 	outcome_conclude(&outcome, VERDICT_FAIL, "%s", text.data);
 	for (int i = 0; i < 100; i++) {
 		outcome_note(&outcome, false, "%s", text.data);
-		outcome_add(&outcome, FINDING_CODE, text.data, "%s", text.data)->detail =
-			arena_printf(&outcome.arena, "%d%s", i, text.data);
+		outcome_add(&outcome, FINDING_CODE, text.data, "%c%c %s", 'a' + i / 10,
+			    'a' + i % 10, text.data)
+			->detail = arena_printf(&outcome.arena, "%d%s", i, text.data);
 	}
 	const char *page = markdown_of(&outcome, 60000);
-	size_t rows = occurrences(page, "| reported |");
+	size_t rows = occurrences(page, "(reported)");
 
-	assert_in_range(strlen(page), 30000, 60000);
+	assert_in_range(strlen(page), 15000, 60000);
 	assert_non_null(
 		strstr(page, arena_printf(&outcome.arena, " %zu more findings", 100 - rows)));
 	text_add_utf8(&valid, span_of(page));
@@ -123,7 +108,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(annotations_are_escaped_as_the_runner_unescapes_them),
 		cmocka_unit_test(each_level_has_its_own_ten),
-		cmocka_unit_test(one_edit_to_many_kernels_is_shown_once),
 		cmocka_unit_test(a_page_keeps_to_its_limit_and_counts_the_rest),
 	};
 

@@ -1,0 +1,305 @@
+#include "report/groups.h"
+
+#include <ctype.h>
+
+#include "base/map.h"
+#include "base/strbuf.h"
+#include "base/text.h"
+#include "report/totals.h"
+
+/* What is known of one pattern of edit. */
+struct pattern {
+	size_t findings;
+	bool harmless; /* it is the only edit of some `source` finding */
+	bool shown;    /* it is what some group shares */
+};
+
+struct member {
+	const struct finding *finding;
+	const struct source_edit *edit; /* the one that it is grouped by; or NULL */
+};
+
+struct cluster {
+	VEC(struct member) members;
+};
+
+struct sorter {
+	struct arena *arena;
+	struct map patterns, by_key;
+	VEC(struct cluster *) clusters;
+};
+
+static struct pattern *pattern_of(struct sorter *sorter, const struct source_edit *edit)
+{
+	void **slot = map_slot(&sorter->patterns, span_of(edit->pattern));
+
+	if (!*slot)
+		*slot = ARENA_NEW(sorter->arena, struct pattern, 1);
+	return *slot;
+}
+
+static void count_patterns(struct sorter *sorter, const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->edit_count; i++) {
+		struct pattern *pattern = pattern_of(sorter, &finding->edits[i]);
+
+		pattern->findings++;
+		pattern->harmless |= finding->kind == FINDING_SOURCE && finding->edit_count == 1;
+	}
+}
+
+/* A rewritten line shows both sides, so it tells more than one that came or went with it. */
+static size_t weight_of(const struct source_edit *edit, const struct pattern *pattern)
+{
+	return pattern->findings * (edit->text[0] && edit->text[1] ? 2 : 1);
+}
+
+/* The commonest edit that may matter; failing that the rarest, which would be shown least. */
+static const struct source_edit *telling_edit(struct sorter *sorter, const struct finding *finding)
+{
+	const struct source_edit *best = finding->edits;
+
+	for (size_t i = 1; i < finding->edit_count; i++) {
+		const struct pattern *own = pattern_of(sorter, &finding->edits[i]),
+				     *rival = pattern_of(sorter, best);
+		bool better = own->harmless
+				      ? own->findings < rival->findings
+				      : weight_of(&finding->edits[i], own) > weight_of(best, rival);
+
+		if (own->harmless == rival->harmless ? better : rival->harmless)
+			best = &finding->edits[i];
+	}
+	return finding->edit_count ? best : NULL;
+}
+
+static bool is_in_word(char c)
+{
+	return isalnum((unsigned char)c) || c == '_' || c == '.' || c == '-' || c == '+';
+}
+
+/* Leaves out what is quoted or in brackets, and every word with a digit. */
+static void add_gist(struct strbuf *out, const char *text)
+{
+	for (const char *at = text; *at && *at != ';' && *at != '\n';) {
+		bool opens = *at == '(' || *at == '"' ||
+			     (*at == '\'' && (at == text || !is_in_word(at[-1])));
+		const char *close = opens ? strchr(at + 1, *at == '(' ? ')' : *at) : NULL;
+		size_t size = 0;
+		bool digits = false;
+
+		for (; is_in_word(at[size]); size++)
+			digits |= isdigit((unsigned char)at[size]) != 0;
+		if (size && !digits)
+			strbuf_add(out, at, size);
+		at = close ? close + 1 : at + MAX_OF(size, 1);
+	}
+}
+
+/* Without the file and line that they start with. */
+static const char *compilers_words(const struct finding *finding)
+{
+	const char *words = finding->kind == FINDING_BROKEN && finding->detail
+				    ? strstr(finding->detail, "): ")
+				    : NULL;
+
+	return words ? words + strlen("): ") : NULL;
+}
+
+static bool is_uncompared(const struct finding *finding)
+{
+	return finding->kind == FINDING_CODE && strstr(finding->message, "could not be compared");
+}
+
+static const char *key_of(struct member member, struct arena *arena)
+{
+	const struct finding *finding = member.finding;
+	struct strbuf key = STRBUF_INIT;
+
+	strbuf_printf(&key, "%d %d %d %d %d %s:", finding->kind, finding->subject, finding->fails,
+		      finding->accepted, is_uncompared(finding),
+		      finding->reason ? finding->reason : "");
+	if (member.edit)
+		strbuf_puts(&key, member.edit->pattern);
+	else if (finding->fusions)
+		strbuf_add(&key, finding->fusions, strcspn(finding->fusions, ":"));
+	else if (compilers_words(finding))
+		strbuf_add(&key, compilers_words(finding), strcspn(compilers_words(finding), "\n"));
+	else if (finding->kind != FINDING_SLOWER && finding->kind != FINDING_FASTER)
+		add_gist(&key, finding->message);
+	return strbuf_move_to(&key, arena);
+}
+
+static void place(struct sorter *sorter, const struct finding *finding)
+{
+	struct member member = { finding, telling_edit(sorter, finding) };
+	void **slot = map_slot(&sorter->by_key, span_of(key_of(member, sorter->arena)));
+
+	if (!*slot)
+		VEC_PUSH(sorter->clusters, *slot = ARENA_NEW(sorter->arena, struct cluster, 1));
+	VEC_PUSH(((struct cluster *)*slot)->members, member);
+	if (member.edit)
+		pattern_of(sorter, member.edit)->shown = true;
+}
+
+/* Falls back on the outcome's order, which is the worst first. */
+static int harm_order(const struct finding *a, const struct finding *b)
+{
+	double x = totals_harm(a), y = totals_harm(b);
+
+	if (x != y)
+		return x > y ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+static int member_order(const void *left, const void *right)
+{
+	return harm_order(((const struct member *)left)->finding,
+			  ((const struct member *)right)->finding);
+}
+
+static bool is_further(struct sorter *sorter, const struct source_edit *edit)
+{
+	return !pattern_of(sorter, edit)->shown;
+}
+
+static size_t count_further(struct sorter *sorter, const struct finding *finding)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < finding->edit_count; i++)
+		count += is_further(sorter, &finding->edits[i]);
+	return count;
+}
+
+/* The worst member; but where all are harmless, the plainest that can be pointed at. */
+static struct member choose_example(const struct cluster *cluster)
+{
+	struct member best = cluster->members.items[0];
+
+	VEC_EACH (member, cluster->members) {
+		const struct finding *own = member->finding, *rival = best.finding;
+
+		if (own->kind != FINDING_SOURCE)
+			break;
+		if (!own->origin.file == !rival->origin.file ? own->edit_count < rival->edit_count
+							     : !rival->origin.file)
+			best = *member;
+	}
+	return best;
+}
+
+static const char *noun_of(const struct group *group)
+{
+	const struct finding *example = group->example;
+
+	if (example->subject == SUBJECT_BENCHMARKS)
+		return "benchmarks";
+	if (text_equal(example->name, example->schedule) && !example->edit_count)
+		return "schedules";
+	return example->base || example->head ? "kernels" : "findings";
+}
+
+static const char *cause_of(const struct group *group, struct arena *arena)
+{
+	const struct finding *example = group->example;
+	const char *effect = example->kind == FINDING_SOURCE ? "same machine code"
+			     : is_uncompared(example)        ? "machine code not compared"
+							     : "machine code differs";
+
+	if (group->count == 1 || (group->same_messages && !group->edit_count && !example->fusions))
+		return example->message;
+	if (group->edit_count)
+		return arena_printf(
+			arena, "%s; in each, %s%s", effect, group->edits[0]->summary,
+			group->further ? arena_printf(arena, "; more edits in %zu", group->further)
+				       : "");
+	if (example->fusions)
+		return text_starts(example->fusions, "fused") ? "launches were fused"
+							      : "launches were split";
+	if (compilers_words(example))
+		return arena_copy(arena, compilers_words(example),
+				  strcspn(compilers_words(example), "\n"));
+	if (example->kind == FINDING_SLOWER || example->kind == FINDING_FASTER)
+		return "the largest change first";
+	return example->kind == FINDING_OUTPUT ? "results differ"
+					       : "alike but for names and numbers";
+}
+
+static struct group make_group(struct sorter *sorter, struct cluster *cluster)
+{
+	VEC_SORT(cluster->members, member_order);
+	struct member example = choose_example(cluster);
+	struct group group = { .example = example.finding, .same_messages = true };
+
+	group.members = ARENA_NEW(sorter->arena, const struct finding *, cluster->members.count);
+	VEC_EACH (member, cluster->members) {
+		group.members[group.count++] = member->finding;
+		group.further += count_further(sorter, member->finding) > 0;
+		group.same_messages &=
+			text_equal(member->finding->message, example.finding->message);
+	}
+	if (example.edit)
+		group.edits[group.edit_count++] = example.edit;
+	for (size_t i = 0; i < example.finding->edit_count; i++)
+		if (group.edit_count < GROUP_MOST_EDITS &&
+		    is_further(sorter, &example.finding->edits[i]))
+			group.edits[group.edit_count++] = &example.finding->edits[i];
+	group.title = group.count == 1
+			      ? example.finding->name
+			      : arena_printf(sorter->arena, "%zu %s", group.count, noun_of(&group));
+	group.cause = cause_of(&group, sorter->arena);
+	return group;
+}
+
+static int group_order(const void *left, const void *right)
+{
+	const struct group *x = left, *y = right;
+	const struct finding *a = x->members[0], *b = y->members[0];
+
+	if (a->fails != b->fails)
+		return a->fails ? -1 : 1;
+	if (a->kind != b->kind)
+		return a->kind < b->kind ? -1 : 1;
+	if (totals_harm(a) == totals_harm(b) && x->count != y->count && !a->has_change &&
+	    !b->has_change)
+		return x->count > y->count ? -1 : 1;
+	return harm_order(a, b);
+}
+
+struct groups groups_of(const struct outcome *outcome)
+{
+	struct groups groups = { 0 };
+	struct sorter sorter = { .arena = &groups.arena };
+
+	VEC_EACH (finding, outcome->findings)
+		count_patterns(&sorter, finding);
+	VEC_EACH (finding, outcome->findings)
+		place(&sorter, finding);
+	VEC_EACH (cluster, sorter.clusters) {
+		VEC_PUSH(groups, make_group(&sorter, *cluster));
+		VEC_RELEASE((*cluster)->members);
+	}
+	VEC_SORT(groups, group_order);
+	VEC_RELEASE(sorter.clusters);
+	map_release(&sorter.patterns);
+	map_release(&sorter.by_key);
+	return groups;
+}
+
+void groups_release(struct groups *groups)
+{
+	VEC_RELEASE(*groups);
+	arena_release(&groups->arena);
+}
+
+struct origin group_origin(const struct group *group)
+{
+	const struct source_edit *edit = group->edit_count ? group->edits[0] : NULL;
+
+	if (edit && edit->file && edit->line[1])
+		return (struct origin){ edit->file, edit->line[1] };
+	for (size_t i = 0; !group->example->origin.file && i < group->count; i++)
+		if (group->members[i]->origin.file)
+			return group->members[i]->origin;
+	return group->example->origin;
+}

@@ -1,0 +1,137 @@
+#include "report/totals.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { INSTRUCTION_BYTES = 16 };
+
+static const struct measure_row {
+	const char *key, *words;
+	enum { RESOURCE, COUNT } from;
+	int index, divisor;
+} measures[TOTALS_MOST_ROWS] = {
+	{ "registers", "registers", RESOURCE, RESOURCE_REGISTERS, 1 },
+	{ "spill_stores", "spilled bytes", RESOURCE, RESOURCE_SPILL_STORES, 1 },
+	{ "shared", "shared bytes", RESOURCE, RESOURCE_SHARED, 1 },
+	{ "instructions", "instructions", RESOURCE, RESOURCE_SIZE, INSTRUCTION_BYTES },
+	{ "warp_instructions", "warp instructions run", COUNT, CPU_COUNT_INSTRUCTIONS, 1 },
+	{ "global_bytes", "global bytes", COUNT, CPU_COUNT_GLOBAL_BYTES, 1 },
+	{ "global_sectors", "global sectors", COUNT, CPU_COUNT_GLOBAL_SECTORS, 1 },
+	{ "bank_conflicts", "bank conflicts", COUNT, CPU_COUNT_BANK_CONFLICTS, 1 },
+	{ "divergent_branches", "divergent branches", COUNT, CPU_COUNT_DIVERGENT_BRANCHES, 1 },
+	{ "barriers", "barriers", COUNT, CPU_COUNT_BARRIERS, 1 },
+};
+
+static bool read_resource(const struct finding *finding, int index, uint64_t *base, uint64_t *head)
+{
+	if (!finding->base_resources || !finding->head_resources ||
+	    finding->base_resources->amount[index] < 0 ||
+	    finding->head_resources->amount[index] < 0)
+		return false;
+	*base = (uint64_t)finding->base_resources->amount[index];
+	*head = (uint64_t)finding->head_resources->amount[index];
+	return true;
+}
+
+static bool add_to_total(struct total *total, const struct measure_row *row,
+			 const struct finding *finding)
+{
+	uint64_t base, head;
+
+	if (row->from == COUNT && finding->cost) {
+		base = finding->cost->base[row->index];
+		head = finding->cost->head[row->index];
+	} else if (row->from == COUNT || !read_resource(finding, row->index, &base, &head)) {
+		return false;
+	}
+	total->base += base / row->divisor;
+	total->head += head / row->divisor;
+	total->helped += head < base;
+	total->hurt += head > base;
+	return true;
+}
+
+struct totals totals_of(const struct outcome *outcome, enum finding_kind kind)
+{
+	struct totals totals = { .key = kind == FINDING_CODE ? "kernels" : "schedules",
+				 .noun = kind == FINDING_CODE ? "kernel" : "schedule" };
+
+	for (size_t i = 0; i < COUNT_OF(measures); i++) {
+		struct total total = { .key = measures[i].key, .words = measures[i].words };
+		size_t measured = 0;
+
+		VEC_EACH (finding, outcome->findings)
+			measured += finding->kind == kind &&
+				    add_to_total(&total, &measures[i], finding);
+		if (measured)
+			totals.rows[totals.count++] = total;
+		totals.findings = MAX_OF(totals.findings, measured);
+	}
+	return totals;
+}
+
+void total_add_change(struct strbuf *out, const struct total *total)
+{
+	if (total->base)
+		strbuf_printf(out, "%+.1f%%",
+			      100 * ((double)total->head / (double)total->base - 1));
+}
+
+static bool newly_spills(const struct finding *finding)
+{
+	uint64_t base, head;
+
+	return read_resource(finding, RESOURCE_SPILL_STORES, &base, &head) && head && !base;
+}
+
+static void describe_spill(struct strbuf *out, const struct finding *finding)
+{
+	strbuf_printf(out, "%" PRId64 " B", finding->head_resources->amount[RESOURCE_SPILL_STORES]);
+}
+
+static bool loses_occupancy(const struct finding *finding)
+{
+	return finding->has_occupancy && finding->occupancy[1] < finding->occupancy[0];
+}
+
+static void describe_occupancy(struct strbuf *out, const struct finding *finding)
+{
+	strbuf_printf(out, "%.0f%% -> %.0f%%", 100 * finding->occupancy[0],
+		      100 * finding->occupancy[1]);
+}
+
+const struct setback setbacks[SETBACK_COUNT] = {
+	{ "newly_spill", "Newly spilling", newly_spills, describe_spill },
+	{ "lose_occupancy", "Lower occupancy", loses_occupancy, describe_occupancy },
+};
+
+void setback_add_kernels(struct strbuf *out, const struct setback *setback,
+			 const struct outcome *outcome, size_t most)
+{
+	size_t count = 0;
+
+	VEC_EACH (finding, outcome->findings) {
+		if (!setback->befell(finding) || count++ >= most)
+			continue;
+		strbuf_printf(out, "%s%s (", count > 1 ? ", " : "", finding->name);
+		setback->describe(out, finding);
+		strbuf_putc(out, ')');
+	}
+	if (count > most)
+		strbuf_printf(out, " and %zu more", count - most);
+}
+
+double totals_harm(const struct finding *finding)
+{
+	enum { SETBACK_WEIGHT = 100 }; /* more than any logarithm of a ratio of counts */
+	uint64_t base = 0, head = 0;
+
+	if (finding->cost) {
+		base = finding->cost->base[CPU_COUNT_INSTRUCTIONS];
+		head = finding->cost->head[CPU_COUNT_INSTRUCTIONS];
+	} else if (finding->kind == FINDING_CODE) {
+		read_resource(finding, RESOURCE_SIZE, &base, &head);
+	}
+	return SETBACK_WEIGHT * (2 * newly_spills(finding) + loses_occupancy(finding)) +
+	       log(((double)head + 1) / ((double)base + 1));
+}
