@@ -13,7 +13,8 @@ const char *doubt_about(const struct schedule *schedule)
 
 bool doubt_parts_kernels(const struct op *base, const struct op *head)
 {
-	return (base->varies || head->varies) && !digest_equal(&base->kernel->identity, &head->kernel->identity);
+	return (base->varies || head->varies) &&
+	       !digest_equal(&base->kernel->identity, &head->kernel->identity);
 }
 
 void doubt_settle(struct comparison *comparison, struct schedule_pair *pair)
@@ -25,8 +26,11 @@ void doubt_settle(struct comparison *comparison, struct schedule_pair *pair)
 	if (!base || !why)
 		return;
 	for (size_t i = 0; !difference && i < head->op_count; i++)
-		if (head->ops[i].kernel && doubt_parts_kernels(&base->ops[pair->pairing.ops[HEAD][i]], &head->ops[i]))
-			difference = arena_printf(&comparison->arena, "launch %zu (%s) is of another kernel", i + 1, head->ops[i].kernel->name);
+		if (head->ops[i].kernel &&
+		    doubt_parts_kernels(&base->ops[pair->pairing.ops[HEAD][i]], &head->ops[i]))
+			difference = arena_printf(&comparison->arena,
+						  "launch %zu (%s) is of another kernel", i + 1,
+						  head->ops[i].kernel->name);
 	if (!difference)
 		return;
 	schedule_finding(comparison->outcome, head,
@@ -52,7 +56,9 @@ void doubts_note_gaps(struct comparison *comparison)
 		}
 	}
 	if (example)
-		outcome_note(comparison->outcome, false,
-			     "%" PRIu64 " operation%s in %zu schedule%s cannot be replayed, such as %s. They are compared by name and number only.",
-			     count, text_plural(count), schedules, text_plural(schedules), example);
+		outcome_note(
+			comparison->outcome, false,
+			"%" PRIu64
+			" operation%s in %zu schedule%s cannot be replayed, such as %s. They are compared by name and number only.",
+			count, text_plural(count), schedules, text_plural(schedules), example);
 }

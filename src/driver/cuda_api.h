@@ -33,7 +33,7 @@ typedef struct CUevent_st *CUevent;
 	ROW(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222, "the PTX is newer than the driver")           \
 	ROW(CUDA_ERROR_FILE_NOT_FOUND, 301, "the file was not found")                              \
 	ROW(CUDA_ERROR_INVALID_HANDLE, 400, "the handle is not valid")                             \
-	ROW(CUDA_ERROR_ILLEGAL_STATE, 401, "the object is in no state for that") \
+	ROW(CUDA_ERROR_ILLEGAL_STATE, 401, "the object is in no state for that")                   \
 	ROW(CUDA_ERROR_NOT_FOUND, 500, "there is no symbol of that name")                          \
 	ROW(CUDA_ERROR_NOT_READY, 600, "the work has not finished")                                \
 	ROW(CUDA_ERROR_ILLEGAL_ADDRESS, 700, "a kernel made an illegal memory access")             \
@@ -48,7 +48,7 @@ typedef struct CUevent_st *CUevent;
 	ROW(CUDA_ERROR_LAUNCH_FAILED, 719, "a kernel failed")                                      \
 	ROW(CUDA_ERROR_NOT_SUPPORTED, 801, "the operation is not supported")                       \
 	ROW(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803, "the driver and the kernel module differ")     \
-	ROW(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900, "not allowed while a stream is captured") \
+	ROW(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900, "not allowed while a stream is captured")  \
 	ROW(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, 910, "the graph differs too much for an update") \
 	ROW(CUDA_ERROR_UNKNOWN, 999, "unknown error")
 

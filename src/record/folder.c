@@ -31,7 +31,8 @@ static bool read_names(struct contents *contents, const char *path)
 
 		has_header |= text_equal(type, "capture");
 		if (name && text_equal(type, "schedule"))
-			map_keep_first(&contents->names, span_of(arena_strdup(&contents->arena, name)), contents);
+			map_keep_first(&contents->names,
+				       span_of(arena_strdup(&contents->arena, name)), contents);
 		cJSON_Delete(record);
 	}
 	strbuf_release(&text);
@@ -46,14 +47,16 @@ static bool is_blob(const char *name)
 static bool survey(const char *folder, struct contents *contents, struct error *error)
 {
 	struct strings names = { 0 };
-	bool ok = folder_create(folder, error) && folder_list(folder, &contents->arena, &names, error);
+	bool ok = folder_create(folder, error) &&
+		  folder_list(folder, &contents->arena, &names, error);
 
 	VEC_EACH (name, names) {
 		const char *path = arena_printf(&contents->arena, "%s/%s", folder, *name);
 
 		if (is_blob(*name))
 			VEC_PUSH(contents->blobs, path);
-		else if (!strchr(*name, '/') && text_ends(*name, ".jsonl") && read_names(contents, path))
+		else if (!strchr(*name, '/') && text_ends(*name, ".jsonl") &&
+			 read_names(contents, path))
 			VEC_PUSH(contents->records, path);
 	}
 	VEC_RELEASE(names);
@@ -74,7 +77,10 @@ bool folder_check(const char *folder, enum folder_mode mode, struct error *error
 	bool ok = survey(folder, &contents, error);
 
 	if (ok && mode == FOLDER_FRESH && contents.records.count)
-		ok = error_set(error, "%s already holds a capture: pass --replace, or --append to add to it", folder);
+		ok = error_set(
+			error,
+			"%s already holds a capture: pass --replace, or --append to add to it",
+			folder);
 	else if (ok && access(folder, W_OK) != 0)
 		ok = error_set(error, "%s: cannot write there: %s", folder, strerror(errno));
 	contents_release(&contents);
@@ -94,7 +100,8 @@ static void rename_repeats(struct capture *capture, struct map *taken)
 	VEC_EACH (schedule, capture->schedules) {
 		const char *name = schedule->name;
 
-		for (unsigned n = 2; map_keep_first(taken, span_of(schedule->name), schedule) != schedule; n++)
+		for (unsigned n = 2;
+		     map_keep_first(taken, span_of(schedule->name), schedule) != schedule; n++)
 			schedule->name = arena_printf(&capture->arena, "%s #%u", name, n);
 	}
 }
@@ -104,15 +111,20 @@ bool folder_store(const char *folder, enum folder_mode mode, struct capture *cap
 {
 	struct contents contents = { 0 };
 	bool ok = survey(folder, &contents, error);
-	/* Parts are made apart and then put into one folder, so their files must not share a name. */
-	const char *stem = part ? arena_printf(&contents.arena, "capture-part%.*s", (int)strspn(part, "0123456789"), part) : "capture";
+	/* Parts are made apart and then put into one folder, so their files must not share a name.
+	 */
+	const char *stem = part ? arena_printf(&contents.arena, "capture-part%.*s",
+					       (int)strspn(part, "0123456789"), part)
+				: "capture";
 	const char *name = arena_printf(&contents.arena, "%s.jsonl", stem);
 
 	if (mode == FOLDER_REPLACE)
-		ok = ok && remove_all(&contents.records, error) && remove_all(&contents.blobs, error);
+		ok = ok && remove_all(&contents.records, error) &&
+		     remove_all(&contents.blobs, error);
 	else
 		rename_repeats(capture, &contents.names);
-	for (unsigned n = 2; access(arena_printf(&contents.arena, "%s/%s", folder, name), F_OK) == 0; n++)
+	for (unsigned n = 2;
+	     access(arena_printf(&contents.arena, "%s/%s", folder, name), F_OK) == 0; n++)
 		name = arena_printf(&contents.arena, "%s-%u.jsonl", stem, n);
 	ok = ok && capture_write(capture, folder, name, part, error);
 	contents_release(&contents);

@@ -9,7 +9,8 @@ enum { HOST = CU_MEMORYTYPE_HOST, DEVICE = CU_MEMORYTYPE_DEVICE, EITHER = CU_MEM
 static char *row_of(const CUDA_MEMCPY3D *copy, const struct copy_end *end, size_t y, size_t z)
 {
 	uint64_t address = copy_end_row(end, y, z);
-	bool on_host = end->memory_type == HOST || (end->memory_type == EITHER && address < WINDOW_SHARED);
+	bool on_host =
+		end->memory_type == HOST || (end->memory_type == EITHER && address < WINDOW_SHARED);
 
 	if (end->memory_type == CU_MEMORYTYPE_ARRAY)
 		return NULL;
@@ -20,7 +21,8 @@ CUresult copy_run(const CUDA_MEMCPY3D *copy)
 {
 	for (size_t z = 0; copy->width && z < copy->depth; z++) {
 		for (size_t y = 0; y < copy->height; y++) {
-			char *to = row_of(copy, &copy->to, y, z), *from = row_of(copy, &copy->from, y, z);
+			char *to = row_of(copy, &copy->to, y, z),
+			     *from = row_of(copy, &copy->from, y, z);
 
 			if (!to || !from)
 				return CUDA_ERROR_INVALID_VALUE;
@@ -34,7 +36,8 @@ CUresult fill_run(const CUDA_MEMSET_NODE_PARAMS *fill)
 {
 	size_t element = fill->element_size, size;
 
-	if (!element || 4 % element || fill->to % element || __builtin_mul_overflow(fill->width, element, &size))
+	if (!element || 4 % element || fill->to % element ||
+	    __builtin_mul_overflow(fill->width, element, &size))
 		return CUDA_ERROR_INVALID_VALUE;
 	for (size_t y = 0; size && y < fill->height; y++) {
 		char *row = memory_host(fill->to + y * fill->pitch, size);
@@ -51,13 +54,15 @@ CUresult fill_run(const CUDA_MEMSET_NODE_PARAMS *fill)
 static CUresult submit_copy(CUDA_MEMCPY3D copy, CUstream stream)
 {
 	ENTER(NEED_CONTEXT);
-	return stream_submit(stream, &(struct work){ .type = CU_GRAPH_NODE_TYPE_MEMCPY, .copy = copy });
+	return stream_submit(stream,
+			     &(struct work){ .type = CU_GRAPH_NODE_TYPE_MEMCPY, .copy = copy });
 }
 
 static CUresult submit_fill(CUDA_MEMSET_NODE_PARAMS fill, CUstream stream)
 {
 	ENTER(NEED_CONTEXT);
-	return stream_submit(stream, &(struct work){ .type = CU_GRAPH_NODE_TYPE_MEMSET, .fill = fill });
+	return stream_submit(stream,
+			     &(struct work){ .type = CU_GRAPH_NODE_TYPE_MEMSET, .fill = fill });
 }
 
 #define SPREAD(...) __VA_ARGS__
@@ -85,14 +90,19 @@ LINEAR(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, 3020, CUdeviceptr, DEVICE, CUdevic
 /* For a missing description: a copy that fails. */
 #define NO_COPY copy_linear(DEVICE, 0, DEVICE, 0, 1)
 
-TRANSFER(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, 3020, (const CUDA_MEMCPY2D *copy), submit_copy, copy ? copy_from_flat(copy) : NO_COPY)
-TRANSFER(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, 3020, (const CUDA_MEMCPY3D *copy), submit_copy, copy ? *copy : NO_COPY)
+TRANSFER(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, 3020, (const CUDA_MEMCPY2D *copy), submit_copy,
+	 copy ? copy_from_flat(copy) : NO_COPY)
+TRANSFER(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, 3020, (const CUDA_MEMCPY3D *copy), submit_copy,
+	 copy ? *copy : NO_COPY)
 ENTRY_ALIAS(cuMemcpy2DUnaligned_v2, 3020, cuMemcpy2D_v2);
 
 #define FILLS(bits, type)                                                                          \
-	TRANSFER(cuMemsetD##bits##_v2, cuMemsetD##bits##Async, 3020, (CUdeviceptr to, type value, size_t count), submit_fill, \
+	TRANSFER(cuMemsetD##bits##_v2, cuMemsetD##bits##Async, 3020,                               \
+		 (CUdeviceptr to, type value, size_t count), submit_fill,                          \
 		 ((CUDA_MEMSET_NODE_PARAMS){ to, 0, value, sizeof value, count, 1 }))              \
-	TRANSFER(cuMemsetD2D##bits##_v2, cuMemsetD2D##bits##Async, 3020, (CUdeviceptr to, size_t pitch, type value, size_t width, size_t height), submit_fill, \
+	TRANSFER(cuMemsetD2D##bits##_v2, cuMemsetD2D##bits##Async, 3020,                           \
+		 (CUdeviceptr to, size_t pitch, type value, size_t width, size_t height),          \
+		 submit_fill,                                                                      \
 		 ((CUDA_MEMSET_NODE_PARAMS){ to, pitch, value, sizeof value, width, height }))
 
 FILLS(8, unsigned char)

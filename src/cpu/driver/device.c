@@ -65,13 +65,13 @@ ENTRY(cuDeviceGetUuid_v2, 11040, (char *uuid, CUdevice device))
 }
 ENTRY_ALIAS(cuDeviceGetUuid, 9020, cuDeviceGetUuid_v2);
 
-ENTRY(cuDeviceTotalMem_v2, 3020, (size_t *bytes, CUdevice device))
+ENTRY(cuDeviceTotalMem_v2, 3020, (size_t * bytes, CUdevice device))
 {
 	ENTER_DEVICE(device);
 	return ANSWER(bytes, total_memory());
 }
 
-ENTRY(cuMemGetInfo_v2, 3020, (size_t *unused, size_t *total))
+ENTRY(cuMemGetInfo_v2, 3020, (size_t * unused, size_t *total))
 {
 	ENTER(NEED_CONTEXT);
 	size_t all = total_memory(), used = memory_in_use(ALLOCATION_BUFFER);
@@ -129,5 +129,6 @@ ENTRY(cuDeviceGetAttribute, 2000, (int *value, CUdevice_attribute attribute, CUd
 	};
 
 	ENTER_DEVICE(device);
-	return attribute > 0 && (size_t)attribute < COUNT(values) ? ANSWER(value, values[attribute]) : CUDA_ERROR_INVALID_VALUE;
+	return attribute > 0 && (size_t)attribute < COUNT(values) ? ANSWER(value, values[attribute])
+								  : CUDA_ERROR_INVALID_VALUE;
 }

@@ -1,7 +1,12 @@
 /* instance.c - instantiating, updating and running graphs. An instance is a private clone. */
 #include "cpu/driver/work.h"
 
-enum { UPDATE_SUCCESS = 0, UPDATE_TOPOLOGY_CHANGED = 2, INSTANTIATE_SUCCESS = 0, INSTANTIATE_ERROR = 1 };
+enum {
+	UPDATE_SUCCESS = 0,
+	UPDATE_TOPOLOGY_CHANGED = 2,
+	INSTANTIATE_SUCCESS = 0,
+	INSTANTIATE_ERROR = 1
+};
 
 struct CUgraphExec_st {
 	CUgraph graph;
@@ -64,7 +69,8 @@ ENTRY(cuGraphInstantiate, 10000, (CUgraphExec * instance, CUgraph graph))
 ENTRY_ALIAS(cuGraphInstantiate_v2, 11000, cuGraphInstantiate);
 ENTRY_ALIAS(cuGraphInstantiateWithFlags, 11040, cuGraphInstantiate);
 
-ENTRY_TWIN(_ptsz, cuGraphInstantiateWithParams, 12000, (CUgraphExec * instance, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *params))
+ENTRY_TWIN(_ptsz, cuGraphInstantiateWithParams, 12000,
+	   (CUgraphExec * instance, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *params))
 {
 	if (!params)
 		return CUDA_ERROR_INVALID_VALUE;
@@ -91,7 +97,8 @@ ENTRY(cuGraphExecDestroy, 10000, (CUgraphExec instance))
 ENTRY_TWIN(_ptsz, cuGraphLaunch, 10000, (CUgraphExec instance, CUstream stream))
 {
 	ENTER_INSTANCE(NEED_CONTEXT, instance);
-	return stream_submit(stream, &(struct work){ .type = CU_GRAPH_NODE_TYPE_GRAPH, .child = instance->graph });
+	return stream_submit(stream, &(struct work){ .type = CU_GRAPH_NODE_TYPE_GRAPH,
+						     .child = instance->graph });
 }
 
 ENTRY_TWIN(_ptsz, cuGraphUpload, 11010, (CUgraphExec instance, CUstream stream))
@@ -101,7 +108,8 @@ ENTRY_TWIN(_ptsz, cuGraphUpload, 11010, (CUgraphExec instance, CUstream stream))
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphExecNodeSetParams, 12020, (CUgraphExec instance, CUgraphNode node, const CUgraphNodeParams *params))
+ENTRY(cuGraphExecNodeSetParams, 12020,
+      (CUgraphExec instance, CUgraphNode node, const CUgraphNodeParams *params))
 {
 	ENTER_INSTANCE(NEED_INIT, instance);
 	return node_set(graph_find_clone(instance->graph, node), params);
@@ -113,11 +121,16 @@ ENTRY(cuGraphExecNodeSetParams, 12020, (CUgraphExec instance, CUgraphNode node, 
 		return cuGraphExecNodeSetParams(instance, node, value ? params : NULL);            \
 	}
 
-SET_STEP(cuGraphExecKernelNodeSetParams, 10010, const CUDA_KERNEL_NODE_PARAMS_v1 *, NODE_PARAMS(KERNEL, kernel.v1, *value))
-SET_STEP(cuGraphExecKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *, NODE_PARAMS(KERNEL, kernel, *value))
-SET_STEP(cuGraphExecMemcpyNodeSetParams, 10020, const CUDA_MEMCPY3D *, NODE_PARAMS(MEMCPY, copy.params, *value))
-SET_STEP(cuGraphExecMemsetNodeSetParams, 10020, const CUDA_MEMSET_NODE_PARAMS *, NODE_PARAMS(MEMSET, fill, *value))
-SET_STEP(cuGraphExecHostNodeSetParams, 10020, const CUDA_HOST_NODE_PARAMS *, NODE_PARAMS(HOST, host, *value))
+SET_STEP(cuGraphExecKernelNodeSetParams, 10010, const CUDA_KERNEL_NODE_PARAMS_v1 *,
+	 NODE_PARAMS(KERNEL, kernel.v1, *value))
+SET_STEP(cuGraphExecKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
+	 NODE_PARAMS(KERNEL, kernel, *value))
+SET_STEP(cuGraphExecMemcpyNodeSetParams, 10020, const CUDA_MEMCPY3D *,
+	 NODE_PARAMS(MEMCPY, copy.params, *value))
+SET_STEP(cuGraphExecMemsetNodeSetParams, 10020, const CUDA_MEMSET_NODE_PARAMS *,
+	 NODE_PARAMS(MEMSET, fill, *value))
+SET_STEP(cuGraphExecHostNodeSetParams, 10020, const CUDA_HOST_NODE_PARAMS *,
+	 NODE_PARAMS(HOST, host, *value))
 SET_STEP(cuGraphExecChildGraphNodeSetParams, 11010, CUgraph, NODE_PARAMS(GRAPH, graph, value))
 
 ENTRY(cuGraphNodeSetEnabled, 11060, (CUgraphExec instance, CUgraphNode node, unsigned enabled))
@@ -131,12 +144,14 @@ ENTRY(cuGraphNodeSetEnabled, 11060, (CUgraphExec instance, CUgraphNode node, uns
 static bool same_topology(const struct nodes *a, const struct nodes *b)
 {
 	for (size_t i = 0; i < a->count && a->count == b->count; i++)
-		if (a->items[i]->work.type != b->items[i]->work.type || a->items[i]->after.count != b->items[i]->after.count)
+		if (a->items[i]->work.type != b->items[i]->work.type ||
+		    a->items[i]->after.count != b->items[i]->after.count)
 			return false;
 	return a->count == b->count;
 }
 
-ENTRY(cuGraphExecUpdate_v2, 12000, (CUgraphExec instance, CUgraph graph, CUgraphExecUpdateResultInfo *info))
+ENTRY(cuGraphExecUpdate_v2, 12000,
+      (CUgraphExec instance, CUgraph graph, CUgraphExecUpdateResultInfo *info))
 {
 	ENTER_INSTANCE(NEED_INIT, instance);
 	CUgraph clone = NULL;
@@ -148,10 +163,12 @@ ENTRY(cuGraphExecUpdate_v2, 12000, (CUgraphExec instance, CUgraph graph, CUgraph
 
 	for (size_t i = 0; alike && i < clone->nodes.count; i++) {
 		clone->nodes.items[i]->original = instance->graph->nodes.items[i]->original;
-		clone->nodes.items[i]->work.disabled = instance->graph->nodes.items[i]->work.disabled;
+		clone->nodes.items[i]->work.disabled =
+			instance->graph->nodes.items[i]->work.disabled;
 	}
 	graph_free(alike ? instance->graph : clone);
 	instance->graph = alike ? clone : instance->graph;
-	*info = (CUgraphExecUpdateResultInfo){ .result = alike ? UPDATE_SUCCESS : UPDATE_TOPOLOGY_CHANGED };
+	*info = (CUgraphExecUpdateResultInfo){ .result = alike ? UPDATE_SUCCESS
+							       : UPDATE_TOPOLOGY_CHANGED };
 	return alike ? CUDA_SUCCESS : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
 }

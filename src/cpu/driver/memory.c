@@ -52,7 +52,8 @@ static CUresult allocate_on_host(void *out, size_t size, enum host_use use)
 		return CUDA_ERROR_INVALID_VALUE;
 	void *start = NULL;
 
-	if (size && (size > LARGEST_ALLOCATION || posix_memalign(&start, PITCH_ALIGNMENT, size + ALLOCATION_SLACK)))
+	if (size && (size > LARGEST_ALLOCATION ||
+		     posix_memalign(&start, PITCH_ALIGNMENT, size + ALLOCATION_SLACK)))
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	CUresult result = size ? add_range(memset(start, 0, size), size, use) : CUDA_SUCCESS;
 
@@ -69,7 +70,8 @@ static CUresult release(uint64_t address, bool registered)
 		return CUDA_SUCCESS;
 	struct host_range **link = find_range(address), *range = *link;
 
-	if (!range || (uintptr_t)range->start != address || registered != (range->use == HOST_REGISTERED))
+	if (!range || (uintptr_t)range->start != address ||
+	    registered != (range->use == HOST_REGISTERED))
 		return CUDA_ERROR_INVALID_VALUE;
 	memory_free(address, ALLOCATION_HOST);
 	*link = range->next;
@@ -88,7 +90,8 @@ ENTRY(cuMemAlloc_v2, 3020, (CUdeviceptr * address, size_t size))
 	return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-ENTRY(cuMemAllocPitch_v2, 3020, (CUdeviceptr * address, size_t *pitch, size_t width, size_t height, unsigned element))
+ENTRY(cuMemAllocPitch_v2, 3020,
+      (CUdeviceptr * address, size_t *pitch, size_t width, size_t height, unsigned element))
 {
 	size_t padded = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT, size;
 
@@ -154,11 +157,14 @@ ENTRY_TWIN(_ptsz, cuMemAllocAsync, 11020, (CUdeviceptr * address, size_t size, C
 	return size ? cuMemAlloc_v2(address, size) : ANSWER(address, 0);
 }
 
-static struct CUmemPoolHandle_st default_pools[3] = { { 0 }, { true, HOST_PINNED, { 0 } }, { true, HOST_MANAGED, { 0 } } };
+static struct CUmemPoolHandle_st default_pools[3] = { { 0 },
+						      { true, HOST_PINNED, { 0 } },
+						      { true, HOST_MANAGED, { 0 } } };
 
 static bool is_pool(CUmemoryPool pool)
 {
-	return (pool >= default_pools && pool < default_pools + COUNT(default_pools)) || handle_is(HANDLE_POOL, pool);
+	return (pool >= default_pools && pool < default_pools + COUNT(default_pools)) ||
+	       handle_is(HANDLE_POOL, pool);
 }
 
 static CUmemoryPool default_pool(int type, int location)
@@ -166,7 +172,8 @@ static CUmemoryPool default_pool(int type, int location)
 	return &default_pools[type == POOL_MANAGED ? 2 : location != LOCATION_DEVICE];
 }
 
-ENTRY_TWIN(_ptsz, cuMemAllocFromPoolAsync, 11020, (CUdeviceptr * address, size_t size, CUmemoryPool pool, CUstream stream))
+ENTRY_TWIN(_ptsz, cuMemAllocFromPoolAsync, 11020,
+	   (CUdeviceptr * address, size_t size, CUmemoryPool pool, CUstream stream))
 {
 	{
 		ENTER(NEED_INIT);
@@ -224,7 +231,8 @@ static CUresult pool_attribute(CUmemoryPool pool, unsigned attribute, void *valu
 		return CUDA_ERROR_INVALID_VALUE;
 	void *kept = &pool->attributes[attribute];
 
-	memcpy(set ? kept : value, set ? value : kept, attribute <= 3 ? sizeof(int) : sizeof(uint64_t));
+	memcpy(set ? kept : value, set ? value : kept,
+	       attribute <= 3 ? sizeof(int) : sizeof(uint64_t));
 	return CUDA_SUCCESS;
 }
 
@@ -249,7 +257,8 @@ ENTRY_ALIAS(cuStreamAttachMemAsync, 6000, cuMemAdvise);
 ENTRY(cuMemHostGetDevicePointer_v2, 3020, (CUdeviceptr * address, void *start, unsigned flags))
 {
 	ENTER(NEED_CONTEXT);
-	return *find_range((uintptr_t)start) && !flags ? ANSWER(address, (uintptr_t)start) : CUDA_ERROR_INVALID_VALUE;
+	return *find_range((uintptr_t)start) && !flags ? ANSWER(address, (uintptr_t)start)
+						       : CUDA_ERROR_INVALID_VALUE;
 }
 
 ENTRY(cuMemGetAddressRange_v2, 3020, (CUdeviceptr * start, size_t *size, CUdeviceptr address))
@@ -275,29 +284,35 @@ static CUresult describe_pointer(void *out, int attribute, CUdeviceptr address)
 		uint64_t value;
 	} answers[] = {
 		[CU_POINTER_ATTRIBUTE_CONTEXT] = { 8, (uintptr_t)context_current() },
-		[CU_POINTER_ATTRIBUTE_MEMORY_TYPE] = { 4, range && !managed ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE },
+		[CU_POINTER_ATTRIBUTE_MEMORY_TYPE] = { 4, range && !managed
+								  ? CU_MEMORYTYPE_HOST
+								  : CU_MEMORYTYPE_DEVICE },
 		[CU_POINTER_ATTRIBUTE_DEVICE_POINTER] = { 8, address },
 		[CU_POINTER_ATTRIBUTE_HOST_POINTER] = { 8, range ? address : 0 },
 		[CU_POINTER_ATTRIBUTE_BUFFER_ID] = { 8, allocation ? allocation->address : 0 },
 		[CU_POINTER_ATTRIBUTE_IS_MANAGED] = { 4, managed },
 		[CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL] = { 4, 0 },
-		[CU_POINTER_ATTRIBUTE_RANGE_START_ADDR] = { 8, allocation ? allocation->address : 0 },
+		[CU_POINTER_ATTRIBUTE_RANGE_START_ADDR] = { 8,
+							    allocation ? allocation->address : 0 },
 		[CU_POINTER_ATTRIBUTE_RANGE_SIZE] = { 8, allocation ? allocation->size : 0 },
 	};
 
 	if (!out || (size_t)attribute >= COUNT(answers) || !answers[attribute].size)
 		return CUDA_ERROR_INVALID_VALUE;
-	memcpy(out, &(uint64_t){ allocation ? answers[attribute].value : 0 }, answers[attribute].size);
+	memcpy(out, &(uint64_t){ allocation ? answers[attribute].value : 0 },
+	       answers[attribute].size);
 	return CUDA_SUCCESS;
 }
 
 ENTRY(cuPointerGetAttribute, 4000, (void *out, int attribute, CUdeviceptr address))
 {
 	ENTER(NEED_INIT);
-	return memory_find(address) ? describe_pointer(out, attribute, address) : CUDA_ERROR_INVALID_VALUE;
+	return memory_find(address) ? describe_pointer(out, attribute, address)
+				    : CUDA_ERROR_INVALID_VALUE;
 }
 
-ENTRY(cuPointerGetAttributes, 7000, (unsigned count, const int *attributes, void **outs, CUdeviceptr address))
+ENTRY(cuPointerGetAttributes, 7000,
+      (unsigned count, const int *attributes, void **outs, CUdeviceptr address))
 {
 	ENTER(NEED_INIT);
 	CUresult result = attributes && outs ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;

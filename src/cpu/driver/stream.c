@@ -34,7 +34,8 @@ static uint64_t open_captures[MAX_CAPTURES], captures_begun;
 static struct CUstream_st legacy;
 static _Thread_local struct CUstream_st per_thread;
 
-/* NULL stands for the per-thread stream if that is being captured: it may have come by a _ptsz call. */
+/* NULL stands for the per-thread stream if that is being captured: it may have come by a _ptsz
+ * call. */
 static CUstream resolve(CUstream stream)
 {
 	if (stream == CU_STREAM_PER_THREAD || (!stream && per_thread.began_capture))
@@ -89,7 +90,8 @@ CUresult stream_submit(CUstream stream, const struct work *work)
 
 	if (!is_open(position))
 		return work_run(work);
-	CUresult result = graph_add(position->graph, position->after.items, position->after.count, work, &node);
+	CUresult result = graph_add(position->graph, position->after.items, position->after.count,
+				    work, &node);
 
 	if (result)
 		return result;
@@ -104,7 +106,9 @@ ENTRY(cuStreamCreateWithPriority, 5050, (CUstream * stream, unsigned flags, int 
 		return CUDA_ERROR_INVALID_VALUE;
 	if (!(*stream = handle_new(HANDLE_STREAM, sizeof **stream)))
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	**stream = (struct CUstream_st){ .flags = flags, .priority = priority, .context = context_current() };
+	**stream = (struct CUstream_st){ .flags = flags,
+					 .priority = priority,
+					 .context = context_current() };
 	return CUDA_SUCCESS;
 }
 
@@ -134,7 +138,8 @@ STREAM_GETTER(cuStreamGetFlags, 5050, unsigned, stream->flags)
 STREAM_GETTER(cuStreamGetPriority, 5050, int, stream->priority)
 STREAM_GETTER(cuStreamGetId, 12000, unsigned long long, (uintptr_t)stream)
 STREAM_GETTER(cuStreamGetDevice, 12080, CUdevice, 0)
-STREAM_GETTER(cuStreamGetCtx, 9020, CUcontext, stream->context ? stream->context : context_current())
+STREAM_GETTER(cuStreamGetCtx, 9020, CUcontext,
+	      stream->context ? stream->context : context_current())
 STREAM_GETTER(cuStreamIsCapturing, 10000, int, is_open(&stream->position))
 
 ENTRY_TWIN(_ptsz, cuStreamGetCtx_v2, 12050, (CUstream stream, CUcontext *context, void **green))
@@ -146,7 +151,8 @@ ENTRY_TWIN(_ptsz, cuStreamGetCtx_v2, 12050, (CUstream stream, CUcontext *context
 ENTRY_TWIN(_ptsz, cuStreamSynchronize, 2000, (CUstream stream))
 {
 	ENTER_STREAM(stream);
-	return is_open(&stream->position) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : engine_sticky_error();
+	return is_open(&stream->position) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+					  : engine_sticky_error();
 }
 
 ENTRY_TWIN(_ptsz, cuStreamQuery, 2000, (CUstream stream))
@@ -154,16 +160,20 @@ ENTRY_TWIN(_ptsz, cuStreamQuery, 2000, (CUstream stream))
 	return cuStreamSynchronize(stream);
 }
 
-ENTRY_TWIN(_ptsz, cuStreamAddCallback, 5000, (CUstream stream, void (*callback)(CUstream, CUresult, void *), void *data, unsigned flags))
+ENTRY_TWIN(_ptsz, cuStreamAddCallback, 5000,
+	   (CUstream stream, void (*callback)(CUstream, CUresult, void *), void *data,
+	    unsigned flags))
 {
-	CUresult result = callback && !flags ? cuStreamSynchronize(stream) : CUDA_ERROR_INVALID_VALUE;
+	CUresult result =
+		callback && !flags ? cuStreamSynchronize(stream) : CUDA_ERROR_INVALID_VALUE;
 
 	if (!result)
 		callback(stream, CUDA_SUCCESS, data);
 	return result;
 }
 
-static CUresult begin_capture(CUstream stream, CUgraph graph, const CUgraphNode *after, size_t count)
+static CUresult begin_capture(CUstream stream, CUgraph graph, const CUgraphNode *after,
+			      size_t count)
 {
 	uint64_t *slot = capture_slot(0);
 
@@ -175,7 +185,8 @@ static CUresult begin_capture(CUstream stream, CUgraph graph, const CUgraphNode 
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	*slot = ++captures_begun;
 	stream->began_capture = true;
-	return position_join(&stream->position, &(struct position){ *slot, graph, { (CUgraphNode *)after, count } });
+	return position_join(&stream->position,
+			     &(struct position){ *slot, graph, { (CUgraphNode *)after, count } });
 }
 
 ENTRY_TWIN(_ptsz, cuStreamBeginCapture_v2, 10010, (CUstream stream, int mode))
@@ -185,11 +196,14 @@ ENTRY_TWIN(_ptsz, cuStreamBeginCapture_v2, 10010, (CUstream stream, int mode))
 	return begin_capture(stream, NULL, NULL, 0);
 }
 
-ENTRY_TWIN(_ptsz, cuStreamBeginCaptureToGraph, 12030, (CUstream stream, CUgraph graph, const CUgraphNode *after, const void *edges, size_t count, int mode))
+ENTRY_TWIN(_ptsz, cuStreamBeginCaptureToGraph, 12030,
+	   (CUstream stream, CUgraph graph, const CUgraphNode *after, const void *edges,
+	    size_t count, int mode))
 {
 	(void)edges, (void)mode;
 	ENTER_STREAM(stream);
-	return handle_is(HANDLE_GRAPH, graph) ? begin_capture(stream, graph, after, count) : CUDA_ERROR_INVALID_VALUE;
+	return handle_is(HANDLE_GRAPH, graph) ? begin_capture(stream, graph, after, count)
+					      : CUDA_ERROR_INVALID_VALUE;
 }
 
 ENTRY_TWIN(_ptsz, cuStreamEndCapture, 10000, (CUstream stream, CUgraph *graph))
@@ -203,10 +217,13 @@ ENTRY_TWIN(_ptsz, cuStreamEndCapture, 10000, (CUstream stream, CUgraph *graph))
 	return CUDA_SUCCESS;
 }
 
-ENTRY_TWIN(_ptsz, cuStreamGetCaptureInfo_v3, 12030, (CUstream stream, int *status, uint64_t *id, CUgraph *graph, const CUgraphNode **after, const void **edges, size_t *count))
+ENTRY_TWIN(_ptsz, cuStreamGetCaptureInfo_v3, 12030,
+	   (CUstream stream, int *status, uint64_t *id, CUgraph *graph, const CUgraphNode **after,
+	    const void **edges, size_t *count))
 {
 	ENTER_STREAM(stream);
-	const struct position *position = is_open(&stream->position) ? &stream->position : &(struct position){ 0 };
+	const struct position *position =
+		is_open(&stream->position) ? &stream->position : &(struct position){ 0 };
 
 	(void)ANSWER(id, position->id);
 	(void)ANSWER(graph, position->graph);
@@ -216,12 +233,15 @@ ENTRY_TWIN(_ptsz, cuStreamGetCaptureInfo_v3, 12030, (CUstream stream, int *statu
 	return ANSWER(status, position->id ? CAPTURE_ACTIVE : CAPTURE_NONE);
 }
 
-ENTRY_TWIN(_ptsz, cuStreamGetCaptureInfo_v2, 11030, (CUstream stream, int *status, uint64_t *id, CUgraph *graph, const CUgraphNode **after, size_t *count))
+ENTRY_TWIN(_ptsz, cuStreamGetCaptureInfo_v2, 11030,
+	   (CUstream stream, int *status, uint64_t *id, CUgraph *graph, const CUgraphNode **after,
+	    size_t *count))
 {
 	return cuStreamGetCaptureInfo_v3(stream, status, id, graph, after, NULL, count);
 }
 
-ENTRY_TWIN(_ptsz, cuStreamUpdateCaptureDependencies, 11030, (CUstream stream, CUgraphNode *after, size_t count, unsigned flags))
+ENTRY_TWIN(_ptsz, cuStreamUpdateCaptureDependencies, 11030,
+	   (CUstream stream, CUgraphNode *after, size_t count, unsigned flags))
 {
 	ENTER_STREAM(stream);
 	struct position *position = &stream->position;
@@ -230,10 +250,12 @@ ENTRY_TWIN(_ptsz, cuStreamUpdateCaptureDependencies, 11030, (CUstream stream, CU
 		return CUDA_ERROR_ILLEGAL_STATE;
 	if (flags == SET_DEPENDENCIES)
 		position->after.count = 0;
-	return position_join(position, &(struct position){ position->id, position->graph, { after, count } });
+	return position_join(position,
+			     &(struct position){ position->id, position->graph, { after, count } });
 }
 
-ENTRY_TWIN(_ptsz, cuStreamUpdateCaptureDependencies_v2, 12030, (CUstream stream, CUgraphNode *after, const void *edges, size_t count, unsigned flags))
+ENTRY_TWIN(_ptsz, cuStreamUpdateCaptureDependencies_v2, 12030,
+	   (CUstream stream, CUgraphNode *after, const void *edges, size_t count, unsigned flags))
 {
 	(void)edges;
 	return cuStreamUpdateCaptureDependencies(stream, after, count, flags);
@@ -270,7 +292,8 @@ ENTRY_TWIN(_ptsz, cuEventRecord, 2000, (CUevent event, CUstream stream))
 	event->recorded = true;
 	event->position.id = 0;
 	clock_gettime(CLOCK_MONOTONIC, &event->time);
-	return is_open(&stream->position) ? position_join(&event->position, &stream->position) : CUDA_SUCCESS;
+	return is_open(&stream->position) ? position_join(&event->position, &stream->position)
+					  : CUDA_SUCCESS;
 }
 
 ENTRY_TWIN(_ptsz, cuEventRecordWithFlags, 11010, (CUevent event, CUstream stream, unsigned flags))
@@ -287,7 +310,8 @@ ENTRY_TWIN(_ptsz, cuStreamWaitEvent, 3020, (CUstream stream, CUevent event, unsi
 		return CUDA_ERROR_INVALID_HANDLE;
 	if (!is_open(&event->position))
 		return CUDA_SUCCESS;
-	if (stream == &legacy || (is_open(&stream->position) && stream->position.id != event->position.id))
+	if (stream == &legacy ||
+	    (is_open(&stream->position) && stream->position.id != event->position.id))
 		return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 	return position_join(&stream->position, &event->position);
 }
@@ -301,7 +325,8 @@ ENTRY_ALIAS(cuEventQuery, 2000, cuEventSynchronize);
 
 static bool has_time(CUevent event)
 {
-	return handle_is(HANDLE_EVENT, event) && event->recorded && !(event->flags & EVENT_DISABLE_TIMING);
+	return handle_is(HANDLE_EVENT, event) && event->recorded &&
+	       !(event->flags & EVENT_DISABLE_TIMING);
 }
 
 /* The time that this CPU took, for programs that ask. It says nothing of a GPU. */
@@ -310,6 +335,8 @@ ENTRY(cuEventElapsedTime, 2000, (float *milliseconds, CUevent start, CUevent end
 	ENTER(NEED_INIT);
 	if (!has_time(start) || !has_time(end))
 		return CUDA_ERROR_INVALID_HANDLE;
-	return ANSWER(milliseconds, (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 + (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6));
+	return ANSWER(milliseconds,
+		      (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
+			      (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6));
 }
 ENTRY_ALIAS(cuEventElapsedTime_v2, 12080, cuEventElapsedTime);
