@@ -176,7 +176,8 @@ static void compare_buffers(struct differences *found)
 
 static void compare_gaps(struct differences *found)
 {
-	const struct schedule *base = found->pairing->sides[BASE], *head = found->pairing->sides[HEAD];
+	const struct schedule *base = found->pairing->sides[BASE],
+			      *head = found->pairing->sides[HEAD];
 
 	for (size_t i = 0, j = 0; i < base->gap_count || j < head->gap_count;) {
 		int order = i == base->gap_count   ? 1
@@ -184,7 +185,8 @@ static void compare_gaps(struct differences *found)
 						   : strcmp(base->gaps[i].what, head->gaps[j].what);
 
 		compare_counts(found, order > 0 ? head->gaps[j].what : base->gaps[i].what,
-			       order <= 0 ? base->gaps[i].count : 0, order >= 0 ? head->gaps[j].count : 0);
+			       order <= 0 ? base->gaps[i].count : 0,
+			       order >= 0 ? head->gaps[j].count : 0);
 		i += order <= 0;
 		j += order >= 0;
 	}
