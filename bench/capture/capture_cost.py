@@ -1,6 +1,6 @@
 """What `kreplay capture` adds to a command, as a ratio to the same command without it.
 
-usage: overhead.py [--rounds N] [WORKLOAD...]
+usage: capture_cost.py [--rounds N] [WORKLOAD...]
 
 Run it after `make venv build/kreplay`, with that Python. Both sides use the CPU device and have
 the clients' caches off, as a fresh CI machine has. The time is CPU time, of all processes. The
