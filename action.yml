@@ -9,7 +9,8 @@ inputs:
       A command to capture, such as `pytest tests/`. It runs in bash, in a step that has no token.
   mode:
     description: >-
-      `compare` (default), or `install` to only get the binary and give its `path`.
+      `compare` (default); `capture` only runs `run`; `install` only gets the binary; `gate` decides
+      an /ok to test comment; `status` sets its final commit status; `merge` joins shards.
   twice:
     description: >-
       `true` runs the command twice, and marks the schedules that differ from themselves.
@@ -19,6 +20,10 @@ inputs:
   partial:
     description: >-
       `true` if the command runs only some of the tests.
+  part:
+    description: I/N, if the command is one of N that capture a test suite together.
+  variant:
+    description: The leg of a build matrix that the command belongs to.
   append:
     description: >-
       `true` adds what the command does to the capture that an earlier step put in `capture`.
@@ -107,6 +112,45 @@ inputs:
   baseline-branches:
     description: >-
       Branches whose pushes make baselines, as names or patterns. Default: the default branch.
+  base-branch:
+    description: >-
+      The branch to compare with. Default: the pull request's base, or the default branch.
+  baseline-run:
+    description: The id of a run to take the baseline from, whatever its age.
+  if-no-baseline:
+    description: >-
+      `skip` (default) or `fail`.
+  if-stale-baseline:
+    description: >-
+      If the baseline is not of the commit that the change is built on: `warn` (default), `wait` for
+      that commit's run, `capture` it with `run`, or `fail`.
+  baseline-wait:
+    description: >-
+      Seconds to wait for that run. Default: 900.
+  comment:
+    description: >-
+      `true` keeps the report in one comment on the pull request; needs `pull-requests: write`.
+  shard:
+    description: >-
+      I/N does one of N shares of the work, and `mode: merge` joins them.
+  pr:
+    description: On a comment's run, the gate's output `pr`.
+  sha:
+    description: On a comment's run, the gate's output `sha`.
+  vetters:
+    description: For the gate, users without write access who may also allow a test.
+  require-full-sha:
+    description: >-
+      `true` makes the gate demand all 40 digits of the commit.
+  status-context:
+    description: >-
+      The name of the commit status. Default: kreplay.
+  result:
+    description: >-
+      For `mode: status`, the `result` of the job that tested.
+  verdict:
+    description: >-
+      For `mode: status`, that job's verdict.
   cuda-version:
     description: >-
       The NVRTC to install with pip, such as 12.8. Default: the runner's own, else 13.0.
@@ -115,35 +159,86 @@ inputs:
     default: ${{ github.token }}
 
 outputs:
+  allowed:
+    description: >-
+      From the gate: `true` or `false`.
+    value: ${{ steps.gate.outputs.allowed }}
+  sha:
+    description: From the gate, the full commit to check out.
+    value: ${{ steps.gate.outputs.sha }}
+  pr:
+    description: From the gate, the pull request's number.
+    value: ${{ steps.gate.outputs.pr }}
+  capture:
+    description: The folder that `run` was captured into.
+    value: ${{ steps.record.outputs.capture }}
   path:
     description: The binary, to mount in a container; set with `run` or with the mode `install`.
     value: ${{ steps.record.outputs.path }}
   verdict:
     description: pass, accepted, fail, skipped, baseline or error.
-    value: ${{ steps.kreplay.outputs.verdict || steps.record.outputs.verdict }}
+    value: ${{ steps.kreplay.outputs.verdict || steps.merge.outputs.verdict || steps.recapture.outputs.verdict || steps.record.outputs.verdict }}
   findings:
     description: The number of findings.
-    value: ${{ steps.kreplay.outputs.findings }}
+    value: ${{ steps.kreplay.outputs.findings || steps.merge.outputs.findings }}
   failing:
     description: The number of findings that fail.
-    value: ${{ steps.kreplay.outputs.failing }}
+    value: ${{ steps.kreplay.outputs.failing || steps.merge.outputs.failing }}
   baseline-sha:
     description: The baseline's commit; empty if there was no comparison.
-    value: ${{ steps.kreplay.outputs.baseline-sha }}
+    value: ${{ steps.kreplay.outputs.baseline-sha || steps.merge.outputs.baseline-sha }}
   baseline-run:
     description: The id of the baseline's run; empty if there was no comparison.
-    value: ${{ steps.kreplay.outputs.baseline-run }}
+    value: ${{ steps.kreplay.outputs.baseline-run || steps.merge.outputs.baseline-run }}
   report:
     description: A folder that holds report.json and report.md.
-    value: ${{ steps.kreplay.outputs.report }}
+    value: ${{ steps.kreplay.outputs.report || steps.merge.outputs.report }}
 
 # Composite, because a Docker action cannot reach a GPU.
 runs:
   using: composite
   steps:
+    - id: gate
+      name: Decide the comment
+      if: inputs.mode == 'gate'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" gate
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        KREPLAY_OPTION_VETTERS: ${{ inputs.vetters }}
+        KREPLAY_OPTION_REQUIRE_FULL_SHA: ${{ inputs.require-full-sha }}
+        KREPLAY_OPTION_STATUS_CONTEXT: ${{ inputs.status-context }}
+
+    - id: status
+      name: Set the commit's status
+      if: inputs.mode == 'status'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" status
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        KREPLAY_OPTION_SHA: ${{ inputs.sha }}
+        KREPLAY_OPTION_RESULT: ${{ inputs.result }}
+        KREPLAY_OPTION_VERDICT: ${{ inputs.verdict }}
+        KREPLAY_OPTION_STATUS_CONTEXT: ${{ inputs.status-context }}
+
+    - id: merge
+      name: Merge the shards
+      if: inputs.mode == 'merge'
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" merge
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
+        KREPLAY_OPTION_COMMENT: ${{ inputs.comment }}
+        KREPLAY_OPTION_PR: ${{ inputs.pr }}
+        KREPLAY_OPTION_SHA: ${{ inputs.sha }}
+        KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
+
     - id: fetch
-      name: Fetch the baseline for the generator
-      if: inputs.generator != '' && inputs.mode != 'install'
+      name: Fetch the baseline
+      if: >-
+        (inputs.mode == '' || inputs.mode == 'compare') &&
+        (inputs.generator != '' || inputs.if-stale-baseline == 'capture')
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" fetch
       env:
@@ -152,11 +247,19 @@ runs:
         KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         KREPLAY_OPTION_WORKFLOW: ${{ inputs.workflow }}
         KREPLAY_OPTION_BASELINE_BRANCHES: ${{ inputs.baseline-branches }}
+        KREPLAY_OPTION_BASE_BRANCH: ${{ inputs.base-branch }}
+        KREPLAY_OPTION_BASELINE_RUN: ${{ inputs.baseline-run }}
+        KREPLAY_OPTION_IF_STALE_BASELINE: ${{ inputs.if-stale-baseline }}
+        KREPLAY_OPTION_BASELINE_WAIT: ${{ inputs.baseline-wait }}
+        KREPLAY_OPTION_PR: ${{ inputs.pr }}
+        KREPLAY_OPTION_SHA: ${{ inputs.sha }}
+        KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
+        KREPLAY_GENERATOR: ${{ inputs.generator }}
 
-    # The project's own code runs in the next two steps, so they are not given the token.
+    # The project's own code runs in the next three steps, so they are not given the token.
     - id: regenerate
       name: Run the generator
-      if: steps.fetch.outputs.found == 'true'
+      if: inputs.generator != '' && steps.fetch.outputs.found == 'true'
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" regenerate
       env:
@@ -169,9 +272,31 @@ runs:
         KREPLAY_OPTION_JOBS: ${{ inputs.jobs }}
         KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
 
+    - id: recapture
+      name: Capture the commit that the change is built on
+      if: inputs.run != '' && inputs.generator == '' && steps.fetch.outputs.recapture != ''
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" recapture
+      env:
+        KREPLAY_RUN: ${{ inputs.run }}
+        KREPLAY_COMMIT: ${{ steps.fetch.outputs.recapture }}
+        KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
+        KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
+        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
+        KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}
+        KREPLAY_OPTION_TWICE: ${{ inputs.twice }}
+        KREPLAY_OPTION_NO_EXECUTE: ${{ inputs.no-execute }}
+        KREPLAY_OPTION_PARTIAL: ${{ inputs.partial }}
+        KREPLAY_OPTION_MAX_INPUT: ${{ inputs.max-input }}
+        KREPLAY_OPTION_MAX_CONTENTS: ${{ inputs.max-contents }}
+        KREPLAY_OPTION_VARIANT: ${{ inputs.variant }}
+
     - id: record
       name: Capture the command
-      if: (inputs.run != '' || inputs.mode != '') && steps.fetch.outputs.found != 'true'
+      if: >-
+        (inputs.run != '' || inputs.mode != '') &&
+        inputs.mode != 'gate' && inputs.mode != 'status' && inputs.mode != 'merge' &&
+        steps.regenerate.outcome != 'success'
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" record
       env:
@@ -188,12 +313,15 @@ runs:
         KREPLAY_OPTION_APPEND: ${{ inputs.append }}
         KREPLAY_OPTION_MAX_INPUT: ${{ inputs.max-input }}
         KREPLAY_OPTION_MAX_CONTENTS: ${{ inputs.max-contents }}
+        KREPLAY_OPTION_PART: ${{ inputs.part }}
+        KREPLAY_OPTION_VARIANT: ${{ inputs.variant }}
 
     # A command that fails has failed the action, but what it recorded is still reported.
     - id: kreplay
       name: Replay the kernels
       if: >-
-        !cancelled() && inputs.mode != 'install' &&
+        !cancelled() && (inputs.mode == '' || inputs.mode == 'compare') &&
+        steps.recapture.outcome != 'failure' &&
         (steps.record.outcome != 'failure' || steps.record.outputs.capture != '')
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh"
@@ -230,6 +358,17 @@ runs:
         KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         KREPLAY_OPTION_WORKFLOW: ${{ inputs.workflow }}
         KREPLAY_OPTION_BASELINE_BRANCHES: ${{ inputs.baseline-branches }}
+        KREPLAY_OPTION_BASE_BRANCH: ${{ inputs.base-branch }}
+        KREPLAY_OPTION_BASELINE_RUN: ${{ inputs.baseline-run }}
+        KREPLAY_OPTION_IF_STALE_BASELINE: ${{ inputs.if-stale-baseline }}
+        KREPLAY_OPTION_BASELINE_WAIT: ${{ inputs.baseline-wait }}
+        KREPLAY_OPTION_PR: ${{ inputs.pr }}
+        KREPLAY_OPTION_SHA: ${{ inputs.sha }}
+        KREPLAY_OPTION_IF_NO_BASELINE: ${{ inputs.if-no-baseline }}
+        KREPLAY_OPTION_COMMENT: ${{ inputs.comment }}
+        KREPLAY_OPTION_SHARD: ${{ inputs.shard }}
+        KREPLAY_OPTION_BASE_CAPTURE: ${{ steps.recapture.outputs.capture }}
+        KREPLAY_OPTION_CAPTURED_HERE: ${{ steps.record.outputs.here }}
 
     - name: Upload the baseline
       if: steps.kreplay.outputs.upload == 'true'
@@ -245,10 +384,10 @@ runs:
 
     # The verdict is in the exit status, so a report that cannot be stored does not change it.
     - name: Upload the report
-      if: ${{ !cancelled() && steps.kreplay.outputs.report != '' }}
+      if: ${{ !cancelled() && (steps.kreplay.outputs.report || steps.merge.outputs.report) }}
       continue-on-error: true
       uses: actions/upload-artifact@v7
       with:
-        name: ${{ inputs.artifact-name || 'kreplay' }}-report
-        path: ${{ steps.kreplay.outputs.report }}
+        name: ${{ inputs.artifact-name || 'kreplay' }}-report${{ steps.kreplay.outputs.suffix }}
+        path: ${{ steps.kreplay.outputs.report || steps.merge.outputs.report }}
         overwrite: true

@@ -1,15 +1,22 @@
 #!/usr/bin/env bash
-# The action's steps. Each gets the binary and NVRTC. The main one then becomes `kreplay ci`, and
-# `entrypoint.sh record` runs `kreplay capture`. For a generator, `entrypoint.sh fetch` downloads
-# the baseline and `entrypoint.sh regenerate` replays it.
+# Usage: entrypoint.sh [STEP]
+# The action's steps. Each gets the binary, and NVRTC if it compiles.
 #
-#   KREPLAY_RUN            for record: the command
+#   ci (default), gate, status, merge  become the command of that name
+#   record      captures the user's command
+#   recapture   captures it on the commit that the change is built on
+#   fetch       downloads the baseline, for recapture or regenerate
+#   regenerate  replays the baseline through the user's generator
+#
+#   KREPLAY_RUN            for record and recapture: the command
 #   KREPLAY_FOLDER         for record: where its capture goes; empty is a temporary folder
-#   KREPLAY_MODE           for record: compare, or install to stop once the binary is there
+#   KREPLAY_MODE           for record: the action's mode
+#   KREPLAY_COMMIT         for recapture: that commit
+#   KREPLAY_GENERATOR      for fetch: not empty if regenerate is to follow
 #   KREPLAY_BASELINE       for regenerate: the folder that fetch filled
 #   KREPLAY_OPTION_<NAME>  passed on as --<name>, unless empty
 #   KREPLAY_CUDA_VERSION   the NVRTC to install with pip; empty prefers the runner's own
-#   KREPLAY_BINARY         a ready-made kreplay, instead of a build from this folder's source
+#   KREPLAY_BINARY         a ready-made kreplay, instead of a release or a build
 set -euo pipefail
 
 action=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
@@ -19,7 +26,7 @@ mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]] || cache=$temp/kreplay
 
 # Only kreplay gets the token: not the compiler, apt or pip.
 token=${GITHUB_TOKEN:-}
-unset GITHUB_TOKEN
+unset GITHUB_TOKEN INPUT_TOKEN
 
 set_output() {
 	printf '%s=%s\n' "$1" "$2" >>"${GITHUB_OUTPUT:-/dev/null}"
@@ -34,36 +41,20 @@ fail() {
 set_output verdict error
 
 step=${1:-ci}
-case ${KREPLAY_MODE:-compare} in
+mode=${KREPLAY_MODE:-compare}
+[[ $step != gate ]] || set_output allowed false
+case $mode in
 compare) ;;
+capture) [[ -n ${KREPLAY_RUN:-} ]] || fail "mode: capture needs run." ;;
 install) [[ -z ${KREPLAY_RUN:-} ]] || fail "mode: install runs nothing; leave out run." ;;
-*) fail "mode must be compare or install." ;;
+*) fail "mode must be compare, capture, install, gate, status or merge." ;;
 esac
-
-# Builds in a copy, because the action's folder may be read-only or have spaces in its path.
-build() (
-	work=$(mktemp -d "$temp/kreplay-build.XXXXXX") || exit
-	trap 'rm -rf "$work"' EXIT
-	cp -r "$action"/{Makefile,mk,scripts,src} "$work" &&
-		{ command -v make >/dev/null || "$work/scripts/packages.sh" make; } &&
-		make -C "$work" --silent --jobs "$(nproc)" BUILD=build WERROR= &&
-		install -D "$work/build/kreplay" "$1.$$" && mv "$1.$$" "$1"
-)
-
-source_checksum() (
-	cd "$action"
-	find Makefile mk scripts src -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum |
-		sha256sum | cut -c 1-16
-)
 
 kreplay=${KREPLAY_BINARY:-}
 if [[ -z $kreplay ]]; then
-	kreplay=$cache/$(source_checksum)-$(uname -m)/kreplay
-	if [[ ! -x $kreplay ]]; then
-		echo "Building kreplay from source"
-		build "$kreplay" || fail "The build failed; see the log above. It needs Debian or Ubuntu \
-and root or sudo. Elsewhere, set KREPLAY_BINARY to a kreplay built on such a machine."
-	fi
+	kreplay=$("$action/scripts/binary.sh" "$cache" "$temp") ||
+		fail "The build failed; see the log above. It needs Debian or Ubuntu and root or sudo. \
+Elsewhere, use a released version of the action, or set KREPLAY_BINARY to a kreplay."
 fi
 [[ -f $kreplay && -x $kreplay ]] || fail "KREPLAY_BINARY does not name an executable file."
 
@@ -74,11 +65,23 @@ for variable in "${!KREPLAY_OPTION_@}"; do
 	[[ -z ${!variable} ]] || arguments+=("--${name//_/-}=${!variable}")
 done
 
+publish() {
+	report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
+	set_output report "$report"
+	GITHUB_TOKEN=$token exec "$kreplay" "$1" "${arguments[@]}" --json "$report/report.json" \
+		--summary "$report/report.md"
+}
+
+case $step in
+gate | status) GITHUB_TOKEN=$token exec "$kreplay" "$step" "${arguments[@]}" ;;
+merge) publish merge ;;
+esac
+
 # Neither of these fails the action: the main step finds what they left undone, and reports it.
 if [[ $step == fetch ]]; then
-	folder=$(mktemp -d "$temp/kreplay-generator.XXXXXX")
+	folder=$(mktemp -d "$temp/kreplay-baseline.XXXXXX")
 	set_output baseline "$folder/baseline"
-	set_output regenerated "$folder/regenerated"
+	[[ -z ${KREPLAY_GENERATOR:-} ]] || set_output regenerated "$folder/regenerated"
 	GITHUB_TOKEN=$token "$kreplay" fetch --output="$folder/baseline" "${arguments[@]}" || true
 	exit 0
 elif [[ $step == regenerate ]]; then
@@ -115,17 +118,38 @@ nvrtc to a CUDA toolkit on this runner."
 	[[ -z $nvrtc ]] || export KREPLAY_NVRTC=$nvrtc
 fi
 
-if [[ $step == record ]]; then
-	command=$KREPLAY_RUN
-	folder=${KREPLAY_FOLDER:-$(mktemp -d "$temp/kreplay-capture.XXXXXX")}
-	unset KREPLAY_RUN KREPLAY_FOLDER KREPLAY_MODE "${!KREPLAY_OPTION_@}"
-	set_output capture "$folder"
-	exec "$kreplay" capture --output="$folder" "${arguments[@]}" -- \
-		bash --noprofile --norc -e -o pipefail -c "$command"
+command=${KREPLAY_RUN:-}
+folder=${KREPLAY_FOLDER:-}
+commit=${KREPLAY_COMMIT:-}
+if [[ $step == record || $step == recapture ]]; then
+	[[ -n $folder ]] || folder=$(mktemp -d "$temp/kreplay-capture.XXXXXX")
+	unset KREPLAY_RUN KREPLAY_FOLDER KREPLAY_MODE KREPLAY_COMMIT "${!KREPLAY_OPTION_@}"
+	capture=("$kreplay" capture --output="$folder" "${arguments[@]}" --
+		bash --noprofile --norc -e -o pipefail -c "$command")
 fi
 
-report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
-set_output report "$report"
-arguments+=(--json "$report/report.json" --summary "$report/report.md")
+if [[ $step == record ]]; then
+	set_output capture "$folder"
+	set_output here true
+	[[ $mode != capture ]] || set_output verdict ""
+	exec "${capture[@]}"
+fi
 
-GITHUB_TOKEN=$token exec "$kreplay" ci "${arguments[@]}"
+# In the workspace itself, since an editable install would keep importing the head from there. If
+# the base cannot be had, the main step says so.
+if [[ $step == recapture ]]; then
+	git=(git -c "safe.directory=$PWD" -c advice.detachedHead=false)
+	if head=$("${git[@]}" symbolic-ref --quiet --short HEAD || "${git[@]}" rev-parse HEAD) &&
+		{ "${git[@]}" cat-file -e "$commit" 2>/dev/null ||
+			"${git[@]}" fetch --quiet --no-tags --depth=1 origin "$commit"; } &&
+		"${git[@]}" checkout --quiet --recurse-submodules --detach "$commit"; then
+		"${capture[@]}" || true
+		"${git[@]}" checkout --quiet --recurse-submodules "$head" -- ||
+			fail "The head could not be checked out again: run must leave tracked files alone."
+		set_output capture "$folder"
+	fi
+	set_output verdict ""
+	exit 0
+fi
+
+publish ci

@@ -123,6 +123,24 @@ static void compare_kernels(const struct options *options, const struct capture 
 	capture_free(whole_head);
 }
 
+/* `merge` judges all shards' findings again, on these terms. */
+static void keep_terms(const struct options *options, const struct flags *flags,
+		       struct outcome *outcome)
+{
+	struct shard shard = options->compare.shard;
+	struct flags *kept = ARENA_NEW(&outcome->arena, struct flags, 1);
+
+	*kept = *flags;
+	outcome->share.flags = kept;
+	outcome->share.policy = &options->policy;
+	outcome->share.note_count = outcome->notes.count;
+	outcome_note(
+		outcome, false,
+		"This is shard %u of %u, which judged only its share. `kreplay merge` gives the "
+		"verdict on the whole.",
+		shard.index, shard.count);
+}
+
 void check_compare(const struct options *options, const struct capture *base,
 		   const struct capture *head, const struct flags *flags, struct outcome *outcome)
 {
@@ -131,9 +149,12 @@ void check_compare(const struct options *options, const struct capture *base,
 	if (capture_is_empty(head) || !check_parts(head, outcome) ||
 	    !check_variants(base, head, outcome))
 		return;
-	if (!benchmarks_compare(&options->compare.bench, base, head, outcome))
+	if (shard_leads(options->compare.shard) &&
+	    !benchmarks_compare(&options->compare.bench, base, head, outcome))
 		return;
 	compare_kernels(options, base, head, outcome);
+	if (options->compare.shard.count && outcome->verdict != VERDICT_ERROR)
+		keep_terms(options, flags, outcome);
 	policy_apply(&options->policy, flags, outcome);
 }
 
@@ -142,6 +163,7 @@ int check_report(const struct options *options, struct outcome *outcome)
 	struct error error;
 
 	progress_clear();
+	outcome->share.shard = options->compare.shard;
 	if (options->json && !json_report_write(options->json, outcome, &error))
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
 	terminal_report(stdout, outcome);

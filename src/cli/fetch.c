@@ -1,28 +1,39 @@
 /* fetch.c - `kreplay fetch`: the baseline that `ci` would take, into a folder. */
 #include <inttypes.h>
 
+#include "base/text.h"
+#include "cli/basis.h"
 #include "cli/commands.h"
-#include "cli/options.h"
-#include "github/event.h"
+#include "github/change.h"
+#include "github/checkout.h"
 #include "github/fetched.h"
 #include "github/intent.h"
 #include "github/publish.h"
 
 /* Sets *reason if `ci` would take no baseline. */
-static bool find_need(const struct options *options, struct api *api, const struct event *event,
-		      const char **reason, struct error *error)
+static bool find_need(struct basis *basis, struct outcome *notes, const char **reason,
+		      struct error *error)
 {
-	struct outcome notes = { 0 }; /* `ci` reports them */
+	const struct options *options = basis->options;
+	struct event *event = &basis->event;
 	struct flags flags = { 0 };
-	bool compares = !event->is_baseline_run && !event->is_deletion;
-	bool ok = !compares || intent_read(api, event, options->message, options->policy.mode,
-					   &flags, &notes, error);
 
-	*reason = compares ? NULL : "this run compares nothing";
+	*reason = NULL;
+	if (!getenv("GITHUB_EVENT_NAME")) {
+		event_make_local(event, &options->github);
+		return change_complete(basis->api, event, notes, error);
+	}
+	if (!event_read(event, &options->github, error))
+		return false;
+	if (event->is_baseline_run || event->is_deletion)
+		*reason = "this run compares nothing";
+	else if (!change_complete(basis->api, event, notes, error) ||
+		 !intent_read(basis->api, event, options->message, options->policy.mode, &flags,
+			      notes, error))
+		return false;
 	if (flags.skip)
 		*reason = "the author asked for [skip_process_replay]";
-	outcome_release(&notes);
-	return ok;
+	return true;
 }
 
 static bool fetch_nothing(const char *reason, struct error *error)
@@ -31,47 +42,59 @@ static bool fetch_nothing(const char *reason, struct error *error)
 	return publish_outputs("found=false\n", error);
 }
 
-static bool fetch(const struct options *options, struct api *api, struct event *event,
-		  struct error *error)
+/* In Actions, `ci` reports the notes, and says what having no baseline means. */
+static bool fetch(struct basis *basis, struct outcome *notes, struct error *error)
 {
-	struct baseline baseline;
-	const char *not_needed;
+	const char *folder = basis->options->output, *not_needed;
+	const struct baseline *baseline = &basis->baseline;
 
-	if (!options->output)
+	if (!folder)
 		return error_set(error, "usage: kreplay fetch [options] -o DIR");
-	if (!fetched_prepare(options->output, error) ||
-	    !event_read(event, options->baseline_branches, error) ||
-	    !find_need(options, api, event, &not_needed, error))
+	if (!fetched_prepare(folder, error) || !find_need(basis, notes, &not_needed, error))
 		return false;
 	if (not_needed)
 		return fetch_nothing(not_needed, error);
-	struct baseline_query query = { options->workflow, event->base_branch,
-					options->artifact_name };
+	struct baseline_query query = basis_query(basis);
+	bool local = basis->event.kind == EVENT_LOCAL;
 
-	if (!baseline_fetch(api, &query, &baseline, error))
+	if (!basis_find(basis, error) ||
+	    (basis_wants_capture(basis) &&
+	     !publish_outputs(arena_printf(&notes->arena, "recapture=%s\n", basis->lineage.root),
+			      error)))
 		return false;
-	if (baseline.state == BASELINE_NONE)
+	if (baseline->state == BASELINE_NONE && local)
+		return error_set(error, "%s has no baseline named '%s'", query.branch,
+				 query.settings->artifact_name);
+	if (baseline->state == BASELINE_NONE)
 		return fetch_nothing("the base branch has no baseline", error);
-	if (baseline.state == BASELINE_EXPIRED)
+	if (baseline->state == BASELINE_EXPIRED)
 		return error_set(error, "the baseline of %s has expired; a push there renews it",
 				 query.branch);
-	if (!fetched_save(options->output, &query, &baseline, error))
+	if (!fetched_save(folder, &query, baseline, error) ||
+	    (local && !lineage_explain(&basis->lineage, baseline->run.sha, notes, error)))
 		return false;
-	printf("Fetched the baseline: commit %.12s, run %" PRIu64 ".\n", baseline.run.sha,
-	       baseline.run.id);
+	printf("Fetched the baseline: commit %.12s, run %" PRIu64 ".\n", baseline->run.sha,
+	       baseline->run.id);
+	for (size_t i = 0; local && i < notes->notes.count; i++)
+		complain("%s", notes->notes.items[i].text);
 	return publish_outputs("found=true\n", error);
 }
 
-int command_fetch(const struct options *options)
+int command_fetch(const struct options *given)
 {
-	struct api *api = api_new();
-	struct event event = { 0 };
+	struct options options = *given;
+	struct outcome notes = { 0 };
+	struct basis basis;
 	struct error error;
-	bool ok = fetch(options, api, &event, &error);
+
+	if (!options.github.repository && !getenv("GITHUB_REPOSITORY"))
+		options.github.repository = checkout_repository(&notes.arena);
+	basis_init(&basis, &options);
+	bool ok = fetch(&basis, &notes, &error);
 
 	if (!ok)
 		complain("%s", error.message);
-	event_release(&event);
-	api_free(api);
+	basis_release(&basis);
+	outcome_release(&notes);
 	return ok ? EXIT_PASSED : EXIT_TROUBLE;
 }

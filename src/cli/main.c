@@ -11,7 +11,7 @@
 #include "cli/options.h"
 #include "record/command.h"
 
-#define KREPLAY_VERSION "0.1.0"
+#define KREPLAY_VERSION "1.0.0"
 
 static const struct command {
 	const char *name;
@@ -26,8 +26,15 @@ static const struct command {
 	  "in GitHub Actions: fetch the baseline, compare and publish",
 	  "kreplay ci --capture out/capture" },
 	{ "fetch", FOR_FETCH, command_fetch, 0, 0, "-o DIR",
-	  "in GitHub Actions: download the baseline that `ci` would take",
-	  "kreplay fetch -o base" },
+	  "download the baseline that `ci` would take", "kreplay fetch -o base --pr 123" },
+	{ "gate", FOR_GATE, command_gate, 0, 0, "",
+	  "in GitHub Actions: decide an `/ok to test` comment", "kreplay gate --require-full-sha" },
+	{ "status", FOR_STATUS, command_status, 0, 0, "--sha SHA --result WORD",
+	  "in GitHub Actions: set the final commit status of a comment's run",
+	  "kreplay status --sha \"$SHA\" --result success" },
+	{ "merge", FOR_MERGE, command_merge, 0, SIZE_MAX, "[REPORT...]",
+	  "join the --json reports of shards: files, folders, or with none this run's artifacts",
+	  "kreplay merge 1.json 2.json --json whole.json" },
 	{ "capture", FOR_CAPTURE, command_capture, 1, SIZE_MAX, "-o DIR -- COMMAND...",
 	  "record a command's compiles and launches; exits with its status",
 	  "kreplay capture -o out/capture -- pytest tests/" },

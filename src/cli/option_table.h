@@ -17,6 +17,9 @@ enum option_type {
 	OPTION_LIST,      /* struct strings; each use of the option adds one */
 	OPTION_PERCENT,   /* double, from 0 */
 	OPTION_AMOUNT,    /* struct amount */
+	OPTION_ID,        /* uint64_t, as large as GitHub makes them */
+	OPTION_SHA,       /* const char *, 40 digits in lower case */
+	OPTION_SHARD,     /* struct shard */
 };
 
 struct option_row {

@@ -7,7 +7,7 @@
 #include "compare/elements.h"
 #include "compare/rules.h"
 
-enum { LARGEST_NUMBER = 1 << 24, NEAR_ENOUGH = 3 };
+enum { LARGEST_NUMBER = 1 << 24, NEAR_ENOUGH = 3, SHA_DIGITS = 40 };
 
 static bool parse_choice(const char *choices, const char *value, unsigned *out, struct error *error)
 {
@@ -40,6 +40,14 @@ static bool parse_arch(const char *value, const char **out, struct error *error)
 	arena_release(&arena);
 	*out = value;
 	return known || error_set(error, "expected a CUDA architecture such as sm_80");
+}
+
+static bool parse_sha(const char *value, const char **out, struct error *error)
+{
+	*out = value;
+	return (strspn(value, "0123456789abcdef") == SHA_DIGITS && !value[SHA_DIGITS]) ||
+	       error_set(error, "expected all %d digits of a commit's sha, in lower case",
+			 SHA_DIGITS);
 }
 
 bool option_set(struct options *options, const struct option_row *row, const char *value,
@@ -76,6 +84,13 @@ bool option_set(struct options *options, const struct option_row *row, const cha
 		return percent_parse(field, value, error);
 	case OPTION_AMOUNT:
 		return amount_parse(field, value, error);
+	case OPTION_ID:
+		return (dtype_parse(DTYPE_U64, value, field) && *(uint64_t *)field) ||
+		       error_set(error, "expected a whole number above 0");
+	case OPTION_SHA:
+		return parse_sha(value, field, error);
+	case OPTION_SHARD:
+		return shard_parse(field, value, error);
 	}
 	BUG("an option of no type");
 }

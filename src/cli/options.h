@@ -8,6 +8,7 @@
 #include "compare/policy.h"
 #include "compare/settings.h"
 #include "generator/settings.h"
+#include "github/settings.h"
 #include "record/settings.h"
 
 enum command_bit {
@@ -18,6 +19,9 @@ enum command_bit {
 	FOR_FETCH = 1 << 4,
 	FOR_REPLAY = 1 << 5,
 	FOR_SHOW = 1 << 6,
+	FOR_GATE = 1 << 7,
+	FOR_STATUS = 1 << 8,
+	FOR_MERGE = 1 << 9,
 };
 
 /* Strings are borrowed from argv or the arena, and NULL unless given. An empty value, which is how
@@ -36,10 +40,9 @@ struct options {
 	const char *json;
 
 	const char *capture;
-	const char *artifact_name;
-	const char *workflow;
-	const char *baseline_branches;
-	const char *baseline;
+	bool captured_here;
+	struct github_settings github;
+	const char *baseline, *base_capture;
 	const char *regenerated;
 	const char *summary;
 	struct strings benchmarks, reset_anchor;

@@ -134,6 +134,7 @@ static bool run(struct comparison *comparison, struct error *error)
 	kernels_index(comparison);
 	schedules_pair(comparison);
 	kernels_pair_unscheduled(comparison);
+	share_divide(comparison);
 	bool ok = judge_all(comparison);
 
 	if (outcome->compared) {

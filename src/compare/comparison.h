@@ -17,6 +17,8 @@ struct kernel_pair {
 	size_t schedule_index;           /* of its pair, if that schedule is one of head */
 	bool same_inputs;
 	bool judged;
+	bool borrowed;  /* another shard reports it */
+	bool elsewhere; /* and this one has no need of it */
 	struct kernel_verdict verdict;
 	size_t launches; /* on head; and over those that ran: */
 	uint64_t instructions;
@@ -100,6 +102,13 @@ struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struc
 void kernels_pair_unscheduled(struct comparison *comparison);
 void kernels_want(struct comparison *comparison);
 void kernels_judge(struct comparison *comparison);
+
+/* share.c. Both do nothing without --shard. */
+/* Once all is paired: drops the other shards' schedules, and marks their kernels. */
+void share_divide(struct comparison *comparison);
+/* After a pair was reported, with findings from that one on. */
+void share_note_pair(struct comparison *comparison, const struct kernel_pair *pair,
+		     size_t first_finding);
 
 /* kernel_report.c */
 void kernels_report(struct comparison *comparison);

@@ -188,9 +188,8 @@ static void report_pair(struct comparison *comparison, const struct kernel_pair 
 		explain_kernel(comparison, pair, &outcome->findings.items[index]);
 }
 
-static void count_kernels(struct comparison *comparison)
+size_t *kernel_total(struct outcome *outcome, enum kernel_change change)
 {
-	struct outcome *outcome = comparison->outcome;
 	size_t *totals[] = {
 		[KERNEL_REMOVED] = &outcome->kernels.removed,
 		[KERNEL_ADDED] = &outcome->kernels.added,
@@ -200,10 +199,20 @@ static void count_kernels(struct comparison *comparison)
 		[KERNEL_CODE] = &outcome->kernels.code,
 		[KERNEL_BROKEN] = &outcome->kernels.broken,
 	};
+
+	return totals[change];
+}
+
+static void count_kernels(struct comparison *comparison)
+{
+	struct outcome *outcome = comparison->outcome;
 	struct map counted = { 0 }; /* identity -> the pair that it was counted by */
 
 	VEC_EACH (item, comparison->kernels) {
 		struct kernel_pair *pair = *item;
+
+		if (pair->borrowed)
+			continue;
 		void **slot = map_slot(&counted,
 				       digest_span(&pair->key[pair->sides[HEAD] ? HEAD : BASE]));
 		const struct kernel_pair *earlier = *slot;
@@ -211,8 +220,8 @@ static void count_kernels(struct comparison *comparison)
 		if (earlier && earlier->verdict.change >= pair->verdict.change)
 			continue;
 		if (earlier)
-			--*totals[earlier->verdict.change];
-		++*totals[pair->verdict.change];
+			--*kernel_total(outcome, earlier->verdict.change);
+		++*kernel_total(outcome, pair->verdict.change);
 		*slot = pair;
 	}
 	if (!comparison_head_is_whole(comparison))
@@ -262,10 +271,17 @@ static void report_unrecorded(struct comparison *comparison)
 
 void kernels_report(struct comparison *comparison)
 {
-	VEC_EACH (pair, comparison->kernels)
-		if ((*pair)->judged) /* an error may have come first */
-			report_pair(comparison, *pair);
+	VEC_EACH (pair, comparison->kernels) {
+		size_t first_finding = comparison->outcome->findings.count;
+
+		if (!(*pair)->judged) /* an error may have come first */
+			continue;
+		report_pair(comparison, *pair);
+		share_note_pair(comparison, *pair, first_finding);
+	}
 	count_kernels(comparison);
+	if (!shard_leads(comparison->settings->shard))
+		return;
 	report_stray_headers(comparison);
 	regenerated_report(comparison);
 	if (comparison->compilers_differ)

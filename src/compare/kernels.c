@@ -38,8 +38,10 @@ struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struc
 	struct kernel_pair *pair = map_get(&comparison->kernels_by_key,
 					   (struct span){ (char *)fresh.key, sizeof fresh.key });
 
-	if (pair)
+	if (pair) {
+		pair->elsewhere = false;
 		return pair;
+	}
 	pair = ARENA_NEW(&comparison->arena, struct kernel_pair, 1);
 	*pair = fresh;
 	pair->same_inputs = pair->sides[BASE] && head &&
@@ -210,7 +212,7 @@ void kernels_pair_unscheduled(struct comparison *comparison)
 
 static bool needs_compiling(const struct kernel_pair *pair)
 {
-	return pair->sides[HEAD] && !pair->same_inputs &&
+	return pair->sides[HEAD] && !pair->same_inputs && !pair->elsewhere &&
 	       !shortfall_is_stale(pair->sides[HEAD]->shortfall.kind);
 }
 
@@ -227,7 +229,7 @@ void kernels_judge(struct comparison *comparison)
 	VEC_EACH (item, comparison->kernels) {
 		struct kernel_pair *pair = *item;
 
-		if (pair->judged)
+		if (pair->judged || pair->elsewhere)
 			continue;
 		pair->judged = true;
 		if (!pair->sides[HEAD])

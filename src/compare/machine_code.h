@@ -6,6 +6,7 @@
 #include "replay/resources.h"
 
 struct builder;
+struct outcome;
 
 /* A kernel in several pairs counts as the last of these that applies. */
 enum kernel_change {
@@ -17,6 +18,9 @@ enum kernel_change {
 	KERNEL_CODE,
 	KERNEL_BROKEN
 };
+
+/* The outcome's count of such kernels. */
+size_t *kernel_total(struct outcome *outcome, enum kernel_change change);
 
 /* Pointers are NULL where they do not apply. */
 struct kernel_verdict {

@@ -11,6 +11,7 @@
 #include "compare/benchmark_row.h"
 #include "compare/evidence.h"
 #include "compare/measurements.h"
+#include "compare/share.h"
 #include "driver/cpu_device.h"
 #include "replay/resources.h"
 
@@ -67,6 +68,8 @@ struct finding {
 	bool advisory;  /* reported, but fails under no list */
 	bool gated;     /* past --count-threshold, so it fails under every list but `none` */
 	bool undone;    /* for `unclear`: work was left, so the run cannot be green */
+	/* In a shard, for `merge`: which pair of kernels, and the schedule that gave its cost. */
+	const char *pair, *counted_in;
 	/* Set by the policy: */
 	bool fails;
 	bool accepted; /* it would have failed but for the commit's flags */
@@ -118,6 +121,7 @@ struct outcome {
 		const char *description;           /* which commit and run, in words; or NULL */
 	} baseline;
 	const char *staged; /* a folder to upload in the place of the capture; or NULL */
+	struct share share;
 
 	enum verdict verdict;
 	const char *why;       /* one sentence: why the run is green, red or an error */

@@ -142,5 +142,6 @@ void schedules_report(struct comparison *comparison)
 		else if (pair->diff.message)
 			report_difference(comparison, pair);
 	}
-	report_absent(comparison);
+	if (shard_leads(comparison->settings->shard))
+		report_absent(comparison);
 }

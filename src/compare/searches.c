@@ -157,6 +157,16 @@ static void settle(struct comparison *comparison, const struct contest *contest)
 	search_report(comparison, contest, compared);
 }
 
+static void keep_own_share(struct searches *searches)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < searches->to_run.count; i++)
+		if (shard_has(searches->comparison->settings->shard, i, searches->to_run.count))
+			searches->to_run.items[kept++] = searches->to_run.items[i];
+	searches->to_run.count = kept;
+}
+
 bool searches_run(struct comparison *comparison)
 {
 	struct searches searches = { .comparison = comparison };
@@ -165,11 +175,14 @@ bool searches_run(struct comparison *comparison)
 	gather(&searches, HEAD);
 	gather(&searches, BASE);
 	VEC_EACH (contest, searches.all) {
-		if (!(*contest)->sides[HEAD].candidates.count)
+		bool absent = !(*contest)->sides[HEAD].candidates.count;
+
+		if (absent && shard_leads(comparison->settings->shard))
 			search_report_absent(comparison, *contest);
-		else if (pair_candidates(comparison, *contest) || choice == LAUNCH_ALL)
+		if (!absent && (pair_candidates(comparison, *contest) || choice == LAUNCH_ALL))
 			VEC_PUSH(searches.to_run, *contest);
 	}
+	keep_own_share(&searches);
 	struct fleet_jobs jobs = { .count = choice == LAUNCH_NONE ? 0 : searches.to_run.count,
 				   .context = &searches,
 				   .run = run_contest };

@@ -4,6 +4,7 @@
 
 #include "bench/settings.h"
 #include "capture/dtype.h"
+#include "compare/share.h"
 #include "replay/settings.h"
 
 enum launch_choice { LAUNCH_CHANGED, LAUNCH_ALL, LAUNCH_NONE };
@@ -30,6 +31,7 @@ struct name_settings {
 struct compare_settings {
 	struct replay_settings replay;
 	enum launch_choice launch;
+	struct shard shard;
 	struct tolerance rtol, atol;
 	double count_threshold; /* percent; 0 gates nothing */
 	const char *keep;       /* a folder for reproducers; or NULL */

@@ -181,6 +181,8 @@ bool timing_judge(struct comparison *comparison)
 		for (size_t i = 0; i < pair->pairing.sides[HEAD]->op_count; i++)
 			timing.suite.size += is_judged(pair, i);
 	}
+	/* The other shards time about as many, and each is a chance of a false alarm. */
+	timing.suite.size *= MAX_OF(comparison->settings->shard.count, 1);
 	struct fleet_jobs jobs = { .count = timing.pairs.count,
 				   .context = &timing,
 				   .run = measure_pair };

@@ -1,9 +1,11 @@
 #include "github/api.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "base/text.h"
 #include "github/http.h"
 
@@ -34,18 +36,18 @@ struct attempt {
 };
 
 /* Blanks the bytes as well, which a child could otherwise read in /proc/PID/environ. */
-static const char *take_token(struct arena *arena)
+static const char *take_token(struct arena *arena, const char *variable)
 {
-	char *value = getenv("GITHUB_TOKEN");
+	char *value = getenv(variable);
 	const char *token = arena_strdup(arena, value ? value : "");
 
 	if (value)
 		explicit_bzero(value, strlen(value));
-	unsetenv("GITHUB_TOKEN");
+	unsetenv(variable);
 	return token;
 }
 
-struct api *api_new(void)
+struct api *api_new(const char *repository)
 {
 	struct api *api = xcalloc(1, sizeof *api);
 	const char *base = getenv("GITHUB_API_URL");
@@ -53,8 +55,11 @@ struct api *api_new(void)
 	if (!base || !*base)
 		base = "https://api.github.com";
 	api->base = arena_printf(&api->arena, "%s%s", base, text_ends(base, "/") ? "" : "/");
-	api->repository = getenv("GITHUB_REPOSITORY");
-	api->token = take_token(&api->arena);
+	api->repository = repository ? repository : getenv("GITHUB_REPOSITORY");
+	api->token = take_token(&api->arena, "GITHUB_TOKEN");
+	if (!*api->token && !getenv("GITHUB_ACTIONS"))
+		api->token = take_token(&api->arena, "GH_TOKEN");
+	take_token(&api->arena, "GH_TOKEN");
 	return api;
 }
 
@@ -78,10 +83,33 @@ long api_refusal(const struct api *api)
 	return api->refusal;
 }
 
+bool api_was_denied(const struct api *api)
+{
+	return api->refusal == HTTP_FORBIDDEN || api->refusal == HTTP_NOT_FOUND;
+}
+
+const char *api_run_url(struct api *api, uint64_t run)
+{
+	const char *server = getenv("GITHUB_SERVER_URL");
+
+	if (!server || !*server || !api->repository || !run)
+		return NULL;
+	return arena_printf(&api->arena, "%s/%s/actions/runs/%" PRIu64, server, api->repository,
+			    run);
+}
+
+uint64_t api_own_run(void)
+{
+	const char *id = getenv("GITHUB_RUN_ID");
+
+	return id ? strtoull(id, NULL, 10) : 0;
+}
+
 static bool get_ready(struct api *api, struct error *error)
 {
 	if (!api->repository || !*api->repository)
-		return error_set(error, "GITHUB_REPOSITORY is not set");
+		return error_set(error,
+				 "GITHUB_REPOSITORY is not set; pass --repository OWNER/NAME");
 	if (!*api->token)
 		return error_set(error,
 				 "GITHUB_TOKEN is not set; the action's `token` input sets it");
@@ -101,33 +129,35 @@ static void fail_for_good(struct attempt *attempt, const char *cause)
 
 /* A renamed repository redirects within the API. A download's 302 leads to storage, which must
  * not see the token even where it shares the API's host. */
-static struct attempt follow_redirects(struct api *api, const char *url, const char *file)
+static struct attempt follow_redirects(struct api *api, struct http_request request)
 {
+	const char *file = request.file;
 	const char *const for_storage[] = { NULL };
 	const char *const for_api[] = {
 		arena_printf(&api->arena, "Authorization: Bearer %s", api->token),
 		"Accept: application/vnd.github+json",
 		"X-GitHub-Api-Version: 2022-11-28",
+		request.body ? "Content-Type: application/json" : NULL,
 		NULL,
 	};
 	struct attempt attempt = { 0 };
 
 	for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
-		attempt.at_storage |= !text_starts(url, api->base);
+		attempt.at_storage |= !text_starts(request.url, api->base);
 		if (attempt.at_storage && !file) {
 			fail_for_good(&attempt, "the API pointed to an address outside itself");
 			return attempt;
 		}
-		if (text_starts(api->base, "https:") && !text_starts(url, "https:")) {
+		if (text_starts(api->base, "https:") && !text_starts(request.url, "https:")) {
 			fail_for_good(&attempt, "a redirect left HTTPS");
 			return attempt;
 		}
 		attempt.reply =
-			http_get(api->http, url, attempt.at_storage ? for_storage : for_api, file);
+			http_send(api->http, &request, attempt.at_storage ? for_storage : for_api);
 		if (!attempt.reply.redirect)
 			return attempt;
 		attempt.at_storage |= file && attempt.reply.status == 302;
-		url = arena_strdup(&api->arena, attempt.reply.redirect);
+		request.url = arena_strdup(&api->arena, attempt.reply.redirect);
 	}
 	fail_for_good(&attempt, "too many redirects");
 	return attempt;
@@ -169,17 +199,21 @@ static long seconds_until_retry(const struct api *api, const struct attempt *att
 	return header_number(api, "Retry-After", seconds);
 }
 
-static const char *permission_for(const char *url)
+static const char *scope_for(const char *url)
 {
+	static const char *const scopes[][2] = { { "actions/", "actions" },
+						 { "issues/", "pull-requests" },
+						 { "pulls/", "pull-requests" },
+						 { "statuses/", "statuses" } };
 	const char *call = strstr(url, "/repos/");
 
 	/* Past the owner and the name, either of which may be "actions". */
 	for (int step = 0; call && step < 3; step++)
 		call = strchr(call + 1, '/');
-	call = call ? call : url;
-	if (strstr(call, "/actions/"))
-		return "actions";
-	return strstr(call, "/pulls/") ? "pull-requests" : "contents";
+	for (size_t i = 0; i < COUNT_OF(scopes); i++)
+		if (call ? text_starts(call + 1, scopes[i][0]) : !!strstr(url, scopes[i][0]))
+			return scopes[i][1];
+	return text_ends(url, "/pulls") ? "pull-requests" : "contents";
 }
 
 static void add_server_message(struct strbuf *text, struct span body)
@@ -193,8 +227,8 @@ static void add_server_message(struct strbuf *text, struct span body)
 	cJSON_Delete(reply);
 }
 
-static void describe_failure(struct api *api, const char *url, const struct attempt *attempt,
-			     struct error *error)
+static void describe_failure(struct api *api, const struct http_request *request,
+			     const struct attempt *attempt, struct error *error)
 {
 	long status = attempt->reply.status;
 	struct strbuf text = STRBUF_INIT;
@@ -214,28 +248,31 @@ static void describe_failure(struct api *api, const char *url, const struct atte
 	}
 	if (api->refusal == 401)
 		strbuf_puts(&text, "; the token is wrong or has expired");
-	if (api->refusal == HTTP_FORBIDDEN || api->refusal == HTTP_NOT_FOUND)
-		strbuf_printf(&text, "; check that the job has `permissions: { %s: read }`",
-			      permission_for(url));
+	if (api_was_denied(api))
+		strbuf_printf(&text, "; check that the job has `permissions: { %s: %s }`",
+			      scope_for(request->url), request->body ? "write" : "read");
 	error_format(error, "%s", text.data);
 	strbuf_release(&text);
 }
 
-static bool request(struct api *api, const char *url, const char *file, struct http_reply *reply,
-		    struct error *error)
+static bool send_with_retries(struct api *api, const struct http_request *request, bool repeatable,
+			      struct http_reply *reply, struct error *error)
 {
 	for (int tries = 1;; tries++) {
-		struct attempt attempt = follow_redirects(api, url, file);
+		struct attempt attempt = follow_redirects(api, *request);
 
 		api->refusal = 0;
 		*reply = attempt.reply;
-		if (reply->status == 200)
+		if (reply->status == 200 || (request->body && reply->status == 201))
 			return true;
-		describe_failure(api, url, &attempt, error);
+		describe_failure(api, request, &attempt, error);
 		long wait = seconds_until_retry(api, &attempt, tries);
 
-		if (wait == NO_RETRY)
+		if (wait == NO_RETRY || (!repeatable && !is_rate_limited(api, &attempt)))
 			return false;
+		if ((double)wait >= budget_left())
+			return error_set(error, "%s; --time-budget leaves no time to try again",
+					 error->message);
 		if (tries == MAX_TRIES || wait > WAIT_BUDGET_SECONDS - api->waited)
 			return error_set(error,
 					 "%s; gave up after %d tr%s, so run the job again later",
@@ -246,18 +283,45 @@ static bool request(struct api *api, const char *url, const char *file, struct h
 	}
 }
 
-/* `path` may also be a page's URL. */
-static bool fetch(struct api *api, const char *path, const char *file, struct http_reply *reply,
-		  struct error *error)
+/* The request's address is a path in the repository, or a whole URL. */
+static bool call(struct api *api, struct http_request request, bool repeatable,
+		 struct http_reply *reply, struct error *error)
 {
 	if (!get_ready(api, error))
 		return false;
-	const char *url = *path != '/' ? path
-				       : arena_printf(&api->arena, "%srepos/%s%s", api->base,
-						      api->repository, path);
+	if (!*request.url || *request.url == '/')
+		request.url = arena_printf(&api->arena, "%srepos/%s%s", api->base, api->repository,
+					   request.url);
+	return send_with_retries(api, &request, repeatable, reply, error) ||
+	       error_prefix(error, "%s %.*s: ", request.method, (int)strcspn(request.url, "?"),
+			    request.url);
+}
 
-	return request(api, url, file, reply, error) ||
-	       error_prefix(error, "GET %.*s: ", (int)strcspn(url, "?"), url);
+static bool fetch(struct api *api, const char *path, const char *file, struct http_reply *reply,
+		  struct error *error)
+{
+	return call(api, (struct http_request){ "GET", path, .file = file }, true, reply, error);
+}
+
+bool api_write(struct api *api, enum api_write how, const char *path, cJSON *body,
+	       struct error *error)
+{
+	char *text = cJSON_PrintUnformatted(body);
+	struct http_request request = { how == API_UPDATE ? "PATCH" : "POST", path, .body = text };
+	struct http_reply reply;
+	bool ok = call(api, request, how != API_CREATE, &reply, error);
+
+	cJSON_free(text);
+	cJSON_Delete(body);
+	return ok;
+}
+
+const char *api_own_login(struct api *api)
+{
+	struct error ignored;
+
+	return json_get_string(
+		api_get(api, arena_printf(&api->arena, "%suser", api->base), &ignored), "login");
 }
 
 const cJSON *api_get(struct api *api, const char *path, struct error *error)

@@ -11,13 +11,14 @@
 #include "base/hash.h"
 #include "base/json.h"
 
-enum { HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_GONE = 410 };
+enum { HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_GONE = 410, HTTP_UNPROCESSABLE = 422 };
 
 struct api;
 
-/* Takes GITHUB_TOKEN out of the environment, so call it before any child starts. Whatever the
- * environment lacks is reported by the first request. */
-struct api *api_new(void);
+/* Takes GITHUB_TOKEN and GH_TOKEN out of the environment, so call it before any child starts.
+ * `repository` replaces GITHUB_REPOSITORY unless it is NULL. Whatever is lacking is reported by the
+ * first request. */
+struct api *api_new(const char *repository);
 void api_free(struct api *api);
 
 /* Memory that lasts as long as the replies. */
@@ -25,9 +26,27 @@ struct arena *api_arena(struct api *api);
 /* The HTTP status with which the last request was turned down; 0 if it failed in another way,
  * rate limits included. */
 long api_refusal(const struct api *api);
+/* Whether it was turned down because the thing is not there, or not for this token to see. */
+bool api_was_denied(const struct api *api);
+/* The page of a run in this repository; NULL where the runner names no server. */
+const char *api_run_url(struct api *api, uint64_t run);
+/* The id of the run that this job belongs to; 0 outside one. */
+uint64_t api_own_run(void);
 
 /* NULL on failure. */
 const cJSON *api_get(struct api *api, const char *path, struct error *error);
+/* The login of a personal token; NULL for any other kind. */
+const char *api_own_login(struct api *api);
+
+enum api_write {
+	API_CREATE, /* a POST that is not repeated if it may have taken effect */
+	API_SET,    /* a POST that can be repeated */
+	API_UPDATE, /* a PATCH */
+};
+
+/* Sends `body`, and deletes it. */
+bool api_write(struct api *api, enum api_write how, const char *path, cJSON *body,
+	       struct error *error);
 /* Saves the file that `path` redirects to. */
 bool api_download(struct api *api, const char *path, const char *file, struct digest *digest,
 		  struct error *error);

@@ -4,13 +4,11 @@
 #include "github/baseline.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
-#include "base/cleanup.h"
 #include "base/text.h"
-#include "github/http.h"
+#include "github/artifact.h"
 
-enum { RUNS_ASKED_DIRECTLY = 5, MAX_LOOK_UPS = 50, MAX_ARTIFACT_PAGES = 30 };
+enum { RUNS_ASKED_DIRECTLY = 5, MAX_LOOK_UPS = 50, MAX_ARTIFACT_PAGES = 30, MAX_PROBES = 12 };
 
 struct search {
 	struct api *api;
@@ -18,24 +16,15 @@ struct search {
 	struct runs runs;
 	struct baseline *baseline;
 	struct error *error;
+	size_t first; /* the good runs before this one are no ancestors of what is tested */
 	unsigned look_ups;
 	bool saw_orphan; /* an artifact that does not say which run made it */
 };
 
-static int newest_artifact_first(const void *left, const void *right)
-{
-	const cJSON *a = *(const cJSON *const *)left, *b = *(const cJSON *const *)right;
-	const char *a_time = json_get_string(a, "created_at");
-	const char *b_time = json_get_string(b, "created_at");
-	uint64_t a_id = api_number(a, "id"), b_id = api_number(b, "id");
-	int order = strcmp(b_time ? b_time : "", a_time ? a_time : "");
-
-	return order ? order : (b_id > a_id) - (b_id < a_id);
-}
-
 static bool is_wanted(const struct search *search, const cJSON *artifact)
 {
-	return text_equal(json_get_string(artifact, "name"), search->query->artifact_name);
+	return text_equal(json_get_string(artifact, "name"),
+			  search->query->settings->artifact_name);
 }
 
 static bool is_expired(const cJSON *artifact)
@@ -48,42 +37,12 @@ static bool is_found(const struct search *search)
 	return search->baseline->state == BASELINE_FOUND;
 }
 
-/* Older servers state no digest; then the zip's own checksums are the only check. */
-static bool check_digest(const cJSON *artifact, const struct digest *digest, struct error *error)
-{
-	const char *stated = json_get_string(artifact, "digest");
-	struct digest_hex actual = digest_hex(digest);
-
-	if (!stated || !text_starts(stated, "sha256:") ||
-	    strcasecmp(stated + strlen("sha256:"), actual.text) == 0)
-		return true;
-	return error_set(error,
-			 "the download's digest is sha256:%s, but GitHub states %s; run the job "
-			 "again",
-			 actual.text, stated);
-}
-
-static bool download(struct search *search, const cJSON *artifact, const char **file)
-{
-	struct arena *arena = api_arena(search->api);
-	const char *folder = tempdir_make(arena, "baseline", search->error);
-	const char *path = arena_printf(arena, "/actions/artifacts/%" PRIu64 "/zip",
-					api_number(artifact, "id"));
-	struct digest digest;
-
-	if (!folder)
-		return false;
-	*file = arena_printf(arena, "%s/artifact.zip", folder);
-	return api_download(search->api, path, *file, &digest, search->error) &&
-	       check_digest(artifact, &digest, search->error);
-}
-
 static bool try_artifact(struct search *search, struct run run, const cJSON *artifact)
 {
 	const char *file;
 
 	if (!is_expired(artifact)) {
-		if (download(search, artifact, &file)) {
+		if (artifact_download(search->api, artifact, &file, search->error)) {
 			*search->baseline = (struct baseline){ BASELINE_FOUND, run, file };
 			return true;
 		}
@@ -96,28 +55,17 @@ static bool try_artifact(struct search *search, struct run run, const cJSON *art
 	return true;
 }
 
-static struct api_list artifacts_under(const struct search *search, const char *path)
-{
-	struct arena *arena = api_arena(search->api);
-
-	return (struct api_list){
-		.next = arena_printf(arena, "%s/artifacts?per_page=100&name=%s", path,
-				     http_escape(arena, search->query->artifact_name)),
-		.key = "artifacts",
-	};
-}
-
 /* A run that was repeated can hold one artifact per attempt, and only the last was the good one. */
 static bool try_run(struct search *search, struct run run)
 {
-	struct api_list list = artifacts_under(
-		search, arena_printf(api_arena(search->api), "/actions/runs/%" PRIu64, run.id));
+	struct api_list list =
+		artifact_list(search->api, run.id, search->query->settings->artifact_name);
 	bool ok = api_read_all(search->api, &list, search->error);
 	const cJSON *newest = NULL;
 
 	VEC_EACH (artifact, list.items)
 		if (is_wanted(search, *artifact) &&
-		    (!newest || newest_artifact_first(artifact, &newest) < 0))
+		    (!newest || artifact_newest_first(artifact, &newest) < 0))
 			newest = *artifact;
 	VEC_RELEASE(list.items);
 	return ok && (!newest || try_artifact(search, run, newest));
@@ -129,7 +77,15 @@ static bool give_up(struct search *search)
 		search->error,
 		"too many artifacts named '%s' come from other branches or runs; push to %s "
 		"for a new baseline, or choose another artifact-name",
-		search->query->artifact_name, search->query->branch);
+		search->query->settings->artifact_name, search->query->branch);
+}
+
+static bool is_too_new(const struct search *search, uint64_t run)
+{
+	for (size_t i = 0; i < search->first; i++)
+		if (search->runs.good.items[i].id == run)
+			return true;
+	return false;
 }
 
 static bool try_listed_artifact(struct search *search, const cJSON *artifact)
@@ -141,6 +97,7 @@ static bool try_listed_artifact(struct search *search, const cJSON *artifact)
 	if (!is_wanted(search, artifact) ||
 	    !text_equal(json_get_string(origin, "head_branch"), search->query->branch) ||
 	    api_number(origin, "head_repository_id") != api_number(origin, "repository_id") ||
+	    is_too_new(search, api_number(origin, "id")) ||
 	    (is_expired(artifact) && search->baseline->state == BASELINE_EXPIRED))
 		return true;
 	if (++search->look_ups > MAX_LOOK_UPS)
@@ -153,14 +110,15 @@ static bool try_listed_artifact(struct search *search, const cJSON *artifact)
 
 static bool try_older_runs(struct search *search)
 {
-	struct api_list list = artifacts_under(search, "/actions");
+	struct api_list list =
+		artifact_list(search->api, 0, search->query->settings->artifact_name);
 	bool ok = true;
 
 	while (ok && list.next && !is_found(search)) {
 		if (list.pages == MAX_ARTIFACT_PAGES)
 			return search->baseline->state == BASELINE_EXPIRED || give_up(search);
 		ok = api_read_page(search->api, &list, search->error);
-		VEC_SORT(list.items, newest_artifact_first);
+		VEC_SORT(list.items, artifact_newest_first);
 		for (size_t i = 0; ok && i < list.items.count && !is_found(search); i++)
 			ok = try_listed_artifact(search, list.items.items[i]);
 		VEC_RELEASE(list.items);
@@ -168,29 +126,103 @@ static bool try_older_runs(struct search *search)
 	return ok;
 }
 
-static bool try_runs(struct search *search, size_t from, size_t to)
+static bool try_runs(struct search *search, size_t from, size_t count)
 {
-	for (size_t i = from; i < MIN_OF(to, search->runs.good.count) && !is_found(search); i++)
+	for (size_t i = from;
+	     i < MIN_OF(from + count, search->runs.good.count) && !is_found(search); i++)
 		if (!try_run(search, search->runs.good.items[i]))
 			return false;
 	return true;
+}
+
+static bool has_run_of(const struct runs *runs, const char *sha)
+{
+	VEC_EACH (run, runs->good)
+		if (text_equal(run->sha, sha))
+			return true;
+	return false;
+}
+
+/* Sets search->first. A branch's runs follow its history, so the list can be bisected. */
+static bool find_newest_ancestor(struct search *search)
+{
+	const struct github_settings *settings = search->query->settings;
+	struct lineage *lineage = search->query->lineage;
+	struct runs *runs = &search->runs;
+	struct error *error = search->error;
+
+	if (!lineage || (!runs->good.count && !runs->unfinished.count))
+		return true;
+	if (!lineage_find_root(lineage, error))
+		return false;
+	if (!lineage->root)
+		return true;
+	if (settings->if_stale == IF_STALE_WAIT && !has_run_of(runs, lineage->root) &&
+	    !runs_wait_for(search->api, runs, lineage->root, settings->wait_seconds, error))
+		return false;
+	for (size_t i = 0; i < runs->good.count; i++) {
+		search->first = i;
+		if (text_equal(runs->good.items[i].sha, lineage->root))
+			return true;
+	}
+	size_t low = 0, high = runs->good.count, probe = 0;
+
+	for (int asked = 0; low < high && asked < MAX_PROBES; asked++) {
+		enum kinship kinship;
+
+		if (!lineage_relate(lineage, runs->good.items[probe].sha, &kinship, error))
+			return false;
+		if (kinship == KINSHIP_ANCESTOR)
+			high = probe;
+		else
+			low = probe + 1;
+		/* Runs of a history that was rewritten say nothing about their neighbours. */
+		probe = kinship == KINSHIP_DIVERGED ? low : low + (high - low) / 2;
+	}
+	search->first = high;
+	return high < runs->good.count || !runs->more ||
+	       runs_add_commit(search->api, runs, lineage->root, error);
+}
+
+static bool search_branch(struct search *search)
+{
+	const struct baseline_query *query = search->query;
+	struct runs *runs = &search->runs;
+	bool ok = runs_find(search->api, query->workflow, query->branch, RUNS_ASKED_DIRECTLY, runs,
+			    search->error) &&
+		  find_newest_ancestor(search) &&
+		  try_runs(search, search->first, RUNS_ASKED_DIRECTLY);
+
+	if (ok && (runs->more || runs->good.count > search->first + RUNS_ASKED_DIRECTLY))
+		ok = try_older_runs(search);
+	if (ok && search->saw_orphan)
+		ok = try_runs(search, search->first + RUNS_ASKED_DIRECTLY, MAX_LOOK_UPS);
+	/* With no ancestor, the nearest of the later runs, and failing those the newest. */
+	for (size_t i = search->first; ok && i > 0 && !is_found(search); i--)
+		if (i + RUNS_ASKED_DIRECTLY > search->first || i <= RUNS_ASKED_DIRECTLY)
+			ok = try_run(search, runs->good.items[i - 1]);
+	return ok;
+}
+
+static bool search_fixed_run(struct search *search, uint64_t id)
+{
+	struct run run;
+
+	return runs_get_fixed(search->api, id, &run, search->error) && try_run(search, run) &&
+	       (search->baseline->state != BASELINE_NONE ||
+		error_set(search->error, "run %" PRIu64 " has no artifact named '%s'", id,
+			  search->query->settings->artifact_name));
 }
 
 bool baseline_fetch(struct api *api, const struct baseline_query *query, struct baseline *baseline,
 		    struct error *error)
 {
 	struct search search = { .api = api, .query = query, .baseline = baseline, .error = error };
-	struct runs *runs = &search.runs;
 
 	*baseline = (struct baseline){ .state = BASELINE_NONE };
-	bool ok =
-		runs_find(api, query->workflow, query->branch, RUNS_ASKED_DIRECTLY, runs, error) &&
-		try_runs(&search, 0, RUNS_ASKED_DIRECTLY);
+	bool ok = query->fixed_run ? search_fixed_run(&search, query->fixed_run)
+				   : search_branch(&search);
 
-	if (ok && (runs->more || runs->good.count > RUNS_ASKED_DIRECTLY))
-		ok = try_older_runs(&search);
-	if (ok && search.saw_orphan)
-		ok = try_runs(&search, RUNS_ASKED_DIRECTLY, MAX_LOOK_UPS);
-	VEC_RELEASE(runs->good);
+	runs_release(&search.runs);
 	return ok;
 }

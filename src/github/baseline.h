@@ -1,13 +1,18 @@
-/* baseline.h - download the capture of a branch's newest good run that still has one. */
+/* baseline.h - download the capture of a branch's good run: the newest that still has one and
+ * that the tested commit descends from, or failing that a later one. */
 #ifndef KREPLAY_GITHUB_BASELINE_H
 #define KREPLAY_GITHUB_BASELINE_H
 
+#include "github/lineage.h"
 #include "github/runs.h"
+#include "github/settings.h"
 
 struct baseline_query {
 	const char *workflow; /* NULL: the one that is running */
 	const char *branch;
-	const char *artifact_name;
+	const struct github_settings *settings;
+	struct lineage *lineage; /* NULL takes the newest run */
+	uint64_t fixed_run;      /* unless 0, only this one is asked */
 };
 
 enum baseline_state {

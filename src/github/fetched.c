@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define ARTIFACT_FILE "artifact.zip"
 #define RECORD_FILE ".baseline.json"
 
 static const char *inside(struct arena *arena, const char *folder, const char *name)
@@ -13,13 +12,37 @@ static const char *inside(struct arena *arena, const char *folder, const char *n
 	return arena_printf(arena, "%s/%s", folder, name);
 }
 
+/* NULL, without an error, if there is none. */
+static bool load_record(const char *path, cJSON **record, struct error *error)
+{
+	struct strbuf text = STRBUF_INIT;
+
+	*record = NULL;
+	if (!file_is_regular(path))
+		return true;
+	if (file_read(path, &text, error) && !(*record = json_parse(strbuf_span(&text), error)))
+		error_prepend(error, "%s: ", path);
+	strbuf_release(&text);
+	return *record;
+}
+
+static const char *artifact_in(struct arena *arena, const char *folder, const cJSON *record)
+{
+	const char *name = json_get_string(record, "file");
+
+	return inside(arena, folder, name ? path_name(name) : "artifact.zip");
+}
+
 bool fetched_prepare(const char *folder, struct error *error)
 {
 	struct arena arena = { 0 };
 	struct strings paths = { 0 };
+	cJSON *record;
 
+	load_record(inside(&arena, folder, RECORD_FILE), &record, error);
 	if (unlink(inside(&arena, folder, RECORD_FILE)) == 0)
-		unlink(inside(&arena, folder, ARTIFACT_FILE));
+		unlink(artifact_in(&arena, folder, record));
+	cJSON_Delete(record);
 	bool ok = folder_create(folder, error) && folder_list(folder, &arena, &paths, error);
 
 	if (ok && paths.count)
@@ -47,12 +70,14 @@ bool fetched_save(const char *folder, const struct baseline_query *query,
 	cJSON *record = cJSON_CreateObject();
 
 	json_add_text(record, "branch", query->branch);
-	json_add_text(record, "artifact", query->artifact_name);
+	json_add_text(record, "artifact", query->settings->artifact_name);
+	json_add_text(record, "file", path_name(baseline->file));
+	json_add_text(record, "run_branch", baseline->run.branch);
 	json_add_text(record, "commit", baseline->run.sha);
 	json_add_text(record, "created_at", baseline->run.created_at);
 	cJSON_AddNumberToObject(record, "run", (double)baseline->run.id);
 	char *text = cJSON_Print(record);
-	bool ok = move_file(baseline->file, inside(&arena, folder, ARTIFACT_FILE), error) &&
+	bool ok = move_file(baseline->file, artifact_in(&arena, folder, record), error) &&
 		  file_write(inside(&arena, folder, RECORD_FILE), span_of(text), error);
 
 	cJSON_free(text);
@@ -66,13 +91,14 @@ static bool read_record(const cJSON *record, const struct baseline_query *query,
 {
 	run->id = api_number(record, "run");
 	run->sha = arena_strdup(arena, api_sha(json_get_string(record, "commit")));
+	run->branch = arena_strdup(arena, json_get_string(record, "run_branch"));
 	run->created_at = arena_strdup(arena, json_get_string(record, "created_at"));
-	if (!run->id || !run->sha || !run->created_at)
+	if (!run->id || !run->sha || !run->branch || !run->created_at)
 		return error_set(error, "it names no run and commit");
 	if (!text_equal(json_get_string(record, "branch"), query->branch) ||
-	    !text_equal(json_get_string(record, "artifact"), query->artifact_name))
-		return error_set(error, "it is not the artifact '%s' of %s", query->artifact_name,
-				 query->branch);
+	    !text_equal(json_get_string(record, "artifact"), query->settings->artifact_name))
+		return error_set(error, "it is not the artifact '%s' of %s",
+				 query->settings->artifact_name, query->branch);
 	return true;
 }
 
@@ -80,19 +106,17 @@ bool fetched_load(const char *folder, const struct baseline_query *query, struct
 		  struct baseline *baseline, struct error *error)
 {
 	const char *path = inside(arena, folder, RECORD_FILE);
-	struct strbuf text = STRBUF_INIT;
+	cJSON *record;
 
 	*baseline = (struct baseline){ .state = BASELINE_NONE };
-	if (!file_is_regular(path))
-		return true;
-	if (!file_read(path, &text, error))
+	if (!load_record(path, &record, error))
 		return false;
-	cJSON *record = json_parse(strbuf_span(&text), error);
-	bool ok = record && read_record(record, query, arena, &baseline->run, error);
+	if (!record)
+		return true;
+	bool ok = read_record(record, query, arena, &baseline->run, error);
 
 	baseline->state = BASELINE_FOUND;
-	baseline->file = inside(arena, folder, ARTIFACT_FILE);
+	baseline->file = artifact_in(arena, folder, record);
 	cJSON_Delete(record);
-	strbuf_release(&text);
 	return ok || error_prefix(error, "%s: ", path);
 }

@@ -4,13 +4,15 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "base/file.h"
 #include "github/ca_store.h"
 
-enum { STALL_SECONDS = 30, REPLY_SECONDS = 120, DOWNLOAD_SECONDS = 1800 };
+enum { STALL_SECONDS = 30, REPLY_SECONDS = 120, DOWNLOAD_SECONDS = 1800, LEAST_WRITE_SECONDS = 2 };
 #define MAX_REPLY_BYTES ((uint64_t)64 << 20)
 #define MAX_DOWNLOAD_BYTES ((uint64_t)16 << 30)
 
@@ -106,17 +108,32 @@ void http_free(struct http *http)
 	free(http);
 }
 
-static CURLcode perform(struct http *http, const char *url, const char *const *headers)
+/* A write reports the verdict, so it may use some of the time that is held back for reports. */
+static long time_limit_ms(const struct http_request *request)
+{
+	double seconds = fmin(request->file ? DOWNLOAD_SECONDS : REPLY_SECONDS, budget_left());
+
+	return (long)ceil(1000 * fmax(seconds, request->body ? LEAST_WRITE_SECONDS : 0.001));
+}
+
+static CURLcode perform(struct http *http, const struct http_request *request,
+			const char *const *headers)
 {
 	struct curl_slist *list = NULL;
 
 	for (; *headers; headers++)
 		if (!(list = curl_slist_append(list, *headers)))
 			die("out of memory");
-	curl_easy_setopt(http->curl, CURLOPT_URL, url);
+	curl_easy_setopt(http->curl, CURLOPT_URL, request->url);
+	if (request->body)
+		curl_easy_setopt(http->curl, CURLOPT_POSTFIELDS, request->body);
+	else
+		curl_easy_setopt(http->curl, CURLOPT_HTTPGET, 1L);
+	curl_easy_setopt(http->curl, CURLOPT_CUSTOMREQUEST, request->method);
+	/* libcurl repeats a request whose old connection dies, which could post a comment twice. */
+	curl_easy_setopt(http->curl, CURLOPT_FRESH_CONNECT, request->body ? 1L : 0L);
 	curl_easy_setopt(http->curl, CURLOPT_HTTPHEADER, list);
-	curl_easy_setopt(http->curl, CURLOPT_TIMEOUT,
-			 (long)(http->fd >= 0 ? DOWNLOAD_SECONDS : REPLY_SECONDS));
+	curl_easy_setopt(http->curl, CURLOPT_TIMEOUT_MS, time_limit_ms(request));
 	CURLcode code = curl_easy_perform(http->curl);
 
 	curl_slist_free_all(list);
@@ -141,14 +158,16 @@ static struct http_reply failed_reply(const struct http *http, CURLcode code)
 	return reply;
 }
 
-struct http_reply http_get(struct http *http, const char *url, const char *const *headers,
-			   const char *file)
+struct http_reply http_send(struct http *http, const struct http_request *request,
+			    const char *const *headers)
 {
+	const char *file = request->file;
+
 	forget_reply(http);
 	http->fd = file ? open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600) : -1;
 	if (file && http->fd < 0)
 		http->refusal = errno;
-	CURLcode code = http->refusal ? CURLE_WRITE_ERROR : perform(http, url, headers);
+	CURLcode code = http->refusal ? CURLE_WRITE_ERROR : perform(http, request, headers);
 
 	if (http->fd >= 0 && close(http->fd) != 0)
 		http->refusal = errno;

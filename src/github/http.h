@@ -1,4 +1,4 @@
-/* http.h - one GET at a time, through libcurl. Redirects and retries are the caller's. */
+/* http.h - one request at a time, through libcurl. Redirects and retries are the caller's. */
 #ifndef KREPLAY_GITHUB_HTTP_H
 #define KREPLAY_GITHUB_HTTP_H
 
@@ -8,6 +8,12 @@
 #include "base/strbuf.h"
 
 struct http;
+
+struct http_request {
+	const char *method, *url;
+	const char *body; /* NULL for a GET */
+	const char *file; /* unless NULL, the body of a 200 reply replaces this file */
+};
 
 /* Its contents last until the next request. */
 struct http_reply {
@@ -23,10 +29,9 @@ struct http *http_new(void);
 /* Accepts NULL. */
 void http_free(struct http *http);
 
-/* `headers` are "Name: value" lines ending in NULL. If `file` is not NULL, the body of a 200 reply
- * replaces that file. */
-struct http_reply http_get(struct http *http, const char *url, const char *const *headers,
-			   const char *file);
+/* `headers` are "Name: value" lines ending in NULL. No request outlasts --time-budget. */
+struct http_reply http_send(struct http *http, const struct http_request *request,
+			    const char *const *headers);
 /* A header of the last reply, or NULL. */
 const char *http_header(const struct http *http, const char *name);
 

@@ -14,32 +14,13 @@ static const char *message_of(const cJSON *commit)
 /* A pull request's event holds no message, and its checkout is a merge that GitHub made. */
 static const char *fetch_message(struct api *api, const struct event *event, struct error *error)
 {
-	const char *path = arena_printf(api_arena(api), "/commits/%s?per_page=1", event->head_sha);
+	const char *path =
+		arena_printf(api_arena(api), "/commits/%s?per_page=1", event->author_sha);
 	const cJSON *commit = api_get(api, path, error);
 
 	if (commit && !message_of(commit))
 		error_format(error, "GitHub's reply to %s holds no message", path);
 	return message_of(commit);
-}
-
-/* A job that is run again gets its old event, so an edited title shows only in the API. *pull is
- * NULL where the token may not read it. */
-static bool fetch_pull(struct api *api, const struct event *event, const cJSON **pull,
-		       struct outcome *outcome, struct error *error)
-{
-	const char *path = arena_printf(api_arena(api), "/pulls/%" PRIu64, event->pull_number);
-
-	*pull = api_get(api, path, error);
-	if (*pull)
-		return json_get_string(*pull, "title") ||
-		       error_set(error, "GitHub's reply to %s holds no title", path);
-	if (api_refusal(api) != HTTP_FORBIDDEN && api_refusal(api) != HTTP_NOT_FOUND)
-		return false;
-	outcome_note(outcome, true,
-		     "The pull request's title was taken as it was when this run was first "
-		     "started, so a later edit does not count. %s",
-		     error->message);
-	return true;
 }
 
 static const char *flag_in(const struct flags *flags, enum policy_mode mode)
@@ -61,13 +42,13 @@ static void look_at_commit(const struct event *event, enum policy_mode mode, con
 	struct flags flags = { 0 };
 
 	flags_scan(&flags, message);
-	if (api_sha(sha) && !text_equal(sha, event->head_sha) && flag_in(&flags, mode))
+	if (api_sha(sha) && !text_equal(sha, event->author_sha) && flag_in(&flags, mode))
 		*latest = (struct earlier_flag){ flag_in(&flags, mode), sha };
 }
 
 /* This only explains the verdict, so it cannot fail. */
-static void note_earlier_flag(struct api *api, const struct event *event, const cJSON *pull,
-			      enum policy_mode mode, struct outcome *outcome)
+static void note_earlier_flag(struct api *api, const struct event *event, enum policy_mode mode,
+			      struct outcome *outcome)
 {
 	struct earlier_flag latest = { 0 };
 	struct api_list list = { 0 };
@@ -77,7 +58,7 @@ static void note_earlier_flag(struct api *api, const struct event *event, const 
 	cJSON_ArrayForEach (pushed, event->commits)
 		look_at_commit(event, mode, json_get_string(pushed, "id"),
 			       json_get_string(pushed, "message"), &latest);
-	if (pull && api_number(pull, "commits") != 1)
+	if (event->pull && api_number(event->pull, "commits") != 1)
 		list.next = arena_printf(api_arena(api), "/pulls/%" PRIu64 "/commits?per_page=100",
 					 event->pull_number);
 	if (!api_read_all(api, &list, &error))
@@ -98,18 +79,14 @@ bool intent_read(struct api *api, const struct event *event, const char *message
 		 enum policy_mode mode, struct flags *flags, struct outcome *outcome,
 		 struct error *error)
 {
-	const cJSON *pull = NULL;
-
 	message = message ? message : event->message;
 	if (!message && !(message = fetch_message(api, event, error)))
 		return error_prefix(error, "The head commit's message could not be read. ");
-	if (event->pull_number && !fetch_pull(api, event, &pull, outcome, error))
-		return error_prefix(error, "The pull request's title could not be read. ");
 
 	*flags = (struct flags){ 0 };
 	flags_scan(flags, message);
-	flags_scan(flags, pull ? json_get_string(pull, "title") : event->title);
+	flags_scan(flags, event->title);
 	if (!flag_in(flags, mode))
-		note_earlier_flag(api, event, pull, mode, outcome);
+		note_earlier_flag(api, event, mode, outcome);
 	return true;
 }

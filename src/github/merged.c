@@ -22,8 +22,7 @@ static bool ask(struct inquiry *inquiry, const char *path, const cJSON **reply)
 	*reply = api_get(inquiry->api, path, inquiry->error);
 	if (*reply)
 		return true;
-	if (api_refusal(inquiry->api) != HTTP_FORBIDDEN &&
-	    api_refusal(inquiry->api) != HTTP_NOT_FOUND)
+	if (!api_was_denied(inquiry->api))
 		return false;
 	if (!inquiry->refused)
 		outcome_note(

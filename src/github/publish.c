@@ -1,6 +1,7 @@
 #include "github/publish.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "compare/outcome.h"
 #include "report/annotations.h"
 #include "report/markdown.h"
@@ -38,15 +39,21 @@ static bool write_outputs(const struct outcome *outcome, struct error *error)
 {
 	struct strbuf lines = STRBUF_INIT;
 	size_t failing = 0;
+	bool uploads = outcome->verdict == VERDICT_BASELINE && shard_leads(outcome->share.shard) &&
+		       !outcome->share.is_merged;
 
 	VEC_EACH (finding, outcome->findings)
 		failing += finding->fails;
 	strbuf_printf(&lines, "verdict=%s\nfindings=%zu\nfailing=%zu\nupload=%s\n",
 		      verdict_name(outcome->verdict), outcome->findings.count, failing,
-		      outcome->verdict == VERDICT_BASELINE ? "true" : "false");
+		      uploads ? "true" : "false");
+	if (outcome->baseline.commit)
+		strbuf_printf(&lines, "baseline-sha=%s\n", outcome->baseline.commit);
 	if (outcome->baseline.run_id)
-		strbuf_printf(&lines, "baseline-sha=%s\nbaseline-run=%s\n",
-			      outcome->baseline.commit, outcome->baseline.run_id);
+		strbuf_printf(&lines, "baseline-run=%s\n", outcome->baseline.run_id);
+	if (outcome->share.shard.count)
+		strbuf_printf(&lines, "suffix=-%u-of-%u\n", outcome->share.shard.index,
+			      outcome->share.shard.count);
 	if (outcome->staged)
 		strbuf_printf(&lines, "capture=%s\n", outcome->staged);
 	bool ok = publish_outputs(lines.data, error);
@@ -55,12 +62,32 @@ static bool write_outputs(const struct outcome *outcome, struct error *error)
 	return ok;
 }
 
-void publish_outcome(struct outcome *outcome, const char *summary_copy)
+void publish_summary(struct outcome *outcome, const char *summary_copy)
 {
 	struct error error;
 
 	if (!write_summary(outcome, summary_copy, &error))
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+}
+
+void publish_problem(const char *level, const char *title, const char *message)
+{
+	printf("::%s title=%s::", level, title);
+	while (*message) {
+		size_t size = strcspn(message, "%");
+
+		text_print_safe(stdout, message, size);
+		fputs(message[size] ? "%25" : "", stdout);
+		message += size + (message[size] != '\0');
+	}
+	putchar('\n');
+}
+
+void publish_outcome(struct outcome *outcome, const char *summary_copy)
+{
+	struct error error;
+
+	publish_summary(outcome, summary_copy);
 	if (!write_outputs(outcome, &error))
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
 	annotations_print(stdout, outcome);

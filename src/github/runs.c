@@ -1,14 +1,19 @@
 #include "github/runs.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
 
+#include "base/budget.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wire.h"
 #include "github/event.h"
 #include "github/http.h"
 
 /* GitHub ends a filtered list after 1,000 runs. */
 enum { MAX_RUN_PAGES = 10 };
+enum { LONGEST_PAUSE_SECONDS = 30 };
 
 /* "owner/name/.github/workflows/ci.yml@refs/heads/topic" gives "ci.yml". */
 static const char *workflow_file(struct arena *arena, const char *path)
@@ -19,24 +24,43 @@ static const char *workflow_file(struct arena *arena, const char *path)
 static bool is_of_workflow(struct arena *arena, const struct runs *runs, const cJSON *run)
 {
 	if (!runs->workflow)
-		return text_equal(json_get_string(run, "name"), runs->workflow_name);
+		return !runs->workflow_name ||
+		       text_equal(json_get_string(run, "name"), runs->workflow_name);
 	return text_equal(runs->workflow, workflow_file(arena, json_get_string(run, "path"))) ||
 	       text_equal(runs->workflow,
 			  arena_printf(arena, "%" PRIu64, api_number(run, "workflow_id")));
 }
 
-static struct run run_if_good(const struct runs *runs, const cJSON *json)
+/* Its id is 0 unless it tested a branch's own code. */
+static struct run run_if_trusted(const cJSON *json)
 {
 	uint64_t repository = api_number(json_get(json, "repository"), "id");
 	const char *created_at = json_get_string(json, "created_at");
 	struct run run = { api_number(json, "id"), api_sha(json_get_string(json, "head_sha")),
-			   created_at ? created_at : "" };
-	bool good = run.sha && text_equal(json_get_string(json, "conclusion"), "success") &&
-		    text_equal(json_get_string(json, "head_branch"), runs->branch) &&
-		    event_can_make_baseline(json_get_string(json, "event")) && repository &&
-		    repository == api_number(json_get(json, "head_repository"), "id");
+			   json_get_string(json, "head_branch"), created_at ? created_at : "" };
+	bool trusted = run.sha && run.branch &&
+		       event_can_make_baseline(json_get_string(json, "event")) && repository &&
+		       repository == api_number(json_get(json, "head_repository"), "id");
 
-	return good ? run : (struct run){ 0 };
+	return trusted ? run : (struct run){ 0 };
+}
+
+static bool has_succeeded(const cJSON *json)
+{
+	return text_equal(json_get_string(json, "conclusion"), "success");
+}
+
+static bool is_unfinished(const cJSON *json)
+{
+	return !json_get_string(json, "conclusion");
+}
+
+static struct run run_if_good(const struct runs *runs, const cJSON *json)
+{
+	struct run run = run_if_trusted(json);
+
+	return has_succeeded(json) && text_equal(run.branch, runs->branch) ? run
+									   : (struct run){ 0 };
 }
 
 static const struct run *find_id(const struct runs *runs, uint64_t id)
@@ -60,14 +84,29 @@ static bool add_page(struct api *api, struct api_list *list, struct runs *runs, 
 	bool ok = api_read_page(api, list, error);
 
 	VEC_EACH (json, list->items) {
-		struct run run = run_if_good(runs, *json);
+		struct run run = run_if_trusted(*json);
 
-		if (run.id && !find_id(runs, run.id) &&
-		    (runs->workflow || is_of_workflow(api_arena(api), runs, *json)))
+		if (!text_equal(run.branch, runs->branch) || find_id(runs, run.id) ||
+		    (!runs->workflow && !is_of_workflow(api_arena(api), runs, *json)))
+			continue;
+		if (has_succeeded(*json))
 			VEC_PUSH(runs->good, run);
+		else if (is_unfinished(*json))
+			VEC_PUSH(runs->unfinished, run);
 	}
 	VEC_RELEASE(list->items);
+	VEC_SORT(runs->good, newest_first);
 	return ok;
+}
+
+static const char *list_path(struct api *api, const struct runs *runs)
+{
+	struct arena *arena = api_arena(api);
+
+	if (!runs->workflow)
+		return "/actions/runs?per_page=100";
+	return arena_printf(arena, "/actions/workflows/%s/runs?per_page=100",
+			    http_escape(arena, runs->workflow));
 }
 
 /* Filtered lists come from a search index that can be days stale, and no list promises an order.
@@ -75,10 +114,7 @@ static bool add_page(struct api *api, struct api_list *list, struct runs *runs, 
 static bool list_runs(struct api *api, size_t wanted, struct runs *runs, struct error *error)
 {
 	struct arena *arena = api_arena(api);
-	const char *path = runs->workflow
-				   ? arena_printf(arena, "/actions/workflows/%s/runs?per_page=100",
-						  http_escape(arena, runs->workflow))
-				   : "/actions/runs?per_page=100";
+	const char *path = list_path(api, runs);
 	struct api_list recent = { .next = path, .key = "workflow_runs" }, filtered = recent;
 
 	filtered.next = arena_printf(arena, "%s&branch=%s&status=success", path,
@@ -88,10 +124,7 @@ static bool list_runs(struct api *api, size_t wanted, struct runs *runs, struct 
 			return false;
 	} while (filtered.next && runs->good.count < wanted && filtered.pages < MAX_RUN_PAGES);
 	runs->more = filtered.next;
-	if (!add_page(api, &recent, runs, error))
-		return false;
-	VEC_SORT(runs->good, newest_first);
-	return true;
+	return add_page(api, &recent, runs, error);
 }
 
 static const cJSON *get_run(struct api *api, uint64_t id, struct error *error)
@@ -102,12 +135,10 @@ static const cJSON *get_run(struct api *api, uint64_t id, struct error *error)
 /* Leaves runs->workflow NULL if GitHub does not know this run, as under a local runner. */
 static bool ask_own_workflow(struct api *api, struct runs *runs, struct error *error)
 {
-	const char *run_id = getenv("GITHUB_RUN_ID");
-
 	runs->workflow = NULL;
-	if (!run_id || !*run_id)
+	if (!api_own_run())
 		return true;
-	const cJSON *run = get_run(api, strtoull(run_id, NULL, 10), error);
+	const cJSON *run = get_run(api, api_own_run(), error);
 	uint64_t workflow = api_number(run, "workflow_id");
 
 	if (workflow)
@@ -132,7 +163,7 @@ bool runs_find(struct api *api, const char *workflow, const char *branch, size_t
 		return false;
 	if (!ask_own_workflow(api, runs, error) || (has_file && !runs->workflow))
 		return false;
-	if (!runs->workflow && !runs->workflow_name)
+	if (!runs->workflow && !runs->workflow_name && getenv("GITHUB_EVENT_NAME"))
 		return error_set(error, "GITHUB_WORKFLOW_REF is not set; name the workflow's file "
 					"with --workflow");
 	return list_runs(api, wanted, runs, error);
@@ -151,4 +182,68 @@ bool runs_look_up(struct api *api, const struct runs *runs, uint64_t id, struct 
 	if (json && is_of_workflow(api_arena(api), runs, json))
 		*run = run_if_good(runs, json);
 	return json || api_refusal(api) == HTTP_NOT_FOUND;
+}
+
+void runs_release(struct runs *runs)
+{
+	VEC_RELEASE(runs->good);
+	VEC_RELEASE(runs->unfinished);
+}
+
+bool runs_add_commit(struct api *api, struct runs *runs, const char *sha, struct error *error)
+{
+	struct api_list list = { .next = arena_printf(api_arena(api), "%s&head_sha=%s",
+						      list_path(api, runs), sha),
+				 .key = "workflow_runs" };
+
+	return add_page(api, &list, runs, error);
+}
+
+static bool wait_for_run(struct api *api, struct runs *runs, uint64_t id, double deadline,
+			 struct error *error)
+{
+	printf("Waiting for run %" PRIu64 ", which is making the baseline.\n", id);
+	fflush(stdout);
+	for (unsigned pause = 1; wire_now() + pause <= deadline;
+	     pause = MIN_OF(2 * pause, LONGEST_PAUSE_SECONDS)) {
+		sleep(pause);
+		const cJSON *json = get_run(api, id, error);
+
+		if (!json)
+			return false;
+		if (is_unfinished(json))
+			continue;
+		if (run_if_good(runs, json).id && !find_id(runs, id))
+			VEC_PUSH(runs->good, run_if_good(runs, json));
+		VEC_SORT(runs->good, newest_first);
+		break;
+	}
+	return true;
+}
+
+bool runs_wait_for(struct api *api, struct runs *runs, const char *sha, double seconds,
+		   struct error *error)
+{
+	/* The comparison needs some of the budget too. */
+	double deadline = wire_now() + fmin(seconds, budget_left() / 2);
+
+	VEC_EACH (run, runs->unfinished)
+		if (text_equal(run->sha, sha) && run->id != api_own_run())
+			return wait_for_run(api, runs, run->id, deadline, error);
+	return true;
+}
+
+bool runs_get_fixed(struct api *api, uint64_t id, struct run *run, struct error *error)
+{
+	const cJSON *json = get_run(api, id, error);
+
+	if (!json)
+		return false;
+	*run = run_if_trusted(json);
+	return (run->id && has_succeeded(json)) ||
+	       error_set(error,
+			 "run %" PRIu64
+			 " cannot be a baseline: only a successful push, schedule or "
+			 "dispatch in this repository can",
+			 id);
 }

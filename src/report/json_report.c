@@ -6,6 +6,7 @@
 #include "report/benchmarks.h"
 #include "report/explained.h"
 #include "report/measured.h"
+#include "shard/codec.h"
 
 enum { REPORT_VERSION = 1 };
 
@@ -136,6 +137,9 @@ cJSON *json_report_build(const struct outcome *outcome)
 bool json_report_write(const char *path, const struct outcome *outcome, struct error *error)
 {
 	cJSON *report = json_report_build(outcome);
+
+	if (outcome->share.shard.count)
+		cJSON_AddItemToObject(report, SHARD_KEY, shard_encode(outcome));
 	char *printed = cJSON_Print(report);
 	struct strbuf text = STRBUF_INIT;
 

@@ -37,11 +37,11 @@ def resolve(node):
     return node
 
 
-def find_operation(path):
+def find_operation(path, method="GET"):
     for template, methods in description()["paths"].items():
         if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", template), path):
-            return methods["get"]
-    raise AssertionError(f"GitHub has no GET {path}")
+            return methods[method.lower()]
+    raise AssertionError(f"GitHub has no {method} {path}")
 
 
 def placeholder(schema):
@@ -86,6 +86,15 @@ def checked_reply(path, query, status, body):
     root = {"allOf": [schema], "components": description()["components"]}
     jsonschema.Draft4Validator(root).validate(sample(body))
     return body
+
+
+def check_request(method, path, body):
+    if DESCRIPTION.exists():
+        schema = find_operation(path, method)["requestBody"]["content"]["application/json"][
+            "schema"
+        ]
+        assert set(body) <= set(schema["properties"])
+        jsonschema.Draft4Validator(schema).validate(body)
 
 
 def sample(value):

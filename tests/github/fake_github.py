@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import re
+import select
 import threading
 import traceback
 import zipfile
@@ -11,9 +12,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from api_description import checked_reply
+from api_description import check_request, checked_reply
 
 TOKEN = "ghs_loopbackOnlyToken0123456789"
 SIGNATURE = "signedUrlSecret"
@@ -55,6 +56,7 @@ class Reply:
     body: object = None
     headers: dict = field(default_factory=dict)
     cut_after: int | None = None  # closes the connection after this many bytes of the body
+    stall: float = 0  # seconds of silence, after which it closes the connection
 
 
 @dataclass
@@ -62,6 +64,8 @@ class Request:
     path: str
     query: dict
     headers: dict
+    method: str = "GET"
+    body: object = None
 
 
 class Server(ThreadingHTTPServer):
@@ -81,7 +85,13 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = self.server.answer(Request(url.path, dict(parse_qsl(url.query)), headers))
+        sent = json.loads(self.rfile.read(int(headers.get("content-length", 0))) or "null")
+        query = dict(parse_qsl(url.query))
+        reply = self.server.answer(Request(url.path, query, headers, self.command, sent))
+        if reply.stall:
+            select.select([self.connection], [], [], reply.stall)
+            self.close_connection = True
+            return
         body = reply.body if reply.body is not None else b""
         if not isinstance(body, bytes):
             body = json.dumps(body).encode()
@@ -91,6 +101,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body[: reply.cut_after])
         self.close_connection = reply.cut_after is not None
+
+    do_POST = do_PATCH = do_GET
 
     def log_message(self, *_):
         pass
@@ -106,6 +118,13 @@ class FakeGitHub:
         self.gone = set()  # artifacts that expire between the list and the download
         self.messages = {}
         self.pulls = {}
+        self.history = []  # the base branch's commits, oldest first; empty unless a test has one
+        self.built_on = {}  # a commit outside that history -> its merge base
+        self.permissions = {}
+        self.comments = []
+        self.reactions = []
+        self.statuses = []
+        self.read_only = False
         self.page_limit = 100
         self.requests = []
         self.storage_requests = []
@@ -173,11 +192,23 @@ class FakeGitHub:
         self.contents[artifact["id"]] = content
         return artifact
 
-    def add_pull(self, number, title, messages):
+    def add_commit(self, message):
+        self.history.append(sha(("history", len(self.history))))
+        self.messages[self.history[-1]] = message
+        return self.history[-1]
+
+    def add_comment(self, body, login="github-actions[bot]"):
+        user = {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
+        self.comments.append({"id": self.new_id(), "body": body, "user": user})
+        return self.comments[-1]
+
+    def add_pull(self, number, title, messages, *, base="master", fork=False, head=None):
         """Returns the head's sha."""
         commits = [sha((number, index)) for index in range(len(messages))]
+        commits[-1] = head or commits[-1]
         self.messages.update(zip(commits, messages, strict=True))
-        self.pulls[number] = {"title": title, "commits": commits}
+        self.pulls[number] = {"title": title, "commits": commits, "base": base, "fork": fork}
+        self.pulls[number]["state"] = "open"
         return commits[-1]
 
     def fail(self, pattern, reply, times=1_000_000):
@@ -226,12 +257,31 @@ class FakeGitHub:
             r"commits/(\w+)": self.get_commit,
             r"pulls/(\d+)": self.get_pull,
             r"pulls/(\d+)/commits": self.list_pull_commits,
+            r"pulls()": self.list_pulls,
+            r"compare/(.+)": self.compare,
+            r"collaborators/([^/]+)/permission": self.get_permission,
+            r"issues/(\d+)/comments": lambda request, _: self.page(request, self.comments),
         }
+        if request.method != "GET":
+            assert request.headers["content-type"] == "application/json"
+            if self.read_only:
+                return Reply(403, {"message": "Resource not accessible by integration"})
+            check_request(request.method, path, request.body)
+            routes = {
+                r"issues/(\d+)/comments": self.post_comment,
+                r"issues/comments/(\d+)": self.edit_comment,
+                r"issues/comments/(\d+)/reactions": self.post_reaction,
+                r"statuses/(\w+)": self.post_status,
+            }
+        if path == f"/repos/{REPOSITORY}":
+            return Reply(200, {"default_branch": "master"})
         for pattern, route in routes.items():
             match = re.fullmatch(f"/repos/{REPOSITORY}/{pattern}", path)
             reply = route(request, match[1]) if match else None
-            if reply:
+            # The description at hand leaves out the list of pull requests.
+            if reply and request.method == "GET" and route != self.list_pulls:
                 reply.body = checked_reply(path, request.query, reply.status, reply.body)
+            if reply:
                 return reply
         return Reply(404, {"message": "Not Found"})
 
@@ -258,6 +308,7 @@ class FakeGitHub:
                 return None
             runs = [run for run in runs if run["workflow_id"] == workflow_id]
         filters = {"branch": "head_branch", "event": "event", "status": "conclusion"}
+        filters["head_sha"] = "head_sha"
         for name, key in filters.items():
             if name in request.query:
                 runs = [run for run in runs if run[key] == request.query[name]]
@@ -292,7 +343,54 @@ class FakeGitHub:
     def get_pull(self, _, number):
         pull = self.pulls[int(number)]
         body = {"number": int(number), "title": pull["title"], "commits": len(pull["commits"])}
-        return Reply(200, body | {"head": {"sha": pull["commits"][-1]}})
+        repository = {"id": FORK_ID if pull["fork"] else REPOSITORY_ID}
+        head = {"sha": pull["commits"][-1], "repo": repository}
+        base = {"ref": pull["base"], "repo": {"id": REPOSITORY_ID}}
+        return Reply(200, body | {"state": pull["state"], "head": head, "base": base})
+
+    def list_pulls(self, request, _):
+        assert request.query == {"state": "open", "head": "visitor:topic"}
+        forks = [number for number, pull in self.pulls.items() if pull["fork"]]
+        return Reply(200, [self.get_pull(request, number).body for number in forks])
+
+    def compare(self, request, names):
+        if not self.history:
+            return None
+        base, head = unquote(names).split("...")
+        base = base if re.fullmatch("[0-9a-f]{40}", base) else self.history[-1]
+        ends = [self.built_on.get(commit, commit) for commit in (base, head)]
+        if not set(ends) <= set(self.history):
+            return None
+        low, high = map(self.history.index, ends)
+        ahead, behind = high > low or head != ends[1], low > high or base != ends[0]
+        status = [["identical", "behind"], ["ahead", "diverged"]][ahead][behind]
+        commits = [self.commit(commit) for commit in self.history[low + 1 : high + 1]]
+        body = {"status": status, "total_commits": len(commits)}
+        body["commits"] = commits[: int(request.query.get("per_page", 250))]
+        return Reply(200, body | {"merge_base_commit": {"sha": self.history[min(low, high)]}})
+
+    def get_permission(self, _, login):
+        level = self.permissions.get(login)
+        return level and Reply(200, {"permission": level})
+
+    def post_comment(self, request, _):
+        assert request.method == "POST" and len(request.body["body"]) <= 65536
+        return Reply(201, self.add_comment(request.body["body"]))
+
+    def edit_comment(self, request, comment_id):
+        assert request.method == "PATCH" and len(request.body["body"]) <= 65536
+        [comment] = [comment for comment in self.comments if comment["id"] == int(comment_id)]
+        comment["body"] = request.body["body"]
+        return Reply(200, comment)
+
+    def post_reaction(self, request, comment_id):
+        self.reactions.append((int(comment_id), request.body["content"]))
+        return Reply(201, {})
+
+    def post_status(self, request, commit_sha):
+        assert len(request.body["description"]) <= 140
+        self.statuses.append(request.body | {"sha": commit_sha})
+        return Reply(201, {})
 
     def list_pull_commits(self, request, number):
         commits = self.pulls[int(number)]["commits"]

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 KREPLAY = os.environ.get("KREPLAY", str(ROOT / "build" / "kreplay"))
 LEVELS = ("error", "warning", "notice")
 PULL_NUMBER = 7
+COMMENT_ID = 5_000_000_000
 
 
 @dataclass
@@ -125,9 +126,14 @@ class Job:
             "number": PULL_NUMBER,
             "title": old_title or title,
             "commits": len(messages),
-            "head": {"sha": self.github.add_pull(PULL_NUMBER, title, messages), "ref": "topic"},
+            "head": {
+                "sha": self.github.add_pull(PULL_NUMBER, title, messages, base=base),
+                "ref": "topic",
+            },
             "base": {"ref": base},
         }
+        if self.github.history:
+            self.github.built_on[sha("merge")] = self.github.history[-1]
         self.github.messages[sha("merge")] = "Merge topic into master"
         payload = {"number": PULL_NUMBER, "pull_request": pull, "repository": self.repository}
         self.event("pull_request", f"refs/pull/{PULL_NUMBER}/merge", sha("merge"), payload)
@@ -138,6 +144,25 @@ class Job:
         head = commits[-1]
         payload = {"ref": ref, "after": head["id"], "commits": commits, "head_commit": head}
         self.event("push", ref, head["id"], payload | {"repository": self.repository})
+
+    def comment(self, body, login="maintainer", action="created"):
+        """A comment on the pull request. Its run stands on the default branch."""
+        issue = {"number": PULL_NUMBER, "title": "Tune", "pull_request": {"url": ""}}
+        comment = {"id": COMMENT_ID, "body": body, "user": {"login": login}}
+        payload = {"action": action, "issue": issue, "comment": comment}
+        payload["repository"] = self.repository
+        self.event("issue_comment", "refs/heads/master", sha("tip"), payload)
+        return payload
+
+    def check_out(self, commit):
+        """As actions/checkout leaves it."""
+        (self.workspace / ".git").mkdir(exist_ok=True)
+        (self.workspace / ".git" / "HEAD").write_text(commit + "\n")
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        command = ["git", "-C", self.workspace, *identity, *arguments]
+        return subprocess.check_output(command, text=True).strip()
 
     def ci(self, capture, *options):
         return self.run([KREPLAY, "ci", "--capture", capture, *options])

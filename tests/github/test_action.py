@@ -1,5 +1,6 @@
 """action.yml and entrypoint.sh, without act, which sets variables that the real runner does not."""
 
+import collections
 import json
 import os
 import re
@@ -19,21 +20,26 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
 MAIN_STEP, RECORD_STEP = STEPS["kreplay"], STEPS["record"]
 RECORD_FLAGS = {"twice", "no-execute", "partial", "append", "max-input", "max-contents"}
+RECORD_FLAGS |= {"part", "variant"}
+GATE_FLAGS = {"vetters", "require-full-sha", "status-context", "result", "verdict"}
 GENERATOR_FLAGS = {"generator", "generator-timeout", "max-changed"}
-ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | RECORD_FLAGS | GENERATOR_FLAGS
+ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | RECORD_FLAGS | GENERATOR_FLAGS | GATE_FLAGS
 FLAG_ONLY = {"help", "json", "summary", "message", "baseline", "regenerated"}
+FLAG_ONLY |= {"base-capture", "captured-here"}
 
 
-def run_step(job, step, inputs, action_path=ROOT, recorded="", fetched=None, **env):
+def run_step(job, step, inputs, action_path=ROOT, recorded="", fetched=None, steps=None, **env):
     """Runs one step as the runner would. `recorded` is the record step's output `capture`, and
-    `fetched` the fetch step's outputs."""
+    `fetched` the fetch step's outputs. `steps` has those of any steps, by id."""
     values = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
     values |= {"token": TOKEN} | inputs
     assert values.keys() == ACTION["inputs"].keys()
-    known = {f"inputs.{name}": str(value) for name, value in values.items()}
-    known["steps.record.outputs.capture"] = recorded
-    for name in ("baseline", "regenerated"):
-        known[f"steps.fetch.outputs.{name}"] = (fetched or {}).get(name, "")
+    known = collections.defaultdict(str)
+    for name, outputs in (steps or {}).items():
+        known |= {f"steps.{name}.outputs.{key}": value for key, value in outputs.items()}
+    known |= {f"inputs.{name}": str(value) for name, value in values.items()}
+    known.setdefault("steps.record.outputs.capture", recorded)
+    known |= {f"steps.fetch.outputs.{name}": value for name, value in (fetched or {}).items()}
     step_env = {
         name: next(filter(None, (known[term] for term in expression[4:-3].split(" || "))), "")
         for name, expression in step["env"].items()
@@ -83,7 +89,7 @@ def test_a_wrong_result_fails_and_leaves_a_report(github, job, tmp_path):
     write_capture(job.workspace / "my capture.jsonl", {"scale": 2}, language="cuda")
     step = run_action(job, {"capture": "my capture.jsonl", "device": "cpu"})
     assert step.result == (1, "fail"), step
-    assert set(ACTION["outputs"]) - {"path"} <= set(step.outputs)
+    assert set(ACTION["outputs"]) - {"path", "capture", "allowed", "sha", "pr"} <= set(step.outputs)
     assert step.outputs["baseline-sha"] == run["head_sha"]
     folder = Path(step.outputs["report"])
     report = json.loads((folder / "report.json").read_text())

@@ -92,7 +92,7 @@ def test_a_baseline_run_needs_a_real_capture_with_inputs(baseline, job, tmp_path
 
 def test_a_regenerated_capture_cannot_become_a_baseline(baseline, job):
     play(job, generator())
-    [regenerated] = (job.folder / "temp").glob("kreplay-generator.*/regenerated")
+    [regenerated] = (job.folder / "temp").glob("kreplay-baseline.*/regenerated")
     job.push("refs/heads/master")
     assert job.ci(regenerated).result == (2, "error")
 

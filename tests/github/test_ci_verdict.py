@@ -184,7 +184,9 @@ def test_deleting_a_branch_is_skipped(job, new):
     assert step.outputs["upload"] == "false"
 
 
-@pytest.mark.parametrize("event", ["issue_comment", "pull_request_target", "workflow_run"])
+@pytest.mark.parametrize(
+    "event", ["issue_comment", "pull_request_target", "workflow_run", "release"]
+)
 def test_other_events_on_the_default_branch_are_refused(job, new, event):
     job.event(event, "refs/heads/master", sha("tip"), {"repository": job.repository})
     step = job.ci(new)

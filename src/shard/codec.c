@@ -1,0 +1,234 @@
+/* Each struct is an object with a key per row of its shape. Zeros and NULLs are left out. Numbers
+ * are strings, since a JSON number holds neither NaN nor 64 bits. */
+#include "shard/codec.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "shard/shapes.h"
+
+#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+/* The layout of every VEC. Copied in and out, which aliasing rules allow. */
+struct list {
+	char *items;
+	size_t count, capacity;
+};
+
+static cJSON *encode_struct(const struct shape *shape, const char *object);
+
+static cJSON *encode_items(const struct shape *shape, const char *items, size_t count)
+{
+	cJSON *array = count ? cJSON_CreateArray() : NULL;
+
+	for (size_t i = 0; i < count; i++)
+		cJSON_AddItemToArray(array, encode_struct(shape, items + i * shape->size));
+	return array;
+}
+
+static cJSON *encode_scalar(const struct member *member, const void *at)
+{
+	char text[40];
+
+	if (member->type == MEMBER_REAL)
+		snprintf(text, sizeof text, "%.17g", *(const double *)at);
+	else if (member->type == MEMBER_WORD)
+		snprintf(text, sizeof text, "%" PRIu64, *(const uint64_t *)at);
+	else
+		snprintf(text, sizeof text, "%u",
+			 member->type == MEMBER_BOOL ? *(const bool *)at : *(const unsigned *)at);
+	return text_equal(text, "0") ? NULL : cJSON_CreateString(text);
+}
+
+static cJSON *encode_member(const struct member *member, const char *object)
+{
+	const char *at = object + member->offset;
+	struct list list = { 0 };
+
+	switch (member->type) {
+	case MEMBER_TEXT:
+	case MEMBER_OPTIONAL:
+		memcpy(&list.items, at, sizeof list.items);
+		return list.items ? json_text(list.items) : NULL;
+	case MEMBER_CHARS:
+		return json_text(at);
+	case MEMBER_FIXED:
+		return encode_items(member->shape, at, member->extra);
+	case MEMBER_POINTER:
+		memcpy(&list.items, at, sizeof list.items);
+		return encode_items(member->shape, list.items, list.items != NULL);
+	case MEMBER_VEC:
+		memcpy(&list, at, sizeof list);
+		return encode_items(member->shape, list.items, list.count);
+	case MEMBER_ARRAY:
+		memcpy(&list.items, at, sizeof list.items);
+		memcpy(&list.count, object + member->extra, sizeof list.count);
+		return encode_items(member->shape, list.items, list.count);
+	default:
+		return encode_scalar(member, at);
+	}
+}
+
+static cJSON *encode_struct(const struct shape *shape, const char *object)
+{
+	cJSON *json = cJSON_CreateObject();
+
+	for (const struct member *member = shape->members; member->key; member++) {
+		cJSON *value = encode_member(member, object);
+
+		if (value)
+			cJSON_AddItemToObjectCS(json, member->key, value);
+	}
+	return json;
+}
+
+static void hash_shape(struct hasher *hasher, const struct shape *shape)
+{
+	for (const struct member *member = shape->members; member->key; member++) {
+		hasher_add_text(hasher, member->key);
+		hasher_add_number(hasher, member->type);
+		hasher_add_number(hasher, member->extra);
+		if (member->shape)
+			hash_shape(hasher, member->shape);
+	}
+}
+
+/* Changes whenever the rows do. */
+static struct digest_hex layout(void)
+{
+	struct hasher hasher;
+
+	hasher_init(&hasher);
+	hash_shape(&hasher, &outcome_shape);
+	struct digest digest = hasher_finish(&hasher);
+
+	return digest_hex(&digest);
+}
+
+cJSON *shard_encode(const struct outcome *outcome)
+{
+	cJSON *json = cJSON_CreateObject();
+
+	cJSON_AddNumberToObject(json, "index", outcome->share.shard.index);
+	cJSON_AddNumberToObject(json, "count", outcome->share.shard.count);
+	json_add_text(json, "layout", layout().text);
+	cJSON_AddItemToObject(json, "outcome",
+			      encode_struct(&outcome_shape, (const char *)outcome));
+	return json;
+}
+
+struct decoder {
+	struct arena *arena;
+	struct error *error;
+};
+
+static bool decode_struct(struct decoder *decoder, const struct shape *shape, const cJSON *json,
+			  char *object);
+
+static bool decode_scalar(struct decoder *decoder, const struct member *member, const char *text,
+			  void *at)
+{
+	char *end = NULL;
+	uint64_t number = 0;
+
+	if (!text)
+		return false;
+	if (member->type == MEMBER_TEXT || member->type == MEMBER_OPTIONAL) {
+		*(const char **)at = arena_strdup(decoder->arena, text);
+		return true;
+	}
+	if (member->type == MEMBER_CHARS) {
+		snprintf(at, member->extra, "%s", text);
+		return true;
+	}
+	if (member->type == MEMBER_REAL)
+		*(double *)at = strtod(text, &end);
+	else
+		number = strtoull(text, &end, 10);
+	if (member->type == MEMBER_WORD)
+		*(uint64_t *)at = number;
+	else if (member->type == MEMBER_SMALL)
+		*(unsigned *)at = (unsigned)number;
+	else if (member->type == MEMBER_BOOL)
+		*(bool *)at = number;
+	return *text && !*end && (!member->extra || number < member->extra);
+}
+
+static bool decode_items(struct decoder *decoder, const struct member *member, const cJSON *array,
+			 char *object)
+{
+	size_t count = (size_t)cJSON_GetArraySize(array), size = member->shape->size;
+	struct list list = { object + member->offset, count, count };
+	const cJSON *item;
+
+	if (!cJSON_IsArray(array) || !count || (member->type == MEMBER_POINTER && count != 1) ||
+	    (member->type == MEMBER_FIXED && count != member->extra))
+		return error_set(decoder->error, "\"%s\" is not valid", member->key);
+	if (member->type == MEMBER_VEC) {
+		list.items = xcalloc(count, size);
+		memcpy(object + member->offset, &list, sizeof list);
+	} else if (member->type != MEMBER_FIXED) {
+		list.items = arena_alloc(decoder->arena, count, size);
+		memcpy(object + member->offset, &list.items, sizeof list.items);
+	}
+	if (member->type == MEMBER_ARRAY)
+		memcpy(object + member->extra, &count, sizeof count);
+	cJSON_ArrayForEach (item, array) {
+		if (!decode_struct(decoder, member->shape, item, list.items))
+			return error_prefix(decoder->error, "%s: ", member->key);
+		list.items += size;
+	}
+	return true;
+}
+
+static bool decode_struct(struct decoder *decoder, const struct shape *shape, const cJSON *json,
+			  char *object)
+{
+	if (!cJSON_IsObject(json))
+		return error_set(decoder->error, "expected an object");
+	for (const struct member *member = shape->members; member->key; member++) {
+		const cJSON *value = json_get(json, member->key);
+
+		if (!value && member->type != MEMBER_TEXT)
+			continue;
+		if (member->shape && !decode_items(decoder, member, value, object))
+			return false;
+		if (!member->shape && !decode_scalar(decoder, member, cJSON_GetStringValue(value),
+						     object + member->offset))
+			return error_set(decoder->error, "\"%s\" is not valid", member->key);
+	}
+	return true;
+}
+
+static bool is_made_of(const char *text, const char *characters)
+{
+	return !text || !text[strspn(text, characters)];
+}
+
+/* Outputs and links take these as they are. */
+static bool has_plain_words(const struct outcome *outcome)
+{
+	const char *url = outcome->baseline.url;
+
+	return is_made_of(outcome->baseline.commit, LETTERS_AND_DIGITS) &&
+	       is_made_of(outcome->baseline.run_id, LETTERS_AND_DIGITS) &&
+	       is_made_of(outcome->device, LETTERS_AND_DIGITS) &&
+	       is_made_of(url, LETTERS_AND_DIGITS ":/._-") && (!url || text_starts(url, "http"));
+}
+
+bool shard_decode(const cJSON *json, struct outcome *outcome, struct arena *arena,
+		  struct error *error)
+{
+	struct decoder decoder = { arena, error };
+	const struct share *share = &outcome->share;
+
+	if (!text_equal(json_get_string(json, "layout"), layout().text))
+		return error_set(error, "another version of kreplay wrote it");
+	if (!decode_struct(&decoder, &outcome_shape, json_get(json, "outcome"), (char *)outcome))
+		return error_prefix(error, "the shard is damaged: ");
+	return (share->shard.index && share->shard.index <= share->shard.count &&
+		!share->policy == !share->flags && share->note_count <= outcome->notes.count &&
+		has_plain_words(outcome)) ||
+	       error_set(error, "the shard is damaged");
+}

@@ -1,0 +1,221 @@
+#include "shard/join.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "compare/machine_code.h"
+#include "compare/policy.h"
+
+static int index_order(const void *left, const void *right)
+{
+	const struct outcome *a = left, *b = right;
+
+	return (int)a->share.shard.index - (int)b->share.shard.index;
+}
+
+static void refuse(struct outcome *whole, struct shard shard, const char *what,
+		   const char *next_step)
+{
+	if (whole->verdict == VERDICT_ERROR)
+		return;
+	outcome_conclude(whole, VERDICT_ERROR, "Shard %u/%u %s", shard.index, shard.count, what);
+	whole->next_step = next_step;
+}
+
+static void check_complete(const struct shards *shards, struct outcome *whole)
+{
+	struct shard due = { 1, shards->items[0].share.shard.count };
+
+	VEC_EACH (item, *shards)
+		if (item->share.shard.count != due.count)
+			refuse(whole, item->share.shard,
+			       arena_printf(&whole->arena, "is not one of %u.", due.count),
+			       "Give every shard the same N.");
+	VEC_EACH (item, *shards) {
+		if (item->share.shard.index < due.index)
+			refuse(whole, item->share.shard, "was given twice.", NULL);
+		due.index += item->share.shard.index == due.index;
+	}
+	if (due.index <= due.count)
+		refuse(whole, due, "is missing.",
+		       "See why its job left no report, and run it again.");
+}
+
+static bool judge_alike(const struct share *a, const struct share *b)
+{
+	if (!a->policy || !b->policy)
+		return a->policy == b->policy;
+	return a->policy->mode == b->policy->mode && a->policy->fail_on == b->policy->fail_on &&
+	       a->policy->explicit == b->policy->explicit && a->flags->pr == b->flags->pr &&
+	       memcmp(a->flags->kinds, b->flags->kinds, sizeof a->flags->kinds) == 0;
+}
+
+static void check_alike(const struct shards *shards, struct outcome *whole)
+{
+	const struct outcome *first = &shards->items[0];
+
+	VEC_EACH (item, *shards)
+		if (!item->share.policy && item->verdict == VERDICT_ERROR)
+			refuse(whole, item->share.shard,
+			       arena_printf(&whole->arena, "could not do its job. %s", item->why),
+			       item->next_step);
+	VEC_EACH (item, *shards) {
+		if (!text_equal(item->baseline.commit, first->baseline.commit))
+			refuse(whole, item->share.shard, "had another baseline than the first.",
+			       "Run all shards again; baseline-run can hold them to one.");
+		if (!judge_alike(&item->share, &first->share) ||
+		    (!item->share.policy && item->verdict != first->verdict))
+			refuse(whole, item->share.shard,
+			       "had another policy or other flags than the first.",
+			       "Run all shards again.");
+		if (!text_equal(item->share.fingerprint, first->share.fingerprint))
+			refuse(whole, item->share.shard,
+			       "compared other captures, or with other settings, than the first.",
+			       "Capture once, and give every shard that capture and the same options.");
+		if (!text_equal(item->device, first->device))
+			refuse(whole, item->share.shard,
+			       "had another kind of device than the first.",
+			       "Name one with --device.");
+	}
+}
+
+static void join_notes(const struct shards *shards, struct outcome *whole)
+{
+	struct map seen = { 0 };
+
+	VEC_EACH (item, *shards) {
+		size_t count = item->share.policy ? item->share.note_count : item->notes.count;
+
+		for (size_t i = 0; i < count; i++)
+			if (map_keep_first(&seen, span_of(item->notes.items[i].text), item) == item)
+				VEC_PUSH(whole->notes, item->notes.items[i]);
+	}
+	map_release(&seen);
+}
+
+/* A kernel is counted in the first schedule that ran it, and named with the first that has it. */
+static bool is_earlier(const struct finding *a, const struct finding *b)
+{
+	if (!text_equal(a->counted_in, b->counted_in))
+		return a->counted_in &&
+		       (!b->counted_in || strcmp(a->counted_in, b->counted_in) < 0);
+	return a->schedule && b->schedule && strcmp(a->schedule, b->schedule) < 0;
+}
+
+static void offer(struct map *by_pair, const struct finding *finding, bool may_be_first)
+{
+	if (!finding->pair || (!may_be_first && !map_get(by_pair, span_of(finding->pair))))
+		return;
+	void **best = map_slot(by_pair, span_of(finding->pair));
+
+	if (!*best || is_earlier(finding, *best))
+		*best = (void *)finding;
+}
+
+static void join_findings(const struct shards *shards, struct outcome *whole)
+{
+	struct map by_pair = { 0 };
+
+	VEC_EACH (item, *shards)
+		VEC_EACH (finding, item->findings)
+			offer(&by_pair, finding, true);
+	VEC_EACH (item, *shards)
+		VEC_EACH (finding, item->share.spare)
+			offer(&by_pair, finding, false);
+	VEC_EACH (item, *shards) {
+		VEC_EACH (finding, item->findings)
+			if (!finding->pair || map_get(&by_pair, span_of(finding->pair)) == finding)
+				VEC_PUSH(whole->findings, *finding);
+		VEC_EACH (finding, item->share.spare)
+			if (finding->pair && map_get(&by_pair, span_of(finding->pair)) == finding)
+				VEC_PUSH(whole->findings, *finding);
+	}
+	map_release(&by_pair);
+	outcome_sort(whole);
+}
+
+static void count_kernels(const struct shards *shards, struct outcome *whole)
+{
+	struct map worst = { 0 };
+
+	VEC_EACH (item, *shards) {
+		VEC_EACH (kernel, item->share.kernels) {
+			void **slot = map_slot(&worst, span_of(kernel->identity));
+			const struct kernel_tally *earlier = *slot;
+
+			if (earlier && earlier->change >= kernel->change)
+				continue;
+			if (earlier)
+				--*kernel_total(whole, earlier->change);
+			++*kernel_total(whole, kernel->change);
+			*slot = kernel;
+		}
+	}
+	map_release(&worst);
+}
+
+static int timing_order(const void *left, const void *right)
+{
+	const struct timing_row *a = left, *b = right;
+	int order = strcmp(a->schedule, b->schedule);
+
+	return order ? order : (a->launch > b->launch) - (a->launch < b->launch);
+}
+
+static void add_totals(const struct outcome *shard, struct outcome *whole)
+{
+	whole->compared |= shard->compared;
+	whole->kernels.compiled += shard->kernels.compiled;
+	whole->schedules.compared += shard->schedules.compared;
+	whole->schedules.launched += shard->schedules.launched;
+	whole->schedules.judged += shard->schedules.judged;
+	whole->schedules.unlaunched += shard->schedules.unlaunched;
+	whole->benchmarks.compared += shard->benchmarks.compared;
+	whole->benchmarks.judged += shard->benchmarks.judged;
+	VEC_EACH (row, shard->benchmarks.rows)
+		VEC_PUSH(whole->benchmarks.rows, *row);
+	VEC_EACH (row, shard->measured.timings)
+		VEC_PUSH(whole->measured.timings, *row);
+	VEC_EACH (row, shard->measured.searches)
+		VEC_PUSH(whole->measured.searches, *row);
+	if (!whole->device_name)
+		whole->device_name = shard->device_name;
+	if (!whole->compiler)
+		whole->compiler = shard->compiler;
+}
+
+/* A baseline run is the same in every shard, so the first stands for all. */
+static struct shards distinct(const struct shards *shards)
+{
+	return (struct shards){ .items = shards->items,
+				.count = shards->items[0].verdict == VERDICT_BASELINE
+						 ? 1
+						 : shards->count };
+}
+
+void shards_join(struct shards *shards, struct outcome *whole)
+{
+	if (!shards->count) {
+		outcome_conclude(whole, VERDICT_ERROR,
+				 "Every shard is missing: no report was found.");
+		return;
+	}
+	VEC_SORT(*shards, index_order);
+	const struct outcome *first = &shards->items[0];
+	struct shards reporting = distinct(shards);
+
+	check_complete(shards, whole);
+	check_alike(shards, whole);
+	whole->device = first->device;
+	whole->ignored = first->ignored;
+	whole->baseline = first->baseline;
+	join_notes(&reporting, whole);
+	join_findings(&reporting, whole);
+	count_kernels(&reporting, whole);
+	VEC_EACH (item, reporting)
+		add_totals(item, whole);
+	VEC_SORT(whole->measured.timings, timing_order);
+	if (first->share.policy)
+		policy_apply(first->share.policy, first->share.flags, whole);
+	else
+		outcome_conclude(whole, first->verdict, "%s", first->why);
+}
