@@ -191,7 +191,7 @@ outputs:
     description: The id of the baseline's run; empty if there was no comparison.
     value: ${{ steps.kreplay.outputs.baseline-run || steps.merge.outputs.baseline-run }}
   report:
-    description: A folder that holds report.json and report.md.
+    description: A folder that holds report.html, report.json and report.md.
     value: ${{ steps.kreplay.outputs.report || steps.merge.outputs.report }}
 
 # Composite, because a Docker action cannot reach a GPU.

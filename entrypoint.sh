@@ -69,7 +69,7 @@ publish() {
 	report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
 	set_output report "$report"
 	GITHUB_TOKEN=$token exec "$kreplay" "$1" "${arguments[@]}" --json "$report/report.json" \
-		--summary "$report/report.md"
+		--html "$report/report.html" --summary "$report/report.md"
 }
 
 case $step in

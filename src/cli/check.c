@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "compare/benchmarks.h"
 #include "compare/compare.h"
+#include "report/html.h"
 #include "report/json_report.h"
 #include "report/terminal.h"
 
@@ -164,6 +165,8 @@ int check_report(const struct options *options, struct outcome *outcome)
 
 	progress_clear();
 	outcome->share.shard = options->compare.shard;
+	if (options->html && !html_report_write(options->html, outcome, &error))
+		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
 	if (options->json && !json_report_write(options->json, outcome, &error))
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
 	terminal_report(stdout, outcome);

@@ -27,8 +27,8 @@ void check_skip(const struct capture *head, struct outcome *outcome);
 void check_compare(const struct options *options, const struct capture *base,
 		   const struct capture *head, const struct flags *flags, struct outcome *outcome);
 
-/* Writes --json, prints the terminal report, and returns the exit status. A report that cannot be
- * written turns the verdict into an error, so publish elsewhere only after this. */
+/* Writes --html and --json, prints the terminal report, and returns the exit status. A report that
+ * cannot be written turns the verdict into an error, so publish elsewhere only after this. */
 int check_report(const struct options *options, struct outcome *outcome);
 
 #endif

@@ -9,7 +9,7 @@
 #include "compare/elements.h"
 
 /* These describe one run or one machine, or the action needs them before kreplay starts. */
-static const char only_flags[] = "config json keep message help nvrtc cache shard";
+static const char only_flags[] = "config json html keep message help nvrtc cache shard";
 static const char ci_settings[] =
 	"benchmarks workflow baseline-branches base-branch if-no-baseline comment";
 

@@ -13,39 +13,99 @@
 
 #define KREPLAY_VERSION "1.0.0"
 
+enum { MOST_EXAMPLES = 3, NEAR_ENOUGH = 3 };
+
 static const struct command {
 	const char *name;
 	enum command_bit bit;
 	int (*run)(const struct options *options);
 	size_t least_operands, most_operands;
-	const char *operands, *summary, *example;
+	const char *operands, *summary;
+	const char *examples[MOST_EXAMPLES];
 } commands[] = {
-	{ "diff", FOR_DIFF, command_diff, 2, 2, "BASE HEAD", "compare two local captures",
-	  "kreplay diff old/ new/ --fail-on code,output" },
-	{ "ci", FOR_CI, command_ci, 0, 0, "--capture HEAD",
+	{ "diff",
+	  FOR_DIFF,
+	  command_diff,
+	  2,
+	  2,
+	  "BASE HEAD",
+	  "compare two local captures",
+	  { "diff old/ new/ --html report.html", "diff old/ new/ --fail-on code,output",
+	    "diff old.cu new.cu --arch sm_90" } },
+	{ "ci",
+	  FOR_CI,
+	  command_ci,
+	  0,
+	  0,
+	  "--capture HEAD",
 	  "in GitHub Actions: fetch the baseline, compare and publish",
-	  "kreplay ci --capture out/capture" },
-	{ "fetch", FOR_FETCH, command_fetch, 0, 0, "-o DIR",
-	  "download the baseline that `ci` would take", "kreplay fetch -o base --pr 123" },
-	{ "gate", FOR_GATE, command_gate, 0, 0, "",
-	  "in GitHub Actions: decide an `/ok to test` comment", "kreplay gate --require-full-sha" },
-	{ "status", FOR_STATUS, command_status, 0, 0, "--sha SHA --result WORD",
+	  { "ci --capture out/capture", "ci --benchmarks 'out/*.json' --threshold 10" } },
+	{ "fetch",
+	  FOR_FETCH,
+	  command_fetch,
+	  0,
+	  0,
+	  "-o DIR",
+	  "download the baseline that `ci` would take",
+	  { "fetch -o base --pr 123" } },
+	{ "gate",
+	  FOR_GATE,
+	  command_gate,
+	  0,
+	  0,
+	  "",
+	  "in GitHub Actions: decide an `/ok to test` comment",
+	  { "gate --require-full-sha" } },
+	{ "status",
+	  FOR_STATUS,
+	  command_status,
+	  0,
+	  0,
+	  "--sha SHA --result WORD",
 	  "in GitHub Actions: set the final commit status of a comment's run",
-	  "kreplay status --sha \"$SHA\" --result success" },
-	{ "merge", FOR_MERGE, command_merge, 0, SIZE_MAX, "[REPORT...]",
+	  { "status --sha \"$SHA\" --result success" } },
+	{ "merge",
+	  FOR_MERGE,
+	  command_merge,
+	  0,
+	  SIZE_MAX,
+	  "[REPORT...]",
 	  "join the --json reports of shards: files, folders, or with none this run's artifacts",
-	  "kreplay merge 1.json 2.json --json whole.json" },
-	{ "capture", FOR_CAPTURE, command_capture, 1, SIZE_MAX, "-o DIR -- COMMAND...",
+	  { "merge 1.json 2.json --json whole.json", "merge shards/ --html whole.html" } },
+	{ "capture",
+	  FOR_CAPTURE,
+	  command_capture,
+	  1,
+	  SIZE_MAX,
+	  "-o DIR -- COMMAND...",
 	  "record a command's compiles and launches; exits with its status",
-	  "kreplay capture -o out/capture -- pytest tests/" },
-	{ "replay", FOR_REPLAY, command_replay, 1, 1, "CAPTURE",
+	  { "capture -o out/capture -- pytest tests/",
+	    "capture -o out/capture --replace --twice -- python train.py" } },
+	{ "replay",
+	  FOR_REPLAY,
+	  command_replay,
+	  1,
+	  1,
+	  "CAPTURE",
 	  "compile, launch and profile one capture; --generator regenerates it instead",
-	  "kreplay replay base/ --generator 'python generate.py' -o head/" },
-	{ "show", FOR_SHOW, command_show, 1, 1, "CAPTURE",
+	  { "replay out/capture", "replay base/ --generator 'python generate.py' -o head/" } },
+	{ "show",
+	  FOR_SHOW,
+	  command_show,
+	  1,
+	  1,
+	  "CAPTURE",
 	  "list a capture, or print a kernel or a schedule's graph",
-	  "kreplay show out/capture --schedule test_softmax" },
-	{ "doctor", FOR_DOCTOR, command_doctor, 0, 0, "", "say what this machine can do",
-	  "kreplay doctor" },
+	  { "show out/capture", "show out/capture --schedule test_softmax",
+	    "show out/capture --kernel softmax --raw > softmax.cu" } },
+	{ "doctor",
+	  FOR_DOCTOR,
+	  command_doctor,
+	  0,
+	  0,
+	  "",
+	  "say what this machine can do",
+	  { "doctor", "doctor --device gpu" } },
 };
 
 static void print_overview(FILE *stream)
@@ -60,6 +120,29 @@ static void print_overview(FILE *stream)
 	      stream);
 }
 
+static void print_help(const struct command *command)
+{
+	printf("usage: kreplay %s [options] %s\n\n%s\n\n", command->name, command->operands,
+	       command->summary);
+	options_print_help(stdout, command->bit);
+	puts("\nexamples:");
+	for (size_t i = 0; i < MOST_EXAMPLES && command->examples[i]; i++)
+		printf("  kreplay %s\n", command->examples[i]);
+}
+
+static void complain_of_command(const char *name)
+{
+	const struct command *nearest = commands;
+
+	for (size_t i = 1; i < COUNT_OF(commands); i++)
+		if (text_distance(name, commands[i].name) < text_distance(name, nearest->name))
+			nearest = &commands[i];
+	if (text_distance(name, nearest->name) < MIN_OF(NEAR_ENOUGH, strlen(name)))
+		complain("unknown command '%s'; did you mean `kreplay %s`?", name, nearest->name);
+	else
+		complain("unknown command '%s'; `kreplay --help` lists them", name);
+}
+
 static int run_command(const struct command *command, char **argv)
 {
 	struct options options;
@@ -69,10 +152,7 @@ static int run_command(const struct command *command, char **argv)
 	if (!options_parse(&options, command->bit, argv, &error)) {
 		complain("%s", error.message);
 	} else if (options.help) {
-		printf("usage: kreplay %s [options] %s\n\n%s\n\n", command->name, command->operands,
-		       command->summary);
-		options_print_help(stdout, command->bit);
-		printf("\nexample: %s\n", command->example);
+		print_help(command);
 		status = EXIT_PASSED;
 	} else if (options.operands.count < command->least_operands ||
 		   options.operands.count > command->most_operands) {
@@ -98,7 +178,7 @@ static int dispatch(const char *name, char **argv)
 		print_overview(stdout);
 		return EXIT_PASSED;
 	}
-	complain("unknown command '%s'; `kreplay --help` lists them", name);
+	complain_of_command(name);
 	return EXIT_TROUBLE;
 }
 

@@ -106,6 +106,8 @@ static const struct option_row *find_row(const char *name, enum command_bit comm
 
 		if (row->commands & command && !distance)
 			return row;
+		if (strlen(name) >= NEAR_ENOUGH && text_starts(row->name, name))
+			distance = 1; /* it was cut short */
 		if (row->commands & command && distance < least) {
 			nearest = row->name;
 			least = distance;
@@ -164,6 +166,7 @@ bool options_parse(struct options *options, enum command_bit command, char **arg
 			return false;
 		}
 	}
+	options->compare.exhibits = options->html != NULL;
 	return !options->config || options->help || config_read(options, error);
 }
 

@@ -37,7 +37,7 @@ struct options {
 	double time_budget;
 	struct policy policy;
 	const char *message;
-	const char *json;
+	const char *json, *html;
 
 	const char *capture;
 	bool captured_here;

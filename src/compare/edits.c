@@ -124,6 +124,12 @@ static size_t first_difference(const struct words *a, const struct words *b)
 	return i;
 }
 
+static bool reads_alone(struct span words)
+{
+	return words.size && words.size <= SUMMARY_WIDTH && !span_contains(words, "(") &&
+	       !span_contains(words, ")");
+}
+
 static const char *summarize(struct search *search)
 {
 	struct words *before = &search->sides[BASE].words, *after = &search->sides[HEAD].words;
@@ -133,7 +139,7 @@ static const char *summarize(struct search *search)
 	words_mark(before, after, WORDS_BY_STEM);
 	struct span gone = words_changed(before), come = words_changed(after);
 
-	if (!gone.size || !come.size || MAX_OF(gone.size, come.size) > SUMMARY_WIDTH)
+	if (!reads_alone(gone) || !reads_alone(come))
 		return "a line is rewritten";
 	return arena_printf(search->arena, "%.*s -> %.*s", (int)gone.size, gone.data,
 			    (int)come.size, come.data);
@@ -207,13 +213,18 @@ static bool is_keyword(struct span name)
 	return false;
 }
 
+static bool is_bracket(const struct word *word)
+{
+	return span_is(word->text, "(") || span_is(word->text, ")");
+}
+
 /* Numbers become 0 and names x, except those of what is called. Brackets say little. */
 static void add_shape(struct strbuf *out, const struct words *words, size_t index)
 {
 	const struct word *word = &words->items[index];
 	bool called = index + 1 < words->count && span_is(word[1].text, "(");
 
-	if (span_is(word->text, "(") || span_is(word->text, ")"))
+	if (is_bracket(word))
 		return;
 	if (word->class == WORD_NUMBER)
 		strbuf_putc(out, '0');
@@ -345,18 +356,44 @@ static void add_rewrite(struct search *search, size_t base_line, size_t head_lin
 	strbuf_release(&pattern);
 }
 
-/* The share of two lines' words that they have in common. */
+static double common_share(const struct words words[SIDES])
+{
+	size_t common = 0, all = 0;
+
+	for (int side = 0; side < SIDES; side++) {
+		VEC_EACH (word, words[side]) {
+			all += !is_bracket(word);
+			common += !is_bracket(word) && !word->changed;
+		}
+	}
+	return all ? (double)common / (double)all : 1;
+}
+
+/* The share of two lines' words that they have in common; less if they start differently. */
 static double likeness(struct search *search, size_t base_line, size_t head_line)
 {
 	struct words *before = &search->sides[BASE].words, *after = &search->sides[HEAD].words;
-	size_t common = 0;
 
 	load_masked_line(&search->sides[BASE], base_line);
 	load_masked_line(&search->sides[HEAD], head_line);
 	words_mark(before, after, WORDS_BY_STEM);
-	VEC_EACH (word, *before)
-		common += !word->changed;
-	return 2 * (double)common / (double)(before->count + after->count);
+	return common_share((struct words[]){ *before, *after }) -
+	       (before->count && before->items[0].changed ? 0.1 : 0);
+}
+
+/* One line in the place of one line is its rewrite, however little they share. */
+static bool is_lone_replacement(const struct search *search, size_t base_line, size_t head_line)
+{
+	const size_t lines[SIDES] = { base_line, head_line };
+
+	for (int side = 0; side < SIDES; side++) {
+		const struct text *text = &search->sides[side];
+
+		if ((lines[side] && text->changed[lines[side] - 1]) ||
+		    (lines[side] + 1 < text->lines.count && text->changed[lines[side] + 1]))
+			return false;
+	}
+	return search->sides[BASE].anchors[base_line] == search->sides[HEAD].anchors[head_line];
 }
 
 /* Takes the line of base that `head_line` was most likely made from off the list; or NO_LINE. */
@@ -376,7 +413,7 @@ static size_t take_original(struct search *search, size_t head_line)
 				  (double)MIN_OF(base->anchors[*line], anchor);
 		double score = likeness(search, *line, head_line) - distance / 50;
 
-		if (score > most) {
+		if (score > most || (!best && is_lone_replacement(search, *line, head_line))) {
 			most = score;
 			best = line;
 		}
@@ -424,7 +461,7 @@ void edits_find(const struct span texts[2], const char *const names[2], struct a
 	size_t known = edits->count;
 
 	for (int side = 0; side < SIDES; side++) {
-		search.sides[side].name = names[side];
+		search.sides[side].name = text_equal(names[BASE], names[HEAD]) ? NULL : names[side];
 		read_text(&search.sides[side], texts[side], &search.scratch);
 	}
 	diff_mark((struct diff_side){ base->keys, base->lines.count, base->changed },

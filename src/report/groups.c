@@ -209,10 +209,10 @@ static const char *cause_of(const struct group *group, struct arena *arena)
 	if (group->count == 1 || (group->same_messages && !group->edit_count && !example->fusions))
 		return example->message;
 	if (group->edit_count)
-		return arena_printf(
-			arena, "%s; in each, %s%s", effect, group->edits[0]->summary,
-			group->further ? arena_printf(arena, "; more edits in %zu", group->further)
-				       : "");
+		return arena_printf(arena, "%s; in each, %s%s", effect, group->edits[0]->summary,
+				    group->further ? arena_printf(arena, "; other edits too in %zu",
+								  group->further)
+						   : "");
 	if (example->fusions)
 		return text_starts(example->fusions, "fused") ? "launches were fused"
 							      : "launches were split";

@@ -24,7 +24,7 @@ RECORD_FLAGS |= {"part", "variant"}
 GATE_FLAGS = {"vetters", "require-full-sha", "status-context", "result", "verdict"}
 GENERATOR_FLAGS = {"generator", "generator-timeout", "max-changed"}
 ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | RECORD_FLAGS | GENERATOR_FLAGS | GATE_FLAGS
-FLAG_ONLY = {"help", "json", "summary", "message", "baseline", "regenerated"}
+FLAG_ONLY = {"help", "json", "html", "summary", "message", "baseline", "regenerated"}
 FLAG_ONLY |= {"base-capture", "captured-here"}
 
 
@@ -94,6 +94,7 @@ def test_a_wrong_result_fails_and_leaves_a_report(github, job, tmp_path):
     folder = Path(step.outputs["report"])
     report = json.loads((folder / "report.json").read_text())
     assert {finding["kind"] for finding in report["findings"]} == {"code", "output"}
+    assert f"<title>kreplay {report['headline']}<" in (folder / "report.html").read_text()
     assert (folder / "report.md").read_text() == step.summary
     assert "| registers |" in step.summary
 

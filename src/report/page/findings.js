@@ -63,7 +63,7 @@ function findingRow(report, finding, { open = false, terse = false }) {
   return folded([summary, fusions], () => findingInside(report, finding), open);
 }
 
-function groupCard(report, { group, members }, isFirst) {
+function groupCard(report, { group, members }) {
   const example = report.findings[group.example];
   const alone = group.findings.length === 1;
   const effect = example.fails ? "fails" : example.accepted ? "accepted" : "reported";
@@ -72,7 +72,7 @@ function groupCard(report, { group, members }, isFirst) {
     group.title, alone && faint(placeOf(example)),
     members.length < group.findings.length && faint(` (${count(members.length)} shown)`));
   const list = html("div", { class: "members" });
-  const render = (finding, i) => findingRow(report, finding, { open: isFirst && i === 0 && Boolean(finding.fusions), terse: alone });
+  const render = (finding, i) => findingRow(report, finding, { open: i === 0 && Boolean(finding.fusions), terse: alone });
   const more = paged(list, members, render, group.kind === "source" ? FIRST_SOURCE_MEMBERS : FIRST_MEMBERS, 100);
   return html("section", { class: "card group" }, heading, html("p", {}, group.cause),
     editsTable(group.edits.map((i) => example.edits[i])),

@@ -5,21 +5,18 @@ const GRAPH = { width: 1100, arcs: 130, box: 340, height: 24, pitch: 32, top: 26
 const MOST_UNFOLDED = 14;
 const MOST_DRAWN = 600;
 
-// The sets of launches that changed, and of their neighbours.
+const isReshaped = (node) => node.state !== "same" && node.state !== "changed";
+
+// The sets of launches that changed, and of those that feed one that was reshaped.
 function notableSets(graphs) {
   const sets = new Set([0]);
   for (const nodes of graphs)
     for (const node of nodes) {
       if (node.state !== "same") sets.add(node.set);
-      for (const earlier of node.after.map((i) => nodes[i])) {
-        if (isReshaped(node)) sets.add(earlier.set);
-        if (isReshaped(earlier)) sets.add(node.set);
-      }
+      if (isReshaped(node)) for (const i of node.after) sets.add(nodes[i].set);
     }
   return sets;
 }
-
-const isReshaped = (node) => node.state !== "same" && node.state !== "changed";
 
 // Rows of { node, index, y }, with one of { hidden, y } for each run that is not shown.
 function placeNodes(nodes, isShown) {
@@ -46,7 +43,8 @@ function drawArcs(rows, side) {
       const [start, end] = [from.y + 5, to.y - 5];
       const tip = `M${x + outward * 6},${end - 4} L${x},${end} L${x + outward * 7},${end + 2}`;
       const d = `M${x},${start} C${bend},${start} ${bend},${end} ${x},${end} ${tip}`;
-      const arc = svg("path", { class: "flow", d });
+      const involved = isReshaped(from.node) || isReshaped(to.node);
+      const arc = svg("path", { class: involved ? "flow involved" : "flow", d });
       for (const row of [from, to]) (row.arcs ??= []).push(arc);
       return arc;
     }),

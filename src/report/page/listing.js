@@ -75,7 +75,8 @@ function sideBySideRow(lines, row) {
   const differs = texts[0] !== texts[1];
   const shown = differs && !row.includes(-1) ? markWords(...texts) : texts;
   const style = (side) => (row[side] < 0 ? "absent" : !differs ? "" : side ? "come" : "gone");
-  return html("tr", {}, row.map((index, side) => lineCells(index + 1, shown[side], style(side))));
+  const renumbered = differs && !row.includes(-1) && stemOf(texts[0]) === stemOf(texts[1]);
+  return html("tr", { class: renumbered ? "renumbered" : "" }, row.map((index, side) => lineCells(index + 1, shown[side], style(side))));
 }
 
 function foldRow(rows, render, what) {
@@ -118,14 +119,12 @@ function sideBySide({ base = "", head = "" }) {
 
 // A group's edits, one line above the other.
 function editsTable(edits) {
-  const rows = edits.flatMap(({ base, head, header }) => {
-    const both = base?.text && head?.text;
-    const shown = both ? markWords(base.text, head.text) : [base?.text, head?.text];
-    return [
+  const bodies = edits.filter(({ base, head }) => base?.text || head?.text).map(({ base, head, header }) => {
+    const shown = base.text && head.text ? markWords(base.text, head.text) : [base.text, head.text];
+    return html("tbody", { class: "edit" },
       header && html("tr", {}, html("th", { colspan: 2 }, header)),
-      base?.text && html("tr", {}, lineCells(base.line, shown[0], "gone")),
-      head?.text && html("tr", {}, lineCells(head.line, shown[1], "come")),
-    ];
+      base.text && html("tr", {}, lineCells(base.line, shown[0], "gone")),
+      head.text && html("tr", {}, lineCells(head.line, shown[1], "come")));
   });
-  return rows.some(Boolean) && codeTable(1, rows);
+  return bodies.length > 0 && codeTable(1, bodies);
 }

@@ -76,7 +76,7 @@ function showResults() {
     .filter(({ members }) => members.length);
   const found = groups.reduce((sum, { members }) => sum + members.length, 0);
   const cards = html("div");
-  const more = paged(cards, groups, (group, i) => groupCard(report, group, i === 0), 25, 50);
+  const more = paged(cards, groups, (group) => groupCard(report, group), 25, 50);
   const all = found < report.findings.length ? ` of ${count(report.findings.length)}` : "";
   document.getElementById("found").textContent = `${counted(found, "finding")}${all}, ${counted(groups.length, "cause")}`;
   document.querySelector("main").replaceChildren(html("div", {}, cards, more, measurements(report, matches)));
