@@ -23,7 +23,6 @@ static const char *const library_folders[] = {
 static const char *const header_folders[] = {
 	"../include",
 	"../targets/*-linux/include",
-	"../../include",
 	"../../cuda_runtime/include",
 	"../../cuda_nvcc/include",
 	"../../cuda_cccl/include",
@@ -113,6 +112,11 @@ static void adopt(struct toolkit *toolkit, const char *nvrtc)
 		if (headers)
 			add_headers(toolkit, headers);
 	}
+	/* A distribution's packages: /usr/lib/x86_64-linux-gnu and /usr/include. */
+	const char *system = expand_first(arena, folder, "../../include");
+
+	if (system && !toolkit->include_folders.count)
+		add_headers(toolkit, system);
 }
 
 static void search_below(struct toolkit *toolkit, const char *root)

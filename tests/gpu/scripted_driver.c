@@ -76,6 +76,8 @@ FORWARD(cuDriverGetVersion, (int *version), (version))
 FORWARD(cuGetErrorName, (CUresult error, const char **name), (error, name))
 FORWARD(cuGetErrorString, (CUresult error, const char **words), (error, words))
 FORWARD(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), (context, device))
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device);
+FORWARD(cuDevicePrimaryCtxReset_v2, (CUdevice device), (device))
 FORWARD(cuCtxSetCurrent, (CUcontext context), (context))
 FORWARD(cuModuleUnload, (CUmodule module), (module))
 FORWARD(cuModuleGetGlobal_v2, (CUdeviceptr *at, size_t *size, CUmodule module, const char *name), (at, size, module, name))
@@ -91,6 +93,13 @@ CUresult cuInit(unsigned flags)
 {
 	srand48((long)setting("seed", 1));
 	return setting("init", 0) ? (CUresult)setting("init", 0) : CPU(cuInit)(flags);
+}
+
+/* NVRTC calls it without checking that it is there. */
+CUresult cuGetExportTable(const void **table, const void *id)
+{
+	(void)table, (void)id;
+	return CUDA_ERROR_NOT_SUPPORTED;
 }
 
 CUresult cuDeviceGetCount(int *count)

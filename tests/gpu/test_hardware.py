@@ -4,6 +4,7 @@ import ctypes
 import importlib
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -20,7 +21,8 @@ if captures.DEVICE != "gpu":
     pytest.skip("needs a GPU: make gpu-test", allow_module_level=True)
 
 sys.path.insert(0, str(captures.ROOT / "tests" / "cpu"))
-CASES = importlib.import_module("test_cpu_instructions").CASES
+# A trap's case checks the CPU device's own words.
+CASES = [c for c in importlib.import_module("test_cpu_instructions").CASES if "trap" not in c.name]
 CLIENT_PYTHON = os.environ.get("KREPLAY_CLIENT_PYTHON", "python3")
 ROUNDS = int(os.environ.get("KREPLAY_TEST_ROUNDS", "20000"))
 
@@ -33,6 +35,8 @@ class Gpu(Device):
         self.library.kreplayCpuReport = lambda report: None
         self.call("cuInit", 0)
         self.call("cuCtxSetCurrent", self.get(ctypes.c_void_p, "cuDevicePrimaryCtxRetain", 0))
+        major, minor = (self.get(ctypes.c_int, "cuDeviceGetAttribute", n, 0) for n in (75, 76))
+        self.arch = min(90, 10 * major.value + minor.value)
 
     def upload(self, array):
         self.buffers.append(super().upload(array))
@@ -53,11 +57,13 @@ def card():
 
 @pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])
 def test_the_card_gives_what_the_cpu_device_is_held_to(card, case):
+    ptx = re.sub(r"\.target sm_\d+", f".target sm_{card.arch}", case.ptx)
+    card.reset()
     try:
-        card.load(case.ptx)
+        card.load(ptx)
     except CudaError as error:
         pytest.skip(f"this card or driver refuses the PTX ({error.name})")
-    case.check(card, case.ptx)
+    case.check(card, ptx)
 
 
 @pytest.mark.parametrize("side", ["before", "after"])
