@@ -8,6 +8,9 @@
 #include "base/text.h"
 #include "replay/job.h"
 
+/* Each takes two descriptors, of which a process commonly has 1024. */
+enum { MOST_WORKERS = 256 };
+
 struct builder {
 	struct job_context context;
 	struct replay_settings settings;
@@ -168,8 +171,8 @@ static bool start_pool(struct builder *builder, struct error *error)
 {
 	struct job_context *context = &builder->context;
 	const struct replay_settings *settings = context->settings;
-	struct pool_limits limits = { settings->jobs ? (unsigned)settings->jobs
-						     : machine_usable_cores(),
+	uint64_t wanted = settings->jobs ? settings->jobs : machine_usable_cores();
+	struct pool_limits limits = { (unsigned)MIN_OF(wanted, MOST_WORKERS),
 				      settings->compile_timeout, settings->compile_memory << 20 };
 
 	context->scratch = tempdir_make(&context->arena, "compile", error);

@@ -18,6 +18,12 @@ UNFUSED = [
 ]
 
 
+@pytest.fixture
+def diff(diff):
+    """Under `make gpu-test`, times would add findings that these tests are not about."""
+    return lambda *args: diff(*args, "--threshold", "1000000", "--timing-budget", "0.01")
+
+
 def fused(body, buffers):
     params = "const float *b, const float *a, float *y"
     return [
