@@ -13,8 +13,8 @@
 struct kernel_pair {
 	struct digest key[SIDES];
 	const struct kernel *sides[SIDES];
-	const struct schedule *schedule; /* the first that launches it; or NULL */
-	size_t schedule_index;           /* of its pair, if that schedule is one of head */
+	const struct schedule *schedule;      /* the first that launches it; or NULL */
+	const struct op *first_launch[SIDES]; /* or NULL; head's stands in if base has none */
 	bool same_inputs;
 	bool judged;
 	bool borrowed;  /* another shard reports it */

@@ -134,30 +134,10 @@ static void locate_error(struct finding *finding, const struct kernel *head, str
 		finding->origin = (struct origin){ file, line };
 }
 
-static const struct op *launch_of(const struct comparison *comparison,
-				  const struct kernel_pair *pair, enum side side)
-{
-	if (!pair->schedule || pair->schedule_index >= comparison->schedules.count)
-		return NULL;
-	const struct schedule_pair *own = &comparison->schedules.items[pair->schedule_index];
-	const struct schedule *head = own->pairing.sides[HEAD];
-
-	for (size_t i = 0; i < head->op_count; i++) {
-		if (own->kernels[i] != pair)
-			continue;
-		size_t partner = own->pairing.sides[BASE] ? own->pairing.ops[HEAD][i] : UNPAIRED;
-
-		return side == BASE && partner != UNPAIRED ? &own->pairing.sides[BASE]->ops[partner]
-							   : &head->ops[i];
-	}
-	return NULL;
-}
-
-static void attach_occupancy(const struct comparison *comparison, const struct kernel_pair *pair,
-			     struct finding *finding)
+static void attach_occupancy(const struct kernel_pair *pair, struct finding *finding)
 {
 	for (int side = 0; side < SIDES; side++) {
-		const struct op *op = launch_of(comparison, pair, side);
+		const struct op *op = pair->first_launch[side];
 		uint64_t threads = op ? (uint64_t)op->block[0] * op->block[1] * op->block[2] : 0;
 
 		finding->occupancy[side] =
@@ -251,7 +231,7 @@ void explain_kernel(struct comparison *comparison, const struct kernel_pair *pai
 	if (finding->kind == FINDING_BROKEN && pair->verdict.log && head->loose)
 		locate_error(finding, head, arena);
 	if (pair->verdict.resources[BASE] && pair->verdict.resources[HEAD])
-		attach_occupancy(comparison, pair, finding);
+		attach_occupancy(pair, finding);
 	if (comparison->settings->exhibits)
 		finding->exhibit = exhibit_kernel(comparison, pair);
 }

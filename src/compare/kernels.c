@@ -25,8 +25,7 @@ void kernels_index(struct comparison *comparison)
 struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struct kernel *base,
 				      const struct kernel *head, const struct schedule *schedule)
 {
-	struct kernel_pair fresh = { .schedule = schedule,
-				     .schedule_index = comparison->schedules.count };
+	struct kernel_pair fresh = { .schedule = schedule };
 
 	/* A kernel without a partner here is still not new if base has it anywhere. */
 	fresh.sides[BASE] =

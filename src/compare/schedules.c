@@ -48,8 +48,11 @@ void schedules_add_pair(struct comparison *comparison, const struct schedule *ba
 			pair.kernels[i] = kernels_note_pair(
 				comparison, partner == UNPAIRED ? NULL : base->ops[partner].kernel,
 				head->ops[i].kernel, head);
-		if (pair.kernels[i])
-			pair.kernels[i]->launches++;
+		if (pair.kernels[i] && !pair.kernels[i]->launches++) {
+			pair.kernels[i]->first_launch[HEAD] = &head->ops[i];
+			pair.kernels[i]->first_launch[BASE] =
+				partner == UNPAIRED ? &head->ops[i] : &base->ops[partner];
+		}
 	}
 	comparison->outcome->schedules.compared += base != NULL;
 	VEC_PUSH(comparison->schedules, pair);
