@@ -6,7 +6,7 @@ CODE_FOLDERS := src tests bench examples scripts
 C_FILES := $(call files,src tests bench,*.[ch])
 SHELL_FILES := $(wildcard entrypoint.sh .ci/run) $(call files,$(CODE_FOLDERS),*.sh)
 TYPED_PYTHON := $(call files,$(filter-out tests,$(CODE_FOLDERS)),*.py)
-WORKFLOWS := $(call files,.github/workflows examples/workflows,*.yml)
+WORKFLOWS := $(call files,.github/workflows examples,*.yml)
 
 # clang-format's output changes between versions, so 14 is used wherever it can be had.
 CLANG_FORMAT ?= $$(command -v clang-format-14 || echo clang-format)
@@ -41,7 +41,8 @@ lint-tidy: $(TIDY_STAMPS)
 lint-shell: $(LINTERS_READY)
 	shellcheck $(SHELL_FILES)
 
-lint-workflows: $(LINTERS_READY)
+lint-workflows: $(LINTERS_READY) $(VENV_READY)
+	$(VENV)/bin/zizmor --offline --quiet --strict-collection --config .github/zizmor.yml action.yml $(WORKFLOWS)
 	@actionlint=$$(scripts/tool.sh actionlint "$(abspath $(DEPS))") && \
 	if [ -n "$$actionlint" ]; then "$$actionlint" $(WORKFLOWS); \
 	else echo "skipped: actionlint (install it, or micromamba, to check the workflows)"; fi

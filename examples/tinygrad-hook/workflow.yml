@@ -12,6 +12,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
+        with: { persist-credentials: false }
       - run: pip install numpy tinygrad
       - uses: org/kreplay-action@v1
         env: { DEV: CUDA }

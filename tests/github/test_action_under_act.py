@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from fake_github import REPOSITORY, TOKEN, FakeGitHub
 from namespaces import run_without_network
-from runner import KREPLAY, ROOT, Job
+from runner import KREPLAY, PULL_NUMBER, ROOT, Job
 from tiny_captures import write_capture
 
 from support.recorder import one_launch_command
@@ -63,6 +63,11 @@ def prepare(job):
 
 def act(job, value):
     """Returns act's exit status, the action's verdict and the folder of uploaded artifacts."""
+    status, uploads = run_act(job, value)
+    return status, (uploads / "verdict").read_text().strip(), uploads
+
+
+def run_act(job, value):
     write_capture(job.workspace / "out" / "kernels.jsonl", {"scale": value}, language="cuda")
     uploads = job.folder / "uploads"
     shutil.rmtree(uploads, ignore_errors=True)
@@ -89,7 +94,7 @@ def act(job, value):
         "DOCKER_HOST": "unix:///nonexistent.sock",
     }
     status = subprocess.run(command, cwd=job.workspace, env=env, timeout=300).returncode
-    return status, (uploads / "verdict").read_text().strip(), uploads
+    return status, uploads
 
 
 def play_a_repositorys_life(folder):
@@ -163,3 +168,41 @@ def play_the_run_input(folder):
 @pytest.mark.skipif(not ACT, reason="needs act, or micromamba to install it")
 def test_install_then_run_with_a_failing_a_clean_and_a_changed_command(tmp_path):
     run_without_network(play_the_run_input, tmp_path)
+
+
+def play_the_example_for_comments(folder):
+    """As it stands, but for the runner's labels, the device and the command."""
+    github = FakeGitHub()
+    job = Job(github, folder)
+    prepare(job)
+    text = (ROOT / "examples" / "workflows" / "ok-to-test.yml").read_text()
+    for was, now in [
+        ("[self-hosted, linux]", "ubuntu-latest"),
+        ("device: gpu", "device: cpu"),
+        ("run: pytest tests/", "capture: out"),
+        ("kernels.yml", "ci.yml"),
+        ("ref: ${{ needs.gate.outputs.sha }}", ""),  # act copies the checkout only without a ref
+    ]:
+        assert was in text
+        text = text.replace(was, now)
+    write(job.workspace / ".github" / "workflows" / "ci.yml", text)
+    head = job.git("rev-parse", "HEAD")
+    github.add_pull(PULL_NUMBER, "Tune", ["Tune"], fork=True, head=head)
+    github.add_run(write_capture(folder / "base.jsonl", {"scale": 1}, language="cuda"))
+    github.permissions["maintainer"] = "write"
+
+    def play(body, value):
+        job.comment(body)
+        github.statuses.clear()
+        return run_act(job, value)[0], [status["state"] for status in github.statuses]
+
+    assert play(f"/ok to test {head[:7]}", 1) == (0, [])
+    assert play(f"/ok to test {head}", 1) == (0, ["pending", "success"])
+    assert play(f"/ok to test {head}", 2) == (1, ["pending", "failure"])
+    github.close()
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not ACT, reason="needs act, or micromamba to install it")
+def test_the_example_for_comments_refuses_passes_and_fails(tmp_path):
+    run_without_network(play_the_example_for_comments, tmp_path)

@@ -1,0 +1,70 @@
+# Releases the version that src/cli/main.c states. docs/releases.md describes the result.
+name: Release
+
+on: workflow_dispatch
+
+permissions: {}
+
+concurrency: release
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          - { os: ubuntu-24.04, arch: x86_64 }
+          - { os: ubuntu-24.04-arm, arch: aarch64 }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Build the parts against glibc 2.17
+        run: >-
+          docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/src" --workdir /src
+          "quay.io/pypa/manylinux2014_$(uname -m)" make --jobs "$(nproc)" WERROR= parts
+      - run: make --jobs "$(nproc)" WERROR= dist
+      - run: scripts/check_glibc.sh 2.17 build/parts/*
+      - run: make --jobs "$(nproc)" WERROR= test
+      - uses: actions/upload-artifact@v7
+        with:
+          name: dist-${{ matrix.arch }}
+          path: build/dist
+          if-no-files-found: error
+
+  publish:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: write # the tags and the release
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: dist-*
+          path: build/each
+      # The major tag moves last, so that it never names binaries that are not there yet.
+      - name: Tag, publish, and move the major tag
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          mkdir build/dist
+          for folder in build/each/*; do cp "$folder"/* build/dist; done
+          (cd build/dist && sha256sum kreplay-* THIRD-PARTY-NOTICES-* >SHA256SUMS)
+          chmod +x build/dist/kreplay-linux-x86_64
+          version=$(build/dist/kreplay-linux-x86_64 --version | cut -d ' ' -f 2)
+          git config user.name 'github-actions[bot]'
+          git config user.email 'github-actions[bot]@users.noreply.github.com'
+          scripts/release.sh build/dist "$version" \
+            "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/v$version"
+          gh auth setup-git
+          git push origin "refs/tags/v$version"
+          gh release create "v$version" --verify-tag --generate-notes build/dist/*
+          git push --force origin "refs/tags/v${version%%.*}"

@@ -1,0 +1,72 @@
+# A large suite: two jobs capture it in parts, three compare it in shards, and one gives the verdict.
+# Make `verdict` the required check. Either half also works without the other.
+name: kernels
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions: {}
+
+jobs:
+  capture:
+    runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        include:
+          - { part: 1, tests: tests/ops }
+          - { part: 2, tests: tests/models }
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - id: capture
+        uses: org/kreplay-action@v1
+        env:
+          TESTS: ${{ matrix.tests }}
+        with:
+          mode: capture
+          run: pytest "$TESTS"
+          part: ${{ matrix.part }}/2
+      - uses: actions/upload-artifact@v7
+        with:
+          name: part-${{ matrix.part }}
+          path: ${{ steps.capture.outputs.capture }}
+          overwrite: true
+
+  compare:
+    needs: capture
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false # a shard with findings must not cancel the others
+      matrix:
+        shard: [1, 2, 3]
+    permissions:
+      contents: read
+      actions: read # the baseline
+      pull-requests: read # the title
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: part-*
+          path: parts
+      - uses: org/kreplay-action@v1
+        with:
+          capture: parts
+          shard: ${{ matrix.shard }}/3
+
+  verdict:
+    needs: compare
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read # the shards' reports
+      pull-requests: write # the comment
+    steps:
+      - uses: org/kreplay-action@v1
+        with:
+          mode: merge
+          comment: true

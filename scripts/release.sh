@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Usage: release.sh FOLDER VERSION URL
+# Makes a release's commit on top of HEAD, and points the tags vVERSION and vMAJOR at it. The commit
+# adds release.txt, which scripts/binary.sh describes, for the binaries in FOLDER. It pushes nothing.
+set -euo pipefail
+
+folder=$(realpath "$1")
+version=$2
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+if [[ ! $version =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] || git rev-parse -q --verify "refs/tags/v$version" >/dev/null; then
+	echo "release.sh: '$version' is no version, or is released already" >&2
+	exit 1
+fi
+
+{
+	echo "source $(scripts/source_checksum.sh)"
+	echo "url $3"
+	for binary in "$folder"/kreplay-linux-*; do
+		checksum=$(sha256sum <"$binary")
+		echo "${binary##*-} ${checksum%% *}"
+	done
+} >release.txt
+
+git switch --quiet --detach
+git add release.txt
+git commit --quiet --message "Release $version"
+git tag "v$version"
+git tag --force "v${version%%.*}"
