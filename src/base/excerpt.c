@@ -69,7 +69,7 @@ static size_t first_differing_column(const struct lines *a, const struct lines *
 static void add_side(struct strbuf *out, char sign, struct lines *lines, size_t count,
 		     size_t column)
 {
-	for (size_t i = 0; i < MIN_OF(count, MOST_LINES); i++) {
+	for (size_t i = 0; lines->items && i < MIN_OF(count, MOST_LINES); i++) {
 		strbuf_printf(out, "%c %3zu | ", sign, lines->at + i + 1);
 		add_line(out, lines->items[lines->at + i], i ? 0 : column);
 	}

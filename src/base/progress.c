@@ -14,11 +14,13 @@
 #define FIRST_LOG_PAUSE 10.0
 #define LONGEST_LOG_PAUSE 120.0
 
+enum { RECENT_JOBS = 20 };
+
 static struct {
 	struct task {
 		size_t expected, done;
-		size_t done_before; /* when its present batch started */
-		double started;
+		double last; /* when a job last ended, or the first began */
+		double pace; /* seconds from one job's end to the next */
 	} tasks[PROGRESS_TASK_COUNT];
 	enum { UNDECIDED, SILENT, TERMINAL, LOG } audience;
 	double pause, due;
@@ -43,30 +45,25 @@ void progress_expect(enum progress_task which, size_t jobs)
 
 	if (progress.audience == UNDECIDED)
 		decide_audience();
-	if (task->done == task->expected) {
-		task->done_before = task->done;
-		task->started = wire_now();
-	}
+	if (task->done == task->expected)
+		task->last = wire_now();
 	task->expected += jobs;
 }
 
 /* Tasks run side by side, so the slowest tells what is left. */
-static void describe(struct strbuf *line, double now)
+static void describe(struct strbuf *line)
 {
 	static const char *const verbs[] = { "compiled", "launched" };
 	double left = 0;
 
 	for (int i = 0; i < PROGRESS_TASK_COUNT; i++) {
 		const struct task *task = &progress.tasks[i];
-		double done = (double)(task->done - task->done_before);
 
 		if (task->expected)
 			strbuf_printf(line, "%s%s %zu of %zu",
 				      line->size ? ", " : "kreplay: ", verbs[i], task->done,
 				      task->expected);
-		if (done > 0 && task->expected > task->done)
-			left = MAX_OF(left, (now - task->started) / done *
-						    (double)(task->expected - task->done));
+		left = MAX_OF(left, task->pace * (double)(task->expected - task->done));
 	}
 	if (left >= 90)
 		strbuf_printf(line, "; about %.0f min left", left / 60);
@@ -85,12 +82,16 @@ static int terminal_room(void)
 void progress_advance(enum progress_task which)
 {
 	struct strbuf line = STRBUF_INIT;
+	struct task *task = &progress.tasks[which];
 	double now = wire_now();
 
-	progress.tasks[which].done++;
+	/* The longest compiles come first, so recent jobs tell most about the rest. */
+	task->done++;
+	task->pace += (now - task->last - task->pace) / (double)MIN_OF(task->done, RECENT_JOBS);
+	task->last = now;
 	if (progress.audience < TERMINAL || now < progress.due)
 		return;
-	describe(&line, now);
+	describe(&line);
 	if (progress.audience == TERMINAL) {
 		fprintf(stderr, "\r%.*s\033[K", terminal_room(), line.data);
 		progress.drawn = true;

@@ -9,8 +9,8 @@
 
 enum progress_task { PROGRESS_COMPILE, PROGRESS_DEVICE, PROGRESS_TASK_COUNT };
 
-void progress_expect(enum progress_task task, size_t jobs);
-void progress_advance(enum progress_task task);
+void progress_expect(enum progress_task which, size_t jobs);
+void progress_advance(enum progress_task which);
 /* Takes the line off the terminal, so that something else can be printed. */
 void progress_clear(void);
 

@@ -135,12 +135,12 @@ static const char *summarize(struct search *search)
 	struct words *before = &search->sides[BASE].words, *after = &search->sides[HEAD].words;
 
 	if (!before->count || !after->count)
-		return after->count ? "a new line" : "a line is gone";
+		return after->count ? "a new line" : "a line less";
 	words_mark(before, after, WORDS_BY_STEM);
 	struct span gone = words_changed(before), come = words_changed(after);
 
 	if (!reads_alone(gone) || !reads_alone(come))
-		return "a line is rewritten";
+		return "a rewrite like this";
 	return arena_printf(search->arena, "%.*s -> %.*s", (int)gone.size, gone.data,
 			    (int)come.size, come.data);
 }

@@ -112,9 +112,12 @@ static struct origin edited_line(const struct kernel *head, const struct edit *e
 static struct finding *add_finding(struct outcome *outcome, const struct kernel_pair *pair,
 				   enum finding_kind kind, const char *message)
 {
-	const struct kernel *base = pair->sides[BASE], *head = pair->sides[HEAD],
-			    *kernel = head ? head : base;
-	struct finding *finding = outcome_add(outcome, kind, kernel->name, "%s", message);
+	const struct kernel *base = pair->sides[BASE], *head = pair->sides[HEAD];
+
+	if (!base && !head)
+		BUG("a pair of no kernels");
+	struct finding *finding =
+		outcome_add(outcome, kind, (head ? head : base)->name, "%s", message);
 
 	if (pair->schedule)
 		schedule_finding(outcome, pair->schedule, finding);

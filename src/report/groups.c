@@ -10,8 +10,9 @@
 /* What is known of one pattern of edit. */
 struct pattern {
 	size_t findings;
-	bool harmless; /* it is the only edit of some `source` finding */
-	bool shown;    /* it is what some group shares */
+	bool harmless;   /* some `source` finding has it */
+	bool sufficient; /* some `source` finding has no other */
+	bool shown;      /* it is what some group shares */
 };
 
 struct member {
@@ -44,7 +45,8 @@ static void count_patterns(struct sorter *sorter, const struct finding *finding)
 		struct pattern *pattern = pattern_of(sorter, &finding->edits[i]);
 
 		pattern->findings++;
-		pattern->harmless |= finding->kind == FINDING_SOURCE && finding->edit_count == 1;
+		pattern->harmless |= finding->kind == FINDING_SOURCE;
+		pattern->sufficient |= finding->kind == FINDING_SOURCE && finding->edit_count == 1;
 	}
 }
 
@@ -52,6 +54,11 @@ static void count_patterns(struct sorter *sorter, const struct finding *finding)
 static size_t weight_of(const struct source_edit *edit, const struct pattern *pattern)
 {
 	return pattern->findings * (edit->text[0] && edit->text[1] ? 2 : 1);
+}
+
+static bool explains_little(const struct pattern *pattern, const struct finding *finding)
+{
+	return finding->kind == FINDING_SOURCE ? pattern->sufficient : pattern->harmless;
 }
 
 /* The commonest edit that may matter; failing that the rarest, which would be shown least. */
@@ -62,11 +69,11 @@ static const struct source_edit *telling_edit(struct sorter *sorter, const struc
 	for (size_t i = 1; i < finding->edit_count; i++) {
 		const struct pattern *own = pattern_of(sorter, &finding->edits[i]),
 				     *rival = pattern_of(sorter, best);
-		bool better = own->harmless
-				      ? own->findings < rival->findings
-				      : weight_of(&finding->edits[i], own) > weight_of(best, rival);
+		bool weak = explains_little(own, finding);
+		bool better = weak ? own->findings < rival->findings
+				   : weight_of(&finding->edits[i], own) > weight_of(best, rival);
 
-		if (own->harmless == rival->harmless ? better : rival->harmless)
+		if (weak == explains_little(rival, finding) ? better : !weak)
 			best = &finding->edits[i];
 	}
 	return finding->edit_count ? best : NULL;

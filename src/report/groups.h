@@ -1,8 +1,8 @@
 /* groups.h - findings by cause.
  *
  * Findings of one kind and one effect on the verdict form a group if they got the same edit or,
- * having none, say the same but for names and numbers. An edit that is all that happened to some
- * kernel with unchanged machine code explains little, so a kernel that has others goes by those.
+ * having none, say the same but for names and numbers. An edit that left some kernel's machine code
+ * as it was explains little, so a kernel that has others goes by those.
  */
 #ifndef KREPLAY_REPORT_GROUPS_H
 #define KREPLAY_REPORT_GROUPS_H

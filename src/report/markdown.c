@@ -49,6 +49,9 @@ static void add_device(struct strbuf *out, const struct outcome *outcome)
 {
 	struct strbuf device = STRBUF_INIT;
 
+	/* Benchmarks ran wherever their tool did. */
+	if (outcome->benchmarks.rows.count && !outcome->schedules.compared && !outcome->compiler)
+		return;
 	if (text_equal(outcome->device, "gpu"))
 		strbuf_puts(&device, outcome->device_name ? outcome->device_name : "a GPU");
 	else if (outcome->device)

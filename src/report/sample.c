@@ -60,7 +60,8 @@ void sample_add_side(struct strbuf *out, struct strbuf *marks, const struct sour
 	VEC_RELEASE(words[1]);
 }
 
-void sample_add_carets(struct strbuf *out, struct span line, struct span marks)
+/* A column for each character of `line`; nothing if none is marked. */
+static void add_carets(struct strbuf *out, struct span line, struct span marks)
 {
 	while (marks.size && marks.data[marks.size - 1] == ' ')
 		marks.size--;
@@ -82,20 +83,29 @@ static void add_edit(struct strbuf *out, const struct source_edit *edit)
 		strbuf_set_size(&line, 0);
 		sample_add_side(&line, &marks, edit, side);
 		strbuf_printf(out, "%s\n", line.data);
-		sample_add_carets(out, strbuf_span(&line), strbuf_span(&marks));
+		add_carets(out, strbuf_span(&line), strbuf_span(&marks));
 	}
 	strbuf_release(&line);
 	strbuf_release(&marks);
 }
 
-void sample_add(struct strbuf *out, const struct group *group)
+const char *sample_detail(const struct group *group)
 {
 	const struct finding *example = group->example;
+	const char *detail = example->fusions ? example->fusions : example->detail;
 
+	/* A kernel that compiles on neither side has edits, and the compiler's words too. */
+	if (detail && group->edit_count && (strchr("-+", *detail) || text_starts(detail, "in ")))
+		return NULL;
+	return detail;
+}
+
+void sample_add(struct strbuf *out, const struct group *group)
+{
 	for (size_t i = 0; i < group->edit_count; i++)
 		add_edit(out, group->edits[i]);
-	if (!group->edit_count && (example->fusions || example->detail))
-		strbuf_puts(out, example->fusions ? example->fusions : example->detail);
+	if (sample_detail(group))
+		strbuf_puts(out, sample_detail(group));
 }
 
 void sample_add_name(struct strbuf *out, const struct finding *finding)

@@ -10,8 +10,8 @@
 void sample_add_side(struct strbuf *out, struct strbuf *marks, const struct source_edit *edit,
 		     int side);
 
-/* Adds a line of carets, a column for each character of `line`; nothing if none is marked. */
-void sample_add_carets(struct strbuf *out, struct span line, struct span marks);
+/* What follows the edits: lines that they do not repeat, or NULL. */
+const char *sample_detail(const struct group *group);
 
 /* Adds it all as plain lines, with carets. */
 void sample_add(struct strbuf *out, const struct group *group);

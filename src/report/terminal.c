@@ -136,9 +136,9 @@ static void print_sample(const struct pen *pen, const struct group *group)
 
 	for (size_t i = 0; pen->coloured && i < group->edit_count; i++)
 		print_edit(pen, group->edits[i]);
-	if (!pen->coloured || !group->edit_count)
+	if (!pen->coloured)
 		sample_add(&plain, group);
-	print_quoted(pen, "", plain.data, SIZE_MAX);
+	print_quoted(pen, "", pen->coloured ? sample_detail(group) : plain.data, SIZE_MAX);
 	strbuf_release(&plain);
 }
 

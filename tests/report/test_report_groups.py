@@ -83,6 +83,11 @@ def test_compile_errors_group_by_the_compilers_words(diff):
     assert 'broken   2 kernels: error: identifier "nope" is undefined' in result.stdout
 
 
+def test_a_kernel_that_compiles_on_neither_side_shows_its_edit_and_the_compilers_words(diff):
+    shown = diff(kernels({"k": "y[i] = nope + 1;"}), kernels({"k": "y[i] = nope + 2;"})).stdout
+    assert "+   3 | y[i] = nope + 2;" in shown and '"nope" is undefined' in shown
+
+
 @pytest.mark.parametrize("where", ["k.cu", "inc/util.cuh"])
 def test_a_compile_error_is_at_the_compilers_line_not_at_the_first_edit(diff, where):
     base = {"k.cu": '#include "inc/util.cuh"\n' + source("k", "int *y", "y[i] = f();")}

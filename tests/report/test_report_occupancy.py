@@ -22,7 +22,7 @@ def test_occupancy_agrees_with_nvidias_calculator(tmp_path):
 
 @pytest.mark.parametrize(("arch", "floats", "blocks"), [("sm_80", 10240, 4), ("sm_90", 11392, 5)])
 def test_the_drivers_kibibyte_of_shared_memory_is_counted_once(diff, arch, floats, blocks):
-    """With it, these tiles fit 164 and 228 KiB so many times, and with twice as much they do not."""
+    """With 1 KiB each, so many tiles fit in 164 and 228 KiB; with 2 KiB each they do not."""
     tile = f"__shared__ float s[{floats}]; s[i] = x[i]; __syncthreads(); y[i] = s[63 - i];"
     sides = (kernels({"k": body}, arch=arch) for body in ("y[i] = 1;", tile))
     assert diff(*sides, "--launch", "none").one("code")["occupancy"]["head"] == blocks / 64

@@ -103,12 +103,64 @@ static void a_page_keeps_to_its_limit_and_counts_the_rest(void **state)
 	outcome_release(&outcome);
 }
 
+static void an_annotation_lands_on_the_line_of_the_edit_that_its_group_shares(void **state)
+{
+	const struct source_edit edits[] = {
+		{ "own", "a new line", { NULL, "int z;" }, { 1, 1 }, NULL, "a.cu" },
+		{ "shared", "x -> y", { "f(x);", "f(y);" }, { 6, 7 }, "h.cuh", "lib/h.cuh" },
+	};
+	struct outcome outcome = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < 2; i++) {
+		struct finding *finding = outcome_add(&outcome, FINDING_CODE, "k", "differs");
+
+		finding->origin = (struct origin){ "a.cu", 1 };
+		finding->edits = edits + i;
+		finding->edit_count = 2 - i;
+	}
+	const char *log = annotations_of(&outcome);
+
+	assert_non_null(strstr(log, ",file=lib/h.cuh,line=7::"));
+	assert_null(strstr(log, "file=a.cu"));
+	outcome_release(&outcome);
+}
+
+static void a_page_of_any_number_of_causes_fits_and_accounts_for_every_finding(void **state)
+{
+	enum { LIMIT = 60000, FINDINGS = 6000 };
+
+	(void)state;
+	for (int causes = 1; causes <= FINDINGS / 2; causes *= 5) {
+		struct outcome outcome = { 0 };
+		struct strbuf page = STRBUF_INIT;
+
+		for (int i = 0; i < FINDINGS; i++)
+			outcome_add(&outcome, FINDING_BROKEN, "member", "it fails")->reason =
+				arena_printf(&outcome.arena, "%d", i % causes);
+		markdown_add_report(&page, &outcome, LIMIT);
+		const char *left_out = strstr(page.data, "lack of room: ");
+
+		assert_in_range(page.size, LIMIT / 2, LIMIT);
+		assert_non_null(left_out);
+		assert_int_equal(strtoul(left_out + strlen("lack of room: "), NULL, 10),
+				 FINDINGS - occurrences(page.data, "<code>member<"));
+		assert_int_equal(occurrences(page.data, "<details"),
+				 occurrences(page.data, "</details"));
+		strbuf_release(&page);
+		outcome_release(&outcome);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(annotations_are_escaped_as_the_runner_unescapes_them),
 		cmocka_unit_test(each_level_has_its_own_ten),
 		cmocka_unit_test(a_page_keeps_to_its_limit_and_counts_the_rest),
+		cmocka_unit_test(an_annotation_lands_on_the_line_of_the_edit_that_its_group_shares),
+		cmocka_unit_test(
+			a_page_of_any_number_of_causes_fits_and_accounts_for_every_finding),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,6 +26,7 @@ const wholeNumber = new Intl.NumberFormat("en-US");
 const count = (number) => wholeNumber.format(number);
 const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const percent = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}%`;
+const withArrows = (text) => text.replaceAll(" -> ", "\u00a0→\u00a0");
 const changeOf = (base, head) => (head - base) / Math.abs(base);
 const toneOf = (base, head) => (head > base ? "bad" : head < base ? "good" : "faint");
 

@@ -31,10 +31,13 @@ function measuresTable({ resources, counts, occupancy }) {
 // The other findings of its schedule, which may be why it went wrong or slowed down.
 function relatedFindings(report, finding) {
   if (!finding.schedule || !["output", "slower", "faster", "broken"].includes(finding.kind)) return [];
-  const related = report.findings.filter((other) =>
-    other.schedule === finding.schedule && ["code", "schedule"].includes(other.kind));
-  return related.slice(0, MOST_RELATED).map((other, i) => findingRow(report, other, { open: i === 0 }));
+  const isRelated = (other) => other.schedule === finding.schedule && ["code", "schedule"].includes(other.kind);
+  return report.findings.filter(isRelated).slice(0, MOST_RELATED);
 }
+
+const hasInside = (report, finding) =>
+  finding.detail || finding.resources || finding.counts ||
+  document.getElementById(`exhibit-${finding.index}`) || relatedFindings(report, finding).length;
 
 function findingInside(report, finding) {
   const exhibit = readData(`exhibit-${finding.index}`) ?? {};
@@ -45,22 +48,20 @@ function findingInside(report, finding) {
   if (exhibit.no_sass) views.push(["SASS", () => faint(`Not shown: ${exhibit.no_sass}.`)]);
   if (finding.detail && !exhibit.source) views.push(["Differences", detail]);
   if (finding.resources || finding.counts) views.push(["Resources and counts", () => measuresTable(finding)]);
-  const related = relatedFindings(report, finding);
+  const related = relatedFindings(report, finding).map((other, i) => findingRow(report, other, { open: i === 0 }));
   const complaint = exhibit.source && finding.detail && !/^([-+]|in )/.test(finding.detail);
   return [
     complaint && detail(),
     views.length > 0 && tabs(views),
     related.length > 0 && [html("p", { class: "faint" }, "What changed in this schedule:"), related],
-    !views.length && !related.length && faint(finding.message),
   ];
 }
 
 function findingRow(report, finding, { open = false, terse = false }) {
-  const summary = terse ? "Details" : [
-    html("b", {}, finding.name), faint(placeOf(finding)), `: ${finding.message}`,
-  ];
+  const summary = [html("b", {}, finding.name), faint(placeOf(finding)), `: ${withArrows(finding.message)}`];
+  if (!hasInside(report, finding)) return html("div", { class: "plain", tabindex: -1 }, !terse && summary);
   const fusions = finding.fusions && html("pre", {}, finding.fusions);
-  return folded([summary, fusions], () => findingInside(report, finding), open);
+  return folded([terse ? "Details" : summary, fusions], () => findingInside(report, finding), open);
 }
 
 function groupCard(report, { group, members }) {
@@ -74,7 +75,7 @@ function groupCard(report, { group, members }) {
   const list = html("div", { class: "members" });
   const render = (finding, i) => findingRow(report, finding, { open: i === 0 && Boolean(finding.fusions), terse: alone });
   const more = paged(list, members, render, group.kind === "source" ? FIRST_SOURCE_MEMBERS : FIRST_MEMBERS, 100);
-  return html("section", { class: "card group" }, heading, html("p", {}, group.cause),
+  return html("section", { class: "card group" }, heading, html("p", {}, withArrows(group.cause)),
     editsTable(group.edits.map((i) => example.edits[i])),
     group.kind === "broken" && example.detail && html("pre", {}, example.detail), list, more);
 }

@@ -34,7 +34,7 @@ function commonPairs(a, b) {
 const wordsOf = (line) => line.match(/[\p{L}\p{N}_]+|\s+|<<|>>|[<>=!]=|./gu) ?? [];
 
 // Both lines as nodes, with <mark> around what the other lacks.
-function markWords(before, after) {
+function markWords(before, after, cut = false) {
   const sides = [wordsOf(before), wordsOf(after)];
   const pairs = commonPairs(...sides);
   return sides.map((words, side) => {
@@ -44,6 +44,8 @@ function markWords(before, after) {
       if (runs.at(-1)?.kept === kept.has(i)) runs.at(-1).text += word;
       else runs.push({ kept: kept.has(i), text: word });
     });
+    // Where the other line was cut short is no change, unless the difference starts there.
+    if (cut && runs.filter((run) => !run.kept).length > 1) runs.at(-1).kept = true;
     return runs.map((run) => (run.kept ? run.text : html("mark", {}, run.text)));
   });
 }
@@ -120,7 +122,8 @@ function sideBySide({ base = "", head = "" }) {
 // A group's edits, one line above the other.
 function editsTable(edits) {
   const bodies = edits.filter(({ base, head }) => base?.text || head?.text).map(({ base, head, header }) => {
-    const shown = base.text && head.text ? markWords(base.text, head.text) : [base.text, head.text];
+    const cut = [base, head].some(({ text }) => text?.endsWith("..."));
+    const shown = base.text && head.text ? markWords(base.text, head.text, cut) : [base.text, head.text];
     return html("tbody", { class: "edit" },
       header && html("tr", {}, html("th", { colspan: 2 }, header)),
       base.text && html("tr", {}, lineCells(base.line, shown[0], "gone")),

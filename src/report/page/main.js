@@ -29,7 +29,8 @@ function setbackFact(indexes) {
 }
 
 function header() {
-  const device = { gpu: report.device_name ?? "a GPU", cpu: "the CPU device" }[report.device];
+  const onlyBenchmarks = report.benchmarks.results.length && !report.schedules.compared && !report.compiler;
+  const device = !onlyBenchmarks && { gpu: report.device_name ?? "a GPU", cpu: "the CPU device" }[report.device];
   const leftOut = readData("left-out");
   const facts = [
     ["Why", report.why],
@@ -105,7 +106,7 @@ function filterBar() {
 }
 
 function stepFocus(forward) {
-  const stops = [...document.querySelectorAll("main summary, main button.more")].filter((stop) => stop.checkVisibility?.() ?? true);
+  const stops = [...document.querySelectorAll("main :is(summary, .plain:not(:empty), button.more)")].filter((stop) => stop.checkVisibility?.() ?? true);
   const beyond = forward ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
   const next = stops.filter((stop) => document.activeElement.compareDocumentPosition(stop) & beyond);
   next.at(forward ? 0 : -1)?.focus();
