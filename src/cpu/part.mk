@@ -49,17 +49,24 @@ $(BUILD)/bench/cpu/scalar.so: bench/cpu/scalar.c
 	@mkdir -p $(@D)
 	gcc -O2 -fno-tree-vectorize -shared -fPIC $< -lm -o $@
 
-bench-cpu: $(KREPLAY_BIN) $(BUILD)/bench/cpu/scalar.so venv
-	@$(WITH_KREPLAY) PYTHONPATH=tests $(VENV)/bin/python bench/cpu/run.py $(BUILD)/bench/cpu/scalar.so
+bench-cpu: $(BUILD)/kreplay $(BUILD)/bench/cpu/scalar.so venv
+	@$(WITH_KREPLAY) PYTHONPATH=tests $(VENV)/bin/python bench/cpu/run.py \
+		$(BUILD)/bench/cpu/scalar.so
 
 FUZZ_SECONDS ?= 60
 PTX_FUZZ := $(BUILD)/fuzz/ptx
-PTX_FUZZ_OBJECTS := $(patsubst %.c,$(PTX_FUZZ)/%.o,tests/fuzz/ptx_fuzzer.c $(CPU_ENGINE_SOURCES) $(CPU_VECTOR_SOURCES))
+PTX_FINDINGS := tests/fuzz/ptx_findings
+PTX_FUZZ_SOURCES := tests/fuzz/ptx_fuzzer.c $(CPU_ENGINE_SOURCES) $(CPU_VECTOR_SOURCES)
+PTX_FUZZ_OBJECTS := $(PTX_FUZZ_SOURCES:%.c=$(PTX_FUZZ)/%.o)
 PTX_FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# Loops over lanes would only slow the search for new paths.
+$(PTX_FUZZ)/%.o: PTX_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
+$(PTX_FUZZ)/src/cpu/ops/vector/%.o: PTX_COVERAGE = -Wno-pass-failed
 
 $(PTX_FUZZ)/%.o: %.c
 	@mkdir -p $(@D)
-	clang $(LANGUAGE) $(PTX_FUZZ_FLAGS) $(if $(findstring /ops/,$<),,-fsanitize=fuzzer-no-link) -DONLY_PORTABLE -Wno-pass-failed -MMD -MP -c $< -o $@
+	clang $(LANGUAGE) $(PTX_FUZZ_FLAGS) $(PTX_COVERAGE) -DFUZZING -MMD -MP -c $< -o $@
 
 $(PTX_FUZZ)/fuzzer: $(PTX_FUZZ_OBJECTS)
 	clang $(PTX_FUZZ_FLAGS) -fsanitize=fuzzer $^ -lm -o $@
@@ -67,7 +74,11 @@ $(PTX_FUZZ)/fuzzer: $(PTX_FUZZ_OBJECTS)
 -include $(PTX_FUZZ_OBJECTS:.o=.d)
 
 # Needs clang and its runtime. What it finds goes where the tests pick it up.
-fuzz-ptx: $(PTX_FUZZ)/fuzzer $(KREPLAY_BIN) venv
-	@$(WITH_KREPLAY) PYTHONPATH=tests:tests/cpu $(VENV)/bin/python tests/fuzz/ptx_seeds.py $(PTX_FUZZ)/corpus
-	ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=512 $< -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=20 -close_fd_mask=1 \
-		-artifact_prefix=tests/fuzz/ptx_findings/ $(PTX_FUZZ)/corpus tests/fuzz/ptx_findings
+fuzz-ptx: $(PTX_FUZZ)/fuzzer $(BUILD)/kreplay venv
+	@mkdir -p $(PTX_FINDINGS)
+	@$(WITH_KREPLAY) PYTHONPATH=tests:tests/cpu $(VENV)/bin/python tests/fuzz/ptx_seeds.py \
+		$(PTX_FUZZ)/corpus
+	ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1024 $< \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=6000 -timeout=20 -close_fd_mask=1 \
+		-dict=$(PTX_FUZZ)/corpus.dict -artifact_prefix=$(PTX_FINDINGS)/ \
+		$(PTX_FUZZ)/corpus $(PTX_FINDINGS)

@@ -65,6 +65,10 @@ FAULTS = {
         "if (t < 63) s[t] = t; __syncthreads();\nout[t] = s[63 - t]; // here",
         r"nothing wrote: byte 252 .*thread \(0,0,0\)",
     ),
+    "unwritten, at a fixed address": (
+        "if (!one) s[0] = in[0]; __syncthreads();\nout[t] = s[0] > 3 ? s[0] : t; // here",
+        "nothing wrote: byte 0 ",
+    ),
     "written only by the block before": (
         "if (blockIdx.x == 0) s[t] = t; __syncthreads();\nout[t] = s[t ^ one]; // here",
         r"nothing wrote.*block \(1,0,0\)",
@@ -183,6 +187,11 @@ CORRECT = {
     "lanes take turns from the last": (
         "s[t] = 0; __syncthreads(); while (v[0] != 63 - t); out[t] = v[0]; v[0] = 64 - t;",
         63 - T,
+    ),
+    "guarded reads of what is partly written": (
+        "if (t % 32 == 0) s[t / 32] = 5; if (!one) other[0] = in[0]; __syncthreads();"
+        "out[t] = (t < 2 * one ? s[t % 32] : 0) + (one ? 0 : other[0]);",
+        5 * (T < 2),
     ),
     "padding": (
         "struct __align__(16) P { int x, y, z; } *p = (P *)s;"

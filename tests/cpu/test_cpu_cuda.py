@@ -184,6 +184,23 @@ def test_cooperative_groups(device, arch):
     np.testing.assert_array_equal(out.T, [column.ravel() for column in expected])
 
 
+@full
+@needs("cooperative_groups.h")
+def test_tiles_of_several_warps(device):
+    source = """#include <cooperative_groups.h>
+    #include <cooperative_groups/reduce.h>
+    namespace cg = cooperative_groups;
+    extern "C" __global__ void k(int *x) {
+      auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+      x[threadIdx.x] = cg::reduce(tile, x[threadIdx.x], cg::plus<int>())
+        + tile.shfl(threadIdx.x, 40);
+    }"""
+    x = np.arange(256, dtype=np.int32)
+    expected = (x.reshape(4, 64).sum(1) + x[40::64]).repeat(64)
+    device.run(compile_ptx(source), x, block=256)
+    np.testing.assert_array_equal(x, expected)
+
+
 CUB = """
 #include <cub/block/block_histogram.cuh>
 #include <cub/block/block_load.cuh>

@@ -11,7 +11,7 @@ from test_cpu_instructions import CASES
 
 from support.cuda import ROOT, CudaError, Device
 
-FINDINGS = sorted((ROOT / "tests/fuzz/ptx_findings").glob("*.ptx"))
+FINDINGS = sorted((ROOT / "tests/fuzz/ptx_findings").glob("*"))
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +37,11 @@ def test_damaged_modules_run_or_are_refused(impatient):
         tokens[at] = generator.choice([*tokens, "", "-1", "4294967296"])
         outcomes.add(outcome(impatient, "".join(tokens)))
     assert outcomes >= {"none", "unsupported", "fault"}
+
+
+@pytest.mark.parametrize("path", FINDINGS, ids=lambda path: path.name)
+def test_what_once_crashed_the_fuzzer_no_longer_does(impatient, path):
+    assert outcome(impatient, path.read_bytes()) in {"none", "unsupported", "fault", "no kernel"}
 
 
 @pytest.mark.full

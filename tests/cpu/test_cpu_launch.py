@@ -59,6 +59,7 @@ def test_a_launch_that_a_gpu_refuses_is_refused(device, directive, launch, words
         ("mov.u32 %r0, %r9;", "`%r9` is unknown"),
         ("mov.u32 %r0, %cluster_ctarank;", "%cluster_ctarank"),
         ("ld.global.v2.b32 {%r0}, [0];", "as many elements"),
+        ("atom.cas.b32 {}, [0], %r0, {};", "a list is empty"),
         ("bra NOWHERE;", "not a label"),
         ("call missing;", "`missing` is not available"),
         ("wgmma.fence.sync.aligned;", "wgmma.fence"),

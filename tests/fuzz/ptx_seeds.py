@@ -1,5 +1,6 @@
-"""Writes the tests' PTX to a folder, for the fuzzer to start from."""
+"""Writes the tests' PTX to a folder, and its words beside it, for the fuzzer to start from."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -15,3 +16,5 @@ sources = [CALLS, *(source_of(body) for body, _ in [*FAULTS.values(), *CORRECT.v
 seeds = [case.ptx for case in CASES] + [compile_ptx(source, "-lineinfo") for source in sources]
 for number, ptx in enumerate(seeds):
     (folder / f"seed-{number}").write_text(ptx)
+words = set(re.findall(r"[.%]?[A-Za-z_][\w:]+", re.sub(r"//.*|[$_]\w+", "", "".join(seeds))))
+folder.with_suffix(".dict").write_text("".join(f'"{w}"\n' for w in sorted(words) if len(w) < 32))

@@ -41,6 +41,23 @@ static void choose_pattern(struct decoder *decoder, struct instruction *ins)
 		*last = (struct binding){ segment, ins->pattern, ins->size, ins->form.space };
 }
 
+/* Compilers load what the source never reads: the padding of a vector and, from a fixed address,
+ * a value that a later choice may drop. That is no hazard of the kernel's. */
+static void find_unused_pieces(const struct decoder *decoder, struct instruction *ins)
+{
+	const struct value *values = decoder->values.at,
+			   *address = &values[ins->operands[ins->operand_count - 1].slot];
+	bool is_fixed =
+		address->is_invariant && !address->writes && ins->form.space == SPACE_SHARED;
+	unsigned pieces = ins->size / ins->form.vector / ins->piece;
+	for (unsigned i = 0; i < ins->form.vector && i + 1 < ins->operand_count; i++) {
+		const struct value *value = &values[ins->operands[i].slot];
+		if (is_fixed ? !value->surely_matters && value->writes == 1
+			     : !value->reads && ins->form.vector > 1)
+			ins->unused_pieces |= (uint8_t)(low_bits(pieces) << i * pieces);
+	}
+}
+
 static void describe_access(struct decoder *decoder, struct instruction *ins)
 {
 	unsigned element = type_bits(ins->form.type[0]) / 8;
@@ -48,14 +65,8 @@ static void describe_access(struct decoder *decoder, struct instruction *ins)
 	ins->piece = (uint8_t)(element < 4 ? element : 4);
 	if (uses_pattern(&ins->form))
 		choose_pattern(decoder, ins);
-	if (ins->form.row->flags & ROW_STORES || ins->form.vector == 1)
-		return;
-	/* Compilers widen loads over padding. What is loaded for nothing need not have been
-	 * written. */
-	unsigned pieces = element / ins->piece;
-	for (unsigned i = 0; i < ins->form.vector && i < ins->operand_count; i++)
-		if (!decoder->values.at[ins->operands[i].slot].reads)
-			ins->unused_pieces |= (uint8_t)(low_bits(pieces) << i * pieces);
+	if (uses_pattern(&ins->form) && !(ins->form.row->flags & ROW_STORES))
+		find_unused_pieces(decoder, ins);
 }
 
 static void note_effects(struct program *program, const struct instruction *ins)
@@ -63,8 +74,8 @@ static void note_effects(struct program *program, const struct instruction *ins)
 	enum space space = ins->form.space;
 	if (!(ins->form.row->flags & ROW_ACCESSES))
 		return;
-	if ((space == SPACE_SHARED || space == SPACE_GENERIC) && ins->piece < program->granule)
-		program->granule = ins->piece;
+	if ((space == SPACE_SHARED || space == SPACE_GENERIC) && ins->size < program->granule)
+		program->granule = ins->size;
 	program->ordered |=
 		ins->form.is_strong && (space == SPACE_GLOBAL || space == SPACE_GENERIC);
 }

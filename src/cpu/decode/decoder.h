@@ -22,10 +22,11 @@ struct binding {
 /* A register, constant or temporary. Value 0 stands for none. */
 struct value {
 	enum type type;
-	bool is_invariant; /* the same in every block, and computed in the prologue if need be */
-	bool is_pinned;    /* it shares its slot with no other value */
-	bool escapes;      /* it is needed beyond one run through one segment */
-	uint32_t slot;     /* 0 until it has one */
+	bool is_invariant;   /* the same in every block, and computed in the prologue if need be */
+	bool is_pinned;      /* it shares its slot with no other value */
+	bool escapes;        /* it is needed beyond one run through one segment */
+	bool surely_matters; /* it has an effect other than through a choice that may drop it */
+	uint32_t slot;       /* 0 until it has one */
 	uint32_t writes, reads;
 	uint32_t first, last; /* the steps between which it is live */
 	uint32_t bit;         /* in the sets of live values, if it escapes */

@@ -8,6 +8,9 @@ enum { LARGEST_STATIC_SHARED = 256 * 1024, MOST_SHARED_VARIABLES = 2048 };
 #define SPECIAL_NAME(id, name) name,
 static const char *const special_names[] = { SPECIAL_REGISTERS(SPECIAL_NAME) };
 
+/* What the driver sets aside in each block, beyond the kernel's limit, for cooperative groups. */
+static const struct ptx_symbol reserved_shared = { .name = "%reserved_smem", .size = 1024 };
+
 uint32_t value_new(struct decoder *decoder, enum type type)
 {
 	*ARRAY_ADD(&decoder->scratch, decoder->values) =
@@ -79,6 +82,27 @@ static uint32_t computed(struct decoder *decoder, const char *mnemonic, enum typ
 	return result;
 }
 
+static uint64_t shared_address(struct decoder *decoder, const struct ptx_symbol *symbol)
+{
+	struct program *program = decoder->program;
+	uintptr_t key = symbol->is_extern ? 0 : (uintptr_t)symbol;
+	uint32_t *number = remembered(decoder, KNOWN_SHARED, &key, sizeof(key));
+	if (!*number) {
+		uint64_t total = symbol->is_extern || symbol == &reserved_shared
+					 ? program->static_shared
+					 : align_up(program->static_shared, symbol->alignment) +
+						   symbol->size;
+		if (total > LARGEST_STATIC_SHARED || program->shared.count == MOST_SHARED_VARIABLES)
+			refuse(decoder, "`%.200s` does not fit in shared memory", symbol->name);
+		program->static_shared = (uint32_t)total;
+		*ARRAY_ADD(decoder->pool, program->shared) =
+			(struct shared_variable){ symbol, (uint32_t)symbol->size,
+						  symbol == &reserved_shared };
+		*number = program->shared.count;
+	}
+	return ((uint64_t)(*number - 1) << SHARED_SPACING_BITS) + SHARED_PLACE;
+}
+
 static uint32_t special_value(struct decoder *decoder, const char *name)
 {
 	static const char *const clocks[] = { "%clock", "%clock64", "%globaltimer",
@@ -86,6 +110,8 @@ static uint32_t special_value(struct decoder *decoder, const char *name)
 	for (size_t i = 0; i < COUNT_OF(clocks); i++)
 		if (strcmp(name, clocks[i]) == 0)
 			return computed(decoder, "mov.{clock}", TYPE_U64, 0, 0);
+	if (strcmp(name, "%reserved_smem_offset_1") == 0)
+		return value_constant(decoder, TYPE_U32, shared_address(decoder, &reserved_shared));
 	for (enum special special = 0; special < SPECIAL_COUNT; special++) {
 		if (strcmp(name, special_names[special]) != 0)
 			continue;
@@ -99,26 +125,6 @@ static uint32_t special_value(struct decoder *decoder, const char *name)
 		return *number;
 	}
 	refuse(decoder, "the name `%.200s` is unknown", name);
-}
-
-static uint64_t shared_address(struct decoder *decoder, const struct ptx_symbol *symbol)
-{
-	struct program *program = decoder->program;
-	uintptr_t key = symbol->is_extern ? 0 : (uintptr_t)symbol;
-	uint32_t *number = remembered(decoder, KNOWN_SHARED, &key, sizeof(key));
-	if (!*number) {
-		uint64_t total = symbol->is_extern
-					 ? program->static_shared
-					 : align_up(program->static_shared, symbol->alignment) +
-						   symbol->size;
-		if (total > LARGEST_STATIC_SHARED || program->shared.count == MOST_SHARED_VARIABLES)
-			refuse(decoder, "`%.200s` does not fit in shared memory", symbol->name);
-		program->static_shared = (uint32_t)total;
-		*ARRAY_ADD(decoder->pool, program->shared) =
-			(struct shared_variable){ symbol, (uint32_t)symbol->size };
-		*number = program->shared.count;
-	}
-	return ((uint64_t)(*number - 1) << SHARED_SPACING_BITS) + SHARED_PLACE;
 }
 
 /* A symbol's address in its own space is the returned offset, plus the frame's if *in_frame. */

@@ -112,6 +112,32 @@ static void hoist(struct decoder *decoder)
 	}
 }
 
+static void pass_on_mattering(struct decoder *decoder, const struct step *step)
+{
+	const struct instruction *ins = &step->ins;
+	bool matters = !step->is_pure, written;
+	for (unsigned i = 0; i <= ins->operand_count; i++) {
+		const struct value *value = use_of(decoder, step, i, &written);
+		matters |= value && written && (value->surely_matters || value->writes > 1);
+	}
+	for (unsigned i = 0; matters && i <= ins->operand_count; i++) {
+		struct value *value = use_of(decoder, step, i, &written);
+		if (value && !written && !(ins->form.row->flags & ROW_SELECTS && i <= 2))
+			value->surely_matters = true;
+	}
+}
+
+/* Backwards, which meets every use of a value that is written once before its definition. */
+static void find_what_matters(struct decoder *decoder)
+{
+	const struct body *body = decoder->body;
+	for (uint32_t rank = body->order.count; rank-- > 0;) {
+		const struct span *span = &body->spans.at[body->order.at[rank]];
+		for (uint32_t i = span->last; i-- > span->first;)
+			pass_on_mattering(decoder, &body->steps.at[i]);
+	}
+}
+
 static void extend_life(struct value *value, uint32_t position)
 {
 	value->first = position < value->first ? position : value->first;
@@ -268,6 +294,7 @@ void assign_slots(struct decoder *decoder)
 {
 	struct liveness liveness = { 0 };
 	each_live_use(decoder, count_use, NULL);
+	find_what_matters(decoder);
 	hoist(decoder);
 	each_live_use(decoder, note_life, NULL);
 	solve_liveness(decoder, &liveness);

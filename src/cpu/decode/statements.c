@@ -140,6 +140,8 @@ static void read_entry(struct decoder *decoder, struct reading *reading, const c
 	struct instruction *ins = &reading->step->ins;
 	bool is_list = (*entry == 'D' || *entry == 'S') && written->kind == PTX_LIST;
 	uint32_t count = is_list ? written->item_count : 1;
+	if (!count)
+		refuse(decoder, "a list is empty");
 	enum type type = entry_type(decoder, &ins->form, entry[1], count);
 	struct operand halves[2];
 	if ((*entry == 'D' || *entry == 'S') && type == TYPE_B64 &&

@@ -49,14 +49,16 @@ static uint32_t locate_rows(struct warp *warp, const struct instruction *ins, un
 	return lanes;
 }
 
-static const char *check_tiles(struct instruction *ins)
+static const char *prepare_tiles(struct instruction *ins)
 {
+	ins->size = 16;
+	ins->piece = 4;
 	return ins->operand_count == tile_count(ins) + 1 ? NULL
 							 : "it needs one register for each matrix";
 }
 
 WARPWIDE(ldmatrix, MEMORY, "ldmatrix sync aligned m8n8 x1|x2|x4 trans? SHARED? b16", "Dw m0",
-	 .flags = ROW_ACCESSES, .ends = END_MEET, .prepare = check_tiles)
+	 .flags = ROW_ACCESSES, .ends = END_MEET, .prepare = prepare_tiles)
 {
 	struct target targets[LANES];
 	tiles rows;
@@ -68,7 +70,7 @@ WARPWIDE(ldmatrix, MEMORY, "ldmatrix sync aligned m8n8 x1|x2|x4 trans? SHARED? b
 }
 
 WARPWIDE(stmatrix, MEMORY, "stmatrix sync aligned m8n8 x1|x2|x4 trans? SHARED? b16", "m0 Sw",
-	 .flags = ROW_ACCESSES | ROW_STORES, .ends = END_MEET, .prepare = check_tiles)
+	 .flags = ROW_ACCESSES | ROW_STORES, .ends = END_MEET, .prepare = prepare_tiles)
 {
 	struct target targets[LANES];
 	tiles rows;

@@ -34,9 +34,10 @@ enum row_flags {
 	ROW_PURE = 1,     /* each lane's result depends on that lane's operands alone */
 	ROW_ACCESSES = 2, /* memory, by the size of its first type and its vector unless prepared */
 	ROW_STORES = 4,
-	ROW_PATTERNED = 32, /* it has a faster way, see vector/pattern.h */
 	ROW_ATOMIC = 8,
-	ROW_POLLS = 16, /* a loop around it may be waiting for another thread */
+	ROW_POLLS = 16,     /* a loop around it may be waiting for another thread */
+	ROW_PATTERNED = 32, /* it has a faster way, see vector/pattern.h */
+	ROW_SELECTS = 64,   /* it may throw away its first or its second source */
 };
 
 /* One lane's view of an instruction. Sources are extended to 64 bits as their types say. */

@@ -256,7 +256,7 @@ extern const struct vector_unit unit_portable, unit_avx2, unit_avx512;
 
 enum isa isa_best(void)
 {
-#if defined(__x86_64__) && !defined(ONLY_PORTABLE)
+#if defined(__x86_64__) && !defined(FUZZING)
 	__builtin_cpu_init();
 	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
 	    !__builtin_cpu_supports("bmi"))
@@ -271,7 +271,7 @@ enum isa isa_best(void)
 
 const struct vector_unit *isa_unit(enum isa isa)
 {
-#if defined(__x86_64__) && !defined(ONLY_PORTABLE)
+#if defined(__x86_64__) && !defined(FUZZING)
 	if (isa > ISA_PORTABLE)
 		return isa == ISA_AVX2 ? &unit_avx2 : &unit_avx512;
 #endif

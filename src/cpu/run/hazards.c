@@ -105,17 +105,20 @@ void hazards_start_block(struct block *block)
 	struct hazards *hazards = block->hazards;
 	if (hazards->now > LONGEST_TIME)
 		restart_time(block);
-	hazards->start = hazards->floor = hazards->now += TICK;
+	hazards->start = hazards->now += TICK;
+	hazards->floor = hazards->now += TICK;
 	empty_log(hazards);
-	for (uint32_t i = 0; i < block->program->shared.count; i++)
-		block->regions[i].unwritten = block->regions[i].size >> hazards->granule_bits;
+	for (uint32_t i = 0; i < block->program->shared.count; i++) {
+		struct shared_region *region = &block->regions[i];
+		uint32_t *written = hazards->written + (region->start >> hazards->granule_bits);
+		region->unwritten = region->size >> hazards->granule_bits;
+		while (block->program->shared.at[i].is_preset && region->unwritten)
+			written[--region->unwritten] = hazards->start;
+	}
 }
 
-/* Whether an earlier access certainly or possibly happened before the one stamped `mine`. */
-static bool is_past(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
+static bool was_synchronised(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
 {
-	if (earlier < hazards->floor || who_of(earlier) == who_of(mine))
-		return true;
 	uint32_t me = warp_of(mine), other = warp_of(earlier);
 	if (other == me)
 		return time_of(earlier) < time_of(mine);
@@ -127,8 +130,15 @@ static bool is_past(const struct hazards *hazards, uint32_t earlier, uint32_t mi
 	return false;
 }
 
+/* Whether an earlier access certainly or possibly happened before the one stamped `mine`. */
+static inline bool is_past(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
+{
+	return earlier < hazards->floor || who_of(earlier) == who_of(mine) ||
+	       was_synchronised(hazards, earlier, mine);
+}
+
 /* One stamp for an access and an earlier one that may be concurrent with it. */
-static uint32_t merge(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
+static inline uint32_t merge(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
 {
 	if (is_past(hazards, earlier, mine))
 		return mine;
@@ -138,7 +148,7 @@ static uint32_t merge(const struct hazards *hazards, uint32_t earlier, uint32_t 
 }
 
 /* Within a warp, one volatile side marks the old warp-synchronous style. */
-static bool races(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
+static inline bool races(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
 {
 	if (is_past(hazards, earlier, mine))
 		return false;
@@ -186,8 +196,18 @@ static bool may_have_written(uint32_t written, uint32_t mine)
 	       (who_of(written) == WHO_MANY || who_of(written) == WHO_WARP + warp_of(mine));
 }
 
-void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lane, uint32_t offset,
-		  uint32_t size)
+/* The usual read: of bytes that were all written before the last barrier. */
+static bool is_settled(const struct hazards *hazards, uint32_t first, uint32_t end)
+{
+	bool settled = true;
+	for (uint32_t i = first; i < end; i++)
+		settled &= hazards->written[i] - hazards->start < hazards->floor - hazards->start;
+	return settled;
+}
+
+static __attribute__((noinline)) void read_carefully(struct warp *warp,
+						     const struct instruction *ins, unsigned lane,
+						     uint32_t offset, uint32_t size)
 {
 	struct hazards *hazards = warp->block->hazards;
 	uint32_t mine = stamp_of(warp, ins, lane), piece = size < ins->piece ? size : ins->piece;
@@ -209,6 +229,20 @@ void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lan
 			      "read of shared memory that nothing wrote: %s",
 			      name_place(warp->block, at).text);
 	}
+}
+
+void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lane, uint32_t offset,
+		  uint32_t size)
+{
+	struct hazards *hazards = warp->block->hazards;
+	uint32_t first = offset >> hazards->granule_bits,
+		 end = (offset + size) >> hazards->granule_bits;
+	if (ins->unused_pieces || ins->form.is_strong || !is_settled(hazards, first, end)) {
+		read_carefully(warp, ins, lane, offset, size);
+		return;
+	}
+	for (uint32_t i = first, mine = hazards_stamp(warp) + lane; i < end; i++)
+		hazards->read[i] = merge(hazards, hazards->read[i], mine);
 }
 
 void hazards_write(struct warp *warp, const struct instruction *ins, unsigned lane,

@@ -106,10 +106,10 @@ struct function {
 	ROW(NTID_X, "%ntid.x")                                                                     \
 	ROW(NTID_Y, "%ntid.y")                                                                     \
 	ROW(NTID_Z, "%ntid.z")                                                                     \
-	ROW(NCTAID_X, "%nctaid.x") ROW(NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z") ROW(      \
-		LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid")                 \
-		ROW(SMID, "%smid") ROW(NSMID, "%nsmid") ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ,    \
-										   "%lanemask_eq") \
+	ROW(NCTAID_X, "%nctaid.x")                                                                 \
+	ROW(NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z") ROW(LANEID, "%laneid")               \
+		ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid") ROW(SMID, "%smid") ROW(            \
+			NSMID, "%nsmid") ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ, "%lanemask_eq")   \
 			ROW(LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le")          \
 				ROW(LANEMASK_GT, "%lanemask_gt") ROW(LANEMASK_GE, "%lanemask_ge")  \
 					ROW(DYNAMIC_SMEM, "%dynamic_smem_size") ROW(               \
@@ -134,6 +134,7 @@ enum { SHARED_SPACING_BITS = 20, SHARED_PLACE = 1 << (SHARED_SPACING_BITS - 1) }
 struct shared_variable {
 	const struct ptx_symbol *symbol; /* the first .extern one stands for all dynamic memory */
 	uint32_t size;
+	bool is_preset; /* it counts as written when a block starts */
 };
 
 struct program {

@@ -39,6 +39,9 @@ void *pool_alloc(struct pool *pool, size_t count, size_t size)
 	size_t bytes;
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
 		out_of_memory();
+#ifdef FUZZING
+	return add_chunk(pool, bytes); /* so that the sanitizer sees each object's end */
+#endif
 	bytes = align_up(bytes ? bytes : 1, POOL_ALIGNMENT);
 	if (bytes > CHUNK_BYTES / 4)
 		return add_chunk(pool, bytes);

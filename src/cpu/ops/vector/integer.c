@@ -181,12 +181,13 @@ INLINE void select_plane(struct warp *warp, const struct instruction *ins, unsig
 			  vec_select(vec_from_bits(choice, i), vec_load(a + i), vec_load(b + i)));
 }
 
-WARPWIDE(selp_32, OTHER, "selp b16|u16|s16|WORD|f32", "d0 s0 s0 sp", .flags = ROW_PURE)
+WARPWIDE(selp_32, OTHER, "selp b16|u16|s16|WORD|f32", "d0 s0 s0 sp",
+	 .flags = ROW_PURE | ROW_SELECTS)
 {
 	select_plane(warp, ins, 0);
 }
 
-WARPWIDE(selp_64, OTHER, "selp LONG|f64", "d0 s0 s0 sp", .flags = ROW_PURE)
+WARPWIDE(selp_64, OTHER, "selp LONG|f64", "d0 s0 s0 sp", .flags = ROW_PURE | ROW_SELECTS)
 {
 	select_plane(warp, ins, 0);
 	select_plane(warp, ins, LANES);

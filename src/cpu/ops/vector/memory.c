@@ -341,7 +341,8 @@ static const char *prepare_access(struct instruction *ins)
 				     : ins->form.space == SPACE_SHARED ? BY_SHARED
 								       : BY_WIDE;
 	if (uses_pattern(&ins->form))
-		ins->run = quick[writes][addressing][ins->size == 4 && pieces == 1];
+		ins->run = quick[writes][addressing]
+				[ins->size == 4 && pieces == 1 && !ins->unused_pieces];
 	return NULL;
 }
 
