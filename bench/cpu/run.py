@@ -5,6 +5,7 @@ import ctypes
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,8 +37,8 @@ def cpu_seconds(action: Callable[[], object]) -> float:
     return time.thread_time() - start
 
 
-def measure(work: Workload, scalar: ctypes.CDLL, rounds: int) -> tuple[float, float, int]:
-    """The best times of the scalar code and the device, taken in turns, and thread instructions."""
+def measure(work: Workload, baselines: list[ctypes.CDLL], rounds: int) -> tuple[list[float], int]:
+    """The best times of the baselines and the device, taken in turns, and thread instructions."""
     device = Device(threads=1)
     ptx = compile_ptx(Path(__file__).with_name("kernels.cu").read_text())
     kernel = device.function(device.load(ptx), work.name)
@@ -45,33 +46,36 @@ def measure(work: Workload, scalar: ctypes.CDLL, rounds: int) -> tuple[float, fl
     arrays = [expected, *np.random.default_rng(0).random((2, work.elements), np.float32)]
     addresses = [device.upload(array) for array in arrays]
     pointers = [ctypes.c_void_p(array.ctypes.data) for array in arrays]
-    actions: list[Callable[[], object]] = [
-        lambda: scalar[work.name](*pointers, work.n),
-        lambda: device.launch(kernel, work.grid, work.block, [*addresses, np.int32(work.n)]),
+    actions = [partial(baseline[work.name], *pointers, work.n) for baseline in baselines]
+    actions += [
+        partial(device.launch, kernel, work.grid, work.block, [*addresses, np.int32(work.n)])
     ]
     times = [[cpu_seconds(action) for action in actions] for _ in range(rounds)]
     result = device.download(addresses[0], np.empty_like(expected))
     np.testing.assert_allclose(result, expected, rtol=1e-4)
-    plain, emulated = map(min, zip(*times, strict=True))
-    return plain, emulated, device.report().counts["thread_instructions"] // rounds
+    best = [min(column) for column in zip(*times, strict=True)]
+    return best, device.report().counts["thread_instructions"] // rounds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scalar", type=Path, help="scalar.c as a shared library")
-    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("baselines", type=Path, nargs="+", help="builds of scalar.c")
+    parser.add_argument("--rounds", type=int, default=50)
     parser.add_argument("--only", choices=[work.name for work in WORKLOADS])
     options = parser.parse_args()
-    scalar = ctypes.CDLL(str(options.scalar.resolve()))
-    ratios = []
-    print(f"{'kernel':12}{'scalar C':>12}{'device':>12}{'ratio':>8}  thread instructions/s")
+    baselines = [ctypes.CDLL(str(path.resolve())) for path in options.baselines]
+    headings = "".join(f"{'/ ' + path.stem:>14}" for path in options.baselines)
+    print(f"{'kernel':14}{'device':>11}{headings}  thread instructions/s")
+    rows = []
     for work in WORKLOADS:
         if options.only in (None, work.name):
-            plain, emulated, instructions = measure(work, scalar, options.rounds)
-            ratios.append(emulated / plain)
-            times = f"{plain * 1e3:9.2f} ms{emulated * 1e3:9.2f} ms"
-            print(f"{work.name:12}{times}{ratios[-1]:7.2f}x{instructions / emulated / 1e9:8.1f} G")
-    print(f"{'geometric mean':36}{statistics.geometric_mean(ratios):7.2f}x")
+            (*plain, emulated), instructions = measure(work, baselines, options.rounds)
+            rows.append([emulated / seconds for seconds in plain])
+            ratios = "".join(f"{ratio:13.2f}x" for ratio in rows[-1])
+            rate = instructions / emulated / 1e9
+            print(f"{work.name:14}{emulated * 1e3:8.2f} ms{ratios}{rate:8.1f} G")
+    means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
+    print(f"{'geometric mean':25}" + "".join(f"{mean:13.2f}x" for mean in means))
 
 
 if __name__ == "__main__":

@@ -45,13 +45,15 @@ test test-full: $(BUILD)/tests/cpu/unused_rows
 
 .PHONY: bench-cpu fuzz-ptx
 
-$(BUILD)/bench/cpu/scalar.so: bench/cpu/scalar.c
-	@mkdir -p $(@D)
-	gcc -O2 -fno-tree-vectorize -shared -fPIC $< -lm -o $@
+# Since gcc 12, -O2 vectorises some loops, so the baseline is built both ways.
+CPU_BASELINES := $(BUILD)/bench/cpu/scalar.so $(BUILD)/bench/cpu/vectorised.so
 
-bench-cpu: $(BUILD)/kreplay $(BUILD)/bench/cpu/scalar.so venv
-	@$(WITH_KREPLAY) PYTHONPATH=tests $(VENV)/bin/python bench/cpu/run.py \
-		$(BUILD)/bench/cpu/scalar.so
+$(CPU_BASELINES): bench/cpu/scalar.c
+	@mkdir -p $(@D)
+	gcc -O2 $(if $(findstring scalar,$(@F)),-fno-tree-vectorize) -shared -fPIC $< -lm -o $@
+
+bench-cpu: $(BUILD)/kreplay $(CPU_BASELINES) venv
+	@$(WITH_KREPLAY) PYTHONPATH=tests $(VENV)/bin/python bench/cpu/run.py $(CPU_BASELINES)
 
 FUZZ_SECONDS ?= 60
 PTX_FUZZ := $(BUILD)/fuzz/ptx

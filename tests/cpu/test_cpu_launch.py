@@ -83,6 +83,7 @@ def test_what_is_unknown_is_named_and_spoils_only_its_kernel(device, statement, 
     ("text", "words"),
     [
         ("", "line 1: expected `.version`, but the text ends"),
+        ("\x1b[0m", "found byte 0x1b"),
         ("int main() {}", "line 1: expected `.version`, found `int`"),
         (HEADER.replace("64", "32"), "only `.address_size 64`"),
         (HEADER + ".entry k() {\nret;\n", "line 6: expected `}`"),
@@ -102,6 +103,7 @@ def test_text_that_is_not_ptx_is_refused_with_its_line(device, text, words):
     "respell",
     [
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", " // x\r"),
         lambda text: "\ufeff" + text,
         lambda text: text.replace("\n", " /* a\nb */ // \u00e9\n\t"),
         lambda text: text.replace(".reg .b32", ".reg.b32").replace("st.global", "st .global "),

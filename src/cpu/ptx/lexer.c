@@ -23,7 +23,7 @@ void lexer_unexpected(const struct lexer *lexer, const char *wanted)
 {
 	if (lexer->kind == TOKEN_END)
 		lexer_fail(lexer, "expected %s, but the text ends", wanted);
-	if ((unsigned char)*lexer->text >= 0x80)
+	if ((unsigned char)*lexer->text >= 0x7f || *lexer->text < ' ')
 		lexer_fail(lexer, "expected %s, found byte 0x%02x", wanted,
 			   (unsigned char)*lexer->text);
 	lexer_fail(lexer, "expected %s, found `%.*s`", wanted,
@@ -40,19 +40,24 @@ static bool is_letter(char c)
 	return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$';
 }
 
+static bool ends_line(const char *at)
+{
+	return at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
+}
+
 static const char *skip_blanks(struct lexer *lexer, const char *at)
 {
 	for (;;) {
 		if (*at == ' ' || (*at >= '\t' && *at <= '\r')) {
-			lexer->line += *at++ == '\n';
+			lexer->line += ends_line(at++);
 		} else if (at[0] == '/' && at[1] == '/') {
-			at += strcspn(at, "\n");
+			at += strcspn(at, "\r\n");
 		} else if (at[0] == '/' && at[1] == '*') {
 			const char *end = strstr(at + 2, "*/");
 			if (!end)
 				lexer_fail(lexer, "a comment is never closed");
 			while (at < end + 2)
-				lexer->line += *at++ == '\n';
+				lexer->line += ends_line(at++);
 		} else {
 			return at;
 		}
