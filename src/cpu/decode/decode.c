@@ -33,11 +33,18 @@ static void choose_pattern(struct decoder *decoder, struct instruction *ins)
 		&ins->operands[ins->form.row->flags & ROW_STORES ? 0 : ins->operand_count - 1];
 	struct value *value = &decoder->values.at[address->slot];
 	struct binding *last = &value->binding;
-	uint32_t segment = decoder->program->segments.count + 1;
-	ins->shares_pattern = !ins->guard && last->segment == segment && last->size == ins->size &&
-			      last->space == ins->form.space;
-	ins->pattern = ins->shares_pattern ? last->pattern : decoder->program->pattern_count++;
-	if (!ins->guard)
+	struct program *program = decoder->program;
+	uint32_t segment = value->is_invariant ? NOWHERE : program->segments.count + 1;
+	bool may_share = value->is_invariant || !ins->guard;
+	bool shares = may_share && last->segment == segment && last->size == ins->size &&
+		      last->space == ins->form.space;
+	ins->addressing = value->is_invariant ? ADDRESS_FIXED
+			  : shares            ? ADDRESS_AS_BEFORE
+					      : ADDRESS_NEW;
+	ins->pattern = shares                ? last->pattern
+		       : value->is_invariant ? program->fixed_pattern_count++
+					     : program->pattern_count++;
+	if (may_share)
 		*last = (struct binding){ segment, ins->pattern, ins->size, ins->form.space };
 }
 

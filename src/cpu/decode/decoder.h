@@ -13,7 +13,7 @@
 
 /* The last access through a value, since it was last written. */
 struct binding {
-	uint32_t segment; /* plus 1; 0 if there was none */
+	uint32_t segment; /* plus 1; 0 if there was none, NOWHERE if it holds in all */
 	uint32_t pattern;
 	uint8_t size;
 	enum space space;
@@ -22,7 +22,8 @@ struct binding {
 /* A register, constant or temporary. Value 0 stands for none. */
 struct value {
 	enum type type;
-	bool is_invariant;   /* the same in every block, and computed in the prologue if need be */
+	bool is_invariant; /* the same in every block, and computed in the prologue if need be */
+	bool is_block_index;
 	bool is_pinned;      /* it shares its slot with no other value */
 	bool escapes;        /* it is needed beyond one run through one segment */
 	bool surely_matters; /* it has an effect other than through a choice that may drop it */

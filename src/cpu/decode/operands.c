@@ -122,6 +122,7 @@ static uint32_t special_value(struct decoder *decoder, const char *name)
 					    special == SPECIAL_GRIDID ? TYPE_U64 : TYPE_U32,
 					    special < SPECIAL_CTAID_X)
 					->slot;
+		decoder->values.at[*number].is_block_index = special >= SPECIAL_CTAID_X;
 		return *number;
 	}
 	refuse(decoder, "the name `%.200s` is unknown", name);

@@ -95,6 +95,21 @@ static void make_invariant(struct value *value, bool written, const struct step 
 	value->slot = value->slot ? value->slot : slot_new(decoder, value->type);
 }
 
+/* A register that is only ever a copy of the block's index can be that register itself. */
+static bool becomes_alias(struct decoder *decoder, const struct step *step)
+{
+	const struct instruction *ins = &step->ins;
+	if (!(ins->form.row->flags & ROW_COPIES) || ins->guard)
+		return false;
+	struct value *to = &decoder->values.at[ins->operands[0].slot];
+	const struct value *from = &decoder->values.at[ins->operands[1].slot];
+	if (to->writes != 1 || to->is_pinned || !from->is_block_index)
+		return false;
+	to->is_pinned = to->is_block_index = true;
+	to->slot = from->slot;
+	return true;
+}
+
 /* A value that is written once, from parameters, constants and thread indexes, is the same in
  * every block. Each warp computes it once for the launch. */
 static void hoist(struct decoder *decoder)
@@ -108,6 +123,8 @@ static void hoist(struct decoder *decoder)
 			each_use(decoder, step, check_invariant, &step->is_hoisted);
 			if (step->is_hoisted)
 				each_use(decoder, step, make_invariant, decoder);
+			else
+				step->is_hoisted = becomes_alias(decoder, step);
 		}
 	}
 }

@@ -38,6 +38,7 @@ enum row_flags {
 	ROW_POLLS = 16,     /* a loop around it may be waiting for another thread */
 	ROW_PATTERNED = 32, /* it has a faster way, see vector/pattern.h */
 	ROW_SELECTS = 64,   /* it may throw away its first or its second source */
+	ROW_COPIES = 128,   /* one word, unchanged */
 };
 
 /* One lane's view of an instruction. Sources are extended to 64 bits as their types say. */

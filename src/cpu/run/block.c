@@ -92,7 +92,9 @@ static bool add_warp(struct block *block, uint32_t threads)
 	block->warps[warp->index] = warp;
 	warp->stack = malloc((size_t)program->stack_bytes * LANES + 1);
 	warp->calls = calloc(LANES, sizeof(*warp->calls));
-	if (!warp->stack || !warp->calls)
+	warp->patterns[0] = block->patterns;
+	warp->patterns[1] = allocate_aligned(program->fixed_pattern_count * sizeof(struct pattern));
+	if (!warp->stack || !warp->calls || !warp->patterns[1])
 		return false;
 	prepare_slots(warp);
 	return true;
@@ -151,6 +153,7 @@ void block_free(struct block *block)
 		for (unsigned lane = 0; warp->calls && lane < LANES; lane++)
 			free(warp->calls[lane].bytes);
 		free(warp->calls);
+		free(warp->patterns[1]);
 		free(warp->copies.at);
 		free(warp->stack);
 		free(warp);
@@ -198,9 +201,10 @@ static void start_warp(struct warp *warp)
 enum block_status block_start(struct block *block, uint64_t number)
 {
 	const uint32_t *blocks = block->grid->blocks;
-	block->id[0] = (uint32_t)(number % blocks[0]);
-	block->id[1] = (uint32_t)(number / blocks[0] % blocks[1]);
-	block->id[2] = (uint32_t)(number / blocks[0] / blocks[1]);
+	uint64_t row = number < blocks[0] ? 0 : number / blocks[0];
+	block->id[0] = (uint32_t)(number - row * blocks[0]);
+	block->id[2] = row < blocks[1] ? 0 : (uint32_t)(row / blocks[1]);
+	block->id[1] = (uint32_t)(row - (uint64_t)block->id[2] * blocks[1]);
 	block->steps = 0;
 	block->has_exits = false;
 	block->live_warps = block->ready_warps = (uint32_t)low_bits(block->warp_count);

@@ -62,7 +62,8 @@ struct warp {
 	uint32_t strand_count, polls;
 	int32_t barrier; /* the one that the whole warp waits at, or -1 */
 	struct block *block;
-	uint8_t *stack; /* local memory: stack_bytes for each lane */
+	struct pattern *patterns[2]; /* the block's, and its own for fixed addresses */
+	uint8_t *stack;              /* local memory: stack_bytes for each lane */
 	struct call_stack *calls;
 	struct strand strands[LANES];
 	struct copy_queue copies;
@@ -95,6 +96,7 @@ struct pattern {
 	uint32_t bytes;
 	int32_t lowest, highest;
 	uint32_t logged;  /* the generation of the read log that last referred to it */
+	uint32_t logging; /* the same, if that was under the present binding */
 	uint8_t cost[32]; /* sectors or bank conflicts plus 1, by the first address modulo 32 */
 	int32_t window[LANES / 4]; /* where each vector of lanes can be loaded from at once */
 	_Alignas(64) int32_t delta[LANES];

@@ -6,6 +6,8 @@
 /* Off a multiple of 2^32, so that a warp's addresses nearly always share their upper half. */
 #define PLACE_IN_STRETCH ((UINT64_C(1) << (STRETCH_BITS - 1)) + (UINT64_C(1) << 30))
 
+enum { CACHE_LINE = 64 };
+
 struct allocation_table memory_stretches;
 static struct allocation_table host_ranges;
 static size_t lowest_free;
@@ -32,14 +34,16 @@ static struct allocation *free_entry(struct allocation_table *table, size_t from
 uint64_t memory_allocate(uint64_t size, enum allocation_kind kind, const char *name)
 {
 	struct allocation *entry = free_entry(&memory_stretches, lowest_free);
-	uint8_t *host =
-		entry && size <= LARGEST_ALLOCATION ? calloc(1, size + ALLOCATION_SLACK) : NULL;
-	if (!host)
+	uint8_t *owned = entry && size <= LARGEST_ALLOCATION
+				 ? calloc(1, CACHE_LINE + size + ALLOCATION_SLACK)
+				 : NULL;
+	if (!owned)
 		return 0;
+	uint8_t *host = owned + -(uintptr_t)owned % CACHE_LINE;
 	lowest_free = (size_t)(entry - memory_stretches.at);
 	uint64_t address =
 		FIRST_STRETCH + ((uint64_t)lowest_free << STRETCH_BITS) + PLACE_IN_STRETCH;
-	*entry = (struct allocation){ address, size, host, kind, name };
+	*entry = (struct allocation){ address, size, host, kind, name, owned };
 	bytes_in_use[kind] += size;
 	return address;
 }
@@ -61,7 +65,8 @@ bool memory_add_host(void *host, size_t size)
 		return false;
 	struct allocation *entry = free_entry(&host_ranges, 0);
 	if (entry)
-		*entry = (struct allocation){ (uintptr_t)host, size, host, ALLOCATION_HOST, NULL };
+		*entry = (struct allocation){ (uintptr_t)host, size, host,
+					      ALLOCATION_HOST, NULL, NULL };
 	return entry != NULL;
 }
 
@@ -76,16 +81,16 @@ bool memory_free(uint64_t address, enum allocation_kind kind)
 		size_t index = (size_t)(entry - memory_stretches.at);
 		lowest_free = index < lowest_free ? index : lowest_free;
 		bytes_in_use[kind] -= entry->size;
-		free(entry->host);
+		free(entry->owned);
 	}
-	entry->host = NULL;
+	*entry = (struct allocation){ 0 };
 	return true;
 }
 
 void memory_free_all(void)
 {
 	for (size_t i = 0; i < memory_stretches.count; i++)
-		free(memory_stretches.at[i].host);
+		free(memory_stretches.at[i].owned);
 	memory_stretches.count = host_ranges.count = lowest_free = 0;
 	memset(bytes_in_use, 0, sizeof(bytes_in_use));
 }

@@ -41,6 +41,7 @@ struct allocation {
 	uint8_t *host; /* NULL if this stretch is free */
 	enum allocation_kind kind;
 	const char *name; /* of a module's variable; borrowed */
+	void *owned;      /* what holds `host` */
 };
 
 /* Zeroed memory. Returns its address, or 0 if there is not enough. */

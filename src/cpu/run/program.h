@@ -34,6 +34,13 @@ struct operand {
 	enum role role;
 };
 
+/* What is known of an access's address register. */
+enum __attribute__((packed)) addressing {
+	ADDRESS_NEW,
+	ADDRESS_AS_BEFORE, /* as in an earlier access of the segment, whose pattern it shares */
+	ADDRESS_FIXED,     /* the same in every block */
+};
+
 struct instruction {
 	/* What to call when the warp's live lanes are all active, and when they are not. These
 	 * wrap `run` where a guard must be applied or inactive lanes must be kept. */
@@ -44,7 +51,7 @@ struct instruction {
 	uint8_t size;                /* bytes that one lane accesses */
 	uint8_t piece;               /* of those, the bytes that go to one slot */
 	uint8_t unused_pieces;       /* a bit for each piece that nothing reads */
-	bool shares_pattern;         /* with an earlier access of its segment, which has bound it */
+	enum addressing addressing;
 	bool guard_negated;
 	uint32_t guard; /* a predicate's slot; 0 if there is none */
 	step_fn *run;
@@ -108,16 +115,18 @@ struct function {
 	ROW(NTID_Z, "%ntid.z")                                                                     \
 	ROW(NCTAID_X, "%nctaid.x")                                                                 \
 	ROW(NCTAID_Y, "%nctaid.y")                                                                 \
-	ROW(NCTAID_Z, "%nctaid.z") ROW(LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(              \
-		NWARPID, "%nwarpid") ROW(SMID, "%smid") ROW(NSMID, "%nsmid") ROW(GRIDID,           \
-										 "%gridid")        \
-		ROW(LANEMASK_EQ, "%lanemask_eq") ROW(LANEMASK_LT, "%lanemask_lt") ROW(             \
-			LANEMASK_LE, "%lanemask_le") ROW(LANEMASK_GT, "%lanemask_gt")              \
-			ROW(LANEMASK_GE, "%lanemask_ge") ROW(DYNAMIC_SMEM, "%dynamic_smem_size")   \
-				ROW(TOTAL_SMEM, "%total_smem_size") ROW(WORKSPACE_HIGH,            \
-									"%envreg1")                \
-					ROW(WORKSPACE_LOW, "%envreg2") ROW(CTAID_X, "%ctaid.x")    \
-						ROW(CTAID_Y, "%ctaid.y") ROW(CTAID_Z, "%ctaid.z")
+	ROW(NCTAID_Z, "%nctaid.z")                                                                 \
+	ROW(LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid") ROW(SMID, "%smid")  \
+		ROW(NSMID, "%nsmid") ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ, "%lanemask_eq")       \
+			ROW(LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le")          \
+				ROW(LANEMASK_GT, "%lanemask_gt") ROW(LANEMASK_GE, "%lanemask_ge")  \
+					ROW(DYNAMIC_SMEM, "%dynamic_smem_size") ROW(               \
+						TOTAL_SMEM, "%total_smem_size")                    \
+						ROW(WORKSPACE_HIGH, "%envreg1") ROW(WORKSPACE_LOW, \
+										    "%envreg2")    \
+							ROW(CTAID_X, "%ctaid.x")                   \
+								ROW(CTAID_Y, "%ctaid.y")           \
+									ROW(CTAID_Z, "%ctaid.z")
 
 #define SPECIAL_ENUM(id, name) SPECIAL_##id,
 enum special { SPECIAL_REGISTERS(SPECIAL_ENUM) SPECIAL_COUNT };
@@ -148,7 +157,8 @@ struct program {
 	ARRAY(struct shared_variable) shared;
 	uint32_t static_shared;
 	uint32_t granule; /* bytes in the smallest access that may reach shared memory, at most 4 */
-	uint32_t warp_bytes, stack_bytes, pattern_count;
+	uint32_t warp_bytes, stack_bytes;
+	uint32_t pattern_count, fixed_pattern_count;
 	bool recursive, has_stack, has_barriers;
 	bool ordered; /* blocks may see each other's work, so they run in order on one core */
 };

@@ -117,7 +117,14 @@ WARPWIDE(mad_wide_s32, INTEGER, "mad wide s32", "dx s0 s0 sx", .flags = ROW_PURE
 	multiply_wide(warp, ins, true, true);
 }
 
-LANEWISE(mov_32, OTHER, "mov b16|u16|s16|WORD|f32", "d0 s0", a);
+WARPWIDE(mov_32, OTHER, "mov b16|u16|s16|WORD|f32", "d0 s0", .flags = ROW_PURE | ROW_COPIES)
+{
+	uint32_t *d = OPERAND(0);
+	const uint32_t *a = OPERAND(1);
+	EVERY_VECTOR (i)
+		vec_store(d + i, vec_load(a + i));
+}
+
 LANEWISE_64(mov_64, OTHER, "mov LONG|f64", "d0 s0", a, ah);
 LANEWISE(cvt_to_word, OTHER, "cvt u32|s32 u32|s32|u64|s64", "d0 s1", a);
 LANEWISE(cvt_to_u16, OTHER, "cvt u16 u16|s16|u32|s32|u64|s64", "d0 s1", a & 0xffff);
@@ -218,28 +225,41 @@ INLINE void set_predicate(struct warp *warp, const struct instruction *ins, stru
 				    ~(order.less | order.equal));
 }
 
-/* Every comparison is `less` or `equal`, perhaps swapped or negated. */
-INLINE void compare_words(struct warp *warp, const struct instruction *ins, bool is_signed)
+#define COMPARISON(name, is_signed, outcome)                                                       \
+	static void name(struct warp *warp, const struct instruction *ins)                         \
+	{                                                                                          \
+		struct order order = compare_plane(OPERAND(1), OPERAND(2), 0, is_signed);          \
+		*OPERAND(0) = (outcome);                                                           \
+	}                                                                                          \
+	struct requires_semicolon
+
+COMPARISON(equal, true, order.equal);
+COMPARISON(unequal, true, ~order.equal);
+COMPARISON(less_signed, true, order.less);
+COMPARISON(less_unsigned, false, order.less);
+COMPARISON(at_least_signed, true, ~order.less);
+COMPARISON(at_least_unsigned, false, ~order.less);
+
+/* Greater and at most are less and at least, with the sources swapped. */
+static const char *choose_comparison(struct instruction *ins)
 {
 	unsigned relation = ins->form.relation;
-	bool negated = relation & (relation - 1);
-	unsigned wanted = negated ? ~relation & (IS_LESS | IS_EQUAL | IS_GREATER) : relation;
-	const uint32_t *a = OPERAND(wanted == IS_GREATER ? 2 : 1),
-		       *b = OPERAND(wanted == IS_GREATER ? 1 : 2);
-	uint32_t lanes = wanted == IS_EQUAL ? compare_plane(a, b, 0, true).equal
-					    : compare_plane(a, b, 0, is_signed).less;
-	*OPERAND(0) = negated ? ~lanes : lanes;
+	bool is_signed = type_is_signed(ins->form.type[0]);
+	if (relation == IS_GREATER || relation == (IS_LESS | IS_EQUAL)) {
+		ins->op[1] = ins->operands[2].slot;
+		ins->op[2] = ins->operands[1].slot;
+	}
+	if (relation == IS_EQUAL || relation == (IS_LESS | IS_GREATER))
+		ins->run = relation == IS_EQUAL ? equal : unequal;
+	else if (relation & IS_EQUAL)
+		ins->run = is_signed ? at_least_signed : at_least_unsigned;
+	else
+		ins->run = is_signed ? less_signed : less_unsigned;
+	return NULL;
 }
 
-WARPWIDE(setp_s32, INTEGER, "setp ICMP s32|b32", "dp s0 s0", .flags = ROW_PURE)
-{
-	compare_words(warp, ins, true);
-}
-
-WARPWIDE(setp_u32, INTEGER, "setp UCMP u32", "dp s0 s0", .flags = ROW_PURE)
-{
-	compare_words(warp, ins, false);
-}
+ROW(setp_32, INTEGER, "setp UCMP WORD", "dp s0 s0", .flags = ROW_PURE,
+    .prepare = choose_comparison);
 
 WARPWIDE(setp_16, INTEGER, "setp ICMP b16|u16|s16", "dp s0 s0", .flags = ROW_PURE)
 {

@@ -45,13 +45,18 @@ INLINE bool log_read(struct warp *warp, struct pattern *pattern, int64_t offset,
 	struct shared_region *region = pattern->region;
 	if (!region || !hazards)
 		return true;
-	if (region->unwritten || region->last_write >= hazards->floor ||
-	    region->is_updated_in_place || hazards->log_count == READ_LOG_CAPACITY)
+	if (UNLIKELY(hazards->log_count == READ_LOG_CAPACITY))
 		return false;
+	/* A write to the region would have emptied the log. */
+	if (pattern->logging != hazards->generation) {
+		if (region->unwritten || region->last_write >= hazards->floor ||
+		    region->is_updated_in_place)
+			return false;
+		region->logged = pattern->logged = pattern->logging = hazards->generation;
+	}
 	hazards->log[hazards->log_count++] =
 		(struct logged_read){ pattern, region->start + (uint32_t)offset,
 				      hazards_stamp(warp), size };
-	region->logged = pattern->logged = hazards->generation;
 	return true;
 }
 
@@ -274,23 +279,21 @@ OUT_OF_LINE void access_anew(struct warp *warp, const struct instruction *ins)
 		load_bound(warp, ins);
 }
 
-enum addressing { BY_SHARED, BY_WIDE, AS_BEFORE };
-
 INLINE void access(struct warp *warp, const struct instruction *ins, bool writes,
-		   enum addressing addressing, bool is_word)
+		   enum addressing addressing, bool is_wide, bool is_word)
 {
-	struct pattern *pattern = pattern_of(warp, ins);
-	if (addressing != AS_BEFORE) {
-		bool is_wide = addressing == BY_WIDE;
-		if (UNLIKELY(
-			    LIKELY(warp->active == ALL_LANES)
-				    ? !pattern_holds(pattern, OPERAND(0), ALL_LANES, is_wide)
-				    : !pattern_holds(pattern, OPERAND(0), warp->active, is_wide))) {
-			access_anew(warp, ins);
-			return;
-		}
-		bind(warp, ins, pattern, OPERAND(0), is_wide, is_word ? 4 : ins->size);
+	struct pattern *pattern = &warp->patterns[addressing == ADDRESS_FIXED][ins->pattern];
+	bool holds = addressing == ADDRESS_AS_BEFORE || warp->active == pattern->lanes;
+	if (holds && addressing == ADDRESS_NEW)
+		holds = LIKELY(warp->active == ALL_LANES)
+				? pattern_holds(pattern, OPERAND(0), ALL_LANES, is_wide)
+				: pattern_holds(pattern, OPERAND(0), warp->active, is_wide);
+	if (UNLIKELY(!holds)) {
+		access_anew(warp, ins);
+		return;
 	}
+	if (addressing == ADDRESS_NEW)
+		bind(warp, ins, pattern, OPERAND(0), is_wide, is_word ? 4 : ins->size);
 	if (!is_word)
 		(writes ? store_bound : load_bound)(warp, ins);
 	else if (writes)
@@ -299,33 +302,38 @@ INLINE void access(struct warp *warp, const struct instruction *ins, bool writes
 		load_word(warp, ins, pattern);
 }
 
-#define SPECIALISE(name, writes, addressing)                                                       \
+#define SPECIALISE(name, writes, addressing, is_wide)                                              \
 	static void name(struct warp *warp, const struct instruction *ins)                         \
 	{                                                                                          \
-		access(warp, ins, writes, addressing, false);                                      \
+		access(warp, ins, writes, addressing, is_wide, false);                             \
 	}                                                                                          \
 	static void name##_word(struct warp *warp, const struct instruction *ins)                  \
 	{                                                                                          \
-		access(warp, ins, writes, addressing, true);                                       \
+		access(warp, ins, writes, addressing, is_wide, true);                              \
 	}                                                                                          \
 	struct requires_semicolon
 
-SPECIALISE(load_shared, false, BY_SHARED);
-SPECIALISE(load_wide, false, BY_WIDE);
-SPECIALISE(load_again, false, AS_BEFORE);
-SPECIALISE(store_shared, true, BY_SHARED);
-SPECIALISE(store_wide, true, BY_WIDE);
-SPECIALISE(store_again, true, AS_BEFORE);
+SPECIALISE(load_shared, false, ADDRESS_NEW, false);
+SPECIALISE(load_again, false, ADDRESS_AS_BEFORE, false);
+SPECIALISE(load_fixed, false, ADDRESS_FIXED, false);
+SPECIALISE(load_wide, false, ADDRESS_NEW, true);
+SPECIALISE(store_shared, true, ADDRESS_NEW, false);
+SPECIALISE(store_again, true, ADDRESS_AS_BEFORE, false);
+SPECIALISE(store_fixed, true, ADDRESS_FIXED, false);
+SPECIALISE(store_wide, true, ADDRESS_NEW, true);
 
 static const char *prepare_access(struct instruction *ins)
 {
-	static step_fn *const quick[2][3][2] = {
+	/* By direction, by addressing and then wide, and by whether it is one word. */
+	static step_fn *const quick[2][4][2] = {
 		{ { load_shared, load_shared_word },
-		  { load_wide, load_wide_word },
-		  { load_again, load_again_word } },
+		  { load_again, load_again_word },
+		  { load_fixed, load_fixed_word },
+		  { load_wide, load_wide_word } },
 		{ { store_shared, store_shared_word },
-		  { store_wide, store_wide_word },
-		  { store_again, store_again_word } },
+		  { store_again, store_again_word },
+		  { store_fixed, store_fixed_word },
+		  { store_wide, store_wide_word } },
 	};
 	bool writes = ins->form.row->flags & ROW_STORES;
 	unsigned count = ins->form.vector, pieces = 0;
@@ -337,9 +345,9 @@ static const char *prepare_access(struct instruction *ins)
 	for (unsigned i = 0; i < count; i++)
 		for (unsigned plane = 0; plane < type_planes(ins->form.type[0]); plane++)
 			ins->op[++pieces] = ins->operands[writes + i].slot + plane * PLANE_BYTES;
-	enum addressing addressing = ins->shares_pattern               ? AS_BEFORE
-				     : ins->form.space == SPACE_SHARED ? BY_SHARED
-								       : BY_WIDE;
+	unsigned addressing = ins->addressing == ADDRESS_NEW && ins->form.space != SPACE_SHARED
+				      ? 3
+				      : ins->addressing;
 	if (uses_pattern(&ins->form))
 		ins->run = quick[writes][addressing]
 				[ins->size == 4 && pieces == 1 && !ins->unused_pieces];

@@ -2,7 +2,8 @@
  *
  * If the addresses show the pattern that they showed last time, their bounds and cost follow from
  * the first lane's address alone. Accesses of one segment through one register share a pattern:
- * the first binds it to an allocation, and the others only add their offsets.
+ * the first binds it to an allocation, and the others only add their offsets. A register that is
+ * the same in every block has a pattern in each warp, which stays bound for the whole launch.
  *
  * Nothing here faults. Whatever is unusual is left to the general way of run/access.h.
  */
@@ -18,7 +19,7 @@
 
 INLINE struct pattern *pattern_of(struct warp *warp, const struct instruction *ins)
 {
-	return &warp->block->patterns[ins->pattern];
+	return &warp->patterns[ins->addressing == ADDRESS_FIXED][ins->pattern];
 }
 
 INLINE void learn_windows(struct pattern *pattern)
@@ -74,8 +75,7 @@ INLINE bool pattern_holds(const struct pattern *pattern, const uint32_t *low, ui
 {
 	unsigned first = first_lane(lanes);
 	vec differences = { 0 };
-	if (lanes != pattern->lanes)
-		return false;
+
 	EVERY_VECTOR (i) {
 		vec difference = (vec_load(low + i) - low[first]) ^ vec_load(pattern->delta + i);
 		if (is_wide)
@@ -127,6 +127,7 @@ INLINE void bind(struct warp *warp, const struct instruction *ins, struct patter
 {
 	unsigned first = first_lane(pattern->lanes);
 	pattern->most = -1;
+	pattern->logging = 0;
 	if (!is_wide) {
 		bind_shared(warp->block, ins, pattern, low[first] + (uint32_t)ins->offset[0], size);
 		return;
@@ -138,7 +139,7 @@ INLINE void bind(struct warp *warp, const struct instruction *ins, struct patter
 		return;
 	uint64_t address = joined(low[first], low[LANES + first]) + (uint64_t)ins->offset[0];
 	const struct allocation *allocation = memory_nearest(address);
-	if (LIKELY(allocation)) {
+	if (LIKELY(allocation && allocation->kind != ALLOCATION_HEAP)) { /* that may be freed */
 		if (UNLIKELY(pattern->region))
 			memset(pattern->cost, 0, sizeof(pattern->cost));
 		prefetch_next(pattern, allocation, address);
@@ -174,13 +175,21 @@ INLINE bool pattern_fits(const struct pattern *pattern, int64_t offset, uint32_t
 	       offset <= pattern->most;
 }
 
-OUT_OF_LINE void learn_cost(struct pattern *pattern, unsigned phase, uint32_t size)
+INLINE unsigned work_out_cost(const struct pattern *pattern, unsigned phase, uint32_t size)
 {
+	uint32_t run = pattern->lanes >> first_lane(pattern->lanes);
+	if (pattern->lowest == pattern->highest || (pattern->is_linear && !(run & (run + 1))))
+		return pattern->region ? 0 : (phase + (unsigned)pattern->highest) / 32 + 1;
 	uint64_t addresses[LANES];
 	for (unsigned i = 0; i < LANES; i++)
 		addresses[i] = (UINT64_C(1) << 32) + phase + (uint64_t)pattern->delta[i];
-	unsigned cost = pattern->region ? count_bank_conflicts(addresses, pattern->lanes, size)
-					: count_sectors(addresses, pattern->lanes);
+	return pattern->region ? count_bank_conflicts(addresses, pattern->lanes, size)
+			       : count_sectors(addresses, pattern->lanes);
+}
+
+OUT_OF_LINE void learn_cost(struct pattern *pattern, unsigned phase, uint32_t size)
+{
+	unsigned cost = work_out_cost(pattern, phase, size);
 	for (unsigned i = phase % (pattern->region ? 4 : 32); i < 32; i += pattern->region ? 4 : 32)
 		pattern->cost[i] = (uint8_t)(cost + 1);
 }

@@ -76,9 +76,10 @@ INLINE void run_segment(struct warp *warp, struct block *block, const struct seg
 	block->steps += segment->weight;
 	if (UNLIKELY(block->steps > block->step_budget))
 		fault_out_of_steps(warp, segment);
-	for (const struct instruction *ins = segment->first, *last = segment->last; ins < last;
-	     ins++)
-		ins->step[diverged](warp, ins);
+	/* Unrolled, so that the processor has several calls to tell apart when it predicts them. */
+	_Pragma("GCC unroll 4") for (const struct instruction *ins = segment->first,
+				     *last = segment->last;
+				     ins < last; ins++) ins->step[diverged](warp, ins);
 	if (segment->leaves_mark)
 		EVERY_VECTOR (i)
 			vec_store(warp->mark + i,
