@@ -201,10 +201,8 @@ static void start_warp(struct warp *warp)
 enum block_status block_start(struct block *block, uint64_t number)
 {
 	const uint32_t *blocks = block->grid->blocks;
-	uint64_t row = number < blocks[0] ? 0 : number / blocks[0];
-	block->id[0] = (uint32_t)(number - row * blocks[0]);
-	block->id[2] = row < blocks[1] ? 0 : (uint32_t)(row / blocks[1]);
-	block->id[1] = (uint32_t)(row - (uint64_t)block->id[2] * blocks[1]);
+	for (int axis = 0; axis < 3; number /= blocks[axis++])
+		block->id[axis] = (uint32_t)(number % blocks[axis]);
 	block->steps = 0;
 	block->has_exits = false;
 	block->live_warps = block->ready_warps = (uint32_t)low_bits(block->warp_count);

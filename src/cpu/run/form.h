@@ -6,26 +6,17 @@
 
 /* Modifiers that change what an instruction does here. Rows also accept cache hints and scopes,
  * which cannot change a result on a device whose memory is sequentially consistent. */
-#define MODIFIERS(ROW)                                                                             \
-	ROW(ftz)                                                                                   \
-	ROW(sat)                                                                                   \
-	ROW(satfinite)                                                                             \
-	ROW(relu)                                                                                  \
-	ROW(NaN)                                                                                   \
-	ROW(xorsign)                                                                               \
-	ROW(approx)                                                                                \
-	ROW(hi)                                                                                    \
-	ROW(lo)                                                                                    \
-	ROW(wide) ROW(cc) ROW(shiftamt) ROW(clamp) ROW(l) ROW(up) ROW(down) ROW(bfly) ROW(all)     \
-		ROW(any) ROW(and) ROW(or) ROW(xor) ROW(popc) ROW(add) ROW(min) ROW(max) ROW(inc)   \
-			ROW(dec) ROW(exch) ROW(cas) ROW(f4e) ROW(b4e) ROW(rc8) ROW(ecl) ROW(ecr)   \
-				ROW(rc16) ROW(finite) ROW(infinite) ROW(number) ROW(notanumber)    \
-					ROW(normal) ROW(to) ROW(trans) ROW(aligned) ROW(volatile)  \
-						ROW(relaxed) ROW(acquire) ROW(release)             \
-							ROW(acq_rel) ROW(arrive) ROW(arrive_drop)  \
-								ROW(red) ROW(parity) ROW(noinc)    \
-									ROW(a) ROW(b) ROW(x2)      \
-										ROW(x4) ROW(cg)
+/* clang-format off */
+#define MODIFIERS(ROW) \
+	ROW(ftz) ROW(sat) ROW(satfinite) ROW(relu) ROW(NaN) ROW(xorsign) ROW(approx) ROW(hi) \
+	ROW(lo) ROW(wide) ROW(cc) ROW(shiftamt) ROW(clamp) ROW(l) ROW(up) ROW(down) ROW(bfly) \
+	ROW(all) ROW(any) ROW(and) ROW(or) ROW(xor) ROW(popc) ROW(add) ROW(min) ROW(max) \
+	ROW(inc) ROW(dec) ROW(exch) ROW(cas) ROW(f4e) ROW(b4e) ROW(rc8) ROW(ecl) ROW(ecr) \
+	ROW(rc16) ROW(finite) ROW(infinite) ROW(number) ROW(notanumber) ROW(normal) ROW(to) \
+	ROW(trans) ROW(aligned) ROW(volatile) ROW(relaxed) ROW(acquire) ROW(release) \
+	ROW(acq_rel) ROW(arrive) ROW(arrive_drop) ROW(red) ROW(parity) ROW(noinc) ROW(a) ROW(b) \
+	ROW(x2) ROW(x4) ROW(cg)
+/* clang-format on */
 
 #define MODIFIER_ENUM(name) MOD_##name,
 enum modifier { MODIFIERS(MODIFIER_ENUM) MODIFIER_COUNT };

@@ -106,27 +106,19 @@ struct function {
 };
 
 /* Each row: identifier, name. The ones before CTAID_X are the same in every block. */
-#define SPECIAL_REGISTERS(ROW)                                                                     \
-	ROW(TID_X, "%tid.x")                                                                       \
-	ROW(TID_Y, "%tid.y")                                                                       \
-	ROW(TID_Z, "%tid.z")                                                                       \
-	ROW(NTID_X, "%ntid.x")                                                                     \
-	ROW(NTID_Y, "%ntid.y")                                                                     \
-	ROW(NTID_Z, "%ntid.z")                                                                     \
-	ROW(NCTAID_X, "%nctaid.x")                                                                 \
-	ROW(NCTAID_Y, "%nctaid.y")                                                                 \
-	ROW(NCTAID_Z, "%nctaid.z")                                                                 \
-	ROW(LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid") ROW(SMID, "%smid")  \
-		ROW(NSMID, "%nsmid") ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ, "%lanemask_eq")       \
-			ROW(LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le")          \
-				ROW(LANEMASK_GT, "%lanemask_gt") ROW(LANEMASK_GE, "%lanemask_ge")  \
-					ROW(DYNAMIC_SMEM, "%dynamic_smem_size") ROW(               \
-						TOTAL_SMEM, "%total_smem_size")                    \
-						ROW(WORKSPACE_HIGH, "%envreg1") ROW(WORKSPACE_LOW, \
-										    "%envreg2")    \
-							ROW(CTAID_X, "%ctaid.x")                   \
-								ROW(CTAID_Y, "%ctaid.y")           \
-									ROW(CTAID_Z, "%ctaid.z")
+/* clang-format off */
+#define SPECIAL_REGISTERS(ROW) \
+	ROW(TID_X, "%tid.x") ROW(TID_Y, "%tid.y") ROW(TID_Z, "%tid.z") ROW(NTID_X, "%ntid.x") \
+	ROW(NTID_Y, "%ntid.y") ROW(NTID_Z, "%ntid.z") ROW(NCTAID_X, "%nctaid.x") \
+	ROW(NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z") ROW(LANEID, "%laneid") \
+	ROW(WARPID, "%warpid") ROW(NWARPID, "%nwarpid") ROW(SMID, "%smid") ROW(NSMID, "%nsmid") \
+	ROW(GRIDID, "%gridid") ROW(LANEMASK_EQ, "%lanemask_eq") ROW(LANEMASK_LT, "%lanemask_lt") \
+	ROW(LANEMASK_LE, "%lanemask_le") ROW(LANEMASK_GT, "%lanemask_gt") \
+	ROW(LANEMASK_GE, "%lanemask_ge") ROW(DYNAMIC_SMEM, "%dynamic_smem_size") \
+	ROW(TOTAL_SMEM, "%total_smem_size") ROW(WORKSPACE_HIGH, "%envreg1") \
+	ROW(WORKSPACE_LOW, "%envreg2") ROW(CTAID_X, "%ctaid.x") ROW(CTAID_Y, "%ctaid.y") \
+	ROW(CTAID_Z, "%ctaid.z")
+/* clang-format on */
 
 #define SPECIAL_ENUM(id, name) SPECIAL_##id,
 enum special { SPECIAL_REGISTERS(SPECIAL_ENUM) SPECIAL_COUNT };

@@ -148,6 +148,8 @@ static uint64_t exact_dot(const struct instruction *ins, const uint64_t *a, cons
 static void multiply_exactly(struct warp *warp, const struct instruction *ins)
 {
 	uint64_t a[MOST_ELEMENTS], b[MOST_ELEMENTS / 2], c[MOST_RESULTS] = { 0 };
+	memset(a, 0, sizeof(*a) * ins->form.m * ins->form.k);
+	memset(b, 0, sizeof(*b) * ins->form.n * ins->form.k);
 	struct fragment d = fragment_in(&ins->form, D);
 	require_whole_warp(warp, ins);
 	unpack_exactly(warp, ins, A, a);
