@@ -80,16 +80,16 @@ static bool fetch(struct basis *basis, struct outcome *notes, struct error *erro
 	return publish_outputs("found=true\n", error);
 }
 
-int command_fetch(const struct options *given)
+int command_fetch(const struct options *options)
 {
-	struct options options = *given;
+	struct options completed = *options;
 	struct outcome notes = { 0 };
 	struct basis basis;
 	struct error error;
 
-	if (!options.github.repository && !getenv("GITHUB_REPOSITORY"))
-		options.github.repository = checkout_repository(&notes.arena);
-	basis_init(&basis, &options);
+	if (!options->github.repository && !getenv("GITHUB_REPOSITORY"))
+		completed.github.repository = checkout_repository(&notes.arena);
+	basis_init(&basis, &completed);
 	bool ok = fetch(&basis, &notes, &error);
 
 	if (!ok)

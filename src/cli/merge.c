@@ -27,6 +27,7 @@ static bool read_report(struct merge *merge, const char *path, bool required)
 
 	if (!file_read(path, &text, &merge->error))
 		return false;
+	text_decode(&text);
 	cJSON *report = json_parse(strbuf_span(&text), &merge->error);
 	const cJSON *share = json_get(report, SHARD_KEY);
 	bool ok = report && !required;
