@@ -4,7 +4,9 @@
 #include "compare/wiring.h"
 #include "replay/arguments.h"
 
-enum { MOST_LINES = 20, MOST_NAMED = 8, MOST_READERS = 64 };
+enum { MOST_LINES = 20, MOST_NAMED = 8 };
+/* Of one buffer, that a search passes: a long schedule must not take quadratic time. */
+enum { MOST_READERS = 64 };
 
 struct flow_side {
 	const struct schedule *schedule;
@@ -40,12 +42,29 @@ static bool writes_buffer(const struct flow *flow, enum side side, size_t index,
 	return false;
 }
 
+/* How many of the ops come before that one. */
+static size_t count_before(const struct op_list *ops, size_t index)
+{
+	size_t low = 0, high = ops->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (ops->items[middle] < index)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 static size_t last_writer(const struct flow *flow, enum side side, size_t buffer, size_t before)
 {
 	const struct op_list *uses = &flow->sides[side].uses[buffer];
+	size_t end = count_before(uses, before);
 
-	for (size_t i = uses->count; i--;)
-		if (uses->items[i] < before && writes_buffer(flow, side, uses->items[i], buffer))
+	for (size_t i = end; i-- && end - i <= MOST_READERS;)
+		if (writes_buffer(flow, side, uses->items[i], buffer))
 			return uses->items[i];
 	return UNPAIRED;
 }
@@ -116,14 +135,12 @@ static bool can_host(const struct flow *flow, enum side side, size_t host)
 static size_t host_by_result(const struct flow *flow, enum side side, size_t index, size_t buffer)
 {
 	const struct op_list *uses = &flow->sides[side].uses[buffer];
-	size_t partner = flow->pairing->buffers[side][buffer], inlined = UNPAIRED, tried = 0;
+	size_t partner = flow->pairing->buffers[side][buffer], inlined = UNPAIRED;
+	size_t first = count_before(uses, index + 1);
 
-	for (size_t i = 0; i < uses->count && tried < MOST_READERS; i++) {
+	for (size_t i = first; i < MIN_OF(uses->count, first + MOST_READERS); i++) {
 		size_t reader = uses->items[i], host = flow->sides[side].host[reader];
 
-		if (reader <= index)
-			continue;
-		tried++;
 		if (is_unchanged(flow, side, reader))
 			return stand_in_writer(flow, side, reader, buffer);
 		if (inlined == UNPAIRED && can_host(flow, !side, host) &&
@@ -133,6 +150,17 @@ static size_t host_by_result(const struct flow *flow, enum side side, size_t ind
 	if (inlined == UNPAIRED && partner != UNPAIRED)
 		return last_writer(flow, !side, partner, UNPAIRED);
 	return inlined;
+}
+
+/* Running one kernel fewer times over one buffer is no fusion, even if that kernel changed too. */
+static bool repeats_partner(const struct flow *flow, enum side side, size_t index, size_t buffer,
+			    size_t host)
+{
+	const struct op *ops = flow->sides[side].schedule->ops;
+	size_t partner = flow->pairing->ops[!side][host];
+
+	return partner != UNPAIRED && op_source_key(&ops[partner]) == op_source_key(&ops[index]) &&
+	       uses_buffer(&ops[partner], buffer);
 }
 
 static void find_hosts(struct flow *flow, enum side side)
@@ -149,7 +177,9 @@ static void find_hosts(struct flow *flow, enum side side)
 					? host_by_result(flow, side, index, op->refs[i].buffer)
 					: UNPAIRED;
 
-			own->host[index] = can_host(flow, !side, host) ? host : UNPAIRED;
+			if (can_host(flow, !side, host) &&
+			    !repeats_partner(flow, side, index, op->refs[i].buffer, host))
+				own->host[index] = host;
 		}
 		if (own->host[index] != UNPAIRED)
 			flow->sides[!side].guests[own->host[index]]++;

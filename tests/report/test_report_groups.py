@@ -4,7 +4,7 @@ import re
 import pytest
 from samples import APART, FUSED, chain, groups, kernels, texts
 
-from support.captures import CORPUS, launch, schedule, source
+from support.captures import CORPUS, kernel, launch, schedule, source
 
 NO_LAUNCH = "--launch", "none"
 
@@ -109,6 +109,13 @@ def test_a_launch_that_was_only_dropped_is_not_called_fused(diff):
     steps = [("twice", "y[i] = x[i] * 2;", "a", "in"), ("plus", "y[i] = x[i] + 1;", "out", "a")]
     assert "fusions" not in diff(chain(*steps), chain(steps[0])).one("schedule")
     assert "fusions" not in diff(chain(*steps), chain(steps[1])).one("schedule")
+
+
+def test_fewer_runs_of_a_kernel_that_changed_are_not_called_fused(diff):
+    def side(body, times):
+        return [kernel("k", body), schedule(*[launch("k", "y", "x")] * times)]
+
+    assert "fusions" not in diff(side("y[i] += 1;", 3), side("y[i] += 2;", 2)).one("schedule")
 
 
 def test_totals_add_up_the_findings_and_name_new_spills_and_lost_occupancy(diff):

@@ -80,5 +80,9 @@ function tabs(views) {
 // Columns from `firstNumber` up to `lastNumber` hold numbers.
 function figureRow(tag, cells, firstNumber = 1, lastNumber = Infinity) {
   const style = (i) => (i >= firstNumber && i <= lastNumber ? { class: "number" } : {});
-  return html("tr", {}, cells.map((cell, i) => html(tag, style(i), cell)));
+  return html(
+    "tr",
+    {},
+    cells.map((cell, i) => html(tag, style(i), cell)),
+  );
 }

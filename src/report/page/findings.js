@@ -11,33 +11,58 @@ function findingTone({ fails, accepted, kind }) {
 
 function placeOf({ name, schedule, origin }) {
   const line = origin?.line ? `:${origin.line}` : "";
-  return (schedule && schedule !== name ? ` in ${schedule}` : "") + (origin ? ` at ${origin.file}${line}` : "");
+  return (
+    (schedule && schedule !== name ? ` in ${schedule}` : "") +
+    (origin ? ` at ${origin.file}${line}` : "")
+  );
 }
 
 function measuresTable({ resources, counts, occupancy }) {
   const rows = [resources, counts].filter(Boolean).flatMap(({ base, head }) =>
-    Object.keys(base).filter((key) => key in head && (base[key] || head[key])).map((key) =>
-      [key.replaceAll("_", " "), base[key], head[key], toneOf(base[key], head[key])]));
+    Object.keys(base)
+      .filter((key) => key in head && (base[key] || head[key]))
+      .map((key) => [key.replaceAll("_", " "), base[key], head[key], toneOf(base[key], head[key])]),
+  );
   if (occupancy) {
     const [base, head] = [occupancy.base, occupancy.head].map((share) => Math.round(100 * share));
     rows.push(["occupancy, %", base, head, toneOf(head, base)]);
   }
-  return html("table", { class: "figures" },
-    figureRow("th", [counts?.sampled && "counts are from a sample of blocks", "Base", "Head", "Change"]),
-    rows.map(([name, base, head, tone]) => figureRow("td", [name, count(base), count(head),
-      base !== head && html("span", { class: tone }, base ? percent(changeOf(base, head)) : "new")])));
+  return html(
+    "table",
+    { class: "figures" },
+    figureRow("th", [
+      counts?.sampled && "counts are from a sample of blocks",
+      "Base",
+      "Head",
+      "Change",
+    ]),
+    rows.map(([name, base, head, tone]) =>
+      figureRow("td", [
+        name,
+        count(base),
+        count(head),
+        base !== head &&
+          html("span", { class: tone }, base ? percent(changeOf(base, head)) : "new"),
+      ]),
+    ),
+  );
 }
 
 // The other findings of its schedule, which may be why it went wrong or slowed down.
 function relatedFindings(report, finding) {
-  if (!finding.schedule || !["output", "slower", "faster", "broken"].includes(finding.kind)) return [];
-  const isRelated = (other) => other.schedule === finding.schedule && ["code", "schedule"].includes(other.kind);
+  if (!finding.schedule || !["output", "slower", "faster", "broken"].includes(finding.kind))
+    return [];
+  const isRelated = (other) =>
+    other.schedule === finding.schedule && ["code", "schedule"].includes(other.kind);
   return report.findings.filter(isRelated).slice(0, MOST_RELATED);
 }
 
 const hasInside = (report, finding) =>
-  finding.detail || finding.resources || finding.counts ||
-  document.getElementById(`exhibit-${finding.index}`) || relatedFindings(report, finding).length;
+  finding.detail ||
+  finding.resources ||
+  finding.counts ||
+  document.getElementById(`exhibit-${finding.index}`) ||
+  relatedFindings(report, finding).length;
 
 function findingInside(report, finding) {
   const exhibit = readData(`exhibit-${finding.index}`) ?? {};
@@ -47,19 +72,30 @@ function findingInside(report, finding) {
     if (exhibit[key]) views.push([label, () => sideBySide(exhibit[key])]);
   if (exhibit.no_sass) views.push(["SASS", () => faint(`Not shown: ${exhibit.no_sass}.`)]);
   if (finding.detail && !exhibit.source) views.push(["Differences", detail]);
-  if (finding.resources || finding.counts) views.push(["Resources and counts", () => measuresTable(finding)]);
-  const related = relatedFindings(report, finding).map((other, i) => findingRow(report, other, { open: i === 0 }));
+  if (finding.resources || finding.counts)
+    views.push(["Resources and counts", () => measuresTable(finding)]);
+  const related = relatedFindings(report, finding).map((other, i) =>
+    findingRow(report, other, { open: i === 0 }),
+  );
   const complaint = exhibit.source && finding.detail && !/^([-+]|in )/.test(finding.detail);
   return [
     complaint && detail(),
     views.length > 0 && tabs(views),
-    related.length > 0 && [html("p", { class: "faint" }, "What changed in this schedule:"), related],
+    related.length > 0 && [
+      html("p", { class: "faint" }, "What changed in this schedule:"),
+      related,
+    ],
   ];
 }
 
 function findingRow(report, finding, { open = false, terse = false }) {
-  const summary = [html("b", {}, finding.name), faint(placeOf(finding)), `: ${withArrows(finding.message)}`];
-  if (!hasInside(report, finding)) return html("div", { class: "plain", tabindex: -1 }, !terse && summary);
+  const summary = [
+    html("b", {}, finding.name),
+    faint(placeOf(finding)),
+    `: ${withArrows(finding.message)}`,
+  ];
+  if (!hasInside(report, finding))
+    return html("div", { class: "plain", tabindex: -1 }, !terse && summary);
   const fusions = finding.fusions && html("pre", {}, finding.fusions);
   return folded([terse ? "Details" : summary, fusions], () => findingInside(report, finding), open);
 }
@@ -68,14 +104,32 @@ function groupCard(report, { group, members }) {
   const example = report.findings[group.example];
   const alone = group.findings.length === 1;
   const effect = example.fails ? "fails" : example.accepted ? "accepted" : "reported";
-  const heading = html("h3", {},
+  const heading = html(
+    "h3",
+    {},
     html("span", { class: `kind ${findingTone(example)}` }, `${group.kind} · ${effect}`),
-    group.title, alone && faint(placeOf(example)),
-    members.length < group.findings.length && faint(` (${count(members.length)} shown)`));
+    group.title,
+    alone && faint(placeOf(example)),
+    members.length < group.findings.length && faint(` (${count(members.length)} shown)`),
+  );
   const list = html("div", { class: "members" });
-  const render = (finding, i) => findingRow(report, finding, { open: i === 0 && Boolean(finding.fusions), terse: alone });
-  const more = paged(list, members, render, group.kind === "source" ? FIRST_SOURCE_MEMBERS : FIRST_MEMBERS, 100);
-  return html("section", { class: "card group" }, heading, html("p", {}, withArrows(group.cause)),
+  const render = (finding, i) =>
+    findingRow(report, finding, { open: i === 0 && Boolean(finding.fusions), terse: alone });
+  const more = paged(
+    list,
+    members,
+    render,
+    group.kind === "source" ? FIRST_SOURCE_MEMBERS : FIRST_MEMBERS,
+    100,
+  );
+  return html(
+    "section",
+    { class: "card group" },
+    heading,
+    html("p", {}, withArrows(group.cause)),
     editsTable(group.edits.map((i) => example.edits[i])),
-    group.kind === "broken" && example.detail && html("pre", {}, example.detail), list, more);
+    group.kind === "broken" && example.detail && html("pre", {}, example.detail),
+    list,
+    more,
+  );
 }

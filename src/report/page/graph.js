@@ -37,17 +37,19 @@ function drawArcs(rows, side) {
   const x = boxLeft(side) + (side ? GRAPH.box : 0);
   const outward = side ? 1 : -1;
   return rows.flatMap((to) =>
-    [...new Set(to.node?.after)].filter((index) => byIndex.has(index)).map((index) => {
-      const from = byIndex.get(index);
-      const bend = x + outward * Math.min(14 + 6 * Math.sqrt(to.y - from.y), 1.3 * GRAPH.arcs);
-      const [start, end] = [from.y + 5, to.y - 5];
-      const tip = `M${x + outward * 6},${end - 4} L${x},${end} L${x + outward * 7},${end + 2}`;
-      const d = `M${x},${start} C${bend},${start} ${bend},${end} ${x},${end} ${tip}`;
-      const involved = isReshaped(from.node) || isReshaped(to.node);
-      const arc = svg("path", { class: involved ? "flow involved" : "flow", d });
-      for (const row of [from, to]) (row.arcs ??= []).push(arc);
-      return arc;
-    }),
+    [...new Set(to.node?.after)]
+      .filter((index) => byIndex.has(index))
+      .map((index) => {
+        const from = byIndex.get(index);
+        const bend = x + outward * Math.min(14 + 6 * Math.sqrt(to.y - from.y), 1.3 * GRAPH.arcs);
+        const [start, end] = [from.y + 5, to.y - 5];
+        const tip = `M${x + outward * 6},${end - 4} L${x},${end} L${x + outward * 7},${end + 2}`;
+        const d = `M${x},${start} C${bend},${start} ${bend},${end} ${x},${end} ${tip}`;
+        const involved = isReshaped(from.node) || isReshaped(to.node);
+        const arc = svg("path", { class: involved ? "flow involved" : "flow", d });
+        for (const row of [from, to]) (row.arcs ??= []).push(arc);
+        return arc;
+      }),
   );
 }
 
@@ -72,12 +74,16 @@ function drawNode(row, side) {
 function drawLinks([base, head]) {
   const [left, right] = [boxLeft(0) + GRAPH.box, boxLeft(1)];
   const middle = (left + right) / 2;
-  return base.filter((from) => from.node?.set).map((from) =>
-    head.filter((to) => to.node?.set === from.node.set).map((to) => {
-      const d = `M${left},${from.y} C${middle},${from.y} ${middle},${to.y} ${right},${to.y}`;
-      return svg("path", { class: from.node.state, d });
-    }),
-  );
+  return base
+    .filter((from) => from.node?.set)
+    .map((from) =>
+      head
+        .filter((to) => to.node?.set === from.node.set)
+        .map((to) => {
+          const d = `M${left},${from.y} C${middle},${from.y} ${middle},${to.y} ${right},${to.y}`;
+          return svg("path", { class: from.node.state, d });
+        }),
+    );
 }
 
 function drawGraphs(graphs, isShown) {
@@ -89,7 +95,12 @@ function drawGraphs(graphs, isShown) {
   });
   const picture = svg(
     "svg",
-    { class: "graph", viewBox: `0 0 ${GRAPH.width} ${height}`, role: "img", "aria-label": "Launches on base and head" },
+    {
+      class: "graph",
+      viewBox: `0 0 ${GRAPH.width} ${height}`,
+      role: "img",
+      "aria-label": "Launches on base and head",
+    },
     titles,
     drawLinks(sides),
     sides.map((rows, side) => [drawArcs(rows, side), rows.map((row) => drawNode(row, side))]),

@@ -78,7 +78,11 @@ function sideBySideRow(lines, row) {
   const shown = differs && !row.includes(-1) ? markWords(...texts) : texts;
   const style = (side) => (row[side] < 0 ? "absent" : !differs ? "" : side ? "come" : "gone");
   const renumbered = differs && !row.includes(-1) && stemOf(texts[0]) === stemOf(texts[1]);
-  return html("tr", { class: renumbered ? "renumbered" : "" }, row.map((index, side) => lineCells(index + 1, shown[side], style(side))));
+  return html(
+    "tr",
+    { class: renumbered ? "renumbered" : "" },
+    row.map((index, side) => lineCells(index + 1, shown[side], style(side))),
+  );
 }
 
 function foldRow(rows, render, what) {
@@ -94,7 +98,10 @@ function foldRow(rows, render, what) {
 }
 
 function codeTable(sides, ...rows) {
-  const columns = Array.from({ length: sides }, () => [html("col", { class: "gutter" }), html("col")]);
+  const columns = Array.from({ length: sides }, () => [
+    html("col", { class: "gutter" }),
+    html("col"),
+  ]);
   return html("table", { class: "code" }, html("colgroup", {}, columns), rows);
 }
 
@@ -121,13 +128,19 @@ function sideBySide({ base = "", head = "" }) {
 
 // A group's edits, one line above the other.
 function editsTable(edits) {
-  const bodies = edits.filter(({ base, head }) => base?.text || head?.text).map(({ base, head, header }) => {
-    const cut = [base, head].some(({ text }) => text?.endsWith("..."));
-    const shown = base.text && head.text ? markWords(base.text, head.text, cut) : [base.text, head.text];
-    return html("tbody", { class: "edit" },
-      header && html("tr", {}, html("th", { colspan: 2 }, header)),
-      base.text && html("tr", {}, lineCells(base.line, shown[0], "gone")),
-      head.text && html("tr", {}, lineCells(head.line, shown[1], "come")));
-  });
+  const bodies = edits
+    .filter(({ base, head }) => base?.text || head?.text)
+    .map(({ base, head, header }) => {
+      const cut = [base, head].some(({ text }) => text?.endsWith("..."));
+      const shown =
+        base.text && head.text ? markWords(base.text, head.text, cut) : [base.text, head.text];
+      return html(
+        "tbody",
+        { class: "edit" },
+        header && html("tr", {}, html("th", { colspan: 2 }, header)),
+        base.text && html("tr", {}, lineCells(base.line, shown[0], "gone")),
+        head.text && html("tr", {}, lineCells(head.line, shown[1], "come")),
+      );
+    });
   return bodies.length > 0 && codeTable(1, bodies);
 }

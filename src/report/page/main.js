@@ -18,19 +18,25 @@ function themeButton() {
 }
 
 function baselineFact(description, url) {
-  const link = /^https?:\/\//.test(url ?? "") && html("a", { href: url, rel: "noreferrer" }, "open the run");
+  const link =
+    /^https?:\/\//.test(url ?? "") && html("a", { href: url, rel: "noreferrer" }, "open the run");
   return description && [description, link && [" (", link, ")"]];
 }
 
 function setbackFact(indexes) {
-  const names = indexes.slice(0, 10).map((i) => report.findings[i].name).join(", ");
+  const names = indexes
+    .slice(0, 10)
+    .map((i) => report.findings[i].name)
+    .join(", ");
   const rest = indexes.length > 10 && ` and ${count(indexes.length - 10)} more`;
   return names && html("span", { class: "warning" }, names, rest);
 }
 
 function header() {
-  const onlyBenchmarks = report.benchmarks.results.length && !report.schedules.compared && !report.compiler;
-  const device = !onlyBenchmarks && { gpu: report.device_name ?? "a GPU", cpu: "the CPU device" }[report.device];
+  const onlyBenchmarks =
+    report.benchmarks.results.length && !report.schedules.compared && !report.compiler;
+  const device =
+    !onlyBenchmarks && { gpu: report.device_name ?? "a GPU", cpu: "the CPU device" }[report.device];
   const leftOut = readData("left-out");
   const facts = [
     ["Why", report.why],
@@ -40,59 +46,113 @@ function header() {
     ["Device", device && [device, report.compiler && `; compiled by ${report.compiler}`]],
     ["Judged", report.coverage],
     ...Object.entries(SETBACKS).map(([key, label]) => [label, setbackFact(report.totals[key])]),
-    ["Left out", leftOut && `The listings of ${counted(leftOut, "finding")}, to keep this page small.`],
+    [
+      "Left out",
+      leftOut && `The listings of ${counted(leftOut, "finding")}, to keep this page small.`,
+    ],
   ];
-  return html("header", { class: `card ${VERDICT_TONES[report.verdict] ?? "good"}` },
+  return html(
+    "header",
+    { class: `card ${VERDICT_TONES[report.verdict] ?? "good"}` },
     html("div", { class: "bar" }, html("h1", {}, `kreplay ${report.headline}`), themeButton()),
-    html("dl", {}, facts.filter(([, fact]) => fact).map(([label, fact]) => [html("dt", {}, label), html("dd", {}, fact)])));
+    html(
+      "dl",
+      {},
+      facts
+        .filter(([, fact]) => fact)
+        .map(([label, fact]) => [html("dt", {}, label), html("dd", {}, fact)]),
+    ),
+  );
 }
 
 function totalsCard({ findings, measures }, noun) {
   const moved = measures.filter((row) => row.helped || row.hurt);
   const still = measures.filter((row) => !moved.includes(row)).map((row) => row.name);
-  const tile = ({ name, base, head, helped, hurt }) => html("div", {},
-    html("b", { class: toneOf(base, head) }, base ? percent(changeOf(base, head)) : "new"), ` ${name}`,
-    html("div", { class: "faint" }, `${count(base)} → ${count(head)}; ${count(helped)} helped, ${count(hurt)} hurt`));
-  return findings > 0 && html("section", { class: "card" },
-    html("p", { class: "faint" }, `Over ${counted(findings, `changed ${noun}`)}`, still.length > 0 && ` (the same: ${still.join(", ")})`),
-    html("div", { class: "tiles" }, moved.map(tile)));
+  const tile = ({ name, base, head, helped, hurt }) =>
+    html(
+      "div",
+      {},
+      html("b", { class: toneOf(base, head) }, base ? percent(changeOf(base, head)) : "new"),
+      ` ${name}`,
+      html(
+        "div",
+        { class: "faint" },
+        `${count(base)} → ${count(head)}; ${count(helped)} helped, ${count(hurt)} hurt`,
+      ),
+    );
+  return (
+    findings > 0 &&
+    html(
+      "section",
+      { class: "card" },
+      html(
+        "p",
+        { class: "faint" },
+        `Over ${counted(findings, `changed ${noun}`)}`,
+        still.length > 0 && ` (the same: ${still.join(", ")})`,
+      ),
+      html("div", { class: "tiles" }, moved.map(tile)),
+    )
+  );
 }
 
 const matches = (text) => filter.words.every((word) => text.includes(word));
 
 function searchText(finding) {
-  const edits = (finding.edits ?? []).flatMap((edit) => [edit.summary, edit.base?.text, edit.head?.text]);
-  const parts = [finding.kind, finding.name, placeOf(finding), finding.message, finding.fusions, ...edits];
+  const edits = (finding.edits ?? []).flatMap((edit) => [
+    edit.summary,
+    edit.base?.text,
+    edit.head?.text,
+  ]);
+  const parts = [
+    finding.kind,
+    finding.name,
+    placeOf(finding),
+    finding.message,
+    finding.fusions,
+    ...edits,
+  ];
   return parts.join("\n").toLowerCase();
 }
 
 function isWanted(finding) {
-  if ((filter.kind && finding.kind !== filter.kind) || (filter.failing && !finding.fails)) return false;
+  if ((filter.kind && finding.kind !== filter.kind) || (filter.failing && !finding.fails))
+    return false;
   return !filter.words.length || matches((finding.searchText ??= searchText(finding)));
 }
 
 function showResults() {
   const groups = report.groups
-    .map((group) => ({ group, members: group.findings.map((i) => report.findings[i]).filter(isWanted) }))
+    .map((group) => ({
+      group,
+      members: group.findings.map((i) => report.findings[i]).filter(isWanted),
+    }))
     .filter(({ members }) => members.length);
   const found = groups.reduce((sum, { members }) => sum + members.length, 0);
   const cards = html("div");
   const more = paged(cards, groups, (group) => groupCard(report, group), 25, 50);
   const all = found < report.findings.length ? ` of ${count(report.findings.length)}` : "";
-  document.getElementById("found").textContent = `${counted(found, "finding")}${all}, ${counted(groups.length, "cause")}`;
-  document.querySelector("main").replaceChildren(html("div", {}, cards, more, measurements(report, matches)));
+  document.getElementById("found").textContent =
+    `${counted(found, "finding")}${all}, ${counted(groups.length, "cause")}`;
+  document
+    .querySelector("main")
+    .replaceChildren(html("div", {}, cards, more, measurements(report, matches)));
 }
 
 function filterBar() {
   const kinds = new Map();
   for (const { kind } of report.findings) kinds.set(kind, (kinds.get(kind) ?? 0) + 1);
   const toggles = [...kinds].map(([kind, number]) => [`${kind} ${count(number)}`, "kind", kind]);
-  if (new Set(report.findings.map((finding) => finding.fails)).size > 1) toggles.push(["failing only", "failing", true]);
+  if (new Set(report.findings.map((finding) => finding.fails)).size > 1)
+    toggles.push(["failing only", "failing", true]);
   const buttons = toggles.map(([label, key, value]) =>
-    html("button", { "aria-pressed": false, click: () => toggle(key, value) }, label));
+    html("button", { "aria-pressed": false, click: () => toggle(key, value) }, label),
+  );
   function toggle(key, value) {
     filter[key] = filter[key] === value ? null : value;
-    toggles.forEach(([, own, wanted], i) => buttons[i].setAttribute("aria-pressed", filter[own] === wanted));
+    toggles.forEach(([, own, wanted], i) =>
+      buttons[i].setAttribute("aria-pressed", filter[own] === wanted),
+    );
     showResults();
   }
   function search(event) {
@@ -100,15 +160,29 @@ function filterBar() {
     showResults();
   }
   const placeholder = "Search names, files and edits (press /; j and k step through findings)";
-  return html("nav", { class: "bar" },
-    html("input", { id: "search", type: "search", placeholder, "aria-label": "Search", input: search }),
-    buttons, html("span", { id: "found", class: "faint", role: "status" }));
+  return html(
+    "nav",
+    { class: "bar" },
+    html("input", {
+      id: "search",
+      type: "search",
+      placeholder,
+      "aria-label": "Search",
+      input: search,
+    }),
+    buttons,
+    html("span", { id: "found", class: "faint", role: "status" }),
+  );
 }
 
 function stepFocus(forward) {
-  const stops = [...document.querySelectorAll("main :is(summary, .plain:not(:empty), button.more)")].filter((stop) => stop.checkVisibility?.() ?? true);
+  const stops = [
+    ...document.querySelectorAll("main :is(summary, .plain:not(:empty), button.more)"),
+  ].filter((stop) => stop.checkVisibility?.() ?? true);
   const beyond = forward ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  const next = stops.filter((stop) => document.activeElement.compareDocumentPosition(stop) & beyond);
+  const next = stops.filter(
+    (stop) => document.activeElement.compareDocumentPosition(stop) & beyond,
+  );
   next.at(forward ? 0 : -1)?.focus();
 }
 
