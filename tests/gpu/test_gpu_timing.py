@@ -3,6 +3,7 @@
 import pytest
 
 from support.captures import buffer, kernel, launch, run, schedule, single, write
+from support.schema import check_schema
 from support.tuning import spin
 
 
@@ -109,6 +110,7 @@ def test_replay_profiles_one_capture(gpu, tmp_path):
         run(tmp_path, "replay", capture),
     )
     assert (on_gpu.status, on_gpu.kinds, on_cpu.status) == (0, [], 0)
+    check_schema(on_gpu.report)
     for timed, counted in zip(on_gpu.report["profile"], on_cpu.report["profile"], strict=True):
         expected = 2e-6 * timed["launches"] + 1e-8 * counted["warp_instructions"]
         assert timed["seconds"] == pytest.approx(expected, rel=1e-4) and "seconds" not in counted

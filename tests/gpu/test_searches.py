@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support.captures import KREPLAY, buffer, kernel, launch, run, schedule, single, write
+from support.schema import check_schema
 from support.tuning import ENDLESS, NEVER_COMPILES, THREE_BAD, search, spin
 
 BAD_NAMES = {"c01": "timeout", "c05": "timeout", "c08": "wrong"}
@@ -57,6 +58,7 @@ def test_only_an_edit_to_a_winner_fails(diff):
 def test_best_is_compared_with_best(gpu, diff):
     result = gpu.diff(few(), few(c03="nope"))
     assert (result.report["searches"][0]["winner"], result.one("slower")["name"]) == ("c02", "c02")
+    check_schema(result.report)
     on_cpu = diff(few(), few(c03="nope"))
     assert on_cpu.status == 0 and "takes the place of c03" in on_cpu.stdout
     assert diff(few(), few(c03="nope"), "--count-threshold", "10").status == 1

@@ -1,26 +1,9 @@
-"""Captures for the reports' tests, and the check of a report against its schema."""
+"""Captures for the reports' tests."""
 
 import json
 
-from jsonschema import Draft202012Validator
-
-from support.captures import ROOT, buffer, kernel, launch, output, schedule
-
-SCHEMA = json.loads((ROOT / "docs" / "report.schema.json").read_text())
-
-
-def closed(schema):
-    """The published schema allows new fields; this one shows those that it does not describe."""
-    if not isinstance(schema, dict):
-        return schema
-    copy = {key: closed(value) for key, value in schema.items()}
-    return copy | ({"additionalProperties": False} if "properties" in schema else {})
-
-
-def check_schema(report):
-    Draft202012Validator(closed(SCHEMA)).validate(report)
-    grouped = sorted(index for group in report["groups"] for index in group["findings"])
-    assert grouped == list(range(len(report["findings"])))
+from support.captures import buffer, kernel, launch, output, schedule
+from support.schema import check_schema
 
 
 def groups(result):

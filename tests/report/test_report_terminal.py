@@ -4,10 +4,11 @@ import re
 import subprocess
 
 import pytest
-from samples import APART, FUSED, benchmarks, check_schema, kernels, texts
+from samples import APART, FUSED, benchmarks, kernels, texts
 
 from support import captures
 from support.captures import KREPLAY, ROOT
+from support.schema import check_schema
 
 DEMO = [ROOT / "examples" / "demo" / f"{side}.jsonl" for side in ("before", "after")]
 COLOURS = re.compile(r"\x1b\[[\d;]*m")
