@@ -90,7 +90,7 @@ def test_the_same_commit_passes(cuda, tmp_path):
 def test_each_change_to_tinygrad_gives_its_kind(cuda, tmp_path, edit, kinds):
     result = cuda.replay(tmp_path, edit, PROCESS_REPLAY_MAX_DIFF_PCT="100")
     assert (result.status, set(result.kinds)) == (1, kinds), result
-    assert "test_ops.py:" in result.stdout
+    assert all(f["origin"]["file"].endswith("test_ops.py") for f in result.report["findings"])
 
 
 def test_a_change_without_the_flag_is_only_reported(cuda, tmp_path):
