@@ -57,13 +57,12 @@ static bool find_own(struct api *api, uint64_t pull, const char *marker, uint64_
 static void add_footer(struct strbuf *text, struct api *api, const struct event *event)
 {
 	const char *url = api_run_url(api, api_own_run());
-	struct span name = span_of(event->settings->artifact_name);
+	const char *name = event->settings->artifact_name;
+	size_t shown = text_cut((struct span){ name, strlen(name) }, NAME_LIMIT);
 
 	strbuf_puts(text, "\n\n`");
-	for (size_t i = 0; i < text_cut(name, NAME_LIMIT); i++)
-		strbuf_putc(text, name.data[i] == '`' || (unsigned char)name.data[i] < ' '
-					  ? ' '
-					  : name.data[i]);
+	for (size_t i = 0; i < shown; i++)
+		strbuf_putc(text, name[i] == '`' || (unsigned char)name[i] < ' ' ? ' ' : name[i]);
 	strbuf_printf(text, "` on commit %s.", event->head_sha);
 	if (url)
 		strbuf_printf(text, " [The full report](%s).", url);

@@ -68,7 +68,7 @@ static const char *usual_base(struct event *event)
 {
 	const char *list = event->settings->baseline_branches;
 
-	if (event_keeps_baselines(event, event->default_branch))
+	if (!list || event_keeps_baselines(event, event->default_branch))
 		return event->default_branch;
 	for (const char *entry; (entry = list_take_entry(&event->arena, &list));)
 		if (!strpbrk(entry, "*?["))
