@@ -100,6 +100,8 @@ struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struc
 				      const struct kernel *head, const struct schedule *schedule);
 /* After the schedules: pairs the kernels that none of them launches. */
 void kernels_pair_unscheduled(struct comparison *comparison);
+
+/* kernel_verdicts.c */
 void kernels_want(struct comparison *comparison);
 void kernels_judge(struct comparison *comparison);
 
