@@ -1,6 +1,7 @@
 # make          build/kreplay, one static file
 # make demo     a small before and after, compiled and launched
 # make test     unit and end-to-end tests; test-full adds the slow ones
+# make bench    speed and memory, beside baselines
 # make lint     formatters and linters; make format applies the formatters
 # make install  the binary and its docs, under PREFIX; make dist packs a release
 #
@@ -23,6 +24,7 @@ files = $(if $(wildcard $(1)),$(sort $(shell find $(wildcard $(1)) -type f -name
 
 include mk/build.mk
 include mk/test.mk
+include mk/bench.mk
 include mk/lint.mk
 include mk/dist.mk
 

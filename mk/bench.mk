@@ -1,0 +1,6 @@
+# Speed and scale beside their baselines. BENCH_ARGS names rows; BENCH_ARGS=--help lists them.
+
+.PHONY: bench
+
+bench: $(KREPLAY_BIN) $(VENV_READY)
+	@$(WITH_KREPLAY) PYTHONPATH=bench $(VENV)/bin/python -m speed.run $(BENCH_ARGS)
