@@ -70,8 +70,8 @@ def _compile(source, options, what):
         _nvrtc().nvrtcDestroyProgram(ctypes.byref(program))
 
 
-def compile_cubin(source, arch=80):
-    return _compile(source, [f"-arch=sm_{arch}"], "CUBIN")
+def compile_cubin(source, arch=80, options=()):
+    return _compile(source, [f"-arch=sm_{arch}", *options], "CUBIN")
 
 
 def compile_ptx(source, *options, arch=80):
