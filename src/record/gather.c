@@ -11,7 +11,7 @@ struct gatherer {
 	struct track *track;
 	unsigned arch;
 	VEC(struct program *) outside_searches;
-	bool launches;
+	bool launches, has_steps;
 };
 
 static struct span take_id(struct gatherer *gatherer)
@@ -247,6 +247,7 @@ static void read_step(struct gatherer *gatherer)
 	track->concurrent |= !gatherer->reader.event.on_main_thread ||
 			     (track->process && track->process != gatherer->process);
 	track->process = gatherer->process;
+	gatherer->has_steps = true;
 	VEC_PUSH(track->steps, step);
 }
 
@@ -288,7 +289,8 @@ bool gather_journal(struct recording *recording, const char *path, struct error 
 		if (events[reader->event.kind].read &&
 		    (gatherer.track || !events[reader->event.kind].needs_track))
 			events[reader->event.kind].read(&gatherer);
-	if (gatherer.track && !reader->ended)
+	/* A pool of compilers is commonly ended by a signal, and no launch is lost with it. */
+	if (gatherer.track && gatherer.has_steps && !reader->ended)
 		gatherer.track->incomplete = true;
 	VEC_EACH (program, gatherer.outside_searches) {
 		(*program)->stands_alone |= gatherer.launches;
