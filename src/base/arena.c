@@ -29,6 +29,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
 		die("out of memory");
+#ifdef SANITIZED
+	return add_block(arena, bytes); /* so that the sanitizer sees each object's end */
+#endif
 	bytes = (MAX_OF(bytes, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 	if (bytes > arena->left) {
 		if (bytes > LARGEST_BLOCK / 8)
