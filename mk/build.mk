@@ -2,12 +2,13 @@
 
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
+STATIC ?= -static
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef $(WERROR)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc
 
 # Ubuntu's compiler fortifies by default and Debian's does not; both should warn alike.
 LANGUAGE += -U_FORTIFY_SOURCE
-FORTIFY = $(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-D_FORTIFY_SOURCE=2)
+FORTIFY ?= $(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-D_FORTIFY_SOURCE=2)
 
 # Parts run beside NVIDIA's libraries, so they are dynamic and see none of $(DEPS).
 PART_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -MMD -MP
@@ -52,8 +53,9 @@ $(MAIN_OBJECTS): $(BUILD)/obj/%.o: %.c $(DEPS_READY)
 	@mkdir -p $(@D)
 	$(CC) $(MAIN_CFLAGS) -c -o $@ $<
 
-$(BUILD)/obj/src/base/parts.o: $(PARTS)
-$(BUILD)/obj/src/base/parts.o: private MAIN_CFLAGS += -Wa,-I$(BUILD)/parts
+EMBEDDED ?= $(BUILD)/parts
+$(BUILD)/obj/src/base/parts.o: $(PARTS:$(BUILD)/parts/%=$(EMBEDDED)/%)
+$(BUILD)/obj/src/base/parts.o: private MAIN_CFLAGS += -Wa,-I$(EMBEDDED)
 
 # Depending on the folders rebuilds the archive when a source file goes away.
 $(LIBRARY): $(filter-out $(ENTRY_OBJECT),$(MAIN_OBJECTS)) $(sort $(dir $(MAIN_SOURCES)))
@@ -61,6 +63,6 @@ $(LIBRARY): $(filter-out $(ENTRY_OBJECT),$(MAIN_OBJECTS)) $(sort $(dir $(MAIN_SO
 	$(AR) qcs $@ $(filter %.o,$^)
 
 $(KREPLAY_BIN): $(ENTRY_OBJECT) $(LIBRARY)
-	$(CC) -static $(LDFLAGS) -o $@ $< $(MAIN_LIBS)
+	$(CC) $(STATIC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(MAIN_LIBS)
 
 -include $(MAIN_OBJECTS:.o=.d)

@@ -44,7 +44,7 @@ WITH_KREPLAY = export KREPLAY="$(abspath $(KREPLAY_BIN))" && \
 	if [ -n "$$nvrtc" ]; then export KREPLAY_NVRTC="$$nvrtc"; fi &&
 
 test: $(KREPLAY_BIN) $(UNITS) $(VENV_READY)
-	@$(WITH_KREPLAY) $(VENV)/bin/python scripts/run_tests.py $(UNITS) -- \
+	@$(WITH_KREPLAY) $(TEST_ENV) $(VENV)/bin/python scripts/run_tests.py $(UNITS) -- \
 		-m "not full" $(PYTEST_ARGS)
 
 test-full: $(KREPLAY_BIN) $(UNITS) $(FULL_VENV_READY)

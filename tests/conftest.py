@@ -1,8 +1,11 @@
 import itertools
+import os
 
 import pytest
 
 from support import captures
+
+pytest_plugins = ["instrumented.plugin"] if "KREPLAY_TEST_VARIANT" in os.environ else []
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 #define KREPLAY_BASE_SPAN_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 struct span {
@@ -13,6 +14,31 @@ struct span {
 static inline struct span span_of(const char *text)
 {
 	return (struct span){ text, text ? strlen(text) : 0 };
+}
+
+/* `offset` is at most the size. */
+static inline struct span span_from(struct span text, size_t offset)
+{
+	return offset ? (struct span){ text.data + offset, text.size - offset } : text;
+}
+
+/* Absent unless all of it lies inside `whole`. */
+static inline struct span span_slice(struct span whole, uint64_t offset, uint64_t size)
+{
+	if (!whole.data || offset > whole.size || size > whole.size - offset)
+		return (struct span){ 0 };
+	return (struct span){ whole.data + offset, size };
+}
+
+/* A number of up to 8 bytes, in the machine's order; 0 unless all of it lies inside `whole`. */
+static inline uint64_t span_number_at(struct span whole, uint64_t offset, size_t size)
+{
+	struct span bytes = span_slice(whole, offset, size);
+	uint64_t number = 0;
+
+	if (bytes.data)
+		memcpy(&number, bytes.data, size);
+	return number;
 }
 
 static inline bool span_equal(struct span a, struct span b)

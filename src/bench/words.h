@@ -8,11 +8,6 @@
 /* Without the white space, no-break spaces included, at either end. */
 struct span span_trim(struct span text);
 
-static inline struct span span_from(struct span text, size_t offset)
-{
-	return (struct span){ text.data + offset, text.size - offset };
-}
-
 /* A list is words with one blank between them. Letter case is ignored. */
 bool words_hold(const char *list, struct span word);
 /* Whether any run of letters in `text` is on the list. */

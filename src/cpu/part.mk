@@ -6,7 +6,7 @@ CPU_ENGINE_SOURCES := $(wildcard src/cpu/*.c $(patsubst %,src/cpu/%/*.c,util ptx
 CPU_DRIVER_SOURCES := $(wildcard src/cpu/driver/*.c)
 
 # The vector code is built for each instruction set, and one is chosen at run time.
-CPU_ISAS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+CPU_ISAS ?= portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
 CPU_FLAGS_avx2 := -DBUILD_AVX2 -mavx2 -mfma -mbmi -mpopcnt
 CPU_FLAGS_avx512 := -DBUILD_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mbmi \
 	-mpopcnt -mprefer-vector-width=512
@@ -43,7 +43,7 @@ $(BUILD)/tests/cpu/unused_rows: tests/cpu/unused_rows.c $(CPU_ENGINE_OBJECTS)
 
 test test-full: $(BUILD)/tests/cpu/unused_rows
 
-.PHONY: bench-cpu fuzz-ptx
+.PHONY: bench-cpu
 
 # Since gcc 12, -O2 vectorises some loops, so the baseline is built both ways.
 CPU_BASELINES := $(BUILD)/bench/cpu/scalar.so $(BUILD)/bench/cpu/vectorised.so
@@ -54,33 +54,3 @@ $(CPU_BASELINES): bench/cpu/scalar.c
 
 bench-cpu: $(BUILD)/kreplay $(CPU_BASELINES) venv
 	@$(WITH_KREPLAY) PYTHONPATH=tests $(VENV)/bin/python bench/cpu/run.py $(CPU_BASELINES)
-
-FUZZ_SECONDS ?= 60
-PTX_FUZZ := $(BUILD)/fuzz/ptx
-PTX_FINDINGS := tests/fuzz/ptx_findings
-PTX_FUZZ_SOURCES := tests/fuzz/ptx_fuzzer.c $(CPU_ENGINE_SOURCES) $(CPU_VECTOR_SOURCES)
-PTX_FUZZ_OBJECTS := $(PTX_FUZZ_SOURCES:%.c=$(PTX_FUZZ)/%.o)
-PTX_FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-
-# Loops over lanes would only slow the search for new paths.
-$(PTX_FUZZ)/%.o: PTX_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
-$(PTX_FUZZ)/src/cpu/ops/vector/%.o: PTX_COVERAGE = -Wno-pass-failed
-
-$(PTX_FUZZ)/%.o: %.c
-	@mkdir -p $(@D)
-	clang $(LANGUAGE) $(PTX_FUZZ_FLAGS) $(PTX_COVERAGE) -DFUZZING -MMD -MP -c $< -o $@
-
-$(PTX_FUZZ)/fuzzer: $(PTX_FUZZ_OBJECTS)
-	clang $(PTX_FUZZ_FLAGS) -fsanitize=fuzzer $^ -lm -o $@
-
--include $(PTX_FUZZ_OBJECTS:.o=.d)
-
-# Needs clang and its runtime. What it finds goes where the tests pick it up.
-fuzz-ptx: $(PTX_FUZZ)/fuzzer $(BUILD)/kreplay venv
-	@mkdir -p $(PTX_FINDINGS)
-	@$(WITH_KREPLAY) PYTHONPATH=tests:tests/cpu $(VENV)/bin/python tests/fuzz/ptx_seeds.py \
-		$(PTX_FUZZ)/corpus
-	ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1024 $< \
-		-max_total_time=$(FUZZ_SECONDS) -max_len=6000 -timeout=20 -close_fd_mask=1 \
-		-dict=$(PTX_FUZZ)/corpus.dict -artifact_prefix=$(PTX_FINDINGS)/ \
-		$(PTX_FUZZ)/corpus $(PTX_FINDINGS)

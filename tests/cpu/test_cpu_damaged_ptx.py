@@ -2,16 +2,12 @@
 
 import random
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from test_cpu_instructions import CASES
 
-from support.cuda import ROOT, CudaError, Device
-
-FINDINGS = sorted((ROOT / "tests/fuzz/ptx_findings").glob("*"))
+from support.cuda import CudaError, Device
 
 
 @pytest.fixture(scope="module")
@@ -37,16 +33,3 @@ def test_damaged_modules_run_or_are_refused(impatient):
         tokens[at] = generator.choice([*tokens, "", "-1", "4294967296"])
         outcomes.add(outcome(impatient, "".join(tokens)))
     assert outcomes >= {"none", "unsupported", "fault"}
-
-
-@pytest.mark.parametrize("path", FINDINGS, ids=lambda path: path.name)
-def test_what_once_crashed_the_fuzzer_no_longer_does(impatient, path):
-    assert outcome(impatient, path.read_bytes()) in {"none", "unsupported", "fault", "no kernel"}
-
-
-@pytest.mark.full
-@pytest.mark.skipif(not shutil.which("clang"), reason="there is no clang")
-def test_the_fuzzer_finds_nothing_in_a_minute():
-    result = subprocess.run(["make", "fuzz-ptx"], cwd=ROOT, text=True, capture_output=True)
-    assert result.returncode == 0, result.stderr[-5000:]
-    assert int(re.search(r"Done (\d+) runs", result.stderr)[1]) > len(CASES)

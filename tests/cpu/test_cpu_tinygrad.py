@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.cuda import CPU_DEVICE, ROOT, toolkit
+from support.cuda import CPU_DEVICE, DEVICE_ENVIRONMENT, ROOT, toolkit
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("tinygrad"), reason="no tinygrad")
 
@@ -23,6 +23,7 @@ def run_operations(folder, stride):
     }.items():
         (folder / name).symlink_to(target)
     environment = os.environ | {
+        **DEVICE_ENVIRONMENT,
         "DEV": "CUDA",
         "CCACHE": "0",
         "PARALLEL": "0",

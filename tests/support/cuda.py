@@ -17,6 +17,10 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["KREPLAY"]).parent if "KREPLAY" in os.environ else ROOT / "build"
 CPU_DEVICE = BUILD / "parts" / "libcuda.so.1"
+# What a program needs to load the CPU device: the sanitizer's runtime, if it was built with one.
+DEVICE_ENVIRONMENT = {
+    name: os.environ[name] for name in ("LD_PRELOAD", "ASAN_OPTIONS") if name in os.environ
+}
 PTX_CACHE = BUILD / "tests" / "ptx-cache"
 TOOLKIT_VARIABLES = ["KREPLAY_NVRTC", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
 

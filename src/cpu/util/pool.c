@@ -39,7 +39,7 @@ void *pool_alloc(struct pool *pool, size_t count, size_t size)
 	size_t bytes;
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
 		out_of_memory();
-#ifdef FUZZING
+#ifdef SANITIZED
 	return add_chunk(pool, bytes); /* so that the sanitizer sees each object's end */
 #endif
 	bytes = align_up(bytes ? bytes : 1, POOL_ALIGNMENT);

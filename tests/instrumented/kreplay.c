@@ -1,0 +1,36 @@
+/* kreplay.c - what the main program needs under the sanitizers. */
+#include <sanitizer/lsan_interface.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/text.h"
+
+int __real_execvpe(const char *file, char *const argv[], char *const envp[]);
+int __wrap_execvpe(const char *file, char *const argv[], char *const envp[]);
+
+__attribute__((constructor)) static void look_for_leaks_at_exit(void)
+{
+	atexit(__lsan_do_leak_check);
+}
+
+/* A captured command gets an instrumented hook, so it needs the runtime in front of that. */
+int __wrap_execvpe(const char *file, char *const argv[], char *const envp[])
+{
+	static const char preload[] = "LD_PRELOAD=", options[] = "ASAN_OPTIONS=";
+	struct arena arena = { 0 };
+	struct strings variables = { 0 };
+
+	for (; *envp; envp++) {
+		const char *variable = *envp;
+
+		if (text_starts(variable, preload))
+			variable = arena_printf(&arena, "%s%s:%s", preload, RUNTIME,
+						variable + strlen(preload));
+		else if (text_starts(variable, options))
+			variable = arena_printf(&arena, "%s:%s", variable, RUNTIME_OPTIONS);
+		VEC_PUSH(variables, variable);
+	}
+	VEC_PUSH(variables, NULL);
+	return __real_execvpe(file, argv, (char **)variables.items);
+}
