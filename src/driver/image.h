@@ -1,6 +1,6 @@
 /* image.h - what a program hands to cuModuleLoadData: PTX, a cubin or a fat binary.
  *
- * Shared by kreplay, the hook and the CPU device, so it uses the C library alone. Functions that
+ * Shared by kreplay and the hook, so it uses the C library alone. Functions that
  * take a span stay inside it, whatever it holds.
  */
 #ifndef KREPLAY_DRIVER_IMAGE_H

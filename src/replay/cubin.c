@@ -8,32 +8,11 @@
  *   - the module's own constant and global data;
  *   - whatever their relocations reach, other functions included.
  * A symbol counts as its place and size. Only one that the driver supplies counts by its name.
- *
- * An .nv.info section is a run of records: u8 format, u8 attribute, then a u16 that is the value
- * or, in format 4, the size of the value that follows.
  */
 #include "replay/cubin.h"
 
 #include "base/text.h"
 #include "replay/elf.h"
-
-enum { FORMAT_SIZED = 4, OTHER_IS_ENTRY = 0x10 };
-
-enum attribute {
-	ATTRIBUTE_PARAM_BANK = 0x0a, /* symbol, offset and size */
-	ATTRIBUTE_EXTERNS = 0x0f,    /* symbols */
-	ATTRIBUTE_FRAME_SIZE = 0x11,
-	ATTRIBUTE_STACK_SIZE = 0x12,
-	ATTRIBUTE_PARAM = 0x17, /* u32, u16 ordinal, u16 offset, u32 with the size from bit 18 */
-	ATTRIBUTE_REGISTERS = 0x2f,
-	ATTRIBUTE_API_VERSION = 0x37,
-	ATTRIBUTE_LARGE_PARAM = 0x45, /* the same, with the size in the low 16 bits */
-};
-
-struct record {
-	unsigned attribute;
-	struct span value;
-};
 
 /* Sections are hashed in the order in which they are reached, which stands in for their names. */
 struct walk {
@@ -42,30 +21,6 @@ struct walk {
 	size_t *queue, queued;
 	size_t *rank; /* per section: its place in the queue, from 1 */
 };
-
-static uint32_t word_at(struct span bytes, size_t index)
-{
-	uint32_t word = 0;
-
-	if (bytes.size / sizeof word > index)
-		memcpy(&word, bytes.data + index * sizeof word, sizeof word);
-	return word;
-}
-
-static bool take_record(struct span *rest, struct record *record)
-{
-	if (rest->size < 4)
-		return false;
-	uint32_t head = word_at(*rest, 0);
-	bool sized = (head & 0xff) == FORMAT_SIZED;
-	size_t size = sized ? MIN_OF(head >> 16, rest->size - 4) : 0;
-
-	record->attribute = head >> 8 & 0xff;
-	record->value =
-		sized ? (struct span){ rest->data + 4, size } : (struct span){ rest->data + 2, 2 };
-	*rest = (struct span){ rest->data + 4 + size, rest->size - 4 - size };
-	return true;
-}
 
 static bool is_text(const struct elf_section *section)
 {
@@ -141,18 +96,17 @@ static void hash_relocations(struct walk *walk, const struct elf_section *sectio
 
 static void hash_attributes(struct walk *walk, struct span rest)
 {
-	for (struct record record; take_record(&rest, &record);) {
-		size_t symbols = record.attribute == ATTRIBUTE_EXTERNS      ? record.value.size / 4
-				 : record.attribute == ATTRIBUTE_PARAM_BANK ? record.value.size >= 4
-									    : 0;
+	for (struct attribute record; attribute_take(&rest, &record);) {
+		size_t symbols = record.kind == ATTRIBUTE_EXTERNS      ? record.value.size / 4
+				 : record.kind == ATTRIBUTE_PARAM_BANK ? record.value.size >= 4
+								       : 0;
 
-		if (record.attribute == ATTRIBUTE_API_VERSION)
+		if (record.kind == ATTRIBUTE_API_VERSION)
 			continue;
-		hasher_add_number(&walk->hasher, record.attribute);
+		hasher_add_number(&walk->hasher, record.kind);
 		for (size_t i = 0; i < symbols; i++)
-			hash_symbol(walk, word_at(record.value, i));
-		hasher_add_span(&walk->hasher, (struct span){ record.value.data + 4 * symbols,
-							      record.value.size - 4 * symbols });
+			hash_symbol(walk, attribute_word(&record, i));
+		hasher_add_span(&walk->hasher, span_from(record.value, 4 * symbols));
 	}
 }
 
@@ -183,13 +137,6 @@ static void hash_section(struct walk *walk, size_t index)
 			reach(walk, i);
 }
 
-static unsigned architecture(const struct elf *elf)
-{
-	return (elf->header.e_ident[EI_ABIVERSION] >= 8 ? elf->header.e_flags >> 8
-							: elf->header.e_flags) &
-	       0xff;
-}
-
 static void take_fingerprint(const struct elf *elf, size_t text, struct entry *entry)
 {
 	struct walk walk = { .elf = elf,
@@ -197,7 +144,7 @@ static void take_fingerprint(const struct elf *elf, size_t text, struct entry *e
 			     .rank = xcalloc(elf->section_count, sizeof *walk.rank) };
 
 	hasher_init(&walk.hasher);
-	hasher_add_number(&walk.hasher, architecture(elf));
+	hasher_add_number(&walk.hasher, elf_arch(&elf->header));
 	hasher_add_number(&walk.hasher, (uint64_t)entry->resources.amount[RESOURCE_REGISTERS]);
 	hasher_add_number(&walk.hasher, (uint64_t)entry->resources.amount[RESOURCE_STACK]);
 	reach(&walk, text);
@@ -214,43 +161,33 @@ static void take_fingerprint(const struct elf *elf, size_t text, struct entry *e
 /* The module's own .nv.info, whose records start with the symbol that they describe. */
 static void read_usage(struct span rest, size_t symbol, int64_t *amount)
 {
-	for (struct record record; take_record(&rest, &record);) {
-		int64_t value = (int32_t)word_at(record.value, 1); /* -1: recursion, so no bound */
+	for (struct attribute record; attribute_take(&rest, &record);) {
+		int64_t value =
+			(int32_t)attribute_word(&record, 1); /* -1: recursion, so no bound */
 
-		if (word_at(record.value, 0) != symbol)
+		if (attribute_word(&record, 0) != symbol)
 			continue;
-		if (record.attribute == ATTRIBUTE_REGISTERS)
+		if (record.kind == ATTRIBUTE_REGISTERS)
 			amount[RESOURCE_REGISTERS] = value;
-		if (record.attribute == ATTRIBUTE_FRAME_SIZE ||
-		    record.attribute == ATTRIBUTE_STACK_SIZE)
+		if (record.kind == ATTRIBUTE_FRAME_SIZE || record.kind == ATTRIBUTE_STACK_SIZE)
 			amount[RESOURCE_STACK] = MAX_OF(amount[RESOURCE_STACK], value);
 	}
-}
-
-static bool is_param(const struct record *record)
-{
-	return record->attribute == ATTRIBUTE_PARAM || record->attribute == ATTRIBUTE_LARGE_PARAM;
 }
 
 static void read_params(struct span attributes, struct arena *arena, struct entry *entry)
 {
 	struct span rest = attributes;
-	struct record record;
+	struct attribute record;
+	struct attribute_param param;
 
 	entry->param_count = 0;
-	while (take_record(&rest, &record))
-		entry->param_count += is_param(&record);
+	while (attribute_take(&rest, &record))
+		entry->param_count += attribute_as_param(&record, &param);
 	entry->params = ARENA_NEW(arena, struct param, entry->param_count);
-	while (take_record(&attributes, &record)) {
-		uint32_t ordinal = word_at(record.value, 1) & 0xffff,
-			 word = word_at(record.value, 2);
-
-		if (is_param(&record) && ordinal < entry->param_count)
-			entry->params[ordinal] =
-				(struct param){ record.attribute == ATTRIBUTE_PARAM ? word >> 18
-										    : word & 0xffff,
-						PARAM_ANY, ACCESS_BOTH };
-	}
+	while (attribute_take(&attributes, &record))
+		if (attribute_as_param(&record, &param) && param.ordinal < entry->param_count)
+			entry->params[param.ordinal] =
+				(struct param){ param.size, PARAM_ANY, ACCESS_BOTH };
 }
 
 static struct entry read_entry(const struct elf *elf, size_t symbol_index, struct arena *arena)
@@ -258,7 +195,7 @@ static struct entry read_entry(const struct elf *elf, size_t symbol_index, struc
 	const struct elf_symbol *symbol = &elf->symbols[symbol_index];
 	size_t text = symbol->header.st_shndx;
 	struct entry entry = { .symbol = arena_strdup(arena, symbol->name),
-			       .launchable = symbol->header.st_other & OTHER_IS_ENTRY,
+			       .launchable = elf_symbol_is_entry(symbol),
 			       .has_code = true };
 	int64_t *amount = entry.resources.amount;
 

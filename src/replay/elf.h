@@ -2,22 +2,10 @@
 #ifndef KREPLAY_REPLAY_ELF_H
 #define KREPLAY_REPLAY_ELF_H
 
-#include <elf.h>
-
 #include "base/arena.h"
-#include "base/span.h"
+#include "driver/sections.h"
 
-struct elf_section {
-	Elf64_Shdr header;
-	const char *name;
-	struct span bytes; /* empty if it takes no room in the file */
-};
-
-struct elf_symbol {
-	Elf64_Sym header;
-	const char *name;
-};
-
+/* Every name and every section's bytes are there; those that take no room in the file are empty. */
 struct elf {
 	Elf64_Ehdr header;
 	struct elf_section *sections;

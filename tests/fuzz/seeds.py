@@ -213,7 +213,7 @@ def reply(_):
 
 
 def fat_binary(kind, payload, packed=None):
-    """With one member, laid out as src/driver/image.c describes."""
+    """With one member, laid out as src/driver/fatbin.c describes."""
     stored, flags = (packed, 0x2000) if packed else (payload, 0)
     fields = kind, 64, len(stored), len(stored), 80, flags, len(payload)
     member = struct.pack("<H2xIQI8xI8xQ8xQ", *fields) + stored
