@@ -69,14 +69,18 @@ static bool read_header(struct reader *reader, const struct row *row, struct lay
 	return layout->columns[NAME] != absent && layout->columns[VALUE] != absent;
 }
 
+static bool ends_in_unit(const struct row *row)
+{
+	return row_width(row) == 3 && unit_parse(row->cells[2]).known &&
+	       !isdigit((unsigned char)row->cells[2][0]) && !cell_is_number(row->cells[0]);
+}
+
 static bool is_bare_result(const struct row *row)
 {
 	size_t width = row_width(row);
 
 	/* With a unit, even a row whose value is garbled is no title. */
-	if (width == 3 && unit_parse(row->cells[2]).known &&
-	    !isdigit((unsigned char)row->cells[2][0]) && !cell_is_number(row->cells[0]) &&
-	    strpbrk(row->cells[1], "0123456789"))
+	if (ends_in_unit(row) && strpbrk(row->cells[1], "0123456789"))
 		return true;
 	if (width < 2 || width > 3 || !row->cells[0][0] || !cell_is_value(row->cells[1]))
 		return false;
@@ -92,6 +96,9 @@ static size_t supply_header(struct reader *reader, struct table *table)
 
 	while (first < table->rows.count && !is_bare_result(&table->rows.items[first]))
 		first++;
+	while (first && first < table->rows.count && ends_in_unit(&table->rows.items[first]) &&
+	       ends_in_unit(&table->rows.items[first - 1]))
+		first--;
 	for (size_t i = first; i < table->rows.count; i++)
 		width = MAX_OF(width, row_width(&table->rows.items[i]));
 	const struct row *above = first ? &table->rows.items[first - 1] : NULL;
