@@ -353,6 +353,12 @@ bool config_read(struct options *options, struct error *error)
 	cJSON *root = json_parse(strbuf_span(&text), error);
 	bool ok = root && read_root(&config, root);
 
+	if (!root && text.size)
+		error_format(
+			error,
+			"%s; JSON has no comma before a closing bracket, and no comments (but a "
+			"key that starts with // is ignored)",
+			error->message);
 	cJSON_Delete(root);
 	strbuf_release(&text);
 	return ok || error_prefix(error, "%s: ", options->config);

@@ -67,6 +67,8 @@ def log(**keys):
         (log(pattern="({value}"), "logs[0]: pattern: Unmatched"),
         (log(pattern=".*?{value}"), "no lazy repeats"),
         (log(skip=-1), "skip: expected a whole number"),
+        ('{"threshold": 5,\n}', "JSON has no comma before a closing bracket"),
+        ('// noisy\n{"threshold": 5}', "a key that starts with // is ignored"),
         ({"device": "tpu"}, "device: expected auto|gpu|cpu"),
         ({"fail-on": []}, "fail-on: expected a value"),
         ({"artifact-name": "x"}, '"artifact-name" can only be a flag or an action input'),
