@@ -1,6 +1,6 @@
 # Formatters and linters.
 
-.PHONY: lint format lint-format lint-tidy lint-shell lint-workflows lint-python
+.PHONY: lint format lint-format lint-tidy lint-shell lint-workflows lint-python lint-page
 
 CODE_FOLDERS := src tests bench examples scripts
 C_FILES := $(call files,src tests bench,*.[ch])
@@ -17,7 +17,7 @@ $(LINTERS_READY): | $(DEPS_READY)
 	scripts/packages.sh 'clang-format-14|clang-format' 'clang-tidy-14|clang-tidy' shellcheck
 	@mkdir -p $(@D) && touch $@
 
-lint: lint-format lint-tidy lint-shell lint-workflows lint-python
+lint: lint-format lint-tidy lint-shell lint-workflows lint-python lint-page
 
 lint-format: $(LINTERS_READY)
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
@@ -51,6 +51,13 @@ lint-python: $(VENV_READY)
 	$(VENV)/bin/ruff check --quiet .
 	$(VENV)/bin/ruff format --quiet --diff .
 	$(VENV)/bin/mypy $(TYPED_PYTHON)
+
+# The page's scripts share one scope, so names can only be checked in all of them together.
+lint-page: | $(DEPS_READY)
+	@mkdir -p $(BUILD)/tidy && cat src/report/page/*.js >$(BUILD)/tidy/page.js
+	@oxlint=$$(scripts/tool.sh oxlint "$(abspath $(DEPS))") && \
+	if [ -n "$$oxlint" ]; then "$$oxlint" --no-ignore --config .oxlintrc.json $(BUILD)/tidy/page.js; \
+	else echo "skipped: oxlint (install it, or micromamba, to check the page's scripts)"; fi
 
 format: $(LINTERS_READY) $(VENV_READY)
 	@$(CLANG_FORMAT) -i $(C_FILES)

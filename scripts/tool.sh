@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tool.sh NAME FOLDER
-# Prints the path of a program that Debian does not package (act, actionlint): from PATH, or from
-# conda-forge, installed under FOLDER. Prints nothing where there is no micromamba to install it.
+# Prints the path of a program that Debian does not package (act, actionlint, oxlint): from PATH,
+# or from conda-forge, installed under FOLDER. Prints nothing where there is no micromamba.
 set -euo pipefail
 
 name=$1

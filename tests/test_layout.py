@@ -1,0 +1,51 @@
+"""The tree keeps the order that docs/architecture.md gives it."""
+
+import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+from support.captures import ROOT
+
+SRC = ROOT / "src"
+INCLUDES = [
+    (path.relative_to(SRC), Path(included))
+    for path in sorted(SRC.rglob("*.[ch]"))
+    for included in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
+]
+
+
+def rows_of_folders():
+    section = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
+    cells = re.findall(r"^\| (`[^|]*) \|", section, re.MULTILINE)
+    return {name: row for row, cell in enumerate(cells) for name in re.findall(r"`(\w+)`", cell)}
+
+
+def test_every_folder_is_in_the_table():
+    assert sorted(rows_of_folders()) == sorted(path.name for path in SRC.iterdir() if path.is_dir())
+
+
+def test_every_include_is_a_path_from_the_top():
+    assert len(INCLUDES) > 500
+    assert [
+        pair for pair in INCLUDES if ".." in pair[1].parts or not (SRC / pair[1]).exists()
+    ] == []
+
+
+def test_a_folder_includes_only_from_those_below_it():
+    rows = rows_of_folders()
+    upward = [
+        f"{file} includes {included}"
+        for file, included in INCLUDES
+        if file.parts[0] != included.parts[0] and rows[included.parts[0]] <= rows[file.parts[0]]
+    ]
+    assert upward == []
+
+
+def test_neither_headers_nor_subfolders_include_in_a_circle():
+    files, folders = defaultdict(set), defaultdict(set)
+    for file, included in INCLUDES:
+        files[file].add(included)
+        folders[file.parent] |= {included.parent} - {file.parent}
+    for graph in (files, folders):
+        TopologicalSorter(graph).prepare()  # raises CycleError, which names the circle
