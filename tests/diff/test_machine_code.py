@@ -3,7 +3,7 @@
 import pytest
 
 from support.captures import HEADER, kernel, launch, schedule, single, source
-from support.cuda import _compile, compile_ptx
+from support.cuda import compile_ptx, compile_with_nvrtc
 
 TABLE = "__constant__ float table[4] = {1, 2, 3, %s};\n"
 GLOBAL = "__device__ float table[4] = {1, 2, 3, %s};\n"
@@ -12,7 +12,7 @@ HELPER = "static __device__ __noinline__ float %s(float v) { return v * %s; }\n"
 
 
 def nvrtc(what, text, *options):
-    return _compile(text, ["-arch=sm_80", *options], what)
+    return compile_with_nvrtc(text, ["-arch=sm_80", *options], what)
 
 
 def alone(*args, **fields):

@@ -14,6 +14,7 @@
 enum { MARKDOWN_LIMIT = 60000 };
 
 static struct arena paths;
+static const char *last_folder;
 
 bool fuzz_judge(bool ok, const struct error *error)
 {
@@ -21,19 +22,24 @@ bool fuzz_judge(bool ok, const struct error *error)
 	return ok;
 }
 
-/* Archives are unpacked beside it, so the whole tempdir goes. */
+/* Archives are unpacked beside the input, so the whole tempdir goes. */
+static void remove_last_input(void)
+{
+	folder_remove(path_parent(&paths, last_folder));
+	arena_release(&paths);
+}
+
+/* Not by cleanup_install(), which would take libFuzzer's signals. */
 static const char *fresh_folder(void)
 {
-	static const char *last;
 	struct error error;
 
-	if (last)
-		folder_remove(path_parent(&paths, last));
+	if (last_folder)
+		remove_last_input();
 	else
-		cleanup_install();
-	arena_release(&paths);
-	EXPECT((last = tempdir_make(&paths, "input", &error)));
-	return last;
+		atexit(remove_last_input);
+	EXPECT((last_folder = tempdir_make(&paths, "input", &error)));
+	return last_folder;
 }
 
 /* Not file_write(), whose care for whole files would take most of the time. */

@@ -61,7 +61,7 @@ def _nvrtc_output(program, what):
     return output.raw
 
 
-def _compile(source, options, what):
+def compile_with_nvrtc(source, options, what):
     program = ctypes.c_void_p()
     _nvrtc().nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"k.cu", 0, None, None)
     words = [*options, *(f"-I{folder}" for folder in toolkit()[1])]
@@ -75,7 +75,7 @@ def _compile(source, options, what):
 
 
 def compile_cubin(source, arch=80, options=()):
-    return _compile(source, [f"-arch=sm_{arch}", *options], "CUBIN")
+    return compile_with_nvrtc(source, [f"-arch=sm_{arch}", *options], "CUBIN")
 
 
 def compile_ptx(source, *options, arch=80):
@@ -86,7 +86,7 @@ def compile_ptx(source, *options, arch=80):
     if not cached.exists():
         PTX_CACHE.mkdir(parents=True, exist_ok=True)
         partial = cached.with_suffix(f".{os.getpid()}")
-        partial.write_bytes(_compile(source, options, "PTX").rstrip(b"\0"))
+        partial.write_bytes(compile_with_nvrtc(source, options, "PTX").rstrip(b"\0"))
         partial.rename(cached)
     return cached.read_text()
 
