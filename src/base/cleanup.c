@@ -12,7 +12,7 @@ static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGALRM
 				     SIGABRT, SIGSEGV, SIGBUS,  SIGFPE,  SIGILL };
 
 /* Changed only while signals are held, so the handler never sees them half-made. */
-static char tempdir[PATH_MAX];
+static char tempdir[PATH_MAX], provisional[PATH_MAX];
 static VEC(pid_t) children;
 static pid_t owner;
 
@@ -29,9 +29,11 @@ static void clean_up(void)
 	VEC_EACH (child, children)
 		waitpid(*child, NULL, 0);
 	children.count = 0;
+	close(STDIN_FILENO); /* so that a descriptor is free */
 	if (tempdir[0])
 		folder_remove(tempdir);
 	tempdir[0] = '\0';
+	provisional_end(false);
 	cleanup_resume_signals(&before);
 }
 
@@ -68,28 +70,34 @@ void cleanup_install(void)
 	signal(SIGCHLD, SIG_DFL); /* if ignored, children could not be waited for */
 }
 
+/* Sets errno on failure. */
+static bool create_unique(char path[PATH_MAX], const char *parent, const char *prefix)
+{
+	char absolute[PATH_MAX];
+	sigset_t before;
+
+	cleanup_hold_signals(&before);
+	bool ok = realpath(parent, absolute) &&
+		  snprintf(path, PATH_MAX, "%s/%sXXXXXX", absolute, prefix) < PATH_MAX &&
+		  mkdtemp(path);
+
+	if (!ok)
+		path[0] = '\0';
+	cleanup_resume_signals(&before);
+	return ok;
+}
+
 static bool create_tempdir(struct error *error)
 {
 	const char *parent = getenv("TMPDIR");
-	char absolute[PATH_MAX];
-	sigset_t before;
 
 	if (!parent || !*parent)
 		parent = "/tmp";
 	if (!folder_create(parent, error))
 		return error_prefix(error, "no place for temporary files (set TMPDIR): ");
-	cleanup_hold_signals(&before);
-	bool ok = realpath(parent, absolute) &&
-		  snprintf(tempdir, sizeof tempdir, "%s/kreplay-XXXXXX", absolute) < PATH_MAX &&
-		  mkdtemp(tempdir);
-
-	if (!ok) {
-		error_format(error, "%s: cannot create a temporary folder (set TMPDIR): %s", parent,
-			     strerror(errno));
-		tempdir[0] = '\0';
-	}
-	cleanup_resume_signals(&before);
-	return ok;
+	return create_unique(tempdir, parent, "kreplay-") ||
+	       error_set(error, "%s: cannot create a temporary folder (set TMPDIR): %s", parent,
+			 strerror(errno));
 }
 
 char *tempdir_make(struct arena *arena, const char *label, struct error *error)
@@ -101,6 +109,28 @@ char *tempdir_make(struct arena *arena, const char *label, struct error *error)
 	char *path = arena_printf(arena, "%s/%s-%u", tempdir, label, ++made);
 
 	return folder_create(path, error) ? path : NULL;
+}
+
+char *provisional_make(struct arena *arena, const char *parent, const char *prefix,
+		       struct error *error)
+{
+	if (provisional[0])
+		BUG("two provisional folders");
+	if (create_unique(provisional, parent, prefix))
+		return arena_printf(arena, "%s/%s", parent, path_name(provisional));
+	error_format(error, "%s: cannot create a folder: %s", parent, strerror(errno));
+	return NULL;
+}
+
+void provisional_end(bool keep)
+{
+	sigset_t before;
+
+	cleanup_hold_signals(&before);
+	if (provisional[0] && !keep)
+		folder_remove(provisional);
+	provisional[0] = '\0';
+	cleanup_resume_signals(&before);
 }
 
 void cleanup_hold_signals(sigset_t *before)

@@ -14,6 +14,13 @@ void cleanup_install(void);
  * NULL on failure. */
 char *tempdir_make(struct arena *arena, const char *label, struct error *error);
 
+/* A new folder in `parent`, for files that are of use only together. Until provisional_end() it is
+ * removed like the tempdir. There is one at a time. NULL on failure. */
+char *provisional_make(struct arena *arena, const char *parent, const char *prefix,
+		       struct error *error);
+/* Does nothing if there is none. */
+void provisional_end(bool keep);
+
 /* Hold signals between starting a child and watching it, and between reaping and forgetting it. */
 void cleanup_hold_signals(sigset_t *before);
 void cleanup_resume_signals(const sigset_t *before);

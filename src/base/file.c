@@ -3,9 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "base/cleanup.h"
 
 static bool fail(struct error *error, const char *path, const char *action)
 {
@@ -61,16 +65,58 @@ bool file_write_all(int fd, const void *data, size_t size)
 	return true;
 }
 
+/* Takes back a part, and lets no signal come between. Sets errno on failure. */
+static bool write_all_or_nothing(int fd, off_t size_before, struct span data)
+{
+	sigset_t signals;
+
+	cleanup_hold_signals(&signals);
+	bool ok = file_write_all(fd, data.data, data.size);
+	int cause = errno;
+
+	if (!ok && ftruncate(fd, size_before) != 0)
+		errno = cause;
+	cleanup_resume_signals(&signals);
+	return ok;
+}
+
 /* Sets errno on failure. */
 static bool open_and_write(const char *path, int flags, struct span data)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+	struct stat status;
 
 	if (fd < 0)
 		return false;
-	bool wrote = file_write_all(fd, data.data, data.size);
+	bool wrote = fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
+			     ? write_all_or_nothing(fd, status.st_size, data)
+			     : file_write_all(fd, data.data, data.size);
 
 	return close(fd) == 0 && wrote;
+}
+
+/* Containers that share a folder may have equal pids. */
+static char *draft_name(struct arena *arena, const char *folder)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return arena_printf(arena, "%s/.kreplay-%d-%ld.tmp", folder, (int)getpid(), now.tv_nsec);
+}
+
+static bool replace_by_draft(const char *path, const char *draft, struct span data,
+			     struct error *error)
+{
+	sigset_t signals;
+
+	cleanup_hold_signals(&signals);
+	bool ok = (open_and_write(draft, O_EXCL, data) && rename(draft, path) == 0) ||
+		  fail(error, path, "write");
+
+	if (!ok)
+		unlink(draft);
+	cleanup_resume_signals(&signals);
+	return ok;
 }
 
 bool file_write(const char *path, struct span data, struct error *error)
@@ -83,14 +129,9 @@ bool file_write(const char *path, struct span data, struct error *error)
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return open_and_write(path, O_TRUNC, data) || fail(error, path, "write");
 	const char *folder = path_parent(&arena, path);
-	const char *draft = arena_printf(&arena, "%s/.kreplay-%d.tmp", folder, (int)getpid());
-	bool ok = folder_create(folder, error);
+	bool ok = folder_create(folder, error) &&
+		  replace_by_draft(path, draft_name(&arena, folder), data, error);
 
-	if (ok &&
-	    (!open_and_write(draft, O_TRUNC | O_NOFOLLOW, data) || rename(draft, path) != 0)) {
-		ok = fail(error, path, "write");
-		unlink(draft);
-	}
 	arena_release(&arena);
 	return ok;
 }
@@ -105,15 +146,18 @@ bool folder_create(const char *path, struct error *error)
 	if (file_is_folder(path))
 		return true;
 	char *walk = xstrdup(path);
+	int cause = ENOENT; /* why a folder above could not be made */
 
 	for (char *slash = strchr(walk, '/'); slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		mkdir(walk, 0777);
+		if (mkdir(walk, 0777) != 0 && errno != EEXIST && errno != ENOENT)
+			cause = errno;
 		*slash = '/';
 	}
 	free(walk);
 	if (mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path)))
 		return true;
+	errno = errno == ENOENT ? cause : errno;
 	return fail(error, path, "create the folder");
 }
 
@@ -153,11 +197,19 @@ static bool list_path(const struct walk *walk, const char *path, const struct an
 
 	if (!folder)
 		return fail(walk->error, path, "read the folder");
-	for (const struct dirent *entry; ok && (entry = readdir(folder));)
+	while (ok) {
+		errno = 0;
+		const struct dirent *entry = readdir(folder);
+
+		if (!entry) {
+			ok = !errno || fail(walk->error, path, "read the folder");
+			break;
+		}
 		if (entry->d_name[0] != '.')
 			ok = list_path(walk,
 				       arena_printf(walk->arena, "%s/%s", path, entry->d_name),
 				       &self);
+	}
 	closedir(folder);
 	return ok;
 }
@@ -171,32 +223,51 @@ bool folder_list(const char *root, struct arena *arena, struct strings *paths, s
 	return ok;
 }
 
-static void remove_at(int parent, const char *name)
+/* Removes a folder's files, until it meets a folder: then it extends `path` and returns true. */
+static bool empty_or_descend(char path[PATH_MAX])
 {
-	if (unlinkat(parent, name, 0) == 0)
-		return;
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	_Alignas(struct dirent64) char entries[1024];
+	size_t end = strlen(path);
+	bool descends = false;
 	ssize_t size;
 
 	if (fd < 0)
-		return;
-	while ((size = getdents64(fd, entries, sizeof entries)) > 0) {
-		for (ssize_t at = 0; at < size;) {
+		return false;
+	while (!descends && (size = getdents64(fd, entries, sizeof entries)) > 0) {
+		for (ssize_t at = 0; !descends && at < size;) {
 			const struct dirent64 *entry = (const void *)(entries + at);
+			const char *name = entry->d_name;
 
-			if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-				remove_at(fd, entry->d_name);
+			descends = strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+				   unlinkat(fd, name, 0) != 0 && errno == EISDIR &&
+				   end + 1 + strlen(name) < PATH_MAX;
+			if (descends) {
+				path[end] = '/';
+				memcpy(path + end + 1, name, strlen(name) + 1);
+			}
 			at += entry->d_reclen;
 		}
 	}
 	close(fd);
-	unlinkat(parent, name, AT_REMOVEDIR);
+	return descends;
 }
 
-void folder_remove(const char *path)
+void folder_remove(const char *root)
 {
-	remove_at(AT_FDCWD, path);
+	size_t top = strlen(root);
+	char path[PATH_MAX];
+
+	if (unlink(root) == 0 || top >= sizeof path)
+		return;
+	memcpy(path, root, top + 1);
+	for (;;) {
+		if (empty_or_descend(path))
+			continue;
+		if (rmdir(path) != 0 || !path[top])
+			return;
+		*strrchr(path, '/') = '\0';
+	}
 }
 
 char *path_confine(struct arena *arena, const char *path)

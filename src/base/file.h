@@ -13,6 +13,7 @@ bool file_is_folder(const char *path);
 bool file_read(const char *path, struct strbuf *out, struct error *error);
 /* Makes the folders above it. A regular file appears whole or not at all. */
 bool file_write(const char *path, struct span data, struct error *error);
+/* To a regular file, all of the data or none. */
 bool file_append(const char *path, struct span data, struct error *error);
 /* Sets errno on failure. */
 bool file_write_all(int fd, const void *data, size_t size);
@@ -21,8 +22,8 @@ bool folder_create(const char *path, struct error *error);
 /* Adds the files below `root`, as sorted paths relative to it. Hidden files and folders are left
  * out, as GitHub leaves them out of artifacts. Links are followed as it follows them. */
 bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error);
-/* Removes a tree without following links. Safe in a signal handler. */
-void folder_remove(const char *path);
+/* Removes a tree without following links. Safe in a signal handler, and needs one descriptor. */
+void folder_remove(const char *root);
 
 /* A relative path without "." or ".." steps, or NULL if it is absolute or climbs out. */
 char *path_confine(struct arena *arena, const char *path);

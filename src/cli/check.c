@@ -1,5 +1,8 @@
 #include "cli/check.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/text.h"
@@ -159,6 +162,16 @@ void check_compare(const struct options *options, const struct capture *base,
 	policy_apply(&options->policy, flags, outcome);
 }
 
+/* An earlier run's report must not be taken for this one's. */
+static void note_unwritten(const char *path, const struct error *error, struct outcome *outcome)
+{
+	struct stat status;
+
+	outcome_conclude(outcome, VERDICT_ERROR, "%s", error->message);
+	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+		unlink(path);
+}
+
 int check_report(const struct options *options, struct outcome *outcome)
 {
 	struct error error;
@@ -166,9 +179,9 @@ int check_report(const struct options *options, struct outcome *outcome)
 	progress_clear();
 	outcome->share.shard = options->compare.shard;
 	if (options->html && !html_report_write(options->html, outcome, &error))
-		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+		note_unwritten(options->html, &error, outcome);
 	if (options->json && !json_report_write(options->json, outcome, &error))
-		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+		note_unwritten(options->json, &error, outcome);
 	terminal_report(stdout, outcome);
 	if (outcome->verdict == VERDICT_ERROR)
 		complain("%s", outcome->why);

@@ -1,8 +1,8 @@
 #include "cli/gather.h"
 
-#include <errno.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "bench/find.h"
@@ -130,16 +130,9 @@ static bool copy_folder(const char *from, const char *to, struct arena *arena, s
 	return ok;
 }
 
-static bool stage(const struct capture *head, const char *path, struct outcome *outcome,
-		  struct error *error)
+static bool stage(const struct capture *head, const char *path, const char *folder,
+		  struct arena *arena, struct error *error)
 {
-	struct arena *arena = &outcome->arena;
-	const char *temp = getenv("RUNNER_TEMP") ? getenv("RUNNER_TEMP") : ".";
-	char *folder = arena_printf(arena, "%s/kreplay-capture.XXXXXX", temp);
-
-	if (!mkdtemp(folder))
-		return error_set(error, "%s: cannot create a folder: %s", temp, strerror(errno));
-	outcome->staged = folder;
 	if (head->root && !copy_folder(head->root, folder, arena, error))
 		return false;
 	if (!head->root && (head->kernels.count || head->schedules.count)) {
@@ -155,12 +148,25 @@ static bool stage(const struct capture *head, const char *path, struct outcome *
 	return write_files(head, folder, true, arena, error);
 }
 
+static bool write_history(const char *folder, struct span history, struct arena *arena,
+			  struct error *error)
+{
+	return file_write(arena_printf(arena, "%s/" HISTORY_PATH, folder), history, error);
+}
+
 bool gather_store_history(const struct capture *head, const char *path, struct span history,
 			  struct outcome *outcome, struct error *error)
 {
-	if (!is_own_folder(head, path) && !stage(head, path, outcome, error))
-		return false;
-	return file_write(arena_printf(&outcome->arena, "%s/" HISTORY_PATH,
-				       outcome->staged ? outcome->staged : path),
-			  history, error);
+	struct arena *arena = &outcome->arena;
+	const char *temp = getenv("RUNNER_TEMP") ? getenv("RUNNER_TEMP") : ".";
+
+	if (is_own_folder(head, path))
+		return write_history(path, history, arena, error);
+	const char *folder = provisional_make(arena, temp, "kreplay-capture.", error);
+	bool ok = folder && stage(head, path, folder, arena, error) &&
+		  write_history(folder, history, arena, error);
+
+	provisional_end(ok);
+	outcome->staged = ok ? folder : NULL;
+	return ok;
 }

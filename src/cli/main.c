@@ -182,13 +182,14 @@ static int dispatch(const char *name, char **argv)
 	return EXIT_TROUBLE;
 }
 
-/* Otherwise the next file to be opened would take the number, and the report with it. */
+/* Otherwise the next file to be opened would take the number, and the report with it. A captured
+ * command finds them closed again. */
 static void occupy_closed_streams(void)
 {
 	int fd;
 
 	do
-		fd = open("/", O_RDONLY);
+		fd = open("/", O_RDONLY | O_CLOEXEC);
 	while (fd >= 0 && fd <= STDERR_FILENO);
 	close(fd);
 }

@@ -3,12 +3,12 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "capture/write.h"
 #include "cli/check.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "compare/compare.h"
 #include "generator/generator.h"
+#include "record/folder.h"
 
 #define REGENERATED_FILE "regenerated.jsonl"
 
@@ -108,7 +108,7 @@ static int regenerate(const struct options *options, const struct capture *base)
 	if (check_base(base, &draft, &error) && clear_output(options, &arena, &error) &&
 	    generator_run(&draft, &options->generator, options->compare.replay.jobs, &tally,
 			  &error) &&
-	    capture_write(&draft.head, options->output, REGENERATED_FILE, NULL, &error)) {
+	    folder_add(options->output, REGENERATED_FILE, &draft.head, &error)) {
 		print_failures(&draft, &arena);
 		print_tally(&draft, &tally);
 		status = tally.broken ? EXIT_FINDINGS : tally.left ? EXIT_TROUBLE : EXIT_PASSED;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -77,9 +78,17 @@ bool fetched_save(const char *folder, const struct baseline_query *query,
 	json_add_text(record, "created_at", baseline->run.created_at);
 	cJSON_AddNumberToObject(record, "run", (double)baseline->run.id);
 	char *text = cJSON_Print(record);
-	bool ok = move_file(baseline->file, artifact_in(&arena, folder, record), error) &&
+	const char *artifact = artifact_in(&arena, folder, record);
+	sigset_t signals;
+
+	/* Without its record, the artifact would be a stranger's file to the next fetch. */
+	cleanup_hold_signals(&signals);
+	bool ok = move_file(baseline->file, artifact, error) &&
 		  file_write(inside(&arena, folder, RECORD_FILE), span_of(text), error);
 
+	if (!ok)
+		unlink(artifact);
+	cleanup_resume_signals(&signals);
 	cJSON_free(text);
 	cJSON_Delete(record);
 	arena_release(&arena);

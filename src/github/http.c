@@ -26,7 +26,8 @@ struct http {
 	int fd;
 	struct hasher hasher;
 	uint64_t received;
-	int refusal; /* the errno for which the body was not taken */
+	int refusal;  /* the errno for which the body was not taken */
+	int shortage; /* and that for which there was no socket */
 };
 
 static size_t take_header(char *data, size_t size, size_t count, void *context)
@@ -64,6 +65,17 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
 	return http->refusal ? 0 : length;
 }
 
+/* libcurl would blame the server. */
+static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+{
+	struct http *http = context;
+	int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+
+	(void)purpose;
+	http->shortage = fd < 0 && (errno == EMFILE || errno == ENFILE) ? errno : 0;
+	return fd;
+}
+
 struct http *http_new(void)
 {
 	struct http *http = xcalloc(1, sizeof *http);
@@ -81,6 +93,8 @@ struct http *http_new(void)
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, http->curl_message);
+	curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+	curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, http);
 	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
 	curl_easy_setopt(curl, CURLOPT_HEADERDATA, http);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -95,7 +109,7 @@ static void forget_reply(struct http *http)
 	strbuf_release(&http->body);
 	hasher_init(&http->hasher);
 	http->received = 0;
-	http->refusal = 0;
+	http->refusal = http->shortage = 0;
 	http->curl_message[0] = '\0';
 }
 
@@ -147,6 +161,8 @@ static struct http_reply failed_reply(const struct http *http, CURLcode code)
 
 	if (http->refusal) {
 		error_format(&reply.failure, "cannot store the reply: %s", strerror(http->refusal));
+	} else if (http->shortage) {
+		error_format(&reply.failure, "cannot open a socket: %s", strerror(http->shortage));
 	} else if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
 		error_format(&reply.failure,
 			     "%s; install ca-certificates, or name a CA bundle in SSL_CERT_FILE",

@@ -62,12 +62,19 @@ static bool write_outputs(const struct outcome *outcome, struct error *error)
 	return ok;
 }
 
+/* The terminal report, which would have said it, is out already. */
+static void fail_late(struct outcome *outcome, const struct error *error)
+{
+	complain("%s", error->message);
+	outcome_conclude(outcome, VERDICT_ERROR, "%s", error->message);
+}
+
 void publish_summary(struct outcome *outcome, const char *summary_copy)
 {
 	struct error error;
 
 	if (!write_summary(outcome, summary_copy, &error))
-		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+		fail_late(outcome, &error);
 }
 
 void publish_problem(const char *level, const char *title, const char *message)
@@ -89,6 +96,6 @@ void publish_outcome(struct outcome *outcome, const char *summary_copy)
 
 	publish_summary(outcome, summary_copy);
 	if (!write_outputs(outcome, &error))
-		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+		fail_late(outcome, &error);
 	annotations_print(stdout, outcome);
 }

@@ -1,6 +1,7 @@
 #include "record/command.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -162,8 +163,13 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 	return true;
 }
 
-static _Noreturn void become_command(char **argv, char **envp, const sigset_t *signals)
+static _Noreturn void become_command(char **argv, char **envp, pid_t parent,
+				     const sigset_t *signals)
 {
+	/* The one signal that cannot be passed on. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		_exit(1);
 	cleanup_resume_signals(signals);
 	execvpe(argv[0], argv, envp);
 	int cause = errno;
@@ -201,10 +207,10 @@ static bool run_command(const struct strings *words, char **envp, struct arena *
 	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
 		sigaddset(&awaited, passed_on[i]);
 	sigprocmask(SIG_BLOCK, &awaited, &before);
-	pid_t child = fork();
+	pid_t parent = getpid(), child = fork();
 
 	if (child == 0)
-		become_command(argv, envp, &before);
+		become_command(argv, envp, parent, &before);
 	if (child > 0)
 		wait_for(child, &awaited, run);
 	else

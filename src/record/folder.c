@@ -1,8 +1,10 @@
 #include "record/folder.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/map.h"
@@ -15,14 +17,13 @@ struct contents {
 	struct map names;              /* of the schedules */
 };
 
-/* Returns whether the file is a capture's. */
-static bool read_names(struct contents *contents, const char *path)
+/* Lists the file if it is a capture's. */
+static bool read_names(struct contents *contents, const char *path, struct error *error)
 {
 	struct strbuf text = STRBUF_INIT;
 	struct error ignored;
-	bool has_header = false;
+	bool has_header = false, ok = file_read(path, &text, error);
 
-	file_read(path, &text, &ignored);
 	text_decode(&text);
 	for (struct span rest = strbuf_span(&text), line; span_take_line(&rest, &line);) {
 		cJSON *record = json_parse(line, &ignored);
@@ -35,8 +36,10 @@ static bool read_names(struct contents *contents, const char *path)
 				       span_of(arena_strdup(&contents->arena, name)), contents);
 		cJSON_Delete(record);
 	}
+	if (has_header)
+		VEC_PUSH(contents->records, path);
 	strbuf_release(&text);
-	return has_header;
+	return ok;
 }
 
 static bool is_blob(const char *name)
@@ -55,9 +58,8 @@ static bool survey(const char *folder, struct contents *contents, struct error *
 
 		if (is_blob(*name))
 			VEC_PUSH(contents->blobs, path);
-		else if (!strchr(*name, '/') && text_ends(*name, ".jsonl") &&
-			 read_names(contents, path))
-			VEC_PUSH(contents->records, path);
+		else if (!strchr(*name, '/') && text_ends(*name, ".jsonl"))
+			ok = ok && read_names(contents, path, error);
 	}
 	VEC_RELEASE(names);
 	return ok;
@@ -87,12 +89,71 @@ bool folder_check(const char *folder, enum folder_mode mode, struct error *error
 	return ok;
 }
 
-static bool remove_all(const struct strings *paths, struct error *error)
+static bool remove_others(const struct strings *paths, const struct map *kept, struct error *error)
 {
 	VEC_EACH (path, *paths)
-		if (unlink(*path) != 0)
+		if (!map_get(kept, (struct span){ *path, strlen(*path) }) && unlink(*path) != 0)
 			return error_set(error, "%s: cannot remove it: %s", *path, strerror(errno));
 	return true;
+}
+
+/* In sorted order the blobs come before the records that need them. */
+static bool move_in(const char *draft, const char *folder, struct contents *old,
+		    struct error *error)
+{
+	struct strings names = { 0 };
+	struct map moved = { 0 };
+	bool ok = folder_list(draft, &old->arena, &names, error);
+
+	VEC_EACH (name, names) {
+		const char *path = arena_printf(&old->arena, "%s/%s", folder, *name);
+
+		ok = ok && folder_create(path_parent(&old->arena, path), error) &&
+		     (rename(arena_printf(&old->arena, "%s/%s", draft, *name), path) == 0 ||
+		      error_set(error, "%s: cannot write: %s", path, strerror(errno)));
+		map_keep_first(&moved, span_of(path), path);
+	}
+	ok = ok && remove_others(&old->records, &moved, error) &&
+	     remove_others(&old->blobs, &moved, error);
+	map_release(&moved);
+	VEC_RELEASE(names);
+	return ok;
+}
+
+/* Neither a full disk nor a signal leaves a part of the new capture, or costs the old one. */
+static bool write_in_place_of(struct contents *old, const struct capture *capture,
+			      const char *folder, const char *name, const char *part,
+			      struct error *error)
+{
+	const char *draft = provisional_make(&old->arena, folder, ".kreplay-", error);
+	bool ok = draft && capture_write(capture, draft, name, part, error);
+	sigset_t signals;
+
+	cleanup_hold_signals(&signals);
+	ok = ok && move_in(draft, folder, old, error);
+	provisional_end(false);
+	cleanup_resume_signals(&signals);
+	return ok;
+}
+
+bool folder_add(const char *folder, const char *name, const struct capture *capture,
+		struct error *error)
+{
+	struct contents nothing = { 0 };
+	bool ok = write_in_place_of(&nothing, capture, folder, name, NULL, error);
+
+	contents_release(&nothing);
+	return ok;
+}
+
+static bool is_taken(struct contents *old, const char *folder, const char *name)
+{
+	const char *path = arena_printf(&old->arena, "%s/%s", folder, name);
+
+	VEC_EACH (record, old->records)
+		if (text_equal(*record, path))
+			return false;
+	return access(path, F_OK) == 0;
 }
 
 static void rename_repeats(struct capture *capture, struct map *taken)
@@ -118,15 +179,13 @@ bool folder_store(const char *folder, enum folder_mode mode, struct capture *cap
 				: "capture";
 	const char *name = arena_printf(&contents.arena, "%s.jsonl", stem);
 
-	if (mode == FOLDER_REPLACE)
-		ok = ok && remove_all(&contents.records, error) &&
-		     remove_all(&contents.blobs, error);
-	else
+	if (mode != FOLDER_REPLACE) {
 		rename_repeats(capture, &contents.names);
-	for (unsigned n = 2;
-	     access(arena_printf(&contents.arena, "%s/%s", folder, name), F_OK) == 0; n++)
+		contents.records.count = contents.blobs.count = 0; /* they stay */
+	}
+	for (unsigned n = 2; is_taken(&contents, folder, name); n++)
 		name = arena_printf(&contents.arena, "%s-%u.jsonl", stem, n);
-	ok = ok && capture_write(capture, folder, name, part, error);
+	ok = ok && write_in_place_of(&contents, capture, folder, name, part, error);
 	contents_release(&contents);
 	return ok;
 }

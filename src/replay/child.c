@@ -37,12 +37,15 @@ static bool may_inherit(const char *variable)
 	return false;
 }
 
+static _Noreturn void give_up(int log, const char *why)
+{
+	file_write_all(log, why, strlen(why));
+	_exit(CANNOT_EXECUTE);
+}
+
 /* Between fork and exec: only async-signal-safe calls. */
 static _Noreturn void become_worker(const struct launch *launch, const sigset_t *signals)
 {
-	static const char cannot[] =
-		"it could not be executed: it needs glibc's dynamic loader, and "
-		"memory or a TMPDIR that allows programs\n";
 	/* Out of the way first, since any of them may sit on a number that another is to take. */
 	int program = fcntl(launch->program, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
 	int socket = fcntl(launch->socket, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
@@ -50,6 +53,8 @@ static _Noreturn void become_worker(const struct launch *launch, const sigset_t 
 	int library = fcntl(launch->library, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
 	int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
 
+	if (program < 0 || socket < 0 || log < 0 || (launch->library >= 0 && library < 0))
+		give_up(launch->log, "Too many open files\n");
 	setpgid(0, 0); /* so that Ctrl-C is not charged to a kernel as a crash */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != launch->parent)
@@ -63,8 +68,8 @@ static _Noreturn void become_worker(const struct launch *launch, const sigset_t 
 		dup2(library, WORKER_LIBRARY_FD);
 	cleanup_resume_signals(signals);
 	fexecve(program, launch->argv, (char **)launch->environment.items);
-	file_write_all(STDERR_FILENO, cannot, sizeof cannot - 1);
-	_exit(CANNOT_EXECUTE);
+	give_up(STDERR_FILENO, "it could not be executed: it needs glibc's dynamic loader, and "
+			       "memory or a TMPDIR that allows programs\n");
 }
 
 static pid_t fork_worker(struct launch *launch, const struct child_setup *setup,
@@ -137,13 +142,13 @@ static void add_last_words(int log, struct strbuf *how)
 		strbuf_printf(how, ": %.*s", (int)last.size, last.data);
 }
 
-void child_stop(struct child *child, struct strbuf *how)
+bool child_stop(struct child *child, struct strbuf *how)
 {
 	sigset_t signals;
 	int status = 0;
 
 	if (!child->pid)
-		return;
+		return false;
 	cleanup_hold_signals(&signals);
 	kill(child->pid, SIGKILL);
 	waitpid(child->pid, &status, 0);
@@ -160,6 +165,7 @@ void child_stop(struct child *child, struct strbuf *how)
 	close(child->socket);
 	close(child->log);
 	*child = (struct child){ 0 };
+	return WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
 }
 
 bool child_is_lost(const struct child *child)

@@ -23,8 +23,9 @@ struct child_setup {
 
 bool child_start(struct child *child, const struct child_setup *setup, struct error *error);
 
-/* Kills and reaps it, if it runs. Unless `how` is NULL, says there how it had ended. */
-void child_stop(struct child *child, struct strbuf *how);
+/* Kills and reaps it, if it runs. Unless `how` is NULL, says there how it had ended. Returns
+ * whether it was killed, as when the machine is short of memory, rather than crashed or left. */
+bool child_stop(struct child *child, struct strbuf *how);
 
 /* Whether it has ended, or spoken, though it was not asked anything. */
 bool child_is_lost(const struct child *child);

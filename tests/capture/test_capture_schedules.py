@@ -111,6 +111,18 @@ def test_a_killed_process_keeps_its_events_and_its_schedule_is_incomplete(projec
     assert diff(whole.path, cut.path, "--fail-on", "schedule").status == 2
 
 
+def test_a_killed_process_that_only_compiled_leaves_the_schedule_whole(project):
+    """As tinygrad's pool of compilers is, at every exit. A change would be only `unclear`."""
+    program = """
+        if os.fork() == 0:
+            compiled(source())
+            os.kill(os.getpid(), 15)
+        os.wait()
+        download(apply(kernel(), upload()))
+    """
+    assert "incomplete" not in project.script(program).schedule
+
+
 DAMAGE = """
     import glob, struct
     k, x = kernel(), upload()

@@ -8,7 +8,6 @@ import copy
 import functools
 import random
 import shutil
-from collections import Counter
 
 import pytest
 from oracle import right_kinds
@@ -33,10 +32,9 @@ def real_captures(full):
 
 
 class Campaign:
-    def __init__(self, folder, what, full):
-        self.folder, self.full = folder, full
+    def __init__(self, folder, what, full, counts):
+        self.folder, self.full, self.counts = folder, full, counts
         self.rng = random.Random(f"{what} {full}")
-        self.counts = Counter()
 
     def sample(self):
         """Some schedules of a real capture, with their kernels."""
@@ -76,12 +74,8 @@ class Campaign:
 
 
 @pytest.fixture
-def campaign(request, tmp_path, what):
-    campaign = Campaign(tmp_path, what, bool(request.node.get_closest_marker("full")))
-    yield campaign
-    kinds = ", ".join(f"{count} {kind}" for kind, count in campaign.counts.most_common())
-    if campaign.full:
-        request.node.user_properties.append(("counts", f"{what}: {kinds}"))
+def campaign(request, tmp_path, what, tally):
+    return Campaign(tmp_path, what, bool(request.node.get_closest_marker("full")), tally)
 
 
 def replaced(records, old, *new):
