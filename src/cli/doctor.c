@@ -199,7 +199,7 @@ static void check_system(struct doctor *doctor)
 		say(doctor, HEALTH_OK, "sandbox", "Landlock keeps compilers from other files");
 	else
 		say(doctor, HEALTH_LIMIT, "sandbox",
-		    "Landlock is not available, so a kernel can #include any file that you can read");
+		    "Landlock is not available, so only a check inside the compiler's process keeps an #include from other files");
 	if (store.file && file_is_regular(store.file))
 		say(doctor, HEALTH_OK, "HTTPS", "certificates from %s", store.file);
 	else if (store.folder && file_is_folder(store.folder))

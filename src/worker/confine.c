@@ -1,9 +1,10 @@
-/* confine.c - Landlock, by its system calls, since old C libraries have no header for it. */
+/* confine.c - the fence and Landlock, by its system calls: old C libraries have no header. */
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "worker/fence.h"
 #include "worker/roles.h"
 
 enum { CREATE_RULESET = 444, ADD_RULE = 445, RESTRICT_SELF = 446, RULE_PATH_BENEATH = 1 };
@@ -32,7 +33,7 @@ static void allow(long ruleset, const char *path, uint64_t rights)
 	close(rule.fd);
 }
 
-void confine(const char *scratch, const char **readable, size_t readable_count)
+static void landlock(const char *scratch, const char **readable, size_t readable_count)
 {
 	static const char *const system[] = { "/lib", "/lib64", "/usr/lib", "/usr/lib64",
 					      "/etc/ld.so.cache" };
@@ -49,4 +50,10 @@ void confine(const char *scratch, const char **readable, size_t readable_count)
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 	syscall(RESTRICT_SELF, ruleset, 0);
 	close((int)ruleset);
+}
+
+void confine(const char *scratch, const char **readable, size_t readable_count)
+{
+	landlock(scratch, readable, readable_count);
+	fence_raise(scratch, readable, readable_count);
 }

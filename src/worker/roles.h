@@ -12,8 +12,8 @@ void assembler_open(const char *library_path);
 void assembler_answer(const char *name, struct span ptx, const char **options, size_t option_count,
 		      struct wire *reply);
 
-/* From here on this process reads only system libraries and `readable`, and writes only
- * `scratch`, so that an #include cannot quote the runner's files. Does nothing without Landlock. */
+/* From here on this process loads libraries, reads only `readable`, and writes only `scratch`, so
+ * that an #include cannot quote the runner's files. */
 void confine(const char *scratch, const char **readable, size_t readable_count);
 
 #endif
