@@ -141,6 +141,15 @@ static const char *describe_stumble(struct attempt *attempt, enum side side,
 			    built_for, stumble->failure.message);
 }
 
+/* What base suffers later on does not excuse a launch that it got through. */
+static bool base_got_past(const struct attempt *attempt, const struct stumble stumbles[SIDES])
+{
+	if (stumbles[HEAD].failure.kind < FAILURE_FAULT || stumbles[HEAD].op == UNPAIRED ||
+	    stumbles[BASE].op == UNPAIRED)
+		return false;
+	return attempt->pair->pairing.ops[HEAD][stumbles[HEAD].op] < stumbles[BASE].op;
+}
+
 static void conclude_failed(struct attempt *attempt, const struct stumble stumbles[SIDES])
 {
 	static const char *const reasons[] = { [FAILURE_FAULT] = "fault",
@@ -148,6 +157,9 @@ static void conclude_failed(struct attempt *attempt, const struct stumble stumbl
 					       [FAILURE_MEMORY] = "memory",
 					       [FAILURE_CRASH] = "crash" };
 	enum failure_kind base = stumbles[BASE].failure.kind, head = stumbles[HEAD].failure.kind;
+
+	if (base && base != FAILURE_UNDONE && base_got_past(attempt, stumbles))
+		base = FAILURE_NONE;
 	enum side side = head && (head == FAILURE_LIMIT || base != FAILURE_LIMIT) ? HEAD : BASE;
 	const char *what = describe_stumble(attempt, side, &stumbles[side]);
 	struct arena *arena = &attempt->arena;
@@ -205,7 +217,7 @@ static void conclude_completed(struct attempt *attempt)
 		outputs_compare(attempt);
 }
 
-bool attempt_run(struct attempt *attempt, struct error *error)
+static bool run_once(struct attempt *attempt, struct error *error)
 {
 	struct stumble stumbles[SIDES];
 
@@ -224,6 +236,19 @@ bool attempt_run(struct attempt *attempt, struct error *error)
 	for (int side = 0; side < SIDES; side++)
 		instance_release(&attempt->sides[side]);
 	return ok && device_restart(attempt->device, error);
+}
+
+bool attempt_run(struct attempt *attempt, struct error *error)
+{
+	struct attempt fresh = *attempt;
+	unsigned kills = device_kill_count(attempt->device);
+	bool ok = run_once(attempt, error);
+
+	if (!ok || device_kill_count(attempt->device) == kills)
+		return ok;
+	attempt_release(attempt);
+	*attempt = fresh;
+	return run_once(attempt, error);
 }
 
 void attempt_release(struct attempt *attempt)

@@ -56,7 +56,7 @@ bool device_exchange(struct device *device, double seconds)
 	if (status == WIRE_TIMED_OUT)
 		return device_fail(device, FAILURE_TIMEOUT, "it had not ended after %g s", seconds);
 	if (status == WIRE_CLOSED) {
-		child_stop(&device->child, &how);
+		device->kill_count += child_stop(&device->child, &how);
 		device_fail(device, FAILURE_CRASH, "the executor ended with %s", how.data);
 		strbuf_release(&how);
 	}
@@ -242,6 +242,11 @@ void device_close(struct device *device)
 const struct device_facts *device_facts(const struct device *device)
 {
 	return &device->facts;
+}
+
+unsigned device_kill_count(const struct device *device)
+{
+	return device->kill_count;
 }
 
 const struct failure *device_failure(const struct device *device)

@@ -68,6 +68,9 @@ void device_close(struct device *device);
 /* Whether the machine shows a GPU, without asking any driver. */
 bool device_gpu_is_present(void);
 const struct device_facts *device_facts(const struct device *device);
+/* How often something else has killed its process. That says nothing of a kernel unless it happens
+ * again, so work during which this rose deserves a second try. */
+unsigned device_kill_count(const struct device *device);
 /* Why the first failed call did. */
 const struct failure *device_failure(const struct device *device);
 /* Makes the device fail, for what the caller found. Returns false. */

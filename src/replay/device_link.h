@@ -22,6 +22,7 @@ struct device {
 	struct wire request, reply;
 	struct cpu_report report; /* of the last call */
 	struct failure failure;
+	unsigned kill_count;
 };
 
 /* A call is: begin, put its fields, exchange, get its fields, end. */

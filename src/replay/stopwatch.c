@@ -129,8 +129,8 @@ static bool sample_in_turns(struct lane *lanes, size_t count, double seconds, st
 	}
 }
 
-bool stopwatch_measure(struct instance *instances, size_t count, double seconds,
-		       struct arena *arena, struct times *times)
+static bool measure_once(struct instance *instances, size_t count, double seconds,
+			 struct arena *arena, struct times *times)
 {
 	struct lane *lanes = xcalloc(count, sizeof *lanes);
 	bool ok = true;
@@ -149,4 +149,20 @@ bool stopwatch_measure(struct instance *instances, size_t count, double seconds,
 	}
 	free(lanes);
 	return ok;
+}
+
+bool stopwatch_measure(struct instance *instances, size_t count, double seconds,
+		       struct arena *arena, struct times *times)
+{
+	struct device *device = instances->device;
+	unsigned kills = device_kill_count(device);
+	struct error error;
+
+	if (measure_once(instances, count, seconds, arena, times))
+		return true;
+	if (device_kill_count(device) == kills)
+		return false;
+	return device_restart(device, &error)
+		       ? measure_once(instances, count, seconds, arena, times)
+		       : device_fail(device, FAILURE_CRASH, "%s", error.message);
 }

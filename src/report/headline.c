@@ -62,7 +62,8 @@ void headline_add_coverage(struct strbuf *out, const struct outcome *outcome)
 {
 	size_t kernels = outcome->kernels.identical + outcome->kernels.source +
 			 outcome->kernels.code + outcome->kernels.broken;
-	bool only_benchmarks = outcome->benchmarks.rows.count && !kernels;
+	bool only_benchmarks = outcome->benchmarks.rows.count && !kernels &&
+			       !outcome->kernels.unjudged && !outcome->schedules.compared;
 
 	if (!outcome->compared)
 		return;

@@ -1,0 +1,96 @@
+"""Signals to kreplay and to its workers, at each moment that differs from the one before."""
+
+import os
+import signal
+from pathlib import Path
+
+import machine
+import pytest
+from scenes import Capture, Diff, Fetch, PullRequest, Push
+
+# Between these, nothing happens that another process could see.
+EFFECTS = ("open", "mkdir", "write", "rename", "link", "symlink", "unlink", "rmdir", "chmod")
+EFFECTS += ("fchmod", "clone", "fork", "kill", "wait", "connect", "sendto", "exit")
+EXCHANGES = ("clone", "fork", "sendto")
+
+
+def sweep(scene, calls, most, act):
+    """Yields the endings of runs in which `act(pid)` came just before or just after the Nth of
+    those calls, for up to `most` of all such moments."""
+
+    def run(moment):
+        seen, after = 0, False
+
+        def watch(pid, call):
+            nonlocal seen, after
+            counts, after = after or call.startswith(calls), call.startswith(calls)
+            seen += counts
+            if counts and seen == moment:
+                act(pid)
+                return True
+            return False
+
+        scene.reset()
+        return scene.run(watch=watch), seen
+
+    ending, moments = run(0)
+    assert ending.status == scene.status, ending
+    count = min(most, moments)
+    for n in range(1, count + 1):
+        yield run(n * moments // count)[0]
+
+
+def depths(quick):
+    return pytest.mark.parametrize("most", [quick, pytest.param(200, marks=pytest.mark.full)])
+
+
+@depths(8)
+@pytest.mark.parametrize("scene", [Diff, PullRequest, Push, Fetch, Capture], indirect=True)
+def test_sigterm_at_any_moment(scene, most, tally):
+    for ending in sweep(scene, EFFECTS, most, lambda pid: os.kill(pid, signal.SIGTERM)):
+        assert ending.status in (-signal.SIGTERM, 128 + signal.SIGTERM, scene.status), ending
+        tally["finished" if ending.status == scene.status else "ended by it"] += 1
+    assert tally["ended by it"] > most // 8
+
+
+@depths(5)
+@pytest.mark.parametrize("scene", [Diff], indirect=True)
+def test_workers_die_with_a_killed_kreplay(scene, most, tally):
+    def kill(pid):
+        tally["with workers" if len(machine.processes(pid)) > 1 else "without"] += 1
+        os.kill(pid, signal.SIGKILL)
+
+    for ending in sweep(scene, EXCHANGES, min(most, 30), kill):
+        assert ending.status == -signal.SIGKILL
+    assert tally["with workers"]
+
+
+@pytest.mark.parametrize("scene", [Capture], indirect=True)
+def test_the_captured_command_dies_with_a_killed_kreplay(scene):
+    script = "import os, signal\nos.kill(os.getppid(), signal.SIGKILL)\nsignal.pause()"
+    (scene.folder / "workspace" / "main.py").write_text(script)
+    assert scene.run().status == -signal.SIGKILL
+
+
+def role_of(pid):
+    return "".join(Path(f"/proc/{pid}/cmdline").read_text().split("\0")[1:2])
+
+
+@depths(12)
+@pytest.mark.parametrize("scene", [Diff], indirect=True)
+@pytest.mark.parametrize("role", ["executor"])
+def test_a_worker_that_is_killed_once_changes_no_finding(scene, role, most, tally):
+    killed = []
+
+    def kill_workers(pid):
+        workers = {worker for worker in machine.processes(pid) if role_of(worker) == role}
+        for worker in workers:
+            os.kill(worker, signal.SIGKILL)
+        killed.append(bool(workers))
+        assert machine.wait_until(lambda: not workers & set(machine.processes(pid)))
+
+    for ending in sweep(scene, EXCHANGES, most, kill_workers):
+        assert ending.status == 1 or "did not start" in ending.stderr, ending
+        if killed and killed.pop():
+            tally["right verdict" if ending.status == 1 else "exit 2"] += 1
+    assert tally["right verdict"] > tally["exit 2"]
