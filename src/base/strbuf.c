@@ -78,14 +78,6 @@ void strbuf_separate(struct strbuf *buf, const char *separator)
 		strbuf_puts(buf, separator);
 }
 
-char *strbuf_detach(struct strbuf *buf)
-{
-	char *text = buf->capacity ? buf->data : xstrdup("");
-
-	*buf = STRBUF_INIT;
-	return text;
-}
-
 char *strbuf_move_to(struct strbuf *buf, struct arena *arena)
 {
 	char *text = arena_copy(arena, buf->data, buf->size);

@@ -37,8 +37,7 @@ static inline struct span strbuf_span(const struct strbuf *buf)
 	return (struct span){ buf->data, buf->size };
 }
 
-/* All three leave the buffer empty and usable. The caller frees what detach returns. */
-char *strbuf_detach(struct strbuf *buf) __attribute__((returns_nonnull));
+/* Both leave the buffer empty and usable. */
 char *strbuf_move_to(struct strbuf *buf, struct arena *arena) __attribute__((returns_nonnull));
 void strbuf_release(struct strbuf *buf);
 

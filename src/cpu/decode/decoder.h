@@ -90,7 +90,6 @@ _Noreturn void refuse(struct decoder *decoder, const char *format, ...) PRINTF_L
 
 /* operands.c */
 uint32_t value_new(struct decoder *decoder, enum type type);
-uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t bits);
 uint32_t value_register(struct decoder *decoder, const struct ptx_symbol *symbol, uint32_t number);
 /* The current statement's meaning of a name, or NULL. */
 const struct ptx_symbol *symbol_named(const struct decoder *decoder, const char *name,

@@ -40,7 +40,7 @@ static struct value *fixed_value(struct decoder *decoder, uint32_t *number, enum
 	return value;
 }
 
-uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t bits)
+static uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t bits)
 {
 	const uint64_t key[2] = { type_planes(type),
 				  type_planes(type) == 2 ? bits : (uint32_t)bits };

@@ -24,7 +24,8 @@ static bool pack_params(const struct kernel_info *info, void **params, void **ex
 	return params != NULL;
 }
 
-CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
+/* Checks the launch and copies its arguments. Release the work even on failure. */
+static CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
 {
 	*work = (struct work){ .type = CU_GRAPH_NODE_TYPE_KERNEL,
 			       .kernel = (struct kernel *)params->function };

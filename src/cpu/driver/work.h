@@ -21,8 +21,6 @@ struct work {
 	};
 };
 
-/* Checks the launch and copies its arguments. Release the work even on failure. */
-CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params);
 /* On success a kernel's work is the caller's to release; a child graph is only borrowed. */
 CUresult work_from_params(struct work *work, const CUgraphNodeParams *params);
 #define NODE_PARAMS(kind, member, value)                                                           \

@@ -120,11 +120,11 @@ static void locate_elements(struct warp *warp, const struct instruction *ins, un
 	access_count(warp, targets, ALL_LANES, ins->size);
 }
 
-/* An f16 factor has eight registers whatever its shape, so its elements repeat. */
-static void load_fragment(struct warp *warp, const struct instruction *ins)
+/* Between memory and `values`, which holds each lane's registers. */
+static void move_fragment(struct warp *warp, const struct instruction *ins,
+			  uint64_t values[MOST_FRAGMENT_REGISTERS][LANES])
 {
 	struct fragment fragment = fragment_moved(ins);
-	uint64_t values[MOST_FRAGMENT_REGISTERS][LANES] = { 0 };
 	require_whole_warp(warp, ins);
 	hazards_sync_warp(warp);
 	for (unsigned index = 0; index < fragment.registers * fragment.per_register; index++) {
@@ -133,33 +133,35 @@ static void load_fragment(struct warp *warp, const struct instruction *ins)
 		for (unsigned lane = 0; lane < LANES; lane++) {
 			uint8_t *element = (uint8_t *)&values[index / fragment.per_register][lane] +
 					   index % fragment.per_register * ins->size;
-			access_read(warp, ins, lane, &targets[lane], element, ins->size);
+			if (ins->form.row->flags & ROW_STORES)
+				access_write(warp, ins, lane, &targets[lane], element, ins->size);
+			else
+				access_read(warp, ins, lane, &targets[lane], element, ins->size);
 		}
 	}
+	hazards_sync_warp(warp);
+}
+
+/* An f16 factor has eight registers whatever its shape, so its elements repeat. */
+static void load_fragment(struct warp *warp, const struct instruction *ins)
+{
+	unsigned registers = fragment_moved(ins).registers;
+	uint64_t values[MOST_FRAGMENT_REGISTERS][LANES] = { 0 };
+	move_fragment(warp, ins, values);
 	for (unsigned r = 0; r < ins->group[0]; r++)
 		for (unsigned lane = 0; lane < LANES; lane++)
 			operand_set(warp, &ins->operands[r], lane,
-				    values[r & (fragment.registers - 1)][lane]);
-	hazards_sync_warp(warp);
+				    values[r & (registers - 1)][lane]);
 }
 
 static void store_fragment(struct warp *warp, const struct instruction *ins)
 {
-	struct fragment fragment = fragment_moved(ins);
-	require_whole_warp(warp, ins);
-	hazards_sync_warp(warp);
-	for (unsigned index = 0; index < fragment.registers * fragment.per_register; index++) {
-		struct target targets[LANES];
-		locate_elements(warp, ins, index, targets);
-		for (unsigned lane = 0; lane < LANES; lane++) {
-			uint64_t bits =
-				operand_get(warp, &ins->operands[1 + index / fragment.per_register],
-					    lane) >>
-				index % fragment.per_register * 8 * ins->size;
-			access_write(warp, ins, lane, &targets[lane], &bits, ins->size);
-		}
-	}
-	hazards_sync_warp(warp);
+	unsigned registers = fragment_moved(ins).registers;
+	uint64_t values[MOST_FRAGMENT_REGISTERS][LANES];
+	for (unsigned r = 0; r < registers; r++)
+		for (unsigned lane = 0; lane < LANES; lane++)
+			values[r][lane] = operand_get(warp, &ins->operands[1 + r], lane);
+	move_fragment(warp, ins, values);
 }
 
 static const char *check_fragment(struct instruction *ins)

@@ -191,34 +191,30 @@ INLINE uint32_t float_to_bfloat(float value)
 
 #define UNUSED __attribute__((unused))
 
-/* A row whose result is `expression` of the 32-bit sources a, b and c. */
-#define LANEWISE(name, class, syntax, signature, expression)                                       \
+/* A row that runs a statement for each lane i, whose sources' low words are a, b and c. */
+#define FOR_EACH_LANE(name, class, syntax, signature, ...)                                         \
 	WARPWIDE(name, class, syntax, signature, .flags = ROW_PURE)                                \
 	{                                                                                          \
 		uint32_t *d = OPERAND(0);                                                          \
 		const uint32_t *as = OPERAND(1), *bs = OPERAND(2), *cs = OPERAND(3);               \
 		EVERY_LANE (i) {                                                                   \
 			UNUSED const uint32_t a = as[i], b = bs[i], c = cs[i];                     \
-			d[i] = (uint32_t)(expression);                                             \
+			__VA_ARGS__;                                                               \
 		}                                                                                  \
 	}                                                                                          \
 	struct requires_semicolon
 
+/* A row whose result is `expression` of the 32-bit sources a, b and c. */
+#define LANEWISE(name, class, syntax, signature, expression)                                       \
+	FOR_EACH_LANE(name, class, syntax, signature, d[i] = (uint32_t)(expression))
+
 /* The same for a 64-bit result, as its two words. The sources' high words are ah, bh and ch. */
 #define LANEWISE_64(name, class, syntax, signature, low, high)                                     \
-	WARPWIDE(name, class, syntax, signature, .flags = ROW_PURE)                                \
-	{                                                                                          \
-		uint32_t *d = OPERAND(0);                                                          \
-		const uint32_t *as = OPERAND(1), *bs = OPERAND(2), *cs = OPERAND(3);               \
-		EVERY_LANE (i) {                                                                   \
-			UNUSED const uint32_t a = as[i], b = bs[i], c = cs[i];                     \
-			UNUSED const uint32_t ah = as[LANES + i], bh = bs[LANES + i],              \
-					      ch = cs[LANES + i];                                  \
-			d[i] = (uint32_t)(low);                                                    \
-			d[LANES + i] = (uint32_t)(high);                                           \
-		}                                                                                  \
-	}                                                                                          \
-	struct requires_semicolon
+	FOR_EACH_LANE(name, class, syntax, signature, {                                            \
+		UNUSED const uint32_t ah = as[LANES + i], bh = bs[LANES + i], ch = cs[LANES + i];  \
+		d[i] = (uint32_t)(low);                                                            \
+		d[LANES + i] = (uint32_t)(high);                                                   \
+	})
 
 INLINE uint64_t joined(uint32_t low, uint32_t high)
 {
