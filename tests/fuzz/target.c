@@ -87,7 +87,7 @@ struct capture *fuzz_load(const char *path)
 	return capture;
 }
 
-static bool is_utf8(struct span text)
+bool is_utf8(struct span text)
 {
 	for (size_t size; text.size; text = (struct span){ text.data + size, text.size - size })
 		if (!(size = text_char_size(text)))

@@ -22,6 +22,8 @@ bool fuzz_one(struct span input);
 		     : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition),    \
 			abort()))
 
+bool is_utf8(struct span text);
+
 /* Passes `ok` on, and expects a refusal to give a reason. */
 bool fuzz_judge(bool ok, const struct error *error);
 

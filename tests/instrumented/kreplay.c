@@ -14,7 +14,8 @@ __attribute__((constructor)) static void look_for_leaks_at_exit(void)
 	atexit(__lsan_do_leak_check);
 }
 
-/* A captured command gets an instrumented hook, so it needs the runtime in front of that. */
+/* A captured command gets an instrumented hook, so it needs the runtime in front of that.
+ * Its crashes stay its own: some are meant, and a test notices any other. */
 int __wrap_execvpe(const char *file, char *const argv[], char *const envp[])
 {
 	static const char preload[] = "LD_PRELOAD=", options[] = "ASAN_OPTIONS=";
@@ -28,7 +29,8 @@ int __wrap_execvpe(const char *file, char *const argv[], char *const envp[])
 			variable = arena_printf(&arena, "%s%s:%s", preload, RUNTIME,
 						variable + strlen(preload));
 		else if (text_starts(variable, options))
-			variable = arena_printf(&arena, "%s:%s", variable, RUNTIME_OPTIONS);
+			variable = arena_printf(&arena, "%s:%s:handle_segv=0", variable,
+						RUNTIME_OPTIONS);
 		VEC_PUSH(variables, variable);
 	}
 	VEC_PUSH(variables, NULL);

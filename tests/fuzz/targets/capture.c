@@ -34,7 +34,8 @@ bool fuzz_one(struct span input)
 
 	if (!capture)
 		return false;
-	check_copy(capture, folder);
+	if (is_utf8(input)) /* other names are written with U+FFFD, since JSON has no bytes */
+		check_copy(capture, folder);
 	capture_free(capture);
 	return true;
 }
