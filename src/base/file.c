@@ -163,6 +163,7 @@ bool folder_create(const char *path, struct error *error)
 
 struct walk {
 	size_t root_size;
+	const char *real_root; /* ends in a slash */
 	struct arena *arena;
 	struct strings *paths;
 	struct error *error;
@@ -180,6 +181,23 @@ static bool closes_a_loop(const struct ancestor *folder)
 		    above->status.st_ino == folder->status.st_ino)
 			return true;
 	return false;
+}
+
+static bool stays_inside(const struct walk *walk, const char *path)
+{
+	size_t size = strlen(walk->real_root);
+	char real[PATH_MAX];
+
+	if (!realpath(path, real))
+		return fail(walk->error, path, "read");
+	const char *slashed = arena_printf(walk->arena, "%s/", real);
+
+	return (strncmp(slashed, walk->real_root, size) == 0 &&
+		!strstr(slashed + size - 1, "/.")) ||
+	       error_set(
+		       walk->error,
+		       "%s: this link leads out of the folder, or to something hidden; put a copy there",
+		       path);
 }
 
 static bool list_path(const struct walk *walk, const char *path, const struct ancestor *parent)
@@ -205,10 +223,12 @@ static bool list_path(const struct walk *walk, const char *path, const struct an
 			ok = !errno || fail(walk->error, path, "read the folder");
 			break;
 		}
-		if (entry->d_name[0] != '.')
-			ok = list_path(walk,
-				       arena_printf(walk->arena, "%s/%s", path, entry->d_name),
-				       &self);
+		if (entry->d_name[0] == '.')
+			continue;
+		const char *below = arena_printf(walk->arena, "%s/%s", path, entry->d_name);
+		bool may_be_link = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+
+		ok = (!may_be_link || stays_inside(walk, below)) && list_path(walk, below, &self);
 	}
 	closedir(folder);
 	return ok;
@@ -216,7 +236,12 @@ static bool list_path(const struct walk *walk, const char *path, const struct an
 
 bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error)
 {
-	struct walk walk = { strlen(root), arena, paths, error };
+	char real[PATH_MAX];
+
+	if (!realpath(root, real))
+		return fail(error, root, "read");
+	struct walk walk = { strlen(root), arena_printf(arena, "%s/", real[1] ? real : ""), arena,
+			     paths, error };
 	bool ok = list_path(&walk, root, NULL);
 
 	VEC_SORT(*paths, strings_order);

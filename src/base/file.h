@@ -20,7 +20,8 @@ bool file_write_all(int fd, const void *data, size_t size);
 
 bool folder_create(const char *path, struct error *error);
 /* Adds the files below `root`, as sorted paths relative to it. Hidden files and folders are left
- * out, as GitHub leaves them out of artifacts. Links are followed as it follows them. */
+ * out, as GitHub leaves them out of artifacts. A link is followed, but only to what is
+ * listed anyway: any other is an error, since it could bring a secret into a report. */
 bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error);
 /* Removes a tree without following links. Safe in a signal handler, and needs one descriptor. */
 void folder_remove(const char *root);

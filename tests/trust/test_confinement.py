@@ -98,6 +98,37 @@ def test_a_loose_file_finds_only_its_own_captures_headers(tmp_path, secrets, pre
     assert WORD not in text
 
 
+@pytest.mark.parametrize(
+    "link, target",
+    [
+        ("words.h", "../secrets/words.h"),
+        ("other.cu", "../secrets/words.h"),
+        ("include", "../secrets"),
+        ("words.h", ".git/config"),
+        ("words.h", "../head2/words.h"),
+    ],
+)
+def test_a_link_cannot_lead_out_of_a_capture(diff, tmp_path, secrets, link, target):
+    source = '#include "words.h"\n#include "include/words.h"\n'
+    head = write(tmp_path / "head", {"k.cu": source, ".git/config": WORD, "../head2/words.h": WORD})
+    (head / link).symlink_to(target)
+    result = diff(single(), head)
+    assert result.status == 2 and f"{link}: this link leads out" in result.stderr
+    assert WORD not in repr(result)
+
+
+def test_a_link_within_a_capture_is_followed(diff, tmp_path):
+    sides = []
+    for value in 1, 2:
+        source = kernel("k", "y[i] = VALUE;", prelude='#include "value.h"\n')["source"]
+        side = write(tmp_path / f".{value}", {"k.cu": source, "a/b.h": f"#define VALUE {value}\n"})
+        (side / "value.h").symlink_to("a/b.h")
+        (side / "a" / "loop").symlink_to("..")
+        (tmp_path / f"to{value}").symlink_to(side)
+        sides.append(tmp_path / f"to{value}")
+    assert diff(*sides).one("code")["name"] == "k.cu"
+
+
 def test_an_option_cannot_write_outside(tmp_path, secrets, prepare):
     before = contents(secrets)
     options = {
