@@ -5,12 +5,15 @@
  * queued behind a shut gate. Kernels named hangs, crashes or hungry do as their names say.
  */
 #include <dlfcn.h>
+#include <limits.h>
 #include <math.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "driver/cpu_device.h"
@@ -198,7 +201,12 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
 
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
+	char marker[PATH_MAX];
+
 	(void)stream;
+	snprintf(marker, sizeof marker, "%s.killed", getenv("CUDA_SCRIPT_LOG"));
+	if (setting("killed_once", 0) > 0 && mkdir(marker, 0700) == 0)
+		raise(SIGKILL);
 	*(double *)event = state.clock;
 	return CUDA_SUCCESS;
 }

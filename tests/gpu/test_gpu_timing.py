@@ -31,6 +31,11 @@ def test_times_are_cold_and_free_of_the_hosts_delay(gpu, diff):
     assert "Scripted GPU 0 (sm_80), CUDA driver 1" in result.stdout
 
 
+def test_an_executor_that_is_killed_while_timing_hides_no_slowdown(gpu, tmp_path):
+    assert gpu.diff(single(spin(500)), single(spin(600)), killed_once=1).kinds == ["code", "slower"]
+    assert (tmp_path / "driver.log.killed").exists()
+
+
 def test_the_cpu_device_claims_no_time(diff):
     result = diff(single(spin(500)), single(spin(5000)))
     assert result.kinds == ["code"] and "timings" not in result.report

@@ -100,7 +100,9 @@ def calls_of(process):
             if not pending and LIBC.ptrace(GET_SYSCALL, process.pid, len(info), info) < 0:
                 pytest.skip("this kernel's ptrace does not describe system calls")
             if not pending and info.raw[0] == SYSCALL_ENTRY:
-                yield names.get(struct.unpack_from("Q", info, 24)[0], "unknown")
+                number, *arguments = struct.unpack_from("4Q", info, 24)
+                creates = names.get(number) == "openat" and arguments[2] & os.O_CREAT
+                yield "creat" if creates else names.get(number, "unknown")
     finally:
         LIBC.ptrace(DETACH, process.pid, None, None)
 

@@ -12,7 +12,7 @@ from runner import Job, parse_outputs
 from tiny_captures import records
 
 from support import captures
-from support.captures import KREPLAY, kernel, launch, schedule
+from support.captures import KREPLAY, buffer, kernel, launch, schedule, single
 from support.recorder import environment
 
 
@@ -244,3 +244,28 @@ class Capture(Scene):
         assert text.endswith("\n") and all(map(json.loads, text.splitlines())), ending
         assert all(self.versions[1][name] == data for name, data in files.items()), ending
         assert text.count('"blob"') == len(files), ending
+
+
+class Regenerate(Scene):
+    """Its buffer is large enough to become a blob."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        large = buffer("x", "u8", 9000, contents="07" * 9000)
+        base = single(buffers=[large], input="anything")
+        reply = {"id": 0, "source": kernel("k", "y[i] = 2;")["source"], "grid": [1], "block": [1]}
+        captures.write(
+            folder / "workspace", {"base.jsonl": base, "reply": json.dumps(reply) + "\n"}
+        )
+        self.command = ["replay", "base.jsonl", "-o", "../out", "--jobs", "1"]
+        self.command += ["--generator", "read -r request; exec cat reply"]
+
+    def check(self, files, ending):
+        if files or ending.status == 0:
+            text = files.pop("regenerated.jsonl").decode()
+            assert [json.loads(line)["type"] for line in text.splitlines()][-1] == "schedule"
+            assert list(files.values()) == [b"\7" * 9000], ending
+            assert "y[i] = 2;" in text or ending.status != 0, ending
+
+
+SCENES = [Diff, PullRequest, Push, Fetch, Capture, Regenerate]

@@ -6,11 +6,11 @@ import resource
 
 import machine
 import pytest
-from scenes import Capture, Diff, Fetch, PullRequest, Push, contents
+from scenes import SCENES, Capture, Diff, PullRequest, Push, Regenerate, contents
 
 from support.captures import KREPLAY
 
-SCENES = [Diff, PullRequest, Push, Fetch, Capture]
+NEED_NO_TEMPDIR = Push, Regenerate
 every_scene = pytest.mark.parametrize("scene", SCENES, indirect=True)
 depths = pytest.mark.parametrize("below", [0, pytest.param(24, marks=pytest.mark.full)])
 
@@ -55,7 +55,7 @@ def test_a_disk_that_fills_at_any_point(scene, place, what, below, tally):
         return judge(scene, scene.run(), "No space left on device", tally)
 
     approach(works, below)
-    assert tally["exit 2"] or (place, type(scene)) == ("tmp", Push)
+    assert tally["exit 2"] or (place == "tmp" and isinstance(scene, NEED_NO_TEMPDIR))
 
 
 @pytest.mark.parametrize("place", ["tmp", "out"])
@@ -65,7 +65,7 @@ def test_a_read_only_disk(scene, place, tally):
     scene.reset()
     disk.remount("ro")
     worked = judge(scene, scene.run(), "Read-only file system", tally)
-    assert worked == ((place, type(scene)) == ("tmp", Push))
+    assert worked == (place == "tmp" and isinstance(scene, NEED_NO_TEMPDIR))
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,8 @@ def test_few_file_descriptors(scene, below, tally):
     def works(limit):
         scene.reset()
         ending = scene.run(prepare=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, [limit] * 2))
-        if ending.status in (1, 127) and isinstance(scene, Capture):  # it is the command's
+        # The user's own command may be the one that finds too few.
+        if ending.status in (1, 127) and isinstance(scene, Capture | Regenerate):
             return False
         return judge(scene, ending, "Too many open files", tally)
 

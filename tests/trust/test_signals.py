@@ -6,11 +6,11 @@ from pathlib import Path
 
 import machine
 import pytest
-from scenes import Capture, Diff, Fetch, PullRequest, Push
+from scenes import SCENES, Capture, Diff
 
-# Between these, nothing happens that another process could see.
-EFFECTS = ("open", "mkdir", "write", "rename", "link", "symlink", "unlink", "rmdir", "chmod")
-EFFECTS += ("fchmod", "clone", "fork", "kill", "wait", "connect", "sendto", "exit")
+# Between these, no file changes and no process comes or goes.
+EFFECTS = ("creat", "mkdir", "write", "rename", "link", "symlink", "unlink", "rmdir", "chmod")
+EFFECTS += ("fchmod", "clone", "fork", "kill", "wait", "connect", "exit")
 EXCHANGES = ("clone", "fork", "sendto")
 
 
@@ -40,27 +40,27 @@ def sweep(scene, calls, most, act):
         yield run(n * moments // count)[0]
 
 
-def depths(quick):
-    return pytest.mark.parametrize("most", [quick, pytest.param(200, marks=pytest.mark.full)])
+def depths(quick, full):
+    return pytest.mark.parametrize("most", [quick, pytest.param(full, marks=pytest.mark.full)])
 
 
-@depths(8)
-@pytest.mark.parametrize("scene", [Diff, PullRequest, Push, Fetch, Capture], indirect=True)
+@depths(8, 1000)
+@pytest.mark.parametrize("scene", SCENES, indirect=True)
 def test_sigterm_at_any_moment(scene, most, tally):
     for ending in sweep(scene, EFFECTS, most, lambda pid: os.kill(pid, signal.SIGTERM)):
         assert ending.status in (-signal.SIGTERM, 128 + signal.SIGTERM, scene.status), ending
         tally["finished" if ending.status == scene.status else "ended by it"] += 1
-    assert tally["ended by it"] > most // 8
+    assert tally["ended by it"] > tally["finished"]
 
 
-@depths(5)
+@depths(5, 30)
 @pytest.mark.parametrize("scene", [Diff], indirect=True)
 def test_workers_die_with_a_killed_kreplay(scene, most, tally):
     def kill(pid):
         tally["with workers" if len(machine.processes(pid)) > 1 else "without"] += 1
         os.kill(pid, signal.SIGKILL)
 
-    for ending in sweep(scene, EXCHANGES, min(most, 30), kill):
+    for ending in sweep(scene, EXCHANGES, most, kill):
         assert ending.status == -signal.SIGKILL
     assert tally["with workers"]
 
@@ -76,7 +76,7 @@ def role_of(pid):
     return "".join(Path(f"/proc/{pid}/cmdline").read_text().split("\0")[1:2])
 
 
-@depths(12)
+@depths(12, 80)
 @pytest.mark.parametrize("scene", [Diff], indirect=True)
 @pytest.mark.parametrize("role", ["executor"])
 def test_a_worker_that_is_killed_once_changes_no_finding(scene, role, most, tally):
