@@ -215,6 +215,13 @@ static void note_compiler(struct recording *recording, unsigned version)
 		recording->capture->compiler = compiler;
 }
 
+static void release_lists(struct program *program)
+{
+	VEC_RELEASE(program->model.options);
+	VEC_RELEASE(program->model.name_expressions);
+	VEC_RELEASE(program->lowered);
+}
+
 struct program *program_read(struct recording *recording, struct journal_reader *reader)
 {
 	struct program *program = ARENA_NEW(recording->arena, struct program, 1);
@@ -245,7 +252,9 @@ struct program *program_read(struct recording *recording, struct journal_reader 
 	take_headers(&relocation, reader, false);
 	take_headers(&relocation, reader, true);
 	reader->damaged |= !model->source.data;
-	if (!reader->damaged) {
+	if (reader->damaged) {
+		release_lists(program);
+	} else {
 		relocate(&relocation, name, &options);
 		keep_includes(&relocation);
 		model->origin.file =
@@ -267,12 +276,9 @@ struct program *program_intern(struct recording *recording, struct program *prog
 	struct program *kept = map_keep_first(&recording->programs_by_digest,
 					      digest_span(&program->model.program), program);
 
-	if (kept == program) {
+	if (kept == program)
 		VEC_PUSH(recording->programs, program);
-	} else {
-		VEC_RELEASE(program->model.options);
-		VEC_RELEASE(program->model.name_expressions);
-		VEC_RELEASE(program->lowered);
-	}
+	else
+		release_lists(program);
 	return kept;
 }

@@ -85,11 +85,11 @@ static void read_entry(struct span *rest, struct arena *arena, struct entries *e
 	while (token.size && !span_is(token, "{") && !span_is(token, ";"))
 		token = token_take_ptx(rest);
 	if (span_is(token, "{")) {
-		if (!entries_find(entries, symbol))
-			VEC_PUSH(*entries, (struct entry){ .symbol = arena_copy(arena, symbol.data,
-										symbol.size),
-							   .launchable = true });
-		struct entry *entry = entries_find(entries, symbol);
+		const char *name = arena_copy(arena, symbol.data, symbol.size); /* may hold a NUL */
+
+		if (!entries_find(entries, span_of(name)))
+			VEC_PUSH(*entries, (struct entry){ .symbol = name, .launchable = true });
+		struct entry *entry = entries_find(entries, span_of(name));
 
 		entry->spares_globals =
 			!effects_prove(rest, names.items, params.items, params.count);

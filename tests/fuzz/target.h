@@ -27,8 +27,7 @@ bool is_utf8(struct span text);
 /* Passes `ok` on, and expects a refusal to give a reason. */
 bool fuzz_judge(bool ok, const struct error *error);
 
-/* Each of these removes all that the last input left, and gives a path that lasts until the next.
- */
+/* Each of these removes what the last input left, and gives a path that lasts until the next. */
 const char *fuzz_file(const char *name, struct span contents);
 /* The input is files, each after a line "==> NAME". */
 const char *fuzz_folder(struct span input);
