@@ -36,9 +36,9 @@ $(ADAPTERS)/%.o: tests/instrumented/%.c mk/instrumented.mk
 		-DRUNTIME_OPTIONS='"$(RUNTIME_OPTIONS)"' -c -o $@ $<
 
 $(KREPLAY_BIN) $(UNITS) $(filter-out $(CPU_FUZZ_PROGRAM),$(FUZZ_PROGRAMS)): \
-	$(ADAPTERS)/options.o $(ADAPTERS)/kreplay.o $(ADAPTERS)/fibers.o
+	$(ADAPTERS)/kreplay.o $(ADAPTERS)/fibers.o
 WRAPPED += execvpe makecontext swapcontext
 
-$(BUILD)/parts/kreplay-worker: $(ADAPTERS)/options.o $(ADAPTERS)/worker.o
+$(BUILD)/parts/kreplay-worker: $(ADAPTERS)/worker.o
 $(BUILD)/parts/kreplay-worker: private LDFLAGS += -Wl,--wrap=setrlimit
 endif

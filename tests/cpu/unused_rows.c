@@ -40,7 +40,8 @@ int main(void)
 	size_t count, capacity = 0;
 	const struct row *const *rows = table_rows(&count);
 	bool *used = POOL_NEW(&results, bool, count);
-	for (char *text = NULL; getdelim(&text, &capacity, 0, stdin) > 0; pool_release(&pool)) {
+	char *text = NULL;
+	for (; getdelim(&text, &capacity, 0, stdin) > 0; pool_release(&pool)) {
 		if (!mark_module(&pool, text, used, &problem)) {
 			fprintf(stderr, "%s\n", problem.message);
 			return EXIT_FAILURE;
@@ -49,5 +50,7 @@ int main(void)
 	for (size_t i = 0; i < count; i++)
 		if (!used[i] && rows[i]->isa <= ISA_PORTABLE)
 			puts(rows[i]->syntax);
+	free(text);
+	pool_release(&results);
 	return EXIT_SUCCESS;
 }

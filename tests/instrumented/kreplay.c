@@ -1,4 +1,5 @@
 /* kreplay.c - what the main program needs under the sanitizers. */
+#include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
 #include <unistd.h>
 
@@ -6,8 +7,20 @@
 #include "base/arena.h"
 #include "base/text.h"
 
+const char *__ubsan_default_options(void);
 int __real_execvpe(const char *file, char *const argv[], char *const envp[]);
 int __wrap_execvpe(const char *file, char *const argv[], char *const envp[]);
+
+/* Built in, since many tests give kreplay an environment of their own. */
+const char *__asan_default_options(void)
+{
+	return RUNTIME_OPTIONS;
+}
+
+const char *__ubsan_default_options(void)
+{
+	return "print_stacktrace=1";
+}
 
 __attribute__((constructor)) static void look_for_leaks_at_exit(void)
 {

@@ -1,6 +1,6 @@
 /* worker.c - what a worker needs under the sanitizers. */
 #include <fcntl.h>
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/asan_interface.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,6 +8,12 @@ enum { OUT_OF_THE_WAY = 20 };
 
 int __real_setrlimit(int resource, const struct rlimit *limit);
 int __wrap_setrlimit(int resource, const struct rlimit *limit);
+
+/* It may not start a symbolizer. addr2line finds a report's offsets in parts/kreplay-worker. */
+const char *__asan_default_options(void)
+{
+	return RUNTIME_OPTIONS ":symbolize=0";
+}
 
 /* A confined worker could open no file to report in, nor read its own memory map. */
 __attribute__((constructor)) static void prepare_for_confinement(void)
