@@ -17,8 +17,20 @@ struct merge {
 	struct api *api;
 	struct shards shards;
 	struct outcome outcome; /* its arena also holds the shards' strings */
+	const char *layout;     /* of the first shard */
 	struct error error;
 };
+
+/* Two versions may divide the work differently, so that some of it is in no shard. */
+static bool check_layout(struct merge *merge, const cJSON *share)
+{
+	const char *layout = json_get_string(share, "layout");
+
+	if (merge->shards.count == 1)
+		merge->layout = arena_strdup(&merge->outcome.arena, layout);
+	return text_equal(layout, merge->layout) ||
+	       error_set(&merge->error, "another version of kreplay wrote the first shard");
+}
 
 /* A folder may hold other JSON files as well. */
 static bool read_report(struct merge *merge, const char *path, bool required)
@@ -35,7 +47,8 @@ static bool read_report(struct merge *merge, const char *path, bool required)
 	if (share) {
 		VEC_PUSH(merge->shards, (struct outcome){ 0 });
 		ok = shard_decode(share, &merge->shards.items[merge->shards.count - 1],
-				  &merge->outcome.arena, &merge->error);
+				  &merge->outcome.arena, &merge->error) &&
+		     check_layout(merge, share);
 	} else if (report) {
 		error_format(&merge->error, "it is not the --json report of a run with --shard");
 	}

@@ -1,5 +1,6 @@
 /* Each struct is an object with a key per row of its shape. Zeros and NULLs are left out. Numbers
- * are strings, since a JSON number holds neither NaN nor 64 bits. */
+ * are strings, since a JSON number holds neither NaN nor 64 bits. So an earlier version's shard
+ * reads with zeros for newer rows; a later version's is refused if it holds what has no row. */
 #include "shard/codec.h"
 
 #include <inttypes.h>
@@ -182,11 +183,22 @@ static bool decode_items(struct decoder *decoder, const struct member *member, c
 	return true;
 }
 
+static bool has_row(const struct shape *shape, const char *key)
+{
+	for (const struct member *member = shape->members; member->key; member++)
+		if (text_equal(member->key, key))
+			return true;
+	return false;
+}
+
 static bool decode_struct(struct decoder *decoder, const struct shape *shape, const cJSON *json,
 			  char *object)
 {
 	if (!cJSON_IsObject(json))
 		return error_set(decoder->error, "expected an object");
+	for (const cJSON *field = json->child; field; field = field->next)
+		if (!has_row(shape, field->string))
+			return error_set(decoder->error, "\"%s\" is unknown", field->string);
 	for (const struct member *member = shape->members; member->key; member++) {
 		const cJSON *value = json_get(json, member->key);
 
@@ -222,11 +234,11 @@ bool shard_decode(const cJSON *json, struct outcome *outcome, struct arena *aren
 {
 	struct decoder decoder = { arena, error };
 	const struct share *share = &outcome->share;
+	bool ours = text_equal(json_get_string(json, "layout"), layout().text);
 
-	if (!text_equal(json_get_string(json, "layout"), layout().text))
-		return error_set(error, "another version of kreplay wrote it");
 	if (!decode_struct(&decoder, &outcome_shape, json_get(json, "outcome"), (char *)outcome))
-		return error_prefix(error, "the shard is damaged: ");
+		return error_prefix(error, ours ? "the shard is damaged: "
+						: "another version of kreplay wrote it: ");
 	return (share->shard.index && share->shard.index <= share->shard.count &&
 		!share->policy == !share->flags && share->note_count <= outcome->notes.count &&
 		has_plain_words(outcome)) ||

@@ -1,6 +1,7 @@
 /* codec.h - a shard's whole outcome as JSON, which `merge` reads back.
  *
- * The form is private to one version of kreplay. A shard may have run a fork's code, so reading
+ * The form is private to kreplay, but tests/fixtures/v1 must stay readable: add rows and enum
+ * values at the end, and rename or renumber none. A shard may have run a fork's code, so reading
  * trusts nothing: every enum is in range, and every string is foreign text.
  */
 #ifndef KREPLAY_SHARD_CODEC_H

@@ -22,7 +22,9 @@ FROM_LAUNCHING = {"output", "broken", "unclear"}
 
 
 def sizes(quick, full):
-    return pytest.mark.parametrize("count", [quick, pytest.param(full, marks=pytest.mark.full)])
+    absent = pytest.mark.skipif(not captures.CORPUS.is_dir(), reason="../shared/corpus is absent")
+    whole = pytest.param(full, marks=[pytest.mark.full, absent])
+    return pytest.mark.parametrize("count", [quick, whole])
 
 
 @functools.cache
