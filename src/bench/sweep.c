@@ -21,26 +21,16 @@ static bool is_dimension_name(const char *name)
 /* Nothing marks an x column, but it holds text, or whole numbers under a name like K or N_CTX. */
 static bool looks_like_x(const struct table *table, size_t column)
 {
-	bool whole = true, text = true;
+	bool whole = is_dimension_name(table->rows.items[0].cells[column]), text = true;
 
 	for (size_t i = 1; i < table->rows.count; i++) {
 		const char *cell = table->rows.items[i].cells[column];
-		struct error ignored;
-		double value;
+		double value = table_number(table, cell);
 
-		whole &= number_parse(span_of(cell), table->decimal, &value, &ignored) &&
-			 value == floor(value);
+		whole &= value == floor(value);
 		text &= !cell_is_value(cell) && !isdigit((unsigned char)cell[0]);
 	}
-	return text || (whole && is_dimension_name(table->rows.items[0].cells[column]));
-}
-
-static bool is_listed(const struct strings *names, const char *name)
-{
-	VEC_EACH (listed, *names)
-		if (text_equal(*listed, name))
-			return true;
-	return false;
+	return text || whole;
 }
 
 static bool has_unit(const char *heading)
@@ -61,10 +51,9 @@ static bool has_x_without_unit(const struct row *header)
 /* One flag per column. */
 static const bool *find_x_columns(struct reader *reader, const struct table *table)
 {
-	const struct strings *listed = &reader->settings->x_columns;
 	const struct row *header = table->rows.items;
 	bool *is_x = ARENA_NEW(&reader->scratch, bool, header->count);
-	bool configured = is_listed(listed, header->cells[0]), labelled = false, any_y = false;
+	bool configured = table_lists_as_x(reader, table, 0), labelled = false, any_y = false;
 
 	/* Newer versions label every y column with its unit. */
 	for (size_t i = 1; i < header->count; i++)
@@ -72,8 +61,8 @@ static const bool *find_x_columns(struct reader *reader, const struct table *tab
 	for (size_t i = 0; i < header->count; i++) {
 		const char *heading = header->cells[i];
 
-		if (configured || is_listed(listed, heading))
-			is_x[i] = is_listed(listed, heading);
+		if (configured || table_lists_as_x(reader, table, i))
+			is_x[i] = table_lists_as_x(reader, table, i);
 		else if (labelled)
 			is_x[i] = !has_unit(heading) || (!i && !has_x_without_unit(header));
 		else
@@ -83,17 +72,6 @@ static const bool *find_x_columns(struct reader *reader, const struct table *tab
 	if (!any_y && header->count > 1)
 		is_x[header->count - 1] = false;
 	return is_x;
-}
-
-static void add_x(struct reader *reader, struct strbuf *name, const struct table *table,
-		  const char *key, const char *cell)
-{
-	struct error ignored;
-	double value;
-
-	if (number_parse(span_of(cell), table->decimal, &value, &ignored) && fabs(value) < 1e15)
-		cell = arena_printf(&reader->scratch, "%.15g", value);
-	name_add_parameter(name, key, cell);
 }
 
 /* TileGym, and others after it, end a plot's name with its unit. */
@@ -116,7 +94,7 @@ bool sweep_add(struct reader *reader, const struct table *table, const char *plo
 		strbuf_puts(&name, plot);
 		for (size_t i = 0; i < header->count; i++)
 			if (is_x[i])
-				add_x(reader, &name, table, header->cells[i], row->cells[i]);
+				table_add_parameter(reader, table, row, i, &name);
 		for (size_t i = 0; ok && i < header->count; i++) {
 			if (is_x[i])
 				continue;

@@ -1,5 +1,7 @@
 #include "bench/table.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "bench/words.h"
 
@@ -200,6 +202,33 @@ static enum result_state cell_state(const char *cell)
 bool cell_is_value(const char *cell)
 {
 	return cell_is_number(cell) || cell_state(cell) != RESULT_MEASURED;
+}
+
+double table_number(const struct table *table, const char *cell)
+{
+	struct error ignored;
+	double value;
+
+	return number_parse(span_of(cell), table->decimal, &value, &ignored) ? value : NAN;
+}
+
+bool table_lists_as_x(const struct reader *reader, const struct table *table, size_t column)
+{
+	VEC_EACH (listed, reader->settings->x_columns)
+		if (text_equal(*listed, table->rows.items[0].cells[column]))
+			return true;
+	return false;
+}
+
+void table_add_parameter(struct reader *reader, const struct table *table, const struct row *row,
+			 size_t column, struct strbuf *name)
+{
+	const char *cell = row->cells[column];
+	double value = table_number(table, cell);
+
+	if (fabs(value) < 1e15)
+		cell = arena_printf(&reader->scratch, "%.15g", value);
+	name_add_parameter(name, table->rows.items[0].cells[column], cell);
 }
 
 bool table_add_value(struct reader *reader, const struct table *table, const struct row *row,

@@ -38,6 +38,13 @@ bool cell_is_number(const char *cell);
 /* Whether it is that, is empty, or is a word for a missing value. */
 bool cell_is_value(const char *cell);
 
+/* NaN unless the cell is a number. */
+double table_number(const struct table *table, const char *cell);
+/* Whether the settings name the column as one that tells results apart. */
+bool table_lists_as_x(const struct reader *reader, const struct table *table, size_t column);
+/* Adds "heading=cell" to a result's name, alike for every spelling of a number. */
+void table_add_parameter(struct reader *reader, const struct table *table, const struct row *row,
+			 size_t column, struct strbuf *name);
 /* Adds the result in a cell: a number, with or without a unit, or a word such as "failed". */
 bool table_add_value(struct reader *reader, const struct table *table, const struct row *row,
 		     struct entry entry, const char *cell, const char *range);

@@ -146,9 +146,26 @@ def test_the_rest_of_the_file_settles_a_doubtful_mark(gate, text, config, value)
     assert gate.read(text, config=config).values["a"] == value
 
 
-def test_a_parameter_column_keeps_rows_apart(gate):
-    run = gate.read("name,size,value,unit\ngemm,128,1,ms\ngemm,256,8,ms\n")
-    assert run.values == {"gemm size=128": 1, "gemm size=256": 8}
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,size,value,unit\ngemm,1024,1.5,ms\ngemm,2048,8,ms\n",
+        "name,size,value,unit\ngemm,1024.0,1.5,ms\ngemm,2048.0,8,ms\n",
+        'name,size,value,unit\ngemm,"1,024",1.5,ms\ngemm,"2,048",8,ms\n',
+        "name;size;value;unit\ngemm;1.024;1,5;ms\ngemm;2.048;8;ms\n",
+        "name;size;value;unit\ngemm;1\u00a0024;1,5;ms\ngemm;2\u00a0048;8;ms\n",
+    ],
+)
+def test_a_parameter_column_keeps_rows_apart(gate, text):
+    assert gate.read(text).values == {"gemm size=1024": 1.5, "gemm size=2048": 8}
+
+
+def test_fractions_keep_rows_apart_if_they_recur_or_are_listed(gate):
+    once = "name,p,value,unit\nk,0.5,1,ms\nk,0.9,3,ms\n"
+    apart = {"k p=0.5": 1, "k p=0.9": 3}
+    assert gate.read(once).values == {"k": 2}
+    assert gate.read(once + once).values == apart
+    assert gate.read(once, config={"benchmarks": {"x-columns": "p"}}).values == apart
 
 
 def test_one_name_may_have_a_time_and_a_rate(gate):

@@ -1,5 +1,6 @@
 /* CSV or TSV of name, value and unit: in that order, or in any under a header that names them. */
 #include <ctype.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "bench/table.h"
@@ -118,6 +119,28 @@ static size_t supply_header(struct reader *reader, struct table *table)
 	return first;
 }
 
+/* A setting is whole, or comes again in another row. A further measurement is neither. */
+static bool looks_measured(const struct table *table, size_t column)
+{
+	struct map again = { 0 }, seen = { 0 };
+	bool fractions = false;
+
+	for (size_t i = 1; i < table->rows.count; i++) {
+		const struct row *row = &table->rows.items[i];
+		struct span cell = span_of(row->cells[column]);
+		double value = table_number(table, cell.data);
+
+		fractions |= value > floor(value);
+		if (map_keep_first(&seen, cell, row) != row)
+			map_keep_first(&again, cell, row);
+	}
+	bool all_recur = again.count == seen.count;
+
+	map_release(&again);
+	map_release(&seen);
+	return fractions && !all_recur;
+}
+
 /* Whether the column is a parameter, such as a size: rows of one name that differ in it are not
  * repetitions, and must not be pooled. */
 static bool tells_rows_apart(struct reader *reader, const struct table *table,
@@ -125,11 +148,13 @@ static bool tells_rows_apart(struct reader *reader, const struct table *table,
 {
 	const char *unit, *heading = heading_of(reader, table->rows.items[0].cells[column], &unit);
 	struct map first_of_name = { 0 };
-	bool differs = false, measured = false;
+	bool differs = false;
 
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		if (layout->columns[role] == column)
 			return false;
+	if (table_lists_as_x(reader, table, column))
+		return true;
 	if (unit || !*heading || words_occur(incidental, heading))
 		return false;
 	for (size_t i = 1; i < table->rows.count; i++) {
@@ -138,10 +163,9 @@ static bool tells_rows_apart(struct reader *reader, const struct table *table,
 
 		differs |= !text_equal(map_keep_first(&first_of_name, name, cells[column]),
 				       cells[column]);
-		measured |= cell_is_number(cells[column]) && strpbrk(cells[column], ".,");
 	}
 	map_release(&first_of_name);
-	return differs && !measured;
+	return differs && !looks_measured(table, column);
 }
 
 static const char *cell_for(const struct row *row, const struct layout *layout, enum role role)
@@ -171,7 +195,7 @@ static bool read_row(struct reader *reader, const struct table *table, const str
 	strbuf_puts(&name, cell_for(row, layout, NAME));
 	for (size_t i = 0; i < row->count; i++)
 		if (parameters[i])
-			name_add_parameter(&name, table->rows.items[0].cells[i], row->cells[i]);
+			table_add_parameter(reader, table, row, i, &name);
 	entry.name = strbuf_move_to(&name, &reader->scratch);
 	return table_add_value(reader, table, row, entry, row->cells[layout->columns[VALUE]],
 			       cell_for(row, layout, RANGE));
