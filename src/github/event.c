@@ -168,14 +168,17 @@ static bool read_comment(struct event *event, struct error *error)
 {
 	const cJSON *issue = json_get(event->payload, "issue");
 
-	event->pull_number = json_get(issue, "pull_request") ? api_number(issue, "number") : 0;
+	event->pull_number = api_number(issue, "number");
 	event->title = json_get_string(issue, "title");
 	event->head_sha = event->settings->sha;
 	if (!event->head_sha)
 		return error_set(error,
 				 "an issue_comment run must be told what it tests: give it the "
 				 "outputs `pr` and `sha` of `mode: gate`");
-	return event->pull_number || error_set(error, "the comment is not on a pull request");
+	if (!event->pull_number)
+		return error_set(error, "the event lacks issue.number");
+	return json_get(issue, "pull_request") ||
+	       error_set(error, "the comment is not on a pull request");
 }
 
 static bool read_merge_group(struct event *event, struct error *error)
@@ -205,6 +208,8 @@ static bool read_workflow_run(struct event *event, struct error *error)
 	if (!event->head_sha || !event->default_branch)
 		return error_set(error,
 				 "the event lacks workflow_run.head_sha or the default branch");
+	if (!repository) /* or a fork's branch would pass for one of ours */
+		return error_set(error, "the event lacks workflow_run.repository.id");
 	if (!event->workflow && api_number(run, "workflow_id"))
 		event->workflow =
 			arena_printf(&event->arena, "%" PRIu64, api_number(run, "workflow_id"));
@@ -219,6 +224,9 @@ static bool read_workflow_run(struct event *event, struct error *error)
 			continue;
 		event->pull_number = api_number(pull, "number");
 		event->base_branch = json_get_string(base, "ref");
+		if (!event->pull_number)
+			return error_set(error,
+					 "one of workflow_run.pull_requests lacks its number");
 	}
 	if (!event->pull_number)
 		event->pull_number = event->settings->pull;

@@ -101,6 +101,19 @@ def test_a_run_that_follows_a_push_is_no_baseline_run(job, new):
     assert (step.result, step.outputs["upload"]) == ((0, "pass"), "false")
 
 
+@pytest.mark.parametrize(
+    "fields, cause",
+    [
+        ({"repository": {"id": "1"}, "head_repository": {"id": "2"}}, "repository.id"),
+        ({"pull_requests": [{"base": {"ref": "b", "repo": {"id": REPOSITORY_ID}}}]}, "its number"),
+    ],
+)
+def test_a_payload_without_its_numbers_is_refused(github, job, new, fields, cause):
+    follow(job, add_pull(github), **fields)
+    step = job.ci(new)
+    assert step.result == (2, "error") and cause in step.text("error")
+
+
 def test_a_following_run_must_not_capture_the_default_branch(github, job, old, tmp_path):
     follow(job, add_pull(github))
     job.check_out(sha("tip"))
