@@ -1,10 +1,9 @@
 /* record_header.c - the "capture" record. A capture's files must agree on what it says. */
 #include <stdio.h>
 
+#include "base/portion.h"
 #include "base/text.h"
 #include "capture/reader.h"
-
-enum { MOST_PARTS = 4096 };
 
 static bool check_version(struct reader *reader, const cJSON *record)
 {
@@ -77,21 +76,18 @@ static bool join_descriptions(struct reader *reader, const cJSON *record)
 static bool join_part(struct reader *reader, const char *part)
 {
 	struct capture *capture = reader->capture;
-	char *slash, *end = NULL;
-	unsigned long index = strtoul(part, &slash, 10);
-	unsigned long count = *slash == '/' ? strtoul(slash + 1, &end, 10) : 0;
+	struct portion portion;
 
-	if (!end || *end || !index || index > count || count > MOST_PARTS)
-		return error_set(reader->error, "\"part\" is '%s', not I/N with 1 <= I <= N <= %d",
-				 part, MOST_PARTS);
+	if (!portion_parse(&portion, part, reader->error))
+		return error_prefix(reader->error, "\"part\" is '%s': ", part);
 	if (!capture->part_count) {
-		capture->part_count = (unsigned)count;
-		capture->parts_seen = ARENA_NEW(reader->arena, bool, count);
+		capture->part_count = portion.count;
+		capture->parts_seen = ARENA_NEW(reader->arena, bool, portion.count);
 	}
-	if (count != capture->part_count)
+	if (portion.count != capture->part_count)
 		return error_set(reader->error, "part %s does not go with a capture in %u parts",
 				 part, capture->part_count);
-	capture->parts_seen[index - 1] = true;
+	capture->parts_seen[portion.index - 1] = true;
 	return true;
 }
 

@@ -73,15 +73,6 @@ static bool choose_nvrtc(struct session *session)
 	return true;
 }
 
-static bool is_part(const char *part)
-{
-	char *slash, *end = NULL;
-	unsigned long index = strtoul(part, &slash, 10);
-	unsigned long count = *slash == '/' ? strtoul(slash + 1, &end, 10) : 0;
-
-	return end && !*end && index && index <= count;
-}
-
 static bool prepare(struct session *session)
 {
 	const struct options *options = session->options;
@@ -91,9 +82,8 @@ static bool prepare(struct session *session)
 		return error_set(&session->error, "capture needs a folder to write to: -o DIR");
 	if (record->replace && record->append)
 		return error_set(&session->error, "give --replace or --append, not both");
-	if (record->part && !is_part(record->part))
-		return error_set(&session->error, "--part '%s': expected I/N with 1 <= I <= N",
-				 record->part);
+	if (record->part && !portion_parse(&(struct portion){ 0 }, record->part, &session->error))
+		return error_prefix(&session->error, "--part '%s': ", record->part);
 	session->mode = record->replace  ? FOLDER_REPLACE
 			: record->append ? FOLDER_APPEND
 					 : FOLDER_FRESH;

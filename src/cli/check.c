@@ -131,7 +131,7 @@ static void compare_kernels(const struct options *options, const struct capture 
 static void keep_terms(const struct options *options, const struct flags *flags,
 		       struct outcome *outcome)
 {
-	struct shard shard = options->compare.shard;
+	struct portion shard = options->compare.shard;
 	struct flags *kept = ARENA_NEW(&outcome->arena, struct flags, 1);
 
 	*kept = *flags;

@@ -19,7 +19,7 @@ enum option_type {
 	OPTION_AMOUNT,    /* struct amount */
 	OPTION_ID,        /* uint64_t, as large as GitHub makes them */
 	OPTION_SHA,       /* const char *, 40 digits in lower case */
-	OPTION_SHARD,     /* struct shard */
+	OPTION_SHARD,     /* struct portion */
 };
 
 struct option_row {

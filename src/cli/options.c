@@ -90,7 +90,7 @@ bool option_set(struct options *options, const struct option_row *row, const cha
 	case OPTION_SHA:
 		return parse_sha(value, field, error);
 	case OPTION_SHARD:
-		return shard_parse(field, value, error);
+		return portion_parse(field, value, error);
 	}
 	BUG("an option of no type");
 }

@@ -31,7 +31,7 @@ struct name_settings {
 struct compare_settings {
 	struct replay_settings replay;
 	enum launch_choice launch;
-	struct shard shard;
+	struct portion shard;
 	struct tolerance rtol, atol;
 	double count_threshold; /* percent; 0 gates nothing */
 	const char *keep;       /* a folder for reproducers; or NULL */

@@ -1,23 +1,7 @@
 /* share.c - divides a comparison among shards. */
-#include <ctype.h>
-
 #include "base/text.h"
 #include "compare/comparison.h"
 #include "compare/wiring.h"
-
-bool shard_parse(struct shard *shard, const char *text, struct error *error)
-{
-	char *slash, *end = NULL;
-	unsigned long index = strtoul(text, &slash, 10);
-	unsigned long count = *slash == '/' && isdigit((unsigned char)slash[1])
-				      ? strtoul(slash + 1, &end, 10)
-				      : 0;
-
-	*shard = (struct shard){ (unsigned)index, (unsigned)count };
-	return (isdigit((unsigned char)*text) && end && !*end && index && index <= count &&
-		count <= MOST_SHARDS) ||
-	       error_set(error, "expected I/N with 1 <= I <= N <= %d", MOST_SHARDS);
-}
 
 static void hash_schedule(struct hasher *hasher, const struct schedule *schedule)
 {
@@ -158,7 +142,7 @@ static void keep_taken(struct comparison *comparison, const bool *taken)
 
 void share_divide(struct comparison *comparison)
 {
-	struct shard shard = comparison->settings->shard;
+	struct portion shard = comparison->settings->shard;
 	VEC(struct task) tasks = { 0 };
 
 	if (!shard.count)

@@ -7,25 +7,15 @@
 #define KREPLAY_COMPARE_SHARE_H
 
 #include "base/alloc.h"
-#include "base/error.h"
+#include "base/portion.h"
 
-enum { MOST_SHARDS = 4096 };
-
-/* From 1. All zeros: the whole of the work. */
-struct shard {
-	unsigned index, count;
-};
-
-/* "I/N" */
-bool shard_parse(struct shard *shard, const char *text, struct error *error);
-
-static inline bool shard_leads(struct shard shard)
+static inline bool shard_leads(struct portion shard)
 {
 	return shard.index <= 1;
 }
 
 /* Whether the shard has item `at` of `total`. Each gets a run of them, so their order survives. */
-static inline bool shard_has(struct shard shard, size_t at, size_t total)
+static inline bool shard_has(struct portion shard, size_t at, size_t total)
 {
 	return !shard.count || at * shard.count / total == shard.index - 1;
 }
@@ -39,7 +29,7 @@ struct kernel_tally {
 struct finding;
 
 struct share {
-	struct shard shard;
+	struct portion shard;
 	bool is_merged;
 	const char
 		*fingerprint; /* of both captures and the settings; NULL if they were not paired */

@@ -1,3 +1,4 @@
+/* Tells the toolkit's headers, which are not recorded, from a project's own. */
 #include "hook/compiler.h"
 
 #include <fcntl.h>

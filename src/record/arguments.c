@@ -1,3 +1,4 @@
+/* Gives a launch's arguments their types, and clears the bytes that the kernel never reads. */
 #include "record/recording.h"
 
 static const struct parameter unknown_parameter;

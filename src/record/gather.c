@@ -1,3 +1,4 @@
+/* Reads the events of one journal into the recording. */
 #include "base/text.h"
 #include "record/recording.h"
 

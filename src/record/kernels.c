@@ -1,3 +1,4 @@
+/* Traces each launched function back to the program that it came from. */
 #include <zstd.h>
 
 #include "base/strbuf.h"

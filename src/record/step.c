@@ -1,3 +1,4 @@
+/* What several stages ask of one recorded launch, copy or fill. */
 #include "record/recording.h"
 
 enum access step_access(const struct step *step, const struct use *use)

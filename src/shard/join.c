@@ -12,7 +12,7 @@ static int index_order(const void *left, const void *right)
 	return (int)a->share.shard.index - (int)b->share.shard.index;
 }
 
-static void refuse(struct outcome *whole, struct shard shard, const char *what,
+static void refuse(struct outcome *whole, struct portion shard, const char *what,
 		   const char *next_step)
 {
 	if (whole->verdict == VERDICT_ERROR)
@@ -23,7 +23,7 @@ static void refuse(struct outcome *whole, struct shard shard, const char *what,
 
 static void check_complete(const struct shards *shards, struct outcome *whole)
 {
-	struct shard due = { 1, shards->items[0].share.shard.count };
+	struct portion due = { 1, shards->items[0].share.shard.count };
 
 	VEC_EACH (item, *shards)
 		if (item->share.shard.count != due.count)

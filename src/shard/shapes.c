@@ -117,8 +117,8 @@ static SHAPE(flags, BOOL(run), BOOL(pr), SMALL(kinds[SUBJECT_KERNELS], 0),
 #undef OWNER
 
 #define OWNER struct outcome
-SHAPE(outcome_shape, SMALL(share.shard.index, MOST_SHARDS + 1),
-      SMALL(share.shard.count, MOST_SHARDS + 1), OPTIONAL(share.fingerprint),
+SHAPE(outcome_shape, SMALL(share.shard.index, MOST_PORTIONS + 1),
+      SMALL(share.shard.count, MOST_PORTIONS + 1), OPTIONAL(share.fingerprint),
       LIST(share.kernels, kernel_tally), LIST(share.spare, finding), POINTER(share.policy, policy),
       POINTER(share.flags, flags), WORD(share.note_count), LIST(findings, finding),
       LIST(notes, note), BOOL(compared), WORD(kernels.compiled), WORD(schedules.compared),

@@ -72,6 +72,7 @@ def test_a_capture_is_replaced_or_appended_to_only_on_request(project, diff):
     [
         (["--replace", "--append"], "not both"),
         (["--part", "3/2"], "expected I/N"),
+        (["--part", "1/5000"], "N <= 4096"),  # No reader would take the capture.
         (["--root", "/no/such/folder"], "/no/such/folder"),
         (["--max-input", "lots"], "expected a whole number"),
     ],

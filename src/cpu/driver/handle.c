@@ -1,3 +1,4 @@
+/* The handles that are live, so that a stale one is an error and not a crash. */
 #include "cpu/driver/entry.h"
 
 #include <search.h>
