@@ -81,6 +81,16 @@ inputs:
     description: Seconds that one kernel may take to compile.
   compile-memory:
     description: MiB that one kernel may take to compile.
+  cache:
+    description: >-
+      Where compiled kernels are kept between runs. Default: GitHub's cache. A folder suits a runner
+      that keeps its disk, and `false` keeps nothing.
+  cache-size:
+    description: >-
+      MiB that the cache may hold. Default: 512.
+  no-shortcuts:
+    description: >-
+      `true` compiles both sides of every kernel that differs, each alone.
   launch-timeout:
     description: Seconds that one launch may take.
   search-timeout:
@@ -316,6 +326,16 @@ runs:
         KREPLAY_OPTION_PART: ${{ inputs.part }}
         KREPLAY_OPTION_VARIANT: ${{ inputs.variant }}
 
+    - id: restore
+      name: Restore the compile cache
+      if: (inputs.mode == '' || inputs.mode == 'compare') && inputs.cache == ''
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/kreplay-cache
+        key: kreplay/${{ runner.arch }}/${{ inputs.artifact-name }}/${{ inputs.shard }}/${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: kreplay/${{ runner.arch }}/${{ inputs.artifact-name }}/${{ inputs.shard }}/
+
     # A command that fails has failed the action, but what it recorded is still reported.
     - id: kreplay
       name: Replay the kernels
@@ -346,6 +366,9 @@ runs:
         KREPLAY_OPTION_COUNT_THRESHOLD: ${{ inputs.count-threshold }}
         KREPLAY_OPTION_COMPILE_TIMEOUT: ${{ inputs.compile-timeout }}
         KREPLAY_OPTION_COMPILE_MEMORY: ${{ inputs.compile-memory }}
+        KREPLAY_OPTION_CACHE: ${{ inputs.cache }}
+        KREPLAY_OPTION_CACHE_SIZE: ${{ inputs.cache-size }}
+        KREPLAY_OPTION_NO_SHORTCUTS: ${{ inputs.no-shortcuts }}
         KREPLAY_OPTION_LAUNCH_TIMEOUT: ${{ inputs.launch-timeout }}
         KREPLAY_OPTION_SEARCH_TIMEOUT: ${{ inputs.search-timeout }}
         KREPLAY_OPTION_TIMING_BUDGET: ${{ inputs.timing-budget }}
@@ -369,6 +392,18 @@ runs:
         KREPLAY_OPTION_SHARD: ${{ inputs.shard }}
         KREPLAY_OPTION_BASE_CAPTURE: ${{ steps.recapture.outputs.capture }}
         KREPLAY_OPTION_CAPTURED_HERE: ${{ steps.record.outputs.here }}
+
+    # These two events run a pull request's code in the default branch's name, whose caches every
+    # other run would restore.
+    - name: Save the compile cache
+      if: >-
+        !cancelled() && steps.restore.outcome == 'success' && steps.kreplay.outputs.compiled != '' &&
+        github.event_name != 'issue_comment' && github.event_name != 'workflow_run'
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/kreplay-cache
+        key: ${{ steps.restore.outputs.cache-primary-key }}
 
     - name: Upload the baseline
       if: steps.kreplay.outputs.upload == 'true'

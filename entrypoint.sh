@@ -58,6 +58,10 @@ Elsewhere, use a released version of the action, or set KREPLAY_BINARY to a krep
 fi
 [[ -f $kreplay && -x $kreplay ]] || fail "KREPLAY_BINARY does not name an executable file."
 
+# The action's own steps restore and save this folder.
+[[ $step != ci ]] || KREPLAY_OPTION_CACHE=${KREPLAY_OPTION_CACHE:-$temp/kreplay-cache}
+[[ ${KREPLAY_OPTION_CACHE:-} != false ]] || unset KREPLAY_OPTION_CACHE
+
 arguments=()
 for variable in "${!KREPLAY_OPTION_@}"; do
 	name=${variable#KREPLAY_OPTION_}

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -102,6 +103,11 @@ static char *draft_name(struct arena *arena, const char *folder)
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	return arena_printf(arena, "%s/.kreplay-%d-%ld.tmp", folder, (int)getpid(), now.tv_nsec);
+}
+
+bool file_is_draft(const char *name)
+{
+	return fnmatch(".kreplay-*-*.tmp", name, 0) == 0;
 }
 
 static bool replace_by_draft(const char *path, const char *draft, struct span data,

@@ -13,6 +13,8 @@ bool file_is_folder(const char *path);
 bool file_read(const char *path, struct strbuf *out, struct error *error);
 /* Makes the folders above it. A regular file appears whole or not at all. */
 bool file_write(const char *path, struct span data, struct error *error);
+/* Whether it is the name under which file_write() starts a file, which only SIGKILL leaves. */
+bool file_is_draft(const char *name);
 /* To a regular file, all of the data or none. */
 bool file_append(const char *path, struct span data, struct error *error);
 /* Sets errno on failure. */

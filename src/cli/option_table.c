@@ -120,6 +120,12 @@ const struct option_row option_table[] = {
 	  "the same for a candidate of a tuning search" },
 	{ "compile-memory", "MIB", OPTION_NUMBER, RUNNING, AT(compare.replay.compile_memory),
 	  "4096", "memory that one compiler process may hold" },
+	{ "cache", "DIR", OPTION_TEXT, RUNNING, AT(compare.replay.cache), NULL,
+	  "keep what was compiled here, for later runs" },
+	{ "cache-size", "MIB", OPTION_NUMBER, RUNNING, AT(compare.replay.cache_size), "512",
+	  "the most that the cache may hold" },
+	{ "no-shortcuts", NULL, OPTION_SWITCH, COMPARING, AT(compare.no_shortcuts), NULL,
+	  "compile both sides of every kernel that differs, each alone" },
 	{ "jobs", "N", OPTION_NUMBER, COMPARING | FOR_REPLAY, AT(compare.replay.jobs), NULL,
 	  "compiler or generator processes, and threads of the CPU device (default: the usable cores)" },
 

@@ -32,6 +32,7 @@ struct compare_settings {
 	struct replay_settings replay;
 	enum launch_choice launch;
 	struct portion shard;
+	bool no_shortcuts;
 	struct tolerance rtol, atol;
 	double count_threshold; /* percent; 0 gates nothing */
 	const char *keep;       /* a folder for reproducers; or NULL */

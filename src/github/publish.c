@@ -54,6 +54,8 @@ static bool write_outputs(const struct outcome *outcome, struct error *error)
 	if (outcome->share.shard.count)
 		strbuf_printf(&lines, "suffix=-%u-of-%u\n", outcome->share.shard.index,
 			      outcome->share.shard.count);
+	if (outcome->kernels.compiled)
+		strbuf_printf(&lines, "compiled=%zu\n", outcome->kernels.compiled);
 	if (outcome->staged)
 		strbuf_printf(&lines, "capture=%s\n", outcome->staged);
 	bool ok = publish_outputs(lines.data, error);

@@ -37,6 +37,13 @@ static bool check_launch(const struct op *op, const struct entry *entry, struct 
 	return true;
 }
 
+bool arguments_fit(const struct op *op, const struct entry *entry)
+{
+	struct error ignored;
+
+	return check_launch(op, entry, &ignored);
+}
+
 bool arguments_check(const struct builder *builder, const struct schedule *schedule,
 		     struct error *error)
 {

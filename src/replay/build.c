@@ -65,6 +65,11 @@ bool kernel_is_named_by_expression(const struct kernel *kernel)
 	       (strchr(kernel->name, '<') || strstr(kernel->name, "::"));
 }
 
+bool kernel_names_entry(const struct kernel *kernel, struct span name)
+{
+	return span_is(name, kernel->name) || is_label(kernel->name);
+}
+
 /* A mangled name spells its namespaces and then the function, each as a length and letters. */
 bool symbol_has_name(const char *symbol, struct span name)
 {

@@ -14,9 +14,16 @@ enum build_status {
 	BUILD_UNDONE, /* the time budget ran out first */
 };
 
+/* How far the compiler goes: through its front end, to PTX, or to machine code. */
+enum build_depth { TO_CUBIN, TO_PTX, TO_SYNTAX };
+
 struct build {
 	struct digest key;
 	const struct kernel *kernel; /* the first that asked for it */
+	const struct trial *trial;   /* or NULL; see builder.h */
+	enum build_depth depth;
+	bool cacheable;
+	struct digest cache_key;
 	bool finished;
 	double seconds; /* that the compiler took */
 	enum build_status status;
@@ -35,6 +42,9 @@ const struct entry *build_entry(const struct build *build, const struct kernel *
 
 /* Whether the name is one that NVRTC has to resolve, such as scale<float>. */
 bool kernel_is_named_by_expression(const struct kernel *kernel);
+
+/* Whether the kernel's name is sure to stand for its program's only entry, of that name. */
+bool kernel_names_entry(const struct kernel *kernel, struct span name);
 
 /* Whether a symbol is the function `name`, plain or mangled. */
 bool symbol_has_name(const char *symbol, struct span name);

@@ -6,10 +6,12 @@
 #include "base/map.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "replay/job.h"
+#include "replay/recall.h"
 
 /* Each takes two descriptors, of which a process commonly has 1024. */
 enum { MOST_WORKERS = 256 };
+/* Well short of the timeout, so that a kernel which is near it gets its own, fair try. */
+#define TRIAL_SHARE_OF_TIMEOUT 0.25
 
 struct builder {
 	struct job_context context;
@@ -19,6 +21,13 @@ struct builder {
 	VEC(struct build *) builds;
 	size_t listed;            /* the first so many of `builds` */
 	VEC(struct build *) jobs; /* of the present run */
+	size_t started;           /* the first so many of `jobs` keep their places */
+	bool unsorted;
+	enum build_order order;
+	struct pool_jobs queue;
+	struct error *error; /* of the present run; NULL once it has failed */
+	bool searched;       /* for the toolkit */
+	struct error no_toolkit;
 	size_t compile_count;
 	struct wire setup;
 	struct pool *pool;
@@ -31,6 +40,9 @@ struct builder *builder_new(const struct replay_settings *settings, bool as_reco
 	builder->settings = *settings;
 	builder->context.settings = &builder->settings;
 	builder->context.timeout_option = "--compile-timeout";
+	if (settings->cache && *settings->cache)
+		builder->context.cache = (struct cache){ .folder = settings->cache,
+							 .limit = settings->cache_size << 20 };
 	builder->as_recorded = as_recorded;
 	return builder;
 }
@@ -122,6 +134,39 @@ void builder_want(struct builder *builder, const struct kernel *kernel)
 	VEC_PUSH(builder->builds, build);
 }
 
+void builder_try(struct builder *builder, const struct trial *trial)
+{
+	struct build *build = ARENA_NEW(&builder->context.arena, struct build, 1);
+
+	*build = (struct build){
+		.kernel = trial->program, .trial = trial, .depth = trial->depth, .log = ""
+	};
+	memcpy(&build->key, &builder->builds.count, sizeof builder->builds.count);
+	VEC_PUSH(builder->builds, build);
+}
+
+static const struct toolkit *find_toolkit(struct builder *builder)
+{
+	if (!builder->searched)
+		toolkit_find(&builder->context.toolkit, builder->settings.nvrtc,
+			     &builder->no_toolkit);
+	builder->searched = true;
+	return &builder->context.toolkit;
+}
+
+void builder_keep_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
+			 struct span lesson)
+{
+	recall_keep_lesson(&builder->context, pair, lesson);
+}
+
+bool builder_recall_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
+			   struct arena *arena, struct span *lesson)
+{
+	return find_toolkit(builder)->nvrtc &&
+	       recall_lesson(&builder->context, pair, arena, lesson);
+}
+
 void builder_want_schedule(struct builder *builder, const struct schedule *schedule)
 {
 	for (size_t i = 0; schedule && i < schedule->op_count; i++)
@@ -149,45 +194,15 @@ static bool finish(struct builder *builder, struct build *build, struct error *e
 	return true;
 }
 
-static bool put_request(void *context, size_t job, struct wire *request, struct error *error)
-{
-	struct builder *builder = context;
-
-	return job_put_request(&builder->context, builder->jobs.items[job], request, error);
-}
-
-static void take_reply(void *context, size_t job, const struct job_outcome *outcome)
-{
-	struct builder *builder = context;
-	struct error met_again; /* by builder_run, which reports it */
-
-	job_take_reply(&builder->context, builder->jobs.items[job], outcome);
-	finish(builder, builder->jobs.items[job], &met_again);
-	builder->compile_count += outcome->end != JOB_UNDONE;
-	progress_advance(PROGRESS_COMPILE);
-}
-
-static bool start_pool(struct builder *builder, struct error *error)
-{
-	struct job_context *context = &builder->context;
-	const struct replay_settings *settings = context->settings;
-	uint64_t wanted = settings->jobs ? settings->jobs : machine_usable_cores();
-	struct pool_limits limits = { (unsigned)MIN_OF(wanted, MOST_WORKERS),
-				      settings->compile_timeout, settings->compile_memory << 20 };
-
-	context->scratch = tempdir_make(&context->arena, "compile", error);
-	if (!context->scratch)
-		return false;
-	job_put_setup(context, &builder->setup);
-	builder->pool = pool_new(limits, &builder->setup, context->scratch);
-	return true;
-}
-
-/* So that no long compile starts last, while the other cores stand idle. */
+/* So that no long compile starts last, while the other cores stand idle. Trials lead to more. */
 static int longest_first(const void *left, const void *right)
 {
 	const struct build *a = *(struct build *const *)left, *b = *(struct build *const *)right;
 
+	if (!a->trial != !b->trial)
+		return a->trial ? -1 : 1;
+	if (a->depth != b->depth)
+		return a->depth < b->depth ? -1 : 1;
 	if (a->kernel->source.size != b->kernel->source.size)
 		return a->kernel->source.size > b->kernel->source.size ? -1 : 1;
 	return digest_order(&a->key, &b->key);
@@ -200,46 +215,101 @@ static int shortest_first(const void *left, const void *right)
 }
 
 /* Without an assembler PTX is still compared, as text, and launched. */
-static bool list_jobs(struct builder *builder, struct error *error)
+static bool list_job(struct builder *builder, struct build *build, struct error *error)
 {
-	struct toolkit *toolkit = &builder->context.toolkit;
-	bool searched = toolkit->nvrtc;
+	bool ready = build->status != BUILD_OK || build->cubin.size;
 
-	builder->jobs.count = 0;
-	for (; builder->listed < builder->builds.count; builder->listed++) {
-		struct build *build = builder->builds.items[builder->listed];
-		bool ready = build->status != BUILD_OK || build->cubin.size;
-
-		if (!ready && !searched) {
-			toolkit_find(toolkit, builder->settings.nvrtc, error);
-			searched = true;
-		}
-		if (!ready && !build->ptx.data && !toolkit->nvrtc)
-			return false;
-		if (!ready && (!build->ptx.data || toolkit->jitlink))
-			VEC_PUSH(builder->jobs, build);
-		else if (!finish(builder, build, error))
-			return false;
+	if (!ready && !build->ptx.data && !find_toolkit(builder)->nvrtc) {
+		*error = builder->no_toolkit;
+		return false;
 	}
+	if (ready || (build->ptx.data && !find_toolkit(builder)->jitlink) ||
+	    (!build->trial && recall_build(&builder->context, build)))
+		return finish(builder, build, error);
+	VEC_PUSH(builder->jobs, build);
+	builder->queue.count++;
+	builder->unsorted = builder->order == IN_BEST_ORDER;
+	progress_expect(PROGRESS_COMPILE, 1);
+	return true;
+}
+
+static void list_jobs(struct builder *builder)
+{
+	while (builder->error && builder->listed < builder->builds.count)
+		if (list_job(builder, builder->builds.items[builder->listed], builder->error))
+			builder->listed++;
+		else
+			builder->error = NULL;
+}
+
+static bool put_request(void *context, size_t job, struct wire *request, struct error *error)
+{
+	struct builder *builder = context;
+
+	if (builder->unsorted)
+		qsort((void *)(builder->jobs.items + builder->started),
+		      builder->jobs.count - builder->started, sizeof(struct build *),
+		      budget_is_set() ? shortest_first : longest_first);
+	builder->unsorted = false;
+	builder->started = MAX_OF(builder->started, job + 1);
+	return job_put_request(&builder->context, builder->jobs.items[job], request, error);
+}
+
+static double timeout_of(void *context, size_t job)
+{
+	const struct builder *builder = context;
+
+	return builder->settings.compile_timeout *
+	       (builder->jobs.items[job]->trial ? TRIAL_SHARE_OF_TIMEOUT : 1);
+}
+
+static void take_reply(void *context, size_t job, const struct job_outcome *outcome)
+{
+	struct builder *builder = context;
+	struct build *build = builder->jobs.items[job];
+
+	job_note_compiler(&builder->context, pool_compiler(builder->pool));
+	job_take_reply(&builder->context, build, outcome);
+	if (outcome->end != JOB_UNDONE)
+		builder->compile_count += build->trial ? build->trial->kernel_count : 1;
+	if (build->trial)
+		build->trial->done(build->trial->context, build);
+	else if (builder->error && finish(builder, build, builder->error))
+		recall_keep_build(&builder->context, build, outcome->reply);
+	else
+		builder->error = NULL;
+	list_jobs(builder);
+	progress_advance(PROGRESS_COMPILE);
+}
+
+static bool start_pool(struct builder *builder, struct error *error)
+{
+	struct job_context *context = &builder->context;
+	const struct replay_settings *settings = context->settings;
+	uint64_t wanted = settings->jobs ? settings->jobs : machine_usable_cores();
+	struct pool_limits limits = { (unsigned)MIN_OF(wanted, MOST_WORKERS),
+				      settings->compile_memory << 20 };
+
+	context->scratch = tempdir_make(&context->arena, "compile", error);
+	if (!context->scratch)
+		return false;
+	job_put_setup(context, &builder->setup);
+	builder->pool = pool_new(limits, &builder->setup, context->scratch);
 	return true;
 }
 
 bool builder_run(struct builder *builder, enum build_order order, struct error *error)
 {
-	if (!list_jobs(builder, error))
+	builder->jobs.count = builder->started = 0;
+	builder->queue = (struct pool_jobs){ 0, builder, put_request, timeout_of, take_reply };
+	builder->order = order;
+	builder->error = error;
+	list_jobs(builder);
+	if (builder->error && builder->queue.count &&
+	    !((builder->pool || start_pool(builder, error)) &&
+	      pool_run(builder->pool, &builder->queue, error)))
 		return false;
-	struct pool_jobs jobs = { builder->jobs.count, builder, put_request, take_reply };
-
-	progress_expect(PROGRESS_COMPILE, jobs.count);
-	if (order == IN_BEST_ORDER)
-		VEC_SORT(builder->jobs, budget_is_set() ? shortest_first : longest_first);
-	if (jobs.count && !((builder->pool || start_pool(builder, error)) &&
-			    pool_run(builder->pool, &jobs, error)))
-		return false;
-	VEC_EACH (build, builder->jobs)
-		if (!finish(builder, *build, error))
-			return false;
-	return true;
+	return builder->error;
 }
 
 const struct build *builder_get(const struct builder *builder, const struct kernel *kernel)
@@ -263,7 +333,7 @@ size_t builder_compile_count(const struct builder *builder)
 
 const char *builder_compiler(const struct builder *builder)
 {
-	return builder->pool ? pool_compiler(builder->pool) : NULL;
+	return builder->context.compiler;
 }
 
 void builder_free(struct builder *builder)
@@ -271,6 +341,8 @@ void builder_free(struct builder *builder)
 	if (!builder)
 		return;
 	pool_free(builder->pool);
+	cache_trim(&builder->context.cache);
+	map_release(&builder->context.trees);
 	wire_release(&builder->setup);
 	VEC_EACH (build, builder->builds)
 		build_release(*build);

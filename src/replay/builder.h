@@ -26,6 +26,25 @@ void builder_want(struct builder *builder, const struct kernel *kernel);
 void builder_want_schedule(struct builder *builder, const struct schedule *schedule);
 bool builder_has_schedule(const struct builder *builder, const struct schedule *schedule);
 
+/* A program that is compiled only to learn something about others. Its failure is no finding. */
+struct trial {
+	const struct kernel *program;
+	enum build_depth depth;
+	size_t kernel_count; /* that it stands for */
+	/* May want more, and ask for more trials. */
+	void (*done)(void *context, const struct build *build);
+	void *context;
+};
+
+/* The trial must outlive the next builder_run(). */
+void builder_try(struct builder *builder, const struct trial *trial);
+
+/* Keep something that was learnt of two kernels in the cache, and get it back in a later run. */
+void builder_keep_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
+			 struct span lesson);
+bool builder_recall_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
+			   struct arena *arena, struct span *lesson);
+
 enum build_order { IN_BEST_ORDER, IN_ORDER_WANTED };
 /* Builds all that is wanted. A kernel that fails to is a result; no NVRTC, or a damaged cubin in a
  * capture, is an error. */

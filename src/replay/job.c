@@ -16,12 +16,20 @@ static void put_strings(struct wire *wire, const struct strings *strings)
 		wire_put_text(wire, *text);
 }
 
+void job_note_compiler(struct job_context *context, const char *name)
+{
+	if (!context->compiler && name && *name)
+		context->compiler = arena_strdup(&context->arena, name);
+}
+
 void job_put_setup(struct job_context *context, struct wire *request)
 {
 	const struct toolkit *toolkit = &context->toolkit;
 	struct strings readable = { 0 }, options = { 0 };
 
-	VEC_PUSH(readable, path_parent(&context->arena, toolkit->nvrtc));
+	/* Not NVRTC's whole folder, which may hold anything, unless it must search that itself. */
+	VEC_PUSH(readable, toolkit->builtins ? toolkit->builtins
+					     : path_parent(&context->arena, toolkit->nvrtc));
 	if (toolkit->jitlink)
 		VEC_PUSH(readable, toolkit->jitlink);
 	VEC_EACH (folder, toolkit->include_folders)
@@ -71,13 +79,16 @@ static void put_assembly(struct job_context *context, const struct build *build,
 
 /* A kernel's own folders come first, and then this machine's CUDA headers before any that the
  * producer's machine had, which a confined compiler could not read. */
-static void put_options(struct job_context *context, const struct kernel *kernel,
+static void put_options(struct job_context *context, const struct build *build,
 			struct wire *request)
 {
+	const struct kernel *kernel = build->kernel;
 	struct arena arena = { 0 };
 	struct strings options = { 0 }, outside = { 0 };
 
-	VEC_PUSH(options, arena_printf(&arena, "--gpu-architecture=%s", kernel->arch));
+	VEC_PUSH(options, arena_printf(&arena, "--gpu-architecture=%s%s",
+				       build->depth == TO_CUBIN ? "sm_" : "compute_",
+				       kernel->arch + strlen("sm_")));
 	VEC_PUSH(options, "--ptxas-options=-v");
 	for (size_t i = 0; i < kernel->options.count; i++) {
 		const char *folder =
@@ -154,10 +165,10 @@ bool job_put_request(struct job_context *context, struct build *build, struct wi
 		put_assembly(context, build, request);
 		return true;
 	}
-	wire_put_number(request, JOB_COMPILE);
+	wire_put_number(request, build->depth == TO_SYNTAX ? JOB_CHECK : JOB_COMPILE);
 	wire_put_text(request, kernel->loose ? kernel->name : SOURCE_NAME);
 	wire_put_span(request, kernel->source);
-	put_options(context, kernel, request);
+	put_options(context, build, request);
 	if (!put_includes(context, build, request, error))
 		return false;
 	put_strings(request, &build->expressions);
@@ -219,6 +230,6 @@ void job_take_reply(struct job_context *context, struct build *build,
 		build->status = BUILD_REJECTED;
 		build->trouble = "does not compile";
 	}
-	if (has_files(build->kernel))
+	if (context->scratch && has_files(build->kernel))
 		folder_remove(job_folder(context, build));
 }

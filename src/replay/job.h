@@ -2,7 +2,9 @@
 #ifndef KREPLAY_REPLAY_JOB_H
 #define KREPLAY_REPLAY_JOB_H
 
+#include "base/map.h"
 #include "replay/build.h"
+#include "replay/cache.h"
 #include "replay/pool.h"
 #include "replay/settings.h"
 #include "replay/toolkit.h"
@@ -13,7 +15,13 @@ struct job_context {
 	const char *timeout_option; /* the flag that set the compile timeout */
 	const char *scratch;        /* the one folder that compilers may write */
 	struct arena arena;         /* holds the results */
+	const char *compiler;       /* its name; NULL until something has been built */
+	struct cache cache;
+	struct map trees; /* what cache_key.c has digested, by path */
 };
+
+/* Keeps the first name that is not empty. Accepts NULL. */
+void job_note_compiler(struct job_context *context, const char *name);
 
 void job_put_setup(struct job_context *context, struct wire *request);
 /* Assembles build->ptx if there is some, else compiles the kernel's source. */

@@ -9,13 +9,14 @@
 #define REPLY_SECONDS 30.0
 enum { WATCH_MILLISECONDS = 50 };
 
-enum slot_state { SLOT_IDLE, SLOT_STARTING, SLOT_BUSY };
+enum slot_state { SLOT_IDLE, SLOT_WAITING, SLOT_STARTING, SLOT_BUSY };
 
 struct slot {
 	struct child child;
 	enum slot_state state;
 	size_t job;
-	double deadline;
+	bool second_try;
+	double start, deadline;
 };
 
 struct pool {
@@ -60,7 +61,8 @@ static bool send_job(struct pool *pool, struct slot *slot, const struct pool_job
 		return false;
 	wire_send(&pool->message, slot->child.socket, wire_now() + REPLY_SECONDS);
 	slot->state = SLOT_BUSY;
-	slot->deadline = wire_now() + pool->limits.timeout;
+	slot->start = wire_now();
+	slot->deadline = slot->start + jobs->timeout(jobs->context, slot->job);
 	return true;
 }
 
@@ -75,16 +77,29 @@ static bool assign(struct pool *pool, struct slot *slot, const struct pool_jobs 
 			       : start_worker(pool, slot, error);
 }
 
+/* Returns whether the job waits for another worker. */
+static bool stop_and_forgive(struct slot *slot, bool died, struct strbuf *how)
+{
+	bool again = child_stop(&slot->child, how) && died && !slot->second_try;
+
+	slot->second_try |= again;
+	slot->state = again ? SLOT_WAITING : SLOT_IDLE;
+	return again;
+}
+
 static bool finish_start(struct pool *pool, struct slot *slot, const struct pool_jobs *jobs,
 			 struct error *error)
 {
 	struct strbuf how = STRBUF_INIT;
 
-	if (wire_receive(&pool->message, slot->child.socket, slot->deadline) != WIRE_OK) {
-		child_stop(&slot->child, &how);
+	enum wire_status status = wire_receive(&pool->message, slot->child.socket, slot->deadline);
+
+	if (status != WIRE_OK) {
+		bool again = stop_and_forgive(slot, status == WIRE_CLOSED, &how);
+
 		error_format(error, "a compiler process did not start (%s)", how.data);
 		strbuf_release(&how);
-		return false;
+		return again;
 	}
 	bool loaded = wire_get_number(&pool->message);
 	const char *words = wire_get_text(&pool->message);
@@ -99,17 +114,16 @@ static bool finish_start(struct pool *pool, struct slot *slot, const struct pool
 static void finish_job(struct pool *pool, struct slot *slot, const struct pool_jobs *jobs,
 		       enum job_end end)
 {
-	double seconds = wire_now() - (slot->deadline - pool->limits.timeout);
+	double seconds = wire_now() - slot->start;
 	struct strbuf how = STRBUF_INIT;
 
 	if (end == JOB_ANSWERED &&
 	    wire_receive(&pool->message, slot->child.socket, wire_now() + REPLY_SECONDS) != WIRE_OK)
 		end = JOB_CRASHED;
-	if (end != JOB_ANSWERED)
-		child_stop(&slot->child, &how);
 	slot->state = SLOT_IDLE;
-	jobs->finish(jobs->context, slot->job,
-		     &(struct job_outcome){ end, seconds, &pool->message, how.data });
+	if (end == JOB_ANSWERED || !stop_and_forgive(slot, end == JOB_CRASHED, &how))
+		jobs->finish(jobs->context, slot->job,
+			     &(struct job_outcome){ end, seconds, &pool->message, how.data });
 	strbuf_release(&how);
 }
 
@@ -151,11 +165,12 @@ bool pool_run(struct pool *pool, const struct pool_jobs *jobs, struct error *err
 		for (unsigned i = 0; i < pool->limits.workers; i++) {
 			struct slot *slot = &pool->slots[i];
 
-			if (slot->state == SLOT_IDLE && next < jobs->count) {
-				slot->job = next++;
-				if (!assign(pool, slot, jobs, error))
-					return false;
-			}
+			if (slot->state == SLOT_IDLE && next < jobs->count)
+				*slot = (struct slot){ slot->child, SLOT_WAITING,
+						       next++,      false,
+						       0,           0 };
+			if (slot->state == SLOT_WAITING && !assign(pool, slot, jobs, error))
+				return false;
 			working |= slot->state != SLOT_IDLE;
 			pool->watched[i] =
 				(struct pollfd){ slot->state == SLOT_IDLE ? -1 : slot->child.socket,

@@ -1,6 +1,7 @@
 /* pool.h - long-lived compiler processes, each job under a deadline and a memory cap.
  *
- * A worker holds one job at a time, so a crash or hang is charged to exactly one kernel.
+ * A worker holds one job at a time, so a crash or hang is charged to exactly one kernel. A job
+ * whose worker was killed from outside gets a second one.
  */
 #ifndef KREPLAY_REPLAY_POOL_H
 #define KREPLAY_REPLAY_POOL_H
@@ -12,7 +13,6 @@ struct pool;
 
 struct pool_limits {
 	unsigned workers;
-	double timeout;  /* seconds, from when a worker takes the job */
 	uint64_t memory; /* resident bytes of one worker */
 };
 
@@ -26,9 +26,10 @@ struct job_outcome {
 };
 
 struct pool_jobs {
-	size_t count;
+	size_t count; /* `finish` may raise it */
 	void *context;
 	bool (*request)(void *context, size_t job, struct wire *request, struct error *error);
+	double (*timeout)(void *context, size_t job); /* seconds, from when a worker takes it */
 	void (*finish)(void *context, size_t job, const struct job_outcome *outcome);
 };
 

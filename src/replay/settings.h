@@ -2,6 +2,7 @@
 #ifndef KREPLAY_REPLAY_SETTINGS_H
 #define KREPLAY_REPLAY_SETTINGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum device_choice { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU };
@@ -13,6 +14,8 @@ struct replay_settings {
 	uint64_t jobs;             /* 0: one per usable core */
 	double compile_timeout;    /* seconds */
 	uint64_t compile_memory;   /* MiB */
+	const char *cache;         /* a folder, or NULL */
+	uint64_t cache_size;       /* MiB */
 	enum device_choice device;
 	double launch_timeout; /* seconds */
 	double timing_budget;  /* seconds of sampling for one schedule */

@@ -36,15 +36,20 @@ static struct {
 	int major, minor;
 } nvrtc;
 
+static bool nvrtc_is_at_least(int major, int minor)
+{
+	return nvrtc.major > major || (nvrtc.major == major && nvrtc.minor >= minor);
+}
+
 struct texts {
-	const char **items; /* with room for one more */
+	const char **items; /* with room for two more */
 	size_t count;
 };
 
 static struct texts make_texts(struct wire *request)
 {
 	size_t count = wire_get_number(request);
-	const char **items = calloc(count + 1, sizeof(const char *));
+	const char **items = calloc(count + 2, sizeof(const char *));
 
 	if (!items)
 		abort();
@@ -165,7 +170,7 @@ static void compile(struct wire *request, const char *name, const char *source,
 	struct texts expressions = get_texts(request);
 
 	/* Its cache opens the driver, and a hit leaves registers and spills out of the log. */
-	if (nvrtc.major * 100 + nvrtc.minor >= 1209)
+	if (nvrtc_is_at_least(12, 9))
 		options.items[options.count++] = "--no-cache";
 	for (size_t i = 0; result == NVRTC_SUCCESS && i < expressions.count; i++)
 		result = nvrtc.AddNameExpression(program, expressions.items[i]);
@@ -189,6 +194,8 @@ void compiler_answer(struct wire *request, struct wire *reply)
 	struct span source = wire_get_span(request);
 	struct texts options = get_texts(request);
 
+	if (kind == JOB_CHECK && nvrtc_is_at_least(12, 8))
+		options.items[options.count++] = "--fdevice-syntax-only";
 	if (kind == JOB_ASSEMBLE)
 		assembler_answer(name, source, options.items, options.count, reply);
 	else

@@ -16,10 +16,11 @@ enum { WORKER_SOCKET = 3, WORKER_LIBRARY_FD = 4 };
  *   -> ok, NVRTC's version or the trouble
  * Then each job is one of:
  *   JOB_COMPILE, file name, source, [option], folder, [header name, text], [name expression]
+ *   JOB_CHECK, the same: may stop after the front end
  *   JOB_ASSEMBLE, file name, PTX, [option]
  *   -> enum job_status, log, PTX, cubin, [lowered name]
  */
-enum job_kind { JOB_COMPILE, JOB_ASSEMBLE };
+enum job_kind { JOB_COMPILE, JOB_CHECK, JOB_ASSEMBLE };
 enum job_status { JOB_OK, JOB_REJECTED, JOB_OUT_OF_MEMORY, JOB_NO_TOOL };
 
 /* An executor's requests start with one of these. Every reply ends the same way, after the fields

@@ -75,6 +75,8 @@ def test_a_crash_is_charged_to_its_kernel(compiling, tmp_path):
     process, worker = compiling
     assert b"hush" not in Path(f"/proc/{worker}/environ").read_bytes()
     os.kill(worker, signal.SIGKILL)
+    # The machine may have been at fault, so the kernel gets a second try.
+    os.kill(wait_for(lambda: {busy_child(process.pid)} - {worker, None}).pop(), signal.SIGKILL)
     assert process.wait(120) == 1
     findings = json.loads((tmp_path / "report.json").read_text())["findings"]
     assert [(f["name"], f.get("reason")) for f in findings] == [

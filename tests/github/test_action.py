@@ -99,6 +99,16 @@ def test_a_wrong_result_fails_and_leaves_a_report(github, job, tmp_path):
     assert "| registers |" in step.summary
 
 
+@pytest.mark.parametrize("cache, folder", [("", "temp/kreplay-cache"), ("mine", "workspace/mine")])
+def test_a_second_run_compiles_nothing_unless_the_cache_is_off(github, job, cache, folder):
+    github.add_run(write_capture(job.folder / "base.jsonl", {"scale": 1}, language="cuda"))
+    inputs = {"capture": write_capture(job.folder / "head.jsonl", {"scale": 2}, language="cuda")}
+    steps = [run_action(job, inputs | {"cache": value}) for value in (cache, cache, "false")]
+    assert [step.outputs.get("compiled") for step in steps] == ["2", None, "2"]
+    assert {step.result for step in steps} == {(1, "fail")}
+    assert list((job.folder / folder).iterdir()) and not (job.workspace / "false").exists()
+
+
 def test_no_flag_accepts_a_kernel_that_stopped_compiling(github, job, tmp_path):
     github.add_run(write_capture(tmp_path / "base.jsonl", {"scale": 1}, language="cuda"))
     head = write_capture(tmp_path / "head.jsonl", {"scale": "undeclared"}, language="cuda")

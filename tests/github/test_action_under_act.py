@@ -43,6 +43,20 @@ runs:
       run: cp -r "$(head -n 1 <<<"$PATHS")" "$UPLOADS/$NAME"
 """
 
+CACHE_STUB = """
+name: cache
+inputs: { path: {}, key: {}, restore-keys: {} }
+outputs: { cache-primary-key: { value: "${{ inputs.key }}" } }
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env: { FOLDER: "${{ inputs.path }}", KEY: "${{ inputs.key }}" }
+      run: %s
+"""
+RESTORE = 'test ! -d "$STORED" || cp -rT "$STORED" "$FOLDER"'
+SAVE = 'test -n "$KEY" && cp -rT "$FOLDER" "$STORED" && rm -r "$FOLDER"'
+
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -52,6 +66,8 @@ def write(path, text):
 def prepare(job):
     write(job.workspace / ".github" / "workflows" / "ci.yml", WORKFLOW)
     write(job.folder / "stub" / "action.yml", UPLOAD_STUB)
+    write(job.folder / "cache" / "restore" / "action.yml", CACHE_STUB % RESTORE)
+    write(job.folder / "cache" / "save" / "action.yml", CACHE_STUB % SAVE)
     (job.workspace / "out").mkdir()
     shutil.copytree(ROOT / "scripts", job.folder / "action" / "scripts")
     for name in ("action.yml", "entrypoint.sh"):
@@ -78,12 +94,14 @@ def run_act(job, value):
         "KREPLAY_BINARY": KREPLAY,
         "KREPLAY_NVRTC": os.environ.get("KREPLAY_NVRTC", ""),
         "UPLOADS": uploads,
+        "STORED": job.folder / "stored",
     }
     command = [
         *(ACT, job.env["GITHUB_EVENT_NAME"], "-e", job.env["GITHUB_EVENT_PATH"]),
         *("-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"),
         *("-s", f"GITHUB_TOKEN={TOKEN}"),
         f"--local-repository=actions/upload-artifact@v7={job.folder}/stub",
+        f"--local-repository=actions/cache@v5={job.folder}/cache",
         f"--local-repository=org/kreplay-action@v1={job.folder}/action",
         *(f"--env={name}={setting}" for name, setting in passed.items()),
     ]
@@ -95,6 +113,10 @@ def run_act(job, value):
     }
     status = subprocess.run(command, cwd=job.workspace, env=env, timeout=300).returncode
     return status, uploads
+
+
+def compiled(uploads):
+    return json.loads((uploads / "kreplay-report" / "report.json").read_text())["compiled"]
 
 
 def play_a_repositorys_life(folder):
@@ -115,9 +137,10 @@ def play_a_repositorys_life(folder):
     github.add_run(expect(1, 0, "baseline") / "kreplay")
     job.pull_request()
     expect(1, 0, "pass")
-    expect(2, 1, "fail")
+    assert not (folder / "stored").exists()
+    assert compiled(expect(2, 1, "fail")) == 2
     job.pull_request("Double it [run_process_replay]")
-    expect(2, 0, "accepted")
+    assert compiled(expect(2, 0, "accepted")) == 0
     github.close()
 
 
