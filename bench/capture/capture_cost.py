@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """What `kreplay capture` adds to a command, as a ratio to the same command without it.
 
 usage: capture_cost.py [--rounds N] [WORKLOAD...]

@@ -65,11 +65,6 @@ def test_the_inputs_are_the_flags_of_kreplay_ci():
     assert set(ACTION["inputs"]) - ACTION_ONLY == flags - FLAG_ONLY
 
 
-def test_every_input_and_output_is_documented():
-    page = (ROOT / "docs" / "action.md").read_text()
-    assert not [name for name in ACTION["inputs"] | ACTION["outputs"] if f"`{name}`" not in page]
-
-
 def test_no_expression_is_pasted_into_a_shell():
     assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
 

@@ -1,0 +1,16 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).parents[1] / "github"))  # for its GitHub and its runner
+pytest.register_assert_rewrite("sample_project", "workflow_player")
+
+
+@pytest.fixture
+def project(tmp_path):
+    from sample_project import SampleProject  # only once the path is set
+
+    made = SampleProject(tmp_path)
+    yield made
+    made.github.close()

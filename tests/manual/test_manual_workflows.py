@@ -1,0 +1,36 @@
+"""Every YAML example makes a baseline on the default branch, and fails the sample's change."""
+
+import json
+
+import pytest
+import yaml
+from pages import pieces
+from workflow_player import Run
+
+
+def steps_of(example):
+    """It may be a workflow, a job, some steps, or only inputs."""
+    if isinstance(example, list):
+        return example
+    if "jobs" in example:
+        (example,) = example["jobs"].values()
+    inputs = {"run": "pytest tests/"} | example
+    return example.get("steps") or [{"uses": "org/kreplay-action@v1", "with": inputs}]
+
+
+@pytest.mark.parametrize("block", pieces("yaml"), ids=str)
+def test_a_workflow(project, block):
+    steps = steps_of(yaml.safe_load(block.text))
+    project.switch("main")
+    project.job.push("refs/heads/master")
+    run = Run(project.job).play(steps)
+    assert (run.failed, run.outputs.get("verdict")) == (False, "baseline"), run.log
+    project.github.add_run(run.uploads["kreplay"])
+
+    project.switch("my-branch")
+    project.job.pull_request()
+    run = Run(project.job).play(steps)
+    assert (run.failed, run.outputs.get("verdict")) == (True, "fail"), run.log
+    report = json.loads((run.uploads["kreplay-report"] / "report.json").read_text())
+    kinds = {finding["kind"] for finding in report["findings"]}
+    assert kinds and kinds <= {"code", "output", "slower"}, run.log
