@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 
 static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGALRM, SIGXCPU,
@@ -89,10 +90,8 @@ static bool create_unique(char path[PATH_MAX], const char *parent, const char *p
 
 static bool create_tempdir(struct error *error)
 {
-	const char *parent = getenv("TMPDIR");
+	const char *parent = environment_get("TMPDIR", "/tmp");
 
-	if (!parent || !*parent)
-		parent = "/tmp";
 	if (!folder_create(parent, error))
 		return error_prefix(error, "no place for temporary files (set TMPDIR): ");
 	return create_unique(tempdir, parent, "kreplay-") ||

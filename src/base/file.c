@@ -147,6 +147,15 @@ bool file_append(const char *path, struct span data, struct error *error)
 	return open_and_write(path, O_APPEND, data) || fail(error, path, "write");
 }
 
+bool file_copy(const char *from, const char *to, struct error *error)
+{
+	struct strbuf bytes = STRBUF_INIT;
+	bool ok = file_read(from, &bytes, error) && file_write(to, strbuf_span(&bytes), error);
+
+	strbuf_release(&bytes);
+	return ok;
+}
+
 bool folder_create(const char *path, struct error *error)
 {
 	if (file_is_folder(path))

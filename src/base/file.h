@@ -17,6 +17,7 @@ bool file_write(const char *path, struct span data, struct error *error);
 bool file_is_draft(const char *name);
 /* To a regular file, all of the data or none. */
 bool file_append(const char *path, struct span data, struct error *error);
+bool file_copy(const char *from, const char *to, struct error *error);
 /* Sets errno on failure. */
 bool file_write_all(int fd, const void *data, size_t size);
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/text.h"
 
 static const char *find_nul(struct span text)
@@ -209,4 +210,26 @@ void json_add_text(cJSON *object, const char *key, const char *text)
 {
 	if (text)
 		cJSON_AddItemToObject(object, key, json_text(text));
+}
+
+cJSON *json_add_element(cJSON *array)
+{
+	cJSON *object = cJSON_CreateObject();
+
+	cJSON_AddItemToArray(array, object);
+	return object;
+}
+
+cJSON *json_read_file(const char *path, struct error *error)
+{
+	struct strbuf text = STRBUF_INIT;
+	cJSON *value = NULL;
+
+	if (file_read(path, &text, error)) {
+		text_decode(&text);
+		if (!(value = json_parse(strbuf_span(&text), error)))
+			error_prepend(error, "%s: ", path);
+	}
+	strbuf_release(&text);
+	return value;
 }

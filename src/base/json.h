@@ -12,6 +12,9 @@
  * refused. On failure returns NULL, with the place and cause (but no file name) in *error. */
 cJSON *json_parse(struct span text, struct error *error);
 
+/* The same for a file as editors save it, which the error names. */
+cJSON *json_read_file(const char *path, struct error *error);
+
 /* Copies `text`, which is not empty, up to the bracket that closes its first, and returns how much
  * that was. A bare NaN or Infinity, which Python writes and JSON forbids, gets quotes. */
 size_t json_copy_value(struct strbuf *out, struct span text);
@@ -31,5 +34,7 @@ char *json_member_as_written(struct span text, const cJSON *object, const char *
 /* Adds foreign text as valid UTF-8; nothing if `text` is NULL. */
 void json_add_text(cJSON *object, const char *key, const char *text);
 cJSON *json_text(const char *text);
+/* Adds an empty object to the array, and returns it. */
+cJSON *json_add_element(cJSON *array);
 
 #endif

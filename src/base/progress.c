@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/environment.h"
 #include "base/strbuf.h"
-#include "base/text.h"
 #include "base/wire.h"
 
 /* Seconds. A log's pause doubles from the first to the longest. */
@@ -29,12 +29,10 @@ static struct {
 
 static void decide_audience(void)
 {
-	const char *ci = getenv("CI");
-
-	if (isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"))
+	if (environment_has_terminal(STDERR_FILENO))
 		progress.audience = TERMINAL;
 	else
-		progress.audience = ci && *ci ? LOG : SILENT;
+		progress.audience = environment_get("CI", NULL) ? LOG : SILENT;
 	progress.pause = progress.audience == TERMINAL ? TERMINAL_PAUSE : FIRST_LOG_PAUSE;
 	progress.due = wire_now() + progress.pause;
 }

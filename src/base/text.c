@@ -37,6 +37,12 @@ int text_hex_digit(char c)
 	return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
 }
 
+void text_keep_least(const char **kept, const char *text)
+{
+	if (text && (!*kept || strcmp(text, *kept) < 0))
+		*kept = text;
+}
+
 size_t text_distance(const char *a, const char *b)
 {
 	size_t width = strlen(b);

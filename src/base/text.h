@@ -13,6 +13,9 @@ bool text_equal(const char *a, const char *b);
 const char *text_plural(size_t count); /* "" or "s" */
 int text_hex_digit(char c);            /* -1 if it is none */
 
+/* Chooses among texts so that their order does not matter. Either may be NULL. */
+void text_keep_least(const char **kept, const char *text);
+
 /* Edits needed to turn one word into the other, for suggestions. */
 size_t text_distance(const char *a, const char *b);
 

@@ -66,9 +66,7 @@ static bool join_descriptions(struct reader *reader, const cJSON *record)
 				reader->error,
 				"%s '%s' cannot be joined with %s '%s' of the same capture",
 				rows[i].key, text, rows[i].key, kept);
-		/* The least, so that the order of files does not matter. */
-		if (text && (!kept || strcmp(text, kept) < 0))
-			*rows[i].kept = text;
+		text_keep_least(rows[i].kept, text);
 	}
 	return true;
 }

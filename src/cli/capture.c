@@ -3,10 +3,12 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "github/checkout.h"
 #include "record/folder.h"
 #include "record/summary.h"
 #include "replay/device.h"
@@ -33,15 +35,9 @@ static bool find_root(struct session *session)
 	if (!realpath(given ? given : ".", start))
 		return error_set(&session->error, "%s: %s", given ? given : "the working folder",
 				 strerror(errno));
-	session->join.root = arena_strdup(&session->arena, start);
-	for (char *slash = start + strlen(start); !given && slash && slash > start;
-	     slash = strrchr(start, '/')) {
-		*slash = '\0';
-		if (access(arena_printf(&session->arena, "%s/.git", start), F_OK) == 0) {
-			session->join.root = arena_strdup(&session->arena, start);
-			break;
-		}
-	}
+	const char *checkout = given ? NULL : checkout_root(&session->arena);
+
+	session->join.root = checkout ? checkout : arena_strdup(&session->arena, start);
 	return true;
 }
 
@@ -59,10 +55,9 @@ static bool choose_device(struct session *session)
 /* Only an NVRTC that the user named is offered: a program mostly brings or finds its own. */
 static bool choose_nvrtc(struct session *session)
 {
-	const char *given = session->options->compare.replay.nvrtc,
-		   *variable = getenv("KREPLAY_NVRTC");
+	const char *given = session->options->compare.replay.nvrtc;
 
-	if (!given && !(variable && *variable))
+	if (!given && !environment_get("KREPLAY_NVRTC", NULL))
 		return true;
 	if (!toolkit_find(&session->toolkit, given, &session->error))
 		return false;

@@ -71,7 +71,7 @@ bool check_fit_for_baseline(const struct capture *head, struct outcome *outcome)
 
 void check_skip(const struct capture *head, struct outcome *outcome)
 {
-	if (check_head(head, outcome))
+	if (!head || check_head(head, outcome))
 		outcome_conclude(outcome, VERDICT_SKIPPED,
 				 "Nothing was compared, because the author asked for that with "
 				 "[skip_process_replay].");

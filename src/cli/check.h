@@ -20,7 +20,7 @@ bool check_fit_for_baseline(const struct capture *head, struct outcome *outcome)
 /* For a run that compares nothing: an empty capture, or one whose command failed, still fails. */
 bool check_head(const struct capture *head, struct outcome *outcome);
 
-/* The verdict under [skip_process_replay]. */
+/* The verdict under [skip_process_replay]. `head` is NULL if it has not been made. */
 void check_skip(const struct capture *head, struct outcome *outcome);
 
 /* Compares, and gives the verdict. `flags->skip` is the caller's to heed. */

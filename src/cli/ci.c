@@ -66,10 +66,7 @@ static bool judge_change(struct job *job, struct error *error)
 		return false;
 	if (!flags.skip)
 		return compare_with_baseline(job, &flags, error);
-	if (!job->head || check_head(job->head, &job->outcome))
-		outcome_conclude(&job->outcome, VERDICT_SKIPPED,
-				 "Nothing was compared, because the author asked for that with "
-				 "[skip_process_replay].");
+	check_skip(job->head, &job->outcome);
 	return true;
 }
 

@@ -1,6 +1,5 @@
 /* doctor.c - `kreplay doctor`: what this machine can do, found out by doing it. */
 #include <inttypes.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
@@ -10,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "github/ca_store.h"
+#include "record/command.h"
 #include "replay/builder.h"
 #include "replay/device.h"
 #include "replay/toolkit.h"
@@ -170,13 +170,11 @@ static void check_device(struct doctor *doctor)
 static void check_capture(struct doctor *doctor)
 {
 	struct error error;
-	struct statvfs mount;
 	const char *folder = tempdir_make(&doctor->arena, "doctor", &error);
 
 	if (!folder)
 		say(doctor, HEALTH_PROBLEM, "capture", "%s", error.message);
-	else if (strpbrk(folder, ":;") ||
-		 (statvfs(folder, &mount) == 0 && mount.f_flag & ST_NOEXEC))
+	else if (!command_can_load_from(folder))
 		say(doctor, HEALTH_LIMIT, "capture",
 		    "the hook cannot be loaded from the temporary folder (noexec, or a colon in its path); "
 		    "set TMPDIR");

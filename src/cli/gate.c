@@ -11,6 +11,7 @@
 #include "github/ok_to_test.h"
 #include "github/publish.h"
 #include "github/status.h"
+#include "report/annotations.h"
 
 struct gate {
 	const struct github_settings *settings;
@@ -136,7 +137,8 @@ static void react(struct gate *gate, const char *content)
 
 	json_add_text(body, "content", content);
 	if (!api_write(gate->api, API_SET, path, body, &gate->error))
-		publish_problem("warning", "The comment got no reaction", gate->error.message);
+		annotations_print_problem(stdout, LEVEL_WARNING, "The comment got no reaction",
+					  gate->error.message);
 }
 
 /* The line stands in a code block, so the answer cannot itself pass for a command. */
@@ -151,7 +153,8 @@ static void answer(struct gate *gate)
 	printf("To allow the present head: /ok to test %s\n", gate->head_sha);
 	react(gate, "confused");
 	if (!comment_post(gate->api, gate->pull_number, text, &gate->error))
-		publish_problem("warning", "The comment got no answer", gate->error.message);
+		annotations_print_problem(stdout, LEVEL_WARNING, "The comment got no answer",
+					  gate->error.message);
 }
 
 static bool allow(struct gate *gate)
@@ -168,7 +171,8 @@ static bool allow(struct gate *gate)
 	react(gate, "+1");
 	if (!status_set(gate->api, gate->head_sha, gate->settings->status_context, pending,
 			&gate->error))
-		publish_problem("warning", "No pending status", gate->error.message);
+		annotations_print_problem(stdout, LEVEL_WARNING, "No pending status",
+					  gate->error.message);
 	return true;
 }
 
@@ -187,7 +191,7 @@ int command_gate(const struct options *options)
 	bool ok = decided && (!allowed || allow(&gate));
 
 	if (!ok)
-		publish_problem("error", "Not allowed", gate.error.message);
+		annotations_print_problem(stdout, LEVEL_ERROR, "Not allowed", gate.error.message);
 	event_release(&gate.event);
 	api_free(gate.api);
 	return ok ? EXIT_PASSED : EXIT_TROUBLE;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "bench/find.h"
@@ -109,22 +110,13 @@ struct capture *gather_head(const struct options *options, const char *path,
 	return NULL;
 }
 
-static bool copy_file(const char *from, const char *to, struct error *error)
-{
-	struct strbuf bytes = STRBUF_INIT;
-	bool ok = file_read(from, &bytes, error) && file_write(to, strbuf_span(&bytes), error);
-
-	strbuf_release(&bytes);
-	return ok;
-}
-
 static bool copy_folder(const char *from, const char *to, struct arena *arena, struct error *error)
 {
 	struct strings paths = { 0 };
 	bool ok = folder_list(from, arena, &paths, error);
 
 	VEC_EACH (path, paths)
-		ok = ok && copy_file(arena_printf(arena, "%s/%s", from, *path),
+		ok = ok && file_copy(arena_printf(arena, "%s/%s", from, *path),
 				     arena_printf(arena, "%s/%s", to, *path), error);
 	VEC_RELEASE(paths);
 	return ok;
@@ -140,7 +132,7 @@ static bool stage(const struct capture *head, const char *path, const char *fold
 		const char *name = loose ? path_name(path) : "capture.jsonl";
 		const char *blobs = arena_printf(arena, "%s/blobs", path_parent(arena, path));
 
-		if (!copy_file(path, arena_printf(arena, "%s/%s", folder, name), error) ||
+		if (!file_copy(path, arena_printf(arena, "%s/%s", folder, name), error) ||
 		    (!loose && file_is_folder(blobs) &&
 		     !copy_folder(blobs, arena_printf(arena, "%s/blobs", folder), arena, error)))
 			return false;
@@ -158,7 +150,7 @@ bool gather_store_history(const struct capture *head, const char *path, struct s
 			  struct outcome *outcome, struct error *error)
 {
 	struct arena *arena = &outcome->arena;
-	const char *temp = getenv("RUNNER_TEMP") ? getenv("RUNNER_TEMP") : ".";
+	const char *temp = environment_get("RUNNER_TEMP", ".");
 
 	if (is_own_folder(head, path))
 		return write_history(path, history, arena, error);

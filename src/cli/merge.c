@@ -35,25 +35,21 @@ static bool check_layout(struct merge *merge, const cJSON *share)
 /* A folder may hold other JSON files as well. */
 static bool read_report(struct merge *merge, const char *path, bool required)
 {
-	struct strbuf text = STRBUF_INIT;
-
-	if (!file_read(path, &text, &merge->error))
-		return false;
-	text_decode(&text);
-	cJSON *report = json_parse(strbuf_span(&text), &merge->error);
+	cJSON *report = json_read_file(path, &merge->error);
 	const cJSON *share = json_get(report, SHARD_KEY);
-	bool ok = report && !required;
+	bool ok = !required;
 
+	if (!report)
+		return false;
 	if (share) {
 		VEC_PUSH(merge->shards, (struct outcome){ 0 });
 		ok = shard_decode(share, &merge->shards.items[merge->shards.count - 1],
 				  &merge->outcome.arena, &merge->error) &&
 		     check_layout(merge, share);
-	} else if (report) {
+	} else {
 		error_format(&merge->error, "it is not the --json report of a run with --shard");
 	}
 	cJSON_Delete(report);
-	strbuf_release(&text);
 	return ok || error_prefix(&merge->error, "%s: ", path);
 }
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "github/publish.h"
+#include "report/annotations.h"
 
 /* The first row that fits counts. The verdict comes from the job that ran a pull request's code, so
  * it only picks among our own words, and cannot turn a failed job green. */
@@ -51,7 +51,7 @@ int command_status(const struct options *options)
 	bool ok = set_final_status(&options->github, api, &error);
 
 	if (!ok)
-		publish_problem("error", "No final status", error.message);
+		annotations_print_problem(stdout, LEVEL_ERROR, "No final status", error.message);
 	api_free(api);
 	return ok ? EXIT_PASSED : EXIT_TROUBLE;
 }

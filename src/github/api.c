@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/budget.h"
+#include "base/environment.h"
 #include "base/text.h"
 #include "github/http.h"
 
@@ -50,10 +51,8 @@ static const char *take_token(struct arena *arena, const char *variable)
 struct api *api_new(const char *repository)
 {
 	struct api *api = xcalloc(1, sizeof *api);
-	const char *base = getenv("GITHUB_API_URL");
+	const char *base = environment_get("GITHUB_API_URL", "https://api.github.com");
 
-	if (!base || !*base)
-		base = "https://api.github.com";
 	api->base = arena_printf(&api->arena, "%s%s", base, text_ends(base, "/") ? "" : "/");
 	api->repository = repository ? repository : getenv("GITHUB_REPOSITORY");
 	api->token = take_token(&api->arena, "GITHUB_TOKEN");
@@ -90,9 +89,9 @@ bool api_was_denied(const struct api *api)
 
 const char *api_run_url(struct api *api, uint64_t run)
 {
-	const char *server = getenv("GITHUB_SERVER_URL");
+	const char *server = environment_get("GITHUB_SERVER_URL", NULL);
 
-	if (!server || !*server || !api->repository || !run)
+	if (!server || !api->repository || !run)
 		return NULL;
 	return arena_printf(&api->arena, "%s/%s/actions/runs/%" PRIu64, server, api->repository,
 			    run);

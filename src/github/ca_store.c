@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/environment.h"
+
 static const char *const bundles[] = {
 	"/etc/ssl/certs/ca-certificates.crt",                /* Debian, Ubuntu, Arch, Alpine */
 	"/etc/pki/tls/certs/ca-bundle.crt",                  /* RHEL, Amazon Linux */
@@ -21,18 +23,11 @@ static const char *first_readable(const char *const *paths)
 	return *paths;
 }
 
-static const char *setting(const char *name, const char *otherwise)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : otherwise;
-}
-
 struct ca_store ca_store_find(void)
 {
 	return (struct ca_store){
-		.file = setting("SSL_CERT_FILE",
-				setting("CURL_CA_BUNDLE", first_readable(bundles))),
-		.folder = setting("SSL_CERT_DIR", first_readable(folders)),
+		.file = environment_get("SSL_CERT_FILE",
+					environment_get("CURL_CA_BUNDLE", first_readable(bundles))),
+		.folder = environment_get("SSL_CERT_DIR", first_readable(folders)),
 	};
 }

@@ -1,5 +1,7 @@
 #include "github/checkout.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "bench/words.h"
@@ -24,21 +26,26 @@ static const char *resolve(struct arena *arena, const char *folder, const char *
 	return *path == '/' ? path : arena_printf(arena, "%s/%s", folder, path);
 }
 
-/* In a worktree or a submodule, .git is a file that names the folder. */
-static const char *find_git_folder(struct arena *arena)
+const char *checkout_root(struct arena *arena)
 {
 	char *real = realpath(".", NULL), *folder = arena_strdup(arena, real);
 
 	free(real);
-	for (char *slash; folder && (slash = strrchr(folder, '/')); *slash = '\0') {
-		const char *link = read_text(arena, folder, ".git");
-
-		if (link && text_starts(link, "gitdir: "))
-			return resolve(arena, folder, link + strlen("gitdir: "));
-		if (file_is_folder(resolve(arena, folder, ".git")))
-			return resolve(arena, folder, ".git");
-	}
+	for (char *slash; folder && (slash = strrchr(folder, '/')); *slash = '\0')
+		if (access(resolve(arena, folder, ".git"), F_OK) == 0)
+			return folder;
 	return NULL;
+}
+
+/* In a worktree or a submodule, .git is a file that names the folder. */
+static const char *find_git_folder(struct arena *arena)
+{
+	const char *root = checkout_root(arena);
+	const char *link = root ? read_text(arena, root, ".git") : NULL;
+
+	if (link && text_starts(link, "gitdir: "))
+		return resolve(arena, root, link + strlen("gitdir: "));
+	return root ? resolve(arena, root, ".git") : NULL;
 }
 
 /* Where worktrees keep what they share. */

@@ -4,7 +4,8 @@
 
 #include "base/arena.h"
 
-/* Both give NULL where there is no checkout, or it does not say. */
+/* Each gives NULL where there is no checkout, or it does not say. */
+const char *checkout_root(struct arena *arena);
 const char *checkout_commit(struct arena *arena);
 /* "owner/name" of the remote `upstream`, or else of `origin`. */
 const char *checkout_repository(struct arena *arena);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "github/api.h"
@@ -22,23 +23,17 @@ bool event_can_make_baseline(const char *name)
 
 static bool require_variable(const char *name, const char **value, struct error *error)
 {
-	*value = getenv(name);
-	return (*value && **value) ||
+	*value = environment_get(name, NULL);
+	return *value ||
 	       error_set(error, "%s is not set; outside GitHub Actions, use `kreplay diff`", name);
 }
 
 bool event_read_payload(struct event *event, struct error *error)
 {
-	struct strbuf text = STRBUF_INIT;
 	const char *path;
 
-	if (require_variable("GITHUB_EVENT_PATH", &path, error) && file_read(path, &text, error)) {
-		text_decode(&text);
-		event->payload = json_parse(strbuf_span(&text), error);
-		if (!event->payload)
-			error_prepend(error, "%s: ", path);
-	}
-	strbuf_release(&text);
+	if (require_variable("GITHUB_EVENT_PATH", &path, error))
+		event->payload = json_read_file(path, error);
 	return event->payload;
 }
 

@@ -16,15 +16,8 @@ static const char *inside(struct arena *arena, const char *folder, const char *n
 /* NULL, without an error, if there is none. */
 static bool load_record(const char *path, cJSON **record, struct error *error)
 {
-	struct strbuf text = STRBUF_INIT;
-
 	*record = NULL;
-	if (!file_is_regular(path))
-		return true;
-	if (file_read(path, &text, error) && !(*record = json_parse(strbuf_span(&text), error)))
-		error_prepend(error, "%s: ", path);
-	strbuf_release(&text);
-	return *record;
+	return !file_is_regular(path) || (*record = json_read_file(path, error));
 }
 
 static const char *artifact_in(struct arena *arena, const char *folder, const cJSON *record)
@@ -54,16 +47,6 @@ bool fetched_prepare(const char *folder, struct error *error)
 	return ok;
 }
 
-static bool move_file(const char *from, const char *to, struct error *error)
-{
-	struct strbuf bytes = STRBUF_INIT;
-	bool ok = rename(from, to) == 0 ||
-		  (file_read(from, &bytes, error) && file_write(to, strbuf_span(&bytes), error));
-
-	strbuf_release(&bytes);
-	return ok;
-}
-
 bool fetched_save(const char *folder, const struct baseline_query *query,
 		  const struct baseline *baseline, struct error *error)
 {
@@ -83,7 +66,8 @@ bool fetched_save(const char *folder, const struct baseline_query *query,
 
 	/* Without its record, the artifact would be a stranger's file to the next fetch. */
 	cleanup_hold_signals(&signals);
-	bool ok = move_file(baseline->file, artifact, error) &&
+	bool ok = (rename(baseline->file, artifact) == 0 ||
+		   file_copy(baseline->file, artifact, error)) &&
 		  file_write(inside(&arena, folder, RECORD_FILE), span_of(text), error);
 
 	if (!ok)

@@ -1,5 +1,6 @@
 #include "github/publish.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "compare/outcome.h"
@@ -11,9 +12,9 @@ enum { SUMMARY_LIMIT = 1000 * 1000 };
 
 static bool append_to_runner_file(const char *variable, struct span text, struct error *error)
 {
-	const char *path = getenv(variable);
+	const char *path = environment_get(variable, NULL);
 
-	return !path || !*path || file_append(path, text, error);
+	return !path || file_append(path, text, error);
 }
 
 static bool write_summary(const struct outcome *outcome, const char *copy, struct error *error)
@@ -77,19 +78,6 @@ void publish_summary(struct outcome *outcome, const char *summary_copy)
 
 	if (!write_summary(outcome, summary_copy, &error))
 		fail_late(outcome, &error);
-}
-
-void publish_problem(const char *level, const char *title, const char *message)
-{
-	printf("::%s title=%s::", level, title);
-	while (*message) {
-		size_t size = strcspn(message, "%");
-
-		text_print_safe(stdout, message, size);
-		fputs(message[size] ? "%25" : "", stdout);
-		message += size + (message[size] != '\0');
-	}
-	putchar('\n');
 }
 
 void publish_outcome(struct outcome *outcome, const char *summary_copy)

@@ -12,8 +12,6 @@ void publish_outcome(struct outcome *outcome, const char *summary_copy);
 
 /* The summary alone. */
 void publish_summary(struct outcome *outcome, const char *summary_copy);
-/* One annotation, of a command that has no outcome. `level` and `title` are our own words. */
-void publish_problem(const char *level, const char *title, const char *message);
 
 /* Sets outputs of the step from "name=value" lines, which must hold no foreign text. */
 bool publish_outputs(const char *lines, struct error *error);

@@ -59,7 +59,8 @@ void driver_enter(void *real)
 		note_device();
 }
 
-bool driver_stream_is_capturing(CUstream stream)
+/* Whether work given to the stream goes into a graph instead of running. Needs the lock. */
+static bool is_capturing(CUstream stream)
 {
 	int status = 0;
 
@@ -75,7 +76,7 @@ bool driver_enter_work(void *real, int result, CUstream stream)
 	if (result != CUDA_SUCCESS)
 		return false;
 	driver_enter(real);
-	if (!driver_stream_is_capturing(stream))
+	if (!is_capturing(stream))
 		return true;
 	journal_unlock();
 	return false;

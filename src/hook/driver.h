@@ -54,8 +54,6 @@ extern struct driver driver;
 
 /* Finds the queries in the library that holds `real`, then takes the journal's lock. */
 void driver_enter(void *real);
-/* Whether work given to the stream goes into a graph instead of running. Needs the lock. */
-bool driver_stream_is_capturing(CUstream stream);
 /* Enters only if a call succeeded and its work is to run, and says whether it did. */
 bool driver_enter_work(void *real, int result, CUstream stream);
 /* Passes on what the CPU device says of a failure, which the result alone does not tell. */

@@ -25,7 +25,7 @@ static struct memory *find_overlap(uint64_t start, uint64_t size)
 	return found ? *found : NULL;
 }
 
-void memory_remove(uint64_t start, uint64_t size)
+static void memory_remove(uint64_t start, uint64_t size)
 {
 	for (struct memory *old; (old = find_overlap(start, size));) {
 		tdelete(old, &allocations, overlap_order);
@@ -72,7 +72,7 @@ struct memory *memory_discover(uint64_t address)
 	return memory_add(start, size, MEMORY_DEVICE);
 }
 
-bool memory_is_mapped(const struct memory *memory)
+static bool memory_is_mapped(const struct memory *memory)
 {
 	return memory->kind == MEMORY_PINNED || memory->kind == MEMORY_MANAGED;
 }

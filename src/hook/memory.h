@@ -18,13 +18,11 @@ struct memory {
 
 /* Replaces whatever was known at those addresses. */
 struct memory *memory_add(uint64_t start, uint64_t size, enum memory_kind kind);
-void memory_remove(uint64_t start, uint64_t size);
 
 /* The allocation that holds an address, or that ends there. NULL if the hook saw none. */
 struct memory *memory_at(uint64_t address);
 /* The same, but asks the driver about what came by another way, such as IPC. */
 struct memory *memory_discover(uint64_t address);
-bool memory_is_mapped(const struct memory *memory);
 
 /* Makes it known to the journal; call before beginning an event that names it. */
 void memory_announce(struct memory *memory);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/parts.h"
 #include "base/text.h"
@@ -64,9 +65,9 @@ static void strip_path(const char *name, const char *folder)
 
 void command_leave_capture(void)
 {
-	const char *folder = getenv(JOURNAL_FOLDER_VARIABLE);
+	const char *folder = environment_get(JOURNAL_FOLDER_VARIABLE, NULL);
 
-	if (!folder || !*folder)
+	if (!folder)
 		return;
 	strip_path("LD_PRELOAD", folder);
 	strip_path("LD_LIBRARY_PATH", folder);
@@ -108,6 +109,14 @@ static void extend_list(struct environment *environment, const char *name, const
 	strbuf_release(&value);
 }
 
+bool command_can_load_from(const char *folder)
+{
+	struct statvfs mount;
+
+	return !strpbrk(folder, ":;") &&
+	       !(statvfs(folder, &mount) == 0 && mount.f_flag & ST_NOEXEC);
+}
+
 static bool install_cpu_device(const char *folder, struct arena *arena, struct error *error)
 {
 	const char *device = part_install(PART_CPU_DEVICE, folder, arena, error);
@@ -129,9 +138,8 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 	const char *hook = part_install(PART_HOOK, libraries, arena, error);
 	bool has_blank = strchr(folder, ' '); /* which LD_PRELOAD takes for a separator */
 	struct strings given = { 0 };
-	struct statvfs mount;
 
-	if (strpbrk(folder, ":;") || (statvfs(folder, &mount) == 0 && mount.f_flag & ST_NOEXEC))
+	if (!command_can_load_from(folder))
 		return error_set(
 			error,
 			"%s: no library can be loaded from here (noexec, or a colon in the path); set TMPDIR",

@@ -29,6 +29,9 @@ struct command_run {
 bool command_record(const struct command_setup *setup, struct arena *arena, struct command_run *run,
 		    struct error *error);
 
+/* Not if the folder is mounted noexec, or a search path could not hold its name. */
+bool command_can_load_from(const char *folder);
+
 /* The clients' switches that the command is given, as NAME=value; those the user set are left. */
 void command_list_switches(struct strings *list);
 

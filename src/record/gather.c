@@ -41,13 +41,6 @@ static void read_context(struct gatherer *gatherer)
 		track_for_context(gatherer->recording, gatherer->process, source, schedule, search);
 }
 
-/* The least, so that the order of journals does not matter. */
-static void keep_least(const char **kept, const char *text)
-{
-	if (!*kept || strcmp(text, *kept) < 0)
-		*kept = text;
-}
-
 static void read_device(struct gatherer *gatherer)
 {
 	struct capture *capture = gatherer->recording->capture;
@@ -57,10 +50,10 @@ static void read_device(struct gatherer *gatherer)
 	gatherer->arch = journal_number(&gatherer->reader);
 	if (!gatherer->arch)
 		return;
-	keep_least(&capture->device,
-		   arena_printf(gatherer->arena, "%s (sm_%u)", name, gatherer->arch));
-	keep_least(&capture->driver, arena_printf(gatherer->arena, "CUDA %u.%u", version / 1000,
-						  version % 1000 / 10));
+	text_keep_least(&capture->device,
+			arena_printf(gatherer->arena, "%s (sm_%u)", name, gatherer->arch));
+	text_keep_least(&capture->driver, arena_printf(gatherer->arena, "CUDA %u.%u",
+						       version / 1000, version % 1000 / 10));
 }
 
 static void note_product(struct gatherer *gatherer, struct span product, struct program *program)

@@ -97,12 +97,8 @@ static void recording_release(struct recording *recording)
 		VEC_RELEASE((*track)->steps);
 		VEC_RELEASE((*track)->gaps);
 	}
-	VEC_EACH (program, recording->programs) {
-		VEC_RELEASE((*program)->model.options);
-		VEC_RELEASE((*program)->model.name_expressions);
-		VEC_RELEASE((*program)->lowered);
-		map_release(&(*program)->entries);
-	}
+	VEC_EACH (program, recording->programs)
+		program_release(*program);
 	VEC_EACH (module, recording->modules)
 		VEC_RELEASE((*module)->globals);
 	VEC_EACH (global, recording->globals)

@@ -206,20 +206,12 @@ static void take_texts(struct journal_reader *reader, struct strings *texts)
 		VEC_PUSH(*texts, journal_text(reader));
 }
 
-static void note_compiler(struct recording *recording, unsigned version)
-{
-	const char *compiler =
-		arena_printf(recording->arena, "NVRTC %u.%u", version / 1000, version % 1000 / 10);
-
-	if (!recording->capture->compiler || strcmp(compiler, recording->capture->compiler) < 0)
-		recording->capture->compiler = compiler;
-}
-
-static void release_lists(struct program *program)
+void program_release(struct program *program)
 {
 	VEC_RELEASE(program->model.options);
 	VEC_RELEASE(program->model.name_expressions);
 	VEC_RELEASE(program->lowered);
+	map_release(&program->entries);
 }
 
 struct program *program_read(struct recording *recording, struct journal_reader *reader)
@@ -233,7 +225,11 @@ struct program *program_read(struct recording *recording, struct journal_reader 
 	const char *name = journal_text(reader);
 
 	relocation.folder = journal_text(reader);
-	note_compiler(recording, journal_number(reader));
+	unsigned version = journal_number(reader);
+
+	text_keep_least(
+		&recording->capture->compiler,
+		arena_printf(recording->arena, "NVRTC %u.%u", version / 1000, version % 1000 / 10));
 	if (!journal_number(reader))
 		return NULL;
 	model->language_name = "cuda";
@@ -253,7 +249,7 @@ struct program *program_read(struct recording *recording, struct journal_reader 
 	take_headers(&relocation, reader, true);
 	reader->damaged |= !model->source.data;
 	if (reader->damaged) {
-		release_lists(program);
+		program_release(program);
 	} else {
 		relocate(&relocation, name, &options);
 		keep_includes(&relocation);
@@ -279,6 +275,6 @@ struct program *program_intern(struct recording *recording, struct program *prog
 	if (kept == program)
 		VEC_PUSH(recording->programs, program);
 	else
-		release_lists(program);
+		program_release(program);
 	return kept;
 }

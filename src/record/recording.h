@@ -151,6 +151,7 @@ const char *path_in_repository(const struct recording *recording, const char *ab
 struct program *program_read(struct recording *recording, struct journal_reader *reader);
 /* Returns the first program that was equal to it, which may be itself. */
 struct program *program_intern(struct recording *recording, struct program *program);
+void program_release(struct program *program);
 
 void kernels_resolve(struct recording *recording);
 void search_split(struct recording *recording, struct track *search);

@@ -3,6 +3,7 @@
  * Its name tells its configuration and not its text, so that an edited candidate pairs with its
  * former self. Only where generated candidates share all of that does the text come into it.
  */
+#include "base/text.h"
 #include "record/recording.h"
 
 struct candidate {
@@ -65,8 +66,7 @@ void search_split(struct recording *recording, struct track *search)
 		if (*seen != entry)
 			VEC_PUSH(candidates, (struct candidate){ *step, name });
 		*seen = !*seen || *seen == entry ? (void *)entry : &several;
-		if (!entry->search || strcmp(search->search, entry->search) < 0)
-			entry->search = search->search;
+		text_keep_least(&entry->search, search->search);
 	}
 	VEC_EACH (candidate, candidates) {
 		const struct kernel *kernel = &candidate->step->function->entry->kernel;

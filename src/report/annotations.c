@@ -8,7 +8,6 @@
 enum { PER_LEVEL = 10, MESSAGE_LIMIT = 3500, TITLE_LIMIT = 200, FILE_LIMIT = 4096 };
 enum { MOST_MEMBERS = 5 };
 
-enum level { LEVEL_ERROR, LEVEL_WARNING, LEVEL_NOTICE, LEVEL_COUNT };
 static const char *const level_names[] = { "error", "warning", "notice" };
 
 #define ESCAPED_IN_MESSAGES "%\r\n"
@@ -46,6 +45,12 @@ static void print_command(FILE *stream, enum level level, const char *title, str
 	text_print_safe(stream, line.data, line.size);
 	fputc('\n', stream);
 	strbuf_release(&line);
+}
+
+void annotations_print_problem(FILE *stream, enum level level, const char *title,
+			       const char *message)
+{
+	print_command(stream, level, title, (struct origin){ 0 }, message);
 }
 
 static enum level headline_level(const struct outcome *outcome)

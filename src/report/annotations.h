@@ -10,7 +10,12 @@
 
 struct outcome;
 
+enum level { LEVEL_ERROR, LEVEL_WARNING, LEVEL_NOTICE, LEVEL_COUNT };
+
 /* The stream must stand at the start of a line. */
 void annotations_print(FILE *stream, const struct outcome *outcome);
+/* One annotation, of a command that has no outcome. */
+void annotations_print_problem(FILE *stream, enum level level, const char *title,
+			       const char *message);
 
 #endif

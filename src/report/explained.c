@@ -6,14 +6,6 @@
 
 static const char *const side_keys[] = { "base", "head" };
 
-static cJSON *add_element(cJSON *array)
-{
-	cJSON *object = cJSON_CreateObject();
-
-	cJSON_AddItemToArray(array, object);
-	return object;
-}
-
 static void add_index(cJSON *array, ptrdiff_t index)
 {
 	cJSON_AddItemToArray(array, cJSON_CreateNumber((double)index));
@@ -40,7 +32,7 @@ void explained_add_evidence(cJSON *object, const struct finding *finding)
 		finding->has_occupancy ? cJSON_AddObjectToObject(object, "occupancy") : NULL;
 
 	for (size_t i = 0; i < finding->edit_count; i++)
-		fill_edit(add_element(edits), &finding->edits[i]);
+		fill_edit(json_add_element(edits), &finding->edits[i]);
 	for (int side = 0; occupancy && side < 2; side++)
 		cJSON_AddNumberToObject(occupancy, side_keys[side], finding->occupancy[side]);
 	json_add_text(object, "fusions", finding->fusions);
@@ -69,7 +61,7 @@ static void add_totals(cJSON *parent, struct totals totals)
 	cJSON *rows = cJSON_AddArrayToObject(object, "measures");
 
 	for (const struct total *total = totals.rows; total < totals.rows + totals.count; total++) {
-		cJSON *row = add_element(rows);
+		cJSON *row = json_add_element(rows);
 
 		json_add_text(row, "key", total->key);
 		json_add_text(row, "name", total->words);
@@ -100,7 +92,7 @@ void explained_add_summary(cJSON *report, const struct outcome *outcome)
 	cJSON *totals = cJSON_AddObjectToObject(report, "totals");
 
 	VEC_EACH (group, groups)
-		fill_group(add_element(list), group, outcome->findings.items);
+		fill_group(json_add_element(list), group, outcome->findings.items);
 	add_totals(totals, totals_of(outcome, FINDING_CODE));
 	add_totals(totals, totals_of(outcome, FINDING_SCHEDULE));
 	for (size_t i = 0; i < SETBACK_COUNT; i++) {

@@ -52,7 +52,7 @@ static cJSON *graph_json(const struct launch_graph *graph)
 
 	for (size_t i = 0; i < graph->count; i++) {
 		const struct graph_node *node = &graph->nodes[i];
-		cJSON *object = cJSON_CreateObject();
+		cJSON *object = json_add_element(nodes);
 
 		json_add_text(object, "name", node->name);
 		json_add_text(object, "state", node->state);
@@ -61,7 +61,6 @@ static cJSON *graph_json(const struct launch_graph *graph)
 
 		for (size_t j = 0; j < node->after_count; j++)
 			cJSON_AddItemToArray(after, cJSON_CreateNumber((double)node->after[j]));
-		cJSON_AddItemToArray(nodes, object);
 	}
 	return nodes;
 }

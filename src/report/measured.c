@@ -11,14 +11,6 @@ static void add_real(cJSON *object, const char *key, double value)
 		cJSON_AddNumberToObject(object, key, value);
 }
 
-static cJSON *add_element(cJSON *array)
-{
-	cJSON *object = cJSON_CreateObject();
-
-	cJSON_AddItemToArray(array, object);
-	return object;
-}
-
 cJSON *resources_json(const struct resources *resources)
 {
 #define RESOURCE_KEY(id, key, words, unit) key,
@@ -76,7 +68,7 @@ static void fill_search(cJSON *object, const struct search_row *row)
 
 	for (const struct candidate_row *c = row->candidates;
 	     c < row->candidates + row->candidate_count; c++) {
-		cJSON *candidate = add_element(c->reason ? failures : survivors);
+		cJSON *candidate = json_add_element(c->reason ? failures : survivors);
 
 		json_add_text(candidate, "name", c->name);
 		json_add_text(candidate, "reason", c->reason);
@@ -96,11 +88,11 @@ void measured_add_json(cJSON *report, const struct measurements *measured)
 		measured->searches.count ? cJSON_AddArrayToObject(report, "searches") : NULL;
 
 	VEC_EACH (row, measured->timings)
-		fill_timing(add_element(timings), row);
+		fill_timing(json_add_element(timings), row);
 	VEC_EACH (row, measured->profile)
-		fill_profile(add_element(profile), row);
+		fill_profile(json_add_element(profile), row);
 	VEC_EACH (row, measured->searches)
-		fill_search(add_element(searches), row);
+		fill_search(json_add_element(searches), row);
 }
 
 static void print_amount(FILE *stream, const struct resources *resources, enum resource which)

@@ -1,8 +1,8 @@
 #include "report/pen.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "base/environment.h"
 #include "base/text.h"
 
 static const char *const codes[] = {
@@ -10,19 +10,13 @@ static const char *const codes[] = {
 	[INK_GOOD] = "1;32", [INK_WARNING] = "1;33", [INK_GONE] = "31", [INK_COME] = "32",
 };
 
-static bool is_set(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value;
-}
-
 struct pen pen_for(FILE *stream)
 {
-	bool terminal = isatty(fileno(stream)) && !text_equal(getenv("TERM"), "dumb");
-	bool forced = is_set("FORCE_COLOR") && !text_equal(getenv("FORCE_COLOR"), "0");
+	bool forced = !text_equal(environment_get("FORCE_COLOR", "0"), "0");
+	bool refused = environment_get("NO_COLOR", NULL);
 
-	return (struct pen){ stream, !is_set("NO_COLOR") && (terminal || forced) };
+	return (struct pen){ stream,
+			     !refused && (forced || environment_has_terminal(fileno(stream))) };
 }
 
 static void write_span(const struct pen *pen, enum ink ink, bool inverted, struct span text)
