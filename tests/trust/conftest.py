@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 sys.path.append(str(Path(__file__).parents[1] / "github"))  # for its GitHub and its runner
-pytest.register_assert_rewrite("machine", "scenes", "oracle")
+pytest.register_assert_rewrite("machine", "moments", "scenes", "oracle")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Commands to disturb. Each scene knows what its command may leave behind, however it ends."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -15,6 +16,8 @@ from support import captures
 from support.captures import KREPLAY, buffer, kernel, launch, schedule, single
 from support.recorder import environment
 
+WRITTEN = "tmp", "out", "cache"
+
 
 def contents(folder):
     """Hidden files too, since drafts are hidden."""
@@ -23,13 +26,13 @@ def contents(folder):
 
 
 class Scene:
-    """The command works in `workspace`, and writes only to `tmp` and `out`."""
+    """The command works in `workspace`, and writes only to `tmp`, `out` and `cache`."""
 
     status = 0
 
     def __init__(self, folder):
         self.folder, self.disk = folder, None
-        for name in "workspace", "tmp", "out":
+        for name in "workspace", *WRITTEN:
             (folder / name).mkdir(exist_ok=True)
         self.env = environment(TMPDIR=str(folder / "tmp"))
         self.env["PATH"] = f"{os.path.dirname(sys.executable)}:/usr/bin:/bin"
@@ -45,7 +48,7 @@ class Scene:
     def reset(self):
         if self.disk:
             self.disk.remount()
-        for path in [*self.view("tmp").iterdir(), *self.view("out").iterdir()]:
+        for path in [path for name in WRITTEN for path in self.view(name).iterdir()]:
             if path.name != ".ballast":
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
         self.prepare()
@@ -115,6 +118,28 @@ class Diff(Scene):
         assert ending.status != 0, ending
         check_reports(files, ending, "fail", self.findings)
         assert not files, ending
+
+
+def is_whole(name, entry):
+    """It starts with a digest of its key, its value's size and its value."""
+    key, size = bytes.fromhex(name.split(".")[0]), (len(entry) - 32).to_bytes(8, "little")
+    return entry[:32] == hashlib.sha256(key + size + entry[32:]).digest()
+
+
+class Cached(Diff):
+    """Starts with an empty cache. `entries` are those of an undisturbed run."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.command += ["--cache", "../cache"]
+        assert machine.run([KREPLAY, *self.command], self.env, folder / "workspace").status == 1
+        self.entries = contents(folder / "cache")
+        assert len(self.entries) > 1
+
+    def check(self, files, ending):
+        super().check(files, ending)
+        for name, entry in contents(self.view("cache")).items():
+            assert name in self.entries and is_whole(name, entry), ending
 
 
 class OnGitHub(Scene):

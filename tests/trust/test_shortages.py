@@ -1,14 +1,15 @@
 """Disks that are full, read-only or noexec, missing descriptors and system calls, closed output."""
 
 import functools
+import json
 import os
 import resource
 
 import machine
 import pytest
-from scenes import SCENES, Capture, Diff, PullRequest, Push, Regenerate, contents
+from scenes import SCENES, Cached, Capture, Diff, PullRequest, Push, Regenerate, contents
 
-from support.captures import KREPLAY
+from support.captures import KREPLAY, write
 
 NEED_NO_TEMPDIR = Push, Regenerate
 every_scene = pytest.mark.parametrize("scene", SCENES, indirect=True)
@@ -68,6 +69,41 @@ def test_a_read_only_disk(scene, place, tally):
     assert worked == (place == "tmp" and isinstance(scene, NEED_NO_TEMPDIR))
 
 
+@depths
+@pytest.mark.parametrize("what", ["pages", "files"])
+@pytest.mark.parametrize("scene", [Cached], indirect=True)
+def test_a_cache_whose_disk_fills_is_a_warning(scene, what, below, tally):
+    disk = scene.mount("cache")
+
+    def holds_all(room):
+        scene.reset()
+        disk.leave(room, what)
+        ending = scene.run()
+        whole = contents(disk.view).keys() == scene.entries.keys()
+        assert ending.status == 1, ending
+        assert ending.stderr.count("No space left on device") == (not whole), ending
+        tally["right verdict"] += 1
+        return whole
+
+    assert not holds_all(0)
+    approach(holds_all, below, least=1)
+
+
+@pytest.mark.parametrize("scene", [Cached], indirect=True)
+def test_a_read_only_cache_is_still_read(scene):
+    disk = scene.mount("cache")
+    compiled = []
+    for entries in {}, scene.entries:
+        scene.reset()
+        write(disk.view, entries)
+        disk.remount("ro")
+        ending = scene.run()
+        assert ending.status == 1, ending
+        assert ending.stderr.count("Read-only file system") == (not entries), ending
+        compiled.append(json.loads((scene.view("out") / "report.json").read_text())["compiled"])
+    assert compiled[1] == 1 < compiled[0], "only the kernel that fails is compiled again"
+
+
 @pytest.mark.parametrize(
     "scene, noexec, memfd, works",
     [
@@ -90,7 +126,7 @@ def test_a_noexec_tempdir_and_no_memfd(scene, noexec, memfd, works, tally):
 
 
 @depths
-@every_scene
+@pytest.mark.parametrize("scene", [*SCENES, Cached], indirect=True)
 def test_few_file_descriptors(scene, below, tally):
     def works(limit):
         scene.reset()

@@ -6,46 +6,12 @@ from pathlib import Path
 
 import machine
 import pytest
-from scenes import SCENES, Capture, Diff
-
-# Between these, no file changes and no process comes or goes.
-EFFECTS = ("creat", "mkdir", "write", "rename", "link", "symlink", "unlink", "rmdir", "chmod")
-EFFECTS += ("fchmod", "clone", "fork", "kill", "wait", "connect", "exit")
-EXCHANGES = ("clone", "fork", "sendto")
-
-
-def sweep(scene, calls, most, act):
-    """Yields the endings of runs in which `act(pid)` came just before or just after the Nth of
-    those calls, for up to `most` of all such moments."""
-
-    def run(moment):
-        seen, after = 0, False
-
-        def watch(pid, call):
-            nonlocal seen, after
-            counts, after = after or call.startswith(calls), call.startswith(calls)
-            seen += counts
-            if counts and seen == moment:
-                act(pid)
-                return True
-            return False
-
-        scene.reset()
-        return scene.run(watch=watch), seen
-
-    ending, moments = run(0)
-    assert ending.status == scene.status, ending
-    count = min(most, moments)
-    for n in range(1, count + 1):
-        yield run(n * moments // count)[0]
-
-
-def depths(quick, full):
-    return pytest.mark.parametrize("most", [quick, pytest.param(full, marks=pytest.mark.full)])
+from moments import EFFECTS, EXCHANGES, depths, sweep
+from scenes import SCENES, Cached, Capture, Diff
 
 
 @depths(8, 1000)
-@pytest.mark.parametrize("scene", SCENES, indirect=True)
+@pytest.mark.parametrize("scene", [*SCENES, Cached], indirect=True)
 def test_sigterm_at_any_moment(scene, most, tally):
     for ending in sweep(scene, EFFECTS, most, lambda pid: os.kill(pid, signal.SIGTERM)):
         assert ending.status in (-signal.SIGTERM, 128 + signal.SIGTERM, scene.status), ending
@@ -78,7 +44,7 @@ def role_of(pid):
 
 @depths(12, 80)
 @pytest.mark.parametrize("scene", [Diff], indirect=True)
-@pytest.mark.parametrize("role", ["executor"])
+@pytest.mark.parametrize("role", ["compiler", "executor"])
 def test_a_worker_that_is_killed_once_changes_no_finding(scene, role, most, tally):
     killed = []
 
