@@ -23,6 +23,14 @@ static char *add_block(struct arena *arena, size_t size)
 	return (char *)block->data;
 }
 
+static void start_block(struct arena *arena, size_t least)
+{
+	size_t doubled = MIN_OF(arena->block_size * 2 + FIRST_BLOCK, LARGEST_BLOCK);
+
+	arena->left = arena->block_size = MAX_OF(doubled, least);
+	arena->next = add_block(arena, arena->left);
+}
+
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
 	size_t bytes;
@@ -36,9 +44,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 	if (bytes > arena->left) {
 		if (bytes > LARGEST_BLOCK / 8)
 			return add_block(arena, bytes);
-		arena->block_size = MIN_OF(arena->block_size * 2 + FIRST_BLOCK, LARGEST_BLOCK);
-		arena->left = MAX_OF(arena->block_size, bytes);
-		arena->next = add_block(arena, arena->left);
+		start_block(arena, bytes);
 	}
 	arena->next += bytes;
 	arena->left -= bytes;
@@ -68,6 +74,41 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	strbuf_vprintf(&text, format, args);
 	va_end(args);
 	return strbuf_move_to(&text, arena);
+}
+
+struct strings arena_strings(struct arena *arena, const struct strings *strings)
+{
+	struct strings copy = { .count = strings->count };
+
+	if (copy.count)
+		copy.items = (void *)arena_copy(arena, strings->items, copy.count * sizeof(char *));
+	return copy;
+}
+
+/* The block in use is kept even if it is newer than the mark, or a mark near the end of a block
+ * would cost a new one each time. */
+void arena_rewind(struct arena *arena, const struct arena *mark)
+{
+	char *start = arena->next ? arena->next - (arena->block_size - arena->left) : NULL;
+	char *first_unused = mark->next;
+
+	for (struct arena_block **link = &arena->blocks; *link != mark->blocks;) {
+		struct arena_block *block = *link;
+
+		if ((char *)block->data == start) {
+			first_unused = start;
+			link = &block->older;
+		} else {
+			*link = block->older;
+			free(block);
+		}
+	}
+	if (!first_unused)
+		return;
+	size_t used = (size_t)(arena->next - first_unused);
+
+	arena->next = memset(first_unused, 0, used);
+	arena->left += used;
 }
 
 void arena_release(struct arena *arena)

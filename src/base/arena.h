@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "base/alloc.h"
 #include "base/error.h"
 
 struct arena {
@@ -23,7 +24,11 @@ char *arena_copy(struct arena *arena, const void *data, size_t size)
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)
 	__attribute__((returns_nonnull));
+/* Copies the list, but not its strings. The copy must not be pushed to or released. */
+struct strings arena_strings(struct arena *arena, const struct strings *strings);
 
+/* Takes back all that was allocated since `mark` was copied from the arena. A mark serves once. */
+void arena_rewind(struct arena *arena, const struct arena *mark);
 void arena_release(struct arena *arena);
 
 #endif

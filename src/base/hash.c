@@ -84,13 +84,17 @@ uint64_t hash_mix(uint64_t hash, uint64_t value)
 
 uint64_t hash_span(struct span bytes)
 {
-	uint64_t hash = bytes.size;
+	uint64_t hash = bytes.size, word, tail = 0;
+	size_t at = 0;
 
-	for (size_t at = 0; at < bytes.size; at += 8) {
-		uint64_t word = 0;
-
-		memcpy(&word, bytes.data + at, bytes.size - at < 8 ? bytes.size - at : 8);
+	for (; at + sizeof word <= bytes.size; at += sizeof word) {
+		memcpy(&word, bytes.data + at, sizeof word);
 		hash = hash_mix(hash, word);
 	}
-	return hash;
+	if (at == bytes.size)
+		return hash;
+	/* A memcpy of a variable size would stall the load that follows it. */
+	for (size_t i = bytes.size; i > at; i--)
+		tail = tail << 8 | (unsigned char)bytes.data[i - 1];
+	return hash_mix(hash, tail);
 }

@@ -16,6 +16,12 @@ void *map_get(const struct map *map, struct span key);
 void **map_slot(struct map *map, struct span key);
 /* Keeps `value` unless the key has one already, and returns the one that is kept. */
 void *map_keep_first(struct map *map, struct span key, const void *value);
+/* Starts fetching the key's entry, which in a large map is most of a lookup's time. */
+void map_prefetch(const struct map *map, struct span key);
+/* A loop does well to prefetch so many turns ahead. */
+enum { MAP_AHEAD = 8 };
+/* Makes room for so many keys in all. */
+void map_reserve(struct map *map, size_t count);
 void map_release(struct map *map);
 
 #endif
