@@ -26,23 +26,38 @@ static const char *find_nul(struct span text)
 	return NULL;
 }
 
-/* Whether the text stops inside a string, array or object. */
-static bool is_cut_off(struct span text)
+struct outline {
+	bool is_cut_off; /* it stops inside a string, array or object */
+	long deepest;
+	size_t values; /* at most so many */
+};
+
+static struct outline outline_of(struct span text)
 {
+	struct outline outline = { .values = 1 };
 	bool in_string = false;
 	long depth = 0;
 
 	for (size_t i = 0; i < text.size; i++) {
 		char c = text.data[i];
 
-		if (c == '"')
+		if (c == '"') {
 			in_string = !in_string;
-		else if (in_string)
+		} else if (in_string) {
 			i += c == '\\';
-		else
+		} else {
 			depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+			outline.values += c == '{' || c == '[' || c == ',';
+			outline.deepest = MAX_OF(outline.deepest, depth);
+		}
 	}
-	return in_string || depth > 0;
+	outline.is_cut_off = in_string || depth > 0;
+	return outline;
+}
+
+bool json_has_too_many_values(struct span text)
+{
+	return text.size >= JSON_MOST_VALUES && outline_of(text).values > JSON_MOST_VALUES;
 }
 
 static cJSON *refuse(struct span text, const char *at, const char *cause, struct error *error)
@@ -63,6 +78,18 @@ static cJSON *refuse(struct span text, const char *at, const char *cause, struct
 	return NULL;
 }
 
+static cJSON *explain(struct span text, const char *at, struct error *error)
+{
+	struct outline outline = outline_of(text);
+
+	if (outline.deepest <= CJSON_NESTING_LIMIT)
+		return refuse(text, at,
+			      outline.is_cut_off ? "malformed or cut-off JSON" : "malformed JSON",
+			      error);
+	error_format(error, "the JSON is nested past the limit of %d levels", CJSON_NESTING_LIMIT);
+	return NULL;
+}
+
 cJSON *json_parse(struct span text, struct error *error)
 {
 	if (!text.size) {
@@ -74,12 +101,14 @@ cJSON *json_parse(struct span text, struct error *error)
 
 	if (stop)
 		return refuse(text, stop, "a NUL character", error);
+	if (json_has_too_many_values(text)) {
+		error_format(error, "the JSON is past the limit of %d values", JSON_MOST_VALUES);
+		return NULL;
+	}
 	cJSON *value = cJSON_ParseWithLengthOpts(text.data, text.size, &stop, false);
 
 	if (!value)
-		return refuse(text, stop ? stop : text.data,
-			      is_cut_off(text) ? "malformed or cut-off JSON" : "malformed JSON",
-			      error);
+		return explain(text, stop ? stop : text.data, error);
 	while (stop < end && isspace((unsigned char)*stop))
 		stop++;
 	if (stop == end)
@@ -134,28 +163,22 @@ size_t json_copy_value(struct strbuf *out, struct span text)
 	return at;
 }
 
-const cJSON *json_get(const cJSON *object, const char *key)
-{
-	const cJSON *member =
-		cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
-
-	return cJSON_IsNull(member) ? NULL : member;
-}
-
 const char *json_get_string(const cJSON *object, const char *key)
 {
-	return cJSON_GetStringValue(json_get(object, key));
+	const cJSON *member = json_get(object, key);
+
+	return json_is(member, cJSON_String) ? member->valuestring : NULL;
 }
 
 bool json_to_u64(const cJSON *value, uint64_t *out)
 {
-	if (!value || !cJSON_IsNumber(value))
+	if (!json_is(value, cJSON_Number))
 		return false;
 	double number = value->valuedouble;
 
-	if (!(number >= 0 && number <= 0x1p53) || (double)(uint64_t)number != number)
+	if (!(number >= 0 && number <= 0x1p53) || (double)(int64_t)number != number)
 		return false;
-	*out = (uint64_t)number;
+	*out = (uint64_t)(int64_t)number;
 	return true;
 }
 

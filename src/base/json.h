@@ -6,7 +6,11 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/strbuf.h"
+#include "base/text.h"
+
+/* Each takes some 80 bytes once parsed, however short its text. */
+enum { JSON_MOST_VALUES = 30 * 1000 * 1000 };
+bool json_has_too_many_values(struct span text);
 
 /* Exactly one value; free it with cJSON_Delete. NULs, which cJSON would cut strings at, are
  * refused. On failure returns NULL, with the place and cause (but no file name) in *error. */
@@ -19,8 +23,31 @@ cJSON *json_read_file(const char *path, struct error *error);
  * that was. A bare NaN or Infinity, which Python writes and JSON forbids, gets quotes. */
 size_t json_copy_value(struct strbuf *out, struct span text);
 
+/* As cJSON_IsString() and its like, but inline. The high bits of a type are flags. */
+static inline bool json_is(const cJSON *value, int type)
+{
+	return value && (value->type & 0xff) == type;
+}
+
+/* Most keys that are asked for are absent. So an object's `valueint`, unless it is 0, has this bit
+ * set for each of its keys. */
+static inline unsigned json_initial_bit(const char *key)
+{
+	return 1U << (key[0] & 31);
+}
+
 /* NULL if the member is absent or null. */
-const cJSON *json_get(const cJSON *object, const char *key);
+static inline const cJSON *json_get(const cJSON *object, const char *key)
+{
+	if (!json_is(object, cJSON_Object) ||
+	    (object->valueint && !((unsigned)object->valueint & json_initial_bit(key))))
+		return NULL;
+	for (const cJSON *member = object->child; member; member = member->next)
+		if (text_is_word(member->string, key))
+			return json_is(member, cJSON_NULL) ? NULL : member;
+	return NULL;
+}
+
 /* NULL unless the member is a string. */
 const char *json_get_string(const cJSON *object, const char *key);
 /* False unless it is a whole number from 0 to 2^53, which is as far as a double is exact. */

@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include <stdint.h>
-
 #include "base/alloc.h"
 
 enum { REPLACEMENT_CHARACTER = 0xfffd };
@@ -99,14 +97,22 @@ size_t text_cut(struct span text, size_t limit)
 	return limit;
 }
 
-static void add_character(struct strbuf *out, uint32_t code)
+char *text_encode(char *out, uint32_t code)
 {
 	static const unsigned char lead[] = { 0, 0xc0, 0xe0, 0xf0 };
 	int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
 
-	strbuf_putc(out, (char)(lead[following] | code >> (6 * following)));
+	*out++ = (char)(lead[following] | code >> (6 * following));
 	while (following--)
-		strbuf_putc(out, (char)(0x80 | (code >> (6 * following) & 0x3f)));
+		*out++ = (char)(0x80 | (code >> (6 * following) & 0x3f));
+	return out;
+}
+
+static void add_character(struct strbuf *out, uint32_t code)
+{
+	char bytes[4];
+
+	strbuf_add(out, bytes, (size_t)(text_encode(bytes, code) - bytes));
 }
 
 void text_add_utf8(struct strbuf *out, struct span text)
@@ -127,14 +133,14 @@ static uint32_t utf16_unit(const unsigned char *at, bool big_endian)
 	return (uint32_t)at[!big_endian] << 8 | at[big_endian];
 }
 
-static void decode_utf16(struct strbuf *file, bool big_endian)
+size_t text_add_utf16(struct strbuf *out, struct span text, bool big_endian, bool is_last)
 {
-	const unsigned char *bytes = (const unsigned char *)file->data;
-	struct strbuf out = STRBUF_INIT;
+	const unsigned char *bytes = (const unsigned char *)text.data;
+	size_t at = 0;
 
-	for (size_t at = 2; at + 1 < file->size; at += 2) {
+	for (; at + (is_last ? 2 : 4) <= text.size; at += 2) {
 		uint32_t code = utf16_unit(bytes + at, big_endian);
-		uint32_t next = at + 3 < file->size ? utf16_unit(bytes + at + 2, big_endian) : 0;
+		uint32_t next = at + 3 < text.size ? utf16_unit(bytes + at + 2, big_endian) : 0;
 
 		if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
 			code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
@@ -142,12 +148,16 @@ static void decode_utf16(struct strbuf *file, bool big_endian)
 		} else if ((code & 0xf800) == 0xd800) {
 			code = REPLACEMENT_CHARACTER;
 		}
-		add_character(&out, code);
+		add_character(out, code);
 	}
-	if (file->size % 2)
-		add_character(&out, REPLACEMENT_CHARACTER);
-	strbuf_release(file);
-	*file = out;
+	if (is_last && at < text.size)
+		add_character(out, REPLACEMENT_CHARACTER);
+	return is_last ? text.size : at;
+}
+
+bool text_is_utf16(struct span file)
+{
+	return span_starts(file, "\xff\xfe") || span_starts(file, "\xfe\xff");
 }
 
 void text_decode(struct strbuf *file)
@@ -157,8 +167,13 @@ void text_decode(struct strbuf *file)
 	if (span_starts(bytes, "\xef\xbb\xbf")) {
 		memmove(file->data, file->data + 3, file->size - 3);
 		strbuf_set_size(file, file->size - 3);
-	} else if (span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff")) {
-		decode_utf16(file, bytes.data[0] == '\xfe');
+	} else if (text_is_utf16(bytes)) {
+		struct strbuf out = STRBUF_INIT;
+
+		text_add_utf16(&out, (struct span){ bytes.data + 2, bytes.size - 2 },
+			       bytes.data[0] == '\xfe', true);
+		strbuf_release(file);
+		*file = out;
 	}
 }
 
