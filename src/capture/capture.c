@@ -6,14 +6,13 @@ void capture_free(struct capture *capture)
 {
 	if (!capture)
 		return;
-	VEC_EACH (kernel, capture->kernels) {
-		VEC_RELEASE((*kernel)->options);
-		VEC_RELEASE((*kernel)->name_expressions);
-	}
 	VEC_RELEASE(capture->kernels);
 	VEC_RELEASE(capture->schedules);
 	VEC_RELEASE(capture->benchmarks);
 	VEC_RELEASE(capture->stray_headers);
+	map_release(&capture->blobs);
+	arena_release(&capture->blob_arena);
+	arena_release(&capture->name_arena);
 	arena_release(&capture->arena);
 	free(capture);
 }
@@ -92,6 +91,16 @@ static struct digest likeness_digest(const struct kernel *kernel)
 	return hasher_finish(&hasher);
 }
 
+const struct digest *kernel_likeness(const struct kernel *kernel)
+{
+	struct kernel *cache = (struct kernel *)kernel;
+
+	if (!kernel->has_likeness)
+		cache->likeness_once_known = likeness_digest(kernel);
+	cache->has_likeness = true;
+	return &kernel->likeness_once_known;
+}
+
 static int include_order(const void *left, const void *right)
 {
 	const struct include *a = left, *b = right;
@@ -108,7 +117,7 @@ void kernel_identify(struct kernel *kernel)
 		      include_order);
 	VEC_SORT(kernel->name_expressions, strings_order);
 	kernel->program = program_digest(kernel);
-	kernel->likeness = likeness_digest(kernel);
+	kernel->has_likeness = false;
 	hasher_init(&hasher);
 	hasher_add_digest(&hasher, &kernel->program);
 	hasher_add_text(&hasher, kernel->name);

@@ -1,6 +1,7 @@
 /* capture.h - a capture in memory: kernels, and the schedules that launch them.
  *
- * docs/capture-format.md specifies the files. A loaded capture is valid and never changes.
+ * docs/capture-format.md specifies the files. A loaded capture is valid, and changes only by
+ * filling in what was put off.
  */
 #ifndef KREPLAY_CAPTURE_CAPTURE_H
 #define KREPLAY_CAPTURE_CAPTURE_H
@@ -8,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/hash.h"
+#include "base/map.h"
 #include "capture/dtype.h"
 #include "capture/origin.h"
 #include "capture/shortfall.h"
@@ -30,16 +32,25 @@ struct include {
 	bool on_disk; /* `name` is a relative path to search for, not the words of an #include */
 };
 
+/* Where a record can be read again; see shelf.h. */
+struct shelved {
+	const struct shelf *shelf; /* NULL if it need not be */
+	uint64_t offset;
+	size_t size;
+};
+
 /* Spans in a kernel end in a NUL that their size leaves out. */
 struct kernel {
 	const char *id;
 	const char *name; /* the entry to launch; for a loose file, its path */
 	bool loose;       /* it stands for every entry in the file */
+	bool has_likeness;
 	enum language language;
 	const char *language_name;
 	const char *arch; /* "sm_80"; NULL unless the language is cuda or the record gave one */
-	struct strings options, name_expressions;
-	struct span source;       /* for a cubin, its bytes */
+	struct strings options, name_expressions; /* in a capture, from its arena */
+	struct span source;                       /* for a cubin, its bytes */
+	struct shelved shelved;   /* until it is fetched, the source has a size but no data */
 	struct include *includes; /* sorted by name */
 	size_t include_count;
 	struct span built_ptx, built_cubin; /* what the producer's compiler made, if recorded */
@@ -50,7 +61,7 @@ struct kernel {
 
 	struct digest program;  /* all that the compiler reads; entries of one source share it */
 	struct digest identity; /* the program, the entry's name, and whether they are stale */
-	struct digest likeness; /* the source alone, with the entry's name masked */
+	struct digest likeness_once_known;
 };
 
 struct buffer {
@@ -72,9 +83,9 @@ enum access { ACCESS_UNKNOWN = 0, ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_BOTH
 struct reference {
 	size_t buffer;   /* index */
 	uint64_t offset; /* at most the buffer's size */
+	size_t arg;      /* the argument that holds it, and where in its bytes */
+	uint32_t at;
 	enum access access;
-	size_t arg; /* the argument that holds it, and where in its bytes */
-	size_t at;
 };
 
 enum arg_form { ARG_BUFFER, ARG_SCALAR, ARG_BYTES };
@@ -90,18 +101,18 @@ enum op_kind { OP_LAUNCH, OP_COPY, OP_FILL };
 /* An entry of `launches`. A copy refers to its destination, then its source; a fill refers to its
  * destination, and has the value as its one argument. */
 struct op {
-	enum op_kind kind;
 	const struct kernel *kernel;
-	uint32_t grid[3], block[3], shared;
-	struct arg *args;
+	struct arg *args; /* other ops may have the same array */
 	size_t arg_count;
 	struct reference *refs;
 	size_t ref_count;
-	uint64_t size;       /* bytes copied or filled */
+	uint64_t size;     /* bytes copied or filled */
+	const char *hints; /* or NULL: attributes that affect only speed */
+	enum op_kind kind;
+	uint32_t grid[3], block[3], shared;
 	uint32_t cluster[3]; /* zeros unless the launch gives it */
 	bool cooperative;
-	const char *hints; /* or NULL: attributes that affect only speed */
-	bool varies;       /* in an unstable schedule: another run may not launch this kernel */
+	bool varies; /* in an unstable schedule: another run may not launch this kernel */
 };
 
 /* Something that a schedule did and that cannot be replayed. */
@@ -136,8 +147,20 @@ struct capture_files {
 	size_t count, capacity;
 };
 
+/* What a borrowed kernel goes by in the capture that borrowed it. */
+struct loan {
+	const char *id; /* NULL if it was not borrowed */
+	struct origin place;
+};
+
 struct capture {
 	struct arena arena;
+	struct arena blob_arena; /* apart, since a record's memory may be taken back */
+	struct arena name_arena; /* of schedules: side by side, they sort several times quicker */
+	struct map blobs;        /* name -> struct blob */
+	/* Or NULL. Kernels and schedules may be the lender's own, with its ids. */
+	const struct capture *lender;
+	struct loan *loans; /* one for each of the lender's kernels */
 	const char *shown_as;
 	const char *root; /* the folder, or where the archive was unpacked; NULL for a lone file */
 	const char *top_folder; /* the one folder that held all of an archive, and became `root` */
@@ -158,12 +181,18 @@ struct capture {
 struct capture_defaults {
 	const char *arch;
 	const char *nvrtc_options; /* for loose files, separated by blanks; may be NULL */
+	bool shelve; /* leave sources in their files; a comparison fetches those that it needs */
 };
 
 /* Reads and validates a .jsonl file, a loose file, a benchmark file, a folder, or a zip or tar of a
  * folder. Messages call it `shown_as`. Returns NULL on bad input. */
 struct capture *capture_load(const char *path, const char *shown_as,
 			     const struct capture_defaults *defaults, struct error *error);
+/* The same, but what `lender` has too is kept only once, so that must outlive the use of this. A
+ * NULL lender lends nothing. */
+struct capture *capture_load_beside(const struct capture *lender, const char *path,
+				    const char *shown_as, const struct capture_defaults *defaults,
+				    struct error *error);
 /* Accepts NULL. */
 void capture_free(struct capture *capture);
 
@@ -171,8 +200,10 @@ bool capture_is_empty(const struct capture *capture);
 /* The first of its parts that is absent, from 1; 0 if it is whole. */
 unsigned capture_missing_part(const struct capture *capture);
 
-/* Fills in the three digests, and sorts the includes. */
+/* Fills in the program and identity, and sorts the includes. */
 void kernel_identify(struct kernel *kernel);
+/* Of the source alone, with the entry's name masked. It is worked out when first asked for. */
+const struct digest *kernel_likeness(const struct kernel *kernel);
 
 /* The name if it has one, else the id. */
 const char *buffer_label(const struct buffer *buffer);

@@ -54,5 +54,5 @@ const char *compiler_real_arch(struct arena *arena, const char *arch)
 
 	if (digits < 2 || strlen(version + digits) > 1)
 		return NULL;
-	return arena_printf(arena, "sm_%s", version);
+	return *arch == 's' ? arch : arena_printf(arena, "sm_%s", version);
 }

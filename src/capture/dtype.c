@@ -13,7 +13,10 @@ enum dtype dtype_named(struct span name)
 {
 	enum dtype dtype = 0;
 
-	while (dtype < DTYPE_COUNT && !span_is(name, dtypes[dtype].name))
+	if (!name.size)
+		return DTYPE_COUNT;
+	while (dtype < DTYPE_COUNT &&
+	       (*name.data != *dtypes[dtype].name || !span_is(name, dtypes[dtype].name)))
 		dtype++;
 	return dtype;
 }

@@ -13,19 +13,30 @@ static bool absent(struct reader *reader, const char *key, enum presence presenc
 	return presence == OPTIONAL || error_set(reader->error, "\"%s\" is missing", key);
 }
 
-bool field_string(struct reader *reader, const cJSON *object, const char *key,
-		  enum presence presence, const char **out)
+bool field_word(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
+		const char **out)
 {
 	const cJSON *value = json_get(object, key);
 
 	if (!value)
 		return absent(reader, key, presence);
-	if (!cJSON_IsString(value))
+	if (!json_is(value, cJSON_String))
 		return error_set(reader->error, "\"%s\" must be a string", key);
 	if (!*value->valuestring)
 		return presence == OPTIONAL || error_set(reader->error, "\"%s\" is empty", key);
-	*out = arena_strdup(reader->arena, value->valuestring);
+	*out = value->valuestring;
 	return true;
+}
+
+bool field_string(struct reader *reader, const cJSON *object, const char *key,
+		  enum presence presence, const char **out)
+{
+	const char *word = NULL;
+	bool ok = field_word(reader, object, key, presence, &word);
+
+	if (word)
+		*out = arena_strdup(reader->arena, word);
+	return ok;
 }
 
 bool field_number(struct reader *reader, const cJSON *object, const char *key,
@@ -35,8 +46,8 @@ bool field_number(struct reader *reader, const cJSON *object, const char *key,
 
 	if (!value)
 		return absent(reader, key, presence);
-	bool ok = cJSON_IsString(value) ? dtype_parse(DTYPE_U64, value->valuestring, out)
-					: json_to_u64(value, out);
+	bool ok = json_is(value, cJSON_String) ? dtype_parse(DTYPE_U64, value->valuestring, out)
+					       : json_to_u64(value, out);
 
 	return (ok && *out <= limit) ||
 	       error_set(reader->error, "\"%s\" must be a whole number from 0 to %" PRIu64, key,
@@ -60,7 +71,8 @@ bool field_array(struct reader *reader, const cJSON *object, const char *key,
 	*out = json_get(object, key);
 	if (!*out)
 		return absent(reader, key, presence);
-	return cJSON_IsArray(*out) || error_set(reader->error, "\"%s\" must be an array", key);
+	return json_is(*out, cJSON_Array) ||
+	       error_set(reader->error, "\"%s\" must be an array", key);
 }
 
 bool field_strings(struct reader *reader, const cJSON *object, const char *key, struct strings *out)
@@ -69,10 +81,12 @@ bool field_strings(struct reader *reader, const cJSON *object, const char *key, 
 
 	if (!field_array(reader, object, key, OPTIONAL, &array))
 		return false;
+	if (array && array->child)
+		out->items = ARENA_NEW(reader->arena, const char *, cJSON_GetArraySize(array));
 	cJSON_ArrayForEach (item, array) {
 		if (!cJSON_IsString(item))
 			return error_set(reader->error, "\"%s\" must hold only strings", key);
-		VEC_PUSH(*out, arena_strdup(reader->arena, item->valuestring));
+		out->items[out->count++] = arena_strdup(reader->arena, item->valuestring);
 	}
 	return true;
 }
@@ -107,67 +121,105 @@ bool value_hex(struct reader *reader, const cJSON *value, struct span *out)
 	return ok || error_set(reader->error, "\"%s\" must be pairs of hex digits", value->string);
 }
 
-static bool load_blob(struct reader *reader, const char *hash, struct span *out)
+static bool read_blob_file(struct reader *reader, const char *name, struct strbuf *bytes)
 {
-	struct strbuf path = STRBUF_INIT, bytes = STRBUF_INIT;
+	struct strbuf path = STRBUF_INIT;
 
-	strbuf_printf(&path, "%s/blobs/%s", reader->folder, hash);
+	strbuf_printf(&path, "%s/blobs/%s", reader->folder, name);
 	if (!file_is_regular(path.data) && reader->capture->root) {
 		strbuf_release(&path);
-		strbuf_printf(&path, "%s/blobs/%s", reader->capture->root, hash);
+		strbuf_printf(&path, "%s/blobs/%s", reader->capture->root, name);
 	}
 	bool ok = file_is_regular(path.data)
-			  ? file_read(path.data, &bytes, reader->error)
-			  : error_set(reader->error, "blobs/%s is missing", hash);
-	struct digest digest = digest_of(strbuf_span(&bytes));
+			  ? file_read(path.data, bytes, reader->error)
+			  : error_set(reader->error, "blobs/%s is missing", name);
 
-	if (ok && strcmp(digest_hex(&digest).text, hash) != 0)
-		ok = error_set(reader->error, "blobs/%s is damaged: its SHA-256 is not its name",
-			       hash);
-	out->size = bytes.size;
-	out->data = strbuf_move_to(&bytes, reader->arena);
 	strbuf_release(&path);
 	return ok;
 }
 
-static bool value_blob(struct reader *reader, const char *hash, struct span *out)
+static const struct blob *keep_blob(struct reader *reader, const char *name, struct span bytes)
 {
-	if (!hash || strlen(hash) != 64 || hash[strspn(hash, "0123456789abcdef")])
-		return error_set(reader->error,
-				 "\"blob\" must be a SHA-256 in 64 lower-case hex digits");
-	struct span *blob = map_get(&reader->blobs, span_of(hash));
+	struct capture *capture = reader->capture;
+	const struct blob *lent =
+		capture->lender ? map_get(&capture->lender->blobs, span_of(name)) : NULL;
 
-	if (!blob) {
-		blob = ARENA_NEW(reader->arena, struct span, 1);
-		if (!load_blob(reader, hash, blob))
-			return false;
-		*map_slot(&reader->blobs, span_of(arena_strdup(reader->arena, hash))) = blob;
+	if (lent && span_equal(lent->bytes, bytes))
+		return lent;
+	struct blob *blob = ARENA_NEW(&capture->blob_arena, struct blob, 1);
+
+	blob->digest = digest_of(bytes);
+	if (strcmp(digest_hex(&blob->digest).text, name) != 0) {
+		error_format(reader->error, "blobs/%s is damaged: its SHA-256 is not its name",
+			     name);
+		return NULL;
 	}
-	*out = *blob;
-	return true;
+	blob->bytes = (struct span){ arena_copy(&capture->blob_arena, bytes.data, bytes.size),
+				     bytes.size };
+	return blob;
 }
 
-bool value_data(struct reader *reader, const cJSON *value, struct span *out)
+/* NULL on failure. */
+static const struct blob *value_blob(struct reader *reader, const cJSON *value)
+{
+	const char *name = json_get_string(value, "blob");
+	struct capture *capture = reader->capture;
+	struct strbuf bytes = STRBUF_INIT;
+
+	if (!name || strlen(name) != 64 || name[strspn(name, "0123456789abcdef")]) {
+		error_format(reader->error,
+			     "\"blob\" must be a SHA-256 in 64 lower-case hex digits");
+		return NULL;
+	}
+	const struct blob *blob = map_get(&capture->blobs, span_of(name));
+
+	if (!blob && read_blob_file(reader, name, &bytes) &&
+	    (blob = keep_blob(reader, name, strbuf_span(&bytes))))
+		map_keep_first(&capture->blobs, span_of(arena_strdup(&capture->blob_arena, name)),
+			       blob);
+	strbuf_release(&bytes);
+	return blob;
+}
+
+/* Sets *blob if the data is one. */
+static bool read_data(struct reader *reader, const cJSON *value, struct span *out,
+		      const struct blob **blob)
 {
 	if (cJSON_IsString(value)) {
-		*out = span_of(arena_strdup(reader->arena, value->valuestring));
+		out->size = strlen(value->valuestring);
+		out->data = arena_copy(reader->arena, value->valuestring, out->size);
 		return true;
 	}
 	if (json_get(value, "hex"))
 		return value_hex(reader, json_get(value, "hex"), out);
-	if (json_get(value, "blob"))
-		return value_blob(reader, json_get_string(value, "blob"), out);
-	return error_set(reader->error, "expected a string, {\"hex\": ...} or {\"blob\": ...}");
+	if (!json_get(value, "blob"))
+		return error_set(reader->error,
+				 "expected a string, {\"hex\": ...} or {\"blob\": ...}");
+	if ((*blob = value_blob(reader, value)))
+		*out = (*blob)->bytes;
+	return *blob;
+}
+
+bool value_digested(struct reader *reader, const cJSON *value, struct span *out,
+		    struct digest *digest)
+{
+	const struct blob *blob = NULL;
+
+	if (!read_data(reader, value, out, &blob))
+		return false;
+	*digest = blob ? blob->digest : digest_of(*out);
+	return true;
 }
 
 bool field_data(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
 		struct span *out)
 {
 	const cJSON *value = json_get(object, key);
+	const struct blob *blob;
 
 	if (!value)
 		return absent(reader, key, presence);
-	return value_data(reader, value, out) || error_prefix(reader->error, "\"%s\": ", key);
+	return read_data(reader, value, out, &blob) || error_prefix(reader->error, "\"%s\": ", key);
 }
 
 bool value_scalar(struct reader *reader, const cJSON *value, enum dtype dtype, uint64_t *bits)

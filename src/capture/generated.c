@@ -44,7 +44,6 @@ const struct kernel *generated_read_kernel(struct capture *owner, const cJSON *r
 	bool ok = field_string(&reader, reply, "name", OPTIONAL, &kernel->name) &&
 		  record_read_program(&reader, reply, kernel);
 
-	map_release(&reader.blobs);
 	return ok ? kernel : NULL;
 }
 

@@ -1,9 +1,13 @@
 /* jsonl.c - one file of records, a line each, in any order. */
 #include <ctype.h>
+#include <errno.h>
 
 #include "base/file.h"
+#include "base/json_quick.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "capture/reader.h"
+#include "capture/shelf.h"
 
 static bool read_record(struct reader *reader, const cJSON *record, bool *has_header)
 {
@@ -32,40 +36,63 @@ static bool is_blank(struct span line)
 }
 
 /* A scalar such as -Infinity is bare as Python writes it. Errors are of the line as it stands. */
-static cJSON *parse_line(struct reader *reader)
+static cJSON *parse_leniently(struct reader *reader, struct arena *scratch)
 {
 	cJSON *record = json_parse(reader->line, reader->error);
 	struct strbuf quoted = STRBUF_INIT;
 	struct error ignored;
 
-	if (record)
+	if (record || json_has_too_many_values(reader->line))
 		return record;
 	size_t copied = json_copy_value(&quoted, reader->line);
 
 	strbuf_add(&quoted, reader->line.data + copied, reader->line.size - copied);
 	reader->line.size = quoted.size;
-	reader->line.data = strbuf_move_to(&quoted, reader->arena);
+	reader->line.data = strbuf_move_to(&quoted, scratch);
 	return json_parse(reader->line, &ignored);
 }
 
-static bool read_lines(struct reader *reader, struct span rest)
+static bool read_line(struct reader *reader, struct span line, struct arena *scratch,
+		      bool *has_header)
+{
+	_Static_assert((int)LINES_SLACK >= (int)JSON_QUICK_SLACK, "the parser reads ahead");
+	const cJSON *ordinary = json_quick(line, scratch);
+
+	reader->line = line;
+	if (ordinary)
+		return read_record(reader, ordinary, has_header);
+	reader->shelved.shelf = NULL;
+	arena_release(scratch);
+	cJSON *record = parse_leniently(reader, scratch);
+	bool ok = record && read_record(reader, record, has_header);
+
+	cJSON_Delete(record);
+	if (!record && line.size <= 2 && strchr("{[", line.data[0]))
+		return error_set(reader->error, "this is indented JSON, but a capture has "
+						"one whole record on each line");
+	return ok;
+}
+
+static bool read_lines(struct reader *reader, struct lines *lines, const struct shelf *shelf,
+		       struct arena *scratch)
 {
 	bool has_header = false;
+	struct span line;
 
-	for (struct span line; span_take_line(&rest, &line);) {
+	for (enum line_status status; (status = lines_next(lines, &line)) != LINE_NONE_LEFT;) {
 		reader->place.line++;
-		reader->line = line;
-		if (is_blank(line))
-			continue;
-		cJSON *record = parse_line(reader);
-		bool ok = record && read_record(reader, record, &has_header);
-
-		cJSON_Delete(record);
-		if (!record && line.size <= 2 && strchr("{[", line.data[0]))
-			return error_set(reader->error, "this is indented JSON, but a capture has "
-							"one whole record on each line");
-		if (!ok)
+		if (status == LINE_UNREADABLE)
+			return error_set(reader->error, "cannot read: %s", strerror(errno));
+		if (status == LINE_TOO_LONG)
+			return error_set(reader->error,
+					 "the record is past the limit of %d MiB; put large data "
+					 "in blobs/",
+					 RECORD_MOST_MIB);
+		reader->shelved = (struct shelved){ lines->is_utf16 ? NULL : shelf,
+						    lines_offset(lines, line), line.size };
+		if (!is_blank(line) && !read_line(reader, line, scratch, &has_header))
 			return false;
+		arena_rewind(scratch, &(struct arena){ 0 });
 	}
 	if (has_header)
 		return true;
@@ -77,7 +104,7 @@ static bool read_lines(struct reader *reader, struct span rest)
 
 static bool check_kernel_ids(struct reader *reader, size_t first)
 {
-	for (size_t i = first; i < reader->capture->kernels.count; i++) {
+	for (size_t i = first; reader->awaited && i < reader->capture->kernels.count; i++) {
 		const struct kernel *kernel = reader->capture->kernels.items[i];
 
 		if (!kernel->name) {
@@ -99,24 +126,56 @@ static bool expand_spaces(struct reader *reader, size_t first_schedule)
 	return true;
 }
 
+/* NULL unless the file can and should be read again. */
+static const struct shelf *shelf_for(struct reader *reader, const char *path)
+{
+	if (!reader->defaults->shelve || !file_is_regular(path))
+		return NULL;
+	struct shelf *shelf = ARENA_NEW(reader->arena, struct shelf, 1);
+
+	*shelf = (struct shelf){ path, reader->place.file, reader->arena };
+	return shelf;
+}
+
 bool jsonl_read(struct reader *reader, const char *path, const char *shown_as)
 {
-	struct strbuf text = STRBUF_INIT;
 	size_t first_kernel = reader->capture->kernels.count;
 	size_t first_schedule = reader->capture->schedules.count;
-	bool ok = file_read(path, &text, reader->error);
+	struct arena scratch = { 0 };
+	struct lines lines;
 
-	text_decode(&text);
+	if (!lines_open(&lines, path, (size_t)RECORD_MOST_MIB << 20))
+		return error_set(reader->error, "%s: cannot read: %s", path, strerror(errno));
 	reader->folder = path_parent(reader->arena, path);
 	reader->place = (struct origin){ shown_as, 0 };
-	if (ok &&
-	    !(read_lines(reader, strbuf_span(&text)) && check_kernel_ids(reader, first_kernel) &&
-	      expand_spaces(reader, first_schedule)))
-		ok = error_prefix(reader->error, "%s:%u: ", shown_as, reader->place.line);
+	bool ok = read_lines(reader, &lines, shelf_for(reader, path), &scratch) &&
+		  check_kernel_ids(reader, first_kernel) && expand_spaces(reader, first_schedule);
+
 	VEC_EACH (space, reader->spaces)
 		cJSON_Delete(space->groups);
 	VEC_RELEASE(reader->spaces);
 	map_release(&reader->kernels);
-	strbuf_release(&text);
-	return ok;
+	arena_release(&reader->listing);
+	arena_release(&scratch);
+	lines_close(&lines);
+	return ok || error_prefix(reader->error, "%s:%u: ", shown_as, reader->place.line);
+}
+
+bool jsonl_recognises(const char *path)
+{
+	struct span line = { 0 };
+	enum line_status status;
+	struct error ignored;
+	struct lines lines;
+
+	if (!lines_open(&lines, path, (size_t)RECORD_MOST_MIB << 20))
+		return false;
+	while ((status = lines_next(&lines, &line)) == LINE_READ && is_blank(line))
+		;
+	cJSON *record = status == LINE_READ ? json_parse(line, &ignored) : NULL;
+	bool typed = json_get_string(record, "type");
+
+	cJSON_Delete(record);
+	lines_close(&lines);
+	return typed;
 }

@@ -65,26 +65,6 @@ static void enter_top_folder(struct reader *reader, struct strings *paths)
 		*path += size + 1;
 }
 
-/* Whatever its name, a file of records starts with one. */
-static bool starts_with_record(const char *path)
-{
-	struct strbuf text = STRBUF_INIT;
-	struct span line = { 0 };
-	struct error ignored;
-
-	file_read(path, &text, &ignored);
-	text_decode(&text);
-	struct span rest = span_of(text.data + strspn(text.data, " \t\r\n"));
-
-	span_take_line(&rest, &line);
-	cJSON *record = json_parse(line, &ignored);
-	bool typed = json_get_string(record, "type");
-
-	cJSON_Delete(record);
-	strbuf_release(&text);
-	return typed;
-}
-
 static bool read_lone_benchmark(struct reader *reader, const char *path)
 {
 	bool ok = read_benchmark(reader, path,
@@ -112,8 +92,8 @@ static bool read_folder(struct reader *reader, const char *root, unsigned depth)
 	if (ok && only && unpack_recognises(only)) {
 		ok = read_archive(reader, only, depth);
 	} else if (ok && only && depth && is_oddly_named_lone_file(paths.items[0])) {
-		ok = starts_with_record(only) ? jsonl_read(reader, only, reader->capture->shown_as)
-					      : read_lone_benchmark(reader, only);
+		ok = jsonl_recognises(only) ? jsonl_read(reader, only, reader->capture->shown_as)
+					    : read_lone_benchmark(reader, only);
 	} else if (ok) {
 		if (depth)
 			enter_top_folder(reader, &paths);
@@ -145,7 +125,7 @@ static bool read_path(struct reader *reader, const char *path)
 	if (file_is_regular(path) && (unpack_recognises(path) || is_named_as_archive(path)))
 		return read_archive(reader, path, 0);
 	if (file_is_regular(path) && !text_ends(path, ".jsonl") && !loose_is_kernel(path) &&
-	    !starts_with_record(path))
+	    !jsonl_recognises(path))
 		return read_lone_benchmark(reader, path);
 	if (!loose_is_kernel(path) || !file_is_regular(path))
 		return jsonl_read(reader, path, reader->capture->shown_as);
@@ -188,8 +168,9 @@ static char *without_final_slashes(struct arena *arena, const char *path)
 	return arena_copy(arena, path, size);
 }
 
-struct capture *capture_load(const char *path, const char *shown_as,
-			     const struct capture_defaults *defaults, struct error *error)
+struct capture *capture_load_beside(const struct capture *lender, const char *path,
+				    const char *shown_as, const struct capture_defaults *defaults,
+				    struct error *error)
 {
 	struct capture *capture = xcalloc(1, sizeof *capture);
 	struct reader reader = {
@@ -197,12 +178,20 @@ struct capture *capture_load(const char *path, const char *shown_as,
 	};
 
 	capture->shown_as = without_final_slashes(reader.arena, shown_as);
+	if (lender)
+		borrow_begin(&reader, lender);
 	bool ok = read_path(&reader, without_final_slashes(reader.arena, path)) &&
 		  sort_schedules(capture, error);
 
-	map_release(&reader.blobs);
+	borrow_end(&reader);
 	if (ok)
 		return capture;
 	capture_free(capture);
 	return NULL;
+}
+
+struct capture *capture_load(const char *path, const char *shown_as,
+			     const struct capture_defaults *defaults, struct error *error)
+{
+	return capture_load_beside(NULL, path, shown_as, defaults, error);
 }

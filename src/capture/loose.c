@@ -178,8 +178,7 @@ static bool read_kernel(struct loose_reader *state, const char *path, const char
 		return error_set(reader->error, "%s: not a regular file", kernel->place.file);
 	kernel->source = file->include.text;
 	if (text_ends(path, ".cu")) {
-		VEC_EACH (option, state->options)
-			VEC_PUSH(kernel->options, *option);
+		kernel->options = arena_strings(reader->arena, &state->options);
 		gather_includes(state, file, kernel);
 	}
 	if (state->failed)

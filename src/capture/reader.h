@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "capture/capture.h"
+#include "capture/sameness.h"
 
 /* A kernel's "space", kept until its file's schedules have been read. */
 struct space {
@@ -15,26 +16,48 @@ struct space {
 	cJSON *groups; /* owned */
 };
 
+/* A file of blobs/, whose name has been checked. */
+struct blob {
+	struct span bytes;
+	struct digest digest;
+};
+
+/* What an id stands for in the file being read. A schedule may name it before its record. */
+struct listed_kernel {
+	struct kernel *kernel;
+	unsigned line; /* of its record; 0 until that has been read */
+	char id[];
+};
+
 struct reader {
 	struct capture *capture;
 	struct arena *arena; /* the capture's */
 	const struct capture_defaults *defaults;
 	struct error *error;
-	struct map blobs; /* hash -> struct span */
+	struct kernel_index offered_kernels;
+	struct map offered_schedules; /* name -> a schedule of the lender's */
 
 	/* Of the .jsonl file being read: */
 	const char *folder;
 	struct origin place;
 	struct span line;
+	struct shelved shelved; /* the line, if its source is to be left there */
 	VEC(struct space) spaces;
-	struct map kernels; /* id -> struct kernel, which a schedule may name before its record */
+	struct map kernels;   /* id -> struct listed_kernel */
+	struct arena listing; /* which holds those */
+	size_t awaited;       /* kernels that were named and are not yet read */
 };
+
+enum { RECORD_MOST_MIB = 256 };
 
 enum presence { OPTIONAL, REQUIRED };
 
 /* fields.c. An optional field that is absent leaves *out alone. */
 bool field_string(struct reader *reader, const cJSON *object, const char *key,
 		  enum presence presence, const char **out);
+/* The same without a copy, for what is not kept beyond the record. */
+bool field_word(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
+		const char **out);
 bool field_number(struct reader *reader, const cJSON *object, const char *key,
 		  enum presence presence, uint64_t limit, uint64_t *out);
 bool field_bool(struct reader *reader, const cJSON *object, const char *key, bool *out);
@@ -46,7 +69,9 @@ bool field_origin(struct reader *reader, const cJSON *object, struct origin *out
 /* A string, {"hex": ...} or {"blob": ...}. */
 bool field_data(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
 		struct span *out);
-bool value_data(struct reader *reader, const cJSON *value, struct span *out);
+/* The same, and its digest, which for a blob is known. */
+bool value_digested(struct reader *reader, const cJSON *value, struct span *out,
+		    struct digest *digest);
 bool value_hex(struct reader *reader, const cJSON *value, struct span *out);
 bool value_scalar(struct reader *reader, const cJSON *value, enum dtype dtype, uint64_t *bits);
 
@@ -55,6 +80,8 @@ bool record_read_header(struct reader *reader, const cJSON *record);
 bool record_read_kernel(struct reader *reader, const cJSON *record);
 bool record_read_schedule(struct reader *reader, const cJSON *record);
 bool jsonl_read(struct reader *reader, const char *path, const char *shown_as);
+/* Whatever its name, a file of records starts with one. */
+bool jsonl_recognises(const char *path);
 
 /* Pieces of those. The first reads all that a compiler needs but the name, and finishes the kernel;
  * the second a launch's grid, block, cluster and shared bytes. */
@@ -66,6 +93,12 @@ bool record_read_shortfall(struct reader *reader, const cJSON *record, struct sh
 struct kernel *reader_kernel(struct reader *reader, const char *id);
 /* Checks the source against the language, and settles the architecture and digests. */
 bool reader_finish_kernel(struct reader *reader, struct kernel *kernel);
+
+/* borrow.c. The two in the middle find the same in the lender, or return NULL. */
+void borrow_begin(struct reader *reader, const struct capture *lender);
+struct kernel **borrow_kernel(struct reader *reader, const struct kernel *kernel);
+const struct schedule *borrow_schedule(struct reader *reader, const struct schedule *schedule);
+void borrow_end(struct reader *reader);
 
 /* space.c. Expands it in the schedules from `first_schedule` on. */
 bool space_expand(struct reader *reader, const struct space *space, size_t first_schedule);

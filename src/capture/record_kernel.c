@@ -5,21 +5,39 @@
 #include "capture/compiler_options.h"
 #include "capture/reader.h"
 
-struct kernel *reader_kernel(struct reader *reader, const char *id)
+static struct listed_kernel *listed_as(struct reader *reader, const char *id)
 {
-	struct kernel *kernel = map_get(&reader->kernels, span_of(id));
+	struct span key = span_of(id);
+	struct listed_kernel *listed = map_get(&reader->kernels, key);
 
-	if (!kernel) {
-		kernel = ARENA_NEW(reader->arena, struct kernel, 1);
-		kernel->id = arena_strdup(reader->arena, id);
-		kernel->place = reader->place;
-		*map_slot(&reader->kernels, span_of(kernel->id)) = kernel;
-		VEC_PUSH(reader->capture->kernels, kernel);
+	if (!listed) {
+		listed = arena_alloc(&reader->listing, 1, sizeof *listed + key.size + 1);
+		key.data = memcpy(listed->id, id, key.size);
+		*map_slot(&reader->kernels, key) = listed;
 	}
-	return kernel;
+	return listed;
 }
 
-static void settle_language(struct kernel *kernel)
+static void add_kernel(struct reader *reader, struct listed_kernel *listed, struct kernel *kernel)
+{
+	listed->kernel = kernel;
+	VEC_PUSH(reader->capture->kernels, kernel);
+}
+
+struct kernel *reader_kernel(struct reader *reader, const char *id)
+{
+	struct listed_kernel *listed = listed_as(reader, id);
+
+	if (!listed->kernel) {
+		add_kernel(reader, listed, ARENA_NEW(reader->arena, struct kernel, 1));
+		listed->kernel->id = arena_strdup(reader->arena, id);
+		listed->kernel->place = reader->place;
+		reader->awaited++;
+	}
+	return listed->kernel;
+}
+
+static void settle_language(struct reader *reader, struct kernel *kernel)
 {
 	static const char *const names[] = { "cuda", "ptx", "cubin" };
 
@@ -29,6 +47,7 @@ static void settle_language(struct kernel *kernel)
 			return;
 		}
 	}
+	kernel->language_name = arena_strdup(reader->arena, kernel->language_name);
 }
 
 /* An option wins over the field, since it is what the producer's compiler was told. */
@@ -59,7 +78,7 @@ static bool trim_text(struct reader *reader, struct span *text)
 
 bool reader_finish_kernel(struct reader *reader, struct kernel *kernel)
 {
-	settle_language(kernel);
+	settle_language(reader, kernel);
 	if (kernel->language == LANGUAGE_CUBIN && !span_starts(kernel->source, "\177ELF"))
 		return error_set(reader->error,
 				 "it is not a cubin: it does not start as an ELF file");
@@ -75,11 +94,14 @@ bool reader_finish_kernel(struct reader *reader, struct kernel *kernel)
 static bool read_include(struct reader *reader, const cJSON *item, struct include *include)
 {
 	include->name = arena_strdup(reader->arena, item->string);
-	if (include->name ? !value_data(reader, item, &include->text)
-			  : !field_string(reader, item, "name", REQUIRED, &include->name) ||
-				    !field_data(reader, item, "source", REQUIRED, &include->text))
+	if (!include->name) {
+		if (!field_string(reader, item, "name", REQUIRED, &include->name) ||
+		    !field_data(reader, item, "source", REQUIRED, &include->text))
+			return false;
+		include->digest = digest_of(include->text);
+	} else if (!value_digested(reader, item, &include->text, &include->digest)) {
 		return false;
-	include->digest = digest_of(include->text);
+	}
 	if (!include->on_disk)
 		return true;
 	const char *path = path_confine(reader->arena, include->name);
@@ -95,6 +117,8 @@ static bool read_includes(struct reader *reader, const cJSON *record, struct ker
 {
 	const cJSON *lists[] = { json_get(record, "headers"), json_get(record, "files") }, *item;
 
+	if (!lists[0] && !lists[1])
+		return true;
 	kernel->includes = ARENA_NEW(reader->arena, struct include,
 				     cJSON_GetArraySize(lists[0]) + cJSON_GetArraySize(lists[1]));
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
@@ -112,40 +136,90 @@ static bool read_includes(struct reader *reader, const cJSON *record, struct ker
 	return true;
 }
 
+/* A source to be shelved is only lent by the record, until the kernel has been identified. */
+static bool read_source(struct reader *reader, const cJSON *record, struct kernel *kernel)
+{
+	const char *text = json_get_string(record, "source");
+
+	if (!text || !reader->shelved.shelf || json_get(record, "space"))
+		return field_data(reader, record, "source", REQUIRED, &kernel->source);
+	kernel->source = span_of(text);
+	kernel->shelved = reader->shelved;
+	return true;
+}
+
 bool record_read_program(struct reader *reader, const cJSON *record, struct kernel *kernel)
 {
-	return field_string(reader, record, "language", OPTIONAL, &kernel->language_name) &&
+	return field_word(reader, record, "language", OPTIONAL, &kernel->language_name) &&
 	       field_string(reader, record, "arch", OPTIONAL, &kernel->arch) &&
 	       field_strings(reader, record, "options", &kernel->options) &&
 	       field_strings(reader, record, "name_expressions", &kernel->name_expressions) &&
-	       field_data(reader, record, "source", REQUIRED, &kernel->source) &&
+	       read_source(reader, record, kernel) &&
 	       field_data(reader, record, "ptx", OPTIONAL, &kernel->built_ptx) &&
 	       field_data(reader, record, "cubin", OPTIONAL, &kernel->built_cubin) &&
 	       field_origin(reader, record, &kernel->origin) &&
 	       read_includes(reader, record, kernel) && reader_finish_kernel(reader, kernel);
 }
 
+/* Puts it where earlier schedules expect it. */
+static void keep_kernel(struct reader *reader, struct listed_kernel *listed,
+			const struct kernel *kernel)
+{
+	if (listed->kernel)
+		reader->awaited--;
+	else
+		add_kernel(reader, listed, ARENA_NEW(reader->arena, struct kernel, 1));
+	*listed->kernel = *kernel;
+	listed->kernel->id = arena_strdup(reader->arena, listed->id);
+	listed->kernel->place = reader->place;
+}
+
+/* A loan has room for one id, so a second record of the same kernel borrows only its text. */
+static void take_loan(struct reader *reader, struct listed_kernel *listed, struct kernel **lent)
+{
+	struct loan *loan = &reader->capture->loans[lent - reader->capture->lender->kernels.items];
+
+	if (listed->kernel || loan->id) {
+		keep_kernel(reader, listed, *lent);
+		return;
+	}
+	*loan = (struct loan){ arena_strdup(reader->arena, listed->id), reader->place };
+	add_kernel(reader, listed, *lent);
+}
+
 bool record_read_kernel(struct reader *reader, const cJSON *record)
 {
+	const cJSON *space = json_get(record, "space");
+	struct kernel kernel = { .language_name = "cuda" };
+	struct arena mark = *reader->arena;
 	const char *id;
 
-	if (!field_string(reader, record, "id", REQUIRED, &id))
+	if (!field_word(reader, record, "id", REQUIRED, &id))
 		return error_prefix(reader->error, "kernel: ");
-	struct kernel *kernel = reader_kernel(reader, id);
+	map_prefetch(&reader->kernels, span_of(id));
+	kernel.input = json_member_as_written(reader->line, record, "input", reader->arena);
+	if (!field_string(reader, record, "name", REQUIRED, &kernel.name) ||
+	    !record_read_shortfall(reader, record, &kernel.shortfall) ||
+	    !record_read_program(reader, record, &kernel))
+		return error_prefix(reader->error, "kernel '%s': ", id);
+	if (kernel.shelved.shelf)
+		kernel.source.data = NULL;
+	struct listed_kernel *listed = listed_as(reader, id);
 
-	if (kernel->name)
+	if (listed->line)
 		return error_set(reader->error, "kernel id '%s' is repeated: line %u has it too",
-				 id, kernel->place.line);
-	kernel->place = reader->place;
-	kernel->language_name = "cuda";
-	kernel->input = json_member_as_written(reader->line, record, "input", reader->arena);
-	bool ok = field_string(reader, record, "name", REQUIRED, &kernel->name) &&
-		  record_read_shortfall(reader, record, &kernel->shortfall) &&
-		  record_read_program(reader, record, kernel);
+				 id, listed->line);
+	listed->line = reader->place.line;
+	struct kernel **lent = space ? NULL : borrow_kernel(reader, &kernel);
 
-	if (json_get(record, "space"))
-		VEC_PUSH(
-			reader->spaces,
-			(struct space){ kernel, cJSON_Duplicate(json_get(record, "space"), true) });
-	return ok || error_prefix(reader->error, "kernel '%s': ", id);
+	if (lent) {
+		arena_rewind(reader->arena, &mark);
+		take_loan(reader, listed, lent);
+	} else {
+		keep_kernel(reader, listed, &kernel);
+	}
+	if (space)
+		VEC_PUSH(reader->spaces,
+			 (struct space){ listed->kernel, cJSON_Duplicate(space, true) });
+	return true;
 }

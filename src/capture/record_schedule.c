@@ -7,11 +7,22 @@
 
 #define LARGEST_BUFFER ((uint64_t)1 << 48)
 
+/* Looking through so many is quicker than a map. */
+enum { FEW_BUFFERS = 8 };
+
+static const char null_pointer[sizeof(uint64_t)];
+
+/* Most launches take nothing else, and all of those share this. */
+static struct arg only_pointers[] = {
+	[0 ... 31] = { ARG_BUFFER, DTYPE_U64, { null_pointer, sizeof null_pointer } }
+};
+
 struct schedule_reader {
 	struct reader *reader;
 	struct schedule *schedule;
-	struct map ids, names;      /* of buffers */
+	struct map ids, names;      /* of buffers; `ids` only past the first FEW_BUFFERS */
 	VEC(struct reference) refs; /* of the op being read */
+	VEC(struct arg) args;
 };
 
 static bool read_values(struct reader *reader, const cJSON *values, struct buffer *buffer)
@@ -50,6 +61,17 @@ static bool read_contents(struct reader *reader, const cJSON *item, struct buffe
 	return ok;
 }
 
+/* The first that has it, among those read so far; or NULL. */
+static const struct buffer *find_buffer(const struct schedule_reader *state, const char *id)
+{
+	const struct schedule *schedule = state->schedule;
+
+	for (size_t i = 0; i < MIN_OF(schedule->buffer_count, FEW_BUFFERS); i++)
+		if (text_is_word(schedule->buffers[i].id, id))
+			return &schedule->buffers[i];
+	return map_get(&state->ids, span_of(id));
+}
+
 static bool read_buffer(struct schedule_reader *state, const cJSON *item, struct buffer *buffer)
 {
 	struct reader *reader = state->reader;
@@ -57,12 +79,14 @@ static bool read_buffer(struct schedule_reader *state, const cJSON *item, struct
 
 	if (!field_string(reader, item, "id", REQUIRED, &buffer->id) ||
 	    !field_number(reader, item, "size", REQUIRED, LARGEST_BUFFER, &buffer->size) ||
-	    !field_string(reader, item, "dtype", OPTIONAL, &dtype) ||
+	    !field_word(reader, item, "dtype", OPTIONAL, &dtype) ||
 	    !field_string(reader, item, "name", OPTIONAL, &buffer->name) ||
 	    !field_string(reader, item, "global", OPTIONAL, &buffer->global) ||
 	    !field_bool(reader, item, "output", &buffer->output))
 		return false;
-	if (map_keep_first(&state->ids, span_of(buffer->id), buffer) != buffer)
+	if (state->schedule->buffer_count > FEW_BUFFERS)
+		map_keep_first(&state->ids, span_of(buffer->id), buffer);
+	if (find_buffer(state, buffer->id) != buffer)
 		return error_set(reader->error, "the id '%s' is repeated", buffer->id);
 	if (buffer->name && map_keep_first(&state->names, span_of(buffer->name), buffer) != buffer)
 		return error_set(reader->error, "the name '%s' is repeated", buffer->name);
@@ -84,12 +108,12 @@ static bool read_reference(struct schedule_reader *state, const cJSON *item, str
 
 	if (!id)
 		return error_set(reader->error, "\"buffer\" must be a buffer's id");
-	const struct buffer *buffer = map_get(&state->ids, span_of(id));
+	const struct buffer *buffer = find_buffer(state, id);
 
 	if (!buffer)
 		return error_set(reader->error, "unknown buffer id '%s'", id);
 	if (!field_number(reader, item, "offset", OPTIONAL, buffer->size, &ref.offset) ||
-	    !field_string(reader, item, "access", OPTIONAL, &access))
+	    !field_word(reader, item, "access", OPTIONAL, &access))
 		return error_prefix(reader->error, "buffer '%s': ", id);
 	for (enum access known = ACCESS_READ; !ref.access && known <= ACCESS_BOTH; known++)
 		if (text_equal(access, accesses[known]))
@@ -128,7 +152,8 @@ static bool read_struct(struct schedule_reader *state, const cJSON *item, size_t
 			return error_set(reader->error,
 					 "a pointer at %" PRIu64 " does not fit in %zu bytes", at,
 					 arg->bytes.size);
-		if (!read_reference(state, pointer, (struct reference){ .arg = index, .at = at }))
+		if (!read_reference(state, pointer,
+				    (struct reference){ .arg = index, .at = (uint32_t)at }))
 			return false;
 		/* The address that the producer saw means nothing here. */
 		memset((char *)arg->bytes.data + at, 0, sizeof(uint64_t));
@@ -173,13 +198,11 @@ static bool read_scalar(struct reader *reader, const cJSON *item, struct arg *ar
 static bool read_arg(struct schedule_reader *state, const cJSON *item, size_t index,
 		     struct arg *arg)
 {
-	static const char null_pointer[sizeof(uint64_t)];
-
 	if (json_get(item, "bytes"))
 		return read_struct(state, item, index, arg);
 	if (!json_get(item, "buffer"))
 		return read_scalar(state->reader, item, arg);
-	*arg = (struct arg){ ARG_BUFFER, DTYPE_U64, { null_pointer, sizeof null_pointer } };
+	*arg = only_pointers[0];
 	return read_reference(state, item, (struct reference){ .arg = index });
 }
 
@@ -190,17 +213,17 @@ static bool read_dimensions(struct reader *reader, const cJSON *item, const char
 
 	if (!field_array(reader, item, key, REQUIRED, &array))
 		return false;
-	int count = cJSON_GetArraySize(array);
-	bool ok = count >= 1 && count <= 3;
+	const cJSON *value = array->child;
+	bool ok = value;
 
 	for (int i = 0; ok && i < 3; i++) {
 		uint64_t size = 1;
 
-		ok = (i >= count || json_to_u64(cJSON_GetArrayItem(array, i), &size)) &&
-		     size >= 1 && size <= UINT32_MAX;
+		ok = (!value || json_to_u64(value, &size)) && size >= 1 && size <= UINT32_MAX;
 		sizes[i] = (uint32_t)size;
+		value = value ? value->next : NULL;
 	}
-	return ok ||
+	return (ok && !value) ||
 	       error_set(reader->error, "\"%s\" must be one to three whole numbers from 1 to %u",
 			 key, UINT32_MAX);
 }
@@ -241,6 +264,18 @@ static bool read_attributes(struct schedule_reader *state, const cJSON *item, st
 	return true;
 }
 
+static struct arg *keep_args(struct schedule_reader *state)
+{
+	bool plain = state->args.count <= COUNT_OF(only_pointers);
+
+	VEC_EACH (arg, state->args)
+		plain = plain && arg->form == ARG_BUFFER;
+	if (plain)
+		return only_pointers;
+	return memcpy(ARENA_NEW(state->reader->arena, struct arg, state->args.count),
+		      state->args.items, state->args.count * sizeof(struct arg));
+}
+
 static bool read_launch(struct schedule_reader *state, const cJSON *item, struct op *op)
 {
 	struct reader *reader = state->reader;
@@ -253,12 +288,14 @@ static bool read_launch(struct schedule_reader *state, const cJSON *item, struct
 	    !field_array(reader, item, "args", OPTIONAL, &args))
 		return false;
 	op->kernel = reader_kernel(reader, id);
-	op->args = ARENA_NEW(reader->arena, struct arg, cJSON_GetArraySize(args));
+	state->args.count = 0;
 	cJSON_ArrayForEach (arg, args) {
-		if (!read_arg(state, arg, op->arg_count, &op->args[op->arg_count]))
+		VEC_PUSH(state->args, (struct arg){ 0 });
+		if (!read_arg(state, arg, op->arg_count, &state->args.items[op->arg_count]))
 			return error_prefix(reader->error, "argument %zu: ", op->arg_count + 1);
 		op->arg_count++;
 	}
+	op->args = keep_args(state);
 	return read_attributes(state, item, op);
 }
 
@@ -298,7 +335,7 @@ static bool read_op(struct schedule_reader *state, const cJSON *item, struct op 
 {
 	const char *kind = "launch";
 
-	if (!field_string(state->reader, item, "op", OPTIONAL, &kind))
+	if (!field_word(state->reader, item, "op", OPTIONAL, &kind))
 		return false;
 	if (text_equal(kind, "launch"))
 		return read_launch(state, item, op);
@@ -322,6 +359,8 @@ static bool read_doubts(struct reader *reader, const cJSON *record, struct sched
 	    !field_bool(reader, record, "incomplete", &schedule->incomplete) ||
 	    !field_array(reader, record, "gaps", OPTIONAL, &gaps))
 		return false;
+	if (!gaps)
+		return true;
 	schedule->gaps = ARENA_NEW(reader->arena, struct gap, cJSON_GetArraySize(gaps));
 	cJSON_ArrayForEach (item, gaps) {
 		struct gap *gap = &schedule->gaps[schedule->gap_count++];
@@ -365,19 +404,42 @@ static bool read_body(struct schedule_reader *state, const cJSON *record)
 	return true;
 }
 
+/* Only its origin and its place are its own. */
+static void take_loan(struct reader *reader, const cJSON *record, struct schedule *schedule,
+		      const struct schedule *lent)
+{
+	*schedule = *lent;
+	schedule->place = reader->place;
+	schedule->origin = (struct origin){ 0 };
+	if (!field_origin(reader, record, &schedule->origin))
+		BUG("an origin did not read twice alike");
+}
+
 bool record_read_schedule(struct reader *reader, const cJSON *record)
 {
 	struct schedule schedule = { .place = reader->place };
 	struct schedule_reader state = { .reader = reader, .schedule = &schedule };
+	struct arena mark = *reader->arena;
 
-	if (!field_string(reader, record, "name", REQUIRED, &schedule.name))
+	if (!field_word(reader, record, "name", REQUIRED, &schedule.name))
 		return error_prefix(reader->error, "schedule: ");
+	map_prefetch(&reader->offered_schedules, span_of(schedule.name));
 	bool ok = read_body(&state, record);
 
 	map_release(&state.ids);
 	map_release(&state.names);
 	VEC_RELEASE(state.refs);
-	if (ok)
-		VEC_PUSH(reader->capture->schedules, schedule);
-	return ok || error_prefix(reader->error, "schedule '%s': ", schedule.name);
+	VEC_RELEASE(state.args);
+	if (!ok)
+		return error_prefix(reader->error, "schedule '%s': ", schedule.name);
+	const struct schedule *lent = borrow_schedule(reader, &schedule);
+
+	if (lent) {
+		arena_rewind(reader->arena, &mark);
+		take_loan(reader, record, &schedule, lent);
+	} else {
+		schedule.name = arena_strdup(&reader->capture->name_arena, schedule.name);
+	}
+	VEC_PUSH(reader->capture->schedules, schedule);
+	return true;
 }

@@ -82,6 +82,7 @@ static bool add_choice(struct expansion *state, const cJSON *group)
 				 .has_shared = json_get(group, "shared") };
 	struct kernel *kernel = choice.kernel;
 	struct strbuf label = STRBUF_INIT;
+	struct strings options = { 0 };
 
 	if (state->choices.count == MOST_CHOICES)
 		return error_set(reader->error, "it has more than %d choices", MOST_CHOICES);
@@ -90,16 +91,15 @@ static bool add_choice(struct expansion *state, const cJSON *group)
 	    (choice.has_shared && !read_size(state, json_get(group, "shared"), &choice.shared)))
 		return false;
 	*kernel = *state->original;
-	kernel->options = kernel->name_expressions = (struct strings){ 0 };
 	VEC_EACH (option, state->original->options)
-		VEC_PUSH(kernel->options, *option);
-	VEC_EACH (expression, state->original->name_expressions)
-		VEC_PUSH(kernel->name_expressions, *expression);
+		VEC_PUSH(options, *option);
 	for (size_t i = 0; i < state->define_count; i++) {
 		strbuf_printf(&label, "%c%s=%s", i ? ',' : '[', state->names[i], state->values[i]);
-		VEC_PUSH(kernel->options,
+		VEC_PUSH(options,
 			 arena_printf(reader->arena, "-D%s=%s", state->names[i], state->values[i]));
 	}
+	kernel->options = arena_strings(reader->arena, &options);
+	VEC_RELEASE(options);
 	strbuf_putc(&label, ']');
 	choice.label = strbuf_move_to(&label, reader->arena);
 	kernel->id = arena_printf(reader->arena, "%s%s", kernel->id, choice.label);
@@ -214,8 +214,6 @@ static void drop_original(struct capture *capture, struct kernel *original)
 	VEC_EACH (kernel, capture->kernels)
 		if (*kernel == original)
 			*kernel = capture->kernels.items[--capture->kernels.count];
-	VEC_RELEASE(original->options);
-	VEC_RELEASE(original->name_expressions);
 }
 
 bool space_expand(struct reader *reader, const struct space *space, size_t first_schedule)

@@ -95,7 +95,8 @@ static struct capture *load_artifact(struct basis *basis, struct outcome *troubl
 		arena_printf(&trouble->arena, "artifact '%s' of run %" PRIu64,
 			     basis->options->github.artifact_name, basis->baseline.run.id);
 
-	return check_load(basis->options, basis->baseline.file, shown_as, trouble);
+	return check_load_beside(basis->options, basis->head, basis->baseline.file, shown_as,
+				 trouble);
 }
 
 struct capture *basis_load(struct basis *basis, struct outcome *outcome, struct outcome *trouble)
@@ -190,7 +191,8 @@ static struct capture *load_own_capture(struct basis *basis, struct outcome *out
 		return NULL;
 	}
 	const char *shown_as = arena_printf(&outcome->arena, "the capture of %.12s", root);
-	struct capture *base = check_load(basis->options, folder, shown_as, outcome);
+	struct capture *base =
+		check_load_beside(basis->options, basis->head, folder, shown_as, outcome);
 
 	outcome->baseline.commit = arena_strdup(&outcome->arena, root);
 	outcome->baseline.description =

@@ -14,6 +14,7 @@ struct basis {
 	struct event event; /* the caller reads it */
 	struct lineage lineage;
 	struct baseline baseline;
+	const struct capture *head; /* or NULL; a base that is loaded borrows from it */
 	bool is_stale; /* found, but not of the very commit that the change is built on */
 };
 

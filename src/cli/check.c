@@ -13,17 +13,23 @@
 #include "report/json_report.h"
 #include "report/terminal.h"
 
-struct capture *check_load(const struct options *options, const char *path, const char *shown_as,
-			   struct outcome *outcome)
+struct capture *check_load_beside(const struct options *options, const struct capture *head,
+				  const char *path, const char *shown_as, struct outcome *outcome)
 {
 	const struct replay_settings *settings = &options->compare.replay;
-	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options };
+	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options, true };
 	struct error error;
-	struct capture *capture = capture_load(path, shown_as, &defaults, &error);
+	struct capture *capture = capture_load_beside(head, path, shown_as, &defaults, &error);
 
 	if (!capture)
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
 	return capture;
+}
+
+struct capture *check_load(const struct options *options, const char *path, const char *shown_as,
+			   struct outcome *outcome)
+{
+	return check_load_beside(options, NULL, path, shown_as, outcome);
 }
 
 static bool check_command(const struct capture *head, struct outcome *outcome)

@@ -12,6 +12,9 @@ struct capture;
 /* Any form of capture; messages call it `shown_as`. Free it with capture_free(). */
 struct capture *check_load(const struct options *options, const char *path, const char *shown_as,
 			   struct outcome *outcome);
+/* For a base, which borrows what it has in common with `head`, if that is not NULL. */
+struct capture *check_load_beside(const struct options *options, const struct capture *head,
+				  const char *path, const char *shown_as, struct outcome *outcome);
 
 /* Whether a head capture may become a baseline: it is not empty, partial, short of a part, or
  * from a command that failed. */

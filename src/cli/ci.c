@@ -43,6 +43,7 @@ static bool compare_with_baseline(struct job *job, const struct flags *flags, st
 	if (job->head && job->basis.baseline.state == BASELINE_NONE &&
 	    !check_head(job->head, &job->outcome))
 		return true;
+	job->basis.head = job->head;
 	struct capture *base = basis_settle(&job->basis, &job->outcome);
 
 	if (base && (job->head || load_regenerated(job)))

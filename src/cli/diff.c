@@ -14,7 +14,7 @@ int command_diff(const struct options *options)
 	flags_scan(&flags, options->message);
 	if (head && flags.skip)
 		check_skip(head, &outcome);
-	else if (head && (base = check_load(options, base_path, base_path, &outcome)))
+	else if (head && (base = check_load_beside(options, head, base_path, base_path, &outcome)))
 		check_compare(options, base, head, &flags, &outcome);
 	int status = check_report(options, &outcome);
 

@@ -156,7 +156,7 @@ static int profile(const struct options *options, const char *path)
 int command_replay(const struct options *options)
 {
 	const struct replay_settings *settings = &options->compare.replay;
-	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options };
+	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options, false };
 	const char *path = options->operands.items[0];
 	struct error error;
 

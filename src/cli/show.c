@@ -102,7 +102,7 @@ static bool show_schedule(const struct options *options, const struct capture *c
 int command_show(const struct options *options)
 {
 	const struct replay_settings *settings = &options->compare.replay;
-	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options };
+	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options, false };
 	const char *path = options->operands.items[0];
 	struct error error;
 

@@ -45,7 +45,7 @@ static void list_leftovers(const struct pairing *pairing, enum side side, struct
 
 		if (!kernel || pairing->ops[side][i] != UNPAIRED)
 			continue;
-		void **slot = map_slot(&leftovers->by_source, digest_span(&kernel->likeness));
+		void **slot = map_slot(&leftovers->by_source, digest_span(kernel_likeness(kernel)));
 
 		if (!*slot) {
 			struct leftover *leftover = *slot = ARENA_NEW(arena, struct leftover, 1);
@@ -134,7 +134,7 @@ static bool pair_by_similarity(struct aligner *aligner)
 			const struct kernel *kernel = op_at(pairing, side, i)->kernel;
 			const struct leftover *leftover =
 				kernel ? map_get(&sides[side].by_source,
-						 digest_span(&kernel->likeness))
+						 digest_span(kernel_likeness(kernel)))
 				       : NULL;
 
 			aligner->classes[side][i] = leftover ? leftover->class : NO_CLASS;

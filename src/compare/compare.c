@@ -4,6 +4,7 @@
 #include "compare/comparison.h"
 #include "compare/dependencies.h"
 #include "compare/rules.h"
+#include "compare/settled.h"
 #include "replay/arguments.h"
 
 static void note_circumstances(struct comparison *comparison)
@@ -114,6 +115,7 @@ static void release(struct comparison *comparison)
 		map_release(&comparison->paired[side]);
 	}
 	map_release(&comparison->kernels_by_key);
+	map_release(&comparison->loans);
 	VEC_RELEASE(comparison->kernels);
 	VEC_RELEASE(comparison->schedules);
 	arena_release(&comparison->arena);
@@ -129,6 +131,9 @@ static bool run(struct comparison *comparison, struct error *error)
 	for (int side = 0; side < SIDES; side++)
 		comparison->sides[side] = &views[side];
 	doubts_note_gaps(comparison);
+	comparison->has_schedules = views[HEAD].schedules.count;
+	if (!settled_set_aside(comparison, views, error))
+		return false;
 	comparison->builder = builder_new(&settings->replay, comparison->compilers_differ);
 	comparison->search_builder = builder_new_for_searches(&settings->replay);
 	kernels_index(comparison);

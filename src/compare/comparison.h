@@ -47,6 +47,7 @@ struct comparison {
 	struct builder *builder, *search_builder;
 	struct fleet fleet;
 	bool compilers_differ;
+	bool has_schedules;  /* head has, or had until they were set aside */
 	bool profiling;      /* there is only a head */
 	size_t undone;       /* things that --time-budget left */
 	size_t disassembled; /* kernels */
@@ -56,6 +57,7 @@ struct comparison {
 	struct map kernels_by_key;
 	struct map known[SIDES];  /* identity -> a kernel of that side */
 	struct map paired[SIDES]; /* the same, for kernels that are in some pair */
+	struct map loans;         /* a kernel that base borrowed, by address -> struct loan */
 };
 
 /* Whether what head lacks was removed, rather than not run. */

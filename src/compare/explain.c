@@ -78,7 +78,7 @@ static void attach_edits(struct finding *finding, const struct kernel *const sid
 
 	if (base->language != LANGUAGE_CUBIN && head->language != LANGUAGE_CUBIN &&
 	    !span_equal(base->source, head->source) &&
-	    !digest_equal(&base->likeness, &head->likeness))
+	    !digest_equal(kernel_likeness(base), kernel_likeness(head)))
 		add_text_edits(&edits, sides, (struct span[]){ base->source, head->source }, NULL,
 			       arena);
 	for (size_t i = 0; i < head->include_count; i++) {

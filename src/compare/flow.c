@@ -78,7 +78,7 @@ static bool is_unchanged(const struct flow *flow, enum side side, size_t index)
 	const struct kernel *a = flow->sides[side].schedule->ops[index].kernel,
 			    *b = flow->sides[!side].schedule->ops[partner].kernel;
 
-	return a && b ? digest_equal(&a->likeness, &b->likeness) : a == b;
+	return a && b ? digest_equal(kernel_likeness(a), kernel_likeness(b)) : a == b;
 }
 
 /* The op of the other side that fills what an unchanged reader takes in the place of `buffer`. */

@@ -85,7 +85,7 @@ static struct edit describe_edit(const struct kernel *base, const struct kernel 
 	note_list(&edit, "options", &base->options, &head->options);
 	note_list(&edit, "name expressions", &base->name_expressions, &head->name_expressions);
 	if (!span_equal(base->source, head->source) &&
-	    !digest_equal(&base->likeness, &head->likeness)) {
+	    !digest_equal(kernel_likeness(base), kernel_likeness(head))) {
 		note(&edit, text ? "text" : "file");
 		edit.line =
 			text ? excerpt_differences(base->source, head->source, &edit.excerpt) : 0;

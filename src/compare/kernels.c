@@ -14,8 +14,49 @@ struct kernel_list {
 	size_t first; /* those before it have partners */
 };
 
+/* The bytes of a pointer to a kernel, as a key. */
+static struct span address_of(const void *pointer)
+{
+	return (struct span){ pointer, sizeof(struct kernel *) };
+}
+
+static void index_loans(struct comparison *comparison)
+{
+	const struct capture *base = comparison->sides[BASE];
+	struct map listed = { 0 };
+
+	if (!base->lender)
+		return;
+	VEC_EACH (kernel, base->kernels)
+		map_keep_first(&listed, address_of(kernel), kernel);
+	VEC_EACH (lent, base->lender->kernels) {
+		const struct loan *loan = &base->loans[lent - base->lender->kernels.items];
+
+		if (loan->id && map_get(&listed, address_of(lent)))
+			map_keep_first(&comparison->loans, address_of(lent), loan);
+	}
+	map_release(&listed);
+}
+
+/* Findings name a kernel by base's id, even if base borrowed it. Accepts NULL. */
+static const struct kernel *as_base_has_it(struct comparison *comparison,
+					   const struct kernel *kernel)
+{
+	const struct loan *loan = map_get(&comparison->loans, address_of(&kernel));
+
+	if (!loan)
+		return kernel;
+	struct kernel *copy = ARENA_NEW(&comparison->arena, struct kernel, 1);
+
+	*copy = *kernel;
+	copy->id = loan->id;
+	copy->place = loan->place;
+	return copy;
+}
+
 void kernels_index(struct comparison *comparison)
 {
+	index_loans(comparison);
 	for (int side = 0; side < SIDES; side++)
 		VEC_EACH (kernel, comparison->sides[side]->kernels)
 			map_keep_first(&comparison->known[side], digest_span(&(*kernel)->identity),
@@ -43,6 +84,7 @@ struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struc
 	}
 	pair = ARENA_NEW(&comparison->arena, struct kernel_pair, 1);
 	*pair = fresh;
+	pair->sides[BASE] = as_base_has_it(comparison, pair->sides[BASE]);
 	pair->same_inputs = pair->sides[BASE] && head &&
 			    builder_same_inputs(comparison->builder, pair->sides[BASE], head);
 	*map_slot(&comparison->kernels_by_key,
@@ -89,9 +131,10 @@ static struct span claim_key(const struct kernel *kernel, enum claim claim, stru
 {
 	if (kernel->loose) /* loose files pair by path alone */
 		return span_of(arena_printf(arena, "/%s", kernel->name));
-	return span_of(arena_printf(arena, ":%s:%s",
-				    claim == CLAIM_NAME ? "" : digest_hex(&kernel->likeness).text,
-				    claim == CLAIM_SOURCE ? "" : kernel->name));
+	return span_of(
+		arena_printf(arena, ":%s:%s",
+			     claim == CLAIM_NAME ? "" : digest_hex(kernel_likeness(kernel)).text,
+			     claim == CLAIM_SOURCE ? "" : kernel->name));
 }
 
 static const struct kernel *closest(const struct comparison *comparison, struct similarity *memory,

@@ -40,8 +40,7 @@ bool launching_prepare(struct comparison *comparison)
 	bool gpu = expects_gpu(&comparison->settings->replay);
 
 	comparison->outcome->device = gpu ? "gpu" : "cpu";
-	if (gpu && comparison->settings->launch != LAUNCH_NONE &&
-	    comparison->sides[HEAD]->schedules.count)
+	if (gpu && comparison->settings->launch != LAUNCH_NONE && comparison->has_schedules)
 		return launching_open(comparison);
 	return check_counts_can_be_had(comparison);
 }

@@ -84,6 +84,15 @@ static void filter_kernels(const struct compare_settings *settings, const struct
 	}
 }
 
+struct capture rules_empty_view(const struct capture *capture)
+{
+	struct capture view = *capture;
+
+	memset(&view.kernels, 0, sizeof view.kernels);
+	memset(&view.schedules, 0, sizeof view.schedules);
+	return view;
+}
+
 void rules_make_views(const struct compare_settings *settings,
 		      const struct capture *const sides[SIDES], struct capture views[SIDES],
 		      struct outcome *outcome)
@@ -91,9 +100,12 @@ void rules_make_views(const struct compare_settings *settings,
 	struct census census = { 0 };
 
 	for (int side = 0; side < SIDES; side++) {
-		views[side] = *sides[side];
-		memset(&views[side].kernels, 0, sizeof views[side].kernels);
-		memset(&views[side].schedules, 0, sizeof views[side].schedules);
+		if (!settings->kernels.ignore.count && !settings->schedules.ignore.count) {
+			views[side] = *sides[side];
+			views[side].kernels.capacity = views[side].schedules.capacity = 0;
+			continue;
+		}
+		views[side] = rules_empty_view(sides[side]);
 		filter_schedules(settings, sides[side], &views[side], &census);
 		filter_kernels(settings, sides[side], &views[side], &census);
 		map_release(&census.kept);
@@ -109,8 +121,11 @@ void rules_make_views(const struct compare_settings *settings,
 void rules_release_views(struct capture views[SIDES])
 {
 	for (int side = 0; side < SIDES; side++) {
-		VEC_RELEASE(views[side].kernels);
-		VEC_RELEASE(views[side].schedules);
+		/* Without a capacity, a list is the capture's own. */
+		if (views[side].kernels.capacity)
+			VEC_RELEASE(views[side].kernels);
+		if (views[side].schedules.capacity)
+			VEC_RELEASE(views[side].schedules);
 	}
 }
 

@@ -17,6 +17,8 @@ struct compare_settings rules_apply(const struct compare_settings *settings,
 void rules_make_views(const struct compare_settings *settings,
 		      const struct capture *const sides[SIDES], struct capture views[SIDES],
 		      struct outcome *outcome);
+/* A view to add kernels and schedules to. */
+struct capture rules_empty_view(const struct capture *capture);
 void rules_release_views(struct capture views[SIDES]);
 
 /* Drops the `source` and `code` findings of ignored kernels that a schedule still launches. */

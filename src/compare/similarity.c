@@ -29,7 +29,7 @@ static bool is_variable(struct span token, struct span rest)
 
 static const struct sketch *sketch_of(struct similarity *memory, const struct kernel *kernel)
 {
-	void **slot = map_slot(&memory->sketches, digest_span(&kernel->likeness));
+	void **slot = map_slot(&memory->sketches, digest_span(kernel_likeness(kernel)));
 	struct span rest = kernel->language == LANGUAGE_CUBIN && kernel->built_ptx.size
 				   ? kernel->built_ptx
 				   : kernel->source;
@@ -61,7 +61,7 @@ static const struct sketch *sketch_of(struct similarity *memory, const struct ke
 
 double similarity_of(struct similarity *memory, const struct kernel *a, const struct kernel *b)
 {
-	if (digest_equal(&a->likeness, &b->likeness))
+	if (digest_equal(kernel_likeness(a), kernel_likeness(b)))
 		return 1;
 	const struct sketch *x = sketch_of(memory, a), *y = sketch_of(memory, b);
 	size_t shared = 0;

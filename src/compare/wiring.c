@@ -28,7 +28,7 @@ struct op_list *wiring_uses(const struct schedule *schedule, struct arena *arena
 
 uint64_t op_source_key(const struct op *op)
 {
-	return op->kernel ? hash_span(digest_span(&op->kernel->likeness)) : op->kind;
+	return op->kernel ? hash_span(digest_span(kernel_likeness(op->kernel))) : op->kind;
 }
 
 uint64_t op_signature(const struct op *op)
@@ -81,8 +81,8 @@ static uint64_t kernel_colour(struct map *counts, const struct kernel *kernel, s
 {
 	if (kernel && !*surplus(counts, &kernel->identity, arena))
 		return hash_span(digest_span(&kernel->identity));
-	if (kernel && !*surplus(counts, &kernel->likeness, arena))
-		return hash_span(digest_span(&kernel->likeness));
+	if (kernel && !*surplus(counts, kernel_likeness(kernel), arena))
+		return hash_span(digest_span(kernel_likeness(kernel)));
 	return 0;
 }
 
@@ -134,7 +134,7 @@ void wiring_colour(const struct schedule *const sides[SIDES], struct arena *aren
 			if (kernel) {
 				*surplus(&counts, &kernel->identity, arena) +=
 					side == BASE ? 1 : -1;
-				*surplus(&counts, &kernel->likeness, arena) +=
+				*surplus(&counts, kernel_likeness(kernel), arena) +=
 					side == BASE ? 1 : -1;
 			}
 		}

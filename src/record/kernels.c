@@ -86,15 +86,6 @@ static struct program *program_from_image(struct recording *recording, const str
 	return program;
 }
 
-static struct strings copy_strings(const struct strings *strings)
-{
-	struct strings copy = { 0 };
-
-	VEC_EACH (text, *strings)
-		VEC_PUSH(copy, *text);
-	return copy;
-}
-
 /* An instance of a template goes by the expression that asked for it. */
 static const char *name_for(const struct program *program, const char *symbol)
 {
@@ -118,8 +109,9 @@ static struct entry_point *entry_point_of(struct recording *recording, struct pr
 
 	entry->kernel = program->model;
 	entry->kernel.name = name_for(program, symbol);
-	entry->kernel.options = copy_strings(&program->model.options);
-	entry->kernel.name_expressions = copy_strings(&program->model.name_expressions);
+	entry->kernel.options = arena_strings(recording->arena, &program->model.options);
+	entry->kernel.name_expressions =
+		arena_strings(recording->arena, &program->model.name_expressions);
 	kernel_identify(&entry->kernel);
 	VEC_PUSH(recording->capture->kernels, &entry->kernel);
 	return entry;

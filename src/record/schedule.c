@@ -75,7 +75,8 @@ static struct reference refer(struct builder *builder, const struct use *use, en
 			builder->buffers.items[index].contents = use->earlier;
 	}
 	backing->used = true;
-	return (struct reference){ index, use->offset, ACCESS_UNKNOWN, use->arg, use->at };
+	return (struct reference){ index, use->offset, use->arg, (uint32_t)use->at,
+				   ACCESS_UNKNOWN };
 }
 
 static struct op *add_op(struct builder *builder, struct op op, size_t ref_count)

@@ -76,12 +76,8 @@ size_t join_mark_unstable(struct capture *first, const struct capture *second)
 	for (size_t i = 0; i < before; i++) {
 		struct kernel *kernel = first->kernels.items[i];
 
-		if (map_get(&wanted, digest_span(&kernel->identity))) {
+		if (map_get(&wanted, digest_span(&kernel->identity)))
 			first->kernels.items[kept++] = kernel;
-		} else {
-			VEC_RELEASE(kernel->options);
-			VEC_RELEASE(kernel->name_expressions);
-		}
 	}
 	first->kernels.count = kept;
 	map_release(&wanted);
