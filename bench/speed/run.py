@@ -8,12 +8,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import unchanged
+from . import recording, scaling, unchanged
 from .measure import Failed
 from .rows import ROOT, Bench, Figure, Row, Skipped
 
 ROWS: dict[str, Row] = {
     **unchanged.ROWS,
+    **recording.ROWS,
+    **scaling.ROWS,
 }
 HEADINGS = ["Row", "Work", "Baseline", "Ratio", "Target", "Reached", "Peak memory"]
 
