@@ -260,3 +260,33 @@ def test_a_pointer_to_unknown_memory_is_a_gap_and_leaves_no_address(project):
     capture = project.script(program, options=["--no-execute"])
     assert capture.steps() == ["k temporary 0"]
     assert "cannot be replayed: a pointer given to k" in capture.stderr
+
+
+def test_a_cooperative_launch_is_recorded_as_one(project):
+    capture = project.script("""
+        y = empty()
+        args = pointers([y, upload()])
+        cu("LaunchCooperativeKernel", kernel(), 2, 1, 1, N // 2, 1, 1, 16, None, args)
+        assert download(y)[-1] == N
+    """)
+    (only,) = capture.schedule["launches"]
+    assert (only["grid"], only["shared"], only["cooperative"]) == ([2, 1, 1], 16, True)
+
+
+def test_a_struct_that_is_indexed_at_run_time_is_kept_whole(project):
+    """No load names its bytes, which must not be taken for padding."""
+    capture = project.script("""
+        k = kernel("y[i] = s.v[i % 4];", "float *y, S s", prelude="struct S { int v[4]; };")
+        download(apply(k, (c_int * 4)(1, 2, 3, 4)))
+    """)
+    assert capture.schedule["launches"][0]["args"][1]["bytes"] == "01000000020000000300000004000000"
+
+
+def test_held_buffers_are_named_in_the_order_of_their_allocation(project):
+    capture = project.script("""
+        first, second = upload(), upload()
+        os.environ["KREPLAY_SCHEDULE"] = "later"
+        k = kernel("y[i] = x[i] - z[i];", "float *y, const float *x, const float *z")
+        download(apply(k, second, first))
+    """)
+    assert capture.steps() == ["k out0 held1@256 held0@256"]

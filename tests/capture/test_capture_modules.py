@@ -191,3 +191,66 @@ def test_a_projects_header_is_recorded_though_it_is_named_like_cudas(project):
         compiled(text, "-Invidia/cuda_work/include")
     """)
     assert list(capture.kernels["k"]["files"]) == ["nvidia/cuda_work/include/device_math.h"]
+
+
+@pytest.mark.parametrize(
+    "loading",
+    [
+        'made("ModuleLoadDataEx", image, 2, keys, values)',
+        'made("LibraryGetModule", made("LibraryLoadFromFile", b"k.ptx", keys, values, 2, *none))',
+    ],
+)
+def test_options_for_the_drivers_compiler_are_compared(project, diff, loading):
+    program = f"""
+        image, none = compiled(source()), (None, None, 0)
+        open("k.ptx", "wb").write(image[:-1])
+        MAX_REGISTERS, OPTIMIZATION_LEVEL = 0, 7
+        keys = (c_int * 2)(MAX_REGISTERS, OPTIMIZATION_LEVEL)
+        values = (c_void_p * 2)(int(sys.argv[1]), 1)
+        download(apply(made("ModuleGetFunction", {loading}, b"k"), upload()))
+    """
+    base, head = project.script(program, "32"), project.script(program, "64")
+    assert head.schedule["launches"][0]["hints"].split() == ["-maxrregcount=64", "-O1"]
+    assert "-maxrregcount=64" in diff(base.path, head.path).one("schedule")["message"]
+
+
+@pytest.mark.parametrize("unload", ["ModuleUnload", "LibraryUnload"])
+def test_a_handle_that_is_used_again_names_the_new_kernel(project, unload):
+    capture = project.script(f"""
+        x = upload()
+        for name in ("first", "second", "third"):
+            image = compiled(source(name=name))
+            if "{unload}" == "ModuleUnload":
+                owner = made("ModuleLoadData", image)
+                k = made("ModuleGetFunction", owner, name.encode())
+            else:
+                owner = made("LibraryLoadData", image, None, None, 0, None, None, 0)
+                k = made("KernelGetFunction", made("LibraryEnumerateKernels", 1, owner))
+            download(apply(k, x))
+            cu("{unload}", owner)
+    """)
+    assert [step.split()[0] for step in capture.steps()] == ["first", "second", "third"]
+
+
+def test_headers_in_nested_folders_and_beside_the_source_are_found_again(project, diff):
+    project.write("kernels/beside.h", "#define A 1")
+    project.write("include/deep/b.h", "#define B 2")
+    project.write("kernels/k.cu", "")
+    program = """
+        prelude = '#include "beside.h"\\n#include <deep/b.h>\\n#include <b.h>'
+        text = source(f"y[i] = A + B + {sys.argv[1]};", "float *y", prelude=prelude)
+        download(apply(load(compiled(text, "-Iinclude/", "-Iinclude/deep", name="kernels/k.cu"))))
+    """
+    base, head = project.script(program, "0"), project.script(program, "1")
+    assert set(head.kernels["k"]["files"]) == {"kernels/beside.h", "include/deep/b.h"}
+    assert head.kernels["k"]["origin"] == {"file": "kernels/k.cu"}
+    assert diff(base.path, head.path).kinds == ["code", "output"]
+
+
+def test_a_kernel_that_reads_a_texture_is_a_gap(project):
+    program = """
+        k = kernel("y[i] = tex1Dfetch<float>(t, i);", "float *y, cudaTextureObject_t t")
+        apply(k, c_uint64(1))
+    """
+    capture = project.script(program, options=["--no-execute"])
+    assert capture.schedule["gaps"] == [{"what": "a texture or surface given to k", "count": 1}]

@@ -10,15 +10,17 @@
 
 static struct arena mappings;
 
+void *__real_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
 void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
 
 /* Journals stay mapped for good, and the sanitizer cannot see where a mapping ends. */
 void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
+	if (protection != PROT_READ) /* the counters of a coverage build */
+		return __real_mmap(address, size, protection, flags, fd, offset);
 	void *copy = arena_alloc(&mappings, size, 1);
 
-	(void)address, (void)protection, (void)flags;
-	return fd < 0 || pread(fd, copy, size, offset) == (ssize_t)size ? copy : MAP_FAILED;
+	return pread(fd, copy, size, offset) == (ssize_t)size ? copy : MAP_FAILED;
 }
 
 bool fuzz_one(struct span input)
