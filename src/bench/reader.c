@@ -70,13 +70,17 @@ static bool admit(struct reader *reader, struct result *result, double value)
 	return result->state == RESULT_MEASURED;
 }
 
+static void add_scaled(struct reader *reader, struct result *result, double value)
+{
+	if (admit(reader, result, value))
+		VEC_PUSH(result->samples, value);
+}
+
 void reader_add_sample(struct reader *reader, const struct entry *entry, double value)
 {
 	struct result *result = find_result(reader, entry);
 
-	value *= scale_of(entry, result);
-	if (admit(reader, result, value))
-		VEC_PUSH(result->samples, value);
+	add_scaled(reader, result, value * scale_of(entry, result));
 }
 
 void reader_add_summary(struct reader *reader, const struct entry *entry, struct measure measure)
@@ -185,8 +189,11 @@ bool reader_add_samples(struct reader *reader, const struct entry *entry, const 
 	}
 	if (!found || found != count)
 		return false;
+	struct result *result = find_result(reader, entry);
+	double scale = scale_of(entry, result);
+
 	cJSON_ArrayForEach (sample, samples)
-		reader_add_sample(reader, entry, reader_number(sample));
+		add_scaled(reader, result, reader_number(sample) * scale);
 	return true;
 }
 

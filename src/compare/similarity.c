@@ -10,15 +10,26 @@
 #include "capture/tokens.h"
 
 struct sketch {
-	uint64_t *runs; /* sorted */
+	uint32_t *runs; /* their hashes, sorted */
 	size_t count;
 };
 
-static int number_order(const void *left, const void *right)
+/* A radix sort, since qsort took a third of a comparison of many namesakes (perf). */
+static void sort_runs(uint32_t *runs, uint32_t *spare, size_t count)
 {
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+	for (unsigned shift = 0; shift < 32; shift += 8) {
+		size_t starts[256 + 1] = { 0 };
+		uint32_t *sorted = spare;
 
-	return (a > b) - (a < b);
+		for (size_t i = 0; i < count; i++)
+			starts[(runs[i] >> shift & 0xff) + 1]++;
+		for (size_t digit = 1; digit < 256; digit++)
+			starts[digit] += starts[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			sorted[starts[runs[i] >> shift & 0xff]++] = runs[i];
+		spare = runs;
+		runs = sorted;
+	}
 }
 
 static bool is_variable(struct span token, struct span rest)
@@ -33,8 +44,8 @@ static const struct sketch *sketch_of(struct similarity *memory, const struct ke
 	struct span rest = kernel->language == LANGUAGE_CUBIN && kernel->built_ptx.size
 				   ? kernel->built_ptx
 				   : kernel->source;
-	uint64_t last[2][2] = { { 0 } };
-	VEC(uint64_t) runs = { 0 };
+	uint64_t last[2][2] = { { 0, 0 }, { 1, 1 } }; /* per form: of two tokens, and of one */
+	VEC(uint32_t) runs = { 0 };
 
 	if (*slot)
 		return *slot;
@@ -43,18 +54,17 @@ static const struct sketch *sketch_of(struct similarity *memory, const struct ke
 		uint64_t forms[2] = { written, is_variable(token, rest) ? 1 : written };
 
 		for (unsigned i = 0; i < 2; i++) {
-			VEC_PUSH(runs,
-				 hash_mix(hash_mix(hash_mix(i, last[i][0]), last[i][1]), forms[i]));
-			last[i][0] = last[i][1];
-			last[i][1] = forms[i];
+			VEC_PUSH(runs, (uint32_t)hash_mix(last[i][0], forms[i]));
+			last[i][0] = hash_mix(last[i][1], forms[i]);
+			last[i][1] = forms[i] + i;
 		}
 	}
-	VEC_SORT(runs, number_order);
 	struct sketch *sketch = *slot = ARENA_NEW(&memory->arena, struct sketch, 1);
 
 	sketch->runs =
 		(void *)arena_copy(&memory->arena, runs.items, runs.count * sizeof *runs.items);
 	sketch->count = runs.count;
+	sort_runs(sketch->runs, runs.items, runs.count);
 	VEC_RELEASE(runs);
 	return sketch;
 }
@@ -67,7 +77,7 @@ double similarity_of(struct similarity *memory, const struct kernel *a, const st
 	size_t shared = 0;
 
 	for (size_t i = 0, j = 0; i < x->count && j < y->count;) {
-		uint64_t from_x = x->runs[i], from_y = y->runs[j];
+		uint32_t from_x = x->runs[i], from_y = y->runs[j];
 
 		shared += from_x == from_y;
 		i += from_x <= from_y;
