@@ -155,7 +155,7 @@ static bool has_use_for_the_unchanged(const struct comparison *comparison)
 {
 	const struct compare_settings *settings = comparison->settings;
 
-	return settings->launch == LAUNCH_ALL || settings->shard.count || comparison->profiling ||
+	return settings->no_shortcuts || settings->launch == LAUNCH_ALL || settings->shard.count || comparison->profiling ||
 	       comparison->compilers_differ;
 }
 

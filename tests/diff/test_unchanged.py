@@ -10,8 +10,7 @@ import pytest
 from support.captures import buffer, jsonl, kernel, launch, run, schedule, single, write
 
 NO_NVRTC = ("--nvrtc", "/nowhere")
-# A lone shard has all the work, and sets nothing aside.
-IN_FULL = ("--shard", "1/1")
+IN_FULL = ("--no-shortcuts",)
 
 
 def text(name, number=0, **fields):
