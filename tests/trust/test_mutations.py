@@ -14,7 +14,7 @@ from oracle import right_kinds
 from schedule_edits import NEUTRAL_EDITS, SCHEDULE_EDITS, edited, of_type, with_kernels
 
 from support import captures
-from support.mutations import KERNEL_MUTATORS, RECORDED, read_records
+from support.mutations import KERNEL_MUTATORS, RECORDED, edit_spelling, read_records
 
 SCHEDULES_IN_A_SAMPLE = 8
 LAUNCHED_ONE_IN = 8
@@ -56,12 +56,13 @@ class Campaign:
                 return
         pytest.fail(f"only {len(seen)} distinct edits were found")
 
-    def diff(self, base, head):
+    def diff(self, base, head, *further):
         shutil.rmtree(self.folder / "head", ignore_errors=True)
         sides = [captures.write(self.folder / n, c) for n, c in [("base", base), ("head", head)]]
         self.launches = self.counts.total() % LAUNCHED_ONE_IN == 1
         options = ["--launch", "changed" if self.launches else "none", "--launch-timeout", "5"]
-        return captures.run(self.folder, "diff", *sides, "--device", captures.DEVICE, *options)
+        options += ["--device", captures.DEVICE, *further]
+        return captures.run(self.folder, "diff", *sides, *options)
 
     def check_found(self, result, kinds, **fields):
         """Exactly one finding is about the edit, and only launching adds others."""
@@ -95,6 +96,35 @@ def test_an_edit_to_a_kernel_is_what_nvrtc_says_it_is(campaign, what, count):
         result = campaign.diff(replaced(records, kernel, base), replaced(records, kernel, head))
         campaign.check_found(result, right_kinds(base, head), base=base["id"], head=head["id"])
     assert "code" in campaign.counts or not campaign.full or what == "spelling"
+
+
+@sizes(2, 72)
+@pytest.mark.parametrize("what", ["among harmless edits"])
+def test_neither_a_broad_harmless_change_nor_a_warm_cache_hides_an_edit(campaign, what, count):
+    """Every kernel is respelled, which is what shortcuts are for. All runs share one cache."""
+    rng, mutators = campaign.rng, [*KERNEL_MUTATORS.values()]
+
+    def attempt(records):
+        return rng.choice(mutators)(rng.choice(of_type(records, "kernel")), rng)
+
+    def respelled(kernel):
+        return kernel | {"source": edit_spelling(kernel["source"], rng) or kernel["source"]}
+
+    for records, (base, head) in campaign.distinct(count, attempt):
+        pairs = {kernel["id"]: (kernel, respelled(kernel)) for kernel in of_type(records, "kernel")}
+        pairs[base["id"]] = base, respelled(head)
+        sides = [
+            [*side, *of_type(records, "schedule")] for side in zip(*pairs.values(), strict=True)
+        ]
+        result = campaign.diff(*sides, "--cache", "cache")
+        rejected = [found for found in result.all("broken") if found["reason"] == "compile-error"]
+        kinds = {f["head"]: f["kind"] for f in result.all("source") + result.all("code") + rejected}
+        assert result.status == 1, result.stderr
+        assert kinds.keys() == {key for key, (old, new) in pairs.items() if old != new}
+        for key, kind in kinds.items():
+            if kind != "source" or key == base["id"]:
+                assert kind in right_kinds(*pairs[key]), result.stdout
+        campaign.counts[kinds[base["id"]]] += 1
 
 
 @sizes(4, 60)

@@ -7,7 +7,7 @@ from pathlib import Path
 import machine
 import pytest
 from moments import EFFECTS, EXCHANGES, depths, sweep
-from scenes import SCENES, Cached, Capture, Diff
+from scenes import SCENES, Cached, Capture, Diff, Regenerate
 
 
 @depths(8, 1000)
@@ -35,6 +35,12 @@ def test_workers_die_with_a_killed_kreplay(scene, most, tally):
 def test_the_captured_command_dies_with_a_killed_kreplay(scene):
     script = "import os, signal\nos.kill(os.getppid(), signal.SIGKILL)\nsignal.pause()"
     (scene.folder / "workspace" / "main.py").write_text(script)
+    assert scene.run().status == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("scene", [Regenerate], indirect=True)
+def test_a_generator_dies_with_a_killed_kreplay(scene):
+    scene.command[-1] = "kill -KILL $PPID; exec sleep 600"
     assert scene.run().status == -signal.SIGKILL
 
 
