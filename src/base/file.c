@@ -31,27 +31,46 @@ bool file_is_folder(const char *path)
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool file_read(const char *path, struct strbuf *out, struct error *error)
+/* Sets errno on failure, to EFBIG if there is more than `most`. */
+static bool read_to_end(int fd, size_t most, struct strbuf *out)
+{
+	struct stat status;
+	size_t known = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+
+	for (size_t total = 0; MAX_OF(known, total) <= most;) {
+		if (!total || out->capacity <= out->size + 1)
+			strbuf_reserve(out, known > total ? known + 1 : 4096);
+		size_t room = MIN_OF(out->capacity - out->size - 1, most - total + 1);
+		ssize_t got = read(fd, out->data + out->size, room);
+
+		if (got <= 0 && !(got < 0 && errno == EINTR))
+			return got == 0;
+		total += MAX_OF(got, 0);
+		strbuf_set_size(out, out->size + MAX_OF(got, 0));
+	}
+	errno = EFBIG;
+	return false;
+}
+
+bool file_read_at_most(const char *path, unsigned mib, struct strbuf *out, struct error *error)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct stat status;
-	ssize_t got;
 
 	if (fd < 0)
 		return fail(error, path, "read");
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-		strbuf_reserve(out, (size_t)status.st_size + 1);
-	do {
-		if (out->capacity <= out->size + 1)
-			strbuf_reserve(out, 4096);
-		got = read(fd, out->data + out->size, out->capacity - out->size - 1);
-		if (got > 0)
-			strbuf_set_size(out, out->size + (size_t)got);
-	} while (got > 0 || (got < 0 && errno == EINTR));
-	bool ok = got == 0 || fail(error, path, "read");
+	bool ok = read_to_end(fd, (size_t)mib << 20, out);
 
+	if (!ok && errno == EFBIG)
+		error_format(error, "%s: the file is past the limit of %u MiB", path, mib);
+	else if (!ok)
+		fail(error, path, "read");
 	close(fd);
 	return ok;
+}
+
+bool file_read(const char *path, struct strbuf *out, struct error *error)
+{
+	return file_read_at_most(path, UINT_MAX, out, error);
 }
 
 bool file_write_all(int fd, const void *data, size_t size)
@@ -177,8 +196,9 @@ bool folder_create(const char *path, struct error *error)
 }
 
 struct walk {
-	size_t root_size;
+	const char *root;
 	const char *real_root; /* ends in a slash */
+	size_t entries;        /* so far; links can make very many of a few */
 	struct arena *arena;
 	struct strings *paths;
 	struct error *error;
@@ -215,14 +235,17 @@ static bool stays_inside(const struct walk *walk, const char *path)
 		       path);
 }
 
-static bool list_path(const struct walk *walk, const char *path, const struct ancestor *parent)
+static bool list_path(struct walk *walk, const char *path, const struct ancestor *parent)
 {
 	struct ancestor self = { .parent = parent };
 
 	if (stat(path, &self.status) != 0)
 		return fail(walk->error, path, "read");
+	if (parent && ++walk->entries > MOST_ENTRIES)
+		return error_set(walk->error, "%s: the folder has more than %d entries", walk->root,
+				 MOST_ENTRIES);
 	if (parent && S_ISREG(self.status.st_mode))
-		VEC_PUSH(*walk->paths, path + walk->root_size + 1);
+		VEC_PUSH(*walk->paths, path + strlen(walk->root) + 1);
 	if (parent && (!S_ISDIR(self.status.st_mode) || closes_a_loop(&self)))
 		return true;
 	DIR *folder = opendir(path);
@@ -249,17 +272,32 @@ static bool list_path(const struct walk *walk, const char *path, const struct an
 	return ok;
 }
 
-bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error)
+static bool find_real_root(struct walk *walk)
 {
 	char real[PATH_MAX];
 
-	if (!realpath(root, real))
-		return fail(error, root, "read");
-	struct walk walk = { strlen(root), arena_printf(arena, "%s/", real[1] ? real : ""), arena,
-			     paths, error };
-	bool ok = list_path(&walk, root, NULL);
+	if (!realpath(walk->root, real))
+		return fail(walk->error, walk->root, "read");
+	walk->real_root = arena_printf(walk->arena, "%s/", real[1] ? real : "");
+	return true;
+}
+
+bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error)
+{
+	struct walk walk = { .root = root, .arena = arena, .paths = paths, .error = error };
+	bool ok = find_real_root(&walk) && list_path(&walk, root, NULL);
 
 	VEC_SORT(*paths, strings_order);
+	return ok;
+}
+
+bool folder_check_holds(const char *root, const char *path, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct walk walk = { .root = root, .arena = &arena, .error = error };
+	bool ok = find_real_root(&walk) && stays_inside(&walk, path);
+
+	arena_release(&arena);
 	return ok;
 }
 

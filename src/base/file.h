@@ -6,11 +6,16 @@
 #include "base/arena.h"
 #include "base/strbuf.h"
 
+/* Of a folder or an archive, at any depth. */
+enum { MOST_ENTRIES = 500000 };
+
 bool file_is_regular(const char *path);
 bool file_is_folder(const char *path);
 
 /* Appends the whole file to *out. */
 bool file_read(const char *path, struct strbuf *out, struct error *error);
+/* The same, but a file of more than so many MiB is an error. */
+bool file_read_at_most(const char *path, unsigned mib, struct strbuf *out, struct error *error);
 /* Makes the folders above it. A regular file appears whole or not at all. */
 bool file_write(const char *path, struct span data, struct error *error);
 /* Whether it is the name under which file_write() starts a file, which only SIGKILL leaves. */
@@ -26,6 +31,8 @@ bool folder_create(const char *path, struct error *error);
  * out, as GitHub leaves them out of artifacts. A link is followed, but only to what is
  * listed anyway: any other is an error, since it could bring a secret into a report. */
 bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error);
+/* That rule for links, on one file that exists. */
+bool folder_check_holds(const char *root, const char *path, struct error *error);
 /* Removes a tree without following links. Safe in a signal handler, and needs one descriptor. */
 void folder_remove(const char *root);
 

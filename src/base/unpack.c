@@ -18,7 +18,7 @@
 
 #include "base/file.h"
 
-enum { MAX_ENTRIES = 500000, MAX_GIB = 16, CHUNK_SIZE = 1 << 16, TAR_BLOCK = 512 };
+enum { MAX_GIB = 16, CHUNK_SIZE = 1 << 16, TAR_BLOCK = 512 };
 #define MAX_BYTES ((int64_t)MAX_GIB << 30)
 
 enum form { FORM_NONE, FORM_ZIP, FORM_TAR_OR_GZIP, FORM_OTHER_COMPRESSION };
@@ -43,7 +43,7 @@ struct unpacking {
 	/* A tar's bytes come from one of these; zlib passes an uncompressed file through. */
 	gzFile gzip;
 	struct archive *stream;
-	const char *folder;
+	const char *folder; /* NULL to check the entries' headers and write nothing */
 	int64_t written;
 	struct error *error;
 	char input[CHUNK_SIZE], output[CHUNK_SIZE];
@@ -217,7 +217,10 @@ static bool unpack_entry(struct unpacking *job, struct archive_entry *entry, con
 		return error_set(job->error, "it is encrypted");
 	if (archive_entry_size(entry) > MAX_BYTES - job->written)
 		return too_large(job);
-
+	if (!job->folder) {
+		job->written += MAX_OF(archive_entry_size(entry), 0);
+		return true;
+	}
 	struct arena arena = { 0 };
 	const char *path = arena_printf(&arena, "%s/%s", job->folder, name);
 	bool ok = folder_create(path_parent(&arena, path), job->error) && write_file(job, path);
@@ -238,9 +241,9 @@ static bool unpack_entries(struct unpacking *job)
 		if (status != ARCHIVE_OK &&
 		    !(status == ARCHIVE_WARN && strstr(cause_of(job->archive), "be converted")))
 			return damaged(job, cause_of(job->archive));
-		if (count == MAX_ENTRIES)
+		if (count == MOST_ENTRIES)
 			return error_set(job->error, "the archive has more than %d entries",
-					 MAX_ENTRIES);
+					 MOST_ENTRIES);
 		const char *name = archive_entry_pathname(entry);
 
 		if (!name || !*name)
@@ -263,13 +266,8 @@ static bool check_end_of_tar(struct unpacking *job)
 	return size == 0 || damaged(job, cause_of(job->archive));
 }
 
-bool unpack_archive(const char *path, const char *shown_as, const char *folder, struct error *error)
+static bool go_through(const char *path, enum form form, const char *folder, struct error *error)
 {
-	enum form form = form_of(path);
-
-	if (form == FORM_NONE)
-		return error_set(error, "%s: %s", shown_as,
-				 access(path, R_OK) == 0 ? "not a zip or a tar" : strerror(errno));
 	struct unpacking *job = xcalloc(1, sizeof *job);
 
 	job->folder = folder;
@@ -285,5 +283,18 @@ bool unpack_archive(const char *path, const char *shown_as, const char *folder, 
 	if (job->gzip)
 		gzclose(job->gzip);
 	free(job);
-	return ok || error_prefix(error, "%s: ", shown_as);
+	return ok;
+}
+
+bool unpack_archive(const char *path, const char *shown_as, const char *folder, struct error *error)
+{
+	enum form form = form_of(path);
+
+	if (form == FORM_NONE)
+		return error_set(error, "%s: %s", shown_as,
+				 access(path, R_OK) == 0 ? "not a zip or a tar" : strerror(errno));
+	/* A zip's headers cost little to reach, so one that is too large never fills the disk. */
+	return ((form != FORM_ZIP || go_through(path, form, NULL, error)) &&
+		go_through(path, form, folder, error)) ||
+	       error_prefix(error, "%s: ", shown_as);
 }

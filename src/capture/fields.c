@@ -131,7 +131,7 @@ static bool read_blob_file(struct reader *reader, const char *name, struct strbu
 		strbuf_printf(&path, "%s/blobs/%s", reader->capture->root, name);
 	}
 	bool ok = file_is_regular(path.data)
-			  ? file_read(path.data, bytes, reader->error)
+			  ? file_read_at_most(path.data, BLOB_MOST_MIB, bytes, reader->error)
 			  : error_set(reader->error, "blobs/%s is missing", name);
 
 	strbuf_release(&path);

@@ -13,7 +13,7 @@ static bool read_archive(struct reader *reader, const char *path, unsigned depth
 static bool read_benchmark(struct reader *reader, const char *full, const char *path)
 {
 	struct strbuf bytes = STRBUF_INIT;
-	bool ok = file_read(full, &bytes, reader->error);
+	bool ok = file_read_at_most(full, FILE_MOST_MIB, &bytes, reader->error);
 	struct capture_file file = { .path = path, .contents = strbuf_span(&bytes) };
 
 	file.contents.data = strbuf_move_to(&bytes, reader->arena);

@@ -56,6 +56,7 @@ static bool is_header(const char *path)
 static struct loose_file *file_at(struct loose_reader *state, const char *path)
 {
 	struct arena *arena = state->reader->arena;
+	struct error *error = state->reader->error;
 	struct loose_file *file = map_get(&state->by_path, span_of(path));
 	struct strbuf text = STRBUF_INIT;
 
@@ -65,7 +66,12 @@ static struct loose_file *file_at(struct loose_reader *state, const char *path)
 
 	if (!file_is_regular(full))
 		return NULL;
-	state->failed |= !file_read(full, &text, state->reader->error);
+	/* A folder's links were checked as it was listed, but not those beside a lone file. */
+	bool beside_lone_file = !state->reader->capture->root && state->files.count;
+
+	state->failed = state->failed ||
+			(beside_lone_file && !folder_check_holds(state->root, full, error)) ||
+			!file_read_at_most(full, FILE_MOST_MIB, &text, error);
 	text_decode(&text);
 	file = ARENA_NEW(arena, struct loose_file, 1);
 	file->include =
@@ -76,13 +82,19 @@ static struct loose_file *file_at(struct loose_reader *state, const char *path)
 	return file;
 }
 
+/* No part of a capture, and where a checkout keeps its token. */
+static bool is_hidden(const char *path)
+{
+	return *path == '.' || strstr(path, "/.");
+}
+
 static void link_if_present(struct loose_reader *state, struct loose_file *file, const char *folder,
 			    struct span name)
 {
 	struct arena *arena = state->reader->arena;
 	const char *path = path_confine(
 		arena, arena_printf(arena, "%s/%.*s", folder, (int)name.size, name.data));
-	struct loose_file *found = path ? file_at(state, path) : NULL;
+	struct loose_file *found = path && !is_hidden(path) ? file_at(state, path) : NULL;
 
 	if (found)
 		VEC_PUSH(file->named, found);

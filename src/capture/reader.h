@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "capture/capture.h"
+#include "capture/limits.h"
 #include "capture/sameness.h"
 
 /* A kernel's "space", kept until its file's schedules have been read. */
@@ -34,6 +35,7 @@ struct reader {
 	struct arena *arena; /* the capture's */
 	const struct capture_defaults *defaults;
 	struct error *error;
+	size_t expanded; /* kernels and launches that spaces have made */
 	struct kernel_index offered_kernels;
 	struct map offered_schedules; /* name -> a schedule of the lender's */
 
@@ -47,8 +49,6 @@ struct reader {
 	struct arena listing; /* which holds those */
 	size_t awaited;       /* kernels that were named and are not yet read */
 };
-
-enum { RECORD_MOST_MIB = 256 };
 
 enum presence { OPTIONAL, REQUIRED };
 

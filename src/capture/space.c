@@ -6,7 +6,7 @@
 #include "capture/reader.h"
 #include "capture/tokens.h"
 
-enum { MOST_CHOICES = 4096, MOST_DEFINES = 32, MOST_CANDIDATES = 1 << 18 };
+enum { MOST_CHOICES = 4096, MOST_DEFINES = 32 };
 
 struct choice {
 	struct kernel *kernel;
@@ -75,6 +75,16 @@ static bool read_sizes(const struct expansion *state, const cJSON *group, const 
 	return true;
 }
 
+/* Spaces multiply, so that a few lines could fill any memory. */
+static bool count_expanded(struct reader *reader, size_t more)
+{
+	reader->expanded += more;
+	return reader->expanded <= MOST_EXPANDED ||
+	       error_set(reader->error,
+			 "the capture's spaces expand past the limit of %d kernels and launches",
+			 MOST_EXPANDED);
+}
+
 static bool add_choice(struct expansion *state, const cJSON *group)
 {
 	struct reader *reader = state->reader;
@@ -86,7 +96,7 @@ static bool add_choice(struct expansion *state, const cJSON *group)
 
 	if (state->choices.count == MOST_CHOICES)
 		return error_set(reader->error, "it has more than %d choices", MOST_CHOICES);
-	if (!read_sizes(state, group, "grid", choice.grid) ||
+	if (!count_expanded(reader, 1) || !read_sizes(state, group, "grid", choice.grid) ||
 	    !read_sizes(state, group, "block", choice.block) ||
 	    (choice.has_shared && !read_size(state, json_get(group, "shared"), &choice.shared)))
 		return false;
@@ -196,10 +206,8 @@ static bool expand_schedules(struct expansion *state, size_t first)
 
 		if (!launches(&schedule, state->original))
 			continue;
-		if (capture->schedules.count - first > MOST_CANDIDATES)
-			return error_set(
-				state->reader->error,
-				"with the file's other spaces it makes too many candidates");
+		if (!count_expanded(state->reader, state->choices.count * schedule.op_count))
+			return false;
 		capture->schedules.items[i] = candidate_of(state, &schedule, state->choices.items);
 		for (size_t c = 1; c < state->choices.count; c++)
 			VEC_PUSH(capture->schedules,

@@ -9,6 +9,7 @@
 #include "bench/find.h"
 #include "bench/history.h"
 #include "capture/capture.h"
+#include "capture/limits.h"
 #include "cli/check.h"
 #include "compare/benchmarks.h"
 
@@ -46,7 +47,7 @@ static bool add_file(struct capture *head, const char *source, struct error *err
 
 	for (unsigned copy = 2; (taken = file_at(head, path)) && taken->shown_as; copy++)
 		path = arena_printf(&head->arena, "benchmarks/%u/%s", copy, name);
-	bool ok = file_read(source, &bytes, error);
+	bool ok = file_read_at_most(source, FILE_MOST_MIB, &bytes, error);
 	struct capture_file file = { path, strbuf_span(&bytes), source };
 
 	file.contents.data = strbuf_move_to(&bytes, &head->arena);

@@ -155,8 +155,8 @@ static bool has_use_for_the_unchanged(const struct comparison *comparison)
 {
 	const struct compare_settings *settings = comparison->settings;
 
-	return settings->no_shortcuts || settings->launch == LAUNCH_ALL || settings->shard.count || comparison->profiling ||
-	       comparison->compilers_differ;
+	return settings->no_shortcuts || settings->launch == LAUNCH_ALL || settings->shard.count ||
+	       comparison->profiling || comparison->compilers_differ;
 }
 
 static void narrow(struct capture views[SIDES], struct outcome *outcome)

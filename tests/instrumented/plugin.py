@@ -17,6 +17,7 @@ SKIPPED = {
         r"test_the_hook_needs_only_the_c_library": DYNAMIC,
         r"test_a_program_built_with_a_sanitizer": "a process cannot have two runtimes",
         r"test_other_lookups_behave_as_without_the_hook": "the runtime takes over atoi",
+        r"test_limits\.py": "the runtime needs terabytes of address space",
     },
     "coverage": {},
 }

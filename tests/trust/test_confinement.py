@@ -117,6 +117,40 @@ def test_a_link_cannot_lead_out_of_a_capture(diff, tmp_path, secrets, link, targ
     assert WORD not in repr(result)
 
 
+@pytest.mark.parametrize("name", [".git/config", "a/.env", "a/../.link"])
+def test_a_loose_file_cannot_include_what_is_hidden(tmp_path, secrets, prepare, name):
+    files = {"k.cu": f'#include "{name}"\n', ".git/config": WORD, "a/.env": WORD}
+    head = write(tmp_path / "head", files)
+    (head / ".link").symlink_to(secrets / "words.h")
+    for capture in head, head / "k.cu":
+        findings, text = reports(tmp_path, single(), capture, prepare)
+        assert [f["name"] for f in findings if f["kind"] == "broken"] == ["k.cu"]
+        assert WORD not in text
+
+
+def test_a_link_beside_a_lone_file_cannot_lead_out(diff, tmp_path, secrets):
+    head = write(tmp_path / "head", {"k.cu": '#include "include/words.h"\n'})
+    (head / "include").symlink_to(secrets)
+    result = diff(single(), head / "k.cu")
+    assert result.status == 2 and "words.h: this link leads out" in result.stderr
+    assert WORD not in repr(result)
+
+
+def test_no_name_in_a_capture_places_a_file(tmp_path, secrets, prepare):
+    before, name = contents(secrets), f"{'../' * 40}{secrets}/words.h"
+    headers = {name: "", f"{secrets}/new.h": ""}
+    sides = [
+        [
+            kernel("k", f"y[i] = {n};", id=name, headers=headers, origin={"file": name}),
+            schedule(launch(name, "y", "x"), name=name),
+        ]
+        for n in (1, 2)
+    ]
+    findings, text = reports(tmp_path, *sides, prepare, "--cache=out/cache")
+    assert sorted(finding["kind"] for finding in findings) == ["code", "output"]
+    assert contents(secrets) == before and WORD not in text
+
+
 def test_a_link_within_a_capture_is_followed(diff, tmp_path):
     sides = []
     for value in 1, 2:
