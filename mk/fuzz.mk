@@ -35,6 +35,7 @@ $(filter-out $(CPU_FUZZ_PROGRAM),$(FUZZ_PROGRAMS)): $(FUZZ_OBJ)/target.o $(LIBRA
 $(CPU_FUZZ_PROGRAM): $(CPU_ENGINE_OBJECTS)
 $(CPU_FUZZ_PROGRAM): private MAIN_LIBS = -lm -pthread
 $(BUILD)/tests/fuzz/journal: private WRAPPED += mmap
+$(BUILD)/tests/fuzz/lines: private WRAPPED += read
 
 test test-full: $(FUZZ_PROGRAMS)
 

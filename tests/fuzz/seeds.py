@@ -107,6 +107,14 @@ def capture(_):
     return map(as_folder, folders)
 
 
+def lines(_):
+    records = [HEADER, kernel("é€😀", input={"n": [1.0, -2e-3, 2**64]}), schedule(launch("k", "y"))]
+    yield captures.jsonl(records)
+    text = [json.dumps(record, ensure_ascii=False, separators=",:") for record in records]
+    for ending, encoding in (("\r\n", "utf-8-sig"), ("\r", "utf-16-le"), ("\n", "utf-16-be")):
+        yield (("" if encoding == "utf-8-sig" else "\ufeff") + ending.join(text)).encode(encoding)
+
+
 def zipped(files, method=zipfile.ZIP_STORED):
     with zipfile.ZipFile(packed := io.BytesIO(), "w", method) as writer:
         for name, contents in files.items():
@@ -141,6 +149,7 @@ def compare(_):
     for pair in (
         [in_metal(suite(changed)) for changed in (False, True)],
         [{"a.jsonl": every_field(step, language="metal")} for step in (1, 2)],
+        [{"a.jsonl": every_field(language="metal")}] * 2,
     ):
         sides = zip(("base", "head"), pair, strict=True)
         yield as_folder({f"{side}/{name}": files[name] for side, files in sides for name in files})
@@ -152,6 +161,13 @@ def shards(scratch):
         options = [(f"--shard={index + 1}/{count}", "--device=cpu") for index in range(count)]
         runs = [captures.run(scratch, "diff", *sides, *each) for each in options]
         yield "\n".join(json.dumps(run.report["shard"], separators=",:") for run in runs)
+
+
+def cache(scratch):
+    sides = [captures.write(scratch / n, [kernel("k", f"y[i] = {n};")]) for n in "12"]
+    captures.run(scratch, "diff", *sides, "--cache", scratch / "cache")
+    values = [path.read_bytes()[hashlib.sha256().digest_size :] for path in scratch.glob("cache/*")]
+    return [value for value in values if b"\x7fELF" in value]
 
 
 def benchmarks(_):
