@@ -1,9 +1,11 @@
 """Machine code is compared by what it means, with the real NVRTC."""
 
+import shutil
+
 import pytest
 
 from support.captures import HEADER, kernel, launch, schedule, single, source
-from support.cuda import compile_ptx, compile_with_nvrtc
+from support.cuda import CPU_DEVICE, compile_ptx, compile_with_nvrtc, toolkit
 
 TABLE = "__constant__ float table[4] = {1, 2, 3, %s};\n"
 GLOBAL = "__device__ float table[4] = {1, 2, 3, %s};\n"
@@ -261,3 +263,49 @@ def test_a_name_must_be_an_entry_unless_it_is_only_a_label(diff):
     assert "resources" in diff(*(side("\x1b[34mr_4\x1b[0m", n) for n in (1, 2))).one("code")
     renamed = single(source=source("other", "float *y, float *x", ""))
     assert "no single entry named 'k'" in diff(single(), renamed).one("broken")["message"]
+
+
+def test_without_an_assembler_ptx_is_compared_as_text(diff, tmp_path):
+    library = toolkit()[0]
+    for path in library.parent.glob("libnvrtc*"):
+        shutil.copy(path, tmp_path)
+
+    def compare(base, head):
+        return diff(base, head, "--nvrtc", tmp_path / library.name)
+
+    ptx = compile_ptx(source("k", "float *y", "y[i] = 1;"))
+    assert compare({"k.ptx": ptx}, {"k.ptx": "// note\n" + ptx}).kinds == ["source"]
+    edited = compare({"k.ptx": ptx}, {"k.ptx": ptx.replace("%tid.x", "%tid.y")})
+    assert "the PTX differs, and nvJitLink" in edited.one("code")["message"]
+
+
+def test_kernels_of_one_name_pair_with_their_nearest(diff):
+    def side(amount, order):
+        bodies = [f"y[i] = x[i] + {amount};", f"if (i < 7) atomicAdd(y, sinf(x[9]) * {amount});"]
+        return [kernel("k", bodies[n], id=f"k{n}") for n in order]
+
+    result = diff(side(2, (0, 1)), side(3, (1, 0)))
+    assert sorted((f["base"], f["head"]) for f in result.all("code")) == [("k0",) * 2, ("k1",) * 2]
+
+
+def test_two_lone_files_pair_whatever_they_are_called(diff, tmp_path):
+    for name, value in (("old.cu", 1), ("new.cu", 2)):
+        (tmp_path / name).write_text(source("k", "float *y", f"y[i] = {value};"))
+    assert diff(tmp_path / "old.cu", tmp_path / "new.cu").kinds == ["code"]
+
+
+def test_a_template_in_a_header_is_judged_only_by_its_instances(diff):
+    def side(name, instance):
+        header = f"template <class T> __global__ void t(T *y) {{ T {name} = 1; *y = {name}; }}"
+        return {"t.h": header, "k.cu": source("k", "", "", '#include "t.h"\n') + instance}
+
+    assert "template 't'" in diff(side("a", ""), side("b", "")).one("code")["message"]
+    instance = "template __global__ void t<int>(int *);"
+    assert diff(side("a", instance), side("b", instance)).kinds == ["source"]
+
+
+def test_a_program_for_the_host_is_no_cubin(diff):
+    result = diff(
+        {"k.cubin": nvrtc("CUBIN", source("k", "", ""))}, {"k.cubin": CPU_DEVICE.read_bytes()}
+    )
+    assert result.status == 2 and "not 64-bit CUDA code" in result.stderr

@@ -283,3 +283,53 @@ def test_a_grid_past_the_budget_is_sampled_and_unclear(diff):
 
     result = diff(side(1), side(2), "--launch-timeout", "2")
     assert "sample" in result.one("unclear")["message"] and result.one("code")["counts"]["sampled"]
+
+
+@pytest.mark.parametrize("dtype, value", [("u8", 0x81), ("i16", -2), ("i64", -(2**40) - 3)])
+def test_fills_of_every_width(diff, dtype, value):
+    def side(values):
+        copy = {"op": "copy", "to": {"buffer": "y"}, "from": {"buffer": "t"}}
+        answer = buffer("t", dtype, name="answer", contents=values)
+        return [schedule(copy, buffers=[answer, output("y", dtype)])]
+
+    fill = {"op": "fill", "to": {"buffer": "y"}, "value": {dtype: value}}
+    base = [schedule(fill, buffers=[output("y", dtype)])]
+    assert diff(base, side([value] * 64)).kinds == ["schedule"]
+    assert "output" in diff(base, side([value] * 63 + [0])).kinds
+
+
+def test_seeded_bools_are_both_true_and_false_and_nothing_else(diff):
+    def kinds(body):
+        def side(text):
+            return single(text, [buffer("x", "bool")], params="float *y, const char *x")
+
+        return diff(side("y[i] = x[i];"), side(body)).kinds
+
+    assert kinds("y[i] = x[i] & 1;") == ["code"]
+    assert kinds("y[i] = 0 * x[i];") == kinds("y[i] = 1 | x[i];") == ["code", "output"]
+
+
+@only_on_cpu
+@pytest.mark.parametrize(
+    "fields, count, words",
+    [({"cluster": [2, 1, 1]}, 64, "in clusters"), ({}, 2**37, "quarter of this machine's memory")],
+)
+def test_what_the_cpu_device_cannot_hold_is_unclear(diff, fields, count, words):
+    def side(value):
+        only = launch("k", "y", "x", **fields)
+        return [kernel("k", f"y[i] = {value};"), schedule(only, buffers=[buffer("y", count=count)])]
+
+    assert words in diff(side(1), side(2)).one("unclear")["message"]
+    assert diff(side(1), side(2), "--fail-on", "output").status == 2
+
+
+def test_another_variable_of_the_module_is_another_schedule(diff):
+    def side(name):
+        table = buffer("g", count=1, name="g", contents=[1]) | {"global": name}
+        return [
+            kernel("k", "y[i] = a - b;", prelude="__device__ float a, b;\n"),
+            schedule(launch("k", "y", "x", globals=[{"buffer": "g"}]), buffers=[table]),
+        ]
+
+    result = diff(side("a"), side("b"))
+    assert "another variable" in result.one("schedule")["message"] and result.one("output")

@@ -173,3 +173,10 @@ def test_tests_may_move_between_parts_but_no_part_may_be_missing(diff):
     del head["part-2/capture.jsonl"]
     missing = diff(base, head, "--fail-on=none")
     assert missing.status == 2 and "part 2/3" in missing.stderr
+
+
+def test_shards_of_different_baselines_are_not_joined(diff, merge):
+    shards = split(diff, 2, texts(1), texts(1))
+    shards[1].report["shard"]["outcome"]["baseline.commit"] = "a" * 40
+    merged = merge(*shards)
+    assert merged.status == 2 and "Shard 2/2 had another baseline" in merged.stderr

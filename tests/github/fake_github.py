@@ -328,7 +328,9 @@ class FakeGitHub:
         return self.page(request, artifacts, "artifacts")
 
     def download(self, _, artifact_id):
-        artifact = next(item for item in self.artifacts if item["id"] == int(artifact_id))
+        artifact = next((item for item in self.artifacts if item["id"] == int(artifact_id)), None)
+        if not artifact:
+            return None
         if artifact["expired"] or artifact["id"] in self.gone:
             return Reply(410, {"message": "Artifact has expired"})
         location = f"{self.storage.url}/storage/{artifact_id}/artifact.zip?sig={SIGNATURE}"

@@ -244,3 +244,13 @@ def test_a_damaged_baseline_is_an_error_that_names_its_run(github, job, old, tmp
     assert step.result == (2, "error"), step
     assert cause in step.text("error") and str(run["id"]) in step.text("error")
     assert not list(tmp_path.rglob("escaped"))
+
+
+def test_too_many_artifacts_of_other_workflows_are_an_error_and_no_skip(github, job, old):
+    github.add_run(old, age=9)
+    for _ in range(6):
+        github.add_run(age=2)
+    for _ in range(51):
+        github.add_run(old, workflow="other.yml")
+    step = job.ci(old)
+    assert step.result == (2, "error") and "too many artifacts" in step.text("error")

@@ -300,3 +300,12 @@ def play_a_benchmarks_life(folder):
 @pytest.mark.skipif(not ACT, reason="needs act, or micromamba to install it")
 def test_the_real_action_uploads_benchmarks_that_have_no_capture(tmp_path):
     run_without_network(play_a_benchmarks_life, tmp_path)
+
+
+def test_a_log_that_heads_settings_no_longer_read_is_removed_and_no_error(project):
+    config = project.job.workspace / "config.json"
+    config.write_text('{"benchmarks": {"logs": [{"name": "gemm", "pattern": "took {value} s"}]}}')
+    assert project.push(0, "--config", config, text="took 10 s\n").result == (0, "baseline")
+    step = project.pull(10)
+    assert step.result == (1, "fail") and "no longer read it" in step.text("error")
+    assert project.pull(10, message="[run_process_replay]").result == (0, "accepted")

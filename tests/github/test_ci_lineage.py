@@ -1,5 +1,6 @@
 """No blame for the base branch's changes, and the inputs that choose a baseline."""
 
+import shutil
 import threading
 
 import pytest
@@ -208,3 +209,23 @@ def test_a_base_that_cannot_be_captured_is_an_error(github, job, old):
     github.history[-1] = github.built_on[sha("merge")] = sha("not in the remote")
     github.messages[github.history[-1]] = "Change"
     assert clone.play().result == (2, "error")
+
+
+def test_a_base_captured_in_the_job_takes_the_baselines_benchmarks(github, job, old, tmp_path):
+    for name in ("uploaded/benchmarks", "base", "head"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "uploaded/benchmarks/times.csv").write_text("gemm,10,ms\n")
+    (job.workspace / "times.csv").write_text("gemm,20,ms\n")
+    for name in ("base", "head"):
+        shutil.copy(old, tmp_path / name)
+    options = "--if-stale-baseline=capture", "--base-capture", tmp_path / "base"
+    github.add_commit("First")
+    job.pull_request()
+    step = job.ci(tmp_path / "head", *options, "--benchmarks=times.csv")
+    assert step.result == (2, "error") and "No baseline holds benchmarks" in step.text("error")
+    land(github, tmp_path / "uploaded")
+    github.add_commit("No run")
+    job.pull_request()
+    step = job.ci(tmp_path / "head", *options, "--benchmarks=times.csv")
+    assert step.result == (1, "fail") and "slower: gemm" in step.text("error")
+    assert "Benchmarks are compared with commit" in step.text("warning")

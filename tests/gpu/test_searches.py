@@ -162,3 +162,15 @@ def test_a_reproducer_stands_alone(diff, tmp_path):
             json.loads((tmp_path / "again.json").read_text())["findings"][0]["message"]
             == result.one(kind)["message"]
         )
+
+
+def test_a_new_search_whose_candidates_tie_is_unclear(diff):
+    head = single() + few(c02=spin(1, "0"), c04=spin(1, "2"))
+    assert "no result has a majority" in diff(single(), head).one("unclear")["message"]
+    assert diff(single(), head, "--fail-on", "output").status == 2
+
+
+def test_a_candidate_that_cannot_be_run_is_unclear(diff):
+    head = few()
+    head[1] |= {"gaps": [{"what": "a texture", "count": 1}]}
+    assert "1 candidate could not be checked" in diff(few(), head).one("unclear")["message"]

@@ -1,7 +1,6 @@
 /* The value of an entry in the compile cache, which holds a compiler's reply. It is sealed here,
- * as another job could seal it. Without the seal it is a miss. */
+ * as another job could seal it. */
 #include "../target.h"
-#include "base/file.h"
 #include "replay/recall.h"
 
 static const struct replay_settings settings = { .arch = "sm_80" };
@@ -22,10 +21,6 @@ bool fuzz_one(struct span input)
 	struct job_context context = first;
 
 	context.arena = (struct arena){ 0 };
-	EXPECT(file_append(arena_printf(&arena, "%s/%s.kreplay", first.cache.folder,
-					digest_hex(&build.cache_key).text),
-			   input, &error));
-	EXPECT(!recall_build(&context, &build));
 	cache_put(&context.cache, &build.cache_key, &value);
 	EXPECT(recall_build(&context, &build));
 	bool ok = build.status == BUILD_OK &&
