@@ -7,11 +7,11 @@
 #include "cli/check.h"
 #include "report/json_report.h"
 
-/* NULL if a capture is refused. A shard sets nothing aside. */
+/* NULL if a capture is refused. */
 static cJSON *compare(const char *folder, bool plainly)
 {
 	char *argv[] = { "--launch=none", "--nvrtc=/nonexistent",
-			 plainly ? "--shard=1/1" : "--shard=", NULL };
+			 plainly ? "--no-shortcuts" : NULL, NULL };
 	struct capture_defaults defaults = { .arch = "sm_80", .shelve = !plainly };
 	struct outcome outcome = { 0 };
 	struct options options;
