@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/match.h"
 #include "base/text.h"
-#include "bench/words.h"
 
 /* The size of the terminal escape that starts `text`: ESC [ ... letter, ESC ] ... BEL, or ESC ( B.
  */

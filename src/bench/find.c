@@ -6,8 +6,8 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/match.h"
 #include "base/text.h"
-#include "bench/words.h"
 
 struct search {
 	struct arena *arena;

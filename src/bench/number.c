@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/match.h"
 #include "base/strbuf.h"
 #include "base/text.h"
-#include "bench/words.h"
 
 static const char minus_sign[] = "\u2212";
 

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
+#include "base/match.h"
 #include "bench/document.h"
 #include "bench/reader.h"
-#include "bench/words.h"
 
 #define JSON_ROW(id, name) id##_read,
 static enum reading (*const json_formats[])(struct reader *,

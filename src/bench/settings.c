@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "bench/words.h"
+#include "base/match.h"
 
 bool percent_parse(double *percent, const char *text, struct error *error)
 {

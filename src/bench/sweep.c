@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/match.h"
 #include "base/text.h"
-#include "bench/words.h"
 
 static const char size_words[] = "size len length dim dims batch heads seq seqlen ctx num tokens "
 				 "rows cols hidden width height depth vocab experts topk";

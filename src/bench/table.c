@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/match.h"
 #include "base/text.h"
-#include "bench/words.h"
 
 static const struct {
 	const char *words;

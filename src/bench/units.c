@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/alloc.h"
-#include "bench/words.h"
+#include "base/match.h"
 
 /* A unit is a quantity, or one quantity per another. */
 static const struct quantity {

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/match.h"
 #include "base/text.h"
 #include "bench/pattern.h"
-#include "bench/words.h"
 #include "cli/option_table.h"
 #include "compare/elements.h"
 

@@ -1,7 +1,7 @@
 #include "cli/succession.h"
 
+#include "base/match.h"
 #include "base/text.h"
-#include "bench/words.h"
 #include "compare/benchmarks.h"
 #include "github/event.h"
 #include "github/merged.h"

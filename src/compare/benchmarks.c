@@ -1,9 +1,9 @@
 #include "compare/benchmarks.h"
 
 #include "base/file.h"
+#include "base/match.h"
 #include "base/text.h"
 #include "bench/history.h"
-#include "bench/words.h"
 #include "capture/capture.h"
 #include "compare/benchmark_pair.h"
 #include "compare/outcome.h"

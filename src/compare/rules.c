@@ -1,7 +1,7 @@
 #include "compare/rules.h"
 
 #include "base/map.h"
-#include "bench/words.h"
+#include "base/match.h"
 #include "compare/outcome.h"
 
 static void overlay(struct tolerance *tolerance, const struct tolerance *over)

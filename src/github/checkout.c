@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/match.h"
 #include "base/text.h"
-#include "bench/words.h"
 #include "github/api.h"
 
 /* Without the blanks around it; NULL if it cannot be read. */

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/match.h"
 #include "base/text.h"
-#include "bench/words.h"
 
 enum { CODE_INDENT = 4, LEAST_FENCE = 3 };
 

@@ -7,10 +7,10 @@
 
 #include <cmocka.h>
 
+#include "base/match.h"
 #include "bench/history.h"
 #include "bench/number.h"
 #include "bench/numeric.h"
-#include "bench/words.h"
 
 static void assert_close(double actual, double expected, double tolerance)
 {

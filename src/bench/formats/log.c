@@ -2,9 +2,9 @@
 #include <ctype.h>
 
 #include "base/file.h"
+#include "base/match.h"
 #include "bench/pattern.h"
 #include "bench/reader.h"
-#include "bench/words.h"
 
 struct match {
 	struct entry entry;

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/match.h"
 #include "base/text.h"
 #include "bench/table.h"
-#include "bench/words.h"
 
 enum role { NAME, VALUE, UNIT, BETTER, RANGE, ROLE_COUNT };
 

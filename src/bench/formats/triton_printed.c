@@ -5,8 +5,8 @@
  *	0  1024.0     114.520250  93.97
  */
 
+#include "base/match.h"
 #include "bench/sweep.h"
-#include "bench/words.h"
 
 struct line {
 	struct span text; /* trimmed, and not empty */

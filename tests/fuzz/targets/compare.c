@@ -10,8 +10,8 @@
 /* NULL if a capture is refused. */
 static cJSON *compare(const char *folder, bool plainly)
 {
-	char *argv[] = { "--launch=none", "--nvrtc=/nonexistent",
-			 plainly ? "--no-shortcuts" : NULL, NULL };
+	char *argv[] = { "--launch=none", "--nvrtc=/nonexistent", plainly ? "--no-shortcuts" : NULL,
+			 NULL };
 	struct capture_defaults defaults = { .arch = "sm_80", .shelve = !plainly };
 	struct outcome outcome = { 0 };
 	struct options options;

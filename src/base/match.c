@@ -1,4 +1,4 @@
-#include "bench/words.h"
+#include "base/match.h"
 
 #include <ctype.h>
 #include <strings.h>

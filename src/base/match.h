@@ -1,6 +1,6 @@
-/* words.h - blanks, word lists and name patterns. */
-#ifndef KREPLAY_BENCH_WORDS_H
-#define KREPLAY_BENCH_WORDS_H
+/* match.h - matching what people type: blanks, word lists and name patterns. */
+#ifndef KREPLAY_BASE_MATCH_H
+#define KREPLAY_BASE_MATCH_H
 
 #include "base/alloc.h"
 #include "base/span.h"
