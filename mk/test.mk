@@ -38,6 +38,15 @@ units: $(UNITS)
 
 -include $(UNIT_OBJECTS:.o=.d)
 
+# What the tests and the manual's examples run, and a minimal system lacks.
+PROGRAMS_READY := $(BUILD)/tests/programs-ready
+
+$(PROGRAMS_READY): | $(DEPS_READY)
+	scripts/packages.sh git jq zstd
+	@mkdir -p $(@D) && touch $@
+
+test test-full: $(PROGRAMS_READY)
+
 # Starts a recipe: sets KREPLAY, and KREPLAY_NVRTC where the machine has no NVRTC of its own.
 WITH_KREPLAY = export KREPLAY="$(abspath $(KREPLAY_BIN))" && \
 	nvrtc=$$(scripts/nvrtc.sh "$$KREPLAY" "$(abspath $(DEPS))") && \

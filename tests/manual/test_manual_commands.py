@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 
@@ -37,8 +36,6 @@ def test_no_block_is_of_a_kind_that_nothing_checks():
 def test_an_example_in_the_sample_project(project, example):
     """Each line succeeds, or is a comparison that gives findings. The last comparison must."""
     lines = lines_of(example)
-    if "jq " in example.text and not shutil.which("jq"):
-        pytest.skip("needs jq")
     if "tinygrad" in example.text and sys.version_info < (3, 11):
         pytest.skip("tinygrad needs Python 3.11")
     project.switch("main" if "my-branch" in example.text else "my-branch")
