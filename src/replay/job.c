@@ -180,12 +180,24 @@ static const char *keep_text(struct job_context *context, struct wire *reply)
 	return arena_strdup(&context->arena, wire_get_text(reply));
 }
 
+/* NVRTC leaves a NUL between the assembler's statistics and its errors. */
+static const char *keep_log(struct job_context *context, struct wire *reply)
+{
+	struct span bytes = wire_get_span(reply);
+	char *log = ARENA_NEW(&context->arena, char, bytes.size + 1), *end = log;
+
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.data[i])
+			*end++ = bytes.data[i];
+	return log;
+}
+
 static enum job_status take_answer(struct job_context *context, struct build *build,
 				   struct wire *reply)
 {
 	enum job_status status = wire_get_number(reply);
 
-	build->log = keep_text(context, reply);
+	build->log = keep_log(context, reply);
 	const char *ptx = keep_text(context, reply);
 	struct span cubin = wire_get_span(reply);
 

@@ -309,3 +309,8 @@ def test_a_program_for_the_host_is_no_cubin(diff):
         {"k.cubin": nvrtc("CUBIN", source("k", "", ""))}, {"k.cubin": CPU_DEVICE.read_bytes()}
     )
     assert result.status == 2 and "not 64-bit CUDA code" in result.stderr
+
+
+def test_the_assemblers_error_is_quoted(diff):
+    body = "__shared__ float s[12289]; s[i] = x[i]; __syncthreads(); y[i] = s[i + 1];"
+    assert "uses too much shared data" in diff(alone(), alone(body)).one("broken")["message"]
