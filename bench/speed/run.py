@@ -8,12 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import recording, scaling, unchanged
+from . import compiling, recording, scaling, unchanged
 from .measure import Failed
 from .rows import ROOT, Bench, Figure, Row, Skipped
 
 ROWS: dict[str, Row] = {
     **unchanged.ROWS,
+    **compiling.ROWS,
     **recording.ROWS,
     **scaling.ROWS,
 }
