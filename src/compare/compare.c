@@ -32,12 +32,11 @@ static void note_circumstances(struct comparison *comparison)
 
 static bool compile_changes(struct comparison *comparison, size_t first_pair)
 {
-	kernels_want(comparison);
 	for (size_t i = first_pair; i < comparison->schedules.count; i++)
 		if (comparison->schedules.items[i].pairing.sides[BASE])
 			dependencies_want(&comparison->schedules.items[i].pairing,
 					  comparison->builder);
-	if (!builder_run(comparison->builder, IN_BEST_ORDER, &comparison->error))
+	if (!kernels_build(comparison))
 		return false;
 	for (int side = HEAD; side >= BASE; side--)
 		VEC_EACH (schedule, comparison->sides[side]->schedules)

@@ -16,6 +16,8 @@ struct kernel_pair {
 	const struct schedule *schedule;      /* the first that launches it; or NULL */
 	const struct op *first_launch[SIDES]; /* or NULL; head's stands in if base has none */
 	bool same_inputs;
+	bool needs_builds; /* for more than its verdict, so it takes no shortcut */
+	bool proven_same;  /* by a shortcut, and so perhaps never built */
 	bool judged;
 	bool borrowed;  /* another shard reports it */
 	bool elsewhere; /* and this one has no need of it */
@@ -104,7 +106,8 @@ struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struc
 void kernels_pair_unscheduled(struct comparison *comparison);
 
 /* kernel_verdicts.c */
-void kernels_want(struct comparison *comparison);
+/* Builds what it takes to judge the pairs, and whatever else the builder was asked for. */
+bool kernels_build(struct comparison *comparison);
 void kernels_judge(struct comparison *comparison);
 
 /* share.c. Both do nothing without --shard. */

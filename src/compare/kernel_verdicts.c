@@ -1,7 +1,8 @@
 /* kernel_verdicts.c - gives each distinct pair of kernels its verdict. */
 #include "compare/comparison.h"
 #include "compare/regenerated.h"
-#include "replay/builder.h"
+#include "replay/arguments.h"
+#include "shortcut/shortcuts.h"
 
 static bool needs_compiling(const struct kernel_pair *pair)
 {
@@ -9,12 +10,63 @@ static bool needs_compiling(const struct kernel_pair *pair)
 	       !shortfall_is_stale(pair->sides[HEAD]->shortfall.kind);
 }
 
-void kernels_want(struct comparison *comparison)
+/* What a kernel writes explains how its schedule was fused or split. */
+static void mark_needed_builds(struct comparison *comparison)
 {
+	VEC_EACH (pair, comparison->schedules) {
+		if (!pair->pairing.sides[BASE] || pairing_is_one_to_one(&pair->pairing))
+			continue;
+		for (size_t i = 0; i < pair->pairing.sides[HEAD]->op_count; i++)
+			if (pair->kernels[i])
+				pair->kernels[i]->needs_builds = true;
+	}
+}
+
+static void want(struct comparison *comparison, struct kernel_pair *pair,
+		 struct shortcuts *shortcuts)
+{
+	const struct compare_settings *settings = comparison->settings;
+	bool will_launch = settings->launch == LAUNCH_ALL && pair->schedule;
+
+	if (pair->sides[BASE] && !pair->needs_builds && !will_launch && !settings->no_shortcuts &&
+	    !comparison->compilers_differ) {
+		shortcuts_add(shortcuts, pair->sides, &pair->proven_same);
+		return;
+	}
+	for (int side = 0; side < SIDES; side++)
+		if (pair->sides[side])
+			builder_want(comparison->builder, pair->sides[side]);
+}
+
+/* Only a build can show for certain that a launch's arguments are wrong. */
+static void want_misfits(struct comparison *comparison, const struct schedule *schedule,
+			 const struct shortcuts *shortcuts)
+{
+	for (size_t i = 0; i < schedule->op_count; i++) {
+		const struct op *op = &schedule->ops[i];
+		const struct entry *signature =
+			op->kernel ? shortcuts_signature(shortcuts, op->kernel) : NULL;
+
+		if (signature && !arguments_fit(op, signature))
+			builder_want(comparison->builder, op->kernel);
+	}
+}
+
+bool kernels_build(struct comparison *comparison)
+{
+	struct shortcuts *shortcuts = shortcuts_new(comparison->builder);
+
+	mark_needed_builds(comparison);
 	VEC_EACH (pair, comparison->kernels)
-		for (int side = 0; needs_compiling(*pair) && side < SIDES; side++)
-			if ((*pair)->sides[side])
-				builder_want(comparison->builder, (*pair)->sides[side]);
+		if (!(*pair)->judged && needs_compiling(*pair))
+			want(comparison, *pair, shortcuts);
+	bool ok = shortcuts_run(shortcuts, &comparison->error);
+
+	for (int side = 0; ok && side < SIDES; side++)
+		VEC_EACH (schedule, comparison->sides[side]->schedules)
+			want_misfits(comparison, schedule, shortcuts);
+	shortcuts_free(shortcuts);
+	return ok && builder_run(comparison->builder, IN_BEST_ORDER, &comparison->error);
 }
 
 void kernels_judge(struct comparison *comparison)
@@ -32,6 +84,8 @@ void kernels_judge(struct comparison *comparison)
 								&comparison->outcome->arena);
 		else if (pair->same_inputs)
 			pair->verdict.change = KERNEL_IDENTICAL;
+		else if (pair->proven_same)
+			pair->verdict.change = KERNEL_SOURCE;
 		else if (!pair->sides[BASE])
 			pair->verdict =
 				machine_code_judge_new(comparison->builder, pair->sides[HEAD],

@@ -49,7 +49,7 @@ def test_a_pipe_gets_colour_only_if_it_is_forced(diff):
 
 def test_a_terminal_sees_progress_that_is_gone_before_the_report(tmp_path):
     sides = (kernels({f"k{n}": f"y[i] = x[i] * {m}{n};" for n in range(30)}) for m in (1, 2))
-    shown = on_a_terminal(tmp_path, *sides, "--jobs", "1", NO_COLOR="1")
+    shown = on_a_terminal(tmp_path, *sides, "--jobs", "1", "--no-shortcuts", NO_COLOR="1")
     progress, report = shown.rsplit("\r\x1b[K", 1)
     assert re.search(r"\rkreplay: compiled \d+ of 60; about \d+ (s|min) left", progress)
     assert "\n" not in progress and report.startswith("code     30 kernels")
