@@ -109,6 +109,17 @@ FAULTS = {
         "out[t] = s[t]; // here",
         "nothing wrote",
     ),
+    "copy over what another warp reads": (
+        "s[t] = in[t]; __syncthreads(); out[t] = s[63 - t];\n"
+        'asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: '
+        '"r"((int)__cvta_generic_to_shared(s + t)), "l"(in + t) : "memory"); // here',
+        "race on shared memory: a write",
+    ),
+    "double free": (
+        "int *p = (int *)malloc(4 * one); out[0] = (size_t)p; free(p);\nfree(p); // here",
+        "not a live result of malloc",
+    ),
+    "call through data": ("((void (*)(int *))in)(out); // here", "not a function's address"),
     "barrier in a branch": (
         "if (t < 16 * one)\n__syncthreads(); // here\nout[t] = 1;",
         "a barrier is not reached by all threads",
@@ -153,6 +164,15 @@ CORRECT = {
         "s[t] = t; __syncthreads(); if (t >= 32 * one) return;"
         "other[t] = s[t + 32]; __syncthreads(); out[t] = other[31 - t];",
         (63 - T) * (T < 32),
+    ),
+    "constant expressions": (
+        'asm("add.s32 %0, %1, (1 << 4 | 3) + (~5 & 255 ^ 1) * (-7 / 2) - 7 %% 4 + (-64 >> 2);"'
+        ' : "=r"(out[t]) : "r"(t));',
+        T + (1 << 4 | 3) + (~5 & 255 ^ 1) * -3 - 7 % 4 + (-64 >> 2),
+    ),
+    "size of dynamic shared memory": (
+        'asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(out[t]));',
+        T * 0 + 64,
     ),
     "all write the same": ("s[0] = in[4]; __syncwarp(); out[t] = s[one - 1];", T * 0 + 5),
     "neighbouring bytes": (
@@ -254,3 +274,10 @@ def test_the_lowest_faulting_block_is_named_on_any_number_of_cores():
     for threads in (1, 7):
         with pytest.raises(CudaError, match=r"block \(400,0,0\), thread \(0,0,0\)"):
             Device(threads=threads).run(compile_ptx(source), np.zeros(2, np.float32), grid=2000)
+
+
+def test_a_hint_for_the_assembler_changes_nothing(device):
+    source = 'extern "C" __global__ void __launch_bounds__(64, 2) k(int *y) { y[threadIdx.x] = 3; }'
+    out = np.zeros(64, np.int32)
+    device.run(compile_ptx(source), out, grid=1, block=64)
+    assert (out == 3).all()
