@@ -95,7 +95,7 @@ void arena_rewind(struct arena *arena, const struct arena *mark)
 	for (struct arena_block **link = &arena->blocks; *link != mark->blocks;) {
 		struct arena_block *block = *link;
 
-		if ((char *)block->data == start) {
+		if (start && (char *)block->data == start) {
 			first_unused = start;
 			link = &block->older;
 		} else {

@@ -81,26 +81,33 @@ static void open_by_input(struct settling *state)
 			open_kernel(state, *kernel);
 }
 
+/* Both lists are sorted by name. */
 static void open_changed_schedules(struct settling *state)
 {
 	const struct capture *base = &state->sides[BASE], *head = &state->sides[HEAD];
+	size_t i = 0;
 
-	for (size_t i = 0, j = 0; i < base->schedules.count || j < head->schedules.count;) {
-		const struct schedule *a =
-			i < base->schedules.count ? &base->schedules.items[i] : NULL;
-		const struct schedule *b =
-			j < head->schedules.count ? &head->schedules.items[j] : NULL;
-		int order = !a ? 1 : !b ? -1 : a->name == b->name ? 0 : strcmp(a->name, b->name);
-		bool same = !order && !b->search && schedules_are_same(a, b);
+	for (size_t j = 0; j < head->schedules.count; j++) {
+		const struct schedule *ours = &head->schedules.items[j];
 
-		if (order <= 0 && !same)
-			open_schedule(state, a);
-		if (order >= 0 && !same)
-			open_schedule(state, b);
-		if (order >= 0)
-			state->partners[j++] = same ? i : UNPAIRED;
-		i += order <= 0;
+		state->partners[j] = UNPAIRED;
+		for (; i < base->schedules.count && state->partners[j] == UNPAIRED; i++) {
+			const struct schedule *theirs = &base->schedules.items[i];
+			int order =
+				theirs->name == ours->name ? 0 : strcmp(theirs->name, ours->name);
+
+			if (order > 0)
+				break;
+			if (!order && !ours->search && schedules_are_same(theirs, ours))
+				state->partners[j] = i;
+			else
+				open_schedule(state, theirs);
+		}
+		if (state->partners[j] == UNPAIRED)
+			open_schedule(state, ours);
 	}
+	for (; i < base->schedules.count; i++)
+		open_schedule(state, &base->schedules.items[i]);
 }
 
 static bool launches_open(const struct settling *state, const struct schedule *schedule)
