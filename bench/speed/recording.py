@@ -1,8 +1,7 @@
 """What a check adds to a tinygrad workload that did not change: kreplay's, and tinygrad's own.
 
 kreplay adds the cost of recording and a `diff`. Recording is the workload's CPU time with capture
-less that without. The two run at once on one core, so that whatever slows the machine slows both
-alike. The difference is still within noise at times, so it counts as no less than zero.
+less that without. That difference is within noise at times, so it counts as no less than zero.
 
 tinygrad's process replay generates every kernel again, in one process. What it costs tinygrad to
 store the kernels, to compile them again and to compare them is left out, in its favour.
@@ -13,30 +12,17 @@ tinygrad-train  a training loop, which launches a few kernels over and over. It 
 """
 
 import json
-import os
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from .capturing import SETTINGS, TRAIN, captured, without_and_with
 from .measure import Failed, Usage, measure, side_by_side
 from .rows import KREPLAY, ROOT, Bench, Figure, Row, Target, at_least
 
 RECIPE = ROOT / "examples" / "tinygrad-generator"
-# Cold caches, as on a fresh runner, and nothing that differs from run to run.
-SETTINGS = {
-    "DEV": "CUDA",
-    "PARALLEL": "0",
-    "CCACHE": "0",
-    "LRU": "0",
-    "NO_MEMORY_PLANNER": "1",
-    "KREPLAY_CPU_HAZARDS": "0",
-    "PYTHONHASHSEED": "0",
-    "OPENBLAS_NUM_THREADS": "1",
-}
 
 TESTS = """
 import numpy as np
@@ -68,20 +54,10 @@ print(len(sources))
 """
 
 
-def captured(workload: Sequence[object], name: str) -> list[object]:
-    return [KREPLAY, "capture", "--device=cpu", "-o", name, "--", *workload]
-
-
 def added_by_kreplay(workload: Sequence[object], folder: Path, env: dict[str, str]) -> Usage:
-    core = max(os.sched_getaffinity(0))
-    libraries = [str(KREPLAY.parent / "parts"), os.environ.get("LD_LIBRARY_PATH", "")]
-    on_cpu_device = env | {"LD_LIBRARY_PATH": ":".join(filter(None, libraries))}
-    shutil.rmtree(folder / "head", ignore_errors=True)
-    with ThreadPoolExecutor(2, initializer=os.sched_setaffinity, initargs=(0, [core])) as pool:
-        plain = pool.submit(measure, workload, on_cpu_device, folder)
-        recorded = pool.submit(measure, captured(workload, "head"), env, folder)
+    plain, recorded = without_and_with(workload, folder, env)
     diff = measure([KREPLAY, "diff", "base", "head", "--json=report.json"], cwd=folder)
-    return replace(diff, cpu=diff.cpu + max(0, recorded.result().cpu - plain.result().cpu))
+    return replace(diff, cpu=diff.cpu + max(0, recorded - plain))
 
 
 def compare(workload: Sequence[object], target: Target | None, bench: Bench) -> Iterator[Figure]:
@@ -107,7 +83,6 @@ def compare(workload: Sequence[object], target: Target | None, bench: Bench) -> 
     )
 
 
-TRAIN = [sys.executable, ROOT / "examples" / "tinygrad-hook" / "train.py", "--steps=50"]
 ROWS: dict[str, Row] = {
     "tinygrad-tests": partial(compare, [sys.executable, "-c", TESTS], at_least(20)),
     "tinygrad-train": partial(compare, TRAIN, None),

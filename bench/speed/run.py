@@ -8,13 +8,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import compiling, recording, scaling, unchanged
+from . import capturing, compiling, recording, scaling, unchanged
 from .measure import Failed
 from .rows import ROOT, Bench, Figure, Row, Skipped
 
 ROWS: dict[str, Row] = {
     **unchanged.ROWS,
     **compiling.ROWS,
+    **capturing.ROWS,
     **recording.ROWS,
     **scaling.ROWS,
 }
