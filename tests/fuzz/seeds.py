@@ -23,6 +23,7 @@ from test_cpu_checks import CORRECT, FAULTS, source_of
 from test_cpu_cuda import CALLS
 from test_cpu_instructions import CASES
 from test_shards import suite
+from test_shortcuts import NOT_RENAMES, RENAMES, renamed
 
 from support import captures
 from support.captures import HEADER, buffer, kernel, launch, output, schedule
@@ -226,6 +227,19 @@ def reply(_):
     made |= {"options": ["-G"], "headers": {"a.h": ""}, "files": {"b.h": {"hex": "31"}}}
     replies = made, made | sizes, made | {"launches": [sizes, sizes]}, {"id": 0, "error": "no\n"}
     return map(json.dumps, replies)
+
+
+def source(_):
+    prelude = "#include <cuda_fp16.h>\n#ifndef A\n#define A (1 + \\\n 2) // 'a'\n#endif\n"
+    cases = [(prelude, *case) for case in RENAMES.values()] + list(NOT_RENAMES.values())[:16]
+    for prelude, body, names in cases:
+        sides = body, renamed(body, names)
+        yield "\f".join(kernel("k", side, prelude=prelude)["source"] for side in sides)
+    bodies = "y[i] = 1;", 'printf("%f", sin(x[i]));'
+    members = [
+        captures.source(f"kreplay_k{n:07}", "double *y, double *x", bodies[n]) for n in (0, 1)
+    ]
+    yield "\f" + compile_ptx("".join(members))
 
 
 def fat_binary(kind, payload, packed=None):
