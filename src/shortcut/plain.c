@@ -100,6 +100,10 @@ static bool is_plain_word(const struct outline *outline, size_t at)
 		return starts_definition(lexemes, at);
 	if (span_is(word, "__shared__"))
 		return at > outline->body;
+	/* A typedef could give a name such as half another size. */
+	if (word_is_among(lexeme_at(lexemes, at + 1)->text, "; , = { [") &&
+	    read_type(lexemes, &(size_t){ at }))
+		return false;
 	if (word.data[0] == '_')
 		return word_is_among(word, portable);
 	return lexeme_is(lexemes, at - 2, "include") ||

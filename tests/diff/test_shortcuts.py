@@ -366,3 +366,9 @@ def test_mutants_of_the_corpus(both, name):
 def test_the_corpus(both, name):
     result = both(CORPUS / name / "base.jsonl", CORPUS / name / "head.jsonl", "--launch", "none")
     assert result.report["kernels"]["source"] > 0
+
+
+def test_a_type_of_the_sources_own_is_not_taken_for_cudas(both):
+    body = "__shared__ half s[20000]; s[i] = x[i]; __syncthreads(); y[i] = s[i + 1];"
+    sides = (copies(body + note, prelude="typedef double half;\n") for note in ("", " /* note */"))
+    assert both(*sides).kinds == ["code"] * 3
