@@ -20,7 +20,6 @@ struct keeper {
 	struct comparison *comparison;
 	struct arena arena;
 	struct map kept; /* the schedules and kernel pairs that have a folder */
-	size_t left_out;
 };
 
 /* What one reproducer holds. Any element may be NULL. */
@@ -192,10 +191,6 @@ static bool keep_finding(struct keeper *keeper, const struct finding *finding)
 	if ((!excerpt.schedule && !excerpt.kernel) ||
 	    map_keep_first(&keeper->kept, span_of(subject), finding) != finding)
 		return true;
-	if (keeper->kept.count > MOST_KEPT) {
-		keeper->left_out++;
-		return true;
-	}
 	const char *folder =
 		arena_printf(&keeper->arena, "%s/%02zu-%s", keeper->comparison->settings->keep,
 			     keeper->kept.count, file_name(&keeper->arena, subject));
@@ -218,13 +213,14 @@ bool keep_reproducers(struct comparison *comparison)
 
 	outcome_sort(outcome);
 	VEC_EACH (finding, outcome->findings)
-		if (ok && finding->kind != FINDING_ADDED && finding->subject == SUBJECT_KERNELS)
+		if (ok && keeper.kept.count < MOST_KEPT && finding->kind != FINDING_ADDED &&
+		    finding->subject == SUBJECT_KERNELS)
 			ok = keep_finding(&keeper, finding);
 	if (keeper.kept.count)
 		outcome_note(
 			outcome, false,
 			"%s has a folder for each of the %zu worst finding%s; its run.sh reproduces it.",
-			comparison->settings->keep, keeper.kept.count - keeper.left_out,
+			comparison->settings->keep, keeper.kept.count,
 			text_plural(keeper.kept.count));
 	map_release(&keeper.kept);
 	arena_release(&keeper.arena);
