@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "shortcut/batch.h"
 #include "shortcut/plain.h"
+#include "shortcut/products.h"
 
 enum method { BY_RENAME, BY_PTX, METHODS };
 
@@ -197,7 +198,7 @@ static struct product *read_products(const struct batch *batch, enum side side)
 	const struct build *build = batch->builds[side];
 
 	if (build->status == BUILD_OK &&
-	    batch_read(build->ptx, &batch->shortcuts->arena, products, batch->count))
+	    products_read(build->ptx, &batch->shortcuts->arena, products, batch->count))
 		return products;
 	free(products);
 	return NULL;
