@@ -41,15 +41,36 @@ static void add_probe(struct premise premise, struct map asked[2], struct strbuf
 			      size, word, size, word);
 }
 
-const struct kernel *batch_write(const struct member *members, size_t count, struct arena *arena)
+static struct strbuf start_program(const struct member *member)
 {
-	struct kernel *program = ARENA_NEW(arena, struct kernel, 1);
 	struct strbuf text = STRBUF_INIT;
-	struct map asked[2] = { 0 };
 
-	strbuf_add(&text, members->layout.preamble.data, members->layout.preamble.size);
+	strbuf_add(&text, member->layout.preamble.data, member->layout.preamble.size);
 	/* It fails if the preamble leaves something open, as only the first member would notice. */
 	strbuf_puts(&text, "\nstatic_assert(true, \"\");");
+	return text;
+}
+
+static const struct kernel *finish_program(const struct member *member, struct strbuf *text,
+					   struct arena *arena)
+{
+	struct kernel *program = ARENA_NEW(arena, struct kernel, 1);
+
+	*program = (struct kernel){ .id = "batch",
+				    .name = "batch",
+				    .language = LANGUAGE_CUDA,
+				    .arch = member->kernel->arch,
+				    .options = member->kernel->options,
+				    .source.size = text->size };
+	program->source.data = strbuf_move_to(text, arena);
+	return program;
+}
+
+const struct kernel *batch_write(const struct member *members, size_t count, struct arena *arena)
+{
+	struct strbuf text = start_program(members);
+	struct map asked[2] = { 0 };
+
 	for (size_t i = 0; i < count; i++)
 		add_member(&members[i], i, &text);
 	strbuf_putc(&text, '\n');
@@ -58,14 +79,19 @@ const struct kernel *batch_write(const struct member *members, size_t count, str
 		VEC_EACH (premise, members[i].premises)
 			add_probe(*premise, asked, &text);
 	}
-	*program = (struct kernel){ .id = "batch",
-				    .name = "batch",
-				    .language = LANGUAGE_CUDA,
-				    .arch = members->kernel->arch,
-				    .options = members->kernel->options,
-				    .source.size = text.size };
-	program->source.data = strbuf_move_to(&text, arena);
 	map_release(&asked[false]);
 	map_release(&asked[true]);
-	return program;
+	return finish_program(members, &text, arena);
+}
+
+const struct kernel *batch_write_witness(const struct member *member,
+					 const struct wrappers *wrappers, struct arena *arena)
+{
+	struct strbuf text = start_program(member);
+
+	strbuf_puts(&text, "\n__global__ void " RESERVED_PREFIX "witness(void **out) {");
+	VEC_EACH (name, *wrappers)
+		strbuf_printf(&text, " *out++ = (void *)&%.*s;", (int)name->size, name->data);
+	strbuf_puts(&text, " }\n");
+	return finish_program(member, &text, arena);
 }

@@ -91,7 +91,7 @@ static bool is_plain_directive(const struct lexemes *lexemes, size_t name)
 	return !lexeme_is(lexemes, name, "pragma") || lexeme_is(lexemes, name + 1, "unroll");
 }
 
-static bool is_plain_word(const struct outline *outline, size_t at)
+static bool is_plain_word(const struct outline *outline, const struct wrappers *wrappers, size_t at)
 {
 	const struct lexemes *lexemes = &outline->lexemes;
 	struct span word = lexemes->items[at].text;
@@ -105,12 +105,12 @@ static bool is_plain_word(const struct outline *outline, size_t at)
 	    read_type(lexemes, &(size_t){ at }))
 		return false;
 	if (word.data[0] == '_')
-		return word_is_among(word, portable);
+		return word_is_among(word, portable) || wrappers_have(wrappers, word);
 	return lexeme_is(lexemes, at - 2, "include") ||
-	       !word_is_among(word, "asm cuda* atomic* tex* surf* virtual alloca");
+	       !word_is_among(word, "cuda* atomic* tex* surf* virtual alloca");
 }
 
-static bool is_plain_text(const struct outline *outline)
+static bool is_plain_text(const struct outline *outline, const struct wrappers *wrappers)
 {
 	const struct lexemes *lexemes = &outline->lexemes;
 	uint64_t shared = 0;
@@ -119,7 +119,7 @@ static bool is_plain_text(const struct outline *outline)
 		const struct lexeme *lexeme = &lexemes->items[i];
 
 		if ((lexeme->kind == LEXEME_DIRECTIVE && !is_plain_directive(lexemes, i + 1)) ||
-		    (lexeme->kind == LEXEME_WORD && !is_plain_word(outline, i)) ||
+		    (lexeme->kind == LEXEME_WORD && !is_plain_word(outline, wrappers, i)) ||
 		    (lexeme->kind == LEXEME_SIGN && span_contains(lexeme->text, "<<<")))
 			return false;
 		if (lexeme_is(lexemes, i, "__shared__"))
@@ -159,12 +159,13 @@ static bool has_plain_options(const struct kernel *kernel)
 }
 
 bool plain_kernel(const struct kernel *kernel, const struct outline *outline, struct arena *arena,
-		  struct entry *signature)
+		  struct wrappers *wrappers, struct entry *signature)
 {
 	struct param params[MOST_PARAMS] = { 0 };
 	size_t count = 0;
 
-	if (!has_plain_options(kernel) || !is_plain_text(outline))
+	if (!has_plain_options(kernel) || !wrappers_find(outline, arena, wrappers) ||
+	    !is_plain_text(outline, wrappers))
 		return false;
 	for (size_t at = outline->name + 2; at < outline->body - 1; at++)
 		if (count == MOST_PARAMS || !read_param(&outline->lexemes, &at, &params[count++]))

@@ -4,11 +4,11 @@
 #define KREPLAY_SHORTCUT_PLAIN_H
 
 #include "replay/entry.h"
-#include "shortcut/outline.h"
+#include "shortcut/wrappers.h"
 
-/* A plain kernel has no assembly, calls nothing that may be undefined or that only some GPUs have,
- * and fits into shared memory. Its parameters are put in *signature. */
+/* A plain kernel has no assembly but in *wrappers, calls nothing that may be undefined or that only
+ * some GPUs have, and fits into shared memory. Its parameters are put in *signature. */
 bool plain_kernel(const struct kernel *kernel, const struct outline *outline, struct arena *arena,
-		  struct entry *signature);
+		  struct wrappers *wrappers, struct entry *signature);
 
 #endif

@@ -24,6 +24,7 @@ struct pair {
 	struct premises premises;
 	enum method method;
 	bool plain; /* head's kernel; see plain.h */
+	struct wrappers wrappers;
 	struct entry signature;
 	bool *proven;
 };
@@ -49,12 +50,17 @@ struct group {
 	struct pairs pairs;
 };
 
+/* Beside BASE and HEAD; see wrappers.h. */
+enum { WITNESS = SIDES, PROGRAMS };
+
 struct batch {
 	struct shortcuts *shortcuts;
 	struct pair **pairs;
 	size_t count;
-	struct trial trials[SIDES];
-	const struct build *builds[SIDES];
+	struct trial trials[PROGRAMS];
+	const struct build *builds[PROGRAMS];
+	size_t pending;
+	bool failed;
 };
 
 struct shortcuts *shortcuts_new(struct builder *builder)
@@ -135,7 +141,7 @@ static bool study(struct shortcuts *shortcuts, struct pair *pair)
 		pair->layouts[side] = shortcuts->outlines[side].layout;
 	}
 	pair->plain = plain_kernel(pair->sides[HEAD], &shortcuts->outlines[HEAD], &shortcuts->arena,
-				   &pair->signature);
+				   &pair->wrappers, &pair->signature);
 	premises->count = 0;
 	pair->method = rename_is_all(shortcuts->outlines, premises) ? BY_RENAME : BY_PTX;
 	if (pair->method == BY_RENAME)
@@ -195,10 +201,9 @@ static void try_pairs(struct shortcuts *shortcuts, struct pair **pairs, size_t c
 static struct product *read_products(const struct batch *batch, enum side side)
 {
 	struct product *products = xcalloc(batch->count, sizeof *products);
-	const struct build *build = batch->builds[side];
 
-	if (build->status == BUILD_OK &&
-	    products_read(build->ptx, &batch->shortcuts->arena, products, batch->count))
+	if (!batch->failed && products_read(batch->builds[side]->ptx, &batch->shortcuts->arena,
+					    products, batch->count))
 		return products;
 	free(products);
 	return NULL;
@@ -222,7 +227,7 @@ static void judge_ptx(const struct batch *batch)
 
 static void judge_renames(const struct batch *batch)
 {
-	if (batch->builds[HEAD]->status != BUILD_OK) {
+	if (batch->failed) {
 		for (size_t i = 0; i < batch->count; i++) {
 			batch->pairs[i]->method = BY_PTX;
 			batch->pairs[i]->premises.count = 0;
@@ -247,15 +252,29 @@ static void take_build(void *context, const struct build *build)
 	struct batch *batch = context;
 
 	batch->builds[build->trial - batch->trials] = build;
-	if (!batch->trials[BASE].program)
+	batch->failed |= build->status != BUILD_OK;
+	if (--batch->pending)
+		return;
+	if (batch->pairs[0]->method == BY_RENAME)
 		judge_renames(batch);
-	else if (batch->builds[BASE] && batch->builds[HEAD])
+	else
 		judge_ptx(batch);
+}
+
+static void try_program(struct batch *batch, size_t which, const struct kernel *program,
+			enum build_depth depth)
+{
+	batch->trials[which] = (struct trial){ program, depth, which == WITNESS ? 0 : batch->count,
+					       take_build, batch };
+	batch->pending++;
+	builder_try(batch->shortcuts->builder, &batch->trials[which]);
 }
 
 static void try_side(struct batch *batch, enum side side, enum build_depth depth)
 {
 	struct member *members = xcalloc(batch->count, sizeof *members);
+	struct arena *arena = &batch->shortcuts->arena;
+	const struct pair *first = batch->pairs[0];
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct pair *pair = batch->pairs[i];
@@ -263,10 +282,10 @@ static void try_side(struct batch *batch, enum side side, enum build_depth depth
 		members[i] =
 			(struct member){ pair->sides[side], pair->layouts[side], pair->premises };
 	}
-	batch->trials[side] =
-		(struct trial){ batch_write(members, batch->count, &batch->shortcuts->arena), depth,
-				batch->count, take_build, batch };
-	builder_try(batch->shortcuts->builder, &batch->trials[side]);
+	try_program(batch, side, batch_write(members, batch->count, arena), depth);
+	if (side == HEAD && first->plain && first->wrappers.count)
+		try_program(batch, WITNESS, batch_write_witness(members, &first->wrappers, arena),
+			    TO_CUBIN);
 	free(members);
 }
 

@@ -74,11 +74,13 @@ def test_so_do_comments_spacing_and_the_names_of_kernels_and_parameters(both):
 def test_assembly_in_the_preamble_is_assembled(both):
     prelude = '__device__ float f(float v) { asm("%s.f32 %%0, %%0;" : "+f"(v)); return v; }\n'
 
-    def kinds(opcode):
+    def compare(opcode):
         sides = (f"float {a} = x[i]; y[i] = f({a});" for a in "ab")
-        return both(*(copies(body, prelude=prelude % opcode) for body in sides)).kinds
+        return both(*(copies(body, prelude=prelude % opcode) for body in sides))
 
-    assert (kinds("neg"), kinds("no_such")) == (["source"] * 3, ["code"] * 3)
+    right, wrong = compare("neg"), compare("no_such")
+    assert (right.kinds, right.report["compiled"]) == (["source"] * 3, 3)
+    assert wrong.kinds == ["code"] * 3
 
 
 # In each, the words of head's body correspond one to one to base's, yet mean something else.
@@ -213,6 +215,7 @@ def test_a_new_name_may_be_one_that_no_kernel_can_have(both, name):
     assert both(side("k"), side(name)).kinds == ["broken"]
 
 
+WRAPPER = '__device__ __forceinline__ void f() { asm volatile("%s"); }\n'
 BUILDS_ON_NEITHER_SIDE = {
     "the front end": ("", "y[0] = undeclared;"),
     "a type": ("", "y[0] = x;"),
@@ -229,6 +232,15 @@ BUILDS_ON_NEITHER_SIDE = {
         "y[0] = s[i + 1] + t[i + 1];",
     ),
     "assembly": ("", 'asm volatile("no_such;");'),
+    "a wrapped instruction": (WRAPPER % "no_such;", "f();"),
+    "a newer GPU's instruction": (WRAPPER % "barrier.cluster.arrive;", "f();"),
+    "a label inlined twice": (WRAPPER % "here: membar.gl;", "f(); f();"),
+    "a register declared twice": (WRAPPER % ".reg .b32 mine;", "f(); f();"),
+    "a template's instruction": ("template <int N> " + WRAPPER % "no_such;", "f<1>();"),
+    "a member's instruction": (
+        WRAPPER % "membar.gl;" + "struct S { " + WRAPPER % "no_such;" + "};\n",
+        "S().f();",
+    ),
     "a newer GPU's intrinsic": ("", "__nanosleep(1); y[0] = __clusterSizeInBlocks();"),
     "an open namespace": ("namespace n {\n#if 0\n}\n#endif\n", ""),
 }
