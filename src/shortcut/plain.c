@@ -91,6 +91,17 @@ static bool is_plain_directive(const struct lexemes *lexemes, size_t name)
 	return !lexeme_is(lexemes, name, "pragma") || lexeme_is(lexemes, name + 1, "unroll");
 }
 
+/* As "typedef double half;" does, but not "typedef unsigned int uint;". */
+static bool may_resize_type(const struct lexemes *lexemes, size_t at)
+{
+	if (!word_is_among(lexeme_at(lexemes, at + 1)->text, "; , = { ["))
+		return false;
+	const struct type *named = read_type(lexemes, &(size_t){ at }),
+			  *given = named ? read_type(lexemes, &(size_t){ at - 1 }) : NULL;
+
+	return named && (!given || given->size != named->size || lexeme_is(lexemes, at + 1, "["));
+}
+
 static bool is_plain_word(const struct outline *outline, const struct wrappers *wrappers, size_t at)
 {
 	const struct lexemes *lexemes = &outline->lexemes;
@@ -100,9 +111,7 @@ static bool is_plain_word(const struct outline *outline, const struct wrappers *
 		return starts_definition(lexemes, at);
 	if (span_is(word, "__shared__"))
 		return at > outline->body;
-	/* A typedef could give a name such as half another size. */
-	if (word_is_among(lexeme_at(lexemes, at + 1)->text, "; , = { [") &&
-	    read_type(lexemes, &(size_t){ at }))
+	if (may_resize_type(lexemes, at))
 		return false;
 	if (word.data[0] == '_')
 		return word_is_among(word, portable) || wrappers_have(wrappers, word);
