@@ -231,6 +231,7 @@ def reply(_):
 
 def source(_):
     prelude = "#include <cuda_fp16.h>\n#ifndef A\n#define A (1 + \\\n 2) // 'a'\n#endif\n"
+    prelude += '__device__ float f(float v) { asm("neg.f32 %0, %0;" : "+f"(v)); return v; }\n'
     cases = [(prelude, *case) for case in RENAMES.values()] + list(NOT_RENAMES.values())[:16]
     for prelude, body, names in cases:
         sides = body, renamed(body, names)

@@ -5,6 +5,7 @@
 #include "capture/tokens.h"
 #include "shortcut/batch.h"
 #include "shortcut/plain.h"
+#include "shortcut/products.h"
 
 /* The capture's looser tokenizer must take the same bytes for code, and the rest for comments. */
 static void check_lexemes(struct span source, const struct lexemes *lexemes)
@@ -23,6 +24,7 @@ static void check_lexemes(struct span source, const struct lexemes *lexemes)
 
 static bool read_side(const struct kernel *kernel, struct outline *outline, struct arena *arena)
 {
+	struct wrappers wrappers = { 0 };
 	struct entry signature = { 0 };
 
 	if (lex(kernel->source, &outline->lexemes))
@@ -30,7 +32,9 @@ static bool read_side(const struct kernel *kernel, struct outline *outline, stru
 	if (!outline_read(kernel, outline))
 		return false;
 	EXPECT(span_is(outline->layout.name, kernel->name));
-	plain_kernel(kernel, outline, arena, &signature);
+	if (plain_kernel(kernel, outline, arena, &wrappers, &signature))
+		batch_write_witness(&(struct member){ .kernel = kernel, .layout = outline->layout },
+				    &wrappers, arena);
 	return true;
 }
 
@@ -64,7 +68,7 @@ bool fuzz_one(struct span input)
 	}
 	if (outlined)
 		check_proof(&kernels[HEAD], sides, &arena);
-	batch_read(kernels[HEAD].source, &arena, products, COUNT_OF(products));
+	products_read(kernels[HEAD].source, &arena, products, COUNT_OF(products));
 	for (int side = 0; side < SIDES; side++)
 		VEC_RELEASE(sides[side].lexemes);
 	arena_release(&arena);
