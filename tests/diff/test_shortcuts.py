@@ -113,7 +113,7 @@ NOT_RENAMES = {
         "float a = 1; y[i] = a + OF a;",
         {"a": "b"},
     ),
-    "designators": (PAIR, "float a = 1; Pair p = {a: x[i]}; y[i] = a + p.SAME;", {"a": "b"}),
+    "designators": (PAIR, "float a = 1; Pair p = {a: x[i]}; y[i] = a + *(float *)&p;", {"a": "b"}),
     "offsets": (PAIR, "float a = 1; y[i] = a + offsetof(Pair, a);", {"a": "b"}),
     "namespaces": (
         "namespace n { const int a = 1, b = 2; }\n",
@@ -126,8 +126,8 @@ NOT_RENAMES = {
         {"a": "b"},
     ),
     "an inherited member": (
-        PAIR,
-        "struct S : Pair { __device__ float f() { return a; } }; y[i] = ((S *)x)->f();",
+        "struct Mixed { char a; double b; };\n",
+        "int a = i; struct S : Mixed { char t[9 * sizeof(a)]; }; y[a] = sizeof(S);",
         {"a": "b"},
     ),
     "caught by a macro": (
@@ -169,8 +169,7 @@ NOT_RENAMES = {
 
 @pytest.mark.parametrize("prelude, body, names", NOT_RENAMES.values(), ids=NOT_RENAMES)
 def test_what_only_looks_like_a_rename_is_none(both, prelude, body, names):
-    sides = (text.replace("SAME", "a") for text in (body, renamed(body, names)))
-    result = both(*(copies(text, prelude=prelude) for text in sides))
+    result = both(*(copies(text, prelude=prelude) for text in (body, renamed(body, names))))
     assert result.kinds in (["code"] * 3, ["broken"] * 3)
 
 
@@ -294,6 +293,14 @@ OUTSIDE_THE_ENTRY = {
 def test_a_change_outside_the_entry_is_seen(both, prelude, body):
     sides = (copies(body, prelude=prelude % value) for value in (3, 5))
     assert both(*sides).kinds == ["code"] * 3
+
+
+def test_a_variable_counts_for_the_members_that_do_not_use_it_too(both):
+    def side(value):
+        prelude = f"__device__ float t[2] = {{1, {value}}};\n"
+        return [kernel("user", "y[i] = t[i];", prelude=prelude), *copies("", prelude=prelude)]
+
+    assert "user" in [finding["name"] for finding in both(side(3), side(5)).all("code")]
 
 
 def test_a_member_cannot_change_the_next(both):
