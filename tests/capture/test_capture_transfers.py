@@ -8,7 +8,7 @@ from support.cuda import CPU_DEVICE
 # Calls that the CPU device lacks or would refuse. The hook sees only that they succeed.
 ABSENT = """MemcpyPeer MemcpyPeerAsync Memcpy3DPeer Memcpy3DPeerAsync MemcpyBatchAsync
     MemcpyBatchAsync_v2 MemMap MemUnmap MemcpyAtoD_v2 StreamWriteValue32_v2 LaunchGrid
-    Memcpy3DBatchAsync_v2 Memcpy2D_v2""".split()
+    Memcpy3DBatchAsync_v2 Memcpy2D_v2"""
 
 PRELUDE = """
 import struct
@@ -113,7 +113,7 @@ more.cuMemUnmap(c_uint64(START), size(8192))""": LINEAR,
 
 def captured(project, program):
     """Nothing is launched while it is captured, so the verdict is the replay's alone."""
-    calls = "".join(f"int cu{name}(void) {{ return 0; }}\n" for name in ABSENT)
+    calls = "".join(f"int cu{name}(void) {{ return 0; }}\n" for name in ABSENT.split())
     project.build("more", calls, "-shared", "-fPIC", "-Wl,--no-as-needed", CPU_DEVICE)
     return project.script(PRELUDE + program, options=["--no-execute"])
 
