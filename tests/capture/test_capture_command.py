@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from support.captures import KREPLAY
+from support.cuda import toolkit
 from support.recorder import environment
 
 ONE_LAUNCH = "download(apply(kernel(), upload()))"
@@ -150,3 +151,11 @@ def test_contents_are_stored_once_and_capped(project, diff):
     assert kept(capped)[:3] == [True] * 3 and sorted(kept(capped)[3:]) == [False, True]
     assert "1 input past --max-input or --max-contents" in capped.stderr
     assert diff(small.path, capped.path).kinds == []
+
+
+def test_a_named_nvrtc_is_offered_to_the_command(project):
+    library = toolkit()[0]
+    settings = {"LD_LIBRARY_PATH": "/first", "options": ["--nvrtc", library]}
+    capture = project.capture("printenv", "LD_LIBRARY_PATH", **settings)
+    *_, own, offered = capture.stdout.strip().split(":")
+    assert own == "/first" and os.path.samefile(offered, library.parent)

@@ -164,6 +164,10 @@ def test_a_laptop_fetches_the_same_baseline(github, job, old, new, remote):
     github.built_on[github.add_pull(3, "Theirs", ["Theirs"])] = tip["head_sha"]
     assert str(tip["id"]) in fetch("--pr=3").log
     assert fetch("--base-branch=none").status == 2
+    job.git("worktree", "add", "-q", "-b", "other", job.folder / "worktree")
+    job.workspace = job.folder / "worktree" / "below"
+    job.workspace.mkdir()
+    assert str(forked_from["id"]) in fetch().log
 
 
 class Recapture:
