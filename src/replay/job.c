@@ -68,8 +68,7 @@ static void put_assembly(struct job_context *context, const struct build *build,
 	/* PTX can be assembled for its own target or a later one. */
 	if (arch_number(least) >= arch_number(arch))
 		arch = least ? least : context->settings->arch;
-	const char *options[] = { arena_printf(arena, "-arch=%s", arch), "-Xptxas=-v", "-verbose",
-				  "-no-cache" };
+	const char *options[] = { arena_printf(arena, "-arch=%s", arch), "-Xptxas=-v", "-verbose" };
 
 	wire_put_number(request, JOB_ASSEMBLE);
 	wire_put_text(request, "kernel.ptx");

@@ -6,7 +6,7 @@
 #include "worker/protocol.h"
 #include "worker/roles.h"
 
-enum { JITLINK_SUCCESS = 0, JITLINK_INPUT_PTX = 2 };
+enum { JITLINK_SUCCESS = 0, JITLINK_UNRECOGNIZED_OPTION = 1, JITLINK_INPUT_PTX = 2 };
 typedef struct jitlink *link_t;
 
 /* Each row: name without "nvJitLink", parameters. All return an nvJitLinkResult. */
@@ -69,12 +69,24 @@ static void put_output(struct wire *reply, link_t link, int (*get_size)(link_t, 
 		abort();
 }
 
+/* Releases that have no cache refuse the option that turns it off. */
+static bool create(link_t *link, const char **options, size_t count)
+{
+	options[count] = "-no-cache";
+	int result = jitlink.Create(link, (uint32_t)count + 1, options);
+
+	if (result != JITLINK_UNRECOGNIZED_OPTION)
+		return result == JITLINK_SUCCESS;
+	if (*link)
+		jitlink.Destroy(link);
+	return jitlink.Create(link, (uint32_t)count, options) == JITLINK_SUCCESS;
+}
+
 void assembler_answer(const char *name, struct span ptx, const char **options, size_t option_count,
 		      struct wire *reply)
 {
 	link_t link = NULL;
-	bool ok = load() &&
-		  jitlink.Create(&link, (uint32_t)option_count, options) == JITLINK_SUCCESS &&
+	bool ok = load() && create(&link, options, option_count) &&
 		  jitlink.AddData(link, JITLINK_INPUT_PTX, ptx.data, ptx.size + 1, name) ==
 			  JITLINK_SUCCESS &&
 		  jitlink.Complete(link) == JITLINK_SUCCESS;

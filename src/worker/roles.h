@@ -9,6 +9,7 @@ void executor_answer(struct wire *request, struct wire *reply);
 
 /* The compiler's second tool: nvJitLink, which turns PTX into a cubin. */
 void assembler_open(const char *library_path);
+/* `options` has room for one more. */
 void assembler_answer(const char *name, struct span ptx, const char **options, size_t option_count,
 		      struct wire *reply);
 

@@ -1,10 +1,11 @@
 """Machine code is compared by what it means, with the real NVRTC."""
 
 import shutil
+import subprocess
 
 import pytest
 
-from support.captures import HEADER, kernel, launch, schedule, single, source
+from support.captures import HEADER, KREPLAY, ROOT, kernel, launch, schedule, single, source
 from support.cuda import CPU_DEVICE, compile_ptx, compile_with_nvrtc, toolkit
 
 TABLE = "__constant__ float table[4] = {1, 2, 3, %s};\n"
@@ -314,3 +315,19 @@ def test_a_program_for_the_host_is_no_cubin(diff):
 def test_the_assemblers_error_is_quoted(diff):
     body = "__shared__ float s[12289]; s[i] = x[i]; __syncthreads(); y[i] = s[i + 1];"
     assert "uses too much shared data" in diff(alone(), alone(body)).one("broken")["message"]
+
+
+@pytest.mark.full
+def test_an_early_cuda_12_compiles_and_assembles(diff, tmp_path):
+    install = [ROOT / "scripts" / "nvrtc.sh", KREPLAY, tmp_path / "wheels", "12.4"]
+    wheels = subprocess.check_output(install, text=True).strip()
+    ptx = ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry p() { %s ret; }\n"
+
+    def side(name, instruction):
+        renamed = kernel("k", f"float {name} = x[i]; y[i] = {name};")
+        return [renamed, kernel("p", source=ptx % instruction, language="ptx")]
+
+    result = diff(side("a", ""), side("b", "membar.gl;"), "--nvrtc", wheels)
+    shutil.rmtree(wheels)
+    assert (result.report["compiler"], result.kinds) == ("NVRTC 12.4", ["code", "source"])
+    assert "machine code or its data differ" in result.one("code")["message"]
