@@ -8,8 +8,6 @@
 
 #include "base/map.h"
 
-#define OPERATOR_WORDS "and and_eq bitand bitor compl not not_eq or or_eq xor xor_eq"
-
 static const char keywords[] =
 	"_* alignas alignof auto bool break case catch char char8_t char16_t char32_t co_await "
 	"co_return co_yield concept const const_cast consteval constexpr constinit continue decltype "
@@ -17,12 +15,13 @@ static const char keywords[] =
 	"if inline int long mutable namespace new noexcept nullptr private protected public register "
 	"reinterpret_cast requires restrict return short signed sizeof static_assert static_cast "
 	"switch this thread_local throw true try typedef typeof unsigned virtual void volatile "
-	"wchar_t while " OPERATOR_WORDS;
+	"wchar_t while";
 
-/* After these a word may be a member's name, or mean something to the compiler itself. */
+/* After these a word may be a member's name, or mean something to the compiler itself. The
+ * operators among them can be macros, which #ifdef may not be asked. */
 static const char other_lookups[] =
 	"struct union class enum template typename operator typeid asm __asm* __attribute* "
-	"__declspec __builtin* __is_* __has_*";
+	"__declspec __builtin* __is_* __has_* and and_eq bitand bitor compl not not_eq or or_eq xor xor_eq";
 
 /* The compiler's own macros, which take no names and bring none. */
 static const char specifiers[] = "__global__ __shared__ __restrict__ __align__ __launch_bounds__";
@@ -77,7 +76,7 @@ static void list_macros(struct proof *proof)
 
 static void assume(struct proof *proof, struct span word, bool undeclared)
 {
-	if (!word_is_among(word, OPERATOR_WORDS) && !word_is_among(word, specifiers))
+	if (!word_is_among(word, specifiers))
 		VEC_PUSH(*proof->premises, (struct premise){ word, undeclared });
 }
 

@@ -200,9 +200,10 @@ def test_a_kernel_may_depend_on_its_own_name(both, body):
     assert both(side("k"), side("longer"), "--launch", "none").kinds == ["code"] * 3
 
 
-def test_a_macro_from_the_options_is_seen(both):
-    body = "float a = x[0], b = x[1]; y[i] = V + a / b;"
-    sides = (copies(text, options=["-DV=a"]) for text in (body, renamed(body, SWAPPED)))
+@pytest.mark.parametrize("option, value", [("-DV=a", "V + a / b"), ("-Dand=+a/", "a and b")])
+def test_a_macro_from_the_options_is_seen(both, option, value):
+    body = f"float a = x[0], b = x[1]; y[i] = {value};"
+    sides = (copies(text, options=[option]) for text in (body, renamed(body, SWAPPED)))
     assert both(*sides).kinds == ["code"] * 3
 
 
