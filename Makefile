@@ -16,6 +16,8 @@ KREPLAY_BIN := $(BUILD)/kreplay
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SUFFIXES:
+# V=1 shows the commands.
+$(V).SILENT:
 .PHONY: all clean
 
 all: $(KREPLAY_BIN)
