@@ -19,6 +19,8 @@ enum {
 	NO_RETRY = -1,
 };
 
+enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
+
 struct api {
 	struct arena arena;
 	struct http *http; /* NULL until the first request */
@@ -389,5 +391,5 @@ const char *api_sha(const char *text)
 {
 	size_t size = text ? strspn(text, "0123456789abcdefABCDEF") : 0;
 
-	return size && !text[size] ? text : NULL;
+	return (size == SHA1_DIGITS || size == SHA256_DIGITS) && !text[size] ? text : NULL;
 }

@@ -66,7 +66,7 @@ bool api_read_all(struct api *api, struct api_list *list, struct error *error);
 
 /* A member that is an id or a count; 0 if it is absent or anything else. */
 uint64_t api_number(const cJSON *object, const char *key);
-/* `text` if it is a commit's hexadecimal name, else NULL. */
+/* `text` if it is a commit's full hexadecimal name, else NULL. */
 const char *api_sha(const char *text);
 
 #endif

@@ -254,7 +254,9 @@ static void add_benchmark(struct strbuf *out, const struct benchmark_row *row)
 
 	strbuf_puts(out, "| ");
 	markup_add_name(out, row->name);
-	strbuf_printf(out, " | %s | ", row->status);
+	strbuf_puts(out, " | ");
+	markup_add_text(out, row->status); /* a shard's report may say anything */
+	strbuf_puts(out, " | ");
 	markup_add_text(out, row->unit);
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		strbuf_puts(out, " | ");

@@ -8,7 +8,8 @@
 /* It goes into URLs and outputs. */
 static bool is_sha(const char *text)
 {
-	return text && strlen(text) == strlen(SHA) && strspn(text, SHA "ABCDEF") == strlen(SHA);
+	return text && (strlen(text) == 40 || strlen(text) == 64) &&
+	       !text[strspn(text, SHA "ABCDEF")];
 }
 
 bool fuzz_one(struct span input)
