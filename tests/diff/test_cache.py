@@ -99,6 +99,21 @@ def test_a_failure_and_a_reading_of_the_clock_are_not_kept(cached, body):
     assert [cached(PLUS, single(body)).report["compiled"] for _ in range(2)] == [2, 1]
 
 
+@pytest.mark.parametrize("way", ["include", "pre-include", "header", "macro"])
+def test_what_reads_a_full_path_or_the_clock_by_any_way_is_not_kept(cached, way):
+    header = toolkit()[1][0] / "cuda_fp16.h"
+    fields = {
+        "include": {"prelude": f'#include "{header}"\n'},
+        "pre-include": {"options": [f"--pre-include={header}"]},
+        "header": {"prelude": '#include "a.h"\n', "headers": {"a.h": "#define NOW __DATE__"}},
+        "macro": {"options": ["-DNOW=__DATE__"]},
+    }[way]
+    results = [cached(PLUS, single("y[i] = 0;", **fields), "--no-shortcuts") for _ in range(2)]
+    assert [(each.kinds, each.report["compiled"]) for each in results] == [
+        (["code", "output"], count) for count in (2, 1)
+    ]
+
+
 def flip(data, rng):
     at = rng.randrange(len(data))
     return data[:at] + bytes([data[at] ^ 1 << rng.randrange(8)]) + data[at + 1 :]
