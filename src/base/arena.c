@@ -81,7 +81,7 @@ struct strings arena_strings(struct arena *arena, const struct strings *strings)
 	struct strings copy = { .count = strings->count };
 
 	if (copy.count)
-		copy.items = (void *)arena_copy(arena, strings->items, copy.count * sizeof(char *));
+		copy.items = ARENA_COPY(arena, strings->items, copy.count);
 	return copy;
 }
 

@@ -20,6 +20,8 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__(
 /* Copies `size` bytes and adds a NUL. */
 char *arena_copy(struct arena *arena, const void *data, size_t size)
 	__attribute__((returns_nonnull));
+#define ARENA_COPY(arena, items, count)                                                            \
+	((void *)arena_copy(arena, items, (count) * sizeof(__typeof__(*(items)))))
 /* NULL stays NULL. */
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)

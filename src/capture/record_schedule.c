@@ -272,8 +272,7 @@ static struct arg *keep_args(struct schedule_reader *state)
 		plain = plain && arg->form == ARG_BUFFER;
 	if (plain)
 		return only_pointers;
-	return memcpy(ARENA_NEW(state->reader->arena, struct arg, state->args.count),
-		      state->args.items, state->args.count * sizeof(struct arg));
+	return ARENA_COPY(state->reader->arena, state->args.items, state->args.count);
 }
 
 static bool read_launch(struct schedule_reader *state, const cJSON *item, struct op *op)

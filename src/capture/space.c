@@ -173,8 +173,7 @@ static struct schedule candidate_of(const struct expansion *state, const struct 
 
 	candidate.search = schedule->search ? schedule->search : schedule->name;
 	candidate.name = arena_printf(arena, "%s%s", schedule->name, choice->label);
-	candidate.ops = (void *)arena_copy(arena, schedule->ops,
-					   schedule->op_count * sizeof *schedule->ops);
+	candidate.ops = ARENA_COPY(arena, schedule->ops, schedule->op_count);
 	for (struct op *op = candidate.ops; op < candidate.ops + candidate.op_count; op++) {
 		if (op->kernel != state->original)
 			continue;

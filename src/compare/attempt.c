@@ -192,8 +192,7 @@ static bool keep_costs(struct attempt *attempt)
 		const struct instance *instance = &attempt->sides[side];
 		size_t count = instance->schedule ? instance->schedule->op_count : 0;
 
-		attempt->costs[side] = (void *)arena_copy(&attempt->arena, instance->costs,
-							  count * sizeof *instance->costs);
+		attempt->costs[side] = ARENA_COPY(&attempt->arena, instance->costs, count);
 		for (size_t i = 0; i < count; i++)
 			sampled |= instance->costs[i].sampled;
 	}

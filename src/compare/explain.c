@@ -95,8 +95,7 @@ static void attach_edits(struct finding *finding, const struct kernel *const sid
 		VEC_PUSH(edits, (struct source_edit){ .pattern = "kernel's name",
 						      .summary = "only the kernel's name" });
 	if (edits.count)
-		finding->edits =
-			(void *)arena_copy(arena, edits.items, edits.count * sizeof *edits.items);
+		finding->edits = ARENA_COPY(arena, edits.items, edits.count);
 	finding->edit_count = edits.count;
 	VEC_RELEASE(edits);
 }

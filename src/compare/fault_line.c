@@ -14,8 +14,7 @@ static bool run_with_lines(struct attempt *attempt, const struct kernel *lined, 
 	const struct kernel *plain = schedule.ops[attempt->op].kernel;
 
 	schedule.op_count = attempt->op + 1;
-	schedule.ops = (void *)arena_copy(&attempt->arena, schedule.ops,
-					  schedule.op_count * sizeof *schedule.ops);
+	schedule.ops = ARENA_COPY(&attempt->arena, schedule.ops, schedule.op_count);
 	for (size_t i = 0; i < schedule.op_count; i++)
 		schedule.ops[i].kernel =
 			schedule.ops[i].kernel == plain ? lined : schedule.ops[i].kernel;

@@ -50,8 +50,7 @@ static struct schedule with_inputs(struct keeper *keeper, const struct schedule_
 		return schedule;
 	struct plan plan = plan_make(&pair->pairing, builder, pair->rivals, &keeper->arena);
 
-	schedule.buffers = (void *)arena_copy(&keeper->arena, schedule.buffers,
-					      schedule.buffer_count * sizeof *schedule.buffers);
+	schedule.buffers = ARENA_COPY(&keeper->arena, schedule.buffers, schedule.buffer_count);
 	for (size_t i = 0; i < schedule.buffer_count; i++) {
 		struct buffer *buffer = &schedule.buffers[i];
 

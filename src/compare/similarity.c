@@ -61,8 +61,7 @@ static const struct sketch *sketch_of(struct similarity *memory, const struct ke
 	}
 	struct sketch *sketch = *slot = ARENA_NEW(&memory->arena, struct sketch, 1);
 
-	sketch->runs =
-		(void *)arena_copy(&memory->arena, runs.items, runs.count * sizeof *runs.items);
+	sketch->runs = ARENA_COPY(&memory->arena, runs.items, runs.count);
 	sketch->count = runs.count;
 	sort_runs(sketch->runs, runs.items, runs.count);
 	VEC_RELEASE(runs);

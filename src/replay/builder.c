@@ -215,17 +215,17 @@ static int shortest_first(const void *left, const void *right)
 }
 
 /* Without an assembler PTX is still compared, as text, and launched. */
-static bool list_job(struct builder *builder, struct build *build, struct error *error)
+static bool list_job(struct builder *builder, struct build *build)
 {
 	bool ready = build->status != BUILD_OK || build->cubin.size;
 
 	if (!ready && !build->ptx.data && !find_toolkit(builder)->nvrtc) {
-		*error = builder->no_toolkit;
+		*builder->error = builder->no_toolkit;
 		return false;
 	}
 	if (ready || (build->ptx.data && !find_toolkit(builder)->jitlink) ||
 	    (!build->trial && recall_build(&builder->context, build)))
-		return finish(builder, build, error);
+		return finish(builder, build, builder->error);
 	VEC_PUSH(builder->jobs, build);
 	builder->queue.count++;
 	builder->unsorted = builder->order == IN_BEST_ORDER;
@@ -236,7 +236,7 @@ static bool list_job(struct builder *builder, struct build *build, struct error 
 static void list_jobs(struct builder *builder)
 {
 	while (builder->error && builder->listed < builder->builds.count)
-		if (list_job(builder, builder->builds.items[builder->listed], builder->error))
+		if (list_job(builder, builder->builds.items[builder->listed]))
 			builder->listed++;
 		else
 			builder->error = NULL;

@@ -9,23 +9,17 @@
 
 #include "base/budget.h"
 #include "base/cleanup.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/wire.h"
 
 enum { TIMEOUT_SECONDS = 10, MOST_OUTPUT = 16 << 20, READ_SIZE = 1 << 16 };
 
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value ? value : "";
-}
-
 const char *disassembler_find(struct arena *arena)
 {
-	char *folders =
-		arena_printf(arena, "%s:%s/bin:%s/bin:/usr/local/cuda/bin", variable("PATH"),
-			     variable("CUDA_HOME"), variable("CUDA_PATH"));
+	char *folders = arena_printf(arena, "%s:%s/bin:%s/bin:/usr/local/cuda/bin",
+				     environment_get("PATH", ""), environment_get("CUDA_HOME", ""),
+				     environment_get("CUDA_PATH", ""));
 
 	for (const char *folder; (folder = strsep(&folders, ":"));) {
 		const char *path = arena_printf(arena, "%s/nvdisasm", folder);

@@ -166,9 +166,9 @@ bool pool_run(struct pool *pool, const struct pool_jobs *jobs, struct error *err
 			struct slot *slot = &pool->slots[i];
 
 			if (slot->state == SLOT_IDLE && next < jobs->count)
-				*slot = (struct slot){ slot->child, SLOT_WAITING,
-						       next++,      false,
-						       0,           0 };
+				*slot = (struct slot){ .child = slot->child,
+						       .state = SLOT_WAITING,
+						       .job = next++ };
 			if (slot->state == SLOT_WAITING && !assign(pool, slot, jobs, error))
 				return false;
 			working |= slot->state != SLOT_IDLE;

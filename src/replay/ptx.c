@@ -93,8 +93,7 @@ static void read_entry(struct span *rest, struct arena *arena, struct entries *e
 
 		entry->spares_globals =
 			!effects_prove(rest, names.items, params.items, params.count);
-		entry->params = (void *)arena_copy(arena, params.items,
-						   params.count * sizeof(struct param));
+		entry->params = ARENA_COPY(arena, params.items, params.count);
 		entry->param_count = params.count;
 	}
 	VEC_RELEASE(params);

@@ -179,7 +179,7 @@ bool plain_kernel(const struct kernel *kernel, const struct outline *outline, st
 	for (size_t at = outline->name + 2; at < outline->body - 1; at++)
 		if (count == MOST_PARAMS || !read_param(&outline->lexemes, &at, &params[count++]))
 			return false;
-	signature->params = (void *)arena_copy(arena, params, count * sizeof *params);
+	signature->params = ARENA_COPY(arena, params, count);
 	signature->param_count = count;
 	return true;
 }

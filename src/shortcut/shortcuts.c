@@ -145,11 +145,9 @@ static bool study(struct shortcuts *shortcuts, struct pair *pair)
 	premises->count = 0;
 	pair->method = rename_is_all(shortcuts->outlines, premises) ? BY_RENAME : BY_PTX;
 	if (pair->method == BY_RENAME)
-		pair->premises = (struct premises){
-			(void *)arena_copy(&shortcuts->arena, premises->items,
-					   premises->count * sizeof(struct premise)),
-			premises->count, 0
-		};
+		pair->premises = (struct premises){ ARENA_COPY(&shortcuts->arena, premises->items,
+							       premises->count),
+						    premises->count, 0 };
 	return true;
 }
 

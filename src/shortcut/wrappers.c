@@ -75,10 +75,8 @@ bool wrappers_find(const struct outline *outline, struct arena *arena, struct wr
 	bool ok = list_wrappers(outline, &found);
 
 	if (ok && found.count)
-		*wrappers =
-			(struct wrappers){ (void *)arena_copy(arena, found.items,
-							      found.count * sizeof(struct span)),
-					   found.count, 0 };
+		*wrappers = (struct wrappers){ ARENA_COPY(arena, found.items, found.count),
+					       found.count, 0 };
 	VEC_RELEASE(found);
 	return ok;
 }
