@@ -8,10 +8,10 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from support.cuda import ROOT, compile_ptx
+from support.captures import CORPUS, needs_corpus
+from support.cuda import compile_ptx
 
-CORPUS = ROOT.parent / "shared" / "corpus"
-pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="there is no ../shared/corpus")
+pytestmark = needs_corpus
 
 SPECIAL_DTYPES = {"bf16": ml_dtypes.bfloat16, "bool": np.bool_}
 

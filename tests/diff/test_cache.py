@@ -27,19 +27,11 @@ def entries(cache):
     return sorted(cache.glob("*.kreplay"))
 
 
-def findings(result):
-    """Without their places, since each run has its captures in a folder of its own."""
-    return [
-        {key: value for key, value in finding.items() if key not in ("file", "origin")}
-        for finding in result.report["findings"]
-    ]
-
-
 def test_a_second_run_compiles_nothing_and_finds_the_same(diff, cached):
     plain, cold, warm = diff(PLUS, MINUS), cached(PLUS, MINUS), cached(PLUS, MINUS)
     assert [result.report["compiled"] for result in (plain, cold, warm)] == [2, 2, 0]
     assert plain.kinds == ["code", "output"]
-    assert findings(plain) == findings(cold) == findings(warm)
+    assert plain.findings == cold.findings == warm.findings
     assert warm.report["compiler"] == plain.report["compiler"]
 
 
@@ -49,7 +41,7 @@ def test_ptx_is_assembled_once(cached):
         return [kernel("k", source=ptx, language="ptx"), schedule(launch("k", "y", "x"))]
 
     cold, warm = (cached(side(PLUS), side(MINUS)) for _ in range(2))
-    assert (warm.report["compiled"], findings(warm)) == (0, findings(cold))
+    assert (warm.report["compiled"], warm.findings) == (0, cold.findings)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +122,7 @@ def test_a_damaged_entry_is_a_miss_and_is_replaced(cached, cache, damage):
     for entry in entries(cache):
         entry.write_bytes(damage(entry.read_bytes(), rng))
     again = cached(PLUS, MINUS)
-    assert (again.report["compiled"], findings(again)) == (2, findings(cold))
+    assert (again.report["compiled"], again.findings) == (2, cold.findings)
     assert cached(PLUS, MINUS).report["compiled"] == 0
 
 

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from support.captures import CORPUS, buffer, output, schedule
+from support.captures import CORPUS, buffer, needs_corpus, output, schedule
 
-pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared/corpus is absent")
+pytestmark = needs_corpus
 FUSED = {
     "convnet_train_f32",
     "transformer_train_f32",

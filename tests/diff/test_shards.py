@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import captures, tuning
-from support.captures import CORPUS, HEADER, kernel, launch, schedule
+from support.captures import CORPUS, HEADER, kernel, launch, needs_corpus, schedule
 
 
 def suite(changed):
@@ -83,7 +83,7 @@ def test_searches_are_shared_out(diff, merge):
 
 
 @pytest.mark.full
-@pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared/corpus is absent")
+@needs_corpus
 @pytest.mark.parametrize("name", ["codegen", "schedule"])
 def test_the_merge_of_real_kernels_is_the_unsharded_report(diff, merge, name):
     arguments = (CORPUS / name / "base.jsonl", CORPUS / name / "head.jsonl", "--device", "cpu")

@@ -5,19 +5,11 @@ import re
 
 import pytest
 
-from support.captures import CORPUS, kernel, launch, schedule
+from support.captures import CORPUS, kernel, launch, needs_corpus, schedule
 from support.mutations import RECORDED, kernel_mutants, read_records
 
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared/corpus is absent")
 PAIR = "struct Pair { float a, b; };\n"
 SWAPPED = {"a": "b", "b": "a"}
-
-
-def findings(result):
-    return [
-        {key: value for key, value in finding.items() if key not in ("file", "origin")}
-        for finding in result.report["findings"]
-    ]
 
 
 @pytest.fixture
@@ -26,7 +18,7 @@ def both(diff):
 
     def compare(base, head, *options):
         quick, sure = (diff(base, head, *options, *more) for more in ([], ["--no-shortcuts"]))
-        assert (quick.status, findings(quick)) == (sure.status, findings(sure))
+        assert (quick.status, quick.findings) == (sure.status, sure.findings)
         assert quick.report.get("kernels") == sure.report.get("kernels")
         return quick
 
@@ -331,7 +323,7 @@ def test_a_cache_keeps_what_the_shortcuts_found(diff, tmp_path):
 
     cold, warm = (diff(side("a", 1), side("b", 2), "--cache", tmp_path / "cache") for _ in range(2))
     assert cold.kinds == ["code"] + ["source"] * 4
-    assert (warm.report["compiled"], findings(warm)) == (0, findings(cold))
+    assert (warm.report["compiled"], warm.findings) == (0, cold.findings)
 
 
 def swap_two_words(record, rng):

@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 KREPLAY = os.environ.get("KREPLAY", str(ROOT / "build" / "kreplay"))
 CORPUS = ROOT.parent / "shared" / "corpus"
 DEVICE = os.environ.get("KREPLAY_TEST_DEVICE", "cpu")
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared/corpus is absent")
 only_on_cpu = pytest.mark.skipif(DEVICE != "cpu", reason="it is about the CPU device")
 HEADER = {"type": "capture", "version": 1}
 SIZES = {"bool": 1, "f16": 2, "bf16": 2, "f32": 4, "f64": 8}
@@ -92,6 +93,14 @@ class Result:
     @property
     def kinds(self):
         return sorted(finding["kind"] for finding in self.report["findings"])
+
+    @property
+    def findings(self):
+        """Without their places, since each run has its captures in a folder of its own."""
+        return [
+            {key: value for key, value in finding.items() if key not in ("file", "origin")}
+            for finding in self.report["findings"]
+        ]
 
     def all(self, kind):
         return [finding for finding in self.report["findings"] if finding["kind"] == kind]
