@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from .measure import measure
-from .rows import KREPLAY, ROOT, Bench, Figure, Row
+from .rows import KREPLAY, ROOT, Bench, Figure, Row, at_most
 
 # Cold caches, as on a fresh runner, and nothing that differs from run to run.
 SETTINGS = {
@@ -74,7 +74,7 @@ def cost(workload: Sequence[object], bench: Bench) -> Iterator[Figure]:
     pairs = [without_and_with(workload, bench.folder, SETTINGS) for _ in range(bench.rounds)]
     ratio = statistics.median(recorded / plain for plain, recorded in pairs)
     usual = statistics.median(plain for plain, _ in pairs)
-    yield Figure(f"captured, {ratio - 1:+.1%}", f"plain, {usual:.2f} CPU s", ratio, None)
+    yield Figure(f"captured, {ratio - 1:+.1%}", f"plain, {usual:.2f} CPU s", ratio, at_most(1.05))
 
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "test_suite.py"]
