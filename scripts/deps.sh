@@ -16,7 +16,8 @@ flock 9
 [[ -e $stamp ]] && exit 0
 
 "$scripts/packages.sh" gcc libc6-dev make cmake dpkg-dev 'pkgconf|pkg-config' ca-certificates \
-	libssl-dev libc-ares-dev libarchive-dev nettle-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev
+	libssl-dev libc-ares-dev libarchive-dev nettle-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev \
+	liblz4-dev libxxhash-dev libpcre2-dev libcsv-dev libunistring-dev libiberty-dev
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -101,18 +102,25 @@ write_link_flags() {
 	local name
 	printf '"%s"\n' "$prefix/lib/libcurl.a" "$prefix/lib/libcjson.a"
 	static_library cares cares_static
-	for name in archive nettle zstd lzma bz2 z ssl crypto; do
+	for name in archive nettle zstd lzma bz2 z ssl crypto lz4 xxhash pcre2-8 csv unistring iberty; do
 		static_library "$name"
 	done
 	pkg-config --static --libs libcrypto
 	echo -lm -pthread
 }
 
-echo "Building libcurl and cJSON from the distribution's source packages (once)" >&2
-read_source_indexes
-fetch_source curl
-fetch_source cjson
-build_cjson "$work"/cjson-*/
-build_curl "$work"/curl-*/
-write_link_flags >"$prefix/link-flags"
+# Only a change to these two recipes calls for building again.
+built=$prefix/built-$(declare -f build_cjson build_curl | cksum | cut -d ' ' -f 1)
+if [[ ! -e $built ]]; then
+	echo "Building libcurl and cJSON from the distribution's source packages (once)" >&2
+	read_source_indexes
+	fetch_source curl
+	fetch_source cjson
+	build_cjson "$work"/cjson-*/
+	build_curl "$work"/curl-*/
+	touch "$built"
+fi
+# Another checkout may be linking with the old flags.
+write_link_flags >"$prefix/link-flags.new"
+mv "$prefix/link-flags.new" "$prefix/link-flags"
 touch "$stamp"
