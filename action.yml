@@ -62,6 +62,9 @@ inputs:
     description: >-
       The kinds of finding that fail, such as `code,output`, or `none`. Default: all but added and
       unclear.
+  always-fail:
+    description: >-
+      The kinds that fail under either policy, unless a flag names them, such as `output`.
   policy:
     description: >-
       `accept-when-flagged` (default) or `assert-when-flagged`.
@@ -239,6 +242,7 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
+        KREPLAY_OPTION_ALWAYS_FAIL: ${{ inputs.always-fail }}
         KREPLAY_OPTION_COMMENT: ${{ inputs.comment }}
         KREPLAY_OPTION_PR: ${{ inputs.pr }}
         KREPLAY_OPTION_SHA: ${{ inputs.sha }}
@@ -358,6 +362,7 @@ runs:
         KREPLAY_OPTION_RESET_ANCHOR: ${{ inputs.reset-anchor }}
         KREPLAY_OPTION_CONFIG: ${{ inputs.config }}
         KREPLAY_OPTION_FAIL_ON: ${{ inputs.fail-on }}
+        KREPLAY_OPTION_ALWAYS_FAIL: ${{ inputs.always-fail }}
         KREPLAY_OPTION_POLICY: ${{ inputs.policy }}
         KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
         KREPLAY_OPTION_LAUNCH: ${{ inputs.launch }}

@@ -289,6 +289,8 @@ static const struct option_row *row_named(const char *name)
 
 static bool read_option(struct config *config, const struct option_row *row, const cJSON *value)
 {
+	if (row->type == OPTION_KINDS && cJSON_IsArray(value) && !value->child)
+		return true;
 	const char *text = flag_text(config, value, row->type == OPTION_LIST ? "\n" : " ");
 	struct options overruled = { 0 };
 

@@ -32,6 +32,20 @@ static bool check_layout(struct merge *merge, const cJSON *share)
 	       error_set(&merge->error, "another version of kreplay wrote the first shard");
 }
 
+/* The merge's own list adds to the one that the shards ran with. */
+static void add_always_fail(struct merge *merge)
+{
+	VEC_EACH (shard, merge->shards) {
+		if (!shard->share.policy)
+			continue;
+		struct policy *policy = ARENA_NEW(&merge->outcome.arena, struct policy, 1);
+
+		*policy = *shard->share.policy;
+		policy->always_fail |= merge->options->policy.always_fail;
+		shard->share.policy = policy;
+	}
+}
+
 /* A folder may hold other JSON files as well. */
 static bool read_report(struct merge *merge, const char *path, bool required)
 {
@@ -144,10 +158,12 @@ int command_merge(const struct options *options)
 	struct merge merge = { .options = options, .api = api_new(NULL) };
 
 	merge.outcome.share.is_merged = true;
-	if (read_shards(&merge))
+	if (read_shards(&merge)) {
+		add_always_fail(&merge);
 		shards_join(&merge.shards, &merge.outcome);
-	else
+	} else {
 		outcome_conclude(&merge.outcome, VERDICT_ERROR, "%s", merge.error.message);
+	}
 	if (options->github.comment)
 		write_comment(&merge);
 	check_report(options, &merge.outcome);

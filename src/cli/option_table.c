@@ -66,6 +66,8 @@ const struct option_row option_table[] = {
 	  "do one of N shares of the work; `kreplay merge` joins their --json reports" },
 	{ "fail-on", "KINDS", OPTION_FAIL_ON, COMPARING, AT(policy), NULL,
 	  "the kinds of finding that fail, or none (default: all but added and unclear)" },
+	{ "always-fail", "KINDS", OPTION_KINDS, RUNNING | FOR_MERGE, AT(policy.always_fail), NULL,
+	  "the kinds that fail under either policy, unless a flag names them" },
 	{ "policy", "accept-when-flagged|assert-when-flagged", OPTION_CHOICE, COMPARING,
 	  AT(policy.mode), "accept-when-flagged",
 	  "whether [run_process_replay] accepts changes or forbids them" },

@@ -14,6 +14,7 @@ enum option_type {
 	OPTION_ARCH_NAME, /* const char * */
 	OPTION_TOLERANCE, /* struct tolerance */
 	OPTION_FAIL_ON,   /* struct policy */
+	OPTION_KINDS,     /* unsigned, a set of kinds of finding */
 	OPTION_LIST,      /* struct strings; each use of the option adds one */
 	OPTION_PERCENT,   /* double, from 0 */
 	OPTION_AMOUNT,    /* struct amount */

@@ -77,6 +77,8 @@ bool option_set(struct options *options, const struct option_row *row, const cha
 		return tolerance_parse(field, value, error);
 	case OPTION_FAIL_ON:
 		return policy_set_fail_on(field, value, error);
+	case OPTION_KINDS:
+		return policy_parse_kinds(field, value, error);
 	case OPTION_LIST:
 		VEC_PUSH(*(struct strings *)field, value);
 		return true;

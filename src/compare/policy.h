@@ -10,10 +10,13 @@ enum policy_mode { POLICY_ACCEPT_WHEN_FLAGGED, POLICY_ASSERT_WHEN_FLAGGED };
 
 struct policy {
 	enum policy_mode mode;
-	unsigned fail_on; /* 0 only reports */
-	bool explicit;    /* the user listed the kinds, so one that is hidden is an error */
+	unsigned fail_on;     /* 0 only reports */
+	bool explicit;        /* the user listed the kinds, so one that is hidden is an error */
+	unsigned always_fail; /* these fail unless a flag names them; a hidden one is an error */
 };
 
+/* Reads a list of kinds, or "none". */
+bool policy_parse_kinds(unsigned *kinds, const char *list, struct error *error);
 /* Reads a --fail-on list. */
 bool policy_set_fail_on(struct policy *policy, const char *list, struct error *error);
 

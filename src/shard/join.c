@@ -45,7 +45,9 @@ static bool judge_alike(const struct share *a, const struct share *b)
 	if (!a->policy || !b->policy)
 		return a->policy == b->policy;
 	return a->policy->mode == b->policy->mode && a->policy->fail_on == b->policy->fail_on &&
-	       a->policy->explicit == b->policy->explicit && a->flags->pr == b->flags->pr &&
+	       a->policy->explicit == b->policy->explicit &&
+	       a->policy->always_fail == b->policy->always_fail && a->flags->pr == b->flags->pr &&
+	       a->flags->named == b->flags->named &&
 	       memcmp(a->flags->kinds, b->flags->kinds, sizeof a->flags->kinds) == 0;
 }
 

@@ -107,12 +107,13 @@ static SHAPE(kernel_tally, TEXT(identity), SMALL(change, KERNEL_BROKEN + 1));
 
 #define OWNER struct policy
 static SHAPE(policy, SMALL(mode, POLICY_ASSERT_WHEN_FLAGGED + 1), SMALL(fail_on, ALL_KINDS + 1),
-	     BOOL(explicit));
+	     BOOL(explicit), SMALL(always_fail, ALL_KINDS + 1));
 #undef OWNER
 
 #define OWNER struct flags
 static SHAPE(flags, BOOL(run), BOOL(pr), SMALL(kinds[SUBJECT_KERNELS], 0),
-	     SMALL(kinds[SUBJECT_BENCHMARKS], 0),
+	     SMALL(kinds[SUBJECT_BENCHMARKS], 0), SMALL(named, ALL_KINDS + 1), BOOL(quoted.skip),
+	     BOOL(quoted.run), BOOL(quoted.pr),
 	     ROW(CHARS, unknown, NULL, sizeof((struct flags *)0)->unknown));
 #undef OWNER
 
