@@ -60,10 +60,11 @@ test-full: $(KREPLAY_BIN) $(UNITS) $(FULL_VENV_READY)
 	@$(WITH_KREPLAY) KREPLAY_ACT=$$(scripts/tool.sh act "$(abspath $(DEPS))") \
 		$(VENV)/bin/python scripts/run_tests.py $(UNITS) -- $(PYTEST_ARGS)
 
-# All that gpu-test needs on a machine without a network, in a few tens of megabytes.
+# All that gpu-test needs on a machine without a network: 22 MB for each version of Python.
+GPU_PYTHON ?= 3.10 3.11 3.12 3.13
+
 gpu-kit: $(KREPLAY_BIN) $(VENV_READY)
-	$(VENV)/bin/pip download --quiet --only-binary :all: --dest $(BUILD)/gpu-kit \
-		$(REQUIREMENTS:%=--constraint %) pytest pytest-xdist numpy ml_dtypes
+	scripts/gpu-kit.sh $(VENV)/bin/python $(BUILD)/gpu-kit "$(GPU_PYTHON)" $(REQUIREMENTS)
 
 gpu-test:
 	@scripts/gpu-test.sh $(KREPLAY_BIN) $(PYTEST_ARGS)
