@@ -146,26 +146,53 @@ static uint64_t symbol_address(struct decoder *decoder, const struct ptx_symbol 
 	return symbol->place;
 }
 
+static uint32_t plus_constant(struct decoder *decoder, uint32_t value, uint64_t constant)
+{
+	enum type type = decoder->values.at[value].type;
+	if (!constant)
+		return value;
+	if (type == TYPE_PRED || type_is_float(type))
+		refuse(decoder, "an offset is added to a register that holds no integer");
+	return computed(decoder, type_planes(type) == 2 ? "add.u64" : "add.u32", type, value,
+			value_constant(decoder, type, constant));
+}
+
+/* Adds to a 64-bit address the bytes that the register in name[register] stands for. */
+static uint32_t plus_index(struct decoder *decoder, uint32_t address,
+			   const struct ptx_operand *written)
+{
+	uint32_t number;
+	const struct ptx_symbol *symbol = symbol_named(decoder, written->index, &number);
+	if (!symbol || symbol->kind != PTX_REGISTER || type_bits(symbol->type) < 32)
+		refuse(decoder, "the index `%.200s` is not a 32- or 64-bit register",
+		       written->index);
+	uint32_t index = value_register(decoder, symbol, number);
+	if (type_planes(symbol->type) < 2)
+		index = computed(decoder, "cvt.s64.s32", TYPE_S64, index, 0);
+	uint32_t bytes = computed(decoder, "mul.lo.u64", TYPE_U64, index,
+				  value_constant(decoder, TYPE_U64, written->element_size));
+	return computed(decoder, "add.u64", TYPE_U64, address, bytes);
+}
+
 static uint32_t named_source(struct decoder *decoder, const struct ptx_operand *written,
 			     enum type type)
 {
 	uint32_t number;
 	const struct ptx_symbol *symbol = symbol_named(decoder, written->name, &number);
-	if (!symbol || symbol->kind == PTX_REGISTER) {
-		if (written->value)
-			refuse(decoder, "an offset is added to the register `%.200s`",
-			       written->name);
-		return symbol ? value_register(decoder, symbol, number)
-			      : special_value(decoder, written->name);
-	}
+	if (!symbol || symbol->kind == PTX_REGISTER)
+		return plus_constant(decoder,
+				     symbol ? value_register(decoder, symbol, number)
+					    : special_value(decoder, written->name),
+				     written->value);
 	bool in_frame;
 	uint64_t address = symbol_address(decoder, symbol, &in_frame) + written->value;
-	if (in_frame)
-		return computed(decoder, "add.u64", TYPE_U64, decoder->frame,
-				value_constant(decoder, TYPE_U64, address));
-	if (address > UINT32_MAX && type_planes(type) < 2)
+	if (!in_frame && address > UINT32_MAX && type_planes(type) < 2)
 		refuse(decoder, "the address of `%.200s` needs 64 bits", written->name);
-	return value_constant(decoder, type, address);
+	uint32_t value =
+		value_constant(decoder, in_frame || written->index ? TYPE_U64 : type, address);
+	if (in_frame)
+		value = computed(decoder, "add.u64", TYPE_U64, decoder->frame, value);
+	return written->index ? plus_index(decoder, value, written) : value;
 }
 
 static const struct ptx_operand *single(struct decoder *decoder, const struct ptx_operand *written)
@@ -261,7 +288,7 @@ static uint64_t window_of(const struct ptx_symbol *symbol)
 struct operand operand_address(struct decoder *decoder, const struct ptx_operand *written,
 			       enum space space, int64_t *offset)
 {
-	if (!written->is_address || written->negated ||
+	if ((!written->is_address && !written->element_size) || written->negated ||
 	    (written->kind != PTX_NAME && written->kind != PTX_INTEGER))
 		refuse(decoder, "an operand must be an address in square brackets");
 	enum type type = space == SPACE_SHARED || space == SPACE_LOCAL ? TYPE_U32 : TYPE_U64;
@@ -281,7 +308,10 @@ struct operand operand_address(struct decoder *decoder, const struct ptx_operand
 					  : 0;
 		/* The offset takes all but a round base, so that few constants are needed. */
 		uint64_t base = in_frame ? 0 : address & ~low_bits(SHARED_SPACING_BITS - 1);
-		value = in_frame ? decoder->frame : value_constant(decoder, type, base);
+		value = in_frame ? decoder->frame
+				 : value_constant(decoder, written->index ? TYPE_U64 : type, base);
+		if (written->index)
+			value = plus_index(decoder, value, written);
 		*offset = (int64_t)(written->value + address - base);
 	}
 	return (struct operand){ .slot = value, .type = type, .role = ROLE_READ };

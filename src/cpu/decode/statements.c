@@ -290,7 +290,7 @@ static bool loads_kernel_param(const struct decoder *decoder, const struct instr
 {
 	const struct ptx_statement *statement = decoder->statement;
 	if (ins->form.space != SPACE_PARAM || strncmp(statement->mnemonic, "ld.", 3) != 0 ||
-	    !statement->operands.at[1].name)
+	    !statement->operands.at[1].name || statement->operands.at[1].index)
 		return false;
 	uint32_t number;
 	const struct ptx_symbol *symbol =

@@ -129,10 +129,10 @@ void lexer_next(struct lexer *lexer)
 	if (is_letter(*at) || (*at == '%' && (is_letter(at[1]) || is_digit(at[1])))) {
 		lexer->kind = TOKEN_WORD;
 		end = word_end(at, true);
-	} else if (*at == '.') {
+	} else if (*at == '.' && !is_digit(at[1])) {
 		lexer->kind = TOKEN_DIRECTIVE;
 		end = word_end(at, false);
-	} else if (is_digit(*at)) {
+	} else if (is_digit(*at) || *at == '.') {
 		end = scan_number(lexer, at);
 	} else if (*at == '"') {
 		lexer->kind = TOKEN_STRING;

@@ -1,104 +1,48 @@
-/* operand.c - operands: names, constant expressions, addresses and lists. */
+/* operand.c - operands: names, array elements, addresses and lists. */
 #include "cpu/ptx/parser.h"
 
-#include <string.h>
+static bool at_name(const struct lexer *lexer)
+{
+	return lexer->kind == TOKEN_WORD && !lexer_is(lexer, "WARP_SZ");
+}
 
-enum { DEEPEST_EXPRESSION = 64 };
+static uint64_t parse_offset(struct lexer *lexer)
+{
+	return lexer_accept(lexer, "+") || lexer_is(lexer, "-") ? parse_integer_constant(lexer) : 0;
+}
 
-/* Binary operators, from the loosest. The shifts are written twice. */
-static const char *const operator_levels[] = { "|", "^", "&", "<>", "+-", "*/%" };
-
-static uint64_t parse_level(struct parser *parser, unsigned level, unsigned depth);
-
-static uint64_t parse_unary(struct parser *parser, unsigned depth)
+/* The assembler counts in scalars, even in an array of vectors or of several dimensions. */
+static void parse_index(struct parser *parser, struct ptx_operand *operand)
 {
 	struct lexer *lexer = &parser->lexer;
-	if (depth > DEEPEST_EXPRESSION)
-		lexer_fail(lexer, "an expression is nested too deeply");
-	if (lexer_accept(lexer, "-"))
-		return -parse_unary(parser, depth + 1);
-	if (lexer_accept(lexer, "+"))
-		return parse_unary(parser, depth + 1);
-	if (lexer_accept(lexer, "~"))
-		return ~parse_unary(parser, depth + 1);
-	if (lexer_accept(lexer, "WARP_SZ"))
-		return 32;
-	if (!lexer_accept(lexer, "("))
-		return lexer_integer(lexer, UINT64_MAX);
-	uint64_t value = parse_level(parser, 0, depth + 1);
-	lexer_expect(lexer, ")");
-	return value;
-}
-
-static uint64_t apply(const struct lexer *lexer, char symbol, uint64_t a, uint64_t b)
-{
-	if ((symbol == '/' || symbol == '%') && !b)
-		lexer_fail(lexer, "a constant is divided by zero");
-	switch (symbol) {
-	case '|':
-		return a | b;
-	case '^':
-		return a ^ b;
-	case '&':
-		return a & b;
-	case '<':
-		return a << (b & 63);
-	case '>':
-		return (uint64_t)((int64_t)a >> (b & 63));
-	case '+':
-		return a + b;
-	case '-':
-		return a - b;
-	case '*':
-		return a * b;
-	case '/':
-		return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
-	default:
-		return a % b;
-	}
-}
-
-static uint64_t parse_level(struct parser *parser, unsigned level, unsigned depth)
-{
-	struct lexer *lexer = &parser->lexer;
-	if (level == COUNT_OF(operator_levels))
-		return parse_unary(parser, depth);
-	uint64_t value = parse_level(parser, level + 1, depth);
-	while (lexer->kind == TOKEN_MARK && strchr(operator_levels[level], *lexer->text)) {
-		char symbol = *lexer->text;
-		lexer_next(lexer);
-		if (symbol == '<' || symbol == '>')
-			lexer_expect(lexer, symbol == '<' ? "<" : ">");
-		value = apply(lexer, symbol, value, parse_level(parser, level + 1, depth));
-	}
-	return value;
-}
-
-static struct ptx_operand parse_number(struct parser *parser)
-{
-	struct lexer ahead = parser->lexer;
-	uint64_t negative = lexer_accept(&ahead, "-");
-	if (ahead.kind != TOKEN_FLOAT32 && ahead.kind != TOKEN_FLOAT64)
-		return (struct ptx_operand){ .kind = PTX_INTEGER,
-					     .value = parse_level(parser, 0, 0) };
-	bool single = ahead.kind == TOKEN_FLOAT32;
-	parser->lexer = ahead;
-	lexer_next(&parser->lexer);
-	return (struct ptx_operand){ .kind = single ? PTX_FLOAT32 : PTX_FLOAT64,
-				     .value = ahead.value ^ (negative << (single ? 31 : 63)) };
+	uint32_t unused;
+	const struct ptx_symbol *array =
+		ptx_lookup(parser->module, parser->function, parser->scope, operand->name, &unused);
+	if (!array || array->kind != PTX_VARIABLE)
+		lexer_fail(lexer, "`%.200s` is indexed, but is not an array", operand->name);
+	operand->element_size = (uint8_t)(type_bits(array->type) / 8);
+	if (parser->function && at_name(lexer))
+		operand->index = parse_name(parser);
+	operand->value = operand->element_size *
+			 (operand->index ? parse_offset(lexer) : parse_integer_constant(lexer));
+	lexer_expect(lexer, "]");
 }
 
 static struct ptx_operand parse_scalar(struct parser *parser)
 {
 	struct lexer *lexer = &parser->lexer;
-	bool negated = lexer_accept(lexer, "!");
-	if (!negated && (lexer->kind != TOKEN_WORD || lexer_is(lexer, "WARP_SZ")))
-		return parse_number(parser);
+	struct lexer ahead = *lexer;
+	bool negated = lexer_accept(&ahead, "!");
+	if (!at_name(&ahead))
+		return parse_constant(lexer);
+	*lexer = ahead;
 	struct ptx_operand operand = { .kind = PTX_NAME,
 				       .negated = negated,
 				       .name = parse_name(parser) };
-	if (lexer_is(lexer, "+") || lexer_is(lexer, "-"))
-		operand.value = parse_level(parser, 0, 0);
+	if (lexer_accept(lexer, "["))
+		parse_index(parser, &operand);
+	else
+		operand.value = parse_offset(lexer);
 	return operand;
 }
 
@@ -125,6 +69,7 @@ struct ptx_operand parse_operand(struct parser *parser)
 	struct ptx_operand address = parse_scalar(parser);
 	address.is_address = true;
 	lexer_expect(lexer, "]");
+	lexer_accept(lexer, ".unified"); /* there is only one device */
 	return address;
 }
 

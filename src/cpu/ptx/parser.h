@@ -26,6 +26,10 @@ bool at_declaration(const struct parser *parser);
 void parse_declaration(struct parser *parser, bool is_extern);
 struct ptx_symbol *parse_parameter(struct parser *parser);
 
+/* expression.c */
+struct ptx_operand parse_constant(struct lexer *lexer);
+uint64_t parse_integer_constant(struct lexer *lexer);
+
 /* operand.c */
 struct ptx_operand parse_operand(struct parser *parser);
 /* Operands with commas between them, up to and including `closer`. */

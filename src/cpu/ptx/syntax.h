@@ -10,11 +10,13 @@ enum ptx_operand_kind { PTX_NAME, PTX_INTEGER, PTX_FLOAT32, PTX_FLOAT64, PTX_LIS
 
 struct ptx_operand {
 	enum ptx_operand_kind kind;
-	bool is_address; /* in square brackets */
-	bool negated;    /* after `!` */
-	bool paired;     /* after `|` */
+	bool is_address;      /* in square brackets */
+	bool negated;         /* after `!` */
+	bool paired;          /* after `|` */
+	uint8_t element_size; /* not 0 for name[...] */
 	const char *name;
-	uint64_t value; /* a number's bits, or what is added to a name */
+	const char *index; /* the register in name[register + number], or NULL */
+	uint64_t value;    /* a number's bits, or what is added to a name */
 	struct ptx_operand *items;
 	uint32_t item_count;
 };
