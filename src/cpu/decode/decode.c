@@ -74,6 +74,8 @@ static void describe_access(struct decoder *decoder, struct instruction *ins)
 		choose_pattern(decoder, ins);
 	if (uses_pattern(&ins->form) && !(ins->form.row->flags & ROW_STORES))
 		find_unused_pieces(decoder, ins);
+	if (ins->form.row->flags & ROW_PATTERNED && !(ins->form.row->flags & ROW_STORES))
+		ins->unused_tail = unused_tail(decoder, ins);
 }
 
 static void note_effects(struct program *program, const struct instruction *ins)
@@ -224,6 +226,7 @@ static void decode_function(struct decoder *decoder, uint32_t index, unsigned de
 		decode_function(decoder, body->callees.at[i], depth + 1);
 	decoder->body = body;
 	build_spans(decoder);
+	find_used_bits(decoder);
 	assign_slots(decoder);
 	add_segments(decoder);
 	body->is_done = true;

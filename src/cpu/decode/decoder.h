@@ -1,8 +1,9 @@
 /* decoder.h - what the stages of decoding share. Others use decode.h.
  *
  * Each function goes through: statements.c (with operands.c), which makes steps on values;
- * flow.c, which cuts them into segments and orders those; slots.c, which hoists what is the same
- * in every block and gives values their slots; and decode.c, which adds the result to the program.
+ * flow.c, which cuts them into segments and orders those; used_bits.c, which finds what has no
+ * effect; slots.c, which hoists what is the same in every block and gives values their slots; and
+ * decode.c, which adds the result to the program.
  */
 #ifndef KREPLAY_CPU_DECODE_DECODER_H
 #define KREPLAY_CPU_DECODE_DECODER_H
@@ -23,7 +24,9 @@ struct binding {
 struct value {
 	enum type type;
 	bool is_invariant; /* the same in every block, and computed in the prologue if need be */
-	bool is_block_index;
+	bool is_block_index, is_constant;
+	uint64_t constant;
+	uint64_t used_bits;  /* those that can have an effect */
 	bool is_pinned;      /* it shares its slot with no other value */
 	bool escapes;        /* it is needed beyond one run through one segment */
 	bool surely_matters; /* it has an effect other than through a choice that may drop it */
@@ -114,6 +117,11 @@ struct step helper_step(struct decoder *decoder, const char *mnemonic, uint32_t 
 
 /* flow.c */
 void build_spans(struct decoder *decoder);
+
+/* used_bits.c */
+void find_used_bits(struct decoder *decoder);
+/* How many of a load's last bytes have no effect. Its first byte never counts. */
+uint8_t unused_tail(const struct decoder *decoder, const struct instruction *load);
 
 /* slots.c */
 uint32_t slot_new(struct decoder *decoder, enum type type);

@@ -50,6 +50,8 @@ static uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t
 					   .type = type };
 		*ARRAY_ADD(decoder->pool, decoder->program->constants) =
 			(struct constant){ operand, bits };
+		decoder->values.at[*number].is_constant = true;
+		decoder->values.at[*number].constant = key[1];
 	}
 	return *number;
 }

@@ -354,6 +354,7 @@ static void add_formals(struct decoder *decoder, operand_array *places,
 			value->is_pinned = true;
 			value->writes++;
 			value->reads++;
+			value->used_bits = UINT64_MAX;
 			value->slot = slot_new(decoder, value->type);
 			place = (struct operand){ .slot = value->slot, .type = value->type };
 			ARRAY_PUSH(decoder->pool, decoder->body->function->registers, place);

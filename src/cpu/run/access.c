@@ -19,13 +19,14 @@ static const char *verb(const struct attempt *attempt)
 	return attempt->request.writes ? "write" : "read";
 }
 
-/* Faults unless the access fits at `offset` in something of `size` bytes. */
-static void check_range(const struct attempt *attempt, uint64_t offset, uint64_t size,
-			const char *what, const char *name)
+/* Faults unless the access fits at `offset` in something of `size` bytes. Returns its overhang. */
+static uint32_t check_range(const struct attempt *attempt, uint64_t offset, uint64_t size,
+			    const char *what, const char *name)
 {
-	bool fits = range_fits(offset, attempt->request.size, size);
+	uint32_t wanted = attempt->request.size;
+	bool fits = range_fits(offset, wanted - attempt->ins->unused_tail, size);
 	if (LIKELY(fits && (offset & (attempt->request.alignment - 1)) == 0))
-		return;
+		return size - offset < wanted ? wanted - (uint32_t)(size - offset) : 0;
 	char quoted[208] = "";
 	if (name)
 		snprintf(quoted, sizeof(quoted), " `%.200s`", name);
@@ -60,13 +61,14 @@ static struct target locate_global(const struct attempt *attempt, uint64_t addre
 	/* Host memory need not start on an aligned address. */
 	uint64_t skew = allocation->address & (attempt->request.alignment - 1);
 	uint64_t offset = address - allocation->address;
-	check_range(attempt, offset + skew, allocation->size + skew,
-		    allocation->name ? "the variable" : "a global buffer", allocation->name);
+	uint32_t overhang = check_range(attempt, offset + skew, allocation->size + skew,
+					allocation->name ? "the variable" : "a global buffer",
+					allocation->name);
 	bool is_constant = allocation->kind == ALLOCATION_CONSTANT;
 	if (is_constant)
 		check_writable(attempt, "constant memory");
 	return (struct target){ allocation->host + offset, is_constant ? SPACE_CONST : SPACE_GLOBAL,
-				address, NULL };
+				address, NULL, overhang };
 }
 
 static struct target locate_shared(const struct attempt *attempt, uint32_t address)
@@ -78,30 +80,34 @@ static struct target locate_shared(const struct attempt *attempt, uint32_t addre
 	struct shared_region *region = &block->regions[index];
 	uint64_t offset =
 		(uint64_t)address - ((uint64_t)index << SHARED_SPACING_BITS) - SHARED_PLACE;
-	check_range(attempt, offset, region->size, "the shared variable",
-		    block->program->shared.at[index].symbol->name);
+	uint32_t overhang = check_range(attempt, offset, region->size, "the shared variable",
+					block->program->shared.at[index].symbol->name);
 	return (struct target){ block->shared + region->start + offset, SPACE_SHARED,
-				region->start + offset, region };
+				region->start + offset, region, overhang };
 }
 
 static struct target locate_local(const struct attempt *attempt, uint32_t address)
 {
 	struct warp *warp = attempt->warp;
-	check_range(attempt, (uint64_t)(int32_t)address, warp->stack_top[attempt->lane],
-		    "the thread's local memory", NULL);
+	uint32_t overhang =
+		check_range(attempt, (uint64_t)(int32_t)address, warp->stack_top[attempt->lane],
+			    "the thread's local memory", NULL);
 	return (struct target){ .host = warp->stack +
 					(size_t)attempt->lane * warp->block->program->stack_bytes +
 					address,
-				.space = SPACE_LOCAL };
+				.space = SPACE_LOCAL,
+				.overhang = overhang };
 }
 
 static struct target locate_param(const struct attempt *attempt, uint64_t offset)
 {
 	const struct grid *grid = attempt->warp->block->grid;
-	check_range(attempt, offset, grid->program->kernel->param_bytes, "the kernel's parameters",
-		    NULL);
+	uint32_t overhang = check_range(attempt, offset, grid->program->kernel->param_bytes,
+					"the kernel's parameters", NULL);
 	check_writable(attempt, "a kernel's parameter");
-	return (struct target){ .host = (uint8_t *)grid->params + offset, .space = SPACE_PARAM };
+	return (struct target){ .host = (uint8_t *)grid->params + offset,
+				.space = SPACE_PARAM,
+				.overhang = overhang };
 }
 
 static bool in_window(uint64_t address, uint64_t window)

@@ -14,6 +14,7 @@ struct target {
 	enum space space;
 	uint64_t address; /* in global memory, or an offset in the block's shared memory */
 	struct shared_region *region; /* if shared */
+	uint32_t overhang; /* last bytes of a load that are out of bounds, and never used */
 };
 
 /* The address in operand `index`, with the instruction's `which`-th offset. */
@@ -29,7 +30,8 @@ struct request {
 	bool writes;
 };
 
-/* Faults if the bytes are out of bounds, misaligned or, for a write, read-only. */
+/* Faults if the bytes are misaligned, read-only for a write, or out of bounds by more than the
+ * instruction's unused tail. */
 struct target access_locate(struct warp *warp, const struct instruction *ins, unsigned lane,
 			    uint64_t address, struct request request);
 /* Locates the address in operand `index` for each of `lanes`, and counts the access. */

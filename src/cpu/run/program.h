@@ -51,6 +51,7 @@ struct instruction {
 	uint8_t size;                /* bytes that one lane accesses */
 	uint8_t piece;               /* of those, the bytes that go to one slot */
 	uint8_t unused_pieces;       /* a bit for each piece that nothing reads */
+	uint8_t unused_tail; /* a load's last bytes that have no effect, so may be out of bounds */
 	enum addressing addressing;
 	bool guard_negated;
 	uint32_t guard; /* a predicate's slot; 0 if there is none */

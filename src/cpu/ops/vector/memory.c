@@ -108,8 +108,9 @@ OUT_OF_LINE void load_generally(struct warp *warp, const struct instruction *ins
 			  (struct request){ ins->form.space, ins->size, ins->size, false },
 			  targets);
 	EACH_LANE (lane, warp->active) {
-		uint8_t bytes[LARGEST_ACCESS];
-		access_read(warp, ins, lane, &targets[lane], bytes, ins->size);
+		uint8_t bytes[LARGEST_ACCESS] = { 0 };
+		access_read(warp, ins, lane, &targets[lane], bytes,
+			    ins->size - targets[lane].overhang);
 		scatter_pieces(warp, ins, lane, bytes);
 	}
 	if (ins->form.is_strong)
