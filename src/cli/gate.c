@@ -68,7 +68,7 @@ static bool check_writer(struct gate *gate)
 	const cJSON *reply = api_get(
 		gate->api,
 		arena_printf(arena, "/collaborators/%s/permission", http_escape(arena, login)),
-		&gate->error);
+		REPLY_PERMISSION, &gate->error);
 	const char *permission = json_get_string(reply, "permission");
 
 	if (!text_equal(permission, "admin") && !text_equal(permission, "write"))
@@ -102,12 +102,12 @@ static const char *check_sha(const struct gate *gate, const cJSON *pull)
 static bool check_pull(struct gate *gate)
 {
 	const char *path = arena_printf(api_arena(gate->api), "/pulls/%" PRIu64, gate->pull_number);
-	const cJSON *pull = api_get(gate->api, path, &gate->error);
+	const cJSON *pull = api_get(gate->api, path, REPLY_PULL_STATE, &gate->error);
 
 	if (!pull)
 		return false;
 	gate->head_sha = api_sha(json_get_string(json_get(pull, "head"), "sha"));
-	if (!gate->head_sha || strlen(gate->head_sha) != FULL_SHA)
+	if (strlen(gate->head_sha) != FULL_SHA)
 		return error_set(&gate->error, "GitHub's reply to %s names no head commit", path);
 	if (!text_equal(json_get_string(pull, "state"), "open")) {
 		gate->refusal = "the pull request is not open";

@@ -19,8 +19,6 @@ enum {
 	NO_RETRY = -1,
 };
 
-enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
-
 struct api {
 	struct arena arena;
 	struct http *http; /* NULL until the first request */
@@ -36,6 +34,14 @@ struct api {
 struct attempt {
 	struct http_reply reply;
 	bool at_storage;
+};
+
+/* What a GET must answer with, and then the answer. */
+struct expected {
+	enum reply_kind kind;
+	const struct api_list *list; /* NULL unless the reply is a page of it */
+	const cJSON *json;
+	const char *next_page;
 };
 
 /* Blanks the bytes as well, which a child could otherwise read in /proc/PID/environ. */
@@ -193,7 +199,7 @@ static long seconds_until_retry(const struct api *api, const struct attempt *att
 		seconds *= RATE_LIMIT_SECONDS;
 		if (reset && header_number(api, "X-RateLimit-Remaining", -1) == 0)
 			seconds = MAX_OF(reset - (long)time(NULL), 1);
-	} else if (status < 500 && status != 408 && !attempt->at_storage) {
+	} else if (status != 200 && status < 500 && status != 408 && !attempt->at_storage) {
 		/* Storage may refuse an address that has aged, and each try gets a new one. */
 		return NO_RETRY;
 	}
@@ -256,17 +262,41 @@ static void describe_failure(struct api *api, const struct http_request *request
 	strbuf_release(&text);
 }
 
+static bool read_reply(struct api *api, struct span body, struct expected *expected,
+		       struct error *error)
+{
+	const struct api_list *list = expected->list;
+	cJSON *json = json_parse(body, error);
+
+	if (!json)
+		return error_prefix(error, "the reply is not JSON: ");
+	expected->next_page = http_next_link(&api->arena, http_header(api->http, "Link"));
+	const struct reply_page *page =
+		list ? &(struct reply_page){ list->key, list->items_read, !expected->next_page }
+		     : NULL;
+
+	if (!reply_check(json, expected->kind, page, error)) {
+		cJSON_Delete(json);
+		return error_prefix(error, "the reply ");
+	}
+	VEC_PUSH(api->replies, json);
+	expected->json = json;
+	return true;
+}
+
 static bool send_with_retries(struct api *api, const struct http_request *request, bool repeatable,
-			      struct http_reply *reply, struct error *error)
+			      struct expected *expected, struct http_reply *reply,
+			      struct error *error)
 {
 	for (int tries = 1;; tries++) {
 		struct attempt attempt = follow_redirects(api, *request);
 
 		api->refusal = 0;
 		*reply = attempt.reply;
-		if (reply->status == 200 || (request->body && reply->status == 201))
+		if (reply->status != 200 && !(request->body && reply->status == 201))
+			describe_failure(api, request, &attempt, error);
+		else if (!expected || read_reply(api, reply->body, expected, error))
 			return true;
-		describe_failure(api, request, &attempt, error);
 		long wait = seconds_until_retry(api, &attempt, tries);
 
 		if (wait == NO_RETRY || (!repeatable && !is_rate_limited(api, &attempt)))
@@ -284,24 +314,26 @@ static bool send_with_retries(struct api *api, const struct http_request *reques
 	}
 }
 
-/* The request's address is a path in the repository, or a whole URL. */
+/* The request's address is a path in the repository, or a whole URL. `expected` may be NULL. */
 static bool call(struct api *api, struct http_request request, bool repeatable,
-		 struct http_reply *reply, struct error *error)
+		 struct expected *expected, struct http_reply *reply, struct error *error)
 {
 	if (!get_ready(api, error))
 		return false;
 	if (!*request.url || *request.url == '/')
 		request.url = arena_printf(&api->arena, "%srepos/%s%s", api->base, api->repository,
 					   request.url);
-	return send_with_retries(api, &request, repeatable, reply, error) ||
+	return send_with_retries(api, &request, repeatable, expected, reply, error) ||
 	       error_prefix(error, "%s %.*s: ", request.method, (int)strcspn(request.url, "?"),
 			    request.url);
 }
 
-static bool fetch(struct api *api, const char *path, const char *file, struct http_reply *reply,
-		  struct error *error)
+static bool get(struct api *api, const char *path, struct expected *expected, struct error *error)
 {
-	return call(api, (struct http_request){ "GET", path, .file = file }, true, reply, error);
+	struct http_reply reply;
+
+	return call(api, (struct http_request){ .method = "GET", .url = path }, true, expected,
+		    &reply, error);
 }
 
 bool api_write(struct api *api, enum api_write how, const char *path, cJSON *body,
@@ -310,7 +342,7 @@ bool api_write(struct api *api, enum api_write how, const char *path, cJSON *bod
 	char *text = cJSON_PrintUnformatted(body);
 	struct http_request request = { how == API_UPDATE ? "PATCH" : "POST", path, .body = text };
 	struct http_reply reply;
-	bool ok = call(api, request, how != API_CREATE, &reply, error);
+	bool ok = call(api, request, how != API_CREATE, NULL, &reply, error);
 
 	cJSON_free(text);
 	cJSON_Delete(body);
@@ -322,22 +354,15 @@ const char *api_own_login(struct api *api)
 	struct error ignored;
 
 	return json_get_string(
-		api_get(api, arena_printf(&api->arena, "%suser", api->base), &ignored), "login");
+		api_get(api, arena_printf(&api->arena, "%suser", api->base), REPLY_USER, &ignored),
+		"login");
 }
 
-const cJSON *api_get(struct api *api, const char *path, struct error *error)
+const cJSON *api_get(struct api *api, const char *path, enum reply_kind kind, struct error *error)
 {
-	struct http_reply reply;
+	struct expected expected = { .kind = kind };
 
-	if (!fetch(api, path, NULL, &reply, error))
-		return NULL;
-	cJSON *json = json_parse(reply.body, error);
-
-	if (json)
-		VEC_PUSH(api->replies, json);
-	else
-		error_prepend(error, "GitHub's reply to %s: ", path);
-	return json;
+	return get(api, path, &expected, error) ? expected.json : NULL;
 }
 
 bool api_download(struct api *api, const char *path, const char *file, struct digest *digest,
@@ -345,7 +370,8 @@ bool api_download(struct api *api, const char *path, const char *file, struct di
 {
 	struct http_reply reply;
 
-	if (!fetch(api, path, file, &reply, error))
+	if (!call(api, (struct http_request){ "GET", path, .file = file }, true, NULL, &reply,
+		  error))
 		return false;
 	*digest = reply.digest;
 	return true;
@@ -353,18 +379,19 @@ bool api_download(struct api *api, const char *path, const char *file, struct di
 
 bool api_read_page(struct api *api, struct api_list *list, struct error *error)
 {
-	const cJSON *page = api_get(api, list->next, error), *item;
+	struct expected page = { .kind = list->kind, .list = list };
+	const cJSON *item;
 
-	if (!page)
+	if (!get(api, list->next, &page, error))
 		return false;
-	const cJSON *items = list->key ? json_get(page, list->key) : page;
+	const cJSON *items = list->key ? json_get(page.json, list->key) : page.json;
 
-	if (!cJSON_IsArray(items))
-		return error_set(error, "GitHub's reply to %s holds no list", list->next);
-	cJSON_ArrayForEach (item, items)
+	cJSON_ArrayForEach (item, items) {
 		VEC_PUSH(list->items, item);
+		list->items_read++;
+	}
 	list->pages++;
-	list->next = http_next_link(&api->arena, http_header(api->http, "Link"));
+	list->next = page.next_page;
 	return true;
 }
 
@@ -378,18 +405,4 @@ bool api_read_all(struct api *api, struct api_list *list, struct error *error)
 			return false;
 	}
 	return true;
-}
-
-uint64_t api_number(const cJSON *object, const char *key)
-{
-	uint64_t number;
-
-	return json_to_u64(json_get(object, key), &number) ? number : 0;
-}
-
-const char *api_sha(const char *text)
-{
-	size_t size = text ? strspn(text, "0123456789abcdefABCDEF") : 0;
-
-	return (size == SHA1_DIGITS || size == SHA256_DIGITS) && !text[size] ? text : NULL;
 }

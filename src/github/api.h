@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/hash.h"
-#include "base/json.h"
+#include "github/reply.h"
 
 enum { HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_GONE = 410, HTTP_UNPROCESSABLE = 422 };
 
@@ -33,8 +33,8 @@ const char *api_run_url(struct api *api, uint64_t run);
 /* The id of the run that this job belongs to; 0 outside one. */
 uint64_t api_own_run(void);
 
-/* NULL on failure. */
-const cJSON *api_get(struct api *api, const char *path, struct error *error);
+/* NULL on failure. A reply that is not of its `kind` is asked for again, like one that failed. */
+const cJSON *api_get(struct api *api, const char *path, enum reply_kind kind, struct error *error);
 /* The login of a personal token; NULL for any other kind. */
 const char *api_own_login(struct api *api);
 
@@ -56,17 +56,14 @@ bool api_download(struct api *api, const char *path, const char *file, struct di
 struct api_list {
 	const char *next; /* NULL after the last page */
 	const char *key;
+	enum reply_kind kind; /* of its items */
 	unsigned pages;
+	size_t items_read;
 	VEC(const cJSON *) items;
 };
 
 bool api_read_page(struct api *api, struct api_list *list, struct error *error);
 /* A list of more than 30 pages is an error. */
 bool api_read_all(struct api *api, struct api_list *list, struct error *error);
-
-/* A member that is an id or a count; 0 if it is absent or anything else. */
-uint64_t api_number(const cJSON *object, const char *key);
-/* `text` if it is a commit's full hexadecimal name, else NULL. */
-const char *api_sha(const char *text);
 
 #endif

@@ -19,6 +19,7 @@ struct api_list artifact_list(struct api *api, uint64_t run, const char *name)
 				     run ? arena_printf(arena, "/runs/%" PRIu64, run) : "",
 				     name ? "&name=" : "", name ? http_escape(arena, name) : ""),
 		.key = "artifacts",
+		.kind = REPLY_ARTIFACT,
 	};
 }
 

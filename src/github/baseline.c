@@ -18,7 +18,7 @@ struct search {
 	struct error *error;
 	size_t first; /* the good runs before this one are no ancestors of what is tested */
 	unsigned look_ups;
-	bool saw_orphan; /* an artifact that does not say which run made it */
+	bool saw_orphan; /* an artifact that does not say which run, branch or repository made it */
 };
 
 static bool is_wanted(const struct search *search, const cJSON *artifact)
@@ -93,7 +93,10 @@ static bool try_listed_artifact(struct search *search, const cJSON *artifact)
 	const cJSON *origin = json_get(artifact, "workflow_run");
 	struct run run;
 
-	search->saw_orphan |= is_wanted(search, artifact) && !origin;
+	search->saw_orphan |=
+		is_wanted(search, artifact) &&
+		!(json_get_string(origin, "head_branch") && api_number(origin, "repository_id") &&
+		  api_number(origin, "head_repository_id"));
 	if (!is_wanted(search, artifact) ||
 	    !text_equal(json_get_string(origin, "head_branch"), search->query->branch) ||
 	    api_number(origin, "head_repository_id") != api_number(origin, "repository_id") ||

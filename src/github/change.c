@@ -16,24 +16,26 @@ static const char *member_of(const cJSON *pull, const char *side, const char *ke
 /* The event of a fork's run names no pull request. */
 static bool find_forks_pull(struct api *api, struct event *event, struct error *error)
 {
-	const cJSON *run = json_get(event->payload, "workflow_run"), *pull;
+	const cJSON *run = json_get(event->payload, "workflow_run");
 	const char *owner = member_of(json_get(run, "head_repository"), "owner", "login");
 	const char *branch = json_get_string(run, "head_branch");
 	struct arena *arena = api_arena(api);
 
 	if (!text_equal(json_get_string(run, "event"), "pull_request") || !owner || !branch)
 		return true;
-	const cJSON *pulls =
-		api_get(api,
-			arena_printf(arena, "/pulls?state=open&head=%s:%s",
+	struct api_list pulls = {
+		.next = arena_printf(arena, "/pulls?state=open&head=%s:%s",
 				     http_escape(arena, owner), http_escape(arena, branch)),
-			error);
+		.kind = REPLY_PULL_OF_BRANCH,
+	};
+	bool ok = api_read_page(api, &pulls, error);
 
-	cJSON_ArrayForEach (pull, pulls)
+	VEC_EACH (pull, pulls.items)
 		if (!event->pull_number ||
-		    text_equal(member_of(pull, "head", "sha"), event->head_sha))
-			event->pull_number = api_number(pull, "number");
-	return pulls || error_prefix(error, "The run's pull request could not be found. ");
+		    text_equal(member_of(*pull, "head", "sha"), event->head_sha))
+			event->pull_number = api_number(*pull, "number");
+	VEC_RELEASE(pulls.items);
+	return ok || error_prefix(error, "The run's pull request could not be found. ");
 }
 
 static void take_from_pull(struct event *event)
@@ -42,12 +44,12 @@ static void take_from_pull(struct event *event)
 	const char *base = member_of(event->pull, "base", "ref");
 
 	event->title = json_get_string(event->pull, "title");
-	if (event->kind == EVENT_MERGE_GROUP && head) {
+	if (event->kind == EVENT_MERGE_GROUP) {
 		event->author_sha = head;
 		event->message = NULL;
 	}
 	/* A test merge and a merge group were made on the base that their event names. */
-	if (event->kind != EVENT_MERGE_GROUP && event->kind != EVENT_PULL_REQUEST && base)
+	if (event->kind != EVENT_MERGE_GROUP && event->kind != EVENT_PULL_REQUEST)
 		event->base_branch = base;
 	if (event->kind == EVENT_LOCAL && !event->tested_sha) {
 		const char *merge = api_sha(json_get_string(event->pull, "merge_commit_sha"));
@@ -63,11 +65,10 @@ static bool read_pull(struct api *api, struct event *event, struct outcome *outc
 	const char *path = arena_printf(api_arena(api), "/pulls/%" PRIu64, event->pull_number);
 	bool knows_base = event->kind == EVENT_PULL_REQUEST || event->kind == EVENT_MERGE_GROUP;
 
-	event->pull = api_get(api, path, error);
+	event->pull = api_get(api, path, REPLY_PULL, error);
 	if (event->pull) {
 		take_from_pull(event);
-		return event->title ||
-		       error_set(error, "GitHub's reply to %s holds no title", path);
+		return true;
 	}
 	if (!api_was_denied(api) || !knows_base)
 		return false;
@@ -83,11 +84,9 @@ static bool read_pull(struct api *api, struct event *event, struct outcome *outc
 
 static bool ask_default_branch(struct api *api, struct event *event, struct error *error)
 {
-	const cJSON *repository = api_get(api, "", error);
+	const cJSON *repository = api_get(api, "", REPLY_REPOSITORY, error);
 
 	event->base_branch = json_get_string(repository, "default_branch");
-	if (repository && !event->base_branch)
-		error_format(error, "GitHub names no default branch; pass --base-branch");
 	return event->base_branch;
 }
 

@@ -32,7 +32,8 @@ bool comment_post(struct api *api, uint64_t pull, const char *markdown, struct e
 static bool find_own(struct api *api, uint64_t pull, const char *marker, uint64_t *id,
 		     struct error *error)
 {
-	struct api_list list = { .next = comments_of(api, pull, "?per_page=100") };
+	struct api_list list = { .next = comments_of(api, pull, "?per_page=100"),
+				 .kind = REPLY_COMMENT };
 	bool ok = api_read_all(api, &list, error), asked = false;
 	const char *login = NULL;
 

@@ -16,11 +16,8 @@ static const char *fetch_message(struct api *api, const struct event *event, str
 {
 	const char *path =
 		arena_printf(api_arena(api), "/commits/%s?per_page=1", event->author_sha);
-	const cJSON *commit = api_get(api, path, error);
 
-	if (commit && !message_of(commit))
-		error_format(error, "GitHub's reply to %s holds no message", path);
-	return message_of(commit);
+	return message_of(api_get(api, path, REPLY_COMMIT, error));
 }
 
 static const char *flag_in(const struct flags *flags, enum policy_mode mode)
@@ -51,7 +48,7 @@ static void note_earlier_flag(struct api *api, const struct event *event, enum p
 			      struct outcome *outcome)
 {
 	struct earlier_flag latest = { 0 };
-	struct api_list list = { 0 };
+	struct api_list list = { .kind = REPLY_COMMIT };
 	struct error error;
 	const cJSON *pushed;
 

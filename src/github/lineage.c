@@ -16,12 +16,10 @@ static bool compare(struct lineage *lineage, const char *from, const char *to, c
 					http_escape(arena, from), to, COMMITS_LISTED);
 	void **kept = map_slot(&lineage->replies, span_of(path));
 
-	*reply = *kept ? *kept : api_get(lineage->api, path, error);
+	*reply = *kept ? *kept : api_get(lineage->api, path, REPLY_COMPARISON, error);
 	*kept = (void *)*reply;
-	if (*reply)
-		return json_get_string(*reply, "status") ||
-		       error_set(error, "GitHub's reply to %s holds no status", path);
-	return api_was_denied(lineage->api) || api_refusal(lineage->api) == HTTP_UNPROCESSABLE;
+	return *reply || api_was_denied(lineage->api) ||
+	       api_refusal(lineage->api) == HTTP_UNPROCESSABLE;
 }
 
 bool lineage_find_root(struct lineage *lineage, struct error *error)
@@ -42,8 +40,7 @@ bool lineage_find_root(struct lineage *lineage, struct error *error)
 		return false;
 	lineage->root = api_sha(json_get_string(json_get(reply, "merge_base_commit"), "sha"));
 	if (!lineage->root)
-		lineage->unknown = reply ? "GitHub names no common commit."
-					 : arena_strdup(api_arena(lineage->api), error->message);
+		lineage->unknown = arena_strdup(api_arena(lineage->api), error->message);
 	return true;
 }
 

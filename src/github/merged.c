@@ -16,12 +16,9 @@ struct inquiry {
 	bool refused;
 };
 
-/* False on an error. After a refusal, *reply is NULL. */
-static bool ask(struct inquiry *inquiry, const char *path, const cJSON **reply)
+/* After a request failed: whether to go on, which only a refusal allows. */
+static bool note_refusal(struct inquiry *inquiry)
 {
-	*reply = api_get(inquiry->api, path, inquiry->error);
-	if (*reply)
-		return true;
 	if (!api_was_denied(inquiry->api))
 		return false;
 	if (!inquiry->refused)
@@ -32,6 +29,14 @@ static bool ask(struct inquiry *inquiry, const char *path, const cJSON **reply)
 			inquiry->error->message);
 	inquiry->refused = true;
 	return true;
+}
+
+/* False on an error. After a refusal, *reply is NULL. */
+static bool ask(struct inquiry *inquiry, const char *path, enum reply_kind kind,
+		const cJSON **reply)
+{
+	*reply = api_get(inquiry->api, path, kind, inquiry->error);
+	return *reply || note_refusal(inquiry);
 }
 
 static bool add_once(struct strings *shas, const char *sha)
@@ -53,21 +58,23 @@ static void scan_commit(struct inquiry *inquiry, const cJSON *commit)
 static bool scan_pulls(struct inquiry *inquiry, const char *sha)
 {
 	struct arena *arena = api_arena(inquiry->api);
-	const cJSON *pulls, *pull, *commit;
+	struct api_list pulls = { .next = arena_printf(arena, "/commits/%s/pulls", sha),
+				  .kind = REPLY_PULL_OF_COMMIT };
+	bool ok = api_read_page(inquiry->api, &pulls, inquiry->error) || note_refusal(inquiry);
+	const cJSON *commit;
 
-	if (!ask(inquiry, arena_printf(arena, "/commits/%s/pulls", sha), &pulls))
-		return false;
-	cJSON_ArrayForEach (pull, pulls) {
-		const char *head = json_get_string(json_get(pull, "head"), "sha");
+	VEC_EACH (pull, pulls.items) {
+		const char *head = json_get_string(json_get(*pull, "head"), "sha");
 
-		if (!json_get(pull, "merged_at") || !add_once(&inquiry->scanned, head))
+		if (!ok || !json_get(*pull, "merged_at") || !add_once(&inquiry->scanned, head))
 			continue;
-		flags_scan(inquiry->flags, json_get_string(pull, "title"));
-		if (!ask(inquiry, arena_printf(arena, "/commits/%s?per_page=1", head), &commit))
-			return false;
+		flags_scan(inquiry->flags, json_get_string(*pull, "title"));
+		ok = ask(inquiry, arena_printf(arena, "/commits/%s?per_page=1", head), REPLY_COMMIT,
+			 &commit);
 		scan_commit(inquiry, commit);
 	}
-	return true;
+	VEC_RELEASE(pulls.items);
+	return ok;
 }
 
 bool merged_read_flags(struct api *api, const struct event *event, const char *since,
@@ -84,7 +91,7 @@ bool merged_read_flags(struct api *api, const struct event *event, const char *s
 		flags_scan(flags, json_get_string(commit, "message"));
 	bool ok = ask(&inquiry,
 		      arena_printf(api_arena(api), "/compare/%s...%s", since, event->head_sha),
-		      &range);
+		      REPLY_COMMIT_RANGE, &range);
 
 	cJSON_ArrayForEach (commit, json_get(range, "commits")) {
 		scan_commit(&inquiry, commit);

@@ -99,6 +99,13 @@ static bool add_page(struct api *api, struct api_list *list, struct runs *runs, 
 	return ok;
 }
 
+static struct api_list run_list(const struct runs *runs, const char *path)
+{
+	return (struct api_list){ .next = path,
+				  .key = "workflow_runs",
+				  .kind = runs->workflow ? REPLY_RUN_OF_WORKFLOW : REPLY_RUN };
+}
+
 static const char *list_path(struct api *api, const struct runs *runs)
 {
 	struct arena *arena = api_arena(api);
@@ -115,8 +122,9 @@ static bool list_runs(struct api *api, size_t wanted, struct runs *runs, struct 
 {
 	struct arena *arena = api_arena(api);
 	const char *path = list_path(api, runs);
-	struct api_list recent = { .next = path, .key = "workflow_runs" }, filtered = recent;
+	struct api_list recent = run_list(runs, path), filtered = recent;
 
+	filtered.kind = REPLY_SUCCESSFUL_RUN;
 	filtered.next = arena_printf(arena, "%s&branch=%s&status=success", path,
 				     http_escape(arena, runs->branch));
 	do {
@@ -129,7 +137,8 @@ static bool list_runs(struct api *api, size_t wanted, struct runs *runs, struct 
 
 static const cJSON *get_run(struct api *api, uint64_t id, struct error *error)
 {
-	return api_get(api, arena_printf(api_arena(api), "/actions/runs/%" PRIu64, id), error);
+	return api_get(api, arena_printf(api_arena(api), "/actions/runs/%" PRIu64, id), REPLY_RUN,
+		       error);
 }
 
 /* Leaves runs->workflow NULL if GitHub does not know this run, as under a local runner. */
@@ -192,9 +201,8 @@ void runs_release(struct runs *runs)
 
 bool runs_add_commit(struct api *api, struct runs *runs, const char *sha, struct error *error)
 {
-	struct api_list list = { .next = arena_printf(api_arena(api), "%s&head_sha=%s",
-						      list_path(api, runs), sha),
-				 .key = "workflow_runs" };
+	struct api_list list = run_list(
+		runs, arena_printf(api_arena(api), "%s&head_sha=%s", list_path(api, runs), sha));
 
 	return add_page(api, &list, runs, error);
 }

@@ -67,7 +67,7 @@ def test_no_access_is_not_taken_for_no_baseline(github, job, old):
 @pytest.mark.parametrize("call", ["/commits/", "/pulls/", "/runs$", "/artifacts$"])
 @pytest.mark.parametrize("body", [b"<html>Sign in</html>", b"{}", b""])
 def test_a_reply_that_makes_no_sense_is_an_error(github, job, old, call, body):
-    github.fail(call, Reply(200, body))
+    github.fail(call, Reply(200, body, AT_ONCE))
     assert job.ci(old).result == (2, "error")
 
 

@@ -11,6 +11,7 @@ from test_ci_lineage import land
 
 SOURCES = [*(ROOT / "src/github").glob("*.c"), ROOT / "src/cli/gate.c"]
 KEYS = {key for path in SOURCES for key in re.findall(r'"([a-z_]+)"', path.read_text())}
+AT_ONCE = {"Retry-After": 0}
 REFUSAL = Reply(400, {"message": "No"})
 
 
@@ -25,15 +26,18 @@ def places(value, path=()):
         yield from places(child, (*path, key))
 
 
-def spoiled(reply, path):
+def spoiled(reply, path, how):
     body = parent = copy.deepcopy(reply.body)
     for key in path[:-1]:
         parent = parent[key]
-    parent[path[-1]] = None
-    return Reply(reply.status, body, reply.headers)
+    if how == "absent":
+        del parent[path[-1]]
+    else:
+        parent[path[-1]] = None
+    return Reply(reply.status, body, reply.headers | AT_ONCE)
 
 
-def sweep(github, run):
+def sweep(github, run, how="null"):
     """Yields the path of each call, what was spoiled (None: all of it), and the step."""
     answer, answers, seen, wrong = github.api.answer, {}, [], {}
 
@@ -41,11 +45,12 @@ def sweep(github, run):
         key = request.method, request.path, str(request.query)
         if key not in answers:  # Checking each against GitHub's description is slow.
             answers[key] = answer(request)
+        if len(seen) in wrong:  # It stays wrong when it is asked for again.
+            wrong[key] = wrong[len(seen)]
         seen.append((request.path, answers[key]))
-        if len(seen) - 1 not in wrong:
-            return seen[-1][1]
-        path = wrong[len(seen) - 1]
-        return spoiled(seen[-1][1], path) if path else REFUSAL
+        if key not in wrong:
+            return answers[key]
+        return spoiled(answers[key], wrong[key], how) if wrong[key] else REFUSAL
 
     github.api.answer = answer_wrongly
     run()
@@ -68,6 +73,40 @@ def test_a_changed_kernel_never_passes(github, job, old, new, crowded):
     steps = list(sweep(github, lambda: job.ci(new)))
     assert {step.result for _, _, step in steps} == {(1, "fail"), (2, "error")}
     assert len(steps) > 60
+
+
+@pytest.mark.parametrize("how", ["absent", pytest.param("null", marks=pytest.mark.full)])
+def test_the_only_baseline_is_never_lost(github, job, old, new, how):
+    land(github, old)
+    job.pull_request()
+    steps = list(sweep(github, lambda: job.ci(new), how))
+    assert not [step for step in steps if step[2].result not in ((1, "fail"), (2, "error"))]
+    stopped = {path[-1] for _, path, step in steps if path and step.status == 2}
+    assert stopped >= {"total_count", "head_sha", "head_branch", "conclusion", "event", "name"}
+
+
+@pytest.mark.parametrize("call, key", [("/runs$", "workflow_runs"), ("/artifacts$", "artifacts")])
+def test_an_empty_list_that_counts_an_item_is_asked_for_again(github, job, old, new, call, key):
+    github.add_run(old)
+    empty = Reply(200, {"total_count": 1, key: []}, AT_ONCE)
+    github.fail(call, empty, times=3)
+    assert job.ci(new).result == (1, "fail")
+    github.fail(call, empty)
+    step = job.ci(new)
+    assert step.result == (2, "error")
+    assert f"total_count of 1, but lists 0 {key}; gave up after 4 tries" in step.text("error")
+
+
+def test_runs_that_github_really_lists_with_nulls_are_passed_over(github, job, old, new):
+    github.add_run(old)
+    github.add_run(event="pull_request", head_branch=None, conclusion=None, status="queued")
+    orphan = github.runs[-1] | {"head_repository": None}  # Its fork was deleted.
+    page = {"total_count": 2, "workflow_runs": [orphan, github.runs[0]]}
+    github.fail(
+        "/runs$", Reply(200, page | {"total_count": 1, "workflow_runs": github.runs[:1]}), 1
+    )
+    github.fail("/runs$", Reply(200, page))
+    assert job.ci(new).result == (1, "fail")
 
 
 def test_the_gate_opens_only_on_what_it_could_read(github, job):

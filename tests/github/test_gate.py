@@ -147,7 +147,11 @@ def test_a_maintainers_near_miss_gets_the_line_to_type(github, job, rest):
 @pytest.mark.parametrize("call", ["/permission", "/pulls/"])
 @pytest.mark.parametrize(
     "reply",
-    [Reply(503, b"", {"Retry-After": 0}), Reply(403, {"message": "\n::x::%"}), Reply(200, b"<p>")],
+    [
+        Reply(503, b"", {"Retry-After": 0}),
+        Reply(403, {"message": "\n::x::%"}),
+        Reply(200, b"<p>", {"Retry-After": 0}),
+    ],
 )
 def test_a_failing_api_allows_nothing(github, job, call, reply):
     github.fail(call, reply)
