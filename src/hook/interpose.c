@@ -143,8 +143,9 @@ void *interpose_libc(const char *name, void **cache)
 
 void *interpose_next(const char *name, void **cache)
 {
-	static const char *const libraries[] = { "libcuda.so.1", "libnvrtc.so.13", "libnvrtc.so.12",
-						 "libnvrtc.so.11.2" };
+	static const char *const libraries[] = { "libcuda.so.1",       "libnvrtc.so.13",
+						 "libnvrtc.so.12",     "libnvrtc.so.11.2",
+						 "libnvJitLink.so.13", "libnvJitLink.so.12" };
 	void *found = interpose_libc(name, cache);
 
 	if (found)
@@ -175,15 +176,21 @@ static void *bind_thunk(const struct hook *hook, void *real)
 	return real;
 }
 
+/* NAME, NAME_ptds, NAME_ptsz, or nvJitLink's __NAME_MAJOR_MINOR. */
 static const struct hook *hook_named(const char *name)
 {
+	bool has_release = name && after_prefix(name, "__nvJitLink");
+
+	if (has_release)
+		name = after_prefix(name, "__");
 	if (!name || !(after_prefix(name, "cu") || after_prefix(name, "nv")))
 		return NULL;
 	for (const struct hook **row = __start_kreplay_hooks; row < __stop_kreplay_hooks; row++) {
-		size_t size = strlen((*row)->name);
+		const char *rest = after_prefix(name, (*row)->name);
 
-		if (strncmp(name, (*row)->name, size) == 0 &&
-		    (!name[size] || !strcmp(name + size, "_ptds") || !strcmp(name + size, "_ptsz")))
+		if (rest &&
+		    (has_release ? *rest == '_'
+				 : !*rest || !strcmp(rest, "_ptds") || !strcmp(rest, "_ptsz")))
 			return *row;
 	}
 	return NULL;

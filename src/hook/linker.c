@@ -66,8 +66,25 @@ static void finished(void *handle, const void *cubin)
 	journal_unlock();
 }
 
-HOOK(nvJitLinkCreate, 0, (void **handle, unsigned count, const char **options),
-     (handle, count, options))
+/* nvJitLink.h makes each call an inline one of __NAME_MAJOR_MINOR, after its own release. */
+#define EXPORT_MINORS(name, major, params, args)                                                   \
+	HOOK_EXPORT(name, __##name##_##major##_0, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_1, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_2, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_3, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_4, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_5, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_6, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_7, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_8, params, args)                                    \
+	HOOK_EXPORT(name, __##name##_##major##_9, params, args)
+#define HOOK_JITLINK(name, params, args)                                                           \
+	HOOK_DECLARE(name, 0, params, args)                                                        \
+	EXPORT_MINORS(name, 12, params, args)                                                      \
+	EXPORT_MINORS(name, 13, params, args) HOOK_HANDLER(name, params)
+
+HOOK_JITLINK(nvJitLinkCreate, (void **handle, unsigned count, const char **options),
+	     (handle, count, options))
 {
 	int result = real(handle, count, options);
 
@@ -84,19 +101,20 @@ HOOK(nvJitLinkCreate, 0, (void **handle, unsigned count, const char **options),
 	return result;
 }
 
-HOOK(nvJitLinkAddData, 0, (void *handle, int type, const char *data, size_t size, const char *name),
-     (handle, type, data, size, name))
+HOOK_JITLINK(nvJitLinkAddData,
+	     (void *handle, int type, const char *data, size_t size, const char *name),
+	     (handle, type, data, size, name))
 {
 	return added(real(handle, type, data, size, name), handle,
 		     type == NVJITLINK_INPUT_PTX ? data : NULL, size);
 }
 
-HOOK(nvJitLinkAddFile, 0, (void *handle, int type, const char *path), (handle, type, path))
+HOOK_JITLINK(nvJitLinkAddFile, (void *handle, int type, const char *path), (handle, type, path))
 {
 	return added(real(handle, type, path), handle, NULL, 0);
 }
 
-HOOK(nvJitLinkGetLinkedCubin, 0, (void *handle, void *cubin), (handle, cubin))
+HOOK_JITLINK(nvJitLinkGetLinkedCubin, (void *handle, void *cubin), (handle, cubin))
 {
 	int result = real(handle, cubin);
 

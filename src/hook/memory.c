@@ -83,6 +83,7 @@ void memory_announce(struct memory *memory)
 		return;
 	uint64_t module = module_announce(memory->module);
 
+	memory->used = true;
 	event_begin(EVENT_MEMORY);
 	event_number(memory->id);
 	event_number(memory->kind);
@@ -227,7 +228,56 @@ HOOK(cuMemHostRegister_v2, 6050, (void *start, size_t size, unsigned flags), (st
 	return allocated(real, real(start, size, flags), &start, size, MEMORY_PINNED);
 }
 
-/* Pieces that are mapped side by side serve as one allocation. */
+static struct memory *pieces_at(uint64_t address)
+{
+	struct memory *memory = find_overlap(address, 1);
+
+	return memory && memory->backed ? memory : NULL;
+}
+
+/* Offsets count from an allocation's start, so one that becomes the end of another is copied. */
+static void record_move(struct memory *to, struct memory *from)
+{
+	journal_note_context();
+	memory_announce(to);
+	memory_announce(from);
+	event_begin(EVENT_COPY);
+	event_number(to->id);
+	event_number(from->start - to->start);
+	event_number(from->id);
+	event_number(0);
+	event_number(from->size);
+	event_end();
+}
+
+/* Pieces that are mapped side by side serve as one allocation. It keeps the holes that unmapping
+ * leaves, so that pointers into the other pieces mean what they did. */
+static void add_piece(uint64_t start, uint64_t size)
+{
+	struct memory *whole = pieces_at(start - 1), *after = pieces_at(start + size);
+	struct memory joined = { 0 };
+	uint64_t end = start + size;
+
+	whole = whole ? whole : pieces_at(start);
+	if (after && after != whole) {
+		joined = *after;
+		end = after->start + after->size;
+	}
+	if (!whole && !(whole = memory_add(start, end - start, MEMORY_DEVICE)))
+		return;
+	uint64_t old_end = whole->start + whole->size;
+
+	if (end > old_end) {
+		memory_remove(old_end, end - old_end);
+		whole->size = end - whole->start;
+		whole->announced = 0;
+		highest = end > highest ? end : highest;
+	}
+	whole->backed += size + joined.backed;
+	if (joined.used)
+		record_move(whole, &joined);
+}
+
 HOOK(cuMemMap, 10020,
      (CUdeviceptr start, size_t size, size_t offset, uint64_t handle, uint64_t flags),
      (start, size, offset, handle, flags))
@@ -237,15 +287,7 @@ HOOK(cuMemMap, 10020,
 	if (result != CUDA_SUCCESS)
 		return result;
 	driver_enter(real);
-	struct memory *before = find_overlap(start - 1, 1);
-
-	if (before && before->growable && !find_overlap(start, size)) {
-		before->size += size;
-		before->announced = 0;
-		highest = start + size > highest ? start + size : highest;
-	} else if ((before = memory_add(start, size, MEMORY_DEVICE))) {
-		before->growable = true;
-	}
+	add_piece(start, size);
 	journal_unlock();
 	return result;
 }
@@ -255,7 +297,9 @@ HOOK(cuMemUnmap, 10020, (CUdeviceptr start, size_t size), (start, size))
 	journal_lock();
 	struct memory *memory = find_overlap(start, 1);
 
-	if (memory && memory->start >= start && memory->start + memory->size <= start + size)
+	if (memory && memory->backed > size)
+		memory->backed -= size;
+	else
 		memory_remove(start, size);
 	journal_unlock();
 	return real(start, size);

@@ -10,7 +10,8 @@ struct memory {
 	uint64_t start, size, id;
 	enum memory_kind kind;
 	unsigned announced;
-	bool growable;         /* made by cuMemMap */
+	bool used;             /* some event has named it */
+	uint64_t backed;       /* if cuMemMap made it: how many of its bytes are mapped now */
 	struct module *module; /* of a global, with its name */
 	char *name;
 	uint64_t seen_at_wait; /* mapped memory: the wait after which it was last recorded */

@@ -158,3 +158,40 @@ def test_what_cannot_be_replayed_is_named(project, call, gap):
     capture = captured(project, call + CHECK.format(expected={}))
     (only,) = capture.schedule["gaps"]
     assert gap in only["what"] and gap in capture.stderr
+
+
+PIECES = """
+START, PIECE = 1 << 45, 4096
+def place(piece, offset=0): return c_uint64(START + piece * PIECE + offset)
+def mapped(*pieces):
+    for piece in pieces: more.cuMemMap(place(piece), size(PIECE), size(0), c_uint64(1), c_uint64(0))
+def unmapped(*pieces):
+    for piece in pieces: more.cuMemUnmap(place(piece), size(PIECE))
+def put(to): more.cuMemcpyPeer(to, context, at(x, 4), context, size(3))
+def get(source): more.cuMemcpyPeer(at(y, 8), context, source, context, size(3))
+"""
+
+
+@captures.only_on_cpu
+@pytest.mark.parametrize(
+    "calls",
+    [
+        "mapped(0, 1, 2); put(place(0)); unmapped(2); mapped(2); get(place(0))",
+        "mapped(0, 1, 2); put(place(2)); unmapped(0); mapped(0); get(place(2))",
+        "mapped(0, 1, 2); put(place(2)); unmapped(1); mapped(1); get(place(2))",
+        "mapped(0, 1, 2); put(place(1)); unmapped(0, 2); mapped(2, 3); get(place(1))",
+        "mapped(0, 2, 1); put(place(2, -1)); get(place(2, -1))",
+        "mapped(1, 0); put(place(1, -1)); get(place(1, -1))",
+        "mapped(0, 2); put(place(2, 9)); mapped(1); get(place(2, 9))",
+    ],
+)
+def test_pieces_that_are_mapped_in_any_order_keep_their_contents(project, calls):
+    result = replayed(project, PIECES + calls, LINEAR)
+    assert result.status == 0, result.stdout
+
+
+@captures.only_on_cpu
+def test_memory_is_forgotten_with_its_last_piece(project):
+    calls = "mapped(0, 1); unmapped(1, 0); get(place(0))"
+    (only,) = captured(project, PIECES + calls + CHECK.format(expected={})).schedule["gaps"]
+    assert "no recorded call" in only["what"]
