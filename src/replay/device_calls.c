@@ -10,10 +10,9 @@ static bool finish_call(struct device *device, uint64_t *number)
 	return device_end(device);
 }
 
-/* For calls that give so many bytes. */
-static bool finish_with_bytes(struct device *device, double seconds, void *bytes, size_t size)
+/* After the exchange, for calls whose last field has so many bytes. */
+static bool finish_with_bytes(struct device *device, void *bytes, size_t size)
 {
-	device_exchange(device, seconds);
 	struct span got = wire_get_span(&device->reply);
 
 	memcpy(bytes, got.data, MIN_OF(size, got.size));
@@ -91,7 +90,8 @@ bool device_read(struct device *device, uint64_t address, void *bytes, size_t si
 
 	wire_put_number(request, address);
 	wire_put_number(request, size);
-	return finish_with_bytes(device, CALL_SECONDS, bytes, size);
+	device_exchange(device, CALL_SECONDS);
+	return finish_with_bytes(device, bytes, size);
 }
 
 static void put_arguments(struct wire *request, const struct op *op, const uint64_t *addresses)
@@ -199,9 +199,14 @@ bool device_time(struct device *device, const struct timed_run *run, double *sec
 	wire_put_number(request, count);
 	for (size_t i = 0; i < count; i++)
 		put_step(request, &run->schedule->ops[i], run->functions[i], run->addresses);
-	bool ok = finish_with_bytes(device,
-				    CALL_SECONDS + device->settings->launch_timeout * (double)count,
-				    milliseconds, count * sizeof *milliseconds);
+	device_exchange(device, CALL_SECONDS + device->settings->launch_timeout * (double)count);
+	bool gave_up = wire_get_number(&device->reply);
+	bool ok =
+		finish_with_bytes(device, milliseconds, count * sizeof *milliseconds) &&
+		(!gave_up ||
+		 device_fail(
+			 device, FAILURE_LIMIT,
+			 "the host took over a second to queue the launches, so their times would include its delay"));
 
 	for (size_t i = 0; i < count; i++)
 		seconds[i] = milliseconds[i] * 1e-3;

@@ -183,10 +183,14 @@ static CUresult call_occupancy(struct wire *request, struct wire *reply)
 {
 	CUfunction function = wire_get_handle(request);
 	uint64_t threads = wire_get_number(request), warps = (threads + WARP_SIZE - 1) / WARP_SIZE;
+	size_t shared = wire_get_number(request);
 	int blocks = 0, room = driver_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
 
-	driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, (int)threads,
-							   wire_get_number(request));
+	/* The limit is that of the function's last launch, which may have needed less. */
+	if (shared)
+		driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+					  (int)shared);
+	driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, (int)threads, shared);
 	wire_put_number(reply,
 			room > 0 ? (uint64_t)blocks * warps * WARP_SIZE * 1000000 / (uint64_t)room
 				 : 0);

@@ -37,7 +37,7 @@ enum call {
 	CALL_READ,      /* address, size -> bytes */
 	CALL_STEP,      /* step; waits for its end */
 	CALL_OCCUPANCY, /* function, threads, shared -> millionths */
-	CALL_TIME,      /* [untimed step], [step] -> a float of milliseconds for each */
+	CALL_TIME,      /* [untimed step], [step] -> gate gave up, a float of ms for each */
 	CALL_COUNT,
 };
 

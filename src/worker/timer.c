@@ -11,7 +11,8 @@
  * gate is shut. */
 enum { BATCH = 128, HOST_ALLOC_DEVICE_MAP = 2, USUAL_L2_SIZE = 64 << 20 };
 
-/* It gives up after a second, so that a host which dies leaves no card spinning. */
+/* It gives up after a second, so that a host which dies leaves no card spinning. It then sets
+ * the word after the flag, since the times that follow include the host's delay. */
 static const char gate_ptx[] = ".version 6.0\n"
 			       ".target sm_50\n"
 			       ".address_size 64\n"
@@ -29,14 +30,19 @@ static const char gate_ptx[] = ".version 6.0\n"
 			       "	setp.eq.u32 %shut, %open, 0;\n"
 			       "	setp.lt.and.u64 %wait, %spent, 1000000000, %shut;\n"
 			       "	@%wait bra spin;\n"
+			       "	@%shut st.volatile.u32 [%flag+4], 1;\n"
 			       "	ret;\n"
 			       "}\n";
+
+struct gate_flags {
+	uint32_t open, gave_up;
+};
 
 static struct {
 	bool ready;
 	CUfunction gate;
-	volatile uint32_t *open;
-	CUdeviceptr open_address, sweep;
+	volatile struct gate_flags *flags;
+	CUdeviceptr flags_address, sweep;
 	size_t sweep_size;
 	CUevent events[BATCH + 1];
 } timer;
@@ -52,22 +58,22 @@ static CUresult prepare(void)
 	timer.sweep_size = 2 * (size_t)(l2_size > 0 ? l2_size : USUAL_L2_SIZE);
 	result = result ? result : driver.cuModuleGetFunction(&timer.gate, module, "kreplay_gate");
 	result = result ? result
-			: driver.cuMemHostAlloc(&flag, sizeof *timer.open, HOST_ALLOC_DEVICE_MAP);
-	result =
-		result ? result : driver.cuMemHostGetDevicePointer_v2(&timer.open_address, flag, 0);
+			: driver.cuMemHostAlloc(&flag, sizeof *timer.flags, HOST_ALLOC_DEVICE_MAP);
+	result = result ? result
+			: driver.cuMemHostGetDevicePointer_v2(&timer.flags_address, flag, 0);
 	result = result ? result : driver.cuMemAlloc_v2(&timer.sweep, timer.sweep_size);
 	for (size_t i = 0; !result && i <= BATCH; i++)
 		result = driver.cuEventCreate(&timer.events[i], 0);
-	timer.open = flag;
+	timer.flags = flag;
 	timer.ready = !result;
 	return result;
 }
 
 static CUresult time_batch(struct wire *request, size_t count, float *milliseconds)
 {
-	void *args[] = { &timer.open_address };
+	void *args[] = { &timer.flags_address };
 
-	*timer.open = 0;
+	timer.flags->open = timer.flags->gave_up = 0;
 	CUresult result = driver.cuLaunchKernel(timer.gate, 1, 1, 1, 1, 1, 1, 0, NULL, args, NULL);
 
 	result = result ? result : driver.cuEventRecord(timer.events[0], NULL);
@@ -75,7 +81,7 @@ static CUresult time_batch(struct wire *request, size_t count, float *millisecon
 		result = step_queue(request);
 		result = result ? result : driver.cuEventRecord(timer.events[i + 1], NULL);
 	}
-	*timer.open = 1;
+	timer.flags->open = 1;
 	result = result ? result : driver.cuCtxSynchronize();
 	for (size_t i = 0; !result && i < count; i++)
 		result = driver.cuEventElapsedTime(&milliseconds[i], timer.events[i],
@@ -93,12 +99,16 @@ CUresult timer_call(struct wire *request, struct wire *reply)
 	result = result ? result : driver.cuCtxSynchronize();
 	size_t count = result ? 0 : wire_get_number(request);
 	float *milliseconds = calloc(count + 1, sizeof *milliseconds);
+	bool gave_up = false;
 
 	if (!milliseconds)
 		abort();
-	for (size_t at = 0; !result && at < count; at += BATCH)
+	for (size_t at = 0; !result && !gave_up && at < count; at += BATCH) {
 		result = time_batch(request, count - at < BATCH ? count - at : BATCH,
 				    milliseconds + at);
+		gave_up = timer.flags->gave_up;
+	}
+	wire_put_number(reply, gave_up);
 	wire_put_span(reply, (struct span){ (char *)milliseconds, count * sizeof *milliseconds });
 	free(milliseconds);
 	return result;

@@ -27,10 +27,11 @@ static struct {
 	int ordinal;
 	double clock, slowdown;
 	bool cold;
-	const volatile unsigned *gate;
+	volatile unsigned *gate;
 	struct {
 		CUfunction handle;
 		char name[64];
+		size_t shared_limit;
 	} functions[MOST_FUNCTIONS];
 	size_t function_count;
 } state = { .slowdown = 1 };
@@ -138,12 +139,15 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 	return result;
 }
 
-/* At most 16 blocks fit. */
+/* At most 16 blocks fit, and as in cuda_occupancy.h none that is past its function's limit. */
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
 						     size_t shared)
 {
-	(void)function, (void)shared;
 	*blocks = 2048 / threads < 16 ? 2048 / threads : 16;
+	for (size_t i = 0; i < state.function_count; i++)
+		if (state.functions[i].handle == function &&
+		    shared > state.functions[i].shared_limit)
+			*blocks = 0;
 	return CUDA_SUCCESS;
 }
 
@@ -165,6 +169,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 		at++;
 	state.function_count += at == state.function_count;
 	state.functions[at].handle = *function;
+	state.functions[at].shared_limit = 48 << 10;
 	snprintf(state.functions[at].name, sizeof state.functions[at].name, "%s", name);
 	return result;
 }
@@ -172,6 +177,10 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
 {
 	record("attribute %d=%d", attribute, value);
+	for (size_t i = 0; i < state.function_count; i++)
+		if (state.functions[i].handle == function &&
+		    attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+			state.functions[i].shared_limit = (size_t)value;
 	return CPU(cuFuncSetAttribute)(function, attribute, value);
 }
 
@@ -259,6 +268,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 		name = state.functions[i].handle == function ? state.functions[i].name : name;
 	if (strcmp(name, "kreplay_gate") == 0) {
 		memcpy((void *)&state.gate, params[0], sizeof state.gate);
+		if (setting("stalls", 0) || getenv("CUDA_LAUNCH_BLOCKING")) {
+			state.gate[1] = 1; /* it gave up before anything else was queued */
+			state.gate = NULL;
+		}
 		return CUDA_SUCCESS;
 	}
 	record("%s %s", state.gate ? "time" : "launch", name);

@@ -124,3 +124,18 @@ def test_replay_profiles_one_capture(gpu, tmp_path):
         ("big", 1),
         ("small", 2),
     ]
+
+
+def test_times_behind_a_gate_that_gave_up_are_not_trusted(gpu):
+    result = gpu.diff(single(spin(500)), single(spin(600)), stalls=1)
+    assert result.kinds == ["code", "unclear"] and not result.report.get("timings")
+    assert "not timed: the host took over a second" in result.one("unclear")["message"]
+
+
+def test_occupancy_is_known_for_a_launch_with_more_shared_memory_than_the_last(gpu):
+    def side(value):
+        launches = (launch("k", "y", "x", shared=size) for size in (2048, 1024))
+        return [kernel("k", f"y[i] = x[i] * {value};"), schedule(*launches)]
+
+    rows = [row for row in gpu.diff(side(2), side(3)).report["timings"] if "launch" in row]
+    assert [row["head"].get("occupancy") for row in rows] == [0.25, 0.25]
