@@ -13,6 +13,8 @@ static const char *load_trouble;
 
 static enum open_status load_driver(const char *path)
 {
+	/* With it each launch waits for its end, so nothing can be queued behind the gate. */
+	unsetenv("CUDA_LAUNCH_BLOCKING");
 	void *library = dlopen(path, RTLD_NOW);
 
 	if (library) {

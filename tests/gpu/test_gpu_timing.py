@@ -139,3 +139,8 @@ def test_occupancy_is_known_for_a_launch_with_more_shared_memory_than_the_last(g
 
     rows = [row for row in gpu.diff(side(2), side(3)).report["timings"] if "launch" in row]
     assert [row["head"].get("occupancy") for row in rows] == [0.25, 0.25]
+
+
+def test_blocking_launches_are_not_passed_on_to_the_driver(gpu):
+    result = gpu.diff(single(spin(500)), single(spin(600)), env={"CUDA_LAUNCH_BLOCKING": "1"})
+    assert result.kinds == ["code", "slower"]
