@@ -2,6 +2,7 @@
  * not followed: for those, what the PTX tells has to do. */
 #include <ctype.h>
 
+#include "base/demangle.h"
 #include "capture/tokens.h"
 #include "record/signature.h"
 
@@ -96,28 +97,9 @@ static size_t read_parameters(struct span rest, struct signature *signature)
 	return count;
 }
 
-/* The function's own name in a mangled symbol: the last of "_ZN2ns5scaleI...". */
-static struct span plain_name(const char *symbol)
-{
-	struct span name = span_of(symbol);
-
-	if (!span_starts(name, "_Z"))
-		return name;
-	bool nested = symbol[2] == 'N';
-
-	for (char *at = (char *)symbol + 2 + nested; isdigit((unsigned char)*at); at += name.size) {
-		size_t size = strtoul(at, &at, 10);
-
-		name = (struct span){ at, strnlen(at, size) };
-		if (!nested)
-			break;
-	}
-	return name;
-}
-
 void signature_read_source(struct signature *signature, struct span source, const char *symbol)
 {
-	struct span name = plain_name(symbol), list = { 0 }, token;
+	struct span name = demangle_own_name(symbol), list = { 0 }, token;
 	bool in_declaration = false;
 	size_t definitions = 0;
 

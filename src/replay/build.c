@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/demangle.h"
 #include "base/text.h"
 #include "replay/cubin.h"
 #include "replay/ptx.h"
@@ -70,28 +71,9 @@ bool kernel_names_entry(const struct kernel *kernel, struct span name)
 	return span_is(name, kernel->name) || is_label(kernel->name);
 }
 
-/* A mangled name spells its namespaces and then the function, each as a length and letters. */
 bool symbol_has_name(const char *symbol, struct span name)
 {
-	struct span last = { 0 };
-
-	if (!text_starts(symbol, "_Z"))
-		return span_is(name, symbol);
-	bool nested = symbol[2] == 'N';
-	const char *at = symbol + 2 + nested;
-
-	do {
-		char *letters;
-
-		at += *at == 'L'; /* static */
-		if (!isdigit((unsigned char)*at))
-			break;
-		size_t size = strtoul(at, &letters, 10);
-
-		last = (struct span){ letters, strnlen(letters, size) };
-		at = letters + last.size;
-	} while (nested);
-	return span_equal(last, name);
+	return span_equal(demangle_own_name(symbol), name);
 }
 
 const struct entry *build_entry(const struct build *build, const struct kernel *kernel)
