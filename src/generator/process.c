@@ -3,18 +3,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/cleanup.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "hook/journal_format.h"
 
 #define UTF8_BOM "\xef\xbb\xbf" /* .NET starts a stream with one; cJSON skips it */
 
-enum { READ_SIZE = 65536, LOG_SIZE = 2048, LOG_LINES = 12, CANNOT_EXECUTE = 127 };
+enum { READ_SIZE = 65536, LOG_SIZE = 2048, LOG_LINES = 12 };
 
 /* act, unlike GitHub's runner, exports an action's inputs to each of its steps. Without its journal
  * folder the capture hook records nothing. */
@@ -54,35 +53,22 @@ static void close_pipe(int *fd)
 	*fd = -1;
 }
 
-static pid_t fork_shell(const char *command, const int streams[PROCESS_STREAMS])
+static pid_t start_shell(const char *command, const int streams[PROCESS_STREAMS])
 {
-	char *argv[] = { "sh", "-c", (char *)command, NULL };
 	struct strings environment = { 0 };
-	pid_t parent = getpid();
-	sigset_t signals;
 
 	for (char **variable = environ; *variable; variable++)
 		if (!is_withheld(*variable))
 			VEC_PUSH(environment, *variable);
 	VEC_PUSH(environment, NULL);
-	cleanup_hold_signals(&signals);
-	pid_t pid = fork();
+	pid_t pid = subprocess_start(&(struct subprocess){
+		.program = "/bin/sh",
+		.argv = (char *[]){ "sh", "-c", (char *)command, NULL },
+		.envp = (char **)environment.items,
+		.fds = { streams[0], streams[1], streams[2] },
+		.fd_count = PROCESS_STREAMS,
+	});
 
-	if (pid == 0) {
-		setpgid(0, 0);
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		for (int stream = 0; stream < PROCESS_STREAMS; stream++)
-			dup2(streams[stream], stream);
-		cleanup_resume_signals(&signals);
-		if (getppid() == parent)
-			execve("/bin/sh", argv, (char **)environment.items);
-		_exit(CANNOT_EXECUTE);
-	}
-	if (pid > 0) {
-		setpgid(pid, pid); /* here too, so that the group exists before anything kills it */
-		cleanup_watch_child(pid);
-	}
-	cleanup_resume_signals(&signals);
 	VEC_RELEASE(environment);
 	return pid;
 }
@@ -94,7 +80,7 @@ bool process_start(struct process *process, const char *command, struct error *e
 	*process = (struct process){ .request = STRBUF_INIT,
 				     .output = STRBUF_INIT,
 				     .log = STRBUF_INIT };
-	pid_t pid = open_pipes(process->pipes, theirs) ? fork_shell(command, theirs) : -1;
+	pid_t pid = open_pipes(process->pipes, theirs) ? start_shell(command, theirs) : -1;
 
 	if (pid < 0)
 		error_format(error, "cannot start the generator: %s", strerror(errno));
@@ -232,16 +218,10 @@ static void add_last_lines(struct strbuf *out, struct span text)
 
 int process_stop(struct process *process, struct strbuf *log)
 {
-	sigset_t signals;
-	int status = 0;
-
 	if (!process->pid)
 		return 0;
-	cleanup_hold_signals(&signals);
-	kill(-process->pid, SIGKILL);
-	waitpid(process->pid, &status, 0);
-	cleanup_forget_child(process->pid);
-	cleanup_resume_signals(&signals);
+	int status = subprocess_stop(process->pid);
+
 	if (log) {
 		receive_more(&process->pipes[STDERR_FILENO], &process->log);
 		add_last_lines(log, strbuf_span(&process->log));

@@ -1,7 +1,6 @@
 #include "record/command.h"
 
 #include <errno.h>
-#include <sys/prctl.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,11 +9,12 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/parts.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "driver/cpu_device.h"
 #include "hook/journal_format.h"
 
-enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, BY_SIGNAL = 128 };
+enum { BY_SIGNAL = 128 };
 
 /* Processes cannot tell what others hold already, so journals get more room than the capture. */
 enum { JOURNAL_ROOM_FACTOR = 4 };
@@ -171,21 +171,6 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 	return true;
 }
 
-static _Noreturn void become_command(char **argv, char **envp, pid_t parent,
-				     const sigset_t *signals)
-{
-	/* The one signal that cannot be passed on. */
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (getppid() != parent)
-		_exit(1);
-	cleanup_resume_signals(signals);
-	execvpe(argv[0], argv, envp);
-	int cause = errno;
-
-	complain("%s: cannot run it: %s", argv[0], strerror(cause));
-	_exit(cause == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
-}
-
 /* Signals that would end kreplay go to the command instead, and what it then leaves is kept. A
  * terminal sends them to both by itself. */
 static void wait_for(pid_t child, const sigset_t *awaited, struct command_run *run)
@@ -215,10 +200,11 @@ static bool run_command(const struct strings *words, char **envp, struct arena *
 	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
 		sigaddset(&awaited, passed_on[i]);
 	sigprocmask(SIG_BLOCK, &awaited, &before);
-	pid_t parent = getpid(), child = fork();
+	pid_t child = subprocess_start(&(struct subprocess){
+		.program = argv[0], .argv = argv, .envp = envp, .foreground = &before });
 
-	if (child == 0)
-		become_command(argv, envp, parent, &before);
+	if (child > 0 && errno)
+		complain("%s: cannot run it: %s", argv[0], strerror(errno));
 	if (child > 0)
 		wait_for(child, &awaited, run);
 	else

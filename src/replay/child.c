@@ -3,27 +3,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/cleanup.h"
+#include "base/arena.h"
 #include "base/file.h"
 #include "base/parts.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "worker/protocol.h"
 
-enum { CANNOT_EXECUTE = 127, FIRST_SPARE_FD = WORKER_LIBRARY_FD + 1, LAST_WORDS_SIZE = 300 };
-
-struct launch {
-	int program, socket, log, library;
-	pid_t parent;
-	char *argv[3];
-	struct strings environment;
-};
+enum { LAST_WORDS_SIZE = 300 };
 
 /* A list of what may pass, so that no token does, nor the capture hook's LD_PRELOAD. */
 static bool may_inherit(const char *variable)
@@ -37,94 +29,61 @@ static bool may_inherit(const char *variable)
 	return false;
 }
 
-static _Noreturn void give_up(int log, const char *why)
+static pid_t start_worker(int program, int socket, int log, const struct child_setup *setup,
+			  struct arena *arena)
 {
-	file_write_all(log, why, strlen(why));
-	_exit(CANNOT_EXECUTE);
-}
-
-/* Between fork and exec: only async-signal-safe calls. */
-static _Noreturn void become_worker(const struct launch *launch, const sigset_t *signals)
-{
-	/* Out of the way first, since any of them may sit on a number that another is to take. */
-	int program = fcntl(launch->program, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
-	int socket = fcntl(launch->socket, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
-	int log = fcntl(launch->log, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
-	int library = fcntl(launch->library, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
-	int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	if (program < 0 || socket < 0 || log < 0 || (launch->library >= 0 && library < 0))
-		give_up(launch->log, "Too many open files\n");
-	setpgid(0, 0); /* so that Ctrl-C is not charged to a kernel as a crash */
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (getppid() != launch->parent)
-		_exit(1);
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	dup2(nowhere >= 0 ? nowhere : log, STDIN_FILENO);
-	dup2(nowhere >= 0 ? nowhere : log, STDOUT_FILENO);
-	dup2(log, STDERR_FILENO);
-	dup2(socket, WORKER_SOCKET);
-	if (library >= 0)
-		dup2(library, WORKER_LIBRARY_FD);
-	cleanup_resume_signals(signals);
-	fexecve(program, launch->argv, (char **)launch->environment.items);
-	give_up(STDERR_FILENO, "it could not be executed: it needs glibc's dynamic loader, and "
-			       "memory or a TMPDIR that allows programs\n");
-}
-
-static pid_t fork_worker(struct launch *launch, const struct child_setup *setup,
-			 struct arena *arena)
-{
-	sigset_t signals;
+	static const char not_executed[] = "it could not be executed: it needs glibc's dynamic "
+					   "loader, and memory or a TMPDIR that allows programs\n";
+	struct strings environment = { 0 };
 
 	for (char **variable = environ; *variable; variable++)
 		if (may_inherit(*variable))
-			VEC_PUSH(launch->environment, *variable);
+			VEC_PUSH(environment, *variable);
 	VEC_EACH (variable, setup->variables)
-		VEC_PUSH(launch->environment, *variable);
-	VEC_PUSH(launch->environment, arena_printf(arena, "TMPDIR=%s", setup->scratch));
-	VEC_PUSH(launch->environment, NULL);
+		VEC_PUSH(environment, *variable);
+	VEC_PUSH(environment, arena_printf(arena, "TMPDIR=%s", setup->scratch));
+	VEC_PUSH(environment, NULL);
+	pid_t pid = subprocess_start(&(struct subprocess){
+		.program_fd = program,
+		.argv = (char *[]){ "kreplay-worker", (char *)setup->role, NULL },
+		.envp = (char **)environment.items,
+		.fds = { SUBPROCESS_NULL, SUBPROCESS_NULL,
+			 log, [WORKER_SOCKET] = socket, [WORKER_LIBRARY_FD] = setup->library },
+		.fd_count = WORKER_LIBRARY_FD + (setup->library >= 0),
+		.no_core = true,
+	});
 
-	cleanup_hold_signals(&signals);
-	pid_t pid = fork();
+	if (pid > 0 && errno) {
+		const char *why = errno == EMFILE ? "Too many open files\n" : not_executed;
 
-	if (pid == 0)
-		become_worker(launch, &signals);
-	if (pid > 0)
-		cleanup_watch_child(pid);
-	cleanup_resume_signals(&signals);
+		file_write_all(log, why, strlen(why));
+	}
+	VEC_RELEASE(environment);
 	return pid;
 }
 
 bool child_start(struct child *child, const struct child_setup *setup, struct error *error)
 {
-	struct launch launch = { .program = part_descriptor(PART_WORKER, error),
-				 .library = setup->library,
-				 .parent = getpid(),
-				 .argv = { "kreplay-worker", (char *)setup->role } };
+	int program = part_descriptor(PART_WORKER, error), sockets[2] = { -1, -1 };
 	struct arena arena = { 0 };
-	int sockets[2] = { -1, -1 };
 	pid_t pid = -1;
 
-	if (launch.program < 0)
+	if (program < 0)
 		return false;
 	char *log_path = arena_printf(&arena, "%s/log-XXXXXX", setup->scratch);
+	int log = mkostemp(log_path, O_CLOEXEC);
 
-	launch.log = mkostemp(log_path, O_CLOEXEC);
-	if (launch.log >= 0 && unlink(log_path) == 0 &&
-	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0) {
-		launch.socket = sockets[1];
-		pid = fork_worker(&launch, setup, &arena);
-	}
+	if (log >= 0 && unlink(log_path) == 0 &&
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0)
+		pid = start_worker(program, sockets[1], log, setup, &arena);
 	if (pid < 0) {
 		error_format(error, "cannot start a %s: %s", setup->role, strerror(errno));
 		close(sockets[0]);
-		close(launch.log);
+		close(log);
 	} else {
-		*child = (struct child){ pid, sockets[0], launch.log };
+		*child = (struct child){ pid, sockets[0], log };
 	}
 	close(sockets[1]);
-	VEC_RELEASE(launch.environment);
 	arena_release(&arena);
 	return pid > 0;
 }
@@ -144,22 +103,12 @@ static void add_last_words(int log, struct strbuf *how)
 
 bool child_stop(struct child *child, struct strbuf *how)
 {
-	sigset_t signals;
-	int status = 0;
-
 	if (!child->pid)
 		return false;
-	cleanup_hold_signals(&signals);
-	kill(child->pid, SIGKILL);
-	waitpid(child->pid, &status, 0);
-	cleanup_forget_child(child->pid);
-	cleanup_resume_signals(&signals);
+	int status = subprocess_stop(child->pid);
+
 	if (how) {
-		if (WIFSIGNALED(status))
-			strbuf_printf(how, "signal %d, %s", WTERMSIG(status),
-				      strsignal(WTERMSIG(status)));
-		else
-			strbuf_printf(how, "exit status %d", WEXITSTATUS(status));
+		subprocess_describe(how, status);
 		add_last_words(child->log, how);
 	}
 	close(child->socket);

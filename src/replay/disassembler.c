@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/budget.h"
 #include "base/cleanup.h"
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "base/wire.h"
 
 enum { TIMEOUT_SECONDS = 10, MOST_OUTPUT = 16 << 20, READ_SIZE = 1 << 16 };
@@ -31,26 +30,6 @@ const char *disassembler_find(struct arena *arena)
 	return NULL;
 }
 
-/* It gets no environment, and so none of kreplay's secrets. Returns an errno. */
-static int start(const char *program, const char *cubin, int output, pid_t *child)
-{
-	char *arguments[] = { (char *)program, "--print-code", (char *)cubin, NULL };
-	posix_spawn_file_actions_t actions;
-	sigset_t signals;
-
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	cleanup_hold_signals(&signals);
-	int failure = posix_spawn(child, program, &actions, NULL, arguments, (char *[]){ NULL });
-
-	if (!failure)
-		cleanup_watch_child(*child);
-	cleanup_resume_signals(&signals);
-	posix_spawn_file_actions_destroy(&actions);
-	return failure;
-}
-
 static bool read_to_end(int input, struct strbuf *text)
 {
 	double deadline = wire_now() + MIN_OF(TIMEOUT_SECONDS, budget_left());
@@ -68,33 +47,28 @@ static bool read_to_end(int input, struct strbuf *text)
 	return false;
 }
 
-static bool finish(pid_t child, bool complete)
-{
-	sigset_t signals;
-	int status = -1;
-
-	if (!complete)
-		kill(child, SIGKILL);
-	cleanup_hold_signals(&signals);
-	waitpid(child, &status, 0);
-	cleanup_forget_child(child);
-	cleanup_resume_signals(&signals);
-	return complete && status == 0;
-}
-
+/* It gets no environment, and so none of kreplay's secrets. */
 static bool capture_output(const char *program, const char *cubin, struct strbuf *text,
 			   struct error *error)
 {
 	int ends[2];
-	pid_t child = 0;
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return error_set(error, "cannot make a pipe: %s", strerror(errno));
-	int failure = start(program, cubin, ends[1], &child);
+	pid_t child = subprocess_start(&(struct subprocess){
+		.program = program,
+		.argv = (char *[]){ (char *)program, "--print-code", (char *)cubin, NULL },
+		.envp = (char *[]){ NULL },
+		.fds = { SUBPROCESS_NULL, ends[1], SUBPROCESS_NULL },
+		.fd_count = 3,
+	});
+	int failure = errno;
 
 	close(ends[1]);
-	bool ok = !failure && finish(child, read_to_end(ends[0], text));
+	bool ok = !failure && read_to_end(ends[0], text);
 
+	if (child > 0 && (ok ? subprocess_wait(child) : subprocess_stop(child)) != 0)
+		ok = false;
 	close(ends[0]);
 	return ok || error_set(error, "%s: %s", program,
 			       failure ? strerror(failure) : "it failed, or took too long");

@@ -1,0 +1,116 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+
+enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
+
+/* Any descriptor may sit on a number that another is to take. */
+static bool move_aside(int *fd)
+{
+	int moved =
+		*fd < SUBPROCESS_MOST_FDS ? fcntl(*fd, F_DUPFD_CLOEXEC, SUBPROCESS_MOST_FDS) : *fd;
+
+	*fd = moved < 0 ? *fd : moved;
+	return moved >= 0;
+}
+
+/* An empty root has no /dev/null; the child's stderr then has to do. */
+static bool place_descriptors(struct subprocess *setup)
+{
+	for (int i = 0; i < setup->fd_count; i++) {
+		int *fd = &setup->fds[i];
+
+		if (*fd == SUBPROCESS_NULL && (*fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
+			*fd = setup->fds[STDERR_FILENO];
+		if (!move_aside(fd))
+			return false;
+	}
+	for (int i = 0; i < setup->fd_count; i++)
+		dup2(setup->fds[i], i);
+	return true;
+}
+
+/* Between fork and exec: only async-signal-safe calls. A failure's errno goes to `report`. */
+static _Noreturn void become(struct subprocess setup, pid_t parent, int report,
+			     const sigset_t *signals)
+{
+	if (!setup.foreground)
+		setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		_exit(1);
+	if (setup.no_core)
+		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	if (move_aside(&report) && (setup.program || move_aside(&setup.program_fd)) &&
+	    place_descriptors(&setup)) {
+		cleanup_resume_signals(setup.foreground ? setup.foreground : signals);
+		if (setup.program)
+			execvpe(setup.program, setup.argv, setup.envp);
+		else
+			fexecve(setup.program_fd, setup.argv, setup.envp);
+	}
+	int cause = errno;
+
+	file_write_all(report, &cause, sizeof cause);
+	_exit(cause == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
+}
+
+pid_t subprocess_start(const struct subprocess *setup)
+{
+	sigset_t signals;
+	int report[2];
+
+	if (pipe2(report, O_CLOEXEC) != 0)
+		return -1;
+	cleanup_hold_signals(&signals);
+	pid_t parent = getpid(), pid = fork();
+
+	if (pid == 0)
+		become(*setup, parent, report[1], &signals);
+	int cause = pid < 0 ? errno : 0;
+
+	if (pid > 0 && !setup->foreground)
+		cleanup_watch_child(pid);
+	cleanup_resume_signals(&signals);
+	close(report[1]);
+	while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR)
+		; /* exec closes the pipe */
+	close(report[0]);
+	errno = cause;
+	return pid;
+}
+
+int subprocess_wait(pid_t pid)
+{
+	sigset_t signals;
+	int status = 0;
+
+	cleanup_hold_signals(&signals);
+	waitpid(pid, &status, 0);
+	cleanup_forget_child(pid);
+	cleanup_resume_signals(&signals);
+	return status;
+}
+
+int subprocess_stop(pid_t pid)
+{
+	kill(-pid, SIGKILL);
+	kill(pid, SIGKILL); /* it may have left its group */
+	return subprocess_wait(pid);
+}
+
+void subprocess_describe(struct strbuf *out, int status)
+{
+	if (WIFSIGNALED(status))
+		strbuf_printf(out, "signal %d, %s", WTERMSIG(status), strsignal(WTERMSIG(status)));
+	else
+		strbuf_printf(out, "exit status %d", WEXITSTATUS(status));
+}
