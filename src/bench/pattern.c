@@ -6,7 +6,7 @@
 #include "base/strbuf.h"
 #include "base/text.h"
 
-enum { MOST_GROUPS = 32 };
+enum { MOST_GROUPS = 32, AUTOMATON_ROOM = 16384 };
 
 static const struct {
 	const char *name, *expression;
@@ -19,35 +19,31 @@ static const struct {
 	{ "unit", "([^][[:space:],;()]+)", 1 },
 };
 
+/* What PCRE2 spells otherwise. */
+static const char *const respellings[][2] = {
+	{ "\\<", "\\b(?=\\w)" }, { "\\>", "\\b(?<=\\w)" }, { "\\`", "\\A" },
+	{ "\\'", "\\z" },        { "(?:", "(" },
+};
+
 struct translation {
 	struct pattern *pattern;
 	struct strbuf out;
-	size_t groups, first_plain;
+	size_t groups, first_plain, depth;
+	size_t atoms[MOST_GROUPS + 1]; /* where in `out` the last atom starts, at each depth */
+	bool repeated;                 /* that atom has a repeat already */
 };
 
-/* What a backslash and this letter stand for inside brackets; NULL if nothing special. */
-static const char *class_of(char letter)
+/* The size of the field that starts `text`, once it is written out; 0 if there is none. */
+static size_t add_field(struct translation *state, const char *text)
 {
-	return letter == 'd'   ? "0-9"
-	       : letter == 's' ? "[:space:]"
-	       : letter == 'w' ? "[:alnum:]_"
-	       : letter == 't' ? "\t"
-			       : NULL;
-}
-
-/* Each of these translates what starts `text`, and returns how much that was; 0 if it is not its.
- */
-
-static size_t translate_field(struct translation *state, const char *text)
-{
+	bool placeholder = *text == '{';
 	const char *name = text_starts(text, "(?P<")  ? text + 4
 			   : text_starts(text, "(?<") ? text + 3
-			   : *text == '{'             ? text + 1
-						      : NULL;
+						      : text + 1;
 
-	for (enum field field = 0; name && field < FIELD_COUNT; field++) {
+	for (enum field field = 0; (placeholder || name > text + 1) && field < FIELD_COUNT;
+	     field++) {
 		size_t size = strlen(fields_known[field].name);
-		bool placeholder = *text == '{';
 
 		if (!text_starts(name, fields_known[field].name) ||
 		    name[size] != (placeholder ? '}' : '>'))
@@ -61,116 +57,178 @@ static size_t translate_field(struct translation *state, const char *text)
 	return 0;
 }
 
-static size_t translate_escape(struct translation *state, const char *text)
+/* Adds one character or escape, and returns its size. Other letters than these escape nothing. */
+static size_t add_character(struct strbuf *out, const char *text, const char *letters)
 {
-	if (text[0] != '\\' || !text[1])
-		return 0;
-	const char *class = class_of((char)tolower((unsigned char)text[1]));
+	size_t size = text[0] == '\\' && text[1] ? 2 : 1;
+	bool plain = size == 2 && isalnum((unsigned char)text[1]) && !strchr(letters, text[1]);
 
-	if (class)
-		strbuf_printf(&state->out, "[%s%s]", isupper((unsigned char)text[1]) ? "^" : "",
-			      class);
-	else
-		strbuf_add(&state->out, text, 2);
-	return 2;
+	strbuf_add(out, text + plain, size - plain);
+	return size;
 }
 
-/* POSIX has no escapes inside brackets: "]" must come first, and "-" last. */
-static size_t translate_brackets(struct translation *state, const char *text)
+static size_t add_brackets(struct strbuf *out, const char *text)
 {
-	struct strbuf members = STRBUF_INIT;
-	const char *at = text + 1;
-	bool dash = false;
+	size_t at = 1 + (text[1] == '^');
 
-	if (*text != '[')
-		return 0;
-	bool negated = *at == '^', bracket = at[negated] == ']';
+	at += text[at] == ']';
+	strbuf_add(out, text, at);
+	if (text[at] && strchr(":.=", text[at]))
+		strbuf_putc(out, '\\');
+	for (bool in_class = false; text[at] && (in_class || text[at] != ']');) {
+		in_class = text_starts(text + at, "[:") || (in_class && text[at] != ']');
+		at += add_character(out, text + at, "dswt");
+	}
+	return text[at] ? at + add_character(out, text + at, "") : at;
+}
 
-	for (at += negated + bracket; *at && *at != ']'; at++) {
-		const char *end = text_starts(at, "[:") ? strstr(at, ":]") : NULL;
+static size_t add_atom(struct translation *state, const char *text)
+{
+	size_t size = add_field(state, text);
 
-		if (end) {
-			strbuf_add(&members, at, (size_t)(end + 2 - at));
-			at = end + 1;
-		} else if (*at != '\\' || !at[1]) {
-			dash |= text_starts(at, "-]");
-			strbuf_add(&members, at, !text_starts(at, "-]"));
-		} else if (class_of(*++at)) {
-			strbuf_puts(&members, class_of(*at));
-		} else {
-			dash |= *at == '-';
-			bracket |= *at == ']';
-			strbuf_add(&members, at, *at != '-' && *at != ']');
+	if (size)
+		return size;
+	state->groups += *text == '(';
+	for (size_t i = 0; i < COUNT_OF(respellings); i++) {
+		if (text_starts(text, respellings[i][0])) {
+			strbuf_puts(&state->out, respellings[i][1]);
+			return strlen(respellings[i][0]);
 		}
 	}
-	strbuf_printf(&state->out, "[%s%s%s%s%s", negated ? "^" : "", bracket ? "]" : "",
-		      members.data, dash ? "-" : "", *at ? "]" : "");
-	strbuf_release(&members);
-	return (size_t)(at - text) + (*at == ']');
+	if (*text == '(' && !state->first_plain)
+		state->first_plain = state->groups;
+	if (*text == ')' && !state->depth)
+		strbuf_putc(&state->out, '\\');
+	return *text == '[' ? add_brackets(&state->out, text)
+			    : add_character(&state->out, text, "bBdDsSwWt123456789");
+}
+
+/* A repeat of a repeat, such as "a{2}+", would be a possessive or lazy one to PCRE2. */
+static size_t add_repeat(struct translation *state, const char *text)
+{
+	size_t bounds = *text == '{' ? strspn(text + 1, "0123456789,") : 0;
+	size_t size = bounds && text[bounds + 1] == '}' ? bounds + 2 : !!strchr("*+?", *text);
+	size_t atom = state->atoms[state->depth];
+
+	if (size && state->repeated) {
+		char *repeated = xstrdup(state->out.data + atom);
+
+		strbuf_set_size(&state->out, atom);
+		strbuf_printf(&state->out, "(?:%s)", repeated);
+		free(repeated);
+	}
+	if (size)
+		strbuf_printf(&state->out, "%c%s%.*s", *text, text_starts(text, "{,") ? "0" : "",
+			      (int)size - 1, text + 1);
+	state->repeated = size;
+	return size;
 }
 
 static bool translate(struct translation *state, const char *text, struct error *error)
 {
-	for (size_t size; *text; text += size) {
-		if ((size = translate_field(state, text)) ||
-		    (size = translate_escape(state, text)) ||
-		    (size = translate_brackets(state, text)))
-			continue;
-		size = text_starts(text, "(?:") ? 3 : 1;
+	for (size_t size; *text && state->groups < MOST_GROUPS; text += size) {
+		size_t start = state->out.size;
+
+		if (!(size = add_repeat(state, text)))
+			size = add_atom(state, text);
 		if (size == 1 && strchr("(*+", *text) && text[1] == '?')
 			return error_set(
 				error,
 				"'%.3s' is not supported: there are no lazy repeats, flags or "
 				"look-arounds, and groups may be named only value, name and unit",
 				text);
-		state->groups += *text == '(';
-		if (*text == '(' && size == 1 && !state->first_plain)
-			state->first_plain = state->groups;
-		strbuf_putc(&state->out, *text);
+		if (*text == ')' && state->depth)
+			state->depth--;
+		else if (!state->repeated)
+			state->atoms[state->depth] = start;
+		state->depth += *text == '(';
 	}
+	if (state->groups >= MOST_GROUPS)
+		return error_set(error, "it has too many groups");
 	if (!state->pattern->groups[FIELD_VALUE])
 		state->pattern->groups[FIELD_VALUE] = state->first_plain;
 	if (!state->pattern->groups[FIELD_VALUE])
 		return error_set(error, "it needs {value}, or a group, where the number stands");
-	return state->groups < MOST_GROUPS || error_set(error, "it has too many groups");
+	return !state->depth || error_set(error, "Unmatched (");
+}
+
+static bool explain(int code, struct error *error)
+{
+	pcre2_get_error_message(code, (PCRE2_UCHAR *)error->message, sizeof error->message);
+	return false;
 }
 
 bool pattern_compile(struct pattern *pattern, const char *text, struct error *error)
 {
-	struct translation state = { pattern, STRBUF_INIT, 0, 0 };
+	struct translation state = { .pattern = pattern, .out = STRBUF_INIT };
+	PCRE2_SIZE at;
+	int code;
 
 	*pattern = (struct pattern){ .own_value = true };
-	bool ok = translate(&state, text, error);
-	int code = ok ? regcomp(&pattern->regex, state.out.data, REG_EXTENDED) : 0;
-
-	if (code)
-		regerror(code, &pattern->regex, error->message, sizeof error->message);
+	strbuf_puts(&state.out, "(?:");
+	if (translate(&state, text, error)) {
+		strbuf_puts(&state.out, ")(?C)");
+		pattern->code = pcre2_compile((PCRE2_SPTR)state.out.data, state.out.size,
+					      PCRE2_NO_AUTO_POSSESS, &code, &at, NULL);
+		if (!pattern->code)
+			explain(code, error);
+	}
 	strbuf_release(&state.out);
-	return ok && !code;
+	if (pattern->code && (!(pattern->match = pcre2_match_data_create(MOST_GROUPS, NULL)) ||
+			      !(pattern->context = pcre2_match_context_create(NULL))))
+		die("out of memory");
+	return pattern->code;
 }
 
 void pattern_release(struct pattern *pattern)
 {
-	regfree(&pattern->regex);
+	pcre2_match_context_free(pattern->context);
+	pcre2_match_data_free(pattern->match);
+	pcre2_code_free(pattern->code);
 }
 
-bool pattern_find(const struct pattern *pattern, const char *line, size_t *offset,
-		  struct span fields[FIELD_COUNT])
+static int falls_short(pcre2_callout_block *block, void *end)
 {
-	regmatch_t matches[MOST_GROUPS];
-	const char *rest = line + *offset;
+	return block->current_position < *(PCRE2_SIZE *)end;
+}
 
-	if (!*rest ||
-	    regexec(&pattern->regex, rest, MOST_GROUPS, matches, *offset ? REG_NOTBOL : 0))
-		return false;
+/* PCRE2's automaton finds the longest match, but not its groups; backtracking then looks for a way
+ * to the same end. It works alone where the automaton cannot, as with back-references. */
+static int match_longest(const struct pattern *pattern, PCRE2_SPTR text, uint32_t options)
+{
+	const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
+	PCRE2_SIZE size = strlen((const char *)text);
+	int states[AUTOMATON_ROOM];
+	int code = pcre2_dfa_match(pattern->code, text, size, 0, options, pattern->match, NULL,
+				   states, AUTOMATON_ROOM);
+
+	if (code == PCRE2_ERROR_NOMATCH)
+		return code;
+	PCRE2_SIZE start = code < 0 ? 0 : bounds[0], end = code < 0 ? 0 : bounds[1];
+
+	pcre2_set_callout(pattern->context, falls_short, &end);
+	return pcre2_match(pattern->code, text, size, start, options, pattern->match,
+			   pattern->context);
+}
+
+enum search pattern_find(const struct pattern *pattern, const char *line, size_t *offset,
+			 struct span fields[FIELD_COUNT], struct error *error)
+{
+	const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
+	const char *rest = line + *offset;
+	int code = *rest ? match_longest(pattern, (PCRE2_SPTR)rest, *offset ? PCRE2_NOTBOL : 0)
+			 : PCRE2_ERROR_NOMATCH;
+
+	if (code < 0)
+		return code == PCRE2_ERROR_NOMATCH ? SEARCH_ENDED
+						   : (explain(code, error), SEARCH_FAILED);
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
-		const regmatch_t *match = &matches[pattern->groups[field]];
+		const PCRE2_SIZE *group = bounds + 2 * pattern->groups[field];
 
 		fields[field] = (struct span){ 0 };
-		if (pattern->groups[field] && match->rm_so >= 0)
-			fields[field] = (struct span){ rest + match->rm_so,
-						       (size_t)(match->rm_eo - match->rm_so) };
+		if (pattern->groups[field] && group[0] != PCRE2_UNSET)
+			fields[field] = (struct span){ rest + group[0], group[1] - group[0] };
 	}
-	*offset += (size_t)MAX_OF(matches[0].rm_eo, 1);
-	return true;
+	*offset += MAX_OF(bounds[1], 1);
+	return SEARCH_FOUND;
 }

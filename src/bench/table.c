@@ -1,5 +1,7 @@
 #include "bench/table.h"
 
+#include <csv.h>
+#include <ctype.h>
 #include <math.h>
 
 #include "base/match.h"
@@ -33,70 +35,81 @@ void table_release(struct table *table)
 struct splitter {
 	struct table *table;
 	struct arena *arena;
-	struct span text;
-	size_t at, line;
+	struct strings cells;
+	struct span stray; /* the rest of a cell, from a quote that CSV does not allow */
+	size_t line, cell_line, row_line; /* the row's is 0 between rows */
+	bool hash;                        /* the row starts with one */
 };
 
-static bool next_is(const struct splitter *splitter, char c)
+static void end_cell(void *data, size_t size, void *context)
 {
-	return splitter->at < splitter->text.size && splitter->text.data[splitter->at] == c;
+	struct splitter *splitter = context;
+	struct span stray = splitter->stray;
+	char *cell = arena_alloc(splitter->arena, size + stray.size + 1, 1);
+
+	memcpy(mempcpy(cell, data ? data : "", size), stray.data, stray.size);
+	for (char *at = cell; (at = strchr(at, '\n'));)
+		*at = ' ';
+	struct span trimmed = span_trim((struct span){ cell, size + stray.size });
+
+	cell[trimmed.data - cell + trimmed.size] = '\0';
+	VEC_PUSH(splitter->cells, trimmed.data);
+	splitter->stray = span_of("");
+	splitter->cell_line = splitter->line;
 }
 
-static void take_quoted(struct splitter *splitter, struct strbuf *cell)
+static void end_row(int terminator, void *context)
 {
-	size_t opened = splitter->line;
+	struct splitter *splitter = context;
+	const struct row *row = table_add_row(splitter->table, &splitter->cells, splitter->row_line,
+					      splitter->arena);
 
-	for (splitter->at++; splitter->at < splitter->text.size;) {
-		char c = splitter->text.data[splitter->at++];
+	(void)terminator;
+	if (!row_width(row) || text_starts(row->cells[0], "```") ||
+	    (splitter->hash && (row_width(row) == 1 || row->cells[0][1] == ' ')))
+		splitter->table->rows.count--;
+	splitter->cells.count = splitter->row_line = 0;
+}
 
-		if (c == '"' && !next_is(splitter, '"'))
-			return;
-		splitter->at += c == '"';
-		splitter->line += c == '\n';
-		strbuf_putc(cell, c == '\n' ? ' ' : c);
+/* A log's lines may stand above a table. Where libcsv is not strict, one such as `"a" ran` opens a
+ * cell that swallows the table; so it is strict, and what it stops at is taken as it stands. */
+static void split_line(struct splitter *splitter, struct csv_parser *parser, struct span line)
+{
+	for (size_t at; (at = csv_parse(parser, line.data, line.size, end_cell, end_row,
+					splitter)) < line.size;) {
+		if (csv_error(parser) != CSV_EPARSE)
+			die("out of memory");
+		const char *end =
+			memchr(line.data + at, splitter->table->delimiter, line.size - at);
+		size_t size = end ? (size_t)(end - line.data) : line.size;
+
+		while (at && isblank((unsigned char)line.data[at - 1]))
+			at--;
+		splitter->stray = span_slice(line, at, size - at);
+		line = span_from(line, size);
 	}
-	splitter->table->unclosed_quote = opened;
-}
-
-static const char *take_cell(struct splitter *splitter)
-{
-	struct strbuf cell = STRBUF_INIT;
-
-	while (next_is(splitter, ' '))
-		splitter->at++;
-	if (next_is(splitter, '"'))
-		take_quoted(splitter, &cell);
-	while (splitter->at < splitter->text.size && !next_is(splitter, '\n') &&
-	       !next_is(splitter, splitter->table->delimiter))
-		strbuf_putc(&cell, splitter->text.data[splitter->at++]);
-	struct span trimmed = span_trim(strbuf_span(&cell));
-	const char *kept = arena_copy(splitter->arena, trimmed.data, trimmed.size);
-
-	strbuf_release(&cell);
-	return kept;
+	csv_parse(parser, "\n", 1, end_cell, end_row, splitter);
 }
 
 static void split(struct table *table, struct span text, struct arena *arena)
 {
-	struct splitter splitter = { table, arena, text, 0, 1 };
-	struct strings cells = { 0 };
+	struct splitter splitter = { table, arena, .stray = span_of(""), .line = 1 };
+	struct csv_parser parser;
 
-	for (; splitter.at < text.size; splitter.at++, splitter.line++) {
-		size_t line = splitter.line;
-		bool hash = next_is(&splitter, '#');
-
-		cells.count = 0;
-		for (bool more = true; more; splitter.at += more) {
-			VEC_PUSH(cells, take_cell(&splitter));
-			more = next_is(&splitter, table->delimiter);
+	csv_init(&parser, CSV_STRICT | CSV_REPALL_NL);
+	csv_set_delim(&parser, (unsigned char)table->delimiter);
+	csv_set_blk_size(&parser, text.size + 2);
+	for (struct span line; span_take_line(&text, &line); splitter.line++) {
+		if (!splitter.row_line) {
+			splitter.row_line = splitter.cell_line = splitter.line;
+			splitter.hash = span_starts(line, "#");
 		}
-		const struct row *row = table_add_row(table, &cells, line, arena);
-
-		if (!row_width(row) || text_starts(row->cells[0], "```") ||
-		    (hash && (row_width(row) == 1 || row->cells[0][1] == ' ')))
-			table->rows.count--;
+		split_line(&splitter, &parser, line);
 	}
-	VEC_RELEASE(cells);
+	table->unclosed_quote = splitter.row_line ? splitter.cell_line : 0;
+	csv_fini(&parser, end_cell, end_row, &splitter);
+	csv_free(&parser);
+	VEC_RELEASE(splitter.cells);
 }
 
 enum reading table_read_delimited(struct reader *reader, struct span text,

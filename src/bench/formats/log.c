@@ -63,7 +63,16 @@ static bool find_matches(struct reader *reader, const struct log_metric *metric,
 	for (size_t number = 1; ok && span_take_line(&text, &line); number++) {
 		strbuf_set_size(&copy, 0);
 		strbuf_add(&copy, line.data, line.size);
-		for (size_t offset = 0; ok && pattern_find(pattern, copy.data, &offset, fields);) {
+		for (size_t offset = 0; ok;) {
+			enum search search =
+				pattern_find(pattern, copy.data, &offset, fields, reader->error);
+
+			if (search == SEARCH_FAILED)
+				ok = error_prefix(reader->error,
+						  "line %zu: the pattern of %s: ", number,
+						  metric->name);
+			if (search != SEARCH_FOUND)
+				break;
 			struct span part = span_trim(fields[FIELD_VALUE]);
 			struct span whole = whole_number(copy.data, part);
 
