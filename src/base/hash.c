@@ -2,6 +2,8 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include "base/hash.h"
 
+#include <xxhash.h>
+
 void hasher_init(struct hasher *hasher)
 {
 	SHA256_Init(&hasher->state);
@@ -84,17 +86,5 @@ uint64_t hash_mix(uint64_t hash, uint64_t value)
 
 uint64_t hash_span(struct span bytes)
 {
-	uint64_t hash = bytes.size, word, tail = 0;
-	size_t at = 0;
-
-	for (; at + sizeof word <= bytes.size; at += sizeof word) {
-		memcpy(&word, bytes.data + at, sizeof word);
-		hash = hash_mix(hash, word);
-	}
-	if (at == bytes.size)
-		return hash;
-	/* A memcpy of a variable size would stall the load that follows it. */
-	for (size_t i = bytes.size; i > at; i--)
-		tail = tail << 8 | (unsigned char)bytes.data[i - 1];
-	return hash_mix(hash, tail);
+	return XXH3_64bits(bytes.data, bytes.size);
 }

@@ -117,6 +117,29 @@ cJSON *json_parse(struct span text, struct error *error)
 	return refuse(text, stop, "more text after the JSON value", error);
 }
 
+/* cJSON's hooks are global, and kreplay runs on one thread. */
+static struct arena *parsing_into;
+
+static void *allocate_in_arena(size_t size)
+{
+	return arena_alloc(parsing_into, size, 1);
+}
+
+static void leave_in_arena(void *memory)
+{
+	(void)memory;
+}
+
+const cJSON *json_parse_in(struct span text, struct arena *arena, struct error *error)
+{
+	parsing_into = arena;
+	cJSON_InitHooks(&(cJSON_Hooks){ allocate_in_arena, leave_in_arena });
+	const cJSON *value = json_parse(text, error);
+
+	cJSON_InitHooks(NULL);
+	return value;
+}
+
 static size_t token_size(struct span text)
 {
 	size_t size = 1;

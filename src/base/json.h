@@ -16,7 +16,10 @@ bool json_has_too_many_values(struct span text);
  * refused. On failure returns NULL, with the place and cause (but no file name) in *error. */
 cJSON *json_parse(struct span text, struct error *error);
 
-/* The same for a file as editors save it, which the error names. */
+/* The same, with the tree in the arena, which is quicker. It must not be changed or deleted. */
+const cJSON *json_parse_in(struct span text, struct arena *arena, struct error *error);
+
+/* As json_parse(), for a file as editors save it, which the error names. */
 cJSON *json_read_file(const char *path, struct error *error);
 
 /* Copies `text`, which is not empty, up to the bracket that closes its first, and returns how much
@@ -29,18 +32,10 @@ static inline bool json_is(const cJSON *value, int type)
 	return value && (value->type & 0xff) == type;
 }
 
-/* Most keys that are asked for are absent. So an object's `valueint`, unless it is 0, has this bit
- * set for each of its keys. */
-static inline unsigned json_initial_bit(const char *key)
-{
-	return 1U << (key[0] & 31);
-}
-
 /* NULL if the member is absent or null. */
 static inline const cJSON *json_get(const cJSON *object, const char *key)
 {
-	if (!json_is(object, cJSON_Object) ||
-	    (object->valueint && !((unsigned)object->valueint & json_initial_bit(key))))
+	if (!json_is(object, cJSON_Object))
 		return NULL;
 	for (const cJSON *member = object->child; member; member = member->next)
 		if (text_is_word(member->string, key))

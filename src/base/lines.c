@@ -96,8 +96,6 @@ static bool refill(struct lines *lines)
 		decode(lines);
 	}
 	replace_lone_returns(text, lines->searched);
-	strbuf_reserve(text, LINES_SLACK);
-	memset(text->data + text->size, 0, LINES_SLACK);
 	return true;
 }
 

@@ -9,9 +9,6 @@
 
 #include "base/strbuf.h"
 
-/* So many bytes after a line can be read, and the first of them is a NUL. */
-enum { LINES_SLACK = 64 };
-
 struct lines {
 	int fd;
 	struct strbuf text, raw; /* `raw` is UTF-16 that is yet to be decoded */
@@ -25,7 +22,8 @@ enum line_status { LINE_READ, LINE_NONE_LEFT, LINE_TOO_LONG, LINE_UNREADABLE };
 
 /* A line of more than `longest` bytes will be refused. Sets errno on failure. */
 bool lines_open(struct lines *lines, const char *path, size_t longest);
-/* The line lasts until the next call, and may still end in a CR. LINE_UNREADABLE sets errno. */
+/* The line lasts until the next call, has a NUL after it, and may still end in a CR.
+ * LINE_UNREADABLE sets errno. */
 enum line_status lines_next(struct lines *lines, struct span *line);
 /* Where in the file the last line starts; meaningless for UTF-16. */
 uint64_t lines_offset(const struct lines *lines, struct span line);

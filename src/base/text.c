@@ -1,8 +1,11 @@
 #include "base/text.h"
 
+#include <endian.h>
+#include <unistr.h>
+
 #include "base/alloc.h"
 
-enum { REPLACEMENT_CHARACTER = 0xfffd };
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 bool text_starts(const char *text, const char *prefix)
 {
@@ -67,25 +70,10 @@ size_t text_distance(const char *a, const char *b)
 
 size_t text_char_size(struct span text)
 {
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text.data;
+	ucs4_t code;
+	int size = text.size ? u8_mbtoucr(&code, (const uint8_t *)text.data, text.size) : 0;
 
-	if (!text.size || bytes[0] < 0x80)
-		return text.size ? 1 : 0;
-	size_t size = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-
-	if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || size > text.size)
-		return 0;
-	uint32_t code = bytes[0] & (0x7fU >> size);
-
-	for (size_t i = 1; i < size; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	bool surrogate = code >= 0xd800 && code < 0xe000;
-
-	return code < smallest[size] || code > 0x10ffff || surrogate ? 0 : size;
+	return (size_t)MAX_OF(size, 0);
 }
 
 size_t text_cut(struct span text, size_t limit)
@@ -97,24 +85,6 @@ size_t text_cut(struct span text, size_t limit)
 	return limit;
 }
 
-char *text_encode(char *out, uint32_t code)
-{
-	static const unsigned char lead[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	*out++ = (char)(lead[following] | code >> (6 * following));
-	while (following--)
-		*out++ = (char)(0x80 | (code >> (6 * following) & 0x3f));
-	return out;
-}
-
-static void add_character(struct strbuf *out, uint32_t code)
-{
-	char bytes[4];
-
-	strbuf_add(out, bytes, (size_t)(text_encode(bytes, code) - bytes));
-}
-
 void text_add_utf8(struct strbuf *out, struct span text)
 {
 	for (size_t at = 0; at < text.size;) {
@@ -123,35 +93,28 @@ void text_add_utf8(struct strbuf *out, struct span text)
 		if (size)
 			strbuf_add(out, text.data + at, size);
 		else
-			add_character(out, REPLACEMENT_CHARACTER);
+			strbuf_puts(out, REPLACEMENT_CHARACTER);
 		at += MAX_OF(size, 1);
 	}
 }
 
-static uint32_t utf16_unit(const unsigned char *at, bool big_endian)
-{
-	return (uint32_t)at[!big_endian] << 8 | at[big_endian];
-}
-
 size_t text_add_utf16(struct strbuf *out, struct span text, bool big_endian, bool is_last)
 {
-	const unsigned char *bytes = (const unsigned char *)text.data;
 	size_t at = 0;
 
-	for (; at + (is_last ? 2 : 4) <= text.size; at += 2) {
-		uint32_t code = utf16_unit(bytes + at, big_endian);
-		uint32_t next = at + 3 < text.size ? utf16_unit(bytes + at + 2, big_endian) : 0;
+	while (at + (is_last ? 2 : 4) <= text.size) {
+		uint16_t units[2] = { 0 };
+		uint8_t bytes[4];
+		ucs4_t code;
 
-		if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-			code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-			at += 2;
-		} else if ((code & 0xf800) == 0xd800) {
-			code = REPLACEMENT_CHARACTER;
-		}
-		add_character(out, code);
+		memcpy(units, text.data + at, text.size - at < 4 ? 2 : 4);
+		for (int i = 0; i < 2; i++)
+			units[i] = big_endian ? be16toh(units[i]) : le16toh(units[i]);
+		at += 2 * (size_t)u16_mbtouc(&code, units, 2);
+		strbuf_add(out, bytes, (size_t)u8_uctomb(bytes, code, sizeof bytes));
 	}
 	if (is_last && at < text.size)
-		add_character(out, REPLACEMENT_CHARACTER);
+		strbuf_puts(out, REPLACEMENT_CHARACTER);
 	return is_last ? text.size : at;
 }
 

@@ -33,8 +33,6 @@ size_t text_distance(const char *a, const char *b);
 size_t text_char_size(struct span text);
 /* The longest length up to `limit` that splits no UTF-8 character. */
 size_t text_cut(struct span text, size_t limit);
-/* Writes a code point as one to four bytes of UTF-8, and returns their end. */
-char *text_encode(char *out, uint32_t code);
 /* Appends `text`, with U+FFFD for each byte that is not UTF-8. */
 void text_add_utf8(struct strbuf *out, struct span text);
 /* Appends it as UTF-8, and returns how much that took: all of it, if no more is to come. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/file.h"
-#include "base/json_quick.h"
+#include "base/json.h"
 #include "base/lines.h"
 #include "base/text.h"
 #include "capture/reader.h"
@@ -36,41 +36,34 @@ static bool is_blank(struct span line)
 }
 
 /* A scalar such as -Infinity is bare as Python writes it. Errors are of the line as it stands. */
-static cJSON *parse_leniently(struct reader *reader, struct arena *scratch)
+static const cJSON *parse_leniently(struct reader *reader, struct arena *scratch)
 {
-	cJSON *record = json_parse(reader->line, reader->error);
+	const cJSON *record = json_parse_in(reader->line, scratch, reader->error);
 	struct strbuf quoted = STRBUF_INIT;
 	struct error ignored;
 
 	if (record || json_has_too_many_values(reader->line))
 		return record;
+	reader->shelved.shelf = NULL;
+	arena_release(scratch);
 	size_t copied = json_copy_value(&quoted, reader->line);
 
 	strbuf_add(&quoted, reader->line.data + copied, reader->line.size - copied);
 	reader->line.size = quoted.size;
 	reader->line.data = strbuf_move_to(&quoted, scratch);
-	return json_parse(reader->line, &ignored);
+	return json_parse_in(reader->line, scratch, &ignored);
 }
 
 static bool read_line(struct reader *reader, struct span line, struct arena *scratch,
 		      bool *has_header)
 {
-	_Static_assert((int)LINES_SLACK >= (int)JSON_QUICK_SLACK, "the parser reads ahead");
-	const cJSON *ordinary = json_quick(line, scratch);
-
 	reader->line = line;
-	if (ordinary)
-		return read_record(reader, ordinary, has_header);
-	reader->shelved.shelf = NULL;
-	arena_release(scratch);
-	cJSON *record = parse_leniently(reader, scratch);
-	bool ok = record && read_record(reader, record, has_header);
+	const cJSON *record = parse_leniently(reader, scratch);
 
-	cJSON_Delete(record);
 	if (!record && line.size <= 2 && strchr("{[", line.data[0]))
 		return error_set(reader->error, "this is indented JSON, but a capture has "
 						"one whole record on each line");
-	return ok;
+	return record && read_record(reader, record, has_header);
 }
 
 static bool read_lines(struct reader *reader, struct lines *lines, const struct shelf *shelf,

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/json_quick.h"
+#include "base/json.h"
 
 struct fetcher {
 	const struct shelf *shelf; /* that `fd` is of */
@@ -15,7 +15,7 @@ struct fetcher {
 
 static bool read_record(struct fetcher *fetcher, struct shelved where, const cJSON **record)
 {
-	char *line = arena_alloc(&fetcher->scratch, where.size + JSON_QUICK_SLACK, 1);
+	char *line = arena_alloc(&fetcher->scratch, where.size, 1);
 
 	if (where.shelf != fetcher->shelf) {
 		if (fetcher->fd >= 0)
@@ -26,7 +26,8 @@ static bool read_record(struct fetcher *fetcher, struct shelved where, const cJS
 	if (fetcher->fd < 0 || pread(fetcher->fd, line, where.size, (off_t)where.offset) < 0)
 		return error_set(fetcher->error, "%s: cannot read it again: %s",
 				 where.shelf->shown_as, strerror(errno));
-	*record = json_quick((struct span){ line, where.size }, &fetcher->scratch);
+	*record =
+		json_parse_in((struct span){ line, where.size }, &fetcher->scratch, fetcher->error);
 	return true;
 }
 

@@ -60,7 +60,7 @@ static struct seed *own_seeds(const struct schedule *schedule, const struct usag
 
 	for (size_t i = 0; i < schedule->buffer_count; i++)
 		seeds[i] = (struct seed){ schedule->buffers[i].contents,
-					  hash_span(span_of(schedule->buffers[i].name)) };
+					  seed_key(span_of(schedule->buffers[i].name)) };
 	for (size_t i = 0; i < usage->unnamed_count; i++)
 		seeds[usage->unnamed_inputs[i]].key = hash_mix(1, i);
 	return seeds;

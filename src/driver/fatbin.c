@@ -4,6 +4,7 @@
  */
 #include "driver/fatbin.h"
 
+#include <lz4.h>
 #include <stdlib.h>
 
 enum {
@@ -18,42 +19,6 @@ enum {
 size_t fatbin_size(struct span fatbin)
 {
 	return span_number_at(fatbin, 6, 2) + span_number_at(fatbin, 8, 8);
-}
-
-static size_t lz4_length(struct span from, size_t *at, size_t length)
-{
-	for (bool more = length == 15; more && *at < from.size;) {
-		size_t part = span_number_at(from, (*at)++, 1);
-
-		length += part;
-		more = part == 255;
-	}
-	return length;
-}
-
-/* LZ4's block format. Returns how many bytes it made before the input ended or went wrong. */
-static size_t lz4_unpack(char *to, size_t room, struct span from)
-{
-	size_t made = 0;
-
-	for (size_t at = 0; at < from.size;) {
-		size_t token = span_number_at(from, at++, 1);
-		size_t length = lz4_length(from, &at, token >> 4);
-
-		if (length > room - made || length > from.size - at)
-			break;
-		memcpy(to + made, from.data + at, length);
-		made += length;
-		size_t distance = span_number_at(from, at + length, 2);
-
-		at += length + 2;
-		length = lz4_length(from, &at, token & 15) + 4;
-		if (!distance || distance > made || length > room - made)
-			break;
-		for (; length; length--, made++)
-			to[made] = to[made - distance];
-	}
-	return made;
 }
 
 static struct span unpack_member(struct span member, image_zstd_fn *zstd)
@@ -71,7 +36,8 @@ static struct span unpack_member(struct span member, image_zstd_fn *zstd)
 	if (flags & MEMBER_ZSTD)
 		made = zstd ? zstd(data, size, payload.data, payload.size) : 0;
 	else if (flags & MEMBER_LZ4)
-		made = lz4_unpack(data, size, payload);
+		made = (size_t)LZ4_decompress_safe_partial(payload.data, data, (int)payload.size,
+							   (int)size, (int)size);
 	else
 		memcpy(data, payload.data, size);
 	if (made == size && size)

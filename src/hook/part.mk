@@ -3,13 +3,14 @@
 HOOK_SOURCES := $(wildcard src/hook/*.c src/hook/*.S src/driver/*.c)
 HOOK_OBJECTS := $(HOOK_SOURCES:%=$(BUILD)/obj/hook/%.o)
 
-$(HOOK_OBJECTS): $(BUILD)/obj/hook/%.o: %
+$(HOOK_OBJECTS): $(BUILD)/obj/hook/%.o: % | $(DEPS_READY)
 	@mkdir -p $(@D)
 	$(CC) $(PART_CFLAGS) -fvisibility=hidden -ftls-model=initial-exec -c -o $@ $<
 
 $(BUILD)/parts/libkreplay-hook.so: $(HOOK_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) -shared -s $(PART_LDFLAGS) -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ -ldl -lpthread
+	$(CC) -shared -s $(PART_LDFLAGS) -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ \
+		-l:liblz4.a -Wl,--exclude-libs,liblz4.a -ldl -lpthread
 
 PARTS += $(BUILD)/parts/libkreplay-hook.so
 

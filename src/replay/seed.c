@@ -17,6 +17,15 @@ static uint64_t seeded_value(enum dtype dtype, uint64_t random, bool outliers)
 								  : 10 + high % 91;
 }
 
+uint64_t seed_key(struct span name)
+{
+	uint64_t key = name.size;
+
+	for (size_t at = 0; at < name.size; at += sizeof key)
+		key = hash_mix(key, span_number_at(name, at, MIN_OF(name.size - at, sizeof key)));
+	return key;
+}
+
 void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,
 	       void *bytes, size_t size)
 {

@@ -9,6 +9,9 @@ struct seed {
 	uint64_t key;         /* else values that depend on this, the dtype and their index alone */
 };
 
+/* The key of a buffer's name. It is no library's hash, so that seeded values never change. */
+uint64_t seed_key(struct span name);
+
 /* Floats lie between -2 and 2, and integers from 0 to 9 so that indexes hit. With `outliers`, one
  * integer in 16 is instead negative or up to 100, which shows faults of sign and rounding. */
 void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,

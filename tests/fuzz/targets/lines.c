@@ -1,11 +1,11 @@
-/* JSON Lines. The streaming reader gives what decoding the whole file gives, and the quick parser
- * what cJSON gives. */
+/* JSON Lines. The streaming reader gives what decoding the whole file gives, and parsing into an
+ * arena what parsing on the heap gives. */
 #include "base/lines.h"
 
 #include <unistd.h>
 
 #include "../target.h"
-#include "base/json_quick.h"
+#include "base/json.h"
 
 static size_t longest_read = SIZE_MAX;
 
@@ -50,7 +50,7 @@ static bool check_json(struct span line)
 {
 	struct arena arena = { 0 };
 	struct error error = { "" };
-	const cJSON *ours = json_quick(line, &arena);
+	const cJSON *ours = json_parse_in(line, &arena, &error);
 	cJSON *theirs = json_parse(line, &error);
 	bool ok = fuzz_judge(theirs, &error);
 

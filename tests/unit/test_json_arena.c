@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "base/json_quick.h"
+#include "base/json.h"
 
 static const char *const ordinary[] = {
 	"{\"type\":\"kernel\",\"options\":[],\"none\":{},\"\":null,\"a\":true,\"A\":false,\"a\":2}",
@@ -37,16 +37,15 @@ static void assert_same_tree(const cJSON *ours, const cJSON *theirs)
 	assert_null(ours);
 }
 
-/* Returns whether json_quick() took it. */
+/* Returns whether json_parse_in() took it. */
 static bool check_against_cjson(struct span text)
 {
 	struct arena arena = { 0 };
-	char *padded =
-		memcpy(arena_alloc(&arena, text.size + JSON_QUICK_SLACK, 1), text.data, text.size);
-	const cJSON *ours = json_quick((struct span){ padded, text.size }, &arena);
 	struct error ignored;
+	const cJSON *ours = json_parse_in(text, &arena, &ignored);
 	cJSON *theirs = json_parse(text, &ignored);
 
+	assert_int_equal(!ours, !theirs);
 	if (ours)
 		assert_same_tree(ours, theirs);
 	cJSON_Delete(theirs);
