@@ -37,61 +37,28 @@ fail() {
 	exit 2
 }
 
-# A later value replaces this one, so the output is right however early the step ends.
-set_output verdict error
-
-step=${1:-ci}
-mode=${KREPLAY_MODE:-compare}
-[[ $step != gate ]] || set_output allowed false
-case $mode in
-compare) ;;
-capture) [[ -n ${KREPLAY_RUN:-} ]] || fail "mode: capture needs run." ;;
-install) [[ -z ${KREPLAY_RUN:-} ]] || fail "mode: install runs nothing; leave out run." ;;
-*) fail "mode must be compare, capture, install, gate, status or merge." ;;
-esac
-
-kreplay=${KREPLAY_BINARY:-}
-if [[ -z $kreplay ]]; then
-	kreplay=$("$action/scripts/binary.sh" "$cache" "$temp") ||
-		fail "The build failed; see the log above. It needs Debian or Ubuntu and root or sudo. \
+# Sets `kreplay`.
+find_binary() {
+	kreplay=${KREPLAY_BINARY:-}
+	if [[ -z $kreplay ]]; then
+		kreplay=$("$action/scripts/binary.sh" "$cache" "$temp") ||
+			fail "The build failed; see the log above. It needs Debian or Ubuntu and root or sudo. \
 Elsewhere, use a released version of the action, or set KREPLAY_BINARY to a kreplay."
-fi
-[[ -f $kreplay && -x $kreplay ]] || fail "KREPLAY_BINARY does not name an executable file."
-
-# The action's own steps restore and save this folder.
-[[ $step != ci ]] || KREPLAY_OPTION_CACHE=${KREPLAY_OPTION_CACHE:-$temp/kreplay-cache}
-[[ ${KREPLAY_OPTION_CACHE:-} != false ]] || unset KREPLAY_OPTION_CACHE
-
-arguments=()
-for variable in "${!KREPLAY_OPTION_@}"; do
-	name=${variable#KREPLAY_OPTION_}
-	name=${name,,}
-	[[ -z ${!variable} ]] || arguments+=("--${name//_/-}=${!variable}")
-done
-
-publish() {
-	report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
-	set_output report "$report"
-	GITHUB_TOKEN=$token exec "$kreplay" "$1" "${arguments[@]}" --json "$report/report.json" \
-		--html "$report/report.html" --summary "$report/report.md"
+	fi
+	[[ -f $kreplay && -x $kreplay ]] || fail "KREPLAY_BINARY does not name an executable file."
 }
 
-case $step in
-gate | status) GITHUB_TOKEN=$token exec "$kreplay" "$step" "${arguments[@]}" ;;
-merge) publish merge ;;
-esac
-
-# Neither of these fails the action: the main step finds what they left undone, and reports it.
-if [[ $step == fetch ]]; then
-	folder=$(mktemp -d "$temp/kreplay-baseline.XXXXXX")
-	set_output baseline "$folder/baseline"
-	[[ -z ${KREPLAY_GENERATOR:-} ]] || set_output regenerated "$folder/regenerated"
-	GITHUB_TOKEN=$token "$kreplay" fetch --output="$folder/baseline" "${arguments[@]}" || true
-	exit 0
-elif [[ $step == regenerate ]]; then
-	"$kreplay" replay "$KREPLAY_BASELINE" "${arguments[@]}" || true
-	exit 0
-fi
+# Sets `kreplay` and its `arguments`.
+prepare() {
+	local variable name
+	find_binary
+	arguments=()
+	for variable in "${!KREPLAY_OPTION_@}"; do
+		name=${variable#KREPLAY_OPTION_}
+		name=${name,,}
+		[[ -z ${!variable} ]] || arguments+=("--${name//_/-}=${!variable}")
+	done
+}
 
 # Benchmarks alone need no NVRTC.
 may_hold_kernels() {
@@ -105,44 +72,101 @@ may_hold_kernels() {
 	fi
 }
 
-if [[ $step == record ]]; then
+provide_nvrtc() {
+	local nvrtc
+	if [[ -n ${KREPLAY_OPTION_NVRTC:-} ]]; then
+		[[ -z ${KREPLAY_CUDA_VERSION:-} ]] || fail "Give either nvrtc or cuda-version, not both."
+	elif may_hold_kernels; then
+		nvrtc=$("$action/scripts/nvrtc.sh" "$kreplay" "$cache" "${KREPLAY_CUDA_VERSION:-}") ||
+			fail "NVRTC could not be installed; see the log above. Check cuda-version, or set \
+nvrtc to a CUDA toolkit on this runner."
+		[[ -z $nvrtc ]] || export KREPLAY_NVRTC=$nvrtc
+	fi
+}
+
+# Sets `capture` to the command line that captures the user's command, and `folder` to its output.
+prepare_capture() {
+	provide_nvrtc
+	folder=${KREPLAY_FOLDER:-}
+	[[ -n $folder ]] || folder=$(mktemp -d "$temp/kreplay-capture.XXXXXX")
+	capture=("$kreplay" capture --output="$folder" "${arguments[@]}" --
+		bash --noprofile --norc -e -o pipefail -c "${KREPLAY_RUN:-}")
+	unset KREPLAY_RUN KREPLAY_FOLDER KREPLAY_MODE KREPLAY_COMMIT "${!KREPLAY_OPTION_@}"
+}
+
+publish() {
+	local report
+	report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
+	set_output report "$report"
+	GITHUB_TOKEN=$token exec "$kreplay" "$1" "${arguments[@]}" --json "$report/report.json" \
+		--html "$report/report.html" --summary "$report/report.md"
+}
+
+step_ci() {
+	# The action's own steps restore and save this folder.
+	KREPLAY_OPTION_CACHE=${KREPLAY_OPTION_CACHE:-$temp/kreplay-cache}
+	[[ $KREPLAY_OPTION_CACHE != false ]] || unset KREPLAY_OPTION_CACHE
+	prepare
+	provide_nvrtc
+	publish ci
+}
+
+step_gate() {
+	set_output allowed false
+	prepare
+	GITHUB_TOKEN=$token exec "$kreplay" gate "${arguments[@]}"
+}
+
+step_status() {
+	prepare
+	GITHUB_TOKEN=$token exec "$kreplay" status "${arguments[@]}"
+}
+
+step_merge() {
+	prepare
+	publish merge
+}
+
+# Neither this step nor the next fails the action: ci finds what they left undone, and reports it.
+step_fetch() {
+	prepare
+	folder=$(mktemp -d "$temp/kreplay-baseline.XXXXXX")
+	set_output baseline "$folder/baseline"
+	[[ -z ${KREPLAY_GENERATOR:-} ]] || set_output regenerated "$folder/regenerated"
+	GITHUB_TOKEN=$token "$kreplay" fetch --output="$folder/baseline" "${arguments[@]}" || true
+}
+
+step_regenerate() {
+	prepare
+	"$kreplay" replay "$KREPLAY_BASELINE" "${arguments[@]}" || true
+}
+
+step_record() {
+	local mode=${KREPLAY_MODE:-compare}
+	[[ $mode =~ ^(compare|capture|install)$ ]] ||
+		fail "mode must be compare, capture, install, gate, status or merge."
+	[[ $mode != capture || -n ${KREPLAY_RUN:-} ]] || fail "mode: capture needs run."
+	[[ $mode != install || -z ${KREPLAY_RUN:-} ]] || fail "mode: install runs nothing; leave out run."
+	prepare
 	set_output path "$(realpath "$kreplay")"
 	if [[ -z ${KREPLAY_RUN:-} ]]; then
 		set_output verdict ""
-		exit 0
+		return
 	fi
-fi
-
-if [[ -n ${KREPLAY_OPTION_NVRTC:-} ]]; then
-	[[ -z ${KREPLAY_CUDA_VERSION:-} ]] || fail "Give either nvrtc or cuda-version, not both."
-elif may_hold_kernels; then
-	nvrtc=$("$action/scripts/nvrtc.sh" "$kreplay" "$cache" "${KREPLAY_CUDA_VERSION:-}") ||
-		fail "NVRTC could not be installed; see the log above. Check cuda-version, or set \
-nvrtc to a CUDA toolkit on this runner."
-	[[ -z $nvrtc ]] || export KREPLAY_NVRTC=$nvrtc
-fi
-
-command=${KREPLAY_RUN:-}
-folder=${KREPLAY_FOLDER:-}
-commit=${KREPLAY_COMMIT:-}
-if [[ $step == record || $step == recapture ]]; then
-	[[ -n $folder ]] || folder=$(mktemp -d "$temp/kreplay-capture.XXXXXX")
-	unset KREPLAY_RUN KREPLAY_FOLDER KREPLAY_MODE KREPLAY_COMMIT "${!KREPLAY_OPTION_@}"
-	capture=("$kreplay" capture --output="$folder" "${arguments[@]}" --
-		bash --noprofile --norc -e -o pipefail -c "$command")
-fi
-
-if [[ $step == record ]]; then
+	prepare_capture
 	set_output capture "$folder"
 	set_output here true
 	[[ $mode != capture ]] || set_output verdict ""
 	exec "${capture[@]}"
-fi
+}
 
 # In the workspace itself, since an editable install would keep importing the head from there. If
-# the base cannot be had, the main step says so.
-if [[ $step == recapture ]]; then
-	git=(git -c "safe.directory=$PWD" -c advice.detachedHead=false)
+# the base cannot be had, ci says so.
+step_recapture() {
+	local commit=${KREPLAY_COMMIT:-} head
+	local git=(git -c "safe.directory=$PWD" -c advice.detachedHead=false)
+	prepare
+	prepare_capture
 	if head=$("${git[@]}" symbolic-ref --quiet --short HEAD || "${git[@]}" rev-parse HEAD) &&
 		{ "${git[@]}" cat-file -e "$commit" 2>/dev/null ||
 			"${git[@]}" fetch --quiet --no-tags --depth=1 origin "$commit"; } &&
@@ -153,7 +177,19 @@ if [[ $step == recapture ]]; then
 		set_output capture "$folder"
 	fi
 	set_output verdict ""
-	exit 0
-fi
+}
 
-publish ci
+# A later value replaces this one, so the output is right however early the step ends.
+set_output verdict error
+
+case ${1:-ci} in
+ci) step_ci ;;
+gate) step_gate ;;
+status) step_status ;;
+merge) step_merge ;;
+fetch) step_fetch ;;
+regenerate) step_regenerate ;;
+record) step_record ;;
+recapture) step_recapture ;;
+*) fail "entrypoint.sh has no such step." ;;
+esac
