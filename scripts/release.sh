@@ -8,8 +8,11 @@ folder=$(realpath "$1")
 version=$2
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-if [[ ! $version =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] || git rev-parse -q --verify "refs/tags/v$version" >/dev/null; then
-	echo "release.sh: '$version' is no version, or is released already" >&2
+if [[ ! $version =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]]; then
+	echo "release.sh: '$version' is no version; write one like 1.2.3" >&2
+	exit 1
+elif git rev-parse -q --verify "refs/tags/v$version" >/dev/null; then
+	echo "release.sh: $version is released already" >&2
 	exit 1
 fi
 

@@ -1,4 +1,7 @@
-"""Holds the loopback GitHub to GitHub's own OpenAPI description, where that file is present."""
+"""Holds the loopback GitHub to GitHub's own OpenAPI description, where that file is present.
+
+Where it is not, test_fake_github.py is skipped by name to say that nothing was checked.
+"""
 
 import functools
 import json
