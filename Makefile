@@ -4,6 +4,7 @@
 # make test-sanitized, make coverage and make fuzz do the same with clang's instruments
 # make bench    speed and memory, beside baselines
 # make lint     formatters and linters; make format applies the formatters
+# make generate the inputs in action.yml and the manual, from the option table
 # make install  the binary and its docs, under PREFIX; make dist packs a release
 #
 # Each target installs what it lacks. docs/building.md describes the variables.

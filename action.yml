@@ -2,7 +2,8 @@ name: kreplay
 description: Tell a pull request what it did to the project's CUDA kernels.
 branding: { icon: repeat, color: green }
 
-# Most inputs are the flag of the same name; an empty one keeps the flag's default.
+# Most inputs are the flag of the same name; an empty one keeps the flag's default. The lines from
+# each "make generate" to its "end" come from src/cli/option_table.c, so edit them there.
 inputs:
   run:
     description: >-
@@ -11,165 +12,136 @@ inputs:
     description: >-
       `compare` (default); `capture` only runs `run`; `install` only gets the binary; `gate` decides
       an /ok to test comment; `status` sets its final commit status; `merge` joins shards.
-  twice:
-    description: >-
-      `true` runs the command twice, and marks the schedules that differ from themselves.
-  no-execute:
-    description: >-
-      `true` records the command's launches without running them.
-  partial:
-    description: >-
-      `true` if the command runs only some of the tests.
-  part:
-    description: I/N, if the command is one of N that capture a test suite together.
-  variant:
-    description: The leg of a build matrix that the command belongs to.
-  append:
-    description: >-
-      `true` adds what the command does to the capture that an earlier step put in `capture`.
-  max-input:
-    description: KiB of one host write whose contents are still recorded.
-  max-contents:
-    description: MiB of contents that are recorded in all.
-  generator:
-    description: >-
-      A command that remakes the baseline's kernels from their recorded inputs, in a step that has
-      no token. Only a baseline run then needs `capture` or `run`.
-  generator-timeout:
-    description: Seconds that the generator may take over one input.
-  max-changed:
-    description: Stops the generator once more than this percentage of the inputs has changed.
   capture:
     description: >-
       The head's capture, written by an earlier step: a folder, a .jsonl file, a zip or a tar.
       A project with only benchmarks needs none.
-  benchmarks:
-    description: Benchmark result files, as paths or globs, one a line.
-  threshold:
+  generator:
     description: >-
-      The percentage by which a benchmark may move. Default: 5.
-  floor:
-    description: The amount by which it may move whatever the percentage, such as 2us.
-  any-gpu:
-    description: >-
-      `true` compares benchmarks even if they ran on different GPU models.
-  reset-anchor:
-    description: >-
-      On a baseline run, restarts the benchmarks' anchors: `true`, or name patterns, one a line.
-  config:
-    description: A JSON file of these settings, and of thresholds, tolerances and ignores by name.
-  fail-on:
-    description: >-
-      The kinds of finding that fail, such as `code,output`, or `none`. Default: all but added and
-      unclear.
-  always-fail:
-    description: >-
-      The kinds that fail under either policy, unless a flag names them, such as `output`.
-  policy:
-    description: >-
-      `accept-when-flagged` (default) or `assert-when-flagged`.
-  device:
-    description: >-
-      `auto` (default), `gpu` or `cpu`.
-  launch:
-    description: >-
-      Which schedules to launch: `changed` (default), `all` or `none`.
-  rtol:
-    description: Relative tolerance for floating-point results.
-  atol:
-    description: Absolute tolerance for floating-point results.
-  count-threshold:
-    description: The percentage by which the CPU device's counts may grow.
-  compile-timeout:
-    description: Seconds that one kernel may take to compile.
-  compile-memory:
-    description: MiB that one kernel may take to compile.
+      A command that remakes the baseline's kernels from their recorded inputs, in a step that has
+      no token. Only a baseline run then needs `capture` or `run`.
   cache:
     description: >-
       Where compiled kernels are kept between runs. Default: GitHub's cache. A folder suits a runner
       that keeps its disk, and `false` keeps nothing.
-  cache-size:
+  reset-anchor:
     description: >-
-      MiB that the cache may hold. Default: 512.
-  no-shortcuts:
-    description: >-
-      `true` compiles both sides of every kernel that differs, each alone.
-  launch-timeout:
-    description: Seconds that one launch may take.
-  search-timeout:
-    description: Seconds that a candidate of a tuning search may take to compile.
-  timing-budget:
-    description: Seconds that a GPU may spend timing one schedule.
-  time-budget:
-    description: >-
-      Seconds for the whole comparison. Set it below the job's own limit, so that the reports are
-      written and name what was left.
-  keep:
-    description: A folder to leave a stand-alone reproducer of each finding in.
-  jobs:
-    description: >-
-      Compilers to run at once. Default: one per usable core.
-  arch:
-    description: The architecture for loose files, such as sm_80.
-  nvrtc:
-    description: >-
-      Where NVRTC is: its library, a toolkit or conda prefix, or a folder of NVIDIA's wheels.
-  nvrtc-options:
-    description: NVRTC's options for loose files.
+      On a baseline run, restarts the benchmarks' anchors: `true`, or name patterns, one a line.
   artifact-name:
     description: The baseline artifact's name; give each leg of a matrix its own.
     default: kreplay
-  workflow:
-    description: >-
-      The file of the workflow that uploads baselines. Default: the one that is running.
-  baseline-branches:
-    description: >-
-      Branches whose pushes make baselines, as names or patterns. Default: the default branch.
-  base-branch:
-    description: >-
-      The branch to compare with. Default: the pull request's base, or the default branch.
-  baseline-run:
-    description: The id of a run to take the baseline from, whatever its age.
-  if-no-baseline:
-    description: >-
-      `skip` (default) or `fail`.
-  if-stale-baseline:
-    description: >-
-      If the baseline is not of the commit that the change is built on: `warn` (default), `wait` for
-      that commit's run, `capture` it with `run`, or `fail`.
-  baseline-wait:
-    description: >-
-      Seconds to wait for that run. Default: 900.
-  comment:
-    description: >-
-      `true` keeps the report in one comment on the pull request; needs `pull-requests: write`.
-  shard:
-    description: >-
-      I/N does one of N shares of the work, and `mode: merge` joins them.
-  pr:
-    description: On a comment's run, the gate's output `pr`.
-  sha:
-    description: On a comment's run, the gate's output `sha`.
-  vetters:
-    description: For the gate, users without write access who may also allow a test.
-  require-full-sha:
-    description: >-
-      `true` makes the gate demand all 40 digits of the commit.
-  status-context:
-    description: >-
-      The name of the commit status. Default: kreplay.
-  result:
-    description: >-
-      For `mode: status`, the `result` of the job that tested.
-  verdict:
-    description: >-
-      For `mode: status`, that job's verdict.
   cuda-version:
     description: >-
       The NVRTC to install with pip, such as 12.8. Default: the runner's own, else 13.0.
   token:
     description: Reads the workflow's runs, its artifacts and the head commit's message.
     default: ${{ github.token }}
+  # make generate: inputs
+  workflow:
+    description: "FILE: the workflow whose runs give the baseline (default: this one)"
+  baseline-branches:
+    description: "LIST: branches whose runs upload a baseline, as main,release/* (default: the default branch)"
+  base-branch:
+    description: "NAME: the branch to compare with (default: the pull request's base, or the default branch)"
+  baseline-run:
+    description: "ID: take the baseline from this run and no other"
+  if-no-baseline:
+    description: "`skip` or `fail`: what it means if the base branch has no baseline (default: `skip`)"
+  if-stale-baseline:
+    description: "`warn` or `wait` or `capture` or `fail`: what to do if the baseline is not of the very commit that the change is built on (default: `warn`)"
+  baseline-wait:
+    description: "seconds to wait for the run of the commit that the change is built on (default: `900` s)"
+  pr:
+    description: "N: the pull request, as `gate` gave it"
+  sha:
+    description: "SHA: the commit under test, as `gate` gave it"
+  comment:
+    description: "`true`: keep the report in one comment on the pull request"
+  shard:
+    description: "I/N: do one of N shares of the work; `kreplay merge` joins their --json reports"
+  fail-on:
+    description: "KINDS: the kinds of finding that fail, or none (default: all but added and unclear)"
+  always-fail:
+    description: "KINDS: the kinds that fail under either policy, unless a flag names them"
+  policy:
+    description: "`accept-when-flagged` or `assert-when-flagged`: whether [run_process_replay] accepts changes or forbids them (default: `accept-when-flagged`)"
+  config:
+    description: "FILE: a JSON file of these options, and of settings by name"
+  benchmarks:
+    description: "GLOBS: result files to add to the capture: paths or globs, one a line"
+  threshold:
+    description: "the percentage by which a benchmark or a GPU time may move (default: `5`%)"
+  floor:
+    description: "AMOUNT: the amount by which a benchmark may move whatever the percentage, such as 2us"
+  any-gpu:
+    description: "`true`: compare benchmarks even if they ran on different GPU models"
+  launch:
+    description: "`changed` or `all` or `none`: the schedules to launch (default: `changed`)"
+  device:
+    description: "`auto` or `gpu` or `cpu`: where to launch; auto takes the GPU if there is one (default: `auto`)"
+  launch-timeout:
+    description: "seconds that one launch may take (default: `60` s)"
+  timing-budget:
+    description: "seconds that a GPU may spend timing one schedule (default: `2` s)"
+  time-budget:
+    description: "S: seconds for the whole run; what is left then is named, with exit status 2"
+  keep:
+    description: "DIR: leave a stand-alone reproducer of each finding here"
+  rtol:
+    description: "X: relative tolerance for floats, or per dtype as f16=1e-2,f32=1e-5"
+  atol:
+    description: "X: absolute tolerance for floats, or per dtype as f16=1e-2,f32=1e-5"
+  count-threshold:
+    description: "PCT: fail where one of the CPU device's counts rises by more than this"
+  nvrtc:
+    description: "PATH: libnvrtc.so, or a toolkit, conda prefix or wheel folder that holds it"
+  arch:
+    description: "ARCH: the architecture of loose files, of kernels that name none, and of a capture's CPU device (default: `sm_80`)"
+  nvrtc-options:
+    description: "TEXT: compiler options for loose files"
+  compile-timeout:
+    description: "seconds that one kernel may take to compile (default: `60` s)"
+  search-timeout:
+    description: "seconds that a candidate of a tuning search may take to compile (default: `5` s)"
+  compile-memory:
+    description: "memory that one compiler process may hold (default: `4096` MiB)"
+  cache-size:
+    description: "the most that the cache may hold (default: `512` MiB)"
+  no-shortcuts:
+    description: "`true`: compile both sides of every kernel that differs, each alone"
+  jobs:
+    description: "N: compiler or generator processes, and threads of the CPU device (default: the usable cores)"
+  append:
+    description: "`true`: add to a capture that the folder holds"
+  twice:
+    description: "`true`: run the command twice, and mark the schedules that differ from themselves"
+  no-execute:
+    description: "`true`: record launches without running them"
+  max-input:
+    description: "the largest host write whose contents are kept (default: `1024` KiB)"
+  max-contents:
+    description: "the most contents that are kept in all (default: `128` MiB)"
+  partial:
+    description: "`true`: the command runs only some tests, so absent schedules were not removed"
+  part:
+    description: "I/N: this is one of N captures that make a whole"
+  variant:
+    description: "NAME: the leg of a build matrix that this is"
+  generator-timeout:
+    description: "seconds that the generator may take over one input (default: `60` s)"
+  max-changed:
+    description: "stop the generator once more than this share of the inputs has changed (default: `100`%)"
+  vetters:
+    description: "LIST: users without write access who may also allow a test"
+  require-full-sha:
+    description: "`true`: the comment must give all 40 digits of the commit"
+  status-context:
+    description: "NAME: the name of the commit status (default: `kreplay`)"
+  result:
+    description: "WORD: how the testing job ended: success, failure, cancelled or skipped"
+  verdict:
+    description: "WORD: the testing job's verdict, which words the status"
+  # end
 
 outputs:
   allowed:
@@ -218,9 +190,11 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" gate
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        # make generate: gate
         KREPLAY_OPTION_VETTERS: ${{ inputs.vetters }}
         KREPLAY_OPTION_REQUIRE_FULL_SHA: ${{ inputs.require-full-sha }}
         KREPLAY_OPTION_STATUS_CONTEXT: ${{ inputs.status-context }}
+        # end
 
     - id: status
       name: Set the commit's status
@@ -229,10 +203,12 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" status
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        # make generate: status
         KREPLAY_OPTION_SHA: ${{ inputs.sha }}
+        KREPLAY_OPTION_STATUS_CONTEXT: ${{ inputs.status-context }}
         KREPLAY_OPTION_RESULT: ${{ inputs.result }}
         KREPLAY_OPTION_VERDICT: ${{ inputs.verdict }}
-        KREPLAY_OPTION_STATUS_CONTEXT: ${{ inputs.status-context }}
+        # end
 
     - id: merge
       name: Merge the shards
@@ -241,12 +217,14 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" merge
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        # make generate: merge
         KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
-        KREPLAY_OPTION_ALWAYS_FAIL: ${{ inputs.always-fail }}
-        KREPLAY_OPTION_COMMENT: ${{ inputs.comment }}
         KREPLAY_OPTION_PR: ${{ inputs.pr }}
         KREPLAY_OPTION_SHA: ${{ inputs.sha }}
+        KREPLAY_OPTION_COMMENT: ${{ inputs.comment }}
+        KREPLAY_OPTION_ALWAYS_FAIL: ${{ inputs.always-fail }}
         KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
+        # end
 
     - id: fetch
       name: Fetch the baseline
@@ -257,7 +235,8 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" fetch
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-        KREPLAY_OPTION_CONFIG: ${{ inputs.config }}
+        KREPLAY_GENERATOR: ${{ inputs.generator }}
+        # make generate: fetch
         KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         KREPLAY_OPTION_WORKFLOW: ${{ inputs.workflow }}
         KREPLAY_OPTION_BASELINE_BRANCHES: ${{ inputs.baseline-branches }}
@@ -267,8 +246,9 @@ runs:
         KREPLAY_OPTION_BASELINE_WAIT: ${{ inputs.baseline-wait }}
         KREPLAY_OPTION_PR: ${{ inputs.pr }}
         KREPLAY_OPTION_SHA: ${{ inputs.sha }}
+        KREPLAY_OPTION_CONFIG: ${{ inputs.config }}
         KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
-        KREPLAY_GENERATOR: ${{ inputs.generator }}
+        # end
 
     # The project's own code runs in the next three steps, so they are not given the token.
     - id: regenerate
@@ -279,12 +259,14 @@ runs:
       env:
         KREPLAY_BASELINE: ${{ steps.fetch.outputs.baseline }}
         KREPLAY_OPTION_OUTPUT: ${{ steps.fetch.outputs.regenerated }}
+        # make generate: regenerate
+        KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
+        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
+        KREPLAY_OPTION_JOBS: ${{ inputs.jobs }}
         KREPLAY_OPTION_GENERATOR: ${{ inputs.generator }}
         KREPLAY_OPTION_GENERATOR_TIMEOUT: ${{ inputs.generator-timeout }}
         KREPLAY_OPTION_MAX_CHANGED: ${{ inputs.max-changed }}
-        KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
-        KREPLAY_OPTION_JOBS: ${{ inputs.jobs }}
-        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
+        # end
 
     - id: recapture
       name: Capture the commit that the change is built on
@@ -295,15 +277,17 @@ runs:
         KREPLAY_RUN: ${{ inputs.run }}
         KREPLAY_COMMIT: ${{ steps.fetch.outputs.recapture }}
         KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
+        # make generate: recapture
         KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
-        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
         KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}
+        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
         KREPLAY_OPTION_TWICE: ${{ inputs.twice }}
         KREPLAY_OPTION_NO_EXECUTE: ${{ inputs.no-execute }}
-        KREPLAY_OPTION_PARTIAL: ${{ inputs.partial }}
         KREPLAY_OPTION_MAX_INPUT: ${{ inputs.max-input }}
         KREPLAY_OPTION_MAX_CONTENTS: ${{ inputs.max-contents }}
+        KREPLAY_OPTION_PARTIAL: ${{ inputs.partial }}
         KREPLAY_OPTION_VARIANT: ${{ inputs.variant }}
+        # end
 
     - id: record
       name: Capture the command
@@ -318,17 +302,19 @@ runs:
         KREPLAY_MODE: ${{ inputs.mode }}
         KREPLAY_FOLDER: ${{ inputs.capture }}
         KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
+        # make generate: record
         KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
-        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
         KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}
+        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
+        KREPLAY_OPTION_APPEND: ${{ inputs.append }}
         KREPLAY_OPTION_TWICE: ${{ inputs.twice }}
         KREPLAY_OPTION_NO_EXECUTE: ${{ inputs.no-execute }}
-        KREPLAY_OPTION_PARTIAL: ${{ inputs.partial }}
-        KREPLAY_OPTION_APPEND: ${{ inputs.append }}
         KREPLAY_OPTION_MAX_INPUT: ${{ inputs.max-input }}
         KREPLAY_OPTION_MAX_CONTENTS: ${{ inputs.max-contents }}
+        KREPLAY_OPTION_PARTIAL: ${{ inputs.partial }}
         KREPLAY_OPTION_PART: ${{ inputs.part }}
         KREPLAY_OPTION_VARIANT: ${{ inputs.variant }}
+        # end
 
     - id: restore
       name: Restore the compile cache
@@ -355,48 +341,50 @@ runs:
         KREPLAY_OPTION_CAPTURE: ${{ steps.record.outputs.capture || inputs.capture }}
         KREPLAY_OPTION_BASELINE: ${{ steps.fetch.outputs.baseline }}
         KREPLAY_OPTION_REGENERATED: ${{ steps.fetch.outputs.regenerated }}
-        KREPLAY_OPTION_BENCHMARKS: ${{ inputs.benchmarks }}
-        KREPLAY_OPTION_THRESHOLD: ${{ inputs.threshold }}
-        KREPLAY_OPTION_FLOOR: ${{ inputs.floor }}
-        KREPLAY_OPTION_ANY_GPU: ${{ inputs.any-gpu }}
-        KREPLAY_OPTION_RESET_ANCHOR: ${{ inputs.reset-anchor }}
-        KREPLAY_OPTION_CONFIG: ${{ inputs.config }}
-        KREPLAY_OPTION_FAIL_ON: ${{ inputs.fail-on }}
-        KREPLAY_OPTION_ALWAYS_FAIL: ${{ inputs.always-fail }}
-        KREPLAY_OPTION_POLICY: ${{ inputs.policy }}
-        KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
-        KREPLAY_OPTION_LAUNCH: ${{ inputs.launch }}
-        KREPLAY_OPTION_RTOL: ${{ inputs.rtol }}
-        KREPLAY_OPTION_ATOL: ${{ inputs.atol }}
-        KREPLAY_OPTION_COUNT_THRESHOLD: ${{ inputs.count-threshold }}
-        KREPLAY_OPTION_COMPILE_TIMEOUT: ${{ inputs.compile-timeout }}
-        KREPLAY_OPTION_COMPILE_MEMORY: ${{ inputs.compile-memory }}
-        KREPLAY_OPTION_CACHE: ${{ inputs.cache }}
-        KREPLAY_OPTION_CACHE_SIZE: ${{ inputs.cache-size }}
-        KREPLAY_OPTION_NO_SHORTCUTS: ${{ inputs.no-shortcuts }}
-        KREPLAY_OPTION_LAUNCH_TIMEOUT: ${{ inputs.launch-timeout }}
-        KREPLAY_OPTION_SEARCH_TIMEOUT: ${{ inputs.search-timeout }}
-        KREPLAY_OPTION_TIMING_BUDGET: ${{ inputs.timing-budget }}
-        KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
-        KREPLAY_OPTION_KEEP: ${{ inputs.keep }}
-        KREPLAY_OPTION_JOBS: ${{ inputs.jobs }}
-        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
-        KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}
-        KREPLAY_OPTION_NVRTC_OPTIONS: ${{ inputs.nvrtc-options }}
+        KREPLAY_OPTION_BASE_CAPTURE: ${{ steps.recapture.outputs.capture }}
+        KREPLAY_OPTION_CAPTURED_HERE: ${{ steps.record.outputs.here }}
+        # make generate: ci
         KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         KREPLAY_OPTION_WORKFLOW: ${{ inputs.workflow }}
         KREPLAY_OPTION_BASELINE_BRANCHES: ${{ inputs.baseline-branches }}
         KREPLAY_OPTION_BASE_BRANCH: ${{ inputs.base-branch }}
         KREPLAY_OPTION_BASELINE_RUN: ${{ inputs.baseline-run }}
+        KREPLAY_OPTION_IF_NO_BASELINE: ${{ inputs.if-no-baseline }}
         KREPLAY_OPTION_IF_STALE_BASELINE: ${{ inputs.if-stale-baseline }}
         KREPLAY_OPTION_BASELINE_WAIT: ${{ inputs.baseline-wait }}
         KREPLAY_OPTION_PR: ${{ inputs.pr }}
         KREPLAY_OPTION_SHA: ${{ inputs.sha }}
-        KREPLAY_OPTION_IF_NO_BASELINE: ${{ inputs.if-no-baseline }}
         KREPLAY_OPTION_COMMENT: ${{ inputs.comment }}
         KREPLAY_OPTION_SHARD: ${{ inputs.shard }}
-        KREPLAY_OPTION_BASE_CAPTURE: ${{ steps.recapture.outputs.capture }}
-        KREPLAY_OPTION_CAPTURED_HERE: ${{ steps.record.outputs.here }}
+        KREPLAY_OPTION_FAIL_ON: ${{ inputs.fail-on }}
+        KREPLAY_OPTION_ALWAYS_FAIL: ${{ inputs.always-fail }}
+        KREPLAY_OPTION_POLICY: ${{ inputs.policy }}
+        KREPLAY_OPTION_CONFIG: ${{ inputs.config }}
+        KREPLAY_OPTION_BENCHMARKS: ${{ inputs.benchmarks }}
+        KREPLAY_OPTION_THRESHOLD: ${{ inputs.threshold }}
+        KREPLAY_OPTION_FLOOR: ${{ inputs.floor }}
+        KREPLAY_OPTION_ANY_GPU: ${{ inputs.any-gpu }}
+        KREPLAY_OPTION_RESET_ANCHOR: ${{ inputs.reset-anchor }}
+        KREPLAY_OPTION_LAUNCH: ${{ inputs.launch }}
+        KREPLAY_OPTION_DEVICE: ${{ inputs.device }}
+        KREPLAY_OPTION_LAUNCH_TIMEOUT: ${{ inputs.launch-timeout }}
+        KREPLAY_OPTION_TIMING_BUDGET: ${{ inputs.timing-budget }}
+        KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
+        KREPLAY_OPTION_KEEP: ${{ inputs.keep }}
+        KREPLAY_OPTION_RTOL: ${{ inputs.rtol }}
+        KREPLAY_OPTION_ATOL: ${{ inputs.atol }}
+        KREPLAY_OPTION_COUNT_THRESHOLD: ${{ inputs.count-threshold }}
+        KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}
+        KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
+        KREPLAY_OPTION_NVRTC_OPTIONS: ${{ inputs.nvrtc-options }}
+        KREPLAY_OPTION_COMPILE_TIMEOUT: ${{ inputs.compile-timeout }}
+        KREPLAY_OPTION_SEARCH_TIMEOUT: ${{ inputs.search-timeout }}
+        KREPLAY_OPTION_COMPILE_MEMORY: ${{ inputs.compile-memory }}
+        KREPLAY_OPTION_CACHE: ${{ inputs.cache }}
+        KREPLAY_OPTION_CACHE_SIZE: ${{ inputs.cache-size }}
+        KREPLAY_OPTION_NO_SHORTCUTS: ${{ inputs.no-shortcuts }}
+        KREPLAY_OPTION_JOBS: ${{ inputs.jobs }}
+        # end
 
     # These two events run a pull request's code in the default branch's name, whose caches every
     # other run would restore.

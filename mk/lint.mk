@@ -1,6 +1,6 @@
 # Formatters and linters.
 
-.PHONY: lint format lint-format lint-tidy lint-shell lint-workflows lint-python lint-page
+.PHONY: lint format generate lint-format lint-tidy lint-shell lint-workflows lint-python lint-page
 
 CODE_FOLDERS := src tests bench examples scripts
 C_FILES := $(call files,src tests bench,*.[ch])
@@ -63,3 +63,6 @@ format: $(LINTERS_READY) $(VENV_READY)
 	@$(CLANG_FORMAT) -i $(C_FILES)
 	$(VENV)/bin/ruff check --quiet --select I --fix .
 	$(VENV)/bin/ruff format --quiet .
+
+generate: $(KREPLAY_BIN) $(VENV_READY)
+	$(VENV)/bin/python scripts/generate_action.py $(KREPLAY_BIN)

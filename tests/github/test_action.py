@@ -1,68 +1,77 @@
 """action.yml and entrypoint.sh, without act, which sets variables that the real runner does not."""
 
-import collections
 import json
 import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import yaml
+from action_player import ACTION, RECORD_STEP, STEPS, run_action, run_step, script
 from fake_github import TOKEN
 from runner import KREPLAY, ROOT
 from tiny_captures import write_capture
 
 from support.recorder import one_launch_command
 
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
-MAIN_STEP, RECORD_STEP = STEPS["kreplay"], STEPS["record"]
-RECORD_FLAGS = {"twice", "no-execute", "partial", "append", "max-input", "max-contents"}
-RECORD_FLAGS |= {"part", "variant"}
-GATE_FLAGS = {"vetters", "require-full-sha", "status-context", "result", "verdict"}
-GENERATOR_FLAGS = {"generator", "generator-timeout", "max-changed"}
-ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | RECORD_FLAGS | GENERATOR_FLAGS | GATE_FLAGS
+
+def flags_of(command):
+    usage = subprocess.check_output([KREPLAY, command, "--help"], text=True)
+    return set(re.findall(r"^  --([\w-]+)", usage, re.MULTILINE))
+
+
+def only_of(*commands):
+    return set().union(*map(flags_of, commands)) - flags_of("ci")
+
+
+RECORD_FLAGS = only_of("capture") - {"output", "replace", "root"}
+ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | only_of(
+    "capture", "replay", "gate", "status"
+)
 FLAG_ONLY = {"help", "json", "html", "summary", "message", "baseline", "regenerated"}
 FLAG_ONLY |= {"base-capture", "captured-here"}
+GENERATED = ("action.yml", "docs/action.md")
 
 
-def run_step(job, step, inputs, action_path=ROOT, recorded="", fetched=None, steps=None, **env):
-    """Runs one step as the runner would. `recorded` is the record step's output `capture`, and
-    `fetched` the fetch step's outputs. `steps` has those of any steps, by id."""
-    values = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()}
-    values |= {"token": TOKEN} | inputs
-    assert values.keys() == ACTION["inputs"].keys()
-    known = collections.defaultdict(str)
-    for name, outputs in (steps or {}).items():
-        known |= {f"steps.{name}.outputs.{key}": value for key, value in outputs.items()}
-    known |= {f"inputs.{name}": str(value) for name, value in values.items()}
-    known.setdefault("steps.record.outputs.capture", recorded)
-    known |= {f"steps.fetch.outputs.{name}": value for name, value in (fetched or {}).items()}
-    step_env = {
-        name: next(filter(None, (known[term] for term in expression[4:-3].split(" || "))), "")
-        for name, expression in step["env"].items()
-    }
-    step_env |= {"GITHUB_ACTION_PATH": str(action_path), "KREPLAY_BINARY": KREPLAY} | env
-    return job.run(["bash", "-e", "-o", "pipefail", "-c", step["run"]], step_env)
+def generate(folder, kreplay):
+    (folder / "docs").mkdir()
+    for name in GENERATED:
+        shutil.copy(ROOT / name, folder / name)
+    script_path = ROOT / "scripts/generate_action.py"
+    subprocess.run([sys.executable, script_path, kreplay, folder], check=True)
+    return [(folder / name).read_text() for name in GENERATED]
 
 
-def run_action(job, inputs, action_path=ROOT, **env):
-    return run_step(job, MAIN_STEP, inputs, action_path, **env)
+def test_the_generated_parts_are_current(tmp_path):
+    committed = [(ROOT / name).read_text() for name in GENERATED]
+    assert generate(tmp_path, KREPLAY) == committed, "run `make generate`"
 
 
-def script(path, text):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text("#!/bin/bash\n" + text)
-    path.chmod(0o755)
-    return str(path)
+def test_a_new_option_becomes_an_input_of_its_commands_steps(tmp_path):
+    row = r'  --patience S\n      how long: "long" (default: 3)\n'
+    binary = script(
+        tmp_path / "kreplay", f"'{KREPLAY}' $@; [[ $1 != capture ]] || printf -- '{row}'"
+    )
+    text, page = generate(tmp_path, binary)
+    action = yaml.safe_load(text)
+    assert action["inputs"]["patience"] == {"description": 'how long: "long" (default: `3` s)'}
+    forwarded = "KREPLAY_OPTION_PATIENCE", "${{ inputs.patience }}"
+    steps = [step for step in action["runs"]["steps"] if forwarded in step.get("env", {}).items()]
+    assert [step["id"] for step in steps] == ["recapture", "record"]
+    assert '| `patience` | `3` s | how long: "long" |' in page
+
+
+def test_only_the_steps_that_call_github_are_given_the_token():
+    given = {name for name, step in STEPS.items() if "token" in json.dumps(step).lower()}
+    assert given == {"gate", "status", "merge", "fetch", "kreplay"}
+    assert "tojson" not in json.dumps(ACTION).lower()
 
 
 def test_the_inputs_are_the_flags_of_kreplay_ci():
-    usage = subprocess.check_output([KREPLAY, "ci", "--help"], text=True)
-    flags = set(re.findall(r"^  --([\w-]+)", usage, re.MULTILINE))
-    assert set(ACTION["inputs"]) - ACTION_ONLY == flags - FLAG_ONLY
+    assert set(ACTION["inputs"]) - ACTION_ONLY == flags_of("ci") - FLAG_ONLY
 
 
 def test_no_expression_is_pasted_into_a_shell():

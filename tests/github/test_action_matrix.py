@@ -4,10 +4,10 @@ import json
 import re
 from pathlib import Path
 
+from action_player import STEPS, run_step
 from fake_github import days_ago
 from markdown_it import MarkdownIt
 from runner import PULL_NUMBER
-from test_action import STEPS, run_step
 from tiny_captures import write_capture
 
 from support.recorder import one_launch_command

@@ -6,11 +6,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from action_player import run_action, script
 from api_description import checked_reply
 from fake_github import REPOSITORY, FakeGitHub, Reply, sha
 from namespaces import run_without_network
 from runner import KREPLAY, ROOT, Job
-from test_action import run_action, script
 from test_action_under_act import ACT, WORKFLOW, act, prepare, write
 from tiny_captures import write_capture
 

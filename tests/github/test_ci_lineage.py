@@ -4,9 +4,9 @@ import shutil
 import threading
 
 import pytest
+from action_player import STEPS, run_step
 from fake_github import REPOSITORY, TOKEN, Reply, sha
 from runner import KREPLAY, PULL_NUMBER, Job
-from test_action import STEPS, run_step
 from test_ci_baseline import assert_chosen
 
 from support.recorder import one_launch_command

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from action_player import MAIN_STEP, run_action, script
 from fake_github import Reply, Server
 from runner import KREPLAY, ROOT, Job
-from test_action import MAIN_STEP, run_action, script
 
 TARGET = f"linux-{platform.machine()}"
 VERSION = subprocess.check_output([KREPLAY, "--version"], text=True).split()[1]
@@ -112,8 +112,14 @@ def test_any_doubt_about_the_download_falls_back_to_building(job, release, old, 
 
 
 def test_a_version_is_released_once(release, dist):
-    with pytest.raises(subprocess.CalledProcessError):
-        sh(release.origin, "scripts/release.sh", dist, VERSION, "elsewhere")
+    tags = sh(release.origin, "git", "show-ref", "--tags")
+    command = ["scripts/release.sh", dist, VERSION, "elsewhere"]
+    again = subprocess.run(command, cwd=release.origin, capture_output=True, text=True)
+    assert (again.returncode, again.stderr) == (1, f"release.sh: {VERSION} is released already\n")
+    assert (
+        f"refs/tags/v{VERSION}" in tags and sh(release.origin, "git", "show-ref", "--tags") == tags
+    )
+    assert "elsewhere" not in (release.origin / "release.txt").read_text()
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run without root")

@@ -1,8 +1,8 @@
 """A repository's life, played through the action's steps with real kernels on the CPU device."""
 
+from action_player import STEPS, run_step
 from fake_github import Reply, sha
 from runner import PULL_NUMBER
-from test_action import STEPS, run_step
 from tiny_captures import write_capture
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 sys.path.append(str(Path(__file__).parents[1] / "github"))  # for its GitHub and its runner
-pytest.register_assert_rewrite("sample_project", "workflow_player")
+pytest.register_assert_rewrite("sample_project", "action_player")
 
 
 @pytest.fixture

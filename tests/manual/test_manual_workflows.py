@@ -4,8 +4,8 @@ import json
 
 import pytest
 import yaml
+from action_player import Run
 from pages import pieces
-from workflow_player import Run
 
 
 def steps_of(example):
