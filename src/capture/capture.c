@@ -9,7 +9,7 @@ void capture_free(struct capture *capture)
 	VEC_RELEASE(capture->kernels);
 	VEC_RELEASE(capture->schedules);
 	VEC_RELEASE(capture->benchmarks);
-	VEC_RELEASE(capture->stray_headers);
+	VEC_RELEASE(capture->inventory);
 	map_release(&capture->blobs);
 	arena_release(&capture->blob_arena);
 	arena_release(&capture->name_arena);
@@ -23,6 +23,9 @@ bool capture_is_empty(const struct capture *capture)
 
 	VEC_EACH (schedule, capture->schedules)
 		ops += schedule->op_count + schedule->gap_count;
+	VEC_EACH (file, capture->inventory)
+		if (file->role == FILE_BINARY)
+			return false;
 	return !capture->kernels.count && !ops && !capture->benchmarks.count;
 }
 

@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "capture/dtype.h"
+#include "capture/inventory.h"
 #include "capture/origin.h"
 #include "capture/shortfall.h"
 
@@ -135,7 +136,7 @@ struct schedule {
 	struct origin origin, place;
 };
 
-/* A result file under benchmarks/, or a header that no loose file includes. */
+/* A result file under benchmarks/. */
 struct capture_file {
 	const char *path; /* inside the capture */
 	struct span contents;
@@ -166,7 +167,8 @@ struct capture {
 	const char *top_folder; /* the one folder that held all of an archive, and became `root` */
 	VEC(struct kernel *) kernels;   /* every record, so an identity may repeat */
 	VEC(struct schedule) schedules; /* sorted by name */
-	struct capture_files benchmarks, stray_headers;
+	struct capture_files benchmarks;
+	struct inventory inventory;
 
 	/* From the headers; NULL where none says. */
 	const char *producer, *commit, *compiler, *driver, *device, *variant;

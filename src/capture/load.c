@@ -1,4 +1,6 @@
 /* load.c - from a path to a capture: a file, a folder, or an archive of a folder. */
+#include <fnmatch.h>
+
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -21,6 +23,18 @@ static bool read_benchmark(struct reader *reader, const char *full, const char *
 	return ok;
 }
 
+static bool is_named_as_records(const char *path)
+{
+	return path_has_ending(path, ".jsonl");
+}
+
+/* A record that uses a blob has it in its identity or its contents. */
+static bool is_blob(const char *path)
+{
+	return fnmatch("*blobs/*", path, 0) == 0 &&
+	       strspn(path_name(path), "0123456789abcdef") == 2 * sizeof(struct digest);
+}
+
 static bool read_files(struct reader *reader, const struct strings *paths, bool unpacked)
 {
 	struct capture *capture = reader->capture;
@@ -34,11 +48,11 @@ static bool read_files(struct reader *reader, const struct strings *paths, bool 
 		/* A library may keep the sources of its benchmarks in a folder of that name. */
 		if (text_starts(path, "benchmarks/") && !loose_is_kernel(path))
 			ok = read_benchmark(reader, full, path);
-		else if (text_ends(path, ".jsonl"))
+		else if (is_named_as_records(path))
 			ok = jsonl_read(
 				reader, full,
 				arena_printf(reader->arena, "%s/%s", capture->shown_as, path));
-		else
+		else if (!is_blob(path) && !path_is_compiler_test(path))
 			VEC_PUSH(loose, path);
 	}
 	ok = ok && loose_read(reader, capture->root, &loose, unpacked ? NULL : capture->root);
@@ -75,9 +89,13 @@ static bool read_lone_benchmark(struct reader *reader, const char *path)
 }
 
 /* An artifact holds a capture of one file under that file's own name, whatever it is. */
-static bool is_oddly_named_lone_file(const char *path)
+static bool is_oddly_named_lone_file(const char *path, const char *on_disk)
 {
-	return !strchr(path, '/') && !text_ends(path, ".jsonl") && !loose_is_kernel(path);
+	struct listed_file file = { .path = path, .on_disk = on_disk };
+	struct error ignored;
+
+	return !strchr(path, '/') && !is_named_as_records(path) && !loose_is_kernel(path) &&
+	       !(listed_file_inspect(&file, &ignored) && file.role == FILE_BINARY);
 }
 
 static bool read_folder(struct reader *reader, const char *root, unsigned depth)
@@ -91,7 +109,7 @@ static bool read_folder(struct reader *reader, const char *root, unsigned depth)
 	reader->capture->root = root;
 	if (ok && only && unpack_recognises(only)) {
 		ok = read_archive(reader, only, depth);
-	} else if (ok && only && depth && is_oddly_named_lone_file(paths.items[0])) {
+	} else if (ok && only && depth && is_oddly_named_lone_file(paths.items[0], only)) {
 		ok = jsonl_recognises(only) ? jsonl_read(reader, only, reader->capture->shown_as)
 					    : read_lone_benchmark(reader, only);
 	} else if (ok) {
@@ -124,7 +142,7 @@ static bool read_path(struct reader *reader, const char *path)
 	/* Looking into a pipe would use up its first bytes. */
 	if (file_is_regular(path) && (unpack_recognises(path) || is_named_as_archive(path)))
 		return read_archive(reader, path, 0);
-	if (file_is_regular(path) && !text_ends(path, ".jsonl") && !loose_is_kernel(path) &&
+	if (file_is_regular(path) && !is_named_as_records(path) && !loose_is_kernel(path) &&
 	    !jsonl_recognises(path))
 		return read_lone_benchmark(reader, path);
 	if (!loose_is_kernel(path) || !file_is_regular(path))

@@ -7,14 +7,20 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/compiler_options.h"
+#include "capture/includes.h"
 #include "capture/reader.h"
-#include "capture/tokens.h"
 
 struct loose_file {
 	struct include include;
 	VEC(struct loose_file *) named; /* what it includes, once `scanned` */
-	bool scanned, used;
-	const struct kernel *last_user;
+	bool scanned;
+	enum file_role role;
+	const struct loose_file *last_user;
+};
+
+struct loose_files {
+	struct loose_file **items;
+	size_t count, capacity;
 };
 
 struct loose_reader {
@@ -23,33 +29,22 @@ struct loose_reader {
 	const struct strings *paths;
 	struct strings options, search_path;
 	struct map by_path;
-	VEC(struct loose_file *) files;
+	struct loose_files files;
+	struct outside outside;
 	bool failed;
 };
 
 static const char *language_of(const char *path)
 {
-	return text_ends(path, ".cu")      ? "cuda"
-	       : text_ends(path, ".ptx")   ? "ptx"
-	       : text_ends(path, ".cubin") ? "cubin"
-					   : NULL;
+	return path_has_ending(path, ".cu .cu.cc .cu.cpp .cu.cxx") ? "cuda"
+	       : path_has_ending(path, ".ptx")                     ? "ptx"
+	       : path_has_ending(path, ".cubin")                   ? "cubin"
+								   : NULL;
 }
 
 bool loose_is_kernel(const char *path)
 {
 	return language_of(path);
-}
-
-static bool is_header(const char *path)
-{
-	static const char *const endings[] = {
-		".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc"
-	};
-
-	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (text_ends(path, endings[i]))
-			return true;
-	return false;
 }
 
 /* NULL if the capture has no such file. */
@@ -77,6 +72,7 @@ static struct loose_file *file_at(struct loose_reader *state, const char *path)
 	file->include =
 		(struct include){ path, strbuf_span(&text), digest_of(strbuf_span(&text)), true };
 	file->include.text.data = strbuf_move_to(&text, arena);
+	file->role = FILE_HEADER;
 	*map_slot(&state->by_path, span_of(path)) = file;
 	VEC_PUSH(state->files, file);
 	return file;
@@ -107,60 +103,66 @@ static void link_name(struct loose_reader *state, struct loose_file *file, struc
 		link_if_present(state, file, *folder, name);
 }
 
-/* `rest` follows the word "include". */
-static void link_directive(struct loose_reader *state, struct loose_file *file, struct span rest)
+static void link_directive(struct loose_reader *state, struct loose_file *file,
+			   struct directive directive)
 {
-	struct span name = token_take(&rest);
+	size_t before = file->named.count;
 
-	if (span_is(name, "("))
-		name = token_take(&rest);
-	if (span_starts(name, "\"") || span_is(name, "<")) {
-		link_name(state, file,
-			  (struct span){ name.data + 1, strcspn(name.data + 1, "\">\n") });
+	if (!directive.name.data) {
+		/* A macro can name any header. */
+		VEC_EACH (path, *state->paths)
+			if (path_is_header(*path))
+				link_if_present(state, file, ".", span_of(*path));
 		return;
 	}
-	/* A macro can name any header. */
-	VEC_EACH (path, *state->paths)
-		if (is_header(*path))
-			link_if_present(state, file, ".", span_of(*path));
+	link_name(state, file, directive.name);
+	if (file->named.count == before && !state->failed)
+		state->failed = !outside_follow(&state->outside, file->include.name, directive,
+						state->reader->error);
 }
 
 static void scan(struct loose_reader *state, struct loose_file *file)
 {
-	struct span rest = file->include.text, previous = { 0 };
+	struct span rest = file->include.text;
 
 	file->scanned = true;
-	for (struct span token; (token = token_take(&rest)).size; previous = token)
-		if ((span_is(previous, "#") && span_starts(token, "include")) ||
-		    span_is(token, "__has_include"))
-			link_directive(state, file, rest);
+	for (struct directive directive; directive_take(&rest, &directive);)
+		link_directive(state, file, directive);
+}
+
+/* Lists `source` and all that it includes, and gives the role to those that are not yet read. */
+static void reach(struct loose_reader *state, struct loose_file *source, enum file_role role,
+		  struct loose_files *reached)
+{
+	source->last_user = source;
+	VEC_PUSH(*reached, source);
+	for (size_t i = 0; i < reached->count; i++) {
+		struct loose_file *file = reached->items[i];
+
+		if (file->role != FILE_READ)
+			file->role = role;
+		if (!file->scanned)
+			scan(state, file);
+		VEC_EACH (named, file->named) {
+			if ((*named)->last_user != source)
+				VEC_PUSH(*reached, *named);
+			(*named)->last_user = source;
+		}
+	}
 }
 
 static void gather_includes(struct loose_reader *state, struct loose_file *source,
 			    struct kernel *kernel)
 {
-	VEC(struct loose_file *) reached = { 0 };
+	struct loose_files reached = { 0 };
 
 	for (size_t i = 0; i < state->options.count; i++) {
 		const char *name = compiler_option_value(&state->options, &i, OPTION_PRE_INCLUDE);
 
 		if (name)
-			link_name(state, source, span_of(name));
+			link_directive(state, source, (struct directive){ .name = span_of(name) });
 	}
-	source->last_user = kernel;
-	VEC_PUSH(reached, source);
-	for (size_t i = 0; i < reached.count; i++) {
-		struct loose_file *file = reached.items[i];
-
-		file->used = true;
-		if (!file->scanned)
-			scan(state, file);
-		VEC_EACH (named, file->named) {
-			if ((*named)->last_user != kernel)
-				VEC_PUSH(reached, *named);
-			(*named)->last_user = kernel;
-		}
-	}
+	reach(state, source, FILE_READ, &reached);
 	kernel->includes = ARENA_NEW(state->reader->arena, struct include, reached.count);
 	for (size_t i = 1; i < reached.count; i++)
 		kernel->includes[kernel->include_count++] = reached.items[i]->include;
@@ -189,7 +191,8 @@ static bool read_kernel(struct loose_reader *state, const char *path, const char
 	if (!file)
 		return error_set(reader->error, "%s: not a regular file", kernel->place.file);
 	kernel->source = file->include.text;
-	if (text_ends(path, ".cu")) {
+	file->role = FILE_READ;
+	if (text_equal(kernel->language_name, "cuda")) {
 		kernel->options = arena_strings(reader->arena, &state->options);
 		gather_includes(state, file, kernel);
 	}
@@ -199,16 +202,44 @@ static bool read_kernel(struct loose_reader *state, const char *path, const char
 	       error_prefix(reader->error, "%s: ", kernel->place.file);
 }
 
-static void note_stray_headers(struct loose_reader *state)
+/* A header matters as much as the unread source that includes it. */
+static void reach_from_unread(struct loose_reader *state, const char *path)
 {
-	VEC_EACH (path, *state->paths) {
-		const struct loose_file *file = is_header(*path) ? file_at(state, *path) : NULL;
+	struct loose_file *file = file_at(state, path);
+	struct loose_files reached = { 0 };
 
-		if (file && !file->used)
-			VEC_PUSH(state->reader->capture->stray_headers,
-				 (struct capture_file){ .path = *path,
-							.contents = file->include.text });
+	if (file)
+		reach(state, file, FILE_SOURCE, &reached);
+	VEC_RELEASE(reached);
+}
+
+static bool make_inventory(struct loose_reader *state)
+{
+	struct inventory *inventory = &state->reader->capture->inventory;
+	struct arena *arena = state->reader->arena;
+
+	VEC_EACH (path, *state->paths) {
+		if (map_get(&state->by_path, span_of(*path)) ||
+		    text_equal(*path, OUTSIDE_HEADERS_FILE))
+			continue;
+		struct listed_file file = { *path, .on_disk = arena_printf(arena, "%s/%s",
+									   state->root, *path) };
+
+		if (!listed_file_inspect(&file, state->reader->error))
+			return false;
+		if (file.role == FILE_SOURCE && path_is_c_source(*path))
+			reach_from_unread(state, *path);
+		else if (file.role == FILE_HEADER)
+			file_at(state, *path);
+		else
+			VEC_PUSH(*inventory, file);
 	}
+	VEC_EACH (file, state->files)
+		VEC_PUSH(*inventory, (struct listed_file){ (*file)->include.name, (*file)->role,
+							   (*file)->include.digest,
+							   arena_printf(arena, "%s/%s", state->root,
+									(*file)->include.name) });
+	return true;
 }
 
 bool loose_read(struct reader *reader, const char *root, const struct strings *paths,
@@ -225,11 +256,18 @@ bool loose_read(struct reader *reader, const char *root, const struct strings *p
 		if (folder)
 			VEC_PUSH(state.search_path, folder);
 	}
+	state.outside = (struct outside){ .capture = reader->capture,
+					  .root = repository_folder,
+					  .search_path = &state.search_path };
+	VEC_EACH (path, *paths)
+		if (text_equal(*path, OUTSIDE_HEADERS_FILE))
+			ok = outside_load(&state.outside,
+					  arena_printf(reader->arena, "%s/%s", root, *path),
+					  reader->error);
 	VEC_EACH (path, *paths)
 		if (ok && loose_is_kernel(*path))
 			ok = read_kernel(&state, *path, repository_folder);
-	if (ok)
-		note_stray_headers(&state);
+	ok = ok && make_inventory(&state);
 
 	VEC_EACH (file, state.files)
 		VEC_RELEASE((*file)->named);
@@ -237,5 +275,6 @@ bool loose_read(struct reader *reader, const char *root, const struct strings *p
 	VEC_RELEASE(state.options);
 	VEC_RELEASE(state.search_path);
 	map_release(&state.by_path);
+	map_release(&state.outside.listed);
 	return ok && !state.failed;
 }

@@ -103,8 +103,8 @@ void borrow_end(struct reader *reader);
 /* space.c. Expands it in the schedules from `first_schedule` on. */
 bool space_expand(struct reader *reader, const struct space *space, size_t first_schedule);
 
-/* loose.c. Reads those of `paths` that are loose kernels, and notes the headers that none
- * includes. Their origins are in `repository_folder`, which may be NULL. */
+/* loose.c. Reads those of `paths` that are loose kernels, and makes the inventory. Their
+ * origins are in `repository_folder`, which is NULL for an archive. */
 bool loose_is_kernel(const char *path);
 bool loose_read(struct reader *reader, const char *root, const struct strings *paths,
 		const char *repository_folder);

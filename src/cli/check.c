@@ -94,29 +94,29 @@ static bool check_variants(const struct capture *base, const struct capture *hea
 	return false;
 }
 
+static bool has_folder(const struct capture *capture, const char *prefix)
+{
+	VEC_EACH (file, capture->inventory)
+		if (text_starts(file->path, prefix))
+			return true;
+	return false;
+}
+
 /* An archive's one top folder is taken for its wrapping, unless the other capture has it too. */
 static struct capture *reload_with_top_folder(const struct options *options,
 					      const struct capture *capture,
 					      const struct capture *other, struct outcome *outcome)
 {
-	if (!capture->top_folder || text_equal(capture->top_folder, other->top_folder))
+	if (!capture->top_folder || text_equal(capture->top_folder, other->top_folder) ||
+	    !has_folder(other, arena_printf(&outcome->arena, "%s/", capture->top_folder)))
 		return NULL;
-	const char *prefix = arena_printf(&outcome->arena, "%s/", capture->top_folder);
+	struct capture *whole = check_load(options, path_parent(&outcome->arena, capture->root),
+					   capture->shown_as, outcome);
 
-	VEC_EACH (kernel, other->kernels) {
-		if (!(*kernel)->loose || !text_starts((*kernel)->name, prefix))
-			continue;
-		struct capture *whole =
-			check_load(options, path_parent(&outcome->arena, capture->root),
-				   capture->shown_as, outcome);
-
-		for (size_t i = 0; whole && i < whole->kernels.count; i++)
-			if (whole->kernels.items[i]->loose)
-				whole->kernels.items[i]->origin.file =
-					NULL; /* it is in the tempdir */
-		return whole;
-	}
-	return NULL;
+	for (size_t i = 0; whole && i < whole->kernels.count; i++)
+		if (whole->kernels.items[i]->loose)
+			whole->kernels.items[i]->origin.file = NULL; /* it is in the tempdir */
+	return whole;
 }
 
 static void compare_kernels(const struct options *options, const struct capture *base,

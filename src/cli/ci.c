@@ -118,10 +118,14 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 				 job->head->shown_as);
 	bool ok = !has_benchmarks || find_predecessor(job, &base, error);
 
-	if (ok && has_benchmarks &&
-	    succession_extend(job->options, job->basis.api, &job->basis.event, base, job->head,
-			      &history, outcome))
-		ok = gather_store_history(job->head, path, strbuf_span(&history), outcome, error);
+	bool has_history = ok && has_benchmarks &&
+			   succession_extend(job->options, job->basis.api, &job->basis.event, base,
+					     job->head, &history, outcome);
+
+	if (ok && outcome->verdict != VERDICT_ERROR)
+		ok = gather_store_baseline(job->head, path,
+					   has_history ? strbuf_span(&history) : span_of(NULL),
+					   outcome, error);
 	if (ok)
 		outcome_conclude(
 			outcome, VERDICT_BASELINE,

@@ -9,6 +9,7 @@
 #include "bench/find.h"
 #include "bench/history.h"
 #include "capture/capture.h"
+#include "capture/includes.h"
 #include "capture/limits.h"
 #include "cli/check.h"
 #include "compare/benchmarks.h"
@@ -128,36 +129,49 @@ static bool stage(const struct capture *head, const char *path, const char *fold
 {
 	if (head->root && !copy_folder(head->root, folder, arena, error))
 		return false;
-	if (!head->root && (head->kernels.count || head->schedules.count)) {
-		bool loose = head->kernels.count && head->kernels.items[0]->loose;
-		const char *name = loose ? path_name(path) : "capture.jsonl";
+	if (!head->root && head->inventory.count) {
+		VEC_EACH (file, head->inventory)
+			if (file->role == FILE_READ &&
+			    !file_copy(file->on_disk,
+				       arena_printf(arena, "%s/%s", folder, file->path), error))
+				return false;
+	} else if (!head->root && (head->kernels.count || head->schedules.count)) {
 		const char *blobs = arena_printf(arena, "%s/blobs", path_parent(arena, path));
 
-		if (!file_copy(path, arena_printf(arena, "%s/%s", folder, name), error) ||
-		    (!loose && file_is_folder(blobs) &&
+		if (!file_copy(path, arena_printf(arena, "%s/capture.jsonl", folder), error) ||
+		    (file_is_folder(blobs) &&
 		     !copy_folder(blobs, arena_printf(arena, "%s/blobs", folder), arena, error)))
 			return false;
 	}
 	return write_files(head, folder, true, arena, error);
 }
 
-static bool write_history(const char *folder, struct span history, struct arena *arena,
-			  struct error *error)
+static bool write_if_present(const char *folder, const char *name, struct span text,
+			     struct arena *arena, struct error *error)
 {
-	return file_write(arena_printf(arena, "%s/" HISTORY_PATH, folder), history, error);
+	return !text.data || file_write(arena_printf(arena, "%s/%s", folder, name), text, error);
 }
 
-bool gather_store_history(const struct capture *head, const char *path, struct span history,
-			  struct outcome *outcome, struct error *error)
+static bool is_lone_file_with_headers(const struct capture *head)
+{
+	return !head->root && head->kernels.count && head->kernels.items[0]->loose &&
+	       head->kernels.items[0]->include_count;
+}
+
+bool gather_store_baseline(const struct capture *head, const char *path, struct span history,
+			   struct outcome *outcome, struct error *error)
 {
 	struct arena *arena = &outcome->arena;
 	const char *temp = environment_get("RUNNER_TEMP", ".");
+	struct span outside = outside_record(head, arena);
 
-	if (is_own_folder(head, path))
-		return write_history(path, history, arena, error);
+	if (!outside.data && !is_lone_file_with_headers(head) &&
+	    (!history.data || is_own_folder(head, path)))
+		return write_if_present(path, HISTORY_PATH, history, arena, error);
 	const char *folder = provisional_make(arena, temp, "kreplay-capture.", error);
 	bool ok = folder && stage(head, path, folder, arena, error) &&
-		  write_history(folder, history, arena, error);
+		  write_if_present(folder, HISTORY_PATH, history, arena, error) &&
+		  write_if_present(folder, OUTSIDE_HEADERS_FILE, outside, arena, error);
 
 	provisional_end(ok);
 	outcome->staged = ok ? folder : NULL;

@@ -12,9 +12,10 @@ struct capture;
 struct capture *gather_head(const struct options *options, const char *path,
 			    struct outcome *outcome);
 
-/* Stores the history with the capture. One that is no folder is copied to a new one, which
- * outlasts kreplay and which outcome->staged names, since the artifact must hold both. */
-bool gather_store_history(const struct capture *head, const char *path, struct span history,
-			  struct outcome *outcome, struct error *error);
+/* Stores what a baseline needs beside the capture's own files: the benchmarks' history, unless it
+ * is absent, and what loose files include. Unless the history alone goes into the user's folder,
+ * the capture is copied to a new one, which outlasts kreplay and which outcome->staged names. */
+bool gather_store_baseline(const struct capture *head, const char *path, struct span history,
+			   struct outcome *outcome, struct error *error);
 
 #endif

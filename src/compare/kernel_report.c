@@ -5,6 +5,7 @@
 #include "compare/costs.h"
 #include "compare/regenerated.h"
 #include "compare/rules.h"
+#include "compare/unread.h"
 
 /* How a kernel's inputs differ. */
 struct edit {
@@ -232,23 +233,6 @@ static void count_kernels(struct comparison *comparison)
 	map_release(&counted);
 }
 
-static bool has_same_file(const struct capture_files *files, const struct capture_file *like)
-{
-	VEC_EACH (file, *files)
-		if (text_equal(file->path, like->path))
-			return span_equal(file->contents, like->contents);
-	return true; /* a header that was included before changed its includer */
-}
-
-static void report_stray_headers(struct comparison *comparison)
-{
-	VEC_EACH (header, comparison->sides[HEAD]->stray_headers)
-		if (!has_same_file(&comparison->sides[BASE]->stray_headers, header))
-			outcome_add(
-				comparison->outcome, FINDING_UNCLEAR, header->path,
-				"it changed, but no .cu file of the capture includes it, so it was not compiled");
-}
-
 static bool has_recording(const struct kernel *kernel)
 {
 	return kernel->language != LANGUAGE_CUDA || kernel->built_cubin.size ||
@@ -285,7 +269,7 @@ void kernels_report(struct comparison *comparison)
 	count_kernels(comparison);
 	if (!shard_leads(comparison->settings->shard))
 		return;
-	report_stray_headers(comparison);
+	unread_report(comparison);
 	regenerated_report(comparison);
 	if (comparison->compilers_differ)
 		report_unrecorded(comparison);

@@ -68,6 +68,7 @@ struct finding {
 	bool advisory;  /* reported, but fails under no list */
 	bool gated;     /* past --count-threshold, so it fails under every list but `none` */
 	bool undone;    /* for `unclear`: work was left, so the run cannot be green */
+	bool unread;    /* for `unclear`: it differs, so hiding even a default kind is an error */
 	/* In a shard, for `merge`: which pair of kernels, and the schedule that gave its cost. */
 	const char *pair, *counted_in;
 	/* Set by the policy: */
@@ -95,6 +96,7 @@ struct outcome {
 	VEC(struct finding) findings;
 	VEC(struct note) notes; /* reports lead with them */
 	bool compared;          /* if not, the counts below mean nothing */
+	bool has_unread;        /* a note names files that may differ, and that gave no finding */
 	struct {
 		size_t identical, source, code, broken, added, removed; /* distinct kernels */
 		size_t unjudged; /* not regenerated, or not compiled in time */

@@ -60,8 +60,13 @@ struct tally {
 	unsigned needed_kinds;        /* what a flag must excuse for the run to pass */
 	const struct finding *hiding; /* an `unclear` that hides a kind which the user listed */
 	enum finding_kind hidden;
-	const struct finding *undone;
+	const struct finding *undone, *unread;
 };
+
+static bool no_result_was_judged(const struct outcome *outcome)
+{
+	return outcome_count(outcome, FINDING_CODE) && !outcome->schedules.judged;
+}
 
 static struct tally mark_findings(const struct policy *policy, const struct flags *flags,
 				  struct outcome *outcome)
@@ -82,9 +87,10 @@ static struct tally mark_findings(const struct policy *policy, const struct flag
 		tally.accepted += finding->accepted;
 		tally.failing_kinds |= finding->fails ? kind : 0;
 		tally.accepted_kinds |= finding->accepted ? kind : 0;
-		tally.needed_kinds |= kind | (finding->hides & demanded_kinds(policy));
+		tally.needed_kinds |= kind | (finding->hides &
+					      (finding->unread ? listed : demanded_kinds(policy)));
 	}
-	if (outcome->schedules.unlaunched)
+	if (outcome->schedules.unlaunched || no_result_was_judged(outcome))
 		tally.needed_kinds |= demanded_kinds(policy) & KIND_BIT(FINDING_OUTPUT);
 	outcome_sort(outcome);
 	VEC_EACH (finding, outcome->findings) {
@@ -95,6 +101,10 @@ static struct tally mark_findings(const struct policy *policy, const struct flag
 			tally.hiding = finding;
 			tally.hidden = __builtin_ctz(hidden);
 		}
+		if (finding->unread && !tally.unread &&
+		    finding->hides & listed &
+			    ~policy_excused_kinds(policy, flags, finding->subject))
+			tally.unread = finding;
 		if (finding->undone && !tally.undone)
 			tally.undone = finding;
 	}
@@ -197,7 +207,8 @@ static void conclude_green(const struct policy *policy, const struct tally *tall
 			outcome, VERDICT_PASS,
 			"Nothing changed in what could be judged, and `unclear` does not fail.");
 	else
-		outcome_conclude(outcome, VERDICT_PASS, "Nothing changed.");
+		outcome_conclude(outcome, VERDICT_PASS, "Nothing changed%s.",
+				 outcome->has_unread ? " in what was read" : "");
 }
 
 /* Renaming every benchmark leaves none to judge as well, but is a change that can be accepted. */
@@ -244,6 +255,11 @@ void policy_apply(const struct policy *policy, const struct flags *flags, struct
 			       arena_printf(arena, "Work was left undone: %s: %s.",
 					    tally.undone->name, tally.undone->message),
 			       "Raise the limit that stopped it, since what is left could fail.");
+	} else if (tally.unread) {
+		conclude_error(
+			outcome,
+			arena_printf(arena, "%s: %s.", tally.unread->name, tally.unread->message),
+			"Move it to benchmarks/, or take it out of the capture.");
 	} else if (no_benchmark_was_judged(outcome)) {
 		conclude_error(outcome, "None of the benchmarks could be judged.",
 			       "Remove the causes that their findings give.");
@@ -257,6 +273,19 @@ void policy_apply(const struct policy *policy, const struct flags *flags, struct
 				     "changed schedules unjudged.",
 				     option),
 			arena_printf(arena, "Launch them, or take `output` out of %s.", option));
+	} else if (wants_results && no_result_was_judged(outcome)) {
+		const char *option = option_listing(policy, FINDING_OUTPUT);
+
+		conclude_error(
+			outcome,
+			arena_printf(arena,
+				     "%s lists `output`, but kernels changed and not one "
+				     "result could be judged.",
+				     option),
+			arena_printf(
+				arena,
+				"Capture a program that launches them, or take `output` out of %s.",
+				option));
 	} else {
 		conclude_green(policy, &tally, outcome);
 	}

@@ -32,6 +32,10 @@ static void hash_capture(struct hasher *hasher, const struct capture *capture)
 		hasher_add_digest(hasher, identity);
 	VEC_EACH (schedule, capture->schedules)
 		hash_schedule(hasher, schedule);
+	/* What lies around a capture differs from job to job, and only the first shard looks. */
+	VEC_EACH (file, capture->inventory)
+		if (file->role >= FILE_HEADER && file->role < FILE_OUTSIDE)
+			hasher_add_digest(hasher, &file->digest);
 	hasher_add_number(hasher, capture->partial);
 	VEC_RELEASE(kernels);
 }

@@ -20,9 +20,20 @@ void headline_add_totals(struct strbuf *out, const struct outcome *outcome)
 		strbuf_puts(out, ": no findings");
 }
 
+/* The finding about a file that was not read names no kernel. */
+static size_t count_unscheduled_changes(const struct outcome *outcome)
+{
+	size_t count = 0;
+
+	VEC_EACH (finding, outcome->findings)
+		count += finding->kind == FINDING_CODE && finding->head && !finding->schedule;
+	return count;
+}
+
 static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcome, size_t kernels)
 {
 	const char *device = text_equal(outcome->device, "gpu") ? "the GPU" : "the CPU device";
+	size_t unscheduled = count_unscheduled_changes(outcome);
 
 	strbuf_printf(out, "Compared %zu kernel%s (%zu identical) and %zu schedule%s; ", kernels,
 		      text_plural(kernels), outcome->kernels.identical, outcome->schedules.compared,
@@ -35,6 +46,9 @@ static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcom
 	if (outcome->kernels.unjudged)
 		strbuf_printf(out, "; left %zu more kernel%s unjudged", outcome->kernels.unjudged,
 			      text_plural(outcome->kernels.unjudged));
+	if (unscheduled)
+		strbuf_printf(out, "; nothing launched %zu changed kernel%s", unscheduled,
+			      text_plural(unscheduled));
 	if (outcome->schedules.unlaunched)
 		strbuf_printf(out, "; --launch none left the results of %zu changed unjudged",
 			      outcome->schedules.unlaunched);

@@ -166,6 +166,7 @@ static int timing_order(const void *left, const void *right)
 static void add_totals(const struct outcome *shard, struct outcome *whole)
 {
 	whole->compared |= shard->compared;
+	whole->has_unread |= shard->has_unread;
 	whole->kernels.compiled += shard->kernels.compiled;
 	whole->schedules.compared += shard->schedules.compared;
 	whole->schedules.launched += shard->schedules.launched;

@@ -67,7 +67,7 @@ static SHAPE(finding, SMALL(kind, FINDING_KIND_COUNT), SMALL(subject, SUBJECT_CO
 	     POINTER(cost, cost), ARRAY(edits, source_edit, edit_count), OPTIONAL(fusions),
 	     POINTER(exhibit, exhibit), FIXED(occupancy, real, 2), BOOL(has_occupancy),
 	     BOOL(has_change), REAL(change), SMALL(hides, ALL_KINDS + 1), BOOL(advisory),
-	     BOOL(gated), BOOL(undone), BOOL(fails), BOOL(accepted), OPTIONAL(pair),
+	     BOOL(gated), BOOL(undone), BOOL(unread), BOOL(fails), BOOL(accepted), OPTIONAL(pair),
 	     OPTIONAL(counted_in));
 #undef OWNER
 
@@ -122,11 +122,12 @@ SHAPE(outcome_shape, SMALL(share.shard.index, MOST_PORTIONS + 1),
       SMALL(share.shard.count, MOST_PORTIONS + 1), OPTIONAL(share.fingerprint),
       LIST(share.kernels, kernel_tally), LIST(share.spare, finding), POINTER(share.policy, policy),
       POINTER(share.flags, flags), WORD(share.note_count), LIST(findings, finding),
-      LIST(notes, note), BOOL(compared), WORD(kernels.compiled), WORD(schedules.compared),
-      WORD(schedules.launched), WORD(schedules.judged), WORD(schedules.unlaunched),
-      WORD(benchmarks.compared), WORD(benchmarks.judged), LIST(benchmarks.rows, benchmark_row),
-      WORD(ignored.kernels), WORD(ignored.schedules), WORD(ignored.benchmarks),
-      LIST(measured.timings, timing_row), LIST(measured.searches, search_row), OPTIONAL(device),
-      OPTIONAL(device_name), OPTIONAL(compiler), OPTIONAL(baseline.commit),
-      OPTIONAL(baseline.run_id), OPTIONAL(baseline.url), OPTIONAL(baseline.description),
-      SMALL(verdict, VERDICT_ERROR + 1), TEXT(why), OPTIONAL(next_step));
+      LIST(notes, note), BOOL(compared), BOOL(has_unread), WORD(kernels.compiled),
+      WORD(schedules.compared), WORD(schedules.launched), WORD(schedules.judged),
+      WORD(schedules.unlaunched), WORD(benchmarks.compared), WORD(benchmarks.judged),
+      LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels), WORD(ignored.schedules),
+      WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
+      LIST(measured.searches, search_row), OPTIONAL(device), OPTIONAL(device_name),
+      OPTIONAL(compiler), OPTIONAL(baseline.commit), OPTIONAL(baseline.run_id),
+      OPTIONAL(baseline.url), OPTIONAL(baseline.description), SMALL(verdict, VERDICT_ERROR + 1),
+      TEXT(why), OPTIONAL(next_step));
