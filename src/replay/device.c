@@ -11,9 +11,12 @@
 #include "replay/device_link.h"
 
 /* Warp instructions that the CPU device may spend for each second of --launch-timeout. Budgets end
- * a kernel at the same step on every machine; they are set to run out before the clock does. */
+ * a kernel at the same step on every machine, however busy it is. */
 #define BLOCK_STEPS_PER_SECOND 2e6
 #define GRID_STEPS_PER_SECOND 5e6
+/* So there the clock judges no kernel. It only keeps a run from waiting for ever. */
+#define CPU_CLOCK_FACTOR 5
+#define CPU_CLOCK_EXTRA_SECONDS 10
 
 struct wire *device_begin(struct device *device, enum call call)
 {
@@ -38,6 +41,9 @@ bool device_fail(struct device *device, enum failure_kind kind, const char *form
 bool device_exchange(struct device *device, double seconds)
 {
 	struct strbuf how = STRBUF_INIT;
+
+	if (!device->facts.is_gpu && device->call == CALL_STEP)
+		seconds = CPU_CLOCK_FACTOR * seconds + CPU_CLOCK_EXTRA_SECONDS;
 	/* The report must say which device was taken, so opening one ignores the budget. */
 	double left = device->call == CALL_OPEN ? seconds : budget_left(),
 	       deadline = wire_now() + fmin(seconds, left);
@@ -53,6 +59,11 @@ bool device_exchange(struct device *device, double seconds)
 		status = wire_receive(&device->reply, device->child.socket, deadline);
 	if (status == WIRE_TIMED_OUT && left < seconds)
 		return device_fail(device, FAILURE_UNDONE, "--time-budget ran out");
+	if (status == WIRE_TIMED_OUT && !device->facts.is_gpu)
+		return device_fail(
+			device, FAILURE_LIMIT,
+			"the CPU device had neither finished nor used up its step budget after %g s; the machine may be busy, or --launch-timeout too low",
+			seconds);
 	if (status == WIRE_TIMED_OUT)
 		return device_fail(device, FAILURE_TIMEOUT, "it had not ended after %g s", seconds);
 	if (status == WIRE_CLOSED) {

@@ -1,5 +1,8 @@
 #include "replay/pool.h"
 
+#include <math.h>
+#include <time.h>
+
 #include "base/budget.h"
 #include "base/fiber.h"
 #include "replay/child.h"
@@ -7,6 +10,7 @@
 
 #define START_SECONDS 120.0 /* NVRTC is 100 MB, and may come from a cold disk */
 #define REPLY_SECONDS 30.0
+#define SHORTEST_EXTENSION_SECONDS 1.0 /* in which even a busy machine gives a worker a turn */
 enum { WATCH_MILLISECONDS = 50 };
 
 enum slot_state { SLOT_IDLE, SLOT_WAITING, SLOT_STARTING, SLOT_BUSY };
@@ -17,6 +21,7 @@ struct slot {
 	size_t job;
 	bool second_try;
 	double start, deadline;
+	double cpu_seen, cpu_limit; /* readings of the worker's CPU clock */
 };
 
 struct pool {
@@ -42,6 +47,28 @@ struct pool *pool_new(struct pool_limits limits, const struct wire *setup, const
 	return pool;
 }
 
+static double cpu_seconds(const struct slot *slot)
+{
+	struct timespec used = { 0 };
+	clockid_t clock;
+
+	if (clock_getcpuclockid(slot->child.pid, &clock) == 0)
+		clock_gettime(clock, &used);
+	return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
+/* A job that still computes is not charged for the time in which other programs had the cores. */
+static bool extend_deadline(struct slot *slot)
+{
+	double used = cpu_seconds(slot);
+
+	if (used <= slot->cpu_seen)
+		return false;
+	slot->cpu_seen = used;
+	slot->deadline = wire_now() + fmax(slot->cpu_limit - used, SHORTEST_EXTENSION_SECONDS);
+	return true;
+}
+
 static bool start_worker(struct pool *pool, struct slot *slot, struct error *error)
 {
 	if (!child_start(&slot->child, &pool->child_setup, error))
@@ -63,6 +90,8 @@ static bool send_job(struct pool *pool, struct slot *slot, const struct pool_job
 	slot->state = SLOT_BUSY;
 	slot->start = wire_now();
 	slot->deadline = slot->start + jobs->timeout(jobs->context, slot->job);
+	slot->cpu_seen = cpu_seconds(slot);
+	slot->cpu_limit = slot->cpu_seen + slot->deadline - slot->start;
 	return true;
 }
 
@@ -136,7 +165,7 @@ static bool attend(struct pool *pool, struct slot *slot, bool spoke, const struc
 		return !(spoke || late) || finish_start(pool, slot, jobs, error);
 	if (spoke)
 		finish_job(pool, slot, jobs, JOB_ANSWERED);
-	else if (late)
+	else if (cpu_seconds(slot) > slot->cpu_limit || (late && !extend_deadline(slot)))
 		finish_job(pool, slot, jobs, JOB_TIMED_OUT);
 	else if (child_resident_bytes(&slot->child) > pool->limits.memory)
 		finish_job(pool, slot, jobs, JOB_OVER_MEMORY);
