@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +33,7 @@ static struct {
 static struct module *modules;
 static struct cpu_report report;
 static CUresult sticky_error;
+static char stopped_kernel[256];
 
 static CUresult note(const struct problem *problem)
 {
@@ -98,6 +100,13 @@ void engine_report(struct cpu_report *out)
 CUresult engine_sticky_error(void)
 {
 	return sticky_error;
+}
+
+const char *engine_recover(void)
+{
+	const char *kernel = sticky_error ? stopped_kernel : NULL;
+	sticky_error = CUDA_SUCCESS;
+	return kernel;
 }
 
 void engine_reset(void)
@@ -382,7 +391,10 @@ CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
 	add_saturating(&report.blocks_run, outcome.blocks_run);
 	for (int kind = 0; kind < CPU_COUNT_KINDS; kind++)
 		add_saturating(&report.counts[kind], outcome.counts[kind]);
-	if (outcome.problem.kind == CPU_PROBLEM_FAULT || outcome.problem.kind == CPU_PROBLEM_BUDGET)
+	if (outcome.problem.kind == CPU_PROBLEM_FAULT ||
+	    outcome.problem.kind == CPU_PROBLEM_BUDGET) {
 		sticky_error = outcome.problem.result;
+		snprintf(stopped_kernel, sizeof(stopped_kernel), "%s", kernel->info.name);
+	}
 	return outcome.problem.kind ? note(&outcome.problem) : CUDA_SUCCESS;
 }

@@ -56,6 +56,8 @@ void engine_report(struct cpu_report *out);
 /* The error of the first kernel that faulted or ran out of steps. As on a GPU, calls that
  * need the context should return it from then on, until the context is reset. */
 CUresult engine_sticky_error(void);
+/* What kreplayCpuRecover does. */
+const char *engine_recover(void);
 /* Unloads every module, frees all memory and forgets that error. */
 void engine_reset(void);
 

@@ -1,4 +1,4 @@
-/* cpu_device.h - the one call that the CPU device adds to the CUDA Driver API. */
+/* cpu_device.h - the calls that the CPU device adds to the CUDA Driver API. */
 #ifndef KREPLAY_DRIVER_CPU_DEVICE_H
 #define KREPLAY_DRIVER_CPU_DEVICE_H
 
@@ -43,6 +43,11 @@ struct cpu_report {
  * starts afresh. Returns 0. A real driver does not export it. */
 #define CPU_REPORT_SYMBOL "kreplayCpuReport"
 typedef int cpu_report_fn(struct cpu_report *out);
+
+/* If a kernel has faulted or run out of steps, returns its name and lets the context be used
+ * again, which a GPU's cannot be. Otherwise NULL. The name lasts until the next fault. */
+#define CPU_RECOVER_SYMBOL "kreplayCpuRecover"
+typedef const char *cpu_recover_fn(void);
 
 /* Read by cuInit. Without them nothing is sampled and a launch may take any number of steps. */
 #define CPU_ENV_THREADS "KREPLAY_CPU_THREADS"         /* default: the usable cores */

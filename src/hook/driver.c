@@ -43,6 +43,7 @@ void driver_enter(void *real)
 #define DRIVER_FIND(name, params) queries.name = interpose_beside(real, #name);
 		DRIVER_QUERIES(DRIVER_FIND)
 		queries.cpu_report = interpose_beside(real, CPU_REPORT_SYMBOL);
+		queries.cpu_recover = interpose_beside(real, CPU_RECOVER_SYMBOL);
 		void *zstd = queries.cuFuncGetParamInfo && !queries.cpu_report
 				     ? NULL
 				     : dlopen("libzstd.so.1", RTLD_LAZY);
@@ -82,18 +83,27 @@ bool driver_enter_work(void *real, int result, CUstream stream)
 	return false;
 }
 
-void driver_explain_failure(void)
+bool driver_explain_failure(const char *kernel)
 {
 	struct cpu_report report;
-	char words[sizeof report.message + 64];
+	char words[sizeof report.message + 768];
 
-	if (!driver.cpu_report || driver.cpu_report(&report) || !report.problem)
-		return;
-	snprintf(words, sizeof words, "the CPU device %s: %s",
-		 report.problem == CPU_PROBLEM_UNSUPPORTED ? "cannot run a kernel"
-							   : "stopped a kernel",
-		 report.message);
+	if (!driver.cpu_report || !driver.cpu_recover)
+		return false;
+	const char *stopped = driver.cpu_recover();
+
+	driver.cpu_report(&report);
+	if (!report.problem && !stopped)
+		return false;
+	const char *schedule = journal_schedule_name();
+
+	kernel = stopped ? stopped : kernel;
+	snprintf(words, sizeof words, "the CPU device %s %s%.256s%s%.400s: %s",
+		 report.problem == CPU_PROBLEM_UNSUPPORTED ? "cannot run" : "stopped",
+		 kernel ? "the kernel " : "a kernel", kernel ? kernel : "", *schedule ? " in " : "",
+		 schedule, report.problem ? report.message : "it faulted");
 	journal_advise(words);
+	return stopped;
 }
 
 static int begin_capture(int result)

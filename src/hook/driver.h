@@ -40,9 +40,10 @@
 struct driver {
 #define DRIVER_MEMBER(name, params) int(*name) params;
 	DRIVER_QUERIES(DRIVER_MEMBER)
-	cpu_report_fn *cpu_report; /* NULL unless this is the CPU device */
-	image_zstd_fn *zstd;       /* the system's, if it has one; for fat binaries */
-	unsigned arch;             /* 80 for sm_80 */
+	cpu_report_fn *cpu_report;   /* NULL unless this is the CPU device */
+	cpu_recover_fn *cpu_recover; /* likewise */
+	image_zstd_fn *zstd;         /* the system's, if it has one; for fat binaries */
+	unsigned arch;               /* 80 for sm_80 */
 	bool host_may_touch_managed;
 };
 
@@ -56,7 +57,9 @@ extern struct driver driver;
 void driver_enter(void *real);
 /* Enters only if a call succeeded and its work is to run, and says whether it did. */
 bool driver_enter_work(void *real, int result, CUstream stream);
-/* Passes on what the CPU device says of a failure, which the result alone does not tell. */
-void driver_explain_failure(void);
+/* Passes on what the CPU device says of a failure, which the result alone does not tell. `kernel`
+ * may be NULL. Returns true if a kernel ran and was stopped: a GPU would have accepted that launch,
+ * so it is to be recorded. The device then goes on working, so that later tests can pass. */
+bool driver_explain_failure(const char *kernel);
 
 #endif

@@ -322,10 +322,8 @@ HOOK_PTSZ(cuGraphLaunch, 10000, (CUgraphExec instance, CUstream stream), (instan
 	int result = journal_control()->no_execute ? CUDA_SUCCESS : real(instance, stream);
 
 	journal_lock();
-	if (result == CUDA_SUCCESS)
+	if (result == CUDA_SUCCESS || driver_explain_failure(NULL))
 		record_plan(table_get(&plans, instance));
-	else
-		driver_explain_failure();
 	journal_unlock();
 	return result;
 }

@@ -357,15 +357,17 @@ static const char *setting(const char *name)
 	return value ? value : "";
 }
 
+const char *journal_schedule_name(void)
+{
+	return *setting("KREPLAY_SCHEDULE") ? setting("KREPLAY_SCHEDULE")
+					    : setting("PYTEST_CURRENT_TEST");
+}
+
 void journal_note_context(void)
 {
-	const char *schedule = setting("KREPLAY_SCHEDULE"), *search = setting("KREPLAY_SEARCH");
-	enum context_source source = CONTEXT_NAMED;
+	const char *schedule = journal_schedule_name(), *search = setting("KREPLAY_SEARCH");
+	enum context_source source = *setting("KREPLAY_SCHEDULE") ? CONTEXT_NAMED : CONTEXT_PYTEST;
 
-	if (!*schedule) {
-		schedule = setting("PYTEST_CURRENT_TEST");
-		source = CONTEXT_PYTEST;
-	}
 	if (!*schedule)
 		source = *setting("PYTEST_VERSION") || *setting("PYTEST_XDIST_WORKER")
 				 ? CONTEXT_OUTSIDE_TESTS

@@ -41,6 +41,8 @@ void event_end(void);
 
 /* Precedes an event that belongs to a schedule: notes which one the environment now names. */
 void journal_note_context(void);
+/* The test or schedule that the environment names, or "". */
+const char *journal_schedule_name(void);
 void journal_gap(const char *words);
 void journal_advise(const char *words);
 /* Says whether the process is ending of its own accord. Needs no lock. */

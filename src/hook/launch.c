@@ -191,10 +191,9 @@ static bool before_launch(void *real, struct launch *launch, CUDA_KERNEL_NODE_PA
 static int after_launch(struct launch *launch, int result)
 {
 	journal_lock();
-	if (result == CUDA_SUCCESS)
+	if (result == CUDA_SUCCESS ||
+	    driver_explain_failure(launch->function ? launch->function->name : NULL))
 		launch_record(launch);
-	else
-		driver_explain_failure();
 	journal_unlock();
 	launch_release(launch);
 	return result;

@@ -107,7 +107,7 @@ static int loaded(void *real, int result, void **handle, const void *data,
 		if (image.data)
 			module_announce(module);
 	} else {
-		driver_explain_failure();
+		driver_explain_failure(NULL);
 	}
 	journal_unlock();
 	return result;

@@ -99,7 +99,7 @@ def test_no_execute_records_without_running(project):
 
 def test_a_fault_on_the_cpu_device_is_explained(project):
     capture = project.script("apply(kernel('y[i + 1] = 0;'), upload())", status=1)
-    assert "the CPU device stopped a kernel: " in capture.stderr
+    assert "the CPU device stopped the kernel k: out-of-bounds write" in capture.stderr
 
 
 def test_graphs_are_recorded_at_each_launch_as_they_then_are(project):

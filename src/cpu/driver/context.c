@@ -56,6 +56,15 @@ int kreplayCpuReport(struct cpu_report *out)
 	return 0;
 }
 
+const char *kreplayCpuRecover(void)
+{
+	(void)driver_enter(NEED_NOTHING);
+	const char *kernel = engine_recover();
+
+	driver_leave(NULL);
+	return kernel;
+}
+
 ENTRY(cuDriverGetVersion, 2020, (int *version))
 {
 	return ANSWER(version, DRIVER_VERSION);

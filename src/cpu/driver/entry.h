@@ -12,6 +12,7 @@
 #define EXPORT_CALL(name, parameters) EXPORTED name##_fn name;
 CUDA_CALLS(EXPORT_CALL)
 EXPORTED cpu_report_fn kreplayCpuReport;
+EXPORTED cpu_recover_fn kreplayCpuRecover;
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
