@@ -58,6 +58,7 @@ static void judge_schedule(struct comparison *comparison, struct schedule_pair *
 	pair->changed = pair->pairing.sides[BASE] && (pair->diff.message || worst == KERNEL_CODE);
 	/* A kernel that does not compile has been reported, and has no results to judge. */
 	pair->to_launch = worst != KERNEL_BROKEN &&
+			  (choice == LAUNCH_ALL || !pair->pairing.cases.nothing_to_judge) &&
 			  (choice == LAUNCH_ALL || (choice == LAUNCH_CHANGED && pair->changed));
 	comparison->outcome->schedules.unlaunched += pair->changed && choice == LAUNCH_NONE;
 	doubt_settle(comparison, pair);

@@ -137,7 +137,8 @@ bool pairing_is_one_to_one(const struct pairing *pairing)
 	for (size_t i = 0; i < pairing->sides[BASE]->op_count; i++)
 		if (pairing->ops[BASE][i] == UNPAIRED)
 			return false;
-	return pairing->sides[BASE]->op_count == pairing->sides[HEAD]->op_count;
+	return pairing->sides[BASE]->op_count == pairing->sides[HEAD]->op_count &&
+	       !pairing->cases.unpaired;
 }
 
 bool pairing_is_wired_alike(const struct pairing *pairing)

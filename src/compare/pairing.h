@@ -6,7 +6,16 @@
 
 #define UNPAIRED SIZE_MAX
 
+/* What became of the cases of a recorded test, as its results show. */
+struct case_changes {
+	bool reordered;        /* the host reads results in another order */
+	bool unpaired;         /* some result is compared with none */
+	bool may_hide;         /* and both sides have such, as well as kernels of their own */
+	bool nothing_to_judge; /* no result is compared, and none needs to be */
+};
+
 struct pairing {
+	struct case_changes cases;
 	const struct schedule *sides[SIDES];
 	size_t *ops[SIDES],
 		*buffers[SIDES]; /* the partner's index on the other side, or UNPAIRED */
@@ -30,6 +39,7 @@ struct agreement {
 };
 struct agreement pairing_agreement(const struct pairing *pairing, size_t base_op, size_t head_op);
 
+/* False if a case came or went, even where its launches resemble those of another. */
 bool pairing_is_one_to_one(const struct pairing *pairing);
 /* Whether paired ops point into paired buffers everywhere. */
 bool pairing_is_wired_alike(const struct pairing *pairing);

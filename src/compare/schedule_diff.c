@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "compare/dependencies.h"
+#include "compare/lineage.h"
 
 enum { MOST_DETAILS = 12 };
 
@@ -157,21 +158,37 @@ static void compare_buffer(struct differences *found, const struct buffer *base,
 		    head->output ? "now" : "no longer");
 }
 
+/* Per buffer. An upload that no op uses is for other tests, and falls to whichever runs first. */
+static bool *buffers_that_count(const struct schedule *schedule)
+{
+	bool *counts = xcalloc(schedule->buffer_count, sizeof *counts);
+
+	for (size_t i = 0; i < schedule->buffer_count; i++)
+		counts[i] = !buffer_is_host_input(&schedule->buffers[i]);
+	for (size_t i = 0; i < schedule->op_count; i++)
+		for (size_t r = 0; r < schedule->ops[i].ref_count; r++)
+			counts[schedule->ops[i].refs[r].buffer] = true;
+	return counts;
+}
+
 static void compare_buffers(struct differences *found)
 {
 	const struct pairing *pairing = found->pairing;
 	const struct schedule *base = pairing->sides[BASE], *head = pairing->sides[HEAD];
+	bool *counts[SIDES] = { buffers_that_count(base), buffers_that_count(head) };
 
 	for (size_t i = 0; i < base->buffer_count; i++)
-		if (pairing->buffers[BASE][i] == UNPAIRED)
+		if (pairing->buffers[BASE][i] == UNPAIRED && counts[BASE][i])
 			add(found, "base's buffer '%s' is gone", buffer_label(&base->buffers[i]));
 	for (size_t i = 0; i < head->buffer_count; i++) {
-		if (pairing->buffers[HEAD][i] == UNPAIRED)
-			add(found, "buffer '%s' is new", buffer_label(&head->buffers[i]));
-		else
+		if (pairing->buffers[HEAD][i] != UNPAIRED)
 			compare_buffer(found, &base->buffers[pairing->buffers[HEAD][i]],
 				       &head->buffers[i]);
+		else if (counts[HEAD][i])
+			add(found, "buffer '%s' is new", buffer_label(&head->buffers[i]));
 	}
+	free(counts[BASE]);
+	free(counts[HEAD]);
 }
 
 static void compare_gaps(struct differences *found)
@@ -215,6 +232,8 @@ struct schedule_diff schedule_diff(const struct pairing *pairing, const struct b
 
 	compare_ops(&found);
 	diff.reordered = compare_order(&found, builder);
+	if (pairing->cases.reordered)
+		add(&found, "the host reads the results in another order");
 	compare_gaps(&found);
 	compare_buffers(&found);
 	if (found.count > 1 + MOST_DETAILS)

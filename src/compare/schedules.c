@@ -3,6 +3,7 @@
 #include "compare/alignment.h"
 #include "compare/comparison.h"
 #include "compare/costs.h"
+#include "compare/host_names.h"
 #include "compare/rules.h"
 
 struct finding *schedule_finding(struct outcome *outcome, const struct schedule *schedule,
@@ -36,8 +37,13 @@ struct schedule_pair schedule_pair_of_rivals(const struct schedule *base,
 void schedules_add_pair(struct comparison *comparison, const struct schedule *base,
 			const struct schedule *head)
 {
+	struct case_changes cases = { 0 };
+
+	if (base)
+		base = host_names_match(base, head, &comparison->arena, &cases);
 	struct schedule_pair pair = start_pair(base, head, &comparison->arena);
 
+	pair.pairing.cases = cases;
 	for (size_t i = 0; i < head->op_count; i++) {
 		size_t partner = base ? pair.pairing.ops[HEAD][i] : UNPAIRED;
 
@@ -134,6 +140,10 @@ static void report_difference(struct comparison *comparison, const struct schedu
 		     rules_apply(comparison->settings, head, NULL).count_threshold);
 	finding->advisory = pair->rivals;
 	explain_schedule(comparison, pair, finding);
+	if (pair->pairing.cases.may_hide && pair->to_launch)
+		results_report_unjudged(
+			outcome, head,
+			"the test's cases changed along with its kernels, so some results could not be paired");
 }
 
 void schedules_report(struct comparison *comparison)
