@@ -2,10 +2,10 @@
 
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/strbuf.h"
 
 enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 8 };
 
@@ -36,7 +36,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 	size_t bytes;
 
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-		die("out of memory");
+		out_of_memory();
 #ifdef SANITIZED
 	return add_block(arena, bytes); /* so that the sanitizer sees each object's end */
 #endif
@@ -67,13 +67,30 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
-	struct strbuf text = STRBUF_INIT;
 	va_list args;
 
 	va_start(args, format);
-	strbuf_vprintf(&text, format, args);
+	int size = vsnprintf(NULL, 0, format, args);
 	va_end(args);
-	return strbuf_move_to(&text, arena);
+	if (size < 0)
+		out_of_memory();
+	char *text = arena_alloc(arena, (size_t)size + 1, 1);
+
+	va_start(args, format);
+	vsnprintf(text, (size_t)size + 1, format, args);
+	va_end(args);
+	return text;
+}
+
+void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
+		      size_t item_size)
+{
+	if (items && count < *capacity)
+		return items;
+	*capacity = count ? count * 2 : 4;
+	void *larger = arena_alloc(arena, *capacity, item_size);
+
+	return items ? memcpy(larger, items, count * item_size) : larger;
 }
 
 struct strings arena_strings(struct arena *arena, const struct strings *strings)

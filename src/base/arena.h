@@ -29,6 +29,19 @@ char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)
 /* Copies the list, but not its strings. The copy must not be pushed to or released. */
 struct strings arena_strings(struct arena *arena, const struct strings *strings);
 
+/* These grow a VEC inside the arena, and it needs no release. ARENA_ADD yields the new item. */
+void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
+		      size_t item_size) __attribute__((returns_nonnull));
+#define ARENA_ADD(arena, vec)                                                                      \
+	((vec).items = arena_make_room(arena, (vec).items, (vec).count, &(vec).capacity,           \
+				       sizeof(__typeof__(*(vec).items))),                          \
+	 &(vec).items[(vec).count++])
+#define ARENA_PUSH(arena, vec, value)                                                              \
+	do {                                                                                       \
+		__typeof__(*(vec).items) pushed = (value);                                         \
+		*ARENA_ADD(arena, vec) = pushed;                                                   \
+	} while (0)
+
 /* Takes back all that was allocated since `mark` was copied from the arena. A mark serves once. */
 void arena_rewind(struct arena *arena, const struct arena *mark);
 void arena_release(struct arena *arena);

@@ -29,7 +29,6 @@ void error_prepend(struct error *error, const char *format, ...)
 	error_format(error, "%s%s", prefix.message, error->message);
 }
 
-/* Allocates nothing, since running out of memory ends here too. */
 static void complain_with(const char *format, va_list args)
 {
 	char message[4096];
@@ -58,10 +57,4 @@ void die(const char *format, ...)
 	complain_with(format, args);
 	va_end(args);
 	exit(EXIT_TROUBLE);
-}
-
-void bug_at(const char *file, int line, const char *what)
-{
-	complain("internal error at %s:%d: %s", file, line, what);
-	abort();
 }

@@ -24,6 +24,7 @@ void error_prepend(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 void complain(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
 
+_Noreturn void out_of_memory(void);
 _Noreturn void bug_at(const char *file, int line, const char *what);
 #define BUG(what) bug_at(__FILE__, __LINE__, what)
 

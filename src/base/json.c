@@ -248,7 +248,7 @@ cJSON *json_text(const char *text)
 
 	strbuf_release(&valid);
 	if (!value)
-		die("out of memory");
+		out_of_memory();
 	return value;
 }
 

@@ -1,8 +1,9 @@
 #include "base/map.h"
 
-#include "base/alloc.h"
-#include "base/error.h"
-#include "base/hash.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/arena.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -12,6 +13,12 @@ struct map_entry {
 	uint32_t key_size, hash;
 	void *value;
 };
+
+/* The factor is odd, so one key has another hash under each tag, and entries need not keep tags. */
+static uint32_t hash_of(uint32_t tag, struct span key)
+{
+	return (uint32_t)XXH3_64bits(key.data, key.size) + tag * 0x9e3779b9U;
+}
 
 static struct map_entry *find_entry(const struct map *map, struct span key, uint32_t hash)
 {
@@ -29,7 +36,8 @@ static bool has_room(size_t capacity, size_t count)
 	return count * 5 <= capacity * 4;
 }
 
-void map_reserve(struct map *map, size_t count)
+/* The entries are on the heap if `arena` is NULL. */
+static void reserve(struct map *map, size_t count, struct arena *arena)
 {
 	struct map old = *map;
 
@@ -37,7 +45,8 @@ void map_reserve(struct map *map, size_t count)
 		return;
 	while (!has_room(map->capacity, count))
 		map->capacity = map->capacity ? map->capacity * 2 : 16;
-	map->entries = xcalloc(map->capacity, sizeof *map->entries);
+	map->entries = arena ? ARENA_NEW(arena, struct map_entry, map->capacity)
+			     : xcalloc(map->capacity, sizeof *map->entries);
 	for (size_t i = 0; i < old.capacity; i++) {
 		size_t at = old.entries[i].hash;
 
@@ -47,32 +56,43 @@ void map_reserve(struct map *map, size_t count)
 			at++;
 		map->entries[at & (map->capacity - 1)] = old.entries[i];
 	}
-	free(old.entries);
+	if (!arena)
+		free(old.entries);
+}
+
+void map_reserve(struct map *map, size_t count)
+{
+	reserve(map, count, NULL);
 }
 
 void map_prefetch(const struct map *map, struct span key)
 {
 	if (!map->capacity)
 		return;
-	const char *entry = (const char *)&map->entries[hash_span(key) & (map->capacity - 1)];
+	const char *entry = (const char *)&map->entries[hash_of(0, key) & (map->capacity - 1)];
 
 	__builtin_prefetch(entry);
 	__builtin_prefetch(entry + CACHE_LINE);
 }
 
-void *map_get(const struct map *map, struct span key)
+void *map_get_tagged(const struct map *map, uint32_t tag, struct span key)
 {
-	return map->count ? find_entry(map, key, (uint32_t)hash_span(key))->value : NULL;
+	return map->count ? find_entry(map, key, hash_of(tag, key))->value : NULL;
 }
 
-void **map_slot(struct map *map, struct span key)
+void *map_get(const struct map *map, struct span key)
 {
-	uint32_t hash = (uint32_t)hash_span(key);
+	return map_get_tagged(map, 0, key);
+}
+
+static void **find_slot(struct map *map, uint32_t tag, struct span key, struct arena *arena)
+{
+	uint32_t hash = hash_of(tag, key);
 
 	if (key.size > UINT32_MAX)
-		die("out of memory");
+		out_of_memory();
 	if (!has_room(map->capacity, map->count + 1))
-		map_reserve(map, map->count + 1);
+		reserve(map, map->count + 1, arena);
 	struct map_entry *entry = find_entry(map, key, hash);
 
 	if (!entry->key) {
@@ -81,6 +101,18 @@ void **map_slot(struct map *map, struct span key)
 		map->count++;
 	}
 	return &entry->value;
+}
+
+void **map_slot(struct map *map, struct span key)
+{
+	return find_slot(map, 0, key, NULL);
+}
+
+void map_put_tagged(struct arena *arena, struct map *map, uint32_t tag, struct span key,
+		    void *value)
+{
+	key.data = arena_copy(arena, key.data, key.size);
+	*find_slot(map, tag, key, arena) = value;
 }
 
 void *map_keep_first(struct map *map, struct span key, const void *value)

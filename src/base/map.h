@@ -4,6 +4,8 @@
 
 #include "base/span.h"
 
+struct arena;
+
 struct map {
 	struct map_entry *entries;
 	size_t count, capacity;
@@ -23,5 +25,11 @@ enum { MAP_AHEAD = 8 };
 /* Makes room for so many keys in all. */
 void map_reserve(struct map *map, size_t count);
 void map_release(struct map *map);
+
+/* A map that only these two touch lives in the arena, with copies of its keys, and is not released.
+ * The same bytes under another tag are another key; map_get() looks under 0. */
+void map_put_tagged(struct arena *arena, struct map *map, uint32_t tag, struct span key,
+		    void *value);
+void *map_get_tagged(const struct map *map, uint32_t tag, struct span key);
 
 #endif

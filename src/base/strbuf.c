@@ -11,7 +11,7 @@ char strbuf_empty[1];
 void strbuf_reserve(struct strbuf *buf, size_t extra)
 {
 	if (extra > SIZE_MAX / 4 - buf->size)
-		die("out of memory");
+		out_of_memory();
 	if (buf->size + extra < buf->capacity)
 		return;
 	size_t capacity = MAX_OF(buf->size + extra + 1, buf->capacity * 2 + 64);
@@ -57,7 +57,7 @@ void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args)
 	int size = vsnprintf(NULL, 0, format, measured);
 	va_end(measured);
 	if (size < 0)
-		die("text too long to format");
+		out_of_memory();
 	strbuf_reserve(buf, (size_t)size);
 	vsnprintf(buf->data + buf->size, (size_t)size + 1, format, args);
 	buf->size += (size_t)size;

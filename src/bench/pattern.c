@@ -176,7 +176,7 @@ bool pattern_compile(struct pattern *pattern, const char *text, struct error *er
 	strbuf_release(&state.out);
 	if (pattern->code && (!(pattern->match = pcre2_match_data_create(MOST_GROUPS, NULL)) ||
 			      !(pattern->context = pcre2_match_context_create(NULL))))
-		die("out of memory");
+		out_of_memory();
 	return pattern->code;
 }
 

@@ -78,7 +78,7 @@ static void split_line(struct splitter *splitter, struct csv_parser *parser, str
 	for (size_t at; (at = csv_parse(parser, line.data, line.size, end_cell, end_row,
 					splitter)) < line.size;) {
 		if (csv_error(parser) != CSV_EPARSE)
-			die("out of memory");
+			out_of_memory();
 		const char *end =
 			memchr(line.data + at, splitter->table->delimiter, line.size - at);
 		size_t size = end ? (size_t)(end - line.data) : line.size;
