@@ -20,9 +20,9 @@ struct kernel {
 
 struct module {
 	struct module *next;
-	struct pool pool;
+	struct arena arena;
 	struct ptx_module *source;
-	ARRAY(struct kernel) kernels;
+	VEC(struct kernel) kernels;
 	uint32_t const_bytes;
 };
 
@@ -122,9 +122,9 @@ static CUresult initialise_variable(const struct module *module, const struct pt
 {
 	uint8_t *bytes = memory_nearest(variable->place)->host;
 	if (variable->initial.count)
-		memcpy(bytes, variable->initial.at, variable->initial.count);
+		memcpy(bytes, variable->initial.items, variable->initial.count);
 	for (uint32_t i = 0; i < variable->relocations.count; i++) {
-		const struct ptx_relocation *relocation = &variable->relocations.at[i];
+		const struct ptx_relocation *relocation = &variable->relocations.items[i];
 		uint32_t unused;
 		const struct ptx_symbol *target =
 			ptx_lookup(module->source, NULL, 0, relocation->name, &unused);
@@ -143,16 +143,16 @@ static CUresult place_symbols(struct module *module, struct problem *problem)
 {
 	const struct ptx_module *source = module->source;
 	for (uint32_t i = 0; i < source->functions.count; i++) {
-		const struct ptx_function *function = source->functions.at[i];
+		const struct ptx_function *function = source->functions.items[i];
 		function->symbol->place = WINDOW_FUNCTION + (uint64_t)i * FUNCTION_SPACING;
 		if (function->is_kernel && function->has_body)
-			*ARRAY_ADD(&module->pool, module->kernels) =
+			*ARENA_ADD(&module->arena, module->kernels) =
 				(struct kernel){ .source = function,
 						 .info = { .name = function->symbol->name,
 							   .module = module } };
 	}
 	for (uint32_t i = 0; i < source->variables.count; i++) {
-		struct ptx_symbol *variable = source->variables.at[i];
+		struct ptx_symbol *variable = source->variables.items[i];
 		bool is_constant = variable->space == SPACE_CONST;
 		variable->place = memory_allocate(
 			variable->size, is_constant ? ALLOCATION_CONSTANT : ALLOCATION_VARIABLE,
@@ -165,7 +165,7 @@ static CUresult place_symbols(struct module *module, struct problem *problem)
 	}
 	CUresult result = CUDA_SUCCESS;
 	for (uint32_t i = 0; i < source->variables.count && !result; i++)
-		result = initialise_variable(module, source->variables.at[i], problem);
+		result = initialise_variable(module, source->variables.items[i], problem);
 	return result;
 }
 
@@ -182,7 +182,7 @@ CUresult module_load(const void *image, struct module **out)
 	module->next = modules;
 	modules = module;
 	struct problem problem;
-	module->source = ptx_parse(&module->pool, image, &problem);
+	module->source = ptx_parse(&module->arena, image, &problem);
 	if (!module->source || place_symbols(module, &problem)) {
 		module_unload(module);
 		return note(&problem);
@@ -198,11 +198,11 @@ void module_unload(struct module *module)
 		link = &(*link)->next;
 	*link = module->next;
 	for (uint32_t i = 0; module->source && i < module->source->variables.count; i++) {
-		const struct ptx_symbol *variable = module->source->variables.at[i];
+		const struct ptx_symbol *variable = module->source->variables.items[i];
 		memory_free(variable->place, variable->space == SPACE_CONST ? ALLOCATION_CONSTANT
 									    : ALLOCATION_VARIABLE);
 	}
-	pool_release(&module->pool);
+	arena_release(&module->arena);
 	free(module);
 }
 
@@ -217,7 +217,7 @@ bool module_is_loaded(const struct module *module)
 bool kernel_is_loaded(const struct kernel *kernel)
 {
 	for (const struct module *module = modules; module; module = module->next) {
-		uintptr_t offset = (uintptr_t)kernel - (uintptr_t)module->kernels.at;
+		uintptr_t offset = (uintptr_t)kernel - (uintptr_t)module->kernels.items;
 		if (offset / sizeof(*kernel) < module->kernels.count &&
 		    offset % sizeof(*kernel) == 0)
 			return true;
@@ -232,14 +232,14 @@ uint32_t module_kernel_count(const struct module *module)
 
 struct kernel *module_kernel_at(struct module *module, uint32_t index)
 {
-	return &module->kernels.at[index];
+	return &module->kernels.items[index];
 }
 
 struct kernel *module_kernel(struct module *module, const char *name)
 {
 	for (uint32_t i = 0; i < module->kernels.count; i++)
-		if (strcmp(module->kernels.at[i].info.name, name) == 0)
-			return &module->kernels.at[i];
+		if (strcmp(module->kernels.items[i].info.name, name) == 0)
+			return &module->kernels.items[i];
 	return NULL;
 }
 
@@ -272,12 +272,12 @@ const struct kernel_info *kernel_describe(struct kernel *kernel)
 	struct module *module = info->module;
 	const struct ptx_function *source = kernel->source;
 	struct kernel_param *params =
-		POOL_NEW(&module->pool, struct kernel_param, source->params.count);
+		ARENA_NEW(&module->arena, struct kernel_param, source->params.count);
 	for (uint32_t i = 0; source->param_bytes <= LIMIT_PARAM_BYTES && i < source->params.count;
 	     i++)
 		params[info->param_count++] =
-			(struct kernel_param){ (uint32_t)source->params.at[i]->place,
-					       (uint32_t)source->params.at[i]->size };
+			(struct kernel_param){ (uint32_t)source->params.items[i]->place,
+					       (uint32_t)source->params.items[i]->size };
 	info->params = params;
 	info->param_bytes = info->param_count ? (uint32_t)source->param_bytes : 0;
 	uint64_t bound = volume(source->required_threads[0] ? source->required_threads
@@ -286,13 +286,13 @@ const struct kernel_info *kernel_describe(struct kernel *kernel)
 	info->local_bytes = at_most(source->frame_bytes, INT32_MAX);
 	info->const_bytes = module->const_bytes;
 	info->target = module->source->target;
-	kernel->refusal = POOL_NEW(&module->pool, struct problem, 1);
+	kernel->refusal = ARENA_NEW(&module->arena, struct problem, 1);
 	if (source->param_bytes > LIMIT_PARAM_BYTES)
 		problem_set(kernel->refusal, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_INVALID_PTX,
 			    "the kernel's parameters take more than %d bytes", LIMIT_PARAM_BYTES);
 	else
-		kernel->program = decode_kernel(&module->pool, module->source, source, settings.isa,
-						kernel->refusal);
+		kernel->program = decode_kernel(&module->arena, module->source, source,
+						settings.isa, kernel->refusal);
 	info->static_shared = kernel->program ? kernel->program->static_shared : 0;
 	info->max_dynamic_shared = LIMIT_SHARED - at_most(info->static_shared, LIMIT_SHARED);
 	return info;

@@ -15,11 +15,17 @@ CPU_FLAGS_avx512 := -DBUILD_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -m
 CPU_CFLAGS = $(PART_CFLAGS) -fvisibility=hidden -ffp-contract=off -fno-math-errno \
 	-fno-trapping-math -Wno-psabi
 
-CPU_ENGINE_OBJECTS := $(CPU_ENGINE_SOURCES:src/cpu/%.c=$(BUILD)/obj/cpu-device/%.o) \
+CPU_BASE_OBJECTS := $(patsubst %,$(BUILD)/obj/cpu-base/%.o,alloc arena map)
+CPU_ENGINE_OBJECTS := $(CPU_BASE_OBJECTS) \
+	$(CPU_ENGINE_SOURCES:src/cpu/%.c=$(BUILD)/obj/cpu-device/%.o) \
 	$(foreach isa,$(CPU_ISAS),$(CPU_VECTOR_SOURCES:src/cpu/ops/vector/%.c=$(BUILD)/obj/cpu-$(isa)/%.o))
 CPU_OBJECTS := $(CPU_ENGINE_OBJECTS) $(CPU_DRIVER_SOURCES:src/cpu/%.c=$(BUILD)/obj/cpu-device/%.o)
 
 $(BUILD)/obj/cpu-device/%.o: src/cpu/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CPU_CFLAGS) -c $< -o $@
+
+$(CPU_BASE_OBJECTS): $(BUILD)/obj/cpu-base/%.o: src/base/%.c | $(DEPS_READY)
 	@mkdir -p $(@D)
 	$(CC) $(CPU_CFLAGS) -c $< -o $@
 

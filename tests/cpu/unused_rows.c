@@ -13,19 +13,19 @@ static void mark(const struct instruction *ins, bool *used)
 		used[i] |= rows[i] == ins->form.row;
 }
 
-static bool mark_module(struct pool *pool, const char *text, bool *used, struct problem *problem)
+static bool mark_module(struct arena *arena, const char *text, bool *used, struct problem *problem)
 {
-	const struct ptx_module *module = ptx_parse(pool, text, problem);
+	const struct ptx_module *module = ptx_parse(arena, text, problem);
 	if (!module)
 		return false;
-	const struct ptx_function *kernel = module->functions.at[module->functions.count - 1];
-	const struct program *program = decode_kernel(pool, module, kernel, ISA_PORTABLE, problem);
+	const struct ptx_function *kernel = module->functions.items[module->functions.count - 1];
+	const struct program *program = decode_kernel(arena, module, kernel, ISA_PORTABLE, problem);
 	if (!program)
 		return false;
 	for (uint32_t i = 0; i < program->prologue.count; i++)
-		mark(&program->prologue.at[i], used);
+		mark(&program->prologue.items[i], used);
 	for (uint32_t i = 0; i < program->segments.count; i++) {
-		const struct segment *segment = &program->segments.at[i];
+		const struct segment *segment = &program->segments.items[i];
 		mark(segment->control, used);
 		for (const struct instruction *ins = segment->first; ins < segment->last; ins++)
 			mark(ins, used);
@@ -35,14 +35,14 @@ static bool mark_module(struct pool *pool, const char *text, bool *used, struct 
 
 int main(void)
 {
-	struct pool results = { 0 }, pool = { 0 };
+	struct arena results = { 0 }, arena = { 0 };
 	struct problem problem;
 	size_t count, capacity = 0;
 	const struct row *const *rows = table_rows(&count);
-	bool *used = POOL_NEW(&results, bool, count);
+	bool *used = ARENA_NEW(&results, bool, count);
 	char *text = NULL;
-	for (; getdelim(&text, &capacity, 0, stdin) > 0; pool_release(&pool)) {
-		if (!mark_module(&pool, text, used, &problem)) {
+	for (; getdelim(&text, &capacity, 0, stdin) > 0; arena_release(&arena)) {
+		if (!mark_module(&arena, text, used, &problem)) {
 			fprintf(stderr, "%s\n", problem.message);
 			return EXIT_FAILURE;
 		}
@@ -51,6 +51,6 @@ int main(void)
 		if (!used[i] && rows[i]->isa <= ISA_PORTABLE)
 			puts(rows[i]->syntax);
 	free(text);
-	pool_release(&results);
+	arena_release(&results);
 	return EXIT_SUCCESS;
 }

@@ -31,7 +31,7 @@ static void choose_pattern(struct decoder *decoder, struct instruction *ins)
 {
 	const struct operand *address =
 		&ins->operands[ins->form.row->flags & ROW_STORES ? 0 : ins->operand_count - 1];
-	struct value *value = &decoder->values.at[address->slot];
+	struct value *value = &decoder->values.items[address->slot];
 	struct binding *last = &value->binding;
 	struct program *program = decoder->program;
 	uint32_t segment = value->is_invariant ? NOWHERE : program->segments.count + 1;
@@ -52,7 +52,7 @@ static void choose_pattern(struct decoder *decoder, struct instruction *ins)
  * a value that a later choice may drop. That is no hazard of the kernel's. */
 static void find_unused_pieces(const struct decoder *decoder, struct instruction *ins)
 {
-	const struct value *values = decoder->values.at,
+	const struct value *values = decoder->values.items,
 			   *address = &values[ins->operands[ins->operand_count - 1].slot];
 	bool is_fixed =
 		address->is_invariant && !address->writes && ins->form.space == SPACE_SHARED;
@@ -101,7 +101,7 @@ static struct instruction finish(struct decoder *decoder, const struct step *ste
 	for (unsigned i = 0; i < ins.operand_count; i++) {
 		struct operand *operand = &ins.operands[i];
 		if (operand->role != ROLE_FRAME) {
-			struct value *value = &decoder->values.at[operand->slot];
+			struct value *value = &decoder->values.items[operand->slot];
 			if (operand->role == ROLE_WRITE)
 				value->binding.segment = 0;
 			must_keep_lanes |=
@@ -111,7 +111,7 @@ static struct instruction finish(struct decoder *decoder, const struct step *ste
 		if (i < QUICK_OPERANDS)
 			ins.op[i] = operand->slot;
 	}
-	ins.guard = decoder->values.at[ins.guard].slot;
+	ins.guard = decoder->values.items[ins.guard].slot;
 	const char *complaint = row->prepare ? row->prepare(&ins) : NULL;
 	if (complaint)
 		refuse(decoder, "%s", complaint);
@@ -134,7 +134,7 @@ static void end_segment(struct decoder *decoder, struct segment *segment, const 
 	if (segment->end == END_BRANCH && !control->guard)
 		segment->end = END_JUMP;
 	if (segment->end == END_BRANCH) {
-		segment->condition = decoder->values.at[control->guard].slot;
+		segment->condition = decoder->values.items[control->guard].slot;
 		segment->taken = segment->targets[control->guard_negated];
 		segment->next = segment->targets[!control->guard_negated];
 	}
@@ -143,17 +143,18 @@ static void end_segment(struct decoder *decoder, struct segment *segment, const 
 	decoder->program->has_stack |= segment->end == END_CALL;
 }
 
-static struct segment build_segment(struct decoder *decoder, const struct span *span, uint32_t base)
+static struct segment build_segment(struct decoder *decoder, const struct step_span *span,
+				    uint32_t base)
 {
 	const struct body *body = decoder->body;
 	struct instruction *next =
-		POOL_NEW(decoder->pool, struct instruction, span->last - span->first);
+		ARENA_NEW(decoder->arena, struct instruction, span->last - span->first);
 	struct segment segment = { .first = next, .target_count = span->successors.count };
-	segment.targets = POOL_NEW(decoder->pool, uint32_t, segment.target_count);
+	segment.targets = ARENA_NEW(decoder->arena, uint32_t, segment.target_count);
 	for (uint32_t i = 0; i < segment.target_count; i++)
-		segment.targets[i] = base + body->spans.at[span->successors.at[i]].rank;
-	for (const struct step *step = &body->steps.at[span->first];
-	     step < &body->steps.at[span->last]; step++) {
+		segment.targets[i] = base + body->spans.items[span->successors.items[i]].rank;
+	for (const struct step *step = &body->steps.items[span->first];
+	     step < &body->steps.items[span->last]; step++) {
 		const struct form *form = &step->ins.form;
 		segment.by_class[form->row->counted_as - CPU_COUNT_INTEGER] += step->is_counted;
 		segment.weight += step->is_counted;
@@ -161,7 +162,7 @@ static struct segment build_segment(struct decoder *decoder, const struct span *
 		segment.leaves_mark |= form->row->flags & ROW_STORES &&
 				       form->space != SPACE_LOCAL && form->space != SPACE_PARAM;
 		if (step->is_hoisted) {
-			ARRAY_PUSH(decoder->pool, decoder->program->prologue,
+			ARENA_PUSH(decoder->arena, decoder->program->prologue,
 				   finish(decoder, step));
 		} else {
 			*next = finish(decoder, step);
@@ -172,7 +173,7 @@ static struct segment build_segment(struct decoder *decoder, const struct span *
 		}
 	}
 	segment.last = next;
-	end_segment(decoder, &segment, &body->steps.at[span->last - 1]);
+	end_segment(decoder, &segment, &body->steps.items[span->last - 1]);
 	return segment;
 }
 
@@ -182,14 +183,14 @@ static void add_segments(struct decoder *decoder)
 	struct program *program = decoder->program;
 	body->function->entry = program->segments.count;
 	for (uint32_t rank = 0; rank < body->order.count; rank++)
-		ARRAY_PUSH(decoder->pool, program->segments,
-			   build_segment(decoder, &body->spans.at[body->order.at[rank]],
+		ARENA_PUSH(decoder->arena, program->segments,
+			   build_segment(decoder, &body->spans.items[body->order.items[rank]],
 					 body->function->entry));
 }
 
 static struct body *read_body(struct decoder *decoder, uint32_t index)
 {
-	const struct ptx_function *source = decoder->module->functions.at[index];
+	const struct ptx_function *source = decoder->module->functions.items[index];
 	if (source->unreadable) {
 		decoder->escape.problem = *source->unreadable;
 		longjmp(decoder->escape.jump, 1);
@@ -198,10 +199,10 @@ static struct body *read_body(struct decoder *decoder, uint32_t index)
 		refuse(decoder, "`%.200s` needs more than %d bytes of local memory",
 		       source->symbol->name, LARGEST_STACK);
 	struct body *body = decoder->body = decoder->bodies[index] =
-		POOL_NEW(&decoder->scratch, struct body, 1);
+		ARENA_NEW(&decoder->scratch, struct body, 1);
 	body->source = source;
 	body->function = decoder->program->functions[index] =
-		POOL_NEW(decoder->pool, struct function, 1);
+		ARENA_NEW(decoder->arena, struct function, 1);
 	body->function->source = source;
 	body->function->builtin = source->has_body ? NULL : builtin_named(source->symbol->name);
 	decoder->program->ordered |= !source->has_body && !builtin_is_private(source->symbol->name);
@@ -223,7 +224,7 @@ static void decode_function(struct decoder *decoder, uint32_t index, unsigned de
 		refuse(decoder, "its calls are nested too deeply");
 	struct body *body = read_body(decoder, index);
 	for (uint32_t i = 0; i < body->callees.count; i++)
-		decode_function(decoder, body->callees.at[i], depth + 1);
+		decode_function(decoder, body->callees.items[i], depth + 1);
 	decoder->body = body;
 	build_spans(decoder);
 	find_used_bits(decoder);
@@ -255,25 +256,26 @@ static const struct program *decode_program(struct decoder *decoder,
 					    const struct ptx_function *kernel)
 {
 	uint32_t count = decoder->module->functions.count;
-	struct program *program = decoder->program = POOL_NEW(decoder->pool, struct program, 1);
-	*program = (struct program){ .kernel = kernel,
-				     .unit = isa_unit(decoder->isa),
-				     .functions = POOL_NEW(decoder->pool, struct function *, count),
-				     .function_count = count,
-				     .granule = 4,
-				     .warp_bytes =
-					     (uint32_t)align_up(sizeof(struct warp), PLANE_BYTES) };
-	decoder->bodies = POOL_NEW(&decoder->scratch, struct body *, count);
+	struct program *program = decoder->program = ARENA_NEW(decoder->arena, struct program, 1);
+	*program =
+		(struct program){ .kernel = kernel,
+				  .unit = isa_unit(decoder->isa),
+				  .functions = ARENA_NEW(decoder->arena, struct function *, count),
+				  .function_count = count,
+				  .granule = 4,
+				  .warp_bytes =
+					  (uint32_t)align_up(sizeof(struct warp), PLANE_BYTES) };
+	decoder->bodies = ARENA_NEW(&decoder->scratch, struct body *, count);
 	value_new(decoder, TYPE_NONE);
 	decoder->frame = value_new(decoder, TYPE_U64);
-	decoder->values.at[decoder->frame].is_pinned = true;
-	decoder->values.at[decoder->frame].slot = offsetof(struct warp, frame);
+	decoder->values.items[decoder->frame].is_pinned = true;
+	decoder->values.items[decoder->frame].slot = offsetof(struct warp, frame);
 	decode_function(decoder, kernel->index, 0);
 	lay_out_stack(decoder);
 	program->warp_bytes +=
 		PLANE_BYTES; /* vector code may read a high plane that it has no use for */
 	for (uint32_t i = 0; i < program->segments.count; i++)
-		program->segments.at[i].leaves_mark &= program->has_barriers;
+		program->segments.items[i].leaves_mark &= program->has_barriers;
 	return program;
 }
 
@@ -285,14 +287,14 @@ static const struct program *try_decoding(struct decoder *decoder,
 	return decode_program(decoder, kernel);
 }
 
-const struct program *decode_kernel(struct pool *pool, const struct ptx_module *module,
+const struct program *decode_kernel(struct arena *arena, const struct ptx_module *module,
 				    const struct ptx_function *kernel, enum isa isa,
 				    struct problem *problem)
 {
-	struct decoder decoder = { .pool = pool, .module = module, .isa = isa };
+	struct decoder decoder = { .arena = arena, .module = module, .isa = isa };
 	const struct program *program = try_decoding(&decoder, kernel);
 	if (!program)
 		*problem = decoder.escape.problem;
-	pool_release(&decoder.scratch);
+	arena_release(&decoder.scratch);
 	return program;
 }

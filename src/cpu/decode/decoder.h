@@ -43,14 +43,14 @@ struct step {
 	bool is_control; /* it ends its segment; only then does `ends` mean anything */
 	bool is_counted; /* it stands for a PTX instruction */
 	bool is_pure, is_hoisted;
-	ARRAY(uint32_t) labels; /* statements that it may branch to */
+	VEC(uint32_t) labels; /* statements that it may branch to */
 };
 
 /* A segment in the making. */
-struct span {
-	uint32_t first, last;       /* steps; `last` is one past the end */
-	ARRAY(uint32_t) successors; /* spans: the labels, then the one that follows */
-	ARRAY(uint32_t) predecessors;
+struct step_span {
+	uint32_t first, last;     /* steps; `last` is one past the end */
+	VEC(uint32_t) successors; /* spans: the labels, then the one that follows */
+	VEC(uint32_t) predecessors;
 	uint32_t depth; /* of loops */
 	uint32_t rank;  /* among its function's segments; NOWHERE if unreachable */
 };
@@ -59,29 +59,29 @@ struct span {
 struct body {
 	const struct ptx_function *source;
 	struct function *function;
-	ARRAY(struct step) steps;
+	VEC(struct step) steps;
 	uint32_t *step_of_statement;
-	ARRAY(struct span) spans;
-	ARRAY(uint32_t) order;   /* reachable spans, by rank */
-	ARRAY(uint32_t) callees; /* indexes in the module */
+	VEC(struct step_span) spans;
+	VEC(uint32_t) order;   /* reachable spans, by rank */
+	VEC(uint32_t) callees; /* indexes in the module */
 	uint32_t first_value, last_value, carry;
 	bool is_done;
 };
 
 struct decoder {
-	struct pool *pool;   /* the program's */
-	struct pool scratch; /* freed when decoding ends */
+	struct arena *arena;  /* the program's */
+	struct arena scratch; /* freed when decoding ends */
 	const struct ptx_module *module;
 	struct program *program;
 	enum isa isa;
 	struct body **bodies; /* by index in the module */
 	struct body *body;    /* the current one */
 	const struct ptx_statement *statement;
-	ARRAY(struct value) values;
+	VEC(struct value) values;
 	struct map known; /* forms, constants, registers and shared variables, each met once */
-	ARRAY(struct step) afterwards; /* to follow the instruction being decoded */
-	uint32_t frame;                /* the value that holds each lane's frame address */
-	uint32_t next_predicate;       /* predicates are packed into slots of their own */
+	VEC(struct step) afterwards; /* to follow the instruction being decoded */
+	uint32_t frame;              /* the value that holds each lane's frame address */
+	uint32_t next_predicate;     /* predicates are packed into slots of their own */
 	struct escape escape;
 };
 

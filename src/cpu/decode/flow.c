@@ -8,7 +8,7 @@
 
 struct walk {
 	struct decoder *decoder;
-	struct span *spans;
+	struct step_span *spans;
 	uint32_t count;
 	uint32_t *stack;
 	uint32_t *finished; /* each span's place in a depth-first postorder, from 1; 0 if
@@ -17,7 +17,7 @@ struct walk {
 
 static uint32_t *per_span(const struct walk *walk)
 {
-	return POOL_NEW(&walk->decoder->scratch, uint32_t, walk->count);
+	return ARENA_NEW(&walk->decoder->scratch, uint32_t, walk->count);
 }
 
 static bool falls_through(const struct step *step)
@@ -32,26 +32,27 @@ static bool falls_through(const struct step *step)
 static void cut_spans(struct decoder *decoder)
 {
 	struct body *body = decoder->body;
-	struct pool *scratch = &decoder->scratch;
-	uint32_t *span_at = POOL_NEW(scratch, uint32_t, body->steps.count);
+	struct arena *scratch = &decoder->scratch;
+	uint32_t *span_at = ARENA_NEW(scratch, uint32_t, body->steps.count);
 	for (uint32_t i = 0; i < body->steps.count; i++)
-		for (uint32_t k = 0; k < body->steps.at[i].labels.count; k++)
-			span_at[body->step_of_statement[body->steps.at[i].labels.at[k]]] = NOWHERE;
+		for (uint32_t k = 0; k < body->steps.items[i].labels.count; k++)
+			span_at[body->step_of_statement[body->steps.items[i].labels.items[k]]] =
+				NOWHERE;
 	for (uint32_t i = 0; i < body->steps.count; i++) {
-		if (i == 0 || span_at[i] == NOWHERE || body->steps.at[i - 1].is_control)
-			*ARRAY_ADD(scratch, body->spans) =
-				(struct span){ .first = i, .rank = NOWHERE };
+		if (i == 0 || span_at[i] == NOWHERE || body->steps.items[i - 1].is_control)
+			*ARENA_ADD(scratch, body->spans) =
+				(struct step_span){ .first = i, .rank = NOWHERE };
 		span_at[i] = body->spans.count - 1;
-		body->spans.at[span_at[i]].last = i + 1;
+		body->spans.items[span_at[i]].last = i + 1;
 	}
 	for (uint32_t s = 0; s < body->spans.count; s++) {
-		struct span *span = &body->spans.at[s];
-		const struct step *last = &body->steps.at[span->last - 1];
+		struct step_span *span = &body->spans.items[s];
+		const struct step *last = &body->steps.items[span->last - 1];
 		for (uint32_t k = 0; k < last->labels.count; k++)
-			ARRAY_PUSH(scratch, span->successors,
-				   span_at[body->step_of_statement[last->labels.at[k]]]);
+			ARENA_PUSH(scratch, span->successors,
+				   span_at[body->step_of_statement[last->labels.items[k]]]);
 		if (falls_through(last))
-			ARRAY_PUSH(scratch, span->successors, s + 1);
+			ARENA_PUSH(scratch, span->successors, s + 1);
 	}
 }
 
@@ -64,14 +65,14 @@ static void number_postorder(struct walk *walk)
 	walk->stack[0] = 0;
 	while (depth) {
 		uint32_t at = walk->stack[depth - 1];
-		const struct span *span = &walk->spans[at];
+		const struct step_span *span = &walk->spans[at];
 		if (visited[at] > span->successors.count) {
 			walk->finished[at] = ++done;
 			depth--;
 			continue;
 		}
-		uint32_t next = span->successors.at[visited[at]++ - 1];
-		ARRAY_PUSH(&walk->decoder->scratch, walk->spans[next].predecessors, at);
+		uint32_t next = span->successors.items[visited[at]++ - 1];
+		ARENA_PUSH(&walk->decoder->scratch, walk->spans[next].predecessors, at);
 		if (!visited[next])
 			visited[walk->stack[depth++] = next] = 1;
 	}
@@ -91,9 +92,9 @@ static void measure_loops(struct walk *walk)
 		bool is_loop = false;
 		in_loop[walk->stack[0] = header] = header + 1;
 		while (depth) {
-			const struct span *span = &walk->spans[walk->stack[--depth]];
+			const struct step_span *span = &walk->spans[walk->stack[--depth]];
 			for (uint32_t i = 0; i < span->predecessors.count; i++) {
-				uint32_t from = span->predecessors.at[i];
+				uint32_t from = span->predecessors.items[i];
 				if (!goes_back(walk, from, header))
 					continue;
 				is_loop = true;
@@ -113,19 +114,19 @@ static void rank_spans(struct walk *walk)
 	uint32_t *waiting = per_span(walk), *ready = walk->stack, ready_count = 1;
 	for (uint32_t s = 0; s < walk->count; s++)
 		for (uint32_t i = 0; i < walk->spans[s].predecessors.count; i++)
-			waiting[s] += !goes_back(walk, walk->spans[s].predecessors.at[i], s);
+			waiting[s] += !goes_back(walk, walk->spans[s].predecessors.items[i], s);
 	for (ready[0] = 0; ready_count;) {
 		uint32_t best = ready_count - 1;
 		for (uint32_t i = best; i-- > 0;)
 			best = walk->spans[ready[i]].depth > walk->spans[ready[best]].depth ? i
 											    : best;
 		uint32_t at = ready[best];
-		struct span *span = &walk->spans[at];
+		struct step_span *span = &walk->spans[at];
 		ready[best] = ready[--ready_count];
 		span->rank = body->order.count;
-		ARRAY_PUSH(&walk->decoder->scratch, body->order, at);
+		ARENA_PUSH(&walk->decoder->scratch, body->order, at);
 		for (uint32_t i = 0; i < span->successors.count; i++) {
-			uint32_t next = span->successors.at[i];
+			uint32_t next = span->successors.items[i];
 			if (!goes_back(walk, at, next) && !--waiting[next])
 				ready[ready_count++] = next;
 		}
@@ -136,7 +137,7 @@ void build_spans(struct decoder *decoder)
 {
 	cut_spans(decoder);
 	struct walk walk = { .decoder = decoder,
-			     .spans = decoder->body->spans.at,
+			     .spans = decoder->body->spans.items,
 			     .count = decoder->body->spans.count };
 	walk.stack = per_span(&walk);
 	walk.finished = per_span(&walk);

@@ -13,7 +13,7 @@ static const struct ptx_symbol reserved_shared = { .name = "%reserved_smem", .si
 
 uint32_t value_new(struct decoder *decoder, enum type type)
 {
-	*ARRAY_ADD(&decoder->scratch, decoder->values) =
+	*ARENA_ADD(&decoder->scratch, decoder->values) =
 		(struct value){ .type = type, .first = NOWHERE };
 	return decoder->values.count - 1;
 }
@@ -21,10 +21,12 @@ uint32_t value_new(struct decoder *decoder, enum type type)
 /* The number kept for a key: 0 at first, for the caller to fill in. */
 static uint32_t *remembered(struct decoder *decoder, uint32_t tag, const void *key, size_t length)
 {
-	uint32_t *number = map_get(&decoder->known, tag, key, length);
+	uint32_t *number =
+		map_get_tagged(&decoder->known, tag, (struct span){ (const char *)key, length });
 	if (!number) {
-		number = POOL_NEW(&decoder->scratch, uint32_t, 1);
-		map_put(&decoder->scratch, &decoder->known, tag, key, length, number);
+		number = ARENA_NEW(&decoder->scratch, uint32_t, 1);
+		map_put_tagged(&decoder->scratch, &decoder->known, tag,
+			       (struct span){ (const char *)key, length }, number);
 	}
 	return number;
 }
@@ -33,7 +35,7 @@ static struct value *fixed_value(struct decoder *decoder, uint32_t *number, enum
 				 bool is_invariant)
 {
 	*number = value_new(decoder, type);
-	struct value *value = &decoder->values.at[*number];
+	struct value *value = &decoder->values.items[*number];
 	value->is_invariant = is_invariant;
 	value->is_pinned = true;
 	value->slot = slot_new(decoder, type);
@@ -48,10 +50,10 @@ static uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t
 	if (!*number) {
 		struct operand operand = { .slot = fixed_value(decoder, number, type, true)->slot,
 					   .type = type };
-		*ARRAY_ADD(decoder->pool, decoder->program->constants) =
+		*ARENA_ADD(decoder->arena, decoder->program->constants) =
 			(struct constant){ operand, bits };
-		decoder->values.at[*number].is_constant = true;
-		decoder->values.at[*number].constant = key[1];
+		decoder->values.items[*number].is_constant = true;
+		decoder->values.items[*number].constant = key[1];
 	}
 	return *number;
 }
@@ -79,7 +81,7 @@ static uint32_t computed(struct decoder *decoder, const char *mnemonic, enum typ
 			 uint32_t b)
 {
 	uint32_t result = value_new(decoder, type);
-	ARRAY_PUSH(&decoder->scratch, decoder->body->steps,
+	ARENA_PUSH(&decoder->scratch, decoder->body->steps,
 		   helper_step(decoder, mnemonic, result, a, b));
 	return result;
 }
@@ -97,7 +99,7 @@ static uint64_t shared_address(struct decoder *decoder, const struct ptx_symbol 
 		if (total > LARGEST_STATIC_SHARED || program->shared.count == MOST_SHARED_VARIABLES)
 			refuse(decoder, "`%.200s` does not fit in shared memory", symbol->name);
 		program->static_shared = (uint32_t)total;
-		*ARRAY_ADD(decoder->pool, program->shared) =
+		*ARENA_ADD(decoder->arena, program->shared) =
 			(struct shared_variable){ symbol, (uint32_t)symbol->size,
 						  symbol == &reserved_shared };
 		*number = program->shared.count;
@@ -124,7 +126,7 @@ static uint32_t special_value(struct decoder *decoder, const char *name)
 					    special == SPECIAL_GRIDID ? TYPE_U64 : TYPE_U32,
 					    special < SPECIAL_CTAID_X)
 					->slot;
-		decoder->values.at[*number].is_block_index = special >= SPECIAL_CTAID_X;
+		decoder->values.items[*number].is_block_index = special >= SPECIAL_CTAID_X;
 		return *number;
 	}
 	refuse(decoder, "the name `%.200s` is unknown", name);
@@ -150,7 +152,7 @@ static uint64_t symbol_address(struct decoder *decoder, const struct ptx_symbol 
 
 static uint32_t plus_constant(struct decoder *decoder, uint32_t value, uint64_t constant)
 {
-	enum type type = decoder->values.at[value].type;
+	enum type type = decoder->values.items[value].type;
 	if (!constant)
 		return value;
 	if (type == TYPE_PRED || type_is_float(type))
@@ -209,7 +211,7 @@ static const struct ptx_operand *single(struct decoder *decoder, const struct pt
 /* A register may be wider than the type that an instruction gives it. */
 static void check_width(struct decoder *decoder, uint32_t value, enum type type)
 {
-	unsigned has = type_planes(decoder->values.at[value].type), needs = type_planes(type);
+	unsigned has = type_planes(decoder->values.items[value].type), needs = type_planes(type);
 	if (has < needs || (has && !needs))
 		refuse(decoder, "a register does not have the type .%s", type_info[type].name);
 }
@@ -223,7 +225,7 @@ struct operand operand_source(struct decoder *decoder, const struct ptx_operand 
 				 ? named_source(decoder, written, literal_type)
 				 : value_constant(decoder, literal_type,
 						  literal_bits(written, literal_type));
-	type = type ? type : decoder->values.at[value].type;
+	type = type ? type : decoder->values.items[value].type;
 	check_width(decoder, value, type);
 	if (written->negated) {
 		check_width(decoder, value, TYPE_PRED);
@@ -250,7 +252,7 @@ struct operand operand_destination(struct decoder *decoder, const struct ptx_ope
 	check_width(decoder, value, type);
 	if (type_planes(symbol->type) > type_planes(type)) {
 		uint32_t narrow = value_new(decoder, type);
-		ARRAY_PUSH(&decoder->scratch, decoder->afterwards,
+		ARENA_PUSH(&decoder->scratch, decoder->afterwards,
 			   helper_step(decoder,
 				       type_is_signed(type) ? "cvt.s64.s32" : "cvt.u64.u32", value,
 				       narrow, 0));

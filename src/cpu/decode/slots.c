@@ -30,10 +30,10 @@ static struct value *use_of(struct decoder *decoder, const struct step *step, un
 	const struct instruction *ins = &step->ins;
 	*written = index < ins->operand_count && ins->operands[index].role == ROLE_WRITE;
 	if (index == ins->operand_count)
-		return ins->guard ? &decoder->values.at[ins->guard] : NULL;
+		return ins->guard ? &decoder->values.items[ins->guard] : NULL;
 	return ins->operands[index].role == ROLE_FRAME
 		       ? NULL
-		       : &decoder->values.at[ins->operands[index].slot];
+		       : &decoder->values.items[ins->operands[index].slot];
 }
 
 typedef void visit_fn(struct value *value, bool written, const struct step *step, void *context);
@@ -63,11 +63,11 @@ static void each_live_use(struct decoder *decoder, visit_fn *visit, void *contex
 	const struct body *body = decoder->body;
 	struct position at = { .context = context };
 	for (; at.rank < body->order.count; at.rank++) {
-		const struct span *span = &body->spans.at[body->order.at[at.rank]];
+		const struct step_span *span = &body->spans.items[body->order.items[at.rank]];
 		at.span_start = at.step;
 		for (uint32_t i = span->first; i < span->last; i++, at.step++)
-			if (!body->steps.at[i].is_hoisted)
-				each_use(decoder, &body->steps.at[i], visit, &at);
+			if (!body->steps.items[i].is_hoisted)
+				each_use(decoder, &body->steps.items[i], visit, &at);
 	}
 }
 
@@ -101,8 +101,8 @@ static bool becomes_alias(struct decoder *decoder, const struct step *step)
 	const struct instruction *ins = &step->ins;
 	if (!(ins->form.row->flags & ROW_COPIES) || ins->guard)
 		return false;
-	struct value *to = &decoder->values.at[ins->operands[0].slot];
-	const struct value *from = &decoder->values.at[ins->operands[1].slot];
+	struct value *to = &decoder->values.items[ins->operands[0].slot];
+	const struct value *from = &decoder->values.items[ins->operands[1].slot];
 	if (to->writes != 1 || to->is_pinned || !from->is_block_index)
 		return false;
 	to->is_pinned = to->is_block_index = true;
@@ -116,9 +116,9 @@ static void hoist(struct decoder *decoder)
 {
 	struct body *body = decoder->body;
 	for (uint32_t rank = 0; rank < body->order.count; rank++) {
-		const struct span *span = &body->spans.at[body->order.at[rank]];
-		for (struct step *step = &body->steps.at[span->first];
-		     step < &body->steps.at[span->last]; step++) {
+		const struct step_span *span = &body->spans.items[body->order.items[rank]];
+		for (struct step *step = &body->steps.items[span->first];
+		     step < &body->steps.items[span->last]; step++) {
 			step->is_hoisted = step->is_pure && !step->ins.guard;
 			each_use(decoder, step, check_invariant, &step->is_hoisted);
 			if (step->is_hoisted)
@@ -149,9 +149,9 @@ static void find_what_matters(struct decoder *decoder)
 {
 	const struct body *body = decoder->body;
 	for (uint32_t rank = body->order.count; rank-- > 0;) {
-		const struct span *span = &body->spans.at[body->order.at[rank]];
+		const struct step_span *span = &body->spans.items[body->order.items[rank]];
 		for (uint32_t i = span->last; i-- > span->first;)
-			pass_on_mattering(decoder, &body->steps.at[i]);
+			pass_on_mattering(decoder, &body->steps.items[i]);
 	}
 }
 
@@ -175,7 +175,7 @@ static void note_life(struct value *value, bool written, const struct step *step
 
 /* Sets of escaping values, a row of `words` for each rank. */
 struct liveness {
-	ARRAY(uint32_t) values;
+	VEC(uint32_t) values;
 	size_t words;
 	uint64_t *live_in, *killed;
 };
@@ -195,11 +195,11 @@ static void note_flow(struct value *value, bool written, const struct step *step
 }
 
 static uint64_t live_out(const struct body *body, const struct liveness *liveness,
-			 const struct span *span, size_t word)
+			 const struct step_span *span, size_t word)
 {
 	uint64_t live = 0;
 	for (uint32_t i = 0; i < span->successors.count; i++)
-		live |= liveness->live_in[body->spans.at[span->successors.at[i]].rank *
+		live |= liveness->live_in[body->spans.items[span->successors.items[i]].rank *
 						  liveness->words +
 					  word];
 	return live;
@@ -209,17 +209,17 @@ static void solve_liveness(struct decoder *decoder, struct liveness *liveness)
 {
 	const struct body *body = decoder->body;
 	for (uint32_t number = body->first_value; number < body->last_value; number++) {
-		decoder->values.at[number].bit = liveness->values.count;
-		if (decoder->values.at[number].escapes)
-			ARRAY_PUSH(&decoder->scratch, liveness->values, number);
+		decoder->values.items[number].bit = liveness->values.count;
+		if (decoder->values.items[number].escapes)
+			ARENA_PUSH(&decoder->scratch, liveness->values, number);
 	}
 	liveness->words = (liveness->values.count + 63) / 64;
 	if (liveness->words * body->order.count > LARGEST_LIVENESS_WORDS)
 		refuse(decoder, "the kernel is too large");
 	liveness->live_in =
-		POOL_NEW(&decoder->scratch, uint64_t, liveness->words * body->order.count);
+		ARENA_NEW(&decoder->scratch, uint64_t, liveness->words * body->order.count);
 	liveness->killed =
-		POOL_NEW(&decoder->scratch, uint64_t, liveness->words * body->order.count);
+		ARENA_NEW(&decoder->scratch, uint64_t, liveness->words * body->order.count);
 	each_live_use(decoder, note_flow, liveness);
 	for (bool changed = true; changed;) {
 		changed = false;
@@ -228,7 +228,8 @@ static void solve_liveness(struct decoder *decoder, struct liveness *liveness)
 			     word++, at++) {
 				uint64_t more =
 					live_out(body, liveness,
-						 &body->spans.at[body->order.at[rank]], word) &
+						 &body->spans.items[body->order.items[rank]],
+						 word) &
 					~liveness->killed[at];
 				changed |= (more & ~liveness->live_in[at]) != 0;
 				liveness->live_in[at] |= more;
@@ -242,8 +243,8 @@ static void extend_lives(struct decoder *decoder, const struct liveness *livenes
 {
 	for (; set; set &= set - 1)
 		extend_life(
-			&decoder->values
-				 .at[liveness->values.at[word * 64 + (size_t)__builtin_ctzll(set)]],
+			&decoder->values.items
+				 [liveness->values.items[word * 64 + (size_t)__builtin_ctzll(set)]],
 			position);
 }
 
@@ -253,7 +254,7 @@ static uint32_t extend_across_spans(struct decoder *decoder, const struct livene
 	const struct body *body = decoder->body;
 	uint32_t position = 0;
 	for (uint32_t rank = 0; rank < body->order.count; rank++) {
-		const struct span *span = &body->spans.at[body->order.at[rank]];
+		const struct step_span *span = &body->spans.items[body->order.items[rank]];
 		uint32_t end = position + span->last - span->first;
 		for (size_t word = 0; word < liveness->words; word++) {
 			extend_lives(decoder, liveness, word,
@@ -276,32 +277,33 @@ static struct operand whole_slot(const struct value *value)
 static void share_slots(struct decoder *decoder, uint32_t positions)
 {
 	struct body *body = decoder->body;
-	struct pool *scratch = &decoder->scratch;
-	typedef ARRAY(uint32_t) numbers;
-	numbers *born = POOL_NEW(scratch, numbers, positions),
-		*dying = POOL_NEW(scratch, numbers, positions);
+	struct arena *scratch = &decoder->scratch;
+	typedef VEC(uint32_t) numbers;
+	numbers *born = ARENA_NEW(scratch, numbers, positions),
+		*dying = ARENA_NEW(scratch, numbers, positions);
 	numbers unused[2][3] = { 0 };
 	for (uint32_t number = body->first_value; number < body->last_value; number++) {
-		const struct value *value = &decoder->values.at[number];
+		const struct value *value = &decoder->values.items[number];
 		if (value->first == NOWHERE)
 			continue;
-		ARRAY_PUSH(scratch, born[value->first], number);
-		ARRAY_PUSH(scratch, dying[value->last], number);
+		ARENA_PUSH(scratch, born[value->first], number);
+		ARENA_PUSH(scratch, dying[value->last], number);
 	}
 	for (uint32_t position = 0; position < positions; position++) {
 		for (uint32_t i = 0; i < born[position].count; i++) {
-			struct value *value = &decoder->values.at[born[position].at[i]];
+			struct value *value = &decoder->values.items[born[position].items[i]];
 			numbers *slots = &unused[value->escapes][type_planes(value->type)];
 			bool is_new = !slots->count;
-			value->slot =
-				is_new ? slot_new(decoder, value->type) : slots->at[--slots->count];
+			value->slot = is_new ? slot_new(decoder, value->type)
+					     : slots->items[--slots->count];
 			if (is_new && value->escapes)
-				ARRAY_PUSH(decoder->pool, body->function->registers,
+				ARENA_PUSH(decoder->arena, body->function->registers,
 					   whole_slot(value));
 		}
 		for (uint32_t i = 0; i < dying[position].count; i++) {
-			const struct value *value = &decoder->values.at[dying[position].at[i]];
-			ARRAY_PUSH(scratch, unused[value->escapes][type_planes(value->type)],
+			const struct value *value =
+				&decoder->values.items[dying[position].items[i]];
+			ARENA_PUSH(scratch, unused[value->escapes][type_planes(value->type)],
 				   value->slot);
 		}
 	}
@@ -318,6 +320,6 @@ void assign_slots(struct decoder *decoder)
 	share_slots(decoder, extend_across_spans(decoder, &liveness));
 	for (uint32_t bit = 0; bit < liveness.values.count; bit++)
 		if (liveness.live_in[bit / 64] >> bit % 64 & 1)
-			ARRAY_PUSH(decoder->pool, decoder->body->function->undefined,
-				   whole_slot(&decoder->values.at[liveness.values.at[bit]]));
+			ARENA_PUSH(decoder->arena, decoder->body->function->undefined,
+				   whole_slot(&decoder->values.items[liveness.values.items[bit]]));
 }

@@ -12,15 +12,15 @@ static const struct ptx_operand sink = { .kind = PTX_NAME, .name = "_" },
 
 static struct form find_form(struct decoder *decoder, const char *mnemonic)
 {
-	struct form *form = map_get(&decoder->known, KNOWN_FORM, mnemonic, strlen(mnemonic));
+	struct form *form = map_get_tagged(&decoder->known, KNOWN_FORM, span_of(mnemonic));
 	if (!form) {
 		char why[256];
-		form = POOL_NEW(&decoder->scratch, struct form, 1);
+		form = ARENA_NEW(&decoder->scratch, struct form, 1);
 		table_match(mnemonic, decoder->isa, form, why, sizeof(why));
 		if (!form->row)
 			refuse(decoder, "%s", why);
-		map_put(&decoder->scratch, &decoder->known, KNOWN_FORM, mnemonic, strlen(mnemonic),
-			form);
+		map_put_tagged(&decoder->scratch, &decoder->known, KNOWN_FORM, span_of(mnemonic),
+			       form);
 	}
 	return *form;
 }
@@ -29,7 +29,7 @@ static struct form find_form(struct decoder *decoder, const char *mnemonic)
 static struct form statement_form(struct decoder *decoder)
 {
 	const struct ptx_statement *statement = decoder->statement;
-	const struct ptx_operand *operands = statement->operands.at;
+	const struct ptx_operand *operands = statement->operands.items;
 	const char *shape = NULL;
 	if (strncmp(statement->mnemonic, "mov.", 4) == 0 && statement->operands.count == 2)
 		shape = operands[0].item_count > 1   ? "{unpack}"
@@ -59,7 +59,7 @@ static struct step new_step(struct decoder *decoder, struct form form)
 static void set_operands(struct decoder *decoder, struct instruction *ins,
 			 const struct operand *operands, size_t count)
 {
-	ins->operands = memcpy(POOL_NEW(decoder->pool, struct operand, count), operands,
+	ins->operands = memcpy(ARENA_NEW(decoder->arena, struct operand, count), operands,
 			       count * sizeof(*operands));
 	ins->operand_count = (uint16_t)count;
 }
@@ -68,7 +68,7 @@ struct step helper_step(struct decoder *decoder, const char *mnemonic, uint32_t 
 			uint32_t b)
 {
 	struct step step = new_step(decoder, find_form(decoder, mnemonic));
-	const struct value *values = decoder->values.at;
+	const struct value *values = decoder->values.items;
 	const struct operand operands[] = { { d, 0, values[d].type, ROLE_WRITE },
 					    { a, 0, values[a].type, ROLE_READ },
 					    { b, 0, values[b].type, ROLE_READ } };
@@ -128,7 +128,7 @@ static void add_label(struct decoder *decoder, struct step *step, const struct p
 		for (uint32_t i = 0; i < symbol->targets.item_count; i++)
 			add_label(decoder, step, &symbol->targets.items[i], false);
 	} else if (symbol && symbol->kind == PTX_LABEL && !may_be_list) {
-		ARRAY_PUSH(&decoder->scratch, step->labels, statement);
+		ARENA_PUSH(&decoder->scratch, step->labels, statement);
 	} else {
 		refuse(decoder, "its target is not a label of this function");
 	}
@@ -196,7 +196,7 @@ static void read_operands(struct decoder *decoder, struct step *step)
 	struct reading reading;
 	reading.step = step;
 	reading.count = reading.addresses = 0;
-	reading.next = statement->operands.count ? statement->operands.at : &zero;
+	reading.next = statement->operands.count ? statement->operands.items : &zero;
 	reading.end = reading.next + statement->operands.count;
 	if (reading.end > reading.next && strstr(statement->mnemonic, ".L2::cache_hint") &&
 	    strncmp(statement->mnemonic, "createpolicy", 12) != 0)
@@ -241,7 +241,7 @@ static void read_call_list(struct decoder *decoder, struct reading *reading,
 		const struct ptx_symbol *symbol =
 			item->name ? symbol_named(decoder, item->name, &number) : NULL;
 		enum type type = callee && !symbol && !are_results && i < callee->params.count
-					 ? callee->params.at[i]->type
+					 ? callee->params.items[i]->type
 					 : TYPE_NONE;
 		if (symbol && symbol->space == SPACE_PARAM && !symbol->is_kernel_param)
 			add_operand(decoder, reading, frame_place(symbol));
@@ -256,7 +256,7 @@ static void read_call_list(struct decoder *decoder, struct reading *reading,
 /* call (results), function, (arguments), prototype; all but the function may be left out. */
 static void read_call(struct decoder *decoder, struct step *step)
 {
-	const struct ptx_operand *operands = decoder->statement->operands.at;
+	const struct ptx_operand *operands = decoder->statement->operands.items;
 	uint32_t count = decoder->statement->operands.count,
 		 at = count && operands[0].kind == PTX_LIST, number;
 	const struct ptx_symbol *target =
@@ -266,11 +266,11 @@ static void read_call(struct decoder *decoder, struct step *step)
 	if (!target || (target->kind != PTX_FUNCTION && target->kind != PTX_REGISTER))
 		refuse(decoder, "it names no function");
 	for (uint32_t i = 0; i < decoder->module->functions.count; i++) {
-		const struct ptx_function *function = decoder->module->functions.at[i];
+		const struct ptx_function *function = decoder->module->functions.items[i];
 		if (target->function ? function == target->function
 				     : function->symbol->address_taken && !function->is_kernel &&
 					       function->has_body)
-			ARRAY_PUSH(&decoder->scratch, decoder->body->callees, i);
+			ARENA_PUSH(&decoder->scratch, decoder->body->callees, i);
 	}
 	if (target->function && (target->function->is_kernel ||
 				 (!target->function->has_body && !builtin_named(target->name))))
@@ -290,13 +290,13 @@ static bool loads_kernel_param(const struct decoder *decoder, const struct instr
 {
 	const struct ptx_statement *statement = decoder->statement;
 	if (ins->form.space != SPACE_PARAM || strncmp(statement->mnemonic, "ld.", 3) != 0 ||
-	    !statement->operands.at[1].name || statement->operands.at[1].index)
+	    !statement->operands.items[1].name || statement->operands.items[1].index)
 		return false;
 	uint32_t number;
 	const struct ptx_symbol *symbol =
-		symbol_named(decoder, statement->operands.at[1].name, &number);
+		symbol_named(decoder, statement->operands.items[1].name, &number);
 	uint64_t size = (uint64_t)type_bits(ins->form.type[0]) / 8 * ins->form.vector,
-		 offset = statement->operands.at[1].value;
+		 offset = statement->operands.items[1].value;
 	return symbol->is_kernel_param && range_fits(offset, size, symbol->size) &&
 	       (symbol->place + offset) % size == 0;
 }
@@ -305,7 +305,7 @@ static void add_guarded(struct decoder *decoder, struct step step, uint32_t guar
 {
 	step.ins.guard = guard;
 	step.ins.guard_negated = decoder->statement->guard_negated;
-	ARRAY_PUSH(&decoder->scratch, decoder->body->steps, step);
+	ARENA_PUSH(&decoder->scratch, decoder->body->steps, step);
 }
 
 static void decode_statement(struct decoder *decoder, uint32_t index)
@@ -326,8 +326,8 @@ static void decode_statement(struct decoder *decoder, uint32_t index)
 		around.ins.guard = guard;
 		around.ins.guard_negated = !statement->guard_negated;
 		around.is_counted = true;
-		ARRAY_PUSH(&decoder->scratch, around.labels, index + 1);
-		ARRAY_PUSH(&decoder->scratch, decoder->body->steps, around);
+		ARENA_PUSH(&decoder->scratch, around.labels, index + 1);
+		ARENA_PUSH(&decoder->scratch, decoder->body->steps, around);
 		step.is_counted = false;
 		guard = 0;
 	}
@@ -338,7 +338,7 @@ static void decode_statement(struct decoder *decoder, uint32_t index)
 	step.is_pure |= loads_kernel_param(decoder, &step.ins);
 	add_guarded(decoder, step, guard);
 	for (uint32_t i = 0; i < decoder->afterwards.count; i++)
-		add_guarded(decoder, decoder->afterwards.at[i], guard);
+		add_guarded(decoder, decoder->afterwards.items[i], guard);
 	decoder->afterwards.count = 0;
 }
 
@@ -350,16 +350,16 @@ static void add_formals(struct decoder *decoder, operand_array *places,
 		if (symbols[i]->kind == PTX_REGISTER) {
 			uint32_t number =
 				value_register(decoder, symbols[i], (uint32_t)symbols[i]->place);
-			struct value *value = &decoder->values.at[number];
+			struct value *value = &decoder->values.items[number];
 			value->is_pinned = true;
 			value->writes++;
 			value->reads++;
 			value->used_bits = UINT64_MAX;
 			value->slot = slot_new(decoder, value->type);
 			place = (struct operand){ .slot = value->slot, .type = value->type };
-			ARRAY_PUSH(decoder->pool, decoder->body->function->registers, place);
+			ARENA_PUSH(decoder->arena, decoder->body->function->registers, place);
 		}
-		ARRAY_PUSH(decoder->pool, *places, place);
+		ARENA_PUSH(decoder->arena, *places, place);
 	}
 }
 
@@ -370,19 +370,19 @@ void decode_statements(struct decoder *decoder)
 	const struct ptx_function *source = body->source;
 	decoder->statement = &closing_brace;
 	if (!source->is_kernel) {
-		add_formals(decoder, &body->function->params, source->params.at,
+		add_formals(decoder, &body->function->params, source->params.items,
 			    source->params.count);
-		add_formals(decoder, &body->function->results, source->results.at,
+		add_formals(decoder, &body->function->results, source->results.items,
 			    source->results.count);
 	}
 	body->step_of_statement =
-		POOL_NEW(&decoder->scratch, uint32_t, source->statements.count + 1);
+		ARENA_NEW(&decoder->scratch, uint32_t, source->statements.count + 1);
 	for (uint32_t i = 0; i < source->statements.count; i++) {
-		decoder->statement = &source->statements.at[i];
+		decoder->statement = &source->statements.items[i];
 		body->step_of_statement[i] = body->steps.count;
 		decode_statement(decoder, i);
 	}
 	decoder->statement = &closing_brace;
 	body->step_of_statement[source->statements.count] = body->steps.count;
-	ARRAY_PUSH(&decoder->scratch, body->steps, helper_step(decoder, "ret", 0, 0, 0));
+	ARENA_PUSH(&decoder->scratch, body->steps, helper_step(decoder, "ret", 0, 0, 0));
 }

@@ -188,20 +188,20 @@ void find_used_bits(struct decoder *decoder)
 	for (unsigned pass = 0; grew && pass < MOST_PASSES; pass++) {
 		grew = false;
 		for (uint32_t rank = body->order.count; rank-- > 0;) {
-			const struct span *span = &body->spans.at[body->order.at[rank]];
+			const struct step_span *span = &body->spans.items[body->order.items[rank]];
 			for (uint32_t i = span->last; i-- > span->first;)
-				grew |= pass_back(decoder->values.at, &body->steps.at[i]);
+				grew |= pass_back(decoder->values.items, &body->steps.items[i]);
 		}
 	}
 	for (uint32_t number = body->first_value; grew && number < body->last_value; number++)
-		decoder->values.at[number].used_bits = UINT64_MAX;
+		decoder->values.items[number].used_bits = UINT64_MAX;
 }
 
 uint8_t unused_tail(const struct decoder *decoder, const struct instruction *load)
 {
 	unsigned element = load->size / load->form.vector, needed = 1;
 	for (unsigned i = 0; i < load->form.vector && i + 1 < load->operand_count; i++) {
-		uint64_t used = used_of(decoder->values.at, load, i);
+		uint64_t used = used_of(decoder->values.items, load, i);
 		if (used)
 			needed = i * element + 8 - (unsigned)__builtin_clzll(used) / 8;
 	}

@@ -38,16 +38,18 @@ static void parse_location(struct parser *parser)
 	struct lexer *lexer = &parser->lexer;
 	uint32_t place[3], caller[3];
 	parse_place(lexer, place);
-	uint32_t *line = POOL_NEW(parser->pool, uint32_t, 1);
+	uint32_t *line = ARENA_NEW(parser->arena, uint32_t, 1);
 	*line = place[1];
 	if (lexer_accept(lexer, ",")) {
 		skip_past(parser, "inlined_at");
 		parse_place(lexer, caller);
 		const uint32_t *outermost =
-			map_get(&parser->outermost_lines, 0, caller, sizeof(caller));
+			map_get(&parser->outermost_lines,
+				(struct span){ (const char *)caller, sizeof(caller) });
 		*line = outermost ? *outermost : caller[1];
 	}
-	map_put(parser->pool, &parser->outermost_lines, 0, place, sizeof(place), line);
+	map_put_tagged(parser->arena, &parser->outermost_lines, 0,
+		       (struct span){ (const char *)place, sizeof(place) }, line);
 	if (*line)
 		parser->source_line = *line;
 }
@@ -55,7 +57,7 @@ static void parse_location(struct parser *parser)
 static void parse_label(struct parser *parser, const char *name)
 {
 	struct lexer *lexer = &parser->lexer;
-	struct ptx_symbol *label = POOL_NEW(parser->pool, struct ptx_symbol, 1);
+	struct ptx_symbol *label = ARENA_NEW(parser->arena, struct ptx_symbol, 1);
 	*label = (struct ptx_symbol){ .kind = PTX_LABEL,
 				      .name = name,
 				      .place = parser->function->statements.count };
@@ -83,7 +85,7 @@ static const char *complete_mnemonic(struct parser *parser, const char *start)
 		memcpy(whole + length, lexer->text, lexer->length);
 		length += lexer->length;
 	}
-	return pool_string(parser->pool, whole, length);
+	return arena_copy(parser->arena, whole, length);
 }
 
 static void parse_operands(struct parser *parser, struct ptx_statement *statement)
@@ -98,7 +100,7 @@ static void parse_operands(struct parser *parser, struct ptx_statement *statemen
 						     ? parse_list(parser, ")")
 						     : parse_operand(parser);
 		operand.paired = paired;
-		ARRAY_PUSH(parser->pool, statement->operands, operand);
+		ARENA_PUSH(parser->arena, statement->operands, operand);
 	}
 }
 
@@ -123,7 +125,7 @@ static void parse_statement(struct parser *parser, const char *volatile *mnemoni
 	*mnemonic = statement.mnemonic = complete_mnemonic(parser, word);
 	parse_operands(parser, &statement);
 	*mnemonic = NULL;
-	ARRAY_PUSH(parser->pool, parser->function->statements, statement);
+	ARENA_PUSH(parser->arena, parser->function->statements, statement);
 }
 
 static void parse_statements(struct parser *parser, const char *volatile *mnemonic)
@@ -135,11 +137,11 @@ static void parse_statements(struct parser *parser, const char *volatile *mnemon
 		if (lexer_accept(lexer, "{")) {
 			if (++depth > DEEPEST_SCOPE)
 				lexer_fail(lexer, "braces are nested too deeply");
-			ARRAY_PUSH(parser->pool, function->scope_parents, parser->scope);
+			ARENA_PUSH(parser->arena, function->scope_parents, parser->scope);
 			parser->scope = function->scope_parents.count - 1;
 		} else if (lexer_accept(lexer, "}")) {
 			depth--;
-			parser->scope = function->scope_parents.at[parser->scope];
+			parser->scope = function->scope_parents.items[parser->scope];
 		} else if (lexer_accept(lexer, ".loc")) {
 			parse_location(parser);
 		} else if (lexer_accept(lexer, ".pragma")) {
@@ -154,7 +156,7 @@ static void parse_statements(struct parser *parser, const char *volatile *mnemon
 
 static void mark_unreadable(struct parser *parser, const char *cause, const char *mnemonic)
 {
-	struct problem *problem = POOL_NEW(parser->pool, struct problem, 1);
+	struct problem *problem = ARENA_NEW(parser->arena, struct problem, 1);
 	if (mnemonic)
 		problem_set(problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_NOT_SUPPORTED,
 			    "the CPU device cannot read this `%s`: %s", mnemonic, cause);

@@ -18,7 +18,7 @@ const char *parse_name(struct parser *parser)
 {
 	if (parser->lexer.kind != TOKEN_WORD)
 		lexer_unexpected(&parser->lexer, "a name");
-	const char *name = pool_string(parser->pool, parser->lexer.text, parser->lexer.length);
+	const char *name = arena_copy(parser->arena, parser->lexer.text, parser->lexer.length);
 	lexer_next(&parser->lexer);
 	return name;
 }
@@ -27,10 +27,10 @@ void declare(struct parser *parser, struct ptx_symbol *symbol)
 {
 	struct map *names = parser->function ? &parser->function->names : &parser->module->names;
 	uint32_t tag = parser->scope | (symbol->count ? NUMBERED_NAMES : 0);
-	const struct ptx_symbol *earlier = map_get(names, tag, symbol->name, strlen(symbol->name));
+	const struct ptx_symbol *earlier = map_get_tagged(names, tag, span_of(symbol->name));
 	if (earlier && !earlier->is_extern)
 		lexer_fail(&parser->lexer, "`%s` is declared twice", symbol->name);
-	map_put(parser->pool, names, tag, symbol->name, strlen(symbol->name), symbol);
+	map_put_tagged(parser->arena, names, tag, span_of(symbol->name), symbol);
 }
 
 static struct ptx_symbol *find_numbered(const struct map *names, uint32_t scope, const char *name,
@@ -40,7 +40,8 @@ static struct ptx_symbol *find_numbered(const struct map *names, uint32_t scope,
 	while (stem > 1 && name[stem - 1] >= '0' && name[stem - 1] <= '9')
 		stem--;
 	for (; name[stem]; stem++) {
-		struct ptx_symbol *symbol = map_get(names, scope | NUMBERED_NAMES, name, stem);
+		struct ptx_symbol *symbol =
+			map_get_tagged(names, scope | NUMBERED_NAMES, (struct span){ name, stem });
 		unsigned long index = strtoul(name + stem, NULL, 10);
 		if (symbol && index < symbol->count) {
 			*number = (uint32_t)(symbol->place + index);
@@ -55,7 +56,8 @@ struct ptx_symbol *ptx_lookup(const struct ptx_module *module, const struct ptx_
 {
 	size_t length = strlen(name);
 	while (function) {
-		struct ptx_symbol *symbol = map_get(&function->names, scope, name, length);
+		struct ptx_symbol *symbol =
+			map_get_tagged(&function->names, scope, (struct span){ name, length });
 		if (symbol)
 			*number = (uint32_t)symbol->place;
 		else
@@ -64,9 +66,9 @@ struct ptx_symbol *ptx_lookup(const struct ptx_module *module, const struct ptx_
 			return symbol;
 		if (!scope)
 			break;
-		scope = function->scope_parents.at[scope];
+		scope = function->scope_parents.items[scope];
 	}
-	return map_get(&module->names, 0, name, length);
+	return map_get(&module->names, (struct span){ name, length });
 }
 
 static enum space current_space(const struct lexer *lexer)
@@ -165,7 +167,7 @@ static void parse_element(struct parser *parser, struct ptx_symbol *symbol, uint
 	    size > 8)
 		lexer_fail(lexer, "`%s` has more initial values than fit", symbol->name);
 	while (symbol->initial.count < at + size)
-		ARRAY_PUSH(parser->pool, symbol->initial, 0);
+		ARENA_PUSH(parser->arena, symbol->initial, 0);
 	struct ptx_operand value = parse_operand(parser);
 	unsigned shift = 0;
 	bool masked = value.kind == PTX_INTEGER && value.value && lexer_accept(lexer, "(");
@@ -185,13 +187,13 @@ static void parse_element(struct parser *parser, struct ptx_symbol *symbol, uint
 	if (value.kind == PTX_LIST || value.is_address)
 		lexer_fail(lexer, "the initial value of `%s` does not fit its shape", symbol->name);
 	if (value.kind == PTX_NAME) {
-		*ARRAY_ADD(parser->pool, symbol->relocations) =
+		*ARENA_ADD(parser->arena, symbol->relocations) =
 			(struct ptx_relocation){ value.name, value.value, at, masked ? 1 : size,
 						 shift };
 		return;
 	}
 	uint64_t bits = literal_bits(&value, symbol->type) >> shift;
-	memcpy(symbol->initial.at + at, &bits, masked ? 1 : size);
+	memcpy(symbol->initial.items + at, &bits, masked ? 1 : size);
 }
 
 static void parse_initialiser(struct parser *parser, struct ptx_symbol *symbol,
@@ -223,7 +225,7 @@ static void give_place(struct parser *parser, struct ptx_symbol *symbol)
 	struct ptx_function *function = parser->function;
 	if (symbol->space == SPACE_GLOBAL || symbol->space == SPACE_CONST) {
 		if (symbol->kind == PTX_VARIABLE && !symbol->is_extern)
-			ARRAY_PUSH(parser->pool, parser->module->variables, symbol);
+			ARENA_PUSH(parser->arena, parser->module->variables, symbol);
 	} else if (symbol->space == SPACE_SHARED) {
 		return; /* each kernel lays out the ones that it uses */
 	} else if (!function) {
@@ -246,7 +248,7 @@ static struct ptx_symbol *parse_declarator(struct parser *parser,
 					   const struct ptx_symbol *specifiers)
 {
 	struct lexer *lexer = &parser->lexer;
-	struct ptx_symbol *symbol = POOL_NEW(parser->pool, struct ptx_symbol, 1);
+	struct ptx_symbol *symbol = ARENA_NEW(parser->arena, struct ptx_symbol, 1);
 	*symbol = *specifiers;
 	symbol->name = parse_name(parser);
 	if (symbol->kind == PTX_REGISTER && lexer_accept(lexer, "<")) {

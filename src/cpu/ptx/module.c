@@ -36,9 +36,9 @@ static void parse_parameters(struct parser *parser, bool are_results)
 			lexer_expect(&parser->lexer, ",");
 		struct ptx_symbol *parameter = parse_parameter(parser);
 		if (are_results)
-			ARRAY_PUSH(parser->pool, function->results, parameter);
+			ARENA_PUSH(parser->arena, function->results, parameter);
 		else
-			ARRAY_PUSH(parser->pool, function->params, parameter);
+			ARENA_PUSH(parser->arena, function->params, parameter);
 	}
 }
 
@@ -75,7 +75,7 @@ static void parse_function_directives(struct parser *parser)
 			skip_past(parser, ";");
 		} else {
 			if (!is_tuning_hint(lexer)) {
-				function->unreadable = POOL_NEW(parser->pool, struct problem, 1);
+				function->unreadable = ARENA_NEW(parser->arena, struct problem, 1);
 				problem_set(function->unreadable, CPU_PROBLEM_UNSUPPORTED,
 					    CUDA_ERROR_NOT_SUPPORTED,
 					    "the CPU device does not support `%.*s` (PTX line %u)",
@@ -92,28 +92,28 @@ static void parse_function_directives(struct parser *parser)
 static void add_function(struct parser *parser, struct ptx_function *function, const char *name)
 {
 	struct ptx_module *module = parser->module;
-	struct ptx_symbol *symbol = map_get(&module->names, 0, name, strlen(name));
+	struct ptx_symbol *symbol = map_get(&module->names, span_of(name));
 	if (symbol && symbol->kind == PTX_FUNCTION && !function->has_body)
 		return;
 	if (symbol && symbol->kind == PTX_FUNCTION && !symbol->function->has_body) {
 		function->index = symbol->function->index;
 	} else {
-		symbol = POOL_NEW(parser->pool, struct ptx_symbol, 1);
+		symbol = ARENA_NEW(parser->arena, struct ptx_symbol, 1);
 		*symbol = (struct ptx_symbol){ .kind = PTX_FUNCTION, .name = name };
 		declare(parser, symbol);
 		function->index = module->functions.count;
-		ARRAY_PUSH(parser->pool, module->functions, function);
+		ARENA_PUSH(parser->arena, module->functions, function);
 	}
-	module->functions.at[function->index] = function;
+	module->functions.items[function->index] = function;
 	function->symbol = symbol;
 	symbol->function = function;
 }
 
 static void parse_function(struct parser *parser, bool is_kernel)
 {
-	struct ptx_function *function = POOL_NEW(parser->pool, struct ptx_function, 1);
+	struct ptx_function *function = ARENA_NEW(parser->arena, struct ptx_function, 1);
 	function->is_kernel = is_kernel;
-	ARRAY_PUSH(parser->pool, function->scope_parents, 0);
+	ARENA_PUSH(parser->arena, function->scope_parents, 0);
 	parser->function = function;
 	if (!is_kernel)
 		parse_parameters(parser, true);
@@ -134,11 +134,11 @@ static void parse_alias(struct parser *parser)
 	const char *alias = parse_name(parser);
 	lexer_expect(&parser->lexer, ",");
 	const char *name = parse_name(parser);
-	struct ptx_symbol *original = map_get(&parser->module->names, 0, name, strlen(name));
+	struct ptx_symbol *original = map_get(&parser->module->names, span_of(name));
 	if (!original)
 		lexer_fail(&parser->lexer, "`%s` is not declared", name);
 	lexer_expect(&parser->lexer, ";");
-	map_put(parser->pool, &parser->module->names, 0, alias, strlen(alias), original);
+	map_put_tagged(parser->arena, &parser->module->names, 0, span_of(alias), original);
 }
 
 static void parse_item(struct parser *parser)
@@ -170,7 +170,7 @@ static void parse_item(struct parser *parser)
 
 static void note_address(const struct ptx_module *module, const char *name)
 {
-	struct ptx_symbol *symbol = map_get(&module->names, 0, name, strlen(name));
+	struct ptx_symbol *symbol = map_get(&module->names, span_of(name));
 	if (symbol)
 		symbol->address_taken = true;
 }
@@ -179,23 +179,23 @@ static void note_address(const struct ptx_module *module, const char *name)
 static void find_taken_addresses(const struct ptx_module *module)
 {
 	for (uint32_t v = 0; v < module->variables.count; v++)
-		for (uint32_t i = 0; i < module->variables.at[v]->relocations.count; i++)
-			note_address(module, module->variables.at[v]->relocations.at[i].name);
+		for (uint32_t i = 0; i < module->variables.items[v]->relocations.count; i++)
+			note_address(module, module->variables.items[v]->relocations.items[i].name);
 	for (uint32_t f = 0; f < module->functions.count; f++) {
-		const struct ptx_function *function = module->functions.at[f];
+		const struct ptx_function *function = module->functions.items[f];
 		for (uint32_t i = 0; i < function->statements.count; i++) {
-			const struct ptx_statement *statement = &function->statements.at[i];
+			const struct ptx_statement *statement = &function->statements.items[i];
 			if (strncmp(statement->mnemonic, "mov", 3) == 0 &&
 			    statement->operands.count == 2 &&
-			    statement->operands.at[1].kind == PTX_NAME)
-				note_address(module, statement->operands.at[1].name);
+			    statement->operands.items[1].kind == PTX_NAME)
+				note_address(module, statement->operands.items[1].name);
 		}
 	}
 }
 
-static struct ptx_module *parse_module(struct pool *pool, const char *text, struct escape *escape)
+static struct ptx_module *parse_module(struct arena *arena, const char *text, struct escape *escape)
 {
-	struct parser parser = { .pool = pool, .module = POOL_NEW(pool, struct ptx_module, 1) };
+	struct parser parser = { .arena = arena, .module = ARENA_NEW(arena, struct ptx_module, 1) };
 	lexer_init(&parser.lexer, text, escape);
 	parse_header(&parser);
 	while (parser.lexer.kind != TOKEN_END)
@@ -204,12 +204,12 @@ static struct ptx_module *parse_module(struct pool *pool, const char *text, stru
 	return parser.module;
 }
 
-struct ptx_module *ptx_parse(struct pool *pool, const char *text, struct problem *problem)
+struct ptx_module *ptx_parse(struct arena *arena, const char *text, struct problem *problem)
 {
 	struct escape escape;
 	if (setjmp(escape.jump)) {
 		*problem = escape.problem;
 		return NULL;
 	}
-	return parse_module(pool, text, &escape);
+	return parse_module(arena, text, &escape);
 }

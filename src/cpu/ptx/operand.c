@@ -48,14 +48,14 @@ static struct ptx_operand parse_scalar(struct parser *parser)
 
 struct ptx_operand parse_list(struct parser *parser, const char *closer)
 {
-	ARRAY(struct ptx_operand) items = { 0 };
+	VEC(struct ptx_operand) items = { 0 };
 	while (!lexer_accept(&parser->lexer, closer)) {
 		if (items.count)
 			lexer_expect(&parser->lexer, ",");
-		ARRAY_PUSH(parser->pool, items, parse_scalar(parser));
+		ARENA_PUSH(parser->arena, items, parse_scalar(parser));
 	}
 	return (struct ptx_operand){ .kind = PTX_LIST,
-				     .items = items.at,
+				     .items = items.items,
 				     .item_count = items.count };
 }
 

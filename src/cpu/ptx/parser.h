@@ -10,7 +10,7 @@
 
 struct parser {
 	struct lexer lexer;
-	struct pool *pool;
+	struct arena *arena;
 	struct ptx_module *module;
 	struct ptx_function *function; /* NULL between functions */
 	uint32_t scope;

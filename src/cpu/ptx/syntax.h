@@ -2,8 +2,9 @@
 #ifndef KREPLAY_CPU_PTX_SYNTAX_H
 #define KREPLAY_CPU_PTX_SYNTAX_H
 
+#include "base/arena.h"
+#include "base/map.h"
 #include "cpu/ptx/types.h"
-#include "cpu/util/pool.h"
 #include "cpu/util/problem.h"
 
 enum ptx_operand_kind { PTX_NAME, PTX_INTEGER, PTX_FLOAT32, PTX_FLOAT64, PTX_LIST };
@@ -27,7 +28,7 @@ struct ptx_statement {
 	bool guard_negated;
 	uint32_t scope;
 	uint32_t ptx_line, source_line;
-	ARRAY(struct ptx_operand) operands;
+	VEC(struct ptx_operand) operands;
 };
 
 /* An initialiser's element that holds an address, or one byte of it. */
@@ -60,8 +61,8 @@ struct ptx_symbol {
 	 * the kernel's parameters. For a global or a function, whoever loads the module stores
 	 * its address here. */
 	uint64_t place;
-	ARRAY(uint8_t) initial; /* the leading bytes; the rest is zero */
-	ARRAY(struct ptx_relocation) relocations;
+	VEC(uint8_t) initial; /* the leading bytes; the rest is zero */
+	VEC(struct ptx_relocation) relocations;
 	struct ptx_operand targets; /* of .branchtargets */
 	struct ptx_function *function;
 };
@@ -71,10 +72,10 @@ struct ptx_function {
 	uint32_t index; /* in the module */
 	bool is_kernel, has_body;
 	struct problem *unreadable; /* why it cannot run, if the parser already knows */
-	ARRAY(struct ptx_symbol *) params, results;
-	ARRAY(struct ptx_statement) statements;
-	ARRAY(uint32_t) scope_parents; /* scope 0 is the outermost */
-	struct map names;              /* tagged by scope */
+	VEC(struct ptx_symbol *) params, results;
+	VEC(struct ptx_statement) statements;
+	VEC(uint32_t) scope_parents; /* scope 0 is the outermost */
+	struct map names;            /* tagged by scope */
 	uint32_t register_count;
 	uint64_t param_bytes, frame_bytes, frame_alignment;
 	uint32_t max_threads[3], required_threads[3]; /* zeros if not stated */
@@ -82,15 +83,15 @@ struct ptx_function {
 
 struct ptx_module {
 	unsigned version, target; /* 85 for PTX 8.5; 80 for sm_80 */
-	ARRAY(struct ptx_function *) functions;
-	ARRAY(struct ptx_symbol *) variables; /* .global and .const, wherever they were declared */
+	VEC(struct ptx_function *) functions;
+	VEC(struct ptx_symbol *) variables; /* .global and .const, wherever they were declared */
 	struct map names;
 };
 
-/* Everything is allocated from `pool`; the text is not needed afterwards. Returns NULL and
+/* Everything is allocated from `arena`; the text is not needed afterwards. Returns NULL and
  * fills *problem if the module's outline cannot be read. A body that cannot be read spoils
  * only its own function. */
-struct ptx_module *ptx_parse(struct pool *pool, const char *text, struct problem *problem);
+struct ptx_module *ptx_parse(struct arena *arena, const char *text, struct problem *problem);
 
 /* What a name means in a scope of a function (or in the module, if that is NULL); NULL if
  * nothing. For a register, *number tells which. */
@@ -99,5 +100,11 @@ struct ptx_symbol *ptx_lookup(const struct ptx_module *module, const struct ptx_
 
 /* The bits of a number when it is used as `type`. */
 uint64_t literal_bits(const struct ptx_operand *number, enum type type);
+
+/* `alignment` is a power of two. */
+static inline uint64_t align_up(uint64_t size, uint64_t alignment)
+{
+	return (size + alignment - 1) & -alignment;
+}
 
 #endif

@@ -81,7 +81,7 @@ static struct target locate_shared(const struct attempt *attempt, uint32_t addre
 	uint64_t offset =
 		(uint64_t)address - ((uint64_t)index << SHARED_SPACING_BITS) - SHARED_PLACE;
 	uint32_t overhang = check_range(attempt, offset, region->size, "the shared variable",
-					block->program->shared.at[index].symbol->name);
+					block->program->shared.items[index].symbol->name);
 	return (struct target){ block->shared + region->start + offset, SPACE_SHARED,
 				region->start + offset, region, overhang };
 }

@@ -24,7 +24,7 @@ static bool leads_to(struct block *block, uint32_t from, uint32_t to)
 	memset(seen, 0, program->segments.count * sizeof(*seen));
 	seen[pending[count++] = from] = true;
 	while (count && !seen[to]) {
-		const struct segment *segment = &program->segments.at[pending[--count]];
+		const struct segment *segment = &program->segments.items[pending[--count]];
 		for (uint32_t i = 0; i < segment->target_count; i++)
 			if (!seen[segment->targets[i]])
 				seen[pending[count++] = segment->targets[i]] = true;

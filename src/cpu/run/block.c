@@ -69,15 +69,15 @@ static void prepare_slots(struct warp *warp)
 {
 	const struct program *program = warp->block->program;
 	for (uint32_t i = 0; i < program->constants.count; i++)
-		operand_fill(warp, &program->constants.at[i].operand,
-			     program->constants.at[i].bits);
+		operand_fill(warp, &program->constants.items[i].operand,
+			     program->constants.items[i].bits);
 	for (enum special special = 0; special < SPECIAL_CTAID_X; special++)
 		for (unsigned lane = 0; program->special[special] && lane < LANES; lane++)
 			slot_at(warp, program->special[special])[lane] =
 				special_value(warp, special, lane);
 	warp->active = warp->live = warp->present;
 	for (uint32_t i = 0; i < program->prologue.count; i++)
-		program->prologue.at[i].run(warp, &program->prologue.at[i]);
+		program->prologue.items[i].run(warp, &program->prologue.items[i]);
 }
 
 static bool add_warp(struct block *block, uint32_t threads)
@@ -107,7 +107,7 @@ static bool add_shared_memory(struct block *block)
 	if (!block->regions)
 		return false;
 	for (uint32_t i = 0; i < program->shared.count; i++) {
-		const struct shared_variable *variable = &program->shared.at[i];
+		const struct shared_variable *variable = &program->shared.items[i];
 		uint32_t size =
 			variable->symbol->is_extern ? block->grid->dynamic_shared : variable->size;
 		block->regions[i] =
@@ -182,7 +182,7 @@ static void start_warp(struct warp *warp)
 						   .type = TYPE_U32 },
 				block->id[axis]);
 	for (uint32_t i = 0; i < entry->undefined.count; i++)
-		operand_fill(warp, &entry->undefined.at[i], 0);
+		operand_fill(warp, &entry->undefined.items[i], 0);
 	for (unsigned lane = 0; program->has_stack && lane < LANES; lane++) {
 		memset(warp->stack + (size_t)lane * program->stack_bytes, 0, entry->frame_bytes);
 		warp->frame[0][lane] = 0;
@@ -239,7 +239,7 @@ void block_add_counts(const struct block *block, uint64_t counts[CPU_COUNT_KINDS
 	for (int kind = 0; kind < CPU_COUNT_KINDS; kind++)
 		counts[kind] += block->counts[kind];
 	for (uint32_t i = 0; i < block->program->segments.count; i++) {
-		const struct segment *segment = &block->program->segments.at[i];
+		const struct segment *segment = &block->program->segments.items[i];
 		for (int group = 0; group < CLASSES; group++) {
 			counts[CPU_COUNT_INTEGER + group] +=
 				block->tallies[i].runs * segment->by_class[group];

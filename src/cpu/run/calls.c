@@ -84,7 +84,7 @@ static bool places_match(const struct operand *actual, uint32_t count, const ope
 	if (count != formal->count)
 		return false;
 	for (uint32_t i = 0; i < count; i++)
-		if (place_size(&actual[i]) != place_size(&formal->at[i]))
+		if (place_size(&actual[i]) != place_size(&formal->items[i]))
 			return false;
 	return true;
 }
@@ -136,21 +136,21 @@ static void enter(struct warp *warp, const struct segment *segment, unsigned lan
 		fault(warp, call, lane, CUDA_ERROR_HARDWARE_STACK_ERROR,
 		      "the stack overflows at a depth of %u calls", stack->depth);
 	if (program->recursive)
-		places_read(warp, lane, callee->registers.at, callee->registers.count,
+		places_read(warp, lane, callee->registers.items, callee->registers.count,
 			    push(warp, call, lane,
-				 total_size(callee->registers.at, callee->registers.count)));
+				 total_size(callee->registers.items, callee->registers.count)));
 	struct activation activation = { segment, callee, warp->frame[0][lane] };
 	memcpy(push(warp, call, lane, sizeof(activation)), &activation, sizeof(activation));
 
-	size_t size = total_size(callee->params.at, callee->params.count);
+	size_t size = total_size(callee->params.items, callee->params.count);
 	uint8_t *arguments = push(warp, call, lane, size);
 	places_read(warp, lane, call->operands + 1 + call->group[1], call->group[2], arguments);
 	warp->frame[0][lane] = warp->stack_top[lane];
 	warp->stack_top[lane] += callee->frame_bytes;
 	memset(frame_of(warp, lane), 0, callee->frame_bytes);
 	for (uint32_t i = 0; i < callee->undefined.count; i++)
-		operand_set(warp, &callee->undefined.at[i], lane, 0);
-	places_write(warp, lane, callee->params.at, callee->params.count, arguments);
+		operand_set(warp, &callee->undefined.items[i], lane, 0);
+	places_write(warp, lane, callee->params.items, callee->params.count, arguments);
 	stack->used -= (uint32_t)size;
 }
 
@@ -177,11 +177,11 @@ static const struct segment *leave(struct warp *warp, unsigned lane)
 	const struct instruction *call = activation.caller->control;
 
 	uint8_t *results =
-		push(warp, call, lane, total_size(callee->results.at, callee->results.count));
-	places_read(warp, lane, callee->results.at, callee->results.count, results);
+		push(warp, call, lane, total_size(callee->results.items, callee->results.count));
+	places_read(warp, lane, callee->results.items, callee->results.count, results);
 	if (warp->block->program->recursive) {
-		base -= (uint32_t)total_size(callee->registers.at, callee->registers.count);
-		places_write(warp, lane, callee->registers.at, callee->registers.count,
+		base -= (uint32_t)total_size(callee->registers.items, callee->registers.count);
+		places_write(warp, lane, callee->registers.items, callee->registers.count,
 			     stack->bytes + base);
 	}
 	warp->stack_top[lane] = warp->frame[0][lane];

@@ -117,7 +117,7 @@ static unsigned plan_wave(const struct grid *grid, const struct grid_limits *lim
 	return grid->program->ordered ? 1 : (unsigned)clamp(workers, 1, limits->threads);
 }
 
-static void out_of_memory(struct grid_outcome *outcome)
+static void report_no_memory(struct grid_outcome *outcome)
 {
 	problem_set(&outcome->problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_OUT_OF_MEMORY,
 		    "the CPU device has no memory for the kernel's blocks");
@@ -131,7 +131,7 @@ static void run_waves(const struct grid *grid, const struct grid_limits *limits,
 		unsigned wanted = plan_wave(grid, limits, outcome, steps, &wave);
 		run_wave(workers, wanted, &wave);
 		if (!workers[0].block) {
-			out_of_memory(outcome);
+			report_no_memory(outcome);
 			return;
 		}
 		for (unsigned i = 0; i < wanted; i++) {
@@ -157,7 +157,7 @@ static void run_resident(const struct grid *grid, struct worker *workers,
 			struct block *block = first_turn ? workers[number].block = block_new(grid)
 							 : workers[number].block;
 			if (!block) {
-				out_of_memory(outcome);
+				report_no_memory(outcome);
 				return;
 			}
 			if (!first_turn && !block->live_warps)
@@ -209,7 +209,7 @@ void grid_run(const struct grid *grid, const struct grid_limits *limits,
 	struct worker *workers = calloc(count, sizeof(*workers));
 	if (!workers) {
 		*outcome = (struct grid_outcome){ 0 };
-		out_of_memory(outcome);
+		report_no_memory(outcome);
 		return;
 	}
 	for (size_t i = 0; i < count; i++)

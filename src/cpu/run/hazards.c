@@ -112,7 +112,7 @@ void hazards_start_block(struct block *block)
 		struct shared_region *region = &block->regions[i];
 		uint32_t *written = hazards->written + (region->start >> hazards->granule_bits);
 		region->unwritten = region->size >> hazards->granule_bits;
-		while (block->program->shared.at[i].is_preset && region->unwritten)
+		while (block->program->shared.items[i].is_preset && region->unwritten)
 			written[--region->unwritten] = hazards->start;
 	}
 }
@@ -166,7 +166,7 @@ static struct place_name name_place(const struct block *block, uint32_t offset)
 	while (i + 1 < block->program->shared.count && offset >= block->regions[i + 1].start)
 		i++;
 	snprintf(name.text, sizeof(name.text), "byte %u of `%.200s`",
-		 offset - block->regions[i].start, block->program->shared.at[i].symbol->name);
+		 offset - block->regions[i].start, block->program->shared.items[i].symbol->name);
 	return name;
 }
 

@@ -92,7 +92,7 @@ struct segment {
 	uint32_t by_class[CLASSES];
 };
 
-typedef ARRAY(struct operand) operand_array;
+typedef VEC(struct operand) operand_array;
 typedef uint64_t builtin_fn(struct warp *warp, const struct instruction *call, unsigned lane,
 			    const uint64_t *arguments);
 
@@ -143,11 +143,11 @@ struct program {
 	const struct vector_unit *unit;
 	struct function **functions; /* by index in the module; NULL where unreachable */
 	uint32_t function_count;
-	ARRAY(struct segment) segments;
-	ARRAY(struct instruction) prologue; /* gives the same values in every block, so runs once */
-	ARRAY(struct constant) constants;
+	VEC(struct segment) segments;
+	VEC(struct instruction) prologue; /* gives the same values in every block, so runs once */
+	VEC(struct constant) constants;
 	uint32_t special[SPECIAL_COUNT]; /* slots; 0 where unused */
-	ARRAY(struct shared_variable) shared;
+	VEC(struct shared_variable) shared;
 	uint32_t static_shared;
 	uint32_t granule; /* bytes in the smallest access that may reach shared memory, at most 4 */
 	uint32_t warp_bytes, stack_bytes;

@@ -23,7 +23,7 @@ static inline void strand_add(struct warp *warp, uint32_t segment, uint32_t lane
 
 static inline const struct segment *segment_of(const struct warp *warp, const struct strand *strand)
 {
-	return &warp->block->program->segments.at[strand->segment];
+	return &warp->block->program->segments.items[strand->segment];
 }
 
 /* calls.c */

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 CUresult problem_set(struct problem *problem, enum cpu_problem kind, CUresult result,
 		     const char *format, ...)
@@ -15,4 +16,12 @@ CUresult problem_set(struct problem *problem, enum cpu_problem kind, CUresult re
 		if ((unsigned char)*c < ' ' || *c == 0x7f)
 			*c = ' ';
 	return result;
+}
+
+/* For base/, in place of kreplay's own: the user's program must not seem to end of its own accord.
+ * Sizes that a kernel or its caller chooses are allocated where failure is an error code. */
+void out_of_memory(void)
+{
+	fputs("kreplay CPU device: out of memory\n", stderr);
+	abort();
 }

@@ -2,12 +2,11 @@
 #ifndef KREPLAY_CPU_UTIL_PROBLEM_H
 #define KREPLAY_CPU_UTIL_PROBLEM_H
 
+#include "base/error.h"
 #include "driver/cpu_device.h"
 #include "driver/cuda_api.h"
 
 #include <setjmp.h>
-
-#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 struct problem {
 	enum cpu_problem kind;

@@ -113,7 +113,7 @@ static void end_strand(struct warp *warp, const struct segment *segment, uint32_
 INLINE void run_strand(struct warp *warp, uint32_t at)
 {
 	struct block *block = warp->block;
-	const struct segment *segments = block->program->segments.at;
+	const struct segment *segments = block->program->segments.items;
 	uint32_t unused, others = lowest_ready(warp, &unused);
 	for (;;) {
 		const struct segment *segment = &segments[at];
