@@ -141,8 +141,12 @@ static int profile(const struct options *options, const char *path)
 	struct capture *capture = check_load(options, path, path, &outcome);
 	struct error error;
 
-	if (capture && check_head(capture, &outcome) &&
-	    !profile_capture(capture, &options->compare, &outcome, &error))
+	if (capture && !capture->kernels.count && !capture->schedules.count &&
+	    !capture->benchmarks.count && !capture_is_empty(capture))
+		outcome_conclude(&outcome, VERDICT_ERROR,
+				 "%s: it holds only build outputs, which are not read.", path);
+	else if (capture && check_head(capture, &outcome) &&
+		 !profile_capture(capture, &options->compare, &outcome, &error))
 		outcome_conclude(&outcome, VERDICT_ERROR, "%s", error.message);
 	policy_apply(&options->policy, &(struct flags){ 0 }, &outcome);
 	conclude_profile(&outcome);

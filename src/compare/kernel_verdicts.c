@@ -66,7 +66,13 @@ bool kernels_build(struct comparison *comparison)
 		VEC_EACH (schedule, comparison->sides[side]->schedules)
 			want_misfits(comparison, schedule, shortcuts);
 	shortcuts_free(shortcuts);
-	return ok && builder_run(comparison->builder, IN_BEST_ORDER, &comparison->error);
+	if (!ok || !builder_run(comparison->builder, IN_BEST_ORDER, &comparison->error))
+		return false;
+	VEC_EACH (pair, comparison->kernels)
+		if (!(*pair)->judged && needs_compiling(*pair) && (*pair)->sides[BASE])
+			machine_code_want_variants(comparison->builder, (*pair)->sides,
+						   &comparison->arena);
+	return builder_run(comparison->builder, IN_BEST_ORDER, &comparison->error);
 }
 
 void kernels_judge(struct comparison *comparison)

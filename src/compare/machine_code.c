@@ -5,6 +5,7 @@
 #include "base/excerpt.h"
 #include "base/text.h"
 #include "compare/templates.h"
+#include "compare/variants.h"
 #include "replay/builder.h"
 #include "replay/ptx.h"
 
@@ -128,6 +129,7 @@ struct changes {
 	struct strbuf text;
 	size_t count;
 	const struct entry *first[SIDES];
+	bool allows_new_functions;
 };
 
 /* Either entry may be NULL. `label` is NULL for a kernel that is one entry. */
@@ -135,6 +137,8 @@ static void note_change(struct changes *changes, const struct entry *base, const
 			const char *label)
 {
 	if (base && head && digest_equal(&base->fingerprint, &head->fingerprint))
+		return;
+	if (!base && head && !head->launchable && changes->allows_new_functions)
 		return;
 	if (base && head && !changes->first[BASE]) {
 		changes->first[BASE] = base;
@@ -189,10 +193,10 @@ static void compare_all_entries(const struct build *const builds[SIDES], struct 
 
 static struct kernel_verdict compare_cubins(const struct build *const builds[SIDES],
 					    const struct kernel *const sides[SIDES],
-					    struct arena *arena)
+					    bool is_variant, struct arena *arena)
 {
 	struct kernel_verdict verdict = { .change = KERNEL_SOURCE };
-	struct changes changes = { .text = STRBUF_INIT };
+	struct changes changes = { .text = STRBUF_INIT, .allows_new_functions = is_variant };
 
 	if (sides[BASE]->loose || sides[HEAD]->loose)
 		compare_all_entries(builds, &changes);
@@ -245,9 +249,21 @@ static bool has_machine_code(const struct build *build)
 	return true;
 }
 
-struct kernel_verdict machine_code_compare(const struct builder *builder,
-					   const struct kernel *const sides[SIDES],
-					   struct arena *arena)
+/* The assembler drops a function that no entry calls, though other modules may link to it. */
+static bool exports_differ(const struct build *const builds[SIDES], const struct kernel *head)
+{
+	if (!head->loose || head->language != LANGUAGE_PTX ||
+	    !span_contains(builds[BASE]->ptx, ".visible .func"))
+		return false;
+	struct digest before = ptx_digest(builds[BASE]->ptx, NULL),
+		      after = ptx_digest(builds[HEAD]->ptx, NULL);
+
+	return !digest_equal(&before, &after);
+}
+
+static struct kernel_verdict compare_usual_builds(const struct builder *builder,
+						  const struct kernel *const sides[SIDES],
+						  struct arena *arena)
 {
 	const struct build *builds[SIDES];
 	const char *troubles[SIDES];
@@ -262,11 +278,14 @@ struct kernel_verdict machine_code_compare(const struct builder *builder,
 		return judge_trouble(builds, troubles, arena);
 	struct kernel_verdict verdict =
 		has_machine_code(builds[BASE]) && has_machine_code(builds[HEAD])
-			? compare_cubins(builds, sides, arena)
+			? compare_cubins(builds, sides, false, arena)
 			: compare_ptx(builds, sides, arena);
 	struct span unseen =
 		verdict.change == KERNEL_SOURCE ? templates_unseen(builds, sides) : span_of(NULL);
 
+	if (verdict.change == KERNEL_SOURCE && exports_differ(builds, sides[HEAD]))
+		return not_compared(
+			"the PTX differs, and exports a function that the edit may change", arena);
 	if (unseen.size)
 		return not_compared(
 			arena_printf(
@@ -274,5 +293,66 @@ struct kernel_verdict machine_code_compare(const struct builder *builder,
 				"nothing instantiates the template '%.*s', which the edit may change",
 				(int)unseen.size, unseen.data),
 			arena);
+	return verdict;
+}
+
+/* Nobody asked for this build, so its failure is not `broken`. */
+static struct kernel_verdict compare_variant(const struct builder *builder,
+					     const struct variant *variant, struct arena *arena)
+{
+	const struct build *builds[SIDES] = { builder_get(builder, variant->sides[BASE]),
+					      builder_get(builder, variant->sides[HEAD]) };
+
+	if (variant->may_not_build && builds[BASE]->status == BUILD_REJECTED &&
+	    builds[HEAD]->status == BUILD_REJECTED)
+		return (struct kernel_verdict){ .change = KERNEL_SOURCE };
+	for (int side = HEAD; side >= BASE; side--) {
+		if (builds[side]->status == BUILD_UNDONE)
+			return left_undone(builds[side]);
+		if (builds[side]->status == BUILD_OK)
+			continue;
+		struct kernel_verdict verdict = not_compared(
+			arena_printf(arena, "%s, on %s it %s", variant->label,
+				     side == HEAD ? "head" : "base", builds[side]->trouble),
+			arena);
+
+		verdict.log = log_excerpt(builds[side], arena);
+		return verdict;
+	}
+	struct kernel_verdict verdict = compare_cubins(builds, variant->sides, true, arena);
+
+	if (verdict.message)
+		verdict.message =
+			arena_printf(arena, "built %s, %s", variant->label, verdict.message);
+	return verdict;
+}
+
+void machine_code_want_variants(struct builder *builder, const struct kernel *const sides[SIDES],
+				struct arena *arena)
+{
+	if (!sides[HEAD]->loose ||
+	    compare_usual_builds(builder, sides, arena).change != KERNEL_SOURCE)
+		return;
+	struct variants variants = variants_make(sides, arena);
+
+	VEC_EACH (variant, variants)
+		for (int side = 0; side < SIDES; side++)
+			builder_want(builder, variant->sides[side]);
+}
+
+struct kernel_verdict machine_code_compare(const struct builder *builder,
+					   const struct kernel *const sides[SIDES],
+					   struct arena *arena)
+{
+	struct kernel_verdict verdict = compare_usual_builds(builder, sides, arena);
+	struct arena scratch = { 0 };
+
+	if (verdict.change != KERNEL_SOURCE)
+		return verdict;
+	struct variants variants = variants_make(sides, &scratch);
+
+	for (size_t i = 0; i < variants.count && verdict.change == KERNEL_SOURCE; i++)
+		verdict = compare_variant(builder, &variants.items[i], arena);
+	arena_release(&scratch);
 	return verdict;
 }

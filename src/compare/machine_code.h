@@ -36,6 +36,11 @@ struct kernel_verdict machine_code_compare(const struct builder *builder,
 					   const struct kernel *const sides[SIDES],
 					   struct arena *arena);
 
+/* Once both sides are built: asks for the further builds that machine_code_compare() needs of a
+ * loose file that looks the same so far. `arena` must outlive the builder. */
+void machine_code_want_variants(struct builder *builder, const struct kernel *const sides[SIDES],
+				struct arena *arena);
+
 /* For a kernel that base lacks: added, or broken. */
 struct kernel_verdict machine_code_judge_new(const struct builder *builder,
 					     const struct kernel *head, bool launched,

@@ -42,13 +42,18 @@ static bool same_tokens(const struct kernel *base, const struct kernel *head)
 	return tokens_equal(base->source, head->source);
 }
 
+bool loose_tokens_differ(const struct kernel *const sides[SIDES])
+{
+	return sides[HEAD]->loose && sides[HEAD]->language == LANGUAGE_CUDA &&
+	       sides[BASE]->language == LANGUAGE_CUDA && !same_tokens(sides[BASE], sides[HEAD]);
+}
+
 struct span templates_unseen(const struct build *const builds[SIDES],
 			     const struct kernel *const sides[SIDES])
 {
 	struct span name = { 0 };
 
-	if (!sides[HEAD]->loose || sides[HEAD]->language != LANGUAGE_CUDA ||
-	    same_tokens(sides[BASE], sides[HEAD]))
+	if (!loose_tokens_differ(sides))
 		return name;
 	for (int side = 0; side < SIDES && !name.size; side++) {
 		name = first_unseen(builds[side], sides[side]->source);

@@ -4,6 +4,9 @@
 
 #include "replay/build.h"
 
+/* Whether both are loose .cu files, and differ in more than comments and spacing. */
+bool loose_tokens_differ(const struct kernel *const sides[SIDES]);
+
 /* For a loose file whose edit went beyond comments and spacing: the name of a __global__ template
  * in it or its headers that has no instance, so that equal machine code proves nothing about it.
  * Empty if there is none. */

@@ -9,7 +9,15 @@
 enum { MOST_NAMED = 5, RESULTS_MOST_MIB = 64 };
 
 /* Files that give no finding are named in a note. */
-enum remark { SAME, DIFFERENT, NOT_COMPARED, NOT_FOUND, NOT_REGENERATED, REMARK_COUNT };
+enum remark {
+	SAME,
+	DIFFERENT,
+	NOT_COMPARED,
+	NOT_FOUND,
+	NOT_REGENERATED,
+	NOT_PROFILED,
+	REMARK_COUNT
+};
 
 static const struct {
 	bool warning;
@@ -22,6 +30,7 @@ static const struct {
 			   "the capture" },
 	[NOT_FOUND] = { true, "Not compared, since the #include was not found in the capture" },
 	[NOT_REGENERATED] = { false, "Not read, and not regenerated" },
+	[NOT_PROFILED] = { false, "Not read" },
 };
 
 static const char *const descriptions[] = {
@@ -116,6 +125,10 @@ static void review_head(struct review *review, const struct listed_file *base,
 {
 	if (head->role == FILE_READ)
 		return;
+	if (review->comparison->profiling) {
+		VEC_PUSH(review->named[NOT_PROFILED], head->path);
+		return;
+	}
 	if (head->role >= FILE_OUTSIDE) {
 		review_outside(review, base, head);
 		return;
@@ -167,21 +180,29 @@ static void add_note(struct outcome *outcome, enum remark remark, const struct s
 	strbuf_release(&list);
 }
 
+/* The headline counts a loose kernel that is ignored; this counts the other files. */
+static bool set_aside_if_ignored(struct comparison *comparison, const struct listed_file *file)
+{
+	bool ignored = patterns_match(&comparison->settings->kernels.ignore, file->path);
+
+	comparison->outcome->ignored.kernels += ignored && file->role != FILE_READ;
+	return ignored;
+}
+
 void unread_report(struct comparison *comparison)
 {
-	const struct strings *ignore = &comparison->settings->kernels.ignore;
 	struct review review = { .comparison = comparison };
 
 	for (int side = 0; side < SIDES; side++)
 		VEC_EACH (file, comparison->sides[side]->inventory)
 			map_keep_first(&review.files[side], span_of(file->path), file);
 	VEC_EACH (head, comparison->sides[HEAD]->inventory)
-		if (!patterns_match(ignore, head->path))
+		if (!set_aside_if_ignored(comparison, head))
 			review_head(&review, map_get(&review.files[BASE], span_of(head->path)),
 				    head);
 	VEC_EACH (base, comparison->sides[BASE]->inventory)
 		if (!map_get(&review.files[HEAD], span_of(base->path)) &&
-		    !patterns_match(ignore, base->path))
+		    !set_aside_if_ignored(comparison, base))
 			review_base_only(&review, base);
 	for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
 		if (review.named[remark].count)

@@ -100,7 +100,8 @@ def test_an_unread_file_can_be_accepted_or_ignored(diff, tmp_path):
     files = sides({"libops.so": ELF})
     assert diff(*files, "--message", "[run_process_replay: code]").report["verdict"] == "accepted"
     (tmp_path / "config.json").write_text(json.dumps({"kernels": {"ignore": ["*.so"]}}))
-    assert diff(*files, "--config", tmp_path / "config.json").kinds == []
+    result = diff(*files, "--config", tmp_path / "config.json")
+    assert (result.kinds, result.report["ignored"]["kernels"]) == ([], 1)
 
 
 def test_a_build_folder_without_the_compiler_tests(diff):
@@ -195,3 +196,12 @@ def test_changed_kernels_that_nothing_launched_are_counted(diff):
     result = diff(base, head, "--fail-on", "output")
     assert result.status == 0
     assert "judged the results of 1; nothing launched 1 changed kernel." in result.stdout
+
+
+def test_a_profile_names_what_it_did_not_read(tmp_path):
+    captures.write(tmp_path / "build", {"libp.so": ELF})
+    assert captures.run(tmp_path, "replay", "build").status == 2
+    captures.write(tmp_path / "build", KERNEL)
+    result = captures.run(tmp_path, "replay", "build", "--device", captures.DEVICE)
+    assert (result.status, result.kinds) == (0, [])
+    assert "Not read: libp.so." in result.stdout
