@@ -5,6 +5,9 @@
  *   - a tar must close with its end marker;
  *   - a tar's compressed stream is read to its end, where the checksum is, and gzip goes through
  *     zlib, since libarchive does not verify gzip's.
+ *
+ * An archive is read twice. The first pass writes nothing, so one that is past a limit never fills
+ * the disk.
  */
 #include "base/unpack.h"
 
@@ -44,7 +47,12 @@ struct unpacking {
 	gzFile gzip;
 	struct archive *stream;
 	const char *folder; /* NULL to check the entries' headers and write nothing */
+	unpack_limit_fn *limit_of;
 	int64_t written;
+	size_t files;
+	bool past_limit; /* that is why it failed */
+	bool is_inner;
+	struct error inner_error; /* empty unless the first file is an archive past a limit */
 	struct error *error;
 	char input[CHUNK_SIZE], output[CHUNK_SIZE];
 };
@@ -121,6 +129,27 @@ static la_ssize_t read_tar_bytes(struct archive *archive, void *context, const v
 	return ARCHIVE_FATAL;
 }
 
+static void support_other_compressions(struct archive *archive)
+{
+	archive_read_support_filter_xz(archive);
+	archive_read_support_filter_zstd(archive);
+	archive_read_support_filter_bzip2(archive);
+}
+
+static struct unpacking *unpacking_new(const char *folder, unpack_limit_fn *limit_of,
+				       struct error *error)
+{
+	struct unpacking *job = xcalloc(1, sizeof *job);
+
+	job->folder = folder;
+	job->limit_of = limit_of;
+	job->error = error;
+	job->archive = archive_read_new();
+	if (!job->archive)
+		die("out of memory");
+	return job;
+}
+
 static bool open_stream(struct unpacking *job, const char *path)
 {
 	struct archive_entry *entry;
@@ -128,9 +157,7 @@ static bool open_stream(struct unpacking *job, const char *path)
 	job->stream = archive_read_new();
 	if (!job->stream)
 		die("out of memory");
-	archive_read_support_filter_xz(job->stream);
-	archive_read_support_filter_zstd(job->stream);
-	archive_read_support_filter_bzip2(job->stream);
+	support_other_compressions(job->stream);
 	archive_read_support_format_raw(job->stream);
 	return (archive_read_open_filename(job->stream, path, CHUNK_SIZE) == ARCHIVE_OK &&
 		archive_read_next_header(job->stream, &entry) == ARCHIVE_OK) ||
@@ -156,30 +183,49 @@ static bool open_archive(struct unpacking *job, const char *path, enum form form
 
 static bool too_large(struct unpacking *job)
 {
+	job->past_limit = true;
 	return error_set(job->error, "the archive unpacks to more than %d GiB", MAX_GIB);
 }
 
-static bool copy_data(struct unpacking *job, int fd)
+/* Whether `size` bytes of the file may follow what is written. */
+static bool check_size(struct unpacking *job, const char *name, int64_t size)
+{
+	unsigned mib = job->limit_of ? job->limit_of(name) : 0;
+
+	if (size > MAX_BYTES - job->written)
+		return too_large(job);
+	job->past_limit = mib && size > (int64_t)mib << 20;
+	return !job->past_limit ||
+	       error_set(job->error, "the file is past the limit of %u MiB", mib);
+}
+
+/* Only counts if `fd` is negative. libarchive would notice a false size at the entry's end. */
+static bool copy_data(struct unpacking *job, struct archive_entry *entry, int fd)
 {
 	la_ssize_t size;
+	int64_t total = 0;
 
 	while ((size = archive_read_data(job->archive, job->output, sizeof job->output)) > 0) {
-		if ((job->written += size) > MAX_BYTES)
-			return too_large(job);
-		if (!file_write_all(fd, job->output, (size_t)size))
+		total += size;
+		if (archive_entry_size_is_set(entry) && total > archive_entry_size(entry))
+			return damaged(job, "an entry is larger than its header says");
+		if (!check_size(job, archive_entry_pathname(entry), total))
+			return false;
+		if (fd >= 0 && !file_write_all(fd, job->output, (size_t)size))
 			return error_set(job->error, "cannot unpack: %s", strerror(errno));
 	}
+	job->written += total;
 	return size == 0 || damaged(job, cause_of(job->archive));
 }
 
-static bool write_file(struct unpacking *job, const char *path)
+static bool write_file(struct unpacking *job, struct archive_entry *entry, const char *path)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 
 	if (fd < 0)
 		return error_set(job->error, "cannot unpack: %s",
 				 errno == EEXIST ? "the name appears twice" : strerror(errno));
-	bool ok = copy_data(job, fd);
+	bool ok = copy_data(job, entry, fd);
 
 	if (close(fd) != 0 && ok)
 		return error_set(job->error, "cannot unpack: %s", strerror(errno));
@@ -200,6 +246,28 @@ static bool leaves_the_folder(const char *name)
 	return false;
 }
 
+static bool unpack_entries(struct unpacking *job);
+
+/* An archive that another holds is checked as it streams by, before it is itself written. Anything
+ * but a limit is left for when it is unpacked. */
+static void check_inner_archive(struct unpacking *outer)
+{
+	struct error error;
+	struct unpacking *job = unpacking_new(NULL, outer->limit_of, &error);
+
+	job->is_inner = true;
+	job->stream = outer->archive;
+	archive_read_support_filter_gzip(job->archive);
+	support_other_compressions(job->archive);
+	archive_read_support_format_tar(job->archive);
+	archive_read_support_format_zip_streamable(job->archive);
+	if (archive_read_open(job->archive, job, NULL, read_tar_bytes, NULL) == ARCHIVE_OK &&
+	    !unpack_entries(job) && job->past_limit)
+		outer->inner_error = error;
+	archive_read_free(job->archive);
+	free(job);
+}
+
 static bool unpack_entry(struct unpacking *job, struct archive_entry *entry, const char *name)
 {
 	mode_t type = archive_entry_filetype(entry);
@@ -215,15 +283,20 @@ static bool unpack_entry(struct unpacking *job, struct archive_entry *entry, con
 		return error_set(job->error, "only files and folders are allowed");
 	if (archive_entry_is_encrypted(entry))
 		return error_set(job->error, "it is encrypted");
-	if (archive_entry_size(entry) > MAX_BYTES - job->written)
-		return too_large(job);
+	if (!check_size(job, name, archive_entry_size(entry)))
+		return false;
 	if (!job->folder) {
+		if (!job->files++ && !job->is_inner)
+			check_inner_archive(job);
+		if (!archive_entry_size_is_set(entry))
+			return copy_data(job, entry, -1);
 		job->written += MAX_OF(archive_entry_size(entry), 0);
 		return true;
 	}
 	struct arena arena = { 0 };
 	const char *path = arena_printf(&arena, "%s/%s", job->folder, name);
-	bool ok = folder_create(path_parent(&arena, path), job->error) && write_file(job, path);
+	bool ok = folder_create(path_parent(&arena, path), job->error) &&
+		  write_file(job, entry, path);
 
 	arena_release(&arena);
 	return ok;
@@ -241,7 +314,8 @@ static bool unpack_entries(struct unpacking *job)
 		if (status != ARCHIVE_OK &&
 		    !(status == ARCHIVE_WARN && strstr(cause_of(job->archive), "be converted")))
 			return damaged(job, cause_of(job->archive));
-		if (count == MOST_ENTRIES)
+		job->past_limit = count == MOST_ENTRIES;
+		if (job->past_limit)
 			return error_set(job->error, "the archive has more than %d entries",
 					 MOST_ENTRIES);
 		const char *name = archive_entry_pathname(entry);
@@ -266,18 +340,15 @@ static bool check_end_of_tar(struct unpacking *job)
 	return size == 0 || damaged(job, cause_of(job->archive));
 }
 
-static bool go_through(const char *path, enum form form, const char *folder, struct error *error)
+static bool go_through(const char *path, enum form form, const char *folder,
+		       unpack_limit_fn *limit_of, struct error *error)
 {
-	struct unpacking *job = xcalloc(1, sizeof *job);
-
-	job->folder = folder;
-	job->error = error;
-	job->archive = archive_read_new();
-	if (!job->archive)
-		die("out of memory");
+	struct unpacking *job = unpacking_new(folder, limit_of, error);
 	bool ok = open_archive(job, path, form) && unpack_entries(job) &&
 		  (form == FORM_ZIP || check_end_of_tar(job));
 
+	if (ok && job->files == 1 && *job->inner_error.message)
+		ok = error_set(error, "%s", job->inner_error.message);
 	archive_read_free(job->archive);
 	archive_read_free(job->stream);
 	if (job->gzip)
@@ -286,15 +357,15 @@ static bool go_through(const char *path, enum form form, const char *folder, str
 	return ok;
 }
 
-bool unpack_archive(const char *path, const char *shown_as, const char *folder, struct error *error)
+bool unpack_archive(const char *path, const char *shown_as, const char *folder,
+		    unpack_limit_fn *limit_of, struct error *error)
 {
 	enum form form = form_of(path);
 
 	if (form == FORM_NONE)
 		return error_set(error, "%s: %s", shown_as,
 				 access(path, R_OK) == 0 ? "not a zip or a tar" : strerror(errno));
-	/* A zip's headers cost little to reach, so one that is too large never fills the disk. */
-	return ((form != FORM_ZIP || go_through(path, form, NULL, error)) &&
-		go_through(path, form, folder, error)) ||
+	return (go_through(path, form, NULL, limit_of, error) &&
+		go_through(path, form, folder, limit_of, error)) ||
 	       error_prefix(error, "%s: ", shown_as);
 }

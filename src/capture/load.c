@@ -121,11 +121,23 @@ static bool read_folder(struct reader *reader, const char *root, unsigned depth)
 	return ok;
 }
 
+static unsigned limit_of_file(const char *path)
+{
+	if (is_blob(path))
+		return BLOB_MOST_MIB;
+	return loose_is_kernel(path) || text_starts(path, "benchmarks/") ||
+			       strstr(path, "/benchmarks/")
+		       ? FILE_MOST_MIB
+		       : 0;
+}
+
 static bool read_archive(struct reader *reader, const char *path, unsigned depth)
 {
 	const char *folder = tempdir_make(reader->arena, "capture", reader->error);
 
-	return folder && unpack_archive(path, reader->capture->shown_as, folder, reader->error) &&
+	return folder &&
+	       unpack_archive(path, reader->capture->shown_as, folder, limit_of_file,
+			      reader->error) &&
 	       read_folder(reader, folder, depth + 1);
 }
 
@@ -175,6 +187,26 @@ static bool sort_schedules(struct capture *capture, struct error *error)
 				first->place.file, first->place.line);
 	}
 	return true;
+}
+
+/* The cap that a module was loaded with is recorded among the hints of its launches. A kernel has
+ * one build, so it takes the lowest cap, with which all of them can be launched. */
+static void take_register_caps(const struct capture *capture)
+{
+	static const char option[] = "maxrregcount=";
+
+	VEC_EACH (schedule, capture->schedules) {
+		for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count;
+		     op++) {
+			const char *given = op->hints ? strstr(op->hints, option) : NULL;
+			unsigned long cap = given ? strtoul(given + strlen(option), NULL, 10) : 0;
+			struct kernel *kernel = (struct kernel *)op->kernel;
+
+			if (cap && cap <= UINT8_MAX &&
+			    (!kernel->register_cap || cap < kernel->register_cap))
+				kernel->register_cap = (uint8_t)cap;
+		}
+	}
 }
 
 static char *without_final_slashes(struct arena *arena, const char *path)

@@ -99,7 +99,7 @@ static bool read_artifact(struct merge *merge, const cJSON *artifact, const char
 	const char *folder = tempdir_make(arena, "shard", &merge->error), *file;
 
 	return (folder && artifact_download(merge->api, artifact, &file, &merge->error) &&
-		unpack_archive(file, name, folder, &merge->error) &&
+		unpack_archive(file, name, folder, NULL, &merge->error) &&
 		read_report(merge, arena_printf(arena, "%s/report.json", folder), true)) ||
 	       error_prefix(&merge->error, "The artifact '%s': ", name);
 }

@@ -40,7 +40,7 @@ static bool unpack(struct error *error)
 {
 	folder_remove("out");
 	assert_true(folder_create("out", error));
-	return unpack_archive("archive", "the.name", "out", error);
+	return unpack_archive("archive", "the.name", "out", NULL, error);
 }
 
 static void assert_refused(const char *cause)
