@@ -46,6 +46,7 @@ struct kernel {
 	const char *name; /* the entry to launch; for a loose file, its path */
 	bool loose;       /* it stands for every entry in the file */
 	bool has_likeness;
+	uint8_t register_cap; /* from the hints of its launches, or 0; no part of its identity */
 	enum language language;
 	const char *language_name;
 	const char *arch; /* "sm_80"; NULL unless the language is cuda or the record gave one */

@@ -234,10 +234,12 @@ struct capture *capture_load_beside(const struct capture *lender, const char *pa
 		  sort_schedules(capture, error);
 
 	borrow_end(&reader);
-	if (ok)
-		return capture;
-	capture_free(capture);
-	return NULL;
+	if (!ok) {
+		capture_free(capture);
+		return NULL;
+	}
+	take_register_caps(capture);
+	return capture;
 }
 
 struct capture *capture_load(const char *path, const char *shown_as,

@@ -73,13 +73,19 @@ static bool needs_own_expression(const struct kernel *kernel)
 static struct digest key_of(const struct builder *builder, const struct kernel *kernel)
 {
 	struct hasher hasher;
+	bool recorded = uses_recording(builder, kernel);
+	const struct digest *inputs =
+		!recorded && needs_own_expression(kernel) ? &kernel->identity : &kernel->program;
 
-	if (!uses_recording(builder, kernel))
-		return needs_own_expression(kernel) ? kernel->identity : kernel->program;
+	if (!recorded && !kernel->register_cap)
+		return *inputs;
 	hasher_init(&hasher);
-	hasher_add_digest(&hasher, &kernel->program);
-	hasher_add_span(&hasher, kernel->built_cubin);
-	hasher_add_span(&hasher, kernel->built_ptx);
+	hasher_add_digest(&hasher, inputs);
+	hasher_add_number(&hasher, kernel->register_cap);
+	if (recorded) {
+		hasher_add_span(&hasher, kernel->built_cubin);
+		hasher_add_span(&hasher, kernel->built_ptx);
+	}
 	return hasher_finish(&hasher);
 }
 

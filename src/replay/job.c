@@ -68,12 +68,15 @@ static void put_assembly(struct job_context *context, const struct build *build,
 	/* PTX can be assembled for its own target or a later one. */
 	if (arch_number(least) >= arch_number(arch))
 		arch = least ? least : context->settings->arch;
-	const char *options[] = { arena_printf(arena, "-arch=%s", arch), "-Xptxas=-v", "-verbose" };
+	const char *options[] = { arena_printf(arena, "-arch=%s", arch), "-Xptxas=-v", "-verbose",
+				  arena_printf(arena, "-maxrregcount=%u",
+					       build->kernel->register_cap) };
+	size_t count = COUNT_OF(options) - !build->kernel->register_cap;
 
 	wire_put_number(request, JOB_ASSEMBLE);
 	wire_put_text(request, "kernel.ptx");
 	wire_put_span(request, build->ptx);
-	put_strings(request, &(struct strings){ options, COUNT_OF(options), 0 });
+	put_strings(request, &(struct strings){ options, count, 0 });
 }
 
 /* A kernel's own folders come first, and then this machine's CUDA headers before any that the
@@ -100,6 +103,9 @@ static void put_options(struct job_context *context, const struct build *build,
 		else if (!compiler_option_value(&kernel->options, &i, OPTION_ARCH))
 			VEC_PUSH(options, kernel->options.items[i]);
 	}
+	if (kernel->register_cap)
+		VEC_PUSH(options, arena_printf(&arena, "--ptxas-options=-maxrregcount=%u",
+					       kernel->register_cap));
 	VEC_PUSH(options, "-I.");
 	VEC_EACH (folder, context->toolkit.include_folders)
 		VEC_PUSH(options, arena_printf(&arena, "-I%s", *folder));
