@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "hook/compiler.h"
-
 struct driver driver;
 
 static bool any_stream_captured;
@@ -149,23 +147,5 @@ HOOK(cuGetProcAddress_v2, 12000,
 
 	if (result == CUDA_SUCCESS && *found)
 		*found = interpose_by_version(name, version, *found);
-	return result;
-}
-
-/* libcudart starts by asking for NVIDIA's private tables. The compilers ask too, but go on. */
-HOOK(cuGetExportTable, 3000, (const void **table, const void *id), (table, id))
-{
-	const char *caller = interpose_file_of(hook_caller);
-	int result = real(table, id);
-
-	if (result == CUDA_SUCCESS || compiler_is_running() || strstr(caller, "libnvrtc") ||
-	    strstr(caller, "libnvJitLink") || strstr(caller, "libnvvm") ||
-	    !interpose_beside(real, CPU_REPORT_SYMBOL))
-		return result;
-	journal_lock();
-	journal_advise("this program uses the CUDA runtime (libcudart), as PyTorch and CuPy do, "
-		       "which starts only on NVIDIA's own driver: capture it on a machine with a "
-		       "GPU. The CPU device runs programs that use the Driver API.");
-	journal_unlock();
 	return result;
 }

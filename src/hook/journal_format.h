@@ -61,10 +61,20 @@ enum event_kind {
 	EVENT_WAIT,     /* the host waited for the device, so it may now read mapped memory */
 	EVENT_GAP,      /* the words for something that cannot be replayed */
 	EVENT_ADVICE,   /* words for the user */
+	EVENT_RUNTIME,  /* libcudart failed to start on the CPU device: enum runtime_cause */
 	EVENT_KINDS
 };
 
 enum context_source { CONTEXT_NONE, CONTEXT_NAMED, CONTEXT_PYTEST, CONTEXT_OUTSIDE_TESTS };
+
+/* Why libcudart was started. */
+enum runtime_cause {
+	RUNTIME_USED,
+	RUNTIME_UNKNOWN,    /* it is linked statically, so its calls have no names */
+	RUNTIME_ASKED,      /* whether there is a GPU */
+	RUNTIME_INCIDENTAL, /* by work that needs no GPU */
+	RUNTIME_CAUSES
+};
 
 /* Mapped memory (pinned, registered or managed) is open to the host without any call. */
 enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_MANAGED, MEMORY_GLOBAL };

@@ -10,7 +10,7 @@ struct gatherer {
 	struct map modules, functions, memories; /* by id */
 	struct map compiled;                     /* PTX or cubin -> the latest program to make it */
 	struct track *track;
-	unsigned arch;
+	unsigned arch, runtime_causes;
 	VEC(struct program *) outside_searches;
 	bool launches, has_steps;
 };
@@ -255,6 +255,11 @@ static void read_advice(struct gatherer *gatherer)
 	gaps_add(&gatherer->recording->report->advice, journal_text(&gatherer->reader), 1);
 }
 
+static void read_runtime(struct gatherer *gatherer)
+{
+	gatherer->runtime_causes |= 1U << journal_number(&gatherer->reader) % RUNTIME_CAUSES;
+}
+
 static const struct {
 	void (*read)(struct gatherer *gatherer);
 	bool needs_track;
@@ -267,6 +272,7 @@ static const struct {
 	[EVENT_COPY] = { read_step, true },        [EVENT_FILL] = { read_step, true },
 	[EVENT_MAPPED] = { read_step, true },      [EVENT_WAIT] = { read_step, true },
 	[EVENT_GAP] = { read_gap, true },          [EVENT_ADVICE] = { read_advice, false },
+	[EVENT_RUNTIME] = { read_runtime, false },
 };
 
 bool gather_journal(struct recording *recording, const char *path, struct error *error)
@@ -283,6 +289,8 @@ bool gather_journal(struct recording *recording, const char *path, struct error 
 		if (events[reader->event.kind].read &&
 		    (gatherer.track || !events[reader->event.kind].needs_track))
 			events[reader->event.kind].read(&gatherer);
+	recording->report->runtime_causes |= gatherer.runtime_causes;
+	recording->report->idle_runtime_causes |= gatherer.launches ? 0 : gatherer.runtime_causes;
 	/* A pool of compilers is commonly ended by a signal, and no launch is lost with it. */
 	if (gatherer.track && gatherer.has_steps && !reader->ended)
 		gatherer.track->incomplete = true;

@@ -19,6 +19,8 @@ struct join_report {
 	size_t launches, failed_compiles;
 	size_t inputs_not_recorded;
 	struct gaps gaps, advice;
+	/* A bit for each enum runtime_cause: in any process, and in those that launched nothing. */
+	unsigned runtime_causes, idle_runtime_causes;
 };
 
 /* NULL on failure. Journals stay mapped until kreplay ends. */

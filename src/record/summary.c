@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "hook/journal_format.h"
 
 enum { MOST_LISTED = 10 };
 
@@ -62,6 +63,18 @@ static void explain_emptiness(const struct command_setup *setup, bool is_explain
 	}
 }
 
+/* Only a process's first call of libcudart is seen. Unless that was a use, what came of the command
+ * shows whether it needed libcudart. */
+static bool needed_runtime(const struct capture *capture, const struct join_report *report)
+{
+	unsigned any = report->runtime_causes, idle = report->idle_runtime_causes;
+	bool failed = capture->exit_status, nothing_ran = !report->launches;
+
+	return any & 1U << RUNTIME_USED || (failed ? any : idle) & 1U << RUNTIME_UNKNOWN ||
+	       (idle & 1U << RUNTIME_ASKED && (failed || nothing_ran)) ||
+	       (any & 1U << RUNTIME_INCIDENTAL && failed && nothing_ran);
+}
+
 static void list_switches(void)
 {
 	struct strings switches = { 0 };
@@ -80,7 +93,13 @@ static void list_switches(void)
 void summary_print(const struct capture *capture, const struct join_report *report,
 		   const struct command_setup *setup, const char *folder)
 {
+	bool needs_gpu = needed_runtime(capture, report);
+
 	list_switches();
+	if (needs_gpu)
+		complain("this program uses the CUDA runtime (libcudart), as PyTorch and CuPy do, "
+			 "which starts only on NVIDIA's own driver: capture it on a machine with a "
+			 "GPU. The CPU device runs programs that use the Driver API.");
 	list_gaps(&report->advice, "");
 	list_gaps(&report->gaps, "cannot be replayed: ");
 	list_doubts(capture);
@@ -93,7 +112,7 @@ void summary_print(const struct capture *capture, const struct join_report *repo
 			report->inputs_not_recorded, text_plural(report->inputs_not_recorded));
 	if (capture_is_empty(capture)) {
 		complain("%s: the capture is empty", folder);
-		explain_emptiness(setup, report->advice.count || capture->exit_status);
+		explain_emptiness(setup, needs_gpu || report->advice.count || capture->exit_status);
 		return;
 	}
 	complain("%s: captured %zu kernel%s and %zu launch%s in %zu schedule%s, %s", folder,
