@@ -14,7 +14,12 @@ const struct link *linker_origin_of(struct span image)
 {
 	if (!links_by_cubin || image_kind(image) != IMAGE_CUBIN)
 		return NULL;
-	return table_get(&links_by_cubin, journal_blob(image).bytes.data);
+	const struct link *link = table_get(&links_by_cubin, journal_blob(image).bytes.data);
+	bool needs_ptx = driver.cpu_report && !journal_control()->no_execute;
+
+	/* Stored captures of such callers hold the cubin wherever it could be loaded, and must
+	 * compare as the same. */
+	return link && link->by_versioned_name && !needs_ptx ? NULL : link;
 }
 
 void linker_describe_options(char *text, size_t room, unsigned count, const int *keys,
@@ -90,8 +95,11 @@ HOOK_JITLINK(nvJitLinkCreate, (void **handle, unsigned count, const char **optio
 
 	if (result)
 		return result;
+	bool by_versioned_name = interpose_beside(real, "nvJitLinkCreate") != (void *)real;
 	struct link *link = begin_link(*handle);
 
+	if (link)
+		link->by_versioned_name = by_versioned_name;
 	for (unsigned i = 0; link && i < count; i++) {
 		size_t used = strlen(link->options);
 

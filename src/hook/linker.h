@@ -8,6 +8,7 @@
 struct link {
 	struct span ptx; /* the journal's copy */
 	size_t inputs;
+	bool by_versioned_name; /* as callers in C and C++ reach nvJitLink */
 	char options[256];
 };
 

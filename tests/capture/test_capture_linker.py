@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.captures import only_on_cpu
 from support.cuda import toolkit
 from support.recorder import c_compiler_options
 
@@ -45,13 +46,24 @@ int main(void) {
 """
 
 
-@pytest.mark.parametrize("route", ["LINKED", "BY_DLSYM"])
-def test_the_names_that_the_header_calls_are_hooked(project, route):
+def built(project, route):
     nvrtc, includes = toolkit()
     library = next(nvrtc.parent.glob("libnvJitLink.so.*"), None)
     if not library or not any((folder / "nvJitLink.h").exists() for folder in includes):
         pytest.skip("there is no nvJitLink with its header beside NVRTC")
     options = [f"-DROUTE={route}", f'-DLIBRARY="{library}"', library, "-ldl"]
-    capture = project.capture(project.build("linked", PROGRAM, *options, *c_compiler_options()))
+    return project.build("linked", PROGRAM, *options, *c_compiler_options())
+
+
+@only_on_cpu
+@pytest.mark.parametrize("route", ["LINKED", "BY_DLSYM"])
+def test_the_names_that_the_header_calls_are_hooked(project, route):
+    capture = project.capture(built(project, route))
     assert capture.stdout == "7\n" and capture.steps() == ["k out0"]
     assert capture.kernels["k"]["language"] == "cuda"
+
+
+def test_where_the_cubin_can_be_loaded_it_is_recorded_as_in_stored_captures(project):
+    capture = project.capture(built(project, "LINKED"), options=["--no-execute"])
+    assert capture.steps() == ["k out0"]
+    assert "cubin" in {kernel["language"] for kernel in capture.records("kernel")}
