@@ -29,7 +29,7 @@ struct kernel_pair {
 	const struct schedule *counted_in; /* of head */
 };
 
-/* A schedule of head. If base has none of that name, pairing.sides[BASE] is NULL. */
+/* A schedule of head. If it has no partner on base, pairing.sides[BASE] is NULL. */
 struct schedule_pair {
 	struct pairing pairing;
 	struct kernel_pair **kernels; /* per op of head; NULL for a copy or fill */
@@ -54,6 +54,7 @@ struct comparison {
 	size_t undone;       /* things that --time-budget left */
 	size_t disassembled; /* kernels */
 
+	const struct schedule **partners[SIDES]; /* per schedule: the other side's, or NULL */
 	VEC(struct schedule_pair) schedules;
 	VEC(struct kernel_pair *) kernels;
 	struct map kernels_by_key;
@@ -92,8 +93,8 @@ struct finding *schedule_finding(struct outcome *outcome, const struct schedule 
 /* doubts.c */
 /* Why a schedule may differ though nothing changed; NULL if it should not. Accepts NULL. */
 const char *doubt_about(const struct schedule *schedule);
-/* Whether two paired launches may have different kernels by chance. */
-bool doubt_parts_kernels(const struct op *base, const struct op *head);
+/* Whether a launch and its partner may have different kernels by chance. */
+bool doubt_parts_kernels(const struct pairing *pairing, size_t head_op);
 /* Reports the difference of such a schedule as `unclear`, and keeps it from being launched. */
 void doubt_settle(struct comparison *comparison, struct schedule_pair *pair);
 void doubts_note_gaps(struct comparison *comparison);

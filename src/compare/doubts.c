@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "capture/form.h"
 #include "compare/comparison.h"
 
 const char *doubt_about(const struct schedule *schedule)
@@ -11,10 +12,60 @@ const char *doubt_about(const struct schedule *schedule)
 	return schedule->incomplete ? "its process was killed" : schedule->unstable;
 }
 
-bool doubt_parts_kernels(const struct op *base, const struct op *head)
+static bool vary_and_differ(const struct op *base, const struct op *head)
 {
 	return (base->varies || head->varies) &&
 	       !digest_equal(&base->kernel->identity, &head->kernel->identity);
+}
+
+static bool varies_in_numbers(const struct schedule *schedule)
+{
+	return text_equal(schedule->unstable, UNSTABLE_IN_NUMBERS);
+}
+
+/* Whether a side that ran twice saw only numbers change, and no side saw more. */
+static bool only_numbers_vary(const struct pairing *pairing)
+{
+	for (int side = 0; side < SIDES; side++)
+		if (pairing->sides[side]->incomplete ||
+		    (pairing->sides[side]->unstable && !varies_in_numbers(pairing->sides[side])))
+			return false;
+	return pairing->sides[BASE]->unstable || pairing->sides[HEAD]->unstable;
+}
+
+/* For a size that neither run drew, a generator may unroll or split the kernel in another way.
+ * That shows in both the launch's sizes and the number of statements. */
+static bool differ_beyond_numbers(const struct op *base, const struct op *head)
+{
+	struct form before = kernel_form(base->kernel), after = kernel_form(head->kernel);
+
+	return !digest_equal(&before.digest, &after.digest) &&
+	       (before.statements == after.statements ||
+		(!memcmp(base->grid, head->grid, sizeof base->grid) &&
+		 !memcmp(base->block, head->block, sizeof base->block)));
+}
+
+bool doubt_parts_kernels(const struct pairing *pairing, size_t head_op)
+{
+	const struct op *base = &pairing->sides[BASE]->ops[pairing->ops[HEAD][head_op]],
+			*head = &pairing->sides[HEAD]->ops[head_op];
+
+	return vary_and_differ(base, head) &&
+	       !(only_numbers_vary(pairing) && differ_beyond_numbers(base, head));
+}
+
+/* Whether a kernel that both runs of one side launched has no partner on the other. */
+static bool lacks_a_steady_launch(const struct pairing *pairing)
+{
+	for (int side = 0; only_numbers_vary(pairing) && side < SIDES; side++) {
+		const struct schedule *schedule = pairing->sides[side];
+
+		for (size_t i = 0; schedule->unstable && i < schedule->op_count; i++)
+			if (schedule->ops[i].kernel && !schedule->ops[i].varies &&
+			    pairing->ops[side][i] == UNPAIRED)
+				return true;
+	}
+	return false;
 }
 
 void doubt_settle(struct comparison *comparison, struct schedule_pair *pair)
@@ -27,7 +78,7 @@ void doubt_settle(struct comparison *comparison, struct schedule_pair *pair)
 		return;
 	for (size_t i = 0; !difference && i < head->op_count; i++)
 		if (head->ops[i].kernel &&
-		    doubt_parts_kernels(&base->ops[pair->pairing.ops[HEAD][i]], &head->ops[i]))
+		    vary_and_differ(&base->ops[pair->pairing.ops[HEAD][i]], &head->ops[i]))
 			difference = arena_printf(&comparison->arena,
 						  "launch %zu (%s) is of another kernel", i + 1,
 						  head->ops[i].kernel->name);
@@ -38,7 +89,8 @@ void doubt_settle(struct comparison *comparison, struct schedule_pair *pair)
 				     "it differs, but may do so by chance, since on %s %s: %s",
 				     doubt_about(head) ? "head" : "base", why, difference))
 		->hides = KIND_BIT(FINDING_SCHEDULE) | KIND_BIT(FINDING_OUTPUT);
-	pair->diff = (struct schedule_diff){ 0 };
+	if (!lacks_a_steady_launch(&pair->pairing))
+		pair->diff = (struct schedule_diff){ 0 };
 	pair->to_launch = false;
 }
 

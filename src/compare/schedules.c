@@ -1,9 +1,10 @@
-/* schedules.c - pairs schedules by name, and reports those that changed, came or went. */
+/* schedules.c - pairs schedules, and reports those that changed, came or went. */
 #include "base/text.h"
 #include "compare/alignment.h"
 #include "compare/comparison.h"
 #include "compare/costs.h"
 #include "compare/host_names.h"
+#include "compare/renames.h"
 #include "compare/rules.h"
 
 struct finding *schedule_finding(struct outcome *outcome, const struct schedule *schedule,
@@ -48,7 +49,7 @@ void schedules_add_pair(struct comparison *comparison, const struct schedule *ba
 		size_t partner = base ? pair.pairing.ops[HEAD][i] : UNPAIRED;
 
 		if (partner != UNPAIRED && head->ops[i].kernel &&
-		    doubt_parts_kernels(&base->ops[partner], &head->ops[i]))
+		    doubt_parts_kernels(&pair.pairing, i))
 			partner = UNPAIRED;
 		if (head->ops[i].kernel)
 			pair.kernels[i] = kernels_note_pair(
@@ -82,11 +83,20 @@ static const struct schedule *find_schedule(const struct capture *capture, const
 
 void schedules_pair(struct comparison *comparison)
 {
-	VEC_EACH (head, comparison->sides[HEAD]->schedules)
-		if (!head->search)
-			schedules_add_pair(comparison,
-					   find_schedule(comparison->sides[BASE], head->name),
-					   head);
+	const struct capture *const *sides = comparison->sides;
+
+	for (int side = 0; side < SIDES; side++) {
+		comparison->partners[side] = ARENA_NEW(&comparison->arena, const struct schedule *,
+						       sides[side]->schedules.count);
+		for (size_t i = 0; i < sides[side]->schedules.count; i++)
+			comparison->partners[side][i] =
+				find_schedule(sides[!side], sides[side]->schedules.items[i].name);
+	}
+	renames_find(comparison, comparison->partners);
+	for (size_t i = 0; i < sides[HEAD]->schedules.count; i++)
+		if (!sides[HEAD]->schedules.items[i].search)
+			schedules_add_pair(comparison, comparison->partners[HEAD][i],
+					   &sides[HEAD]->schedules.items[i]);
 }
 
 static void report_one_sided(struct outcome *outcome, enum finding_kind kind,
@@ -106,7 +116,8 @@ static void report_absent(struct comparison *comparison)
 	size_t not_run = 0;
 
 	VEC_EACH (base, comparison->sides[BASE]->schedules) {
-		if (base->search || find_schedule(comparison->sides[HEAD], base->name))
+		if (base->search ||
+		    comparison->partners[BASE][base - comparison->sides[BASE]->schedules.items])
 			continue;
 		if (comparison_head_is_whole(comparison) && doubt_about(base))
 			outcome_add(outcome, FINDING_UNCLEAR, base->name,
@@ -155,6 +166,8 @@ void schedules_report(struct comparison *comparison)
 		else if (pair->diff.message)
 			report_difference(comparison, pair);
 	}
-	if (shard_leads(comparison->settings->shard))
-		report_absent(comparison);
+	if (!shard_leads(comparison->settings->shard))
+		return;
+	renames_report(comparison);
+	report_absent(comparison);
 }

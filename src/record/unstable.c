@@ -1,4 +1,5 @@
 /* Two captures of one command tell which schedules cannot be expected to repeat. */
+#include "capture/form.h"
 #include "record/recording.h"
 
 /* All that a comparison would look at; contents are no part of that. */
@@ -38,6 +39,22 @@ static void add_launched(struct map *kernels, const struct schedule *schedule)
 				       schedule);
 }
 
+static bool have_same_forms(const struct schedule *a, const struct schedule *b)
+{
+	for (size_t i = 0; a->op_count == b->op_count && i < a->op_count; i++) {
+		if (a->ops[i].kind != b->ops[i].kind)
+			return false;
+		if (!a->ops[i].kernel)
+			continue;
+		struct form ours = kernel_form(a->ops[i].kernel),
+			    theirs = kernel_form(b->ops[i].kernel);
+
+		if (!digest_equal(&ours.digest, &theirs.digest))
+			return false;
+	}
+	return a->op_count == b->op_count;
+}
+
 static void mark_schedule(struct schedule *schedule, const struct schedule *again)
 {
 	struct map launched_again = { 0 };
@@ -48,8 +65,10 @@ static void mark_schedule(struct schedule *schedule, const struct schedule *agai
 		if (digest_equal(&ours, &theirs))
 			return;
 	}
-	schedule->unstable = again ? "it differed between two runs of one commit"
-				   : "it ran in only one of two runs of one commit";
+	schedule->unstable = !again ? "it ran in only one of two runs of one commit"
+			     : have_same_forms(schedule, again)
+				     ? UNSTABLE_IN_NUMBERS
+				     : "it differed between two runs of one commit";
 	add_launched(&launched_again, again);
 	for (struct op *op = schedule->ops; op < schedule->ops + schedule->op_count; op++)
 		op->varies |=
