@@ -20,6 +20,8 @@ bool directive_take(struct span *rest, struct directive *directive)
 		    (span_is(previous, "#") && span_starts(token, "include")))
 			break;
 	}
+	if (!token.size)
+		return false;
 	struct span after = *rest, name = token_take(&after);
 
 	if (span_is(name, "("))
@@ -27,7 +29,7 @@ bool directive_take(struct span *rest, struct directive *directive)
 	directive->quoted = span_starts(name, "\"");
 	if (directive->quoted || span_is(name, "<"))
 		directive->name = (struct span){ name.data + 1, strcspn(name.data + 1, "\">\n") };
-	return token.size;
+	return true;
 }
 
 static bool comes_with_compiler(const char *name)
@@ -118,7 +120,7 @@ static bool read_header(struct outside *outside, size_t index, struct error *err
 	struct strbuf text = STRBUF_INIT;
 	const char *path = file->path;
 	bool ok = file_read_at_most(file->on_disk, FILE_MOST_MIB, &text, error);
-	struct directive directive;
+	struct directive directive = { 0 };
 
 	text_decode(&text);
 	struct span rest = strbuf_span(&text);
