@@ -39,6 +39,12 @@ static struct span canonical(struct span token, struct span *rest)
 	return token;
 }
 
+static bool is_operation(struct span token, struct span rest)
+{
+	return token_is_word_char(token.data[0]) ? span_starts(rest, "(")
+						 : strchr("+-*/%<>|^", token.data[0]) != NULL;
+}
+
 struct form kernel_form(const struct kernel *kernel)
 {
 	struct span rest = kernel->language == LANGUAGE_CUBIN ? span_of("") : kernel->source;
@@ -51,13 +57,14 @@ struct form kernel_form(const struct kernel *kernel)
 		bool is_sign = span_is(token, "-") && !after_operand && is_number(rest);
 
 		after_operand = token_is_word_char(token.data[0]) || strchr(")]", token.data[0]);
-		form.statements += span_is(token, ";");
 		if (is_number(token))
 			take_number(&rest);
-		if (is_number(token) || span_is(token, kernel->name))
-			hasher_add_text(&hasher, "0");
-		else if (!is_sign)
-			hasher_add_span(&hasher, canonical(token, &rest));
+		if (is_sign)
+			continue;
+		token = is_number(token) || span_is(token, kernel->name) ? span_of("0")
+									 : canonical(token, &rest);
+		hasher_add_span(&hasher, token);
+		form.frame = hash_mix(form.frame, is_operation(token, rest) ? 0 : hash_span(token));
 	}
 	VEC_EACH (option, kernel->options)
 		hasher_add(&hasher, *option, strcspn(*option, "0123456789"));

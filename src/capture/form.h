@@ -12,7 +12,7 @@ struct form {
 	/* Of the tokens, without digits, the signs of numbers and the entry's name, and of the
 	 * options and headers. All cubins have one form. */
 	struct digest digest;
-	size_t statements;
+	uint64_t frame; /* of the same tokens, with all operators and called functions alike */
 };
 
 struct form kernel_form(const struct kernel *kernel);

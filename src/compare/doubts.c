@@ -33,16 +33,17 @@ static bool only_numbers_vary(const struct pairing *pairing)
 	return pairing->sides[BASE]->unstable || pairing->sides[HEAD]->unstable;
 }
 
-/* For a size that neither run drew, a generator may unroll or split the kernel in another way.
- * That shows in both the launch's sizes and the number of statements. */
-static bool differ_beyond_numbers(const struct op *base, const struct op *head)
+static bool have_same_sizes(const struct pairing *pairing, const struct op *base,
+			    const struct op *head)
 {
-	struct form before = kernel_form(base->kernel), after = kernel_form(head->kernel);
+	bool same = base->ref_count == head->ref_count &&
+		    !memcmp(base->grid, head->grid, sizeof base->grid) &&
+		    !memcmp(base->block, head->block, sizeof base->block);
 
-	return !digest_equal(&before.digest, &after.digest) &&
-	       (before.statements == after.statements ||
-		(!memcmp(base->grid, head->grid, sizeof base->grid) &&
-		 !memcmp(base->block, head->block, sizeof base->block)));
+	for (size_t i = 0; same && i < base->ref_count; i++)
+		same = pairing->sides[BASE]->buffers[base->refs[i].buffer].size ==
+		       pairing->sides[HEAD]->buffers[head->refs[i].buffer].size;
+	return same;
 }
 
 bool doubt_parts_kernels(const struct pairing *pairing, size_t head_op)
@@ -50,8 +51,13 @@ bool doubt_parts_kernels(const struct pairing *pairing, size_t head_op)
 	const struct op *base = &pairing->sides[BASE]->ops[pairing->ops[HEAD][head_op]],
 			*head = &pairing->sides[HEAD]->ops[head_op];
 
-	return vary_and_differ(base, head) &&
-	       !(only_numbers_vary(pairing) && differ_beyond_numbers(base, head));
+	if (!vary_and_differ(base, head) || !only_numbers_vary(pairing))
+		return vary_and_differ(base, head);
+	struct form before = kernel_form(base->kernel), after = kernel_form(head->kernel);
+
+	/* For a size that neither run drew, a generator may index or unroll in another way. */
+	return digest_equal(&before.digest, &after.digest) ||
+	       (before.frame != after.frame && !have_same_sizes(pairing, base, head));
 }
 
 /* Whether a kernel that both runs of one side launched has no partner on the other. */

@@ -3,6 +3,7 @@
 #include "compare/alignment.h"
 #include "compare/comparison.h"
 #include "compare/costs.h"
+#include "compare/fixtures.h"
 #include "compare/host_names.h"
 #include "compare/renames.h"
 #include "compare/rules.h"
@@ -84,6 +85,7 @@ static const struct schedule *find_schedule(const struct capture *capture, const
 void schedules_pair(struct comparison *comparison)
 {
 	const struct capture *const *sides = comparison->sides;
+	struct fixture_finder fixtures = { .captures = sides };
 
 	for (int side = 0; side < SIDES; side++) {
 		comparison->partners[side] = ARENA_NEW(&comparison->arena, const struct schedule *,
@@ -93,10 +95,17 @@ void schedules_pair(struct comparison *comparison)
 				find_schedule(sides[!side], sides[side]->schedules.items[i].name);
 	}
 	renames_find(comparison, comparison->partners);
-	for (size_t i = 0; i < sides[HEAD]->schedules.count; i++)
-		if (!sides[HEAD]->schedules.items[i].search)
-			schedules_add_pair(comparison, comparison->partners[HEAD][i],
-					   &sides[HEAD]->schedules.items[i]);
+	for (size_t i = 0; i < sides[HEAD]->schedules.count; i++) {
+		const struct schedule *pair[SIDES] = { comparison->partners[HEAD][i],
+						       &sides[HEAD]->schedules.items[i] };
+
+		if (pair[HEAD]->search)
+			continue;
+		if (pair[BASE])
+			fixtures_leave_out(&fixtures, pair, &comparison->arena);
+		schedules_add_pair(comparison, pair[BASE], pair[HEAD]);
+	}
+	fixture_finder_release(&fixtures);
 }
 
 static void report_one_sided(struct outcome *outcome, enum finding_kind kind,

@@ -47,6 +47,32 @@ def test_swapped_arguments_show_in_another_order_too(project, diff):
     assert result.one("output")["schedule"] == NAMES[2]
 
 
+FIXTURE = """\
+import pytest
+from client import *
+
+@pytest.fixture(scope="session")
+def table():
+    return apply(kernel("y[i] = x[i] * 2;"), apply(kernel("y[i] = x[i] + 5;"), upload()))
+
+@pytest.mark.parametrize("n", [3, 4])
+def test_it(table, n):
+    download(apply(kernel(f"y[i] = x[i] - {n};"), table))
+"""
+USERS = ["test_it.py::test_it[3]", "test_it.py::test_it[4]"]
+
+
+def test_a_shared_fixtures_launches_may_fall_to_any_test(project, diff):
+    project.write("test_it.py", FIXTURE)
+    base = project.pytest(*USERS)
+    for arguments in (USERS[::-1], ["-n", "2", *USERS]):
+        head = project.pytest(*arguments)
+        assert head.files() != base.files()
+        assert diff(base.path, head.path).kinds == diff(head.path, base.path).kinds == []
+    project.write("test_it.py", FIXTURE.replace("* 2", "* 9"))
+    assert diff(base.path, project.pytest(*USERS[::-1]).path).status == 1
+
+
 CASES = """
     import random
     stream = random.Random(1 if sys.argv[1] == "stream" else None)

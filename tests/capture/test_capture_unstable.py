@@ -30,6 +30,17 @@ def test_a_baked_size_hides_no_edit(project, diff, head, kinds):
     assert (result.status, result.kinds) == (int("code" in kinds), kinds)
 
 
+@pytest.mark.parametrize(
+    "head, status",
+    [("int at = i * 1; y[at] = x[at] + SIZE;", 0), ("y[i] = x[i] - SIZE;", 1)],
+    ids=["indexed otherwise", "wrong operator"],
+)
+def test_at_another_size_only_a_replaced_operation_counts(project, diff, head, status):
+    program = PROGRAM.replace("upload()", "upload([1] * (N + n))")
+    base = project.script(program, "y[i] = x[i] + SIZE;", options=["--twice"])
+    assert diff(base.path, project.script(program, head).path).status == status
+
+
 def test_a_test_that_draws_its_operator_does_not_fail_for_that(project, diff):
     body = "y[i] = x[i] SIGN 3;"
     base = project.script(PROGRAM, body, options=["--twice"])
