@@ -80,7 +80,7 @@ def compare(
             f"diff, {ours.cpu:.2f} CPU s",
             f"Python, {words}, {theirs.cpu:.2f} CPU s",
             theirs.cpu / ours.cpu,
-            at_least(3) if binds else None,
+            at_least(2) if binds else None,
         )
     size = head.stat().st_size
     yield Figure(

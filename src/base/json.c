@@ -90,14 +90,14 @@ static cJSON *explain(struct span text, const char *at, struct error *error)
 	return NULL;
 }
 
-cJSON *json_parse(struct span text, struct error *error)
+static cJSON *parse(struct span text, bool may_hold_nul, struct error *error)
 {
 	if (!text.size) {
 		error_format(error, "empty where JSON was expected");
 		return NULL;
 	}
 	const char *end = text.data + text.size;
-	const char *stop = find_nul(text);
+	const char *stop = may_hold_nul ? find_nul(text) : NULL;
 
 	if (stop)
 		return refuse(text, stop, "a NUL character", error);
@@ -117,6 +117,11 @@ cJSON *json_parse(struct span text, struct error *error)
 	return refuse(text, stop, "more text after the JSON value", error);
 }
 
+cJSON *json_parse(struct span text, struct error *error)
+{
+	return parse(text, true, error);
+}
+
 /* cJSON's hooks are global, and kreplay runs on one thread. */
 static struct arena *parsing_into;
 
@@ -132,9 +137,12 @@ static void leave_in_arena(void *memory)
 
 const cJSON *json_parse_in(struct span text, struct arena *arena, struct error *error)
 {
+	/* strstr() is vectorised; memmem() took 4% of the time to compare unchanged captures. */
+	bool may_hold_nul = strlen(text.data) < text.size || strstr(text.data, "\\u0000");
+
 	parsing_into = arena;
 	cJSON_InitHooks(&(cJSON_Hooks){ allocate_in_arena, leave_in_arena });
-	const cJSON *value = json_parse(text, error);
+	const cJSON *value = parse(text, may_hold_nul, error);
 
 	cJSON_InitHooks(NULL);
 	return value;

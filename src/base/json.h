@@ -16,7 +16,8 @@ bool json_has_too_many_values(struct span text);
  * refused. On failure returns NULL, with the place and cause (but no file name) in *error. */
 cJSON *json_parse(struct span text, struct error *error);
 
-/* The same, with the tree in the arena, which is quicker. It must not be changed or deleted. */
+/* The same, with the tree in the arena, which is quicker. It must not be changed or deleted.
+ * A NUL must follow the text. */
 const cJSON *json_parse_in(struct span text, struct arena *arena, struct error *error);
 
 /* As json_parse(), for a file as editors save it, which the error names. */

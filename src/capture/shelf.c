@@ -15,7 +15,7 @@ struct fetcher {
 
 static bool read_record(struct fetcher *fetcher, struct shelved where, const cJSON **record)
 {
-	char *line = arena_alloc(&fetcher->scratch, where.size, 1);
+	char *line = arena_alloc(&fetcher->scratch, where.size + 1, 1);
 
 	if (where.shelf != fetcher->shelf) {
 		if (fetcher->fd >= 0)

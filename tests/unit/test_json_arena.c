@@ -42,7 +42,9 @@ static bool check_against_cjson(struct span text)
 {
 	struct arena arena = { 0 };
 	struct error ignored;
-	const cJSON *ours = json_parse_in(text, &arena, &ignored);
+	const cJSON *ours =
+		json_parse_in((struct span){ arena_copy(&arena, text.data, text.size), text.size },
+			      &arena, &ignored);
 	cJSON *theirs = json_parse(text, &ignored);
 
 	assert_int_equal(!ours, !theirs);
