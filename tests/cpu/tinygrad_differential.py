@@ -147,11 +147,15 @@ def operations():
 
 def compare(random, name, dtype, shape, ours, theirs):
     a, b = values(random, dtype, (2, *(shape or random.integers(3, 70, 2))))
-    if shape:  # products and their sums are then exact in every format
+    if name == "tensor_cores":  # products and their sums are then exact in every format
         a, b = (np.round(x.astype(float)).astype(x.dtype) for x in (a, b))
     got = from_tensor(ours(to_tensor(a), to_tensor(b)))
     is_float = dtype in FLOATS or dtype in EIGHTS
     expected = np.asarray(theirs(*(x.astype(float) if is_float else x for x in (a, b))))
+    check(name, dtype, got, expected)
+
+
+def check(name, dtype, got, expected):
     if got.dtype.name in FLOATS and not name.startswith(("cast", "tensor")):
         scale = max(1, abs(expected).max())
         np.testing.assert_allclose(got.astype(float), expected, 0, FLOATS[dtype][1] * scale)
