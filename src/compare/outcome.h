@@ -87,6 +87,7 @@ enum verdict {
 
 struct note {
 	bool warning;
+	bool about_inputs; /* it names inputs that differ, or that may */
 	const char *text;
 };
 

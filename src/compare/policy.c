@@ -177,6 +177,14 @@ static void conclude_error(struct outcome *outcome, const char *why, const char 
 	outcome->next_step = next_step;
 }
 
+static bool has_note_about_inputs(const struct outcome *outcome)
+{
+	VEC_EACH (note, outcome->notes)
+		if (note->about_inputs)
+			return true;
+	return false;
+}
+
 static void conclude_green(const struct policy *policy, const struct tally *tally,
 			   struct outcome *outcome)
 {
@@ -202,6 +210,12 @@ static void conclude_green(const struct policy *policy, const struct tally *tall
 	else if (harmless)
 		outcome_conclude(outcome, VERDICT_PASS, "There are changes, but none of a kind %s.",
 				 policy->explicit ? "that --fail-on lists" : "that fails");
+	else if (has_note_about_inputs(outcome))
+		outcome_conclude(
+			outcome, VERDICT_PASS,
+			"No change was found in kernels or launches%s, but the inputs that "
+			"the notes name differ or could not be compared.",
+			unclear || outcome->has_unread ? " that could be judged" : "");
 	else if (unclear)
 		outcome_conclude(
 			outcome, VERDICT_PASS,

@@ -72,7 +72,7 @@ static SHAPE(finding, SMALL(kind, FINDING_KIND_COUNT), SMALL(subject, SUBJECT_CO
 #undef OWNER
 
 #define OWNER struct note
-static SHAPE(note, BOOL(warning), TEXT(text));
+static SHAPE(note, BOOL(warning), BOOL(about_inputs), TEXT(text));
 #undef OWNER
 
 #define OWNER struct benchmark_row
