@@ -8,6 +8,7 @@
 #include "compare/variants.h"
 #include "replay/builder.h"
 #include "replay/ptx.h"
+#include "replay/variables.h"
 
 enum { LOG_LINES = 12, MOST_ENTRIES_NAMED = 3 };
 
@@ -210,6 +211,18 @@ static struct kernel_verdict compare_cubins(const struct build *const builds[SID
 		verdict.change = KERNEL_CODE;
 		verdict.message = arena_printf(arena, "machine code or its data differ (%s)",
 					       changes.text.data);
+	}
+	const char *moved = changes.count ? NULL
+					  : variables_find_moved(builds[BASE]->cubin,
+								 builds[HEAD]->cubin, arena);
+
+	if (moved) {
+		verdict.change = KERNEL_CODE;
+		verdict.message = arena_printf(
+			arena,
+			"the instructions are the same, but the variable '%s', which the host may "
+			"set or read by name, now stands for other memory",
+			moved);
 	}
 	for (int side = 0; side < SIDES && changes.first[side]; side++)
 		verdict.resources[side] = (void *)arena_copy(arena, &changes.first[side]->resources,
