@@ -47,12 +47,19 @@ const char *op_label(const struct op *op)
 	return op->kind == OP_LAUNCH ? op->kernel->name : op->kind == OP_COPY ? "copy" : "fill";
 }
 
-static void add_strings(struct hasher *hasher, const struct strings *strings)
+static void hash_strings(struct hasher *hasher, const struct strings *strings)
 {
 	hasher_add_number(hasher, strings->count);
 	VEC_EACH (text, *strings)
 		hasher_add_text(hasher, *text);
 }
+
+#define HASH_text(value) hasher_add_text(&hasher, value)
+#define HASH_strings(value) hash_strings(&hasher, &(value))
+#define HASH_COMPILED(type, value) HASH_##type(value);
+#define HASH_OPTIONAL(type, value)
+#define HASH_LABEL(type, value)
+#define HASH_FIELD(type, member, key, rule) HASH_##rule(type, kernel->member)
 
 static struct digest program_digest(const struct kernel *kernel)
 {
@@ -61,9 +68,7 @@ static struct digest program_digest(const struct kernel *kernel)
 	hasher_init(&hasher);
 	hasher_add_text(&hasher, kernel->language_name);
 	hasher_add_text(&hasher, kernel->loose ? kernel->name : "");
-	hasher_add_text(&hasher, kernel->arch);
-	add_strings(&hasher, &kernel->options);
-	add_strings(&hasher, &kernel->name_expressions);
+	KERNEL_FIELDS(HASH_FIELD)
 	hasher_add_span(&hasher, kernel->source);
 	for (size_t i = 0; i < kernel->include_count; i++) {
 		hasher_add_text(&hasher, kernel->includes[i].name);

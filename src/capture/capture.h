@@ -13,6 +13,7 @@
 #include "capture/dtype.h"
 #include "capture/inventory.h"
 #include "capture/origin.h"
+#include "capture/rows.h"
 #include "capture/shortfall.h"
 
 enum { CAPTURE_VERSION = 1 };
@@ -49,16 +50,13 @@ struct kernel {
 	uint8_t register_cap; /* from the hints of its launches, or 0; no part of its identity */
 	enum language language;
 	const char *language_name;
-	const char *arch; /* "sm_80"; NULL unless the language is cuda or the record gave one */
-	struct strings options, name_expressions; /* in a capture, from its arena */
-	struct span source;                       /* for a cubin, its bytes */
+	KERNEL_FIELDS(FIELD_MEMBER)
+	struct span source;       /* for a cubin, its bytes */
 	struct shelved shelved;   /* until it is fetched, the source has a size but no data */
 	struct include *includes; /* sorted by name */
 	size_t include_count;
-	struct span built_ptx, built_cubin; /* what the producer's compiler made, if recorded */
-	const char *input;                  /* JSON text, or NULL */
-	struct origin origin;               /* in the user's repository */
-	struct origin place;                /* in the capture */
+	const char *input;   /* JSON text, or NULL */
+	struct origin place; /* in the capture */
 	struct shortfall shortfall;
 
 	struct digest program;  /* all that the compiler reads; entries of one source share it */
@@ -67,13 +65,8 @@ struct kernel {
 };
 
 struct buffer {
-	const char *id;
-	const char *name; /* NULL, or unique in the schedule */
-	uint64_t size;    /* bytes, a multiple of the element's */
-	enum dtype dtype;
-	bool output;
+	BUFFER_FIELDS(FIELD_MEMBER)
 	struct span contents; /* absent, or `size` bytes */
-	const char *global;   /* or NULL: it is this variable of the kernels that list it */
 };
 
 enum access { ACCESS_UNKNOWN = 0, ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_BOTH = 3 };
@@ -108,13 +101,9 @@ struct op {
 	size_t arg_count;
 	struct reference *refs;
 	size_t ref_count;
-	uint64_t size;     /* bytes copied or filled */
-	const char *hints; /* or NULL: attributes that affect only speed */
+	uint64_t size; /* bytes copied or filled */
 	enum op_kind kind;
-	uint32_t grid[3], block[3], shared;
-	uint32_t cluster[3]; /* zeros unless the launch gives it */
-	bool cooperative;
-	bool varies; /* in an unstable schedule: another run may not launch this kernel */
+	LAUNCH_FIELDS(FIELD_MEMBER)
 };
 
 /* Something that a schedule did and that cannot be replayed. */
@@ -125,16 +114,14 @@ struct gap {
 
 struct schedule {
 	const char *name;
-	const char *search; /* or NULL */
+	SCHEDULE_FIELDS(FIELD_MEMBER)
 	struct buffer *buffers;
 	size_t buffer_count;
 	struct op *ops;
 	size_t op_count;
 	struct gap *gaps; /* sorted */
 	size_t gap_count;
-	const char *unstable; /* or NULL: why it may differ from run to run */
-	bool incomplete;      /* its process was killed */
-	struct origin origin, place;
+	struct origin place;
 };
 
 /* A result file under benchmarks/. */

@@ -1,6 +1,5 @@
 /* fields.c - the kinds of value that records hold. */
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -8,44 +7,43 @@
 #include "base/text.h"
 #include "capture/reader.h"
 
-static bool absent(struct reader *reader, const char *key, enum presence presence)
+static bool absent(struct reader *reader, const char *key, enum field_rule rule)
 {
-	return presence == OPTIONAL || error_set(reader->error, "\"%s\" is missing", key);
+	return !(rule & REQUIRED) || error_set(reader->error, "\"%s\" is missing", key);
 }
 
-bool field_word(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
+bool field_word(struct reader *reader, const cJSON *object, const char *key, enum field_rule rule,
 		const char **out)
 {
 	const cJSON *value = json_get(object, key);
 
 	if (!value)
-		return absent(reader, key, presence);
+		return absent(reader, key, rule);
 	if (!json_is(value, cJSON_String))
 		return error_set(reader->error, "\"%s\" must be a string", key);
 	if (!*value->valuestring)
-		return presence == OPTIONAL || error_set(reader->error, "\"%s\" is empty", key);
+		return !(rule & REQUIRED) || error_set(reader->error, "\"%s\" is empty", key);
 	*out = value->valuestring;
 	return true;
 }
 
-bool field_string(struct reader *reader, const cJSON *object, const char *key,
-		  enum presence presence, const char **out)
+FIELD_READER(text)
 {
 	const char *word = NULL;
-	bool ok = field_word(reader, object, key, presence, &word);
+	bool ok = field_word(reader, object, key, rule, &word);
 
 	if (word)
 		*out = arena_strdup(reader->arena, word);
 	return ok;
 }
 
-bool field_number(struct reader *reader, const cJSON *object, const char *key,
-		  enum presence presence, uint64_t limit, uint64_t *out)
+bool field_number(struct reader *reader, const cJSON *object, const char *key, enum field_rule rule,
+		  uint64_t limit, uint64_t *out)
 {
 	const cJSON *value = json_get(object, key);
 
 	if (!value)
-		return absent(reader, key, presence);
+		return absent(reader, key, rule);
 	bool ok = json_is(value, cJSON_String) ? dtype_parse(DTYPE_U64, value->valuestring, out)
 					       : json_to_u64(value, out);
 
@@ -54,32 +52,76 @@ bool field_number(struct reader *reader, const cJSON *object, const char *key,
 			 limit);
 }
 
-bool field_bool(struct reader *reader, const cJSON *object, const char *key, bool *out)
+FIELD_READER(flag)
 {
 	const cJSON *value = json_get(object, key);
 
-	if (value && !cJSON_IsBool(value))
-		return error_set(reader->error, "\"%s\" must be true or false", key);
-	if (value)
-		*out = cJSON_IsTrue(value);
-	return true;
+	if (!value)
+		return absent(reader, key, rule);
+	*out = cJSON_IsTrue(value);
+	return cJSON_IsBool(value) || error_set(reader->error, "\"%s\" must be true or false", key);
 }
 
-bool field_array(struct reader *reader, const cJSON *object, const char *key,
-		 enum presence presence, const cJSON **out)
+FIELD_READER(size)
+{
+	return field_number(reader, object, key, rule, LARGEST_BUFFER, out);
+}
+
+FIELD_READER(int)
+{
+	uint64_t number = *out;
+	bool ok = field_number(reader, object, key, rule, INT32_MAX, &number);
+
+	*out = (uint32_t)number;
+	return ok;
+}
+
+FIELD_READER(dtype)
+{
+	const char *name = NULL;
+
+	if (!field_word(reader, object, key, rule, &name))
+		return false;
+	*out = name ? dtype_named(span_of(name)) : *out;
+	return *out != DTYPE_COUNT || error_set(reader->error, "unknown dtype '%s'", name);
+}
+
+FIELD_READER(dimensions)
+{
+	const cJSON *array;
+
+	if (!field_array(reader, object, key, rule, &array))
+		return false;
+	const cJSON *value = array ? array->child : NULL;
+	bool ok = value;
+
+	for (int i = 0; ok && i < 3; i++) {
+		uint64_t size = 1;
+
+		ok = (!value || json_to_u64(value, &size)) && size >= 1 && size <= UINT32_MAX;
+		(*out)[i] = (uint32_t)size;
+		value = value ? value->next : NULL;
+	}
+	return !array || (ok && !value) ||
+	       error_set(reader->error, "\"%s\" must be one to three whole numbers from 1 to %u",
+			 key, UINT32_MAX);
+}
+
+bool field_array(struct reader *reader, const cJSON *object, const char *key, enum field_rule rule,
+		 const cJSON **out)
 {
 	*out = json_get(object, key);
 	if (!*out)
-		return absent(reader, key, presence);
+		return absent(reader, key, rule);
 	return json_is(*out, cJSON_Array) ||
 	       error_set(reader->error, "\"%s\" must be an array", key);
 }
 
-bool field_strings(struct reader *reader, const cJSON *object, const char *key, struct strings *out)
+FIELD_READER(strings)
 {
 	const cJSON *array, *item;
 
-	if (!field_array(reader, object, key, OPTIONAL, &array))
+	if (!field_array(reader, object, key, rule, &array))
 		return false;
 	if (array && array->child)
 		out->items = ARENA_NEW(reader->arena, const char *, cJSON_GetArraySize(array));
@@ -91,18 +133,15 @@ bool field_strings(struct reader *reader, const cJSON *object, const char *key, 
 	return true;
 }
 
-bool field_origin(struct reader *reader, const cJSON *object, struct origin *out)
+FIELD_READER(origin)
 {
-	const cJSON *origin = json_get(object, "origin");
-	uint64_t line = 0;
+	const cJSON *origin = json_get(object, key);
 
 	if (!origin)
-		return true;
-	if (!field_string(reader, origin, "file", REQUIRED, &out->file) ||
-	    !field_number(reader, origin, "line", OPTIONAL, INT_MAX, &line))
-		return error_prefix(reader->error, "\"origin\": ");
-	out->line = (unsigned)line;
-	return true;
+		return absent(reader, key, rule);
+	return (field_text(reader, origin, "file", REQUIRED, &out->file) &&
+		field_int(reader, origin, "line", OPTIONAL, &out->line)) ||
+	       error_prefix(reader->error, "\"%s\": ", key);
 }
 
 bool value_hex(struct reader *reader, const cJSON *value, struct span *out)
@@ -211,14 +250,13 @@ bool value_digested(struct reader *reader, const cJSON *value, struct span *out,
 	return true;
 }
 
-bool field_data(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
-		struct span *out)
+FIELD_READER(bytes)
 {
 	const cJSON *value = json_get(object, key);
 	const struct blob *blob;
 
 	if (!value)
-		return absent(reader, key, presence);
+		return absent(reader, key, rule);
 	return read_data(reader, value, out, &blob) || error_prefix(reader->error, "\"%s\": ", key);
 }
 

@@ -13,9 +13,9 @@ bool record_read_shortfall(struct reader *reader, const cJSON *record, struct sh
 
 	if (!object)
 		return true;
-	if (!field_string(reader, object, "kind", REQUIRED, &kind) ||
-	    !field_string(reader, object, "message", OPTIONAL, &shortfall->message) ||
-	    !field_string(reader, object, "log", OPTIONAL, &shortfall->log))
+	if (!field_text(reader, object, "kind", REQUIRED, &kind) ||
+	    !field_text(reader, object, "message", OPTIONAL, &shortfall->message) ||
+	    !field_text(reader, object, "log", OPTIONAL, &shortfall->log))
 		return error_prefix(reader->error, "\"shortfall\": ");
 	for (shortfall->kind = 0; shortfall->kind < SHORTFALL_COUNT; shortfall->kind++)
 		if (text_equal(kind, shortfalls[shortfall->kind].name))
@@ -41,7 +41,7 @@ const struct kernel *generated_read_kernel(struct capture *owner, const cJSON *r
 				   .input = recorded->input,
 				   .origin = recorded->origin };
 	VEC_PUSH(owner->kernels, kernel);
-	bool ok = field_string(&reader, reply, "name", OPTIONAL, &kernel->name) &&
+	bool ok = field_text(&reader, reply, "name", OPTIONAL, &kernel->name) &&
 		  record_read_program(&reader, reply, kernel);
 
 	return ok ? kernel : NULL;

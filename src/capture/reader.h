@@ -30,6 +30,8 @@ struct listed_kernel {
 	char id[];
 };
 
+#define LARGEST_BUFFER ((uint64_t)1 << 48)
+
 struct reader {
 	struct capture *capture;
 	struct arena *arena; /* the capture's */
@@ -50,26 +52,31 @@ struct reader {
 	size_t awaited;       /* kernels that were named and are not yet read */
 };
 
-enum presence { OPTIONAL, REQUIRED };
-
 /* fields.c. An optional field that is absent leaves *out alone. */
-bool field_string(struct reader *reader, const cJSON *object, const char *key,
-		  enum presence presence, const char **out);
-/* The same without a copy, for what is not kept beyond the record. */
-bool field_word(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
+#define FIELD_READER(type)                                                                         \
+	bool field_##type(struct reader *reader, const cJSON *object, const char *key,             \
+			  enum field_rule rule, FIELD_MEMBER_##type((*out)))
+FIELD_READER(text);
+FIELD_READER(flag);
+FIELD_READER(int);
+FIELD_READER(size);
+FIELD_READER(dimensions);
+FIELD_READER(dtype);
+FIELD_READER(strings);
+FIELD_READER(origin);
+FIELD_READER(bytes); /* a string, {"hex": ...} or {"blob": ...} */
+#define field_code field_bytes
+/* Reads each of `rows` from `json` into *to, as one expression. */
+#define READ_FIELD(type, member, key, rule) field_##type(reader, json, key, rule, &to->member) &&
+#define READ_FIELDS(rows) (rows(READ_FIELD) true)
+/* Text without a copy, for what is not kept beyond the record. */
+bool field_word(struct reader *reader, const cJSON *object, const char *key, enum field_rule rule,
 		const char **out);
-bool field_number(struct reader *reader, const cJSON *object, const char *key,
-		  enum presence presence, uint64_t limit, uint64_t *out);
-bool field_bool(struct reader *reader, const cJSON *object, const char *key, bool *out);
-bool field_array(struct reader *reader, const cJSON *object, const char *key,
-		 enum presence presence, const cJSON **out);
-bool field_strings(struct reader *reader, const cJSON *object, const char *key,
-		   struct strings *out);
-bool field_origin(struct reader *reader, const cJSON *object, struct origin *out);
-/* A string, {"hex": ...} or {"blob": ...}. */
-bool field_data(struct reader *reader, const cJSON *object, const char *key, enum presence presence,
-		struct span *out);
-/* The same, and its digest, which for a blob is known. */
+bool field_number(struct reader *reader, const cJSON *object, const char *key, enum field_rule rule,
+		  uint64_t limit, uint64_t *out);
+bool field_array(struct reader *reader, const cJSON *object, const char *key, enum field_rule rule,
+		 const cJSON **out);
+/* Bytes and their digest, which for a blob is known. */
 bool value_digested(struct reader *reader, const cJSON *value, struct span *out,
 		    struct digest *digest);
 bool value_hex(struct reader *reader, const cJSON *value, struct span *out);
@@ -85,8 +92,8 @@ bool jsonl_recognises(const char *path);
 
 /* Pieces of those. The first reads all that a compiler needs but the name, and finishes the kernel;
  * the second a launch's grid, block, cluster and shared bytes. */
-bool record_read_program(struct reader *reader, const cJSON *record, struct kernel *kernel);
-bool record_read_sizes(struct reader *reader, const cJSON *launch, struct op *op);
+bool record_read_program(struct reader *reader, const cJSON *json, struct kernel *to);
+bool record_read_sizes(struct reader *reader, const cJSON *json, struct op *to);
 bool record_read_shortfall(struct reader *reader, const cJSON *record, struct shortfall *shortfall);
 
 /* The kernel of that id in this file. Its `name` is NULL until its record has been read. */

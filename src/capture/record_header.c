@@ -97,8 +97,8 @@ bool record_read_header(struct reader *reader, const cJSON *record)
 	uint64_t status = 0;
 
 	if (!check_version(reader, record) || !join_descriptions(reader, record) ||
-	    !field_bool(reader, record, "partial", &partial) ||
-	    !field_string(reader, record, "part", OPTIONAL, &part) ||
+	    !field_flag(reader, record, "partial", OPTIONAL, &partial) ||
+	    !field_text(reader, record, "part", OPTIONAL, &part) ||
 	    (part && !join_part(reader, part)))
 		return false;
 	if (exit_status && !value_scalar(reader, exit_status, DTYPE_I32, &status))

@@ -95,8 +95,8 @@ static bool read_include(struct reader *reader, const cJSON *item, struct includ
 {
 	include->name = arena_strdup(reader->arena, item->string);
 	if (!include->name) {
-		if (!field_string(reader, item, "name", REQUIRED, &include->name) ||
-		    !field_data(reader, item, "source", REQUIRED, &include->text))
+		if (!field_text(reader, item, "name", REQUIRED, &include->name) ||
+		    !field_bytes(reader, item, "source", REQUIRED, &include->text))
 			return false;
 		include->digest = digest_of(include->text);
 	} else if (!value_digested(reader, item, &include->text, &include->digest)) {
@@ -142,23 +142,17 @@ static bool read_source(struct reader *reader, const cJSON *record, struct kerne
 	const char *text = json_get_string(record, "source");
 
 	if (!text || !reader->shelved.shelf || json_get(record, "space"))
-		return field_data(reader, record, "source", REQUIRED, &kernel->source);
+		return field_bytes(reader, record, "source", REQUIRED, &kernel->source);
 	kernel->source = span_of(text);
 	kernel->shelved = reader->shelved;
 	return true;
 }
 
-bool record_read_program(struct reader *reader, const cJSON *record, struct kernel *kernel)
+bool record_read_program(struct reader *reader, const cJSON *json, struct kernel *to)
 {
-	return field_word(reader, record, "language", OPTIONAL, &kernel->language_name) &&
-	       field_string(reader, record, "arch", OPTIONAL, &kernel->arch) &&
-	       field_strings(reader, record, "options", &kernel->options) &&
-	       field_strings(reader, record, "name_expressions", &kernel->name_expressions) &&
-	       read_source(reader, record, kernel) &&
-	       field_data(reader, record, "ptx", OPTIONAL, &kernel->built_ptx) &&
-	       field_data(reader, record, "cubin", OPTIONAL, &kernel->built_cubin) &&
-	       field_origin(reader, record, &kernel->origin) &&
-	       read_includes(reader, record, kernel) && reader_finish_kernel(reader, kernel);
+	return field_word(reader, json, "language", OPTIONAL, &to->language_name) &&
+	       READ_FIELDS(KERNEL_FIELDS) && read_source(reader, json, to) &&
+	       read_includes(reader, json, to) && reader_finish_kernel(reader, to);
 }
 
 /* Puts it where earlier schedules expect it. */
@@ -198,7 +192,7 @@ bool record_read_kernel(struct reader *reader, const cJSON *record)
 		return error_prefix(reader->error, "kernel: ");
 	map_prefetch(&reader->kernels, span_of(id));
 	kernel.input = json_member_as_written(reader->line, record, "input", reader->arena);
-	if (!field_string(reader, record, "name", REQUIRED, &kernel.name) ||
+	if (!field_text(reader, record, "name", REQUIRED, &kernel.name) ||
 	    !record_read_shortfall(reader, record, &kernel.shortfall) ||
 	    !record_read_program(reader, record, &kernel))
 		return error_prefix(reader->error, "kernel '%s': ", id);

@@ -2,10 +2,9 @@
  */
 #include <inttypes.h>
 
+#include "base/sample.h"
 #include "base/text.h"
 #include "capture/reader.h"
-
-#define LARGEST_BUFFER ((uint64_t)1 << 48)
 
 /* Looking through so many is quicker than a map. */
 enum { FEW_BUFFERS = 8 };
@@ -53,7 +52,7 @@ static bool read_contents(struct reader *reader, const cJSON *item, struct buffe
 	else if (cJSON_IsString(contents))
 		ok = value_hex(reader, contents, &buffer->contents);
 	else
-		ok = field_data(reader, item, "contents", REQUIRED, &buffer->contents);
+		ok = field_bytes(reader, item, "contents", REQUIRED, &buffer->contents);
 	if (ok && buffer->contents.size != buffer->size)
 		return error_set(reader->error,
 				 "its contents are %zu bytes, but its size is %" PRIu64,
@@ -72,31 +71,26 @@ static const struct buffer *find_buffer(const struct schedule_reader *state, con
 	return map_get(&state->ids, span_of(id));
 }
 
-static bool read_buffer(struct schedule_reader *state, const cJSON *item, struct buffer *buffer)
+static bool read_buffer(struct schedule_reader *state, const cJSON *json, struct buffer *to)
 {
 	struct reader *reader = state->reader;
-	const char *dtype = dtypes[DTYPE_BYTES].name;
 
-	if (!field_string(reader, item, "id", REQUIRED, &buffer->id) ||
-	    !field_number(reader, item, "size", REQUIRED, LARGEST_BUFFER, &buffer->size) ||
-	    !field_word(reader, item, "dtype", OPTIONAL, &dtype) ||
-	    !field_string(reader, item, "name", OPTIONAL, &buffer->name) ||
-	    !field_string(reader, item, "global", OPTIONAL, &buffer->global) ||
-	    !field_bool(reader, item, "output", &buffer->output))
+	if (!READ_FIELDS(BUFFER_FIELDS))
 		return false;
 	if (state->schedule->buffer_count > FEW_BUFFERS)
-		map_keep_first(&state->ids, span_of(buffer->id), buffer);
-	if (find_buffer(state, buffer->id) != buffer)
-		return error_set(reader->error, "the id '%s' is repeated", buffer->id);
-	if (buffer->name && map_keep_first(&state->names, span_of(buffer->name), buffer) != buffer)
-		return error_set(reader->error, "the name '%s' is repeated", buffer->name);
-	buffer->dtype = dtype_named(span_of(dtype));
-	if (buffer->dtype == DTYPE_COUNT)
-		return error_set(reader->error, "unknown dtype '%s'", dtype);
-	if (buffer->size % dtypes[buffer->dtype].size)
+		map_keep_first(&state->ids, span_of(to->id), to);
+	if (find_buffer(state, to->id) != to)
+		return error_set(reader->error, "the id '%s' is repeated", to->id);
+	if (to->name && map_keep_first(&state->names, span_of(to->name), to) != to)
+		return error_set(reader->error, "the name '%s' is repeated", to->name);
+	if (to->size % dtypes[to->dtype].size)
 		return error_set(reader->error, "%" PRIu64 " bytes are not a whole number of %s",
-				 buffer->size, dtype);
-	return read_contents(reader, item, buffer);
+				 to->size, dtypes[to->dtype].name);
+	if (to->sample.size % SAMPLE_ROW || to->sample.size > to->size)
+		return error_set(reader->error,
+				 "its sample must be whole rows of %d bytes, and no larger than it",
+				 SAMPLE_ROW);
+	return read_contents(reader, json, to);
 }
 
 /* `ref` comes with what its context tells: the argument, the position and the usual access. */
@@ -206,50 +200,17 @@ static bool read_arg(struct schedule_reader *state, const cJSON *item, size_t in
 	return read_reference(state, item, (struct reference){ .arg = index });
 }
 
-static bool read_dimensions(struct reader *reader, const cJSON *item, const char *key,
-			    uint32_t sizes[3])
+bool record_read_sizes(struct reader *reader, const cJSON *json, struct op *to)
 {
-	const cJSON *array;
-
-	if (!field_array(reader, item, key, REQUIRED, &array))
-		return false;
-	const cJSON *value = array->child;
-	bool ok = value;
-
-	for (int i = 0; ok && i < 3; i++) {
-		uint64_t size = 1;
-
-		ok = (!value || json_to_u64(value, &size)) && size >= 1 && size <= UINT32_MAX;
-		sizes[i] = (uint32_t)size;
-		value = value ? value->next : NULL;
-	}
-	return (ok && !value) ||
-	       error_set(reader->error, "\"%s\" must be one to three whole numbers from 1 to %u",
-			 key, UINT32_MAX);
+	return READ_FIELDS(LAUNCH_SIZE_FIELDS);
 }
 
-bool record_read_sizes(struct reader *reader, const cJSON *launch, struct op *op)
-{
-	uint64_t shared = 0;
-	bool ok = read_dimensions(reader, launch, "grid", op->grid) &&
-		  read_dimensions(reader, launch, "block", op->block) &&
-		  (!json_get(launch, "cluster") ||
-		   read_dimensions(reader, launch, "cluster", op->cluster)) &&
-		  field_number(reader, launch, "shared", OPTIONAL, INT32_MAX, &shared);
-
-	op->shared = (uint32_t)shared;
-	return ok;
-}
-
-static bool read_attributes(struct schedule_reader *state, const cJSON *item, struct op *op)
+static bool read_globals(struct schedule_reader *state, const cJSON *item)
 {
 	struct reader *reader = state->reader;
 	const cJSON *globals, *global;
 
-	if (!field_bool(reader, item, "cooperative", &op->cooperative) ||
-	    !field_string(reader, item, "hints", OPTIONAL, &op->hints) ||
-	    !field_bool(reader, item, "varies", &op->varies) ||
-	    !field_array(reader, item, "globals", OPTIONAL, &globals))
+	if (!field_array(reader, item, "globals", OPTIONAL, &globals))
 		return false;
 	cJSON_ArrayForEach (global, globals) {
 		if (!read_reference(state, global, (struct reference){ .arg = ARG_OF_GLOBAL }))
@@ -275,27 +236,26 @@ static struct arg *keep_args(struct schedule_reader *state)
 	return ARENA_COPY(state->reader->arena, state->args.items, state->args.count);
 }
 
-static bool read_launch(struct schedule_reader *state, const cJSON *item, struct op *op)
+static bool read_launch(struct schedule_reader *state, const cJSON *json, struct op *to)
 {
 	struct reader *reader = state->reader;
-	const char *id = json_get_string(item, "kernel");
+	const char *id = json_get_string(json, "kernel");
 	const cJSON *args, *arg;
 
 	if (!id)
 		return error_set(reader->error, "\"kernel\" must be a kernel's id");
-	if (!record_read_sizes(reader, item, op) ||
-	    !field_array(reader, item, "args", OPTIONAL, &args))
+	if (!READ_FIELDS(LAUNCH_FIELDS) || !field_array(reader, json, "args", OPTIONAL, &args))
 		return false;
-	op->kernel = reader_kernel(reader, id);
+	to->kernel = reader_kernel(reader, id);
 	state->args.count = 0;
 	cJSON_ArrayForEach (arg, args) {
 		VEC_PUSH(state->args, (struct arg){ 0 });
-		if (!read_arg(state, arg, op->arg_count, &state->args.items[op->arg_count]))
-			return error_prefix(reader->error, "argument %zu: ", op->arg_count + 1);
-		op->arg_count++;
+		if (!read_arg(state, arg, to->arg_count, &state->args.items[to->arg_count]))
+			return error_prefix(reader->error, "argument %zu: ", to->arg_count + 1);
+		to->arg_count++;
 	}
-	op->args = keep_args(state);
-	return read_attributes(state, item, op);
+	to->args = keep_args(state);
+	return read_globals(state, json);
 }
 
 static bool read_end(struct schedule_reader *state, const cJSON *item, const char *key,
@@ -350,13 +310,11 @@ static bool read_op(struct schedule_reader *state, const cJSON *item, struct op 
 	       read_end(state, item, "from", ACCESS_READ) && read_extent(state, item, op);
 }
 
-static bool read_doubts(struct reader *reader, const cJSON *record, struct schedule *schedule)
+static bool read_gaps(struct reader *reader, const cJSON *record, struct schedule *schedule)
 {
 	const cJSON *gaps, *item;
 
-	if (!field_string(reader, record, "unstable", OPTIONAL, &schedule->unstable) ||
-	    !field_bool(reader, record, "incomplete", &schedule->incomplete) ||
-	    !field_array(reader, record, "gaps", OPTIONAL, &gaps))
+	if (!field_array(reader, record, "gaps", OPTIONAL, &gaps))
 		return false;
 	if (!gaps)
 		return true;
@@ -365,7 +323,7 @@ static bool read_doubts(struct reader *reader, const cJSON *record, struct sched
 		struct gap *gap = &schedule->gaps[schedule->gap_count++];
 
 		gap->count = 1;
-		if (!field_string(reader, item, "what", REQUIRED, &gap->what) ||
+		if (!field_text(reader, item, "what", REQUIRED, &gap->what) ||
 		    !field_number(reader, item, "count", OPTIONAL, UINT64_MAX, &gap->count))
 			return error_prefix(reader->error, "gap %zu: ", schedule->gap_count);
 	}
@@ -373,29 +331,27 @@ static bool read_doubts(struct reader *reader, const cJSON *record, struct sched
 	return true;
 }
 
-static bool read_body(struct schedule_reader *state, const cJSON *record)
+static bool read_body(struct schedule_reader *state, const cJSON *json)
 {
 	struct reader *reader = state->reader;
-	struct schedule *schedule = state->schedule;
+	struct schedule *to = state->schedule;
 	const cJSON *buffers, *ops, *item;
 
-	if (!field_string(reader, record, "search", OPTIONAL, &schedule->search) ||
-	    !field_origin(reader, record, &schedule->origin) ||
-	    !read_doubts(reader, record, schedule) ||
-	    !field_array(reader, record, "buffers", OPTIONAL, &buffers) ||
-	    !field_array(reader, record, "launches", REQUIRED, &ops))
+	if (!READ_FIELDS(SCHEDULE_FIELDS) || !read_gaps(reader, json, to) ||
+	    !field_array(reader, json, "buffers", OPTIONAL, &buffers) ||
+	    !field_array(reader, json, "launches", REQUIRED, &ops))
 		return false;
-	schedule->buffers = ARENA_NEW(reader->arena, struct buffer, cJSON_GetArraySize(buffers));
+	to->buffers = ARENA_NEW(reader->arena, struct buffer, cJSON_GetArraySize(buffers));
 	cJSON_ArrayForEach (item, buffers)
-		if (!read_buffer(state, item, &schedule->buffers[schedule->buffer_count++]))
-			return error_prefix(reader->error, "buffer %zu: ", schedule->buffer_count);
-	schedule->ops = ARENA_NEW(reader->arena, struct op, cJSON_GetArraySize(ops));
+		if (!read_buffer(state, item, &to->buffers[to->buffer_count++]))
+			return error_prefix(reader->error, "buffer %zu: ", to->buffer_count);
+	to->ops = ARENA_NEW(reader->arena, struct op, cJSON_GetArraySize(ops));
 	cJSON_ArrayForEach (item, ops) {
-		struct op *op = &schedule->ops[schedule->op_count++];
+		struct op *op = &to->ops[to->op_count++];
 
 		state->refs.count = 0;
 		if (!read_op(state, item, op))
-			return error_prefix(reader->error, "launch %zu: ", schedule->op_count);
+			return error_prefix(reader->error, "launch %zu: ", to->op_count);
 		op->refs = ARENA_NEW(reader->arena, struct reference, state->refs.count);
 		VEC_EACH (ref, state->refs)
 			op->refs[op->ref_count++] = *ref;
@@ -410,7 +366,7 @@ static void take_loan(struct reader *reader, const cJSON *record, struct schedul
 	*schedule = *lent;
 	schedule->place = reader->place;
 	schedule->origin = (struct origin){ 0 };
-	if (!field_origin(reader, record, &schedule->origin))
+	if (!field_origin(reader, record, "origin", OPTIONAL, &schedule->origin))
 		BUG("an origin did not read twice alike");
 }
 

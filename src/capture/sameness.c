@@ -2,23 +2,33 @@
 
 #include "base/text.h"
 
-/* A change in a field that is not compared here would pass unnoticed. */
-_Static_assert(sizeof(struct buffer) == 56 && sizeof(struct reference) == 32 &&
-		       sizeof(struct arg) == 24 && sizeof(struct op) == 104 &&
-		       sizeof(struct schedule) == 112,
-	       "compare the new field in this file, then adjust the size");
-
 static bool same_data(struct span a, struct span b)
 {
 	return a.size == b.size && (a.data == b.data || (a.data && b.data && span_equal(a, b)));
 }
 
+#define SAME_text text_equal
+#define SAME_flag(a, b) ((a) == (b))
+#define SAME_int SAME_flag
+#define SAME_size SAME_flag
+#define SAME_dtype SAME_flag
+#define SAME_dimensions(a, b) (memcmp(a, b, sizeof(a)) == 0)
+#define SAME_bytes same_data
+#define SAME_code same_data
+#define SAME_OPTIONAL(type, member) SAME_##type(a->member, b->member) &&
+#define SAME_REQUIRED SAME_OPTIONAL
+#define SAME_LABEL(type, member)
+#define SAME_ID SAME_LABEL
+#define SAME_COMPILED SAME_LABEL /* the identity covers it */
+#define SAME_FIELD(type, member, key, rule) SAME_##rule(type, member)
+/* Whether *a and *b agree in each of `rows`. */
+#define SAME_FIELDS(rows) (rows(SAME_FIELD) true)
+
 bool kernels_are_same(const struct kernel *a, const struct kernel *b)
 {
 	return a == b ||
 	       (digest_equal(&a->identity, &b->identity) && !a->shortfall.kind &&
-		!b->shortfall.kind && text_equal(a->input, b->input) &&
-		same_data(a->built_ptx, b->built_ptx) && same_data(a->built_cubin, b->built_cubin));
+		!b->shortfall.kind && text_equal(a->input, b->input) && SAME_FIELDS(KERNEL_FIELDS));
 }
 
 void kernel_index_fill(struct kernel_index *index, size_t *first_of)
@@ -63,9 +73,7 @@ void kernel_index_release(struct kernel_index *index)
 
 static bool same_buffer(const struct buffer *a, const struct buffer *b)
 {
-	return a->size == b->size && a->dtype == b->dtype && a->output == b->output &&
-	       text_equal(a->name, b->name) && text_equal(a->global, b->global) &&
-	       same_data(a->contents, b->contents);
+	return SAME_FIELDS(BUFFER_FIELDS) && same_data(a->contents, b->contents);
 }
 
 static bool same_arg(const struct arg *a, const struct arg *b)
@@ -82,13 +90,8 @@ static bool same_reference(const struct reference *a, const struct reference *b)
 static bool same_op(const struct op *a, const struct op *b)
 {
 	bool same = a->kind == b->kind && (!a->kernel || kernels_are_same(a->kernel, b->kernel)) &&
-		    memcmp(a->grid, b->grid, sizeof a->grid) == 0 &&
-		    memcmp(a->block, b->block, sizeof a->block) == 0 &&
-		    memcmp(a->cluster, b->cluster, sizeof a->cluster) == 0 &&
-		    a->shared == b->shared && a->size == b->size &&
-		    a->cooperative == b->cooperative && a->varies == b->varies &&
-		    text_equal(a->hints, b->hints) && a->arg_count == b->arg_count &&
-		    a->ref_count == b->ref_count;
+		    SAME_FIELDS(LAUNCH_FIELDS) && a->size == b->size &&
+		    a->arg_count == b->arg_count && a->ref_count == b->ref_count;
 
 	for (size_t i = 0; same && a->args != b->args && i < a->arg_count; i++)
 		same = same_arg(&a->args[i], &b->args[i]);
@@ -100,8 +103,7 @@ static bool same_op(const struct op *a, const struct op *b)
 bool schedules_are_same(const struct schedule *a, const struct schedule *b)
 {
 	bool same = a->buffer_count == b->buffer_count && a->op_count == b->op_count &&
-		    a->gap_count == b->gap_count && a->incomplete == b->incomplete &&
-		    text_equal(a->unstable, b->unstable) && text_equal(a->search, b->search);
+		    a->gap_count == b->gap_count && SAME_FIELDS(SCHEDULE_FIELDS);
 
 	for (size_t i = 0; same && i < a->gap_count; i++)
 		same = a->gaps[i].count == b->gaps[i].count &&

@@ -86,11 +86,6 @@ static void put_number(struct strbuf *out, const char *key, uint64_t number)
 	strbuf_printf(out, "%" PRIu64, number);
 }
 
-static void put_flag(struct strbuf *out, const char *key, bool set)
-{
-	put_raw(out, key, set ? "true" : NULL);
-}
-
 static bool is_text(struct span data)
 {
 	for (size_t at = 0, size; at < data.size; at += size) {
@@ -147,16 +142,38 @@ static void put_strings(struct strbuf *out, const char *key, const struct string
 	strbuf_putc(out, ']');
 }
 
-static void put_origin(struct strbuf *out, struct origin origin)
+static void put_origin(struct strbuf *out, const char *key, struct origin origin)
 {
 	if (!origin.file)
 		return;
-	put_raw(out, "origin", "{");
+	put_raw(out, key, "{");
 	put_text(out, "file", origin.file);
 	if (origin.line)
 		put_number(out, "line", origin.line);
 	strbuf_putc(out, '}');
 }
+
+static void put_dimensions(struct strbuf *out, const char *key, const uint32_t sizes[3])
+{
+	if (!sizes[0])
+		return;
+	begin(out, key);
+	strbuf_printf(out, "[%u,%u,%u]", sizes[0], sizes[1], sizes[2]);
+}
+
+#define PUT_text(key, rule, value) put_text(out, key, value)
+#define PUT_flag(key, rule, value) put_raw(out, key, (value) ? "true" : NULL)
+#define PUT_size(key, rule, value)                                                                 \
+	((value) || (rule)&REQUIRED ? put_number(out, key, value) : (void)0)
+#define PUT_int PUT_size
+#define PUT_dimensions(key, rule, value) put_dimensions(out, key, value)
+#define PUT_dtype(key, rule, value) put_text(out, key, (value) ? dtypes[value].name : NULL)
+#define PUT_strings(key, rule, value) put_strings(out, key, &(value))
+#define PUT_code(key, rule, value) put_data(writer, key, value, INLINE_TEXT)
+#define PUT_bytes(key, rule, value) put_data(writer, key, value, 0)
+#define PUT_origin(key, rule, value) put_origin(out, key, value)
+/* Puts a member of *from. */
+#define PUT_FIELD(type, member, key, rule) PUT_##type(key, rule, from->member);
 
 static void write_header(struct strbuf *out, const struct capture *capture, const char *part)
 {
@@ -169,7 +186,7 @@ static void write_header(struct strbuf *out, const struct capture *capture, cons
 	put_text(out, "device", capture->device);
 	put_text(out, "variant", capture->variant);
 	put_text(out, "part", part);
-	put_flag(out, "partial", capture->partial);
+	PUT_flag("partial", OPTIONAL, capture->partial);
 	strbuf_printf(out, ",\"exit_status\":%d}\n", capture->exit_status);
 }
 
@@ -207,41 +224,31 @@ static struct span kernel_key(const struct kernel *const *kernel)
 
 static void write_kernel(struct writer *writer, const struct kernel *const *listed)
 {
-	const struct kernel *kernel = *listed;
+	const struct kernel *from = *listed;
 	struct strbuf *out = &writer->out;
 	char *id = arena_printf(&writer->arena, "k%zu", writer->kernels.count);
 
 	if (map_keep_first(&writer->kernels, kernel_key(listed), id) != id)
 		return;
 	strbuf_printf(out, "{\"type\":\"kernel\",\"id\":\"%s\"", id);
-	put_text(out, "name", kernel->name);
-	put_text(out, "language", kernel->language_name);
-	put_text(out, "arch", kernel->arch);
-	put_strings(out, "options", &kernel->options);
-	put_strings(out, "name_expressions", &kernel->name_expressions);
-	put_origin(out, kernel->origin);
-	put_shortfall(out, &kernel->shortfall);
-	put_data(writer, "source", kernel->source, INLINE_SOURCE);
-	put_includes(writer, kernel, false);
-	put_includes(writer, kernel, true);
-	put_data(writer, "ptx", kernel->built_ptx, INLINE_TEXT);
-	put_data(writer, "cubin", kernel->built_cubin, 0);
-	put_raw(out, "input", kernel->input);
+	put_text(out, "name", from->name);
+	put_text(out, "language", from->language_name);
+	KERNEL_FIELDS(PUT_FIELD)
+	put_shortfall(out, &from->shortfall);
+	put_data(writer, "source", from->source, INLINE_SOURCE);
+	put_includes(writer, from, false);
+	put_includes(writer, from, true);
+	put_raw(out, "input", from->input);
 	strbuf_puts(out, "}\n");
 }
 
-static void put_buffer(struct writer *writer, const struct buffer *buffer)
+static void put_buffer(struct writer *writer, const struct buffer *from)
 {
 	struct strbuf *out = &writer->out;
 
 	put_raw(out, NULL, "{");
-	put_text(out, "id", buffer->id);
-	put_number(out, "size", buffer->size);
-	put_text(out, "dtype", buffer->dtype == DTYPE_BYTES ? NULL : dtypes[buffer->dtype].name);
-	put_text(out, "name", buffer->name);
-	put_flag(out, "output", buffer->output);
-	put_text(out, "global", buffer->global);
-	put_data(writer, "contents", buffer->contents, 0);
+	BUFFER_FIELDS(PUT_FIELD)
+	put_data(writer, "contents", from->contents, 0);
 	strbuf_putc(out, '}');
 }
 
@@ -296,44 +303,31 @@ static void put_references(struct strbuf *out, const char *key, const struct sch
 		strbuf_putc(out, ']');
 }
 
-static void put_sizes(struct strbuf *out, const char *key, const uint32_t sizes[3])
-{
-	begin(out, key);
-	strbuf_printf(out, "[%u,%u,%u]", sizes[0], sizes[1], sizes[2]);
-}
-
-static void put_launch(struct writer *writer, const struct schedule *schedule, const struct op *op)
+static void put_launch(struct writer *writer, const struct schedule *schedule,
+		       const struct op *from)
 {
 	struct strbuf *out = &writer->out;
-	const char *id = map_get(&writer->kernels, kernel_key(&op->kernel));
+	const char *id = map_get(&writer->kernels, kernel_key(&from->kernel));
 
 	if (!id)
 		BUG("a launch names a kernel that its capture lacks");
 	put_text(out, "kernel", id);
-	put_sizes(out, "grid", op->grid);
-	put_sizes(out, "block", op->block);
-	if (op->shared)
-		put_number(out, "shared", op->shared);
-	if (op->cluster[0])
-		put_sizes(out, "cluster", op->cluster);
-	put_flag(out, "cooperative", op->cooperative);
-	put_text(out, "hints", op->hints);
-	put_flag(out, "varies", op->varies);
+	LAUNCH_FIELDS(PUT_FIELD)
 	put_raw(out, "args", "[");
-	for (size_t i = 0; i < op->arg_count; i++) {
-		if (op->args[i].form == ARG_SCALAR) {
-			put_scalar(out, NULL, &op->args[i]);
-		} else if (op->args[i].form == ARG_BUFFER) {
-			put_references(out, NULL, schedule, op, i);
+	for (size_t i = 0; i < from->arg_count; i++) {
+		if (from->args[i].form == ARG_SCALAR) {
+			put_scalar(out, NULL, &from->args[i]);
+		} else if (from->args[i].form == ARG_BUFFER) {
+			put_references(out, NULL, schedule, from, i);
 		} else {
 			put_raw(out, NULL, "{\"bytes\":");
-			add_hex(out, op->args[i].bytes);
-			put_references(out, "pointers", schedule, op, i);
+			add_hex(out, from->args[i].bytes);
+			put_references(out, "pointers", schedule, from, i);
 			strbuf_putc(out, '}');
 		}
 	}
 	strbuf_putc(out, ']');
-	put_references(out, "globals", schedule, op, ARG_OF_GLOBAL);
+	put_references(out, "globals", schedule, from, ARG_OF_GLOBAL);
 }
 
 static void put_op(struct writer *writer, const struct schedule *schedule, const struct op *op)
@@ -355,32 +349,29 @@ static void put_op(struct writer *writer, const struct schedule *schedule, const
 	strbuf_putc(out, '}');
 }
 
-static void write_schedule(struct writer *writer, const struct schedule *schedule)
+static void write_schedule(struct writer *writer, const struct schedule *from)
 {
 	struct strbuf *out = &writer->out;
 
 	strbuf_puts(out, "{\"type\":\"schedule\"");
-	put_text(out, "name", schedule->name);
-	put_text(out, "search", schedule->search);
-	put_origin(out, schedule->origin);
-	put_text(out, "unstable", schedule->unstable);
-	put_flag(out, "incomplete", schedule->incomplete);
-	if (schedule->gap_count) {
+	put_text(out, "name", from->name);
+	SCHEDULE_FIELDS(PUT_FIELD)
+	if (from->gap_count) {
 		put_raw(out, "gaps", "[");
-		for (size_t i = 0; i < schedule->gap_count; i++) {
+		for (size_t i = 0; i < from->gap_count; i++) {
 			put_raw(out, NULL, "{");
-			put_text(out, "what", schedule->gaps[i].what);
-			put_number(out, "count", schedule->gaps[i].count);
+			put_text(out, "what", from->gaps[i].what);
+			put_number(out, "count", from->gaps[i].count);
 			strbuf_putc(out, '}');
 		}
 		strbuf_putc(out, ']');
 	}
 	put_raw(out, "buffers", "[");
-	for (size_t i = 0; i < schedule->buffer_count; i++)
-		put_buffer(writer, &schedule->buffers[i]);
+	for (size_t i = 0; i < from->buffer_count; i++)
+		put_buffer(writer, &from->buffers[i]);
 	strbuf_puts(out, "],\"launches\":[");
-	for (size_t i = 0; i < schedule->op_count; i++)
-		put_op(writer, schedule, &schedule->ops[i]);
+	for (size_t i = 0; i < from->op_count; i++)
+		put_op(writer, from, &from->ops[i]);
 	strbuf_puts(out, "]}\n");
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "compare/comparison.h"
 #include "compare/dependencies.h"
+#include "compare/inputs.h"
 #include "compare/rules.h"
 #include "compare/settled.h"
 #include "replay/arguments.h"
@@ -131,6 +132,7 @@ static bool run(struct comparison *comparison, struct error *error)
 	for (int side = 0; side < SIDES; side++)
 		comparison->sides[side] = &views[side];
 	doubts_note_gaps(comparison);
+	inputs_note_omitted(comparison);
 	comparison->has_schedules = views[HEAD].schedules.count;
 	if (!settled_set_aside(comparison, views, error))
 		return false;
@@ -139,6 +141,7 @@ static bool run(struct comparison *comparison, struct error *error)
 	kernels_index(comparison);
 	schedules_pair(comparison);
 	kernels_pair_unscheduled(comparison);
+	inputs_note_differing(comparison);
 	share_divide(comparison);
 	bool ok = judge_all(comparison);
 

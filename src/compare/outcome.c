@@ -71,7 +71,8 @@ void outcome_note(struct outcome *outcome, bool warning, const char *format, ...
 	va_list args;
 
 	va_start(args, format);
-	VEC_PUSH(outcome->notes, (struct note){ warning, keep_formatted(outcome, format, args) });
+	VEC_PUSH(outcome->notes, (struct note){ .warning = warning,
+						.text = keep_formatted(outcome, format, args) });
 	va_end(args);
 }
 

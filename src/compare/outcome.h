@@ -87,8 +87,8 @@ enum verdict {
 
 struct note {
 	bool warning;
-	bool about_inputs; /* it names inputs that differ, or that may */
 	const char *text;
+	bool about_inputs; /* it names inputs that differ, or that may */
 };
 
 /* All zeros is an empty outcome. */

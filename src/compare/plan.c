@@ -60,7 +60,8 @@ static struct seed *own_seeds(const struct schedule *schedule, const struct usag
 
 	for (size_t i = 0; i < schedule->buffer_count; i++)
 		seeds[i] = (struct seed){ schedule->buffers[i].contents,
-					  seed_key(span_of(schedule->buffers[i].name)) };
+					  seed_key(span_of(schedule->buffers[i].name)),
+					  schedule->buffers[i].sample, schedule->buffers[i].size };
 	for (size_t i = 0; i < usage->unnamed_count; i++)
 		seeds[usage->unnamed_inputs[i]].key = hash_mix(1, i);
 	return seeds;
@@ -94,6 +95,8 @@ static void share_seed(struct planner *planner, size_t base, size_t head)
 	}
 	if (!from->contents.data)
 		from->contents = to->contents;
+	if (!from->sample.size)
+		from->sample = to->sample;
 	*to = *from;
 }
 
@@ -216,6 +219,7 @@ static bool seeds_integers(const struct planner *planner, enum side side)
 	for (size_t i = 0; i < schedule->buffer_count; i++)
 		if (planner->usages[side].is_input[i] &&
 		    !planner->plan.seeds[side][i].contents.data &&
+		    !planner->plan.seeds[side][i].sample.size &&
 		    dtypes[schedule->buffers[i].dtype].class != CLASS_FLOAT)
 			return true;
 	return false;

@@ -43,7 +43,7 @@ static void add_place(const struct place *place)
 static void record_row(const CUDA_MEMCPY3D *copy, size_t y, size_t z, size_t size)
 {
 	struct place to, from;
-	uint64_t blob = 0;
+	struct contents contents = { 0 };
 
 	if (!locate(&to, copy_end_row(&copy->to, y, z), size, copy->to.memory_type) ||
 	    !locate(&from, copy_end_row(&copy->from, y, z), size, copy->from.memory_type)) {
@@ -57,7 +57,7 @@ static void record_row(const CUDA_MEMCPY3D *copy, size_t y, size_t z, size_t siz
 	if (from.memory)
 		memory_record_mapped(from.memory);
 	else
-		blob = memory_record_contents(
+		contents = memory_record_contents(
 			(struct span){ (char *)(uintptr_t)from.address, size });
 	event_begin(!from.memory ? EVENT_WRITE : !to.memory ? EVENT_READ : EVENT_COPY);
 	if (to.memory)
@@ -66,7 +66,7 @@ static void record_row(const CUDA_MEMCPY3D *copy, size_t y, size_t z, size_t siz
 		add_place(&from);
 	event_number(size);
 	if (!from.memory)
-		event_number(blob);
+		event_contents(contents);
 	event_end();
 }
 

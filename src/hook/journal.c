@@ -12,6 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/sample.h"
+
 enum { FIRST_WINDOW = 64 << 10, LARGEST_WINDOW = 4 << 20 };
 
 static struct journal_control *control;
@@ -274,9 +276,25 @@ struct blob journal_blob(struct span bytes)
 	return bytes.data ? store_blob(bytes, false) : (struct blob){ 0 };
 }
 
-uint64_t journal_contents(struct span bytes)
+struct contents journal_contents(struct span bytes)
 {
-	return bytes.data && bytes.size <= control->max_input ? store_blob(bytes, true).offset : 0;
+	/* Mapped memory is looked at after every wait, so reading all of a huge one costs too much.
+	 */
+	enum { READ_ALL_FACTOR = 16 };
+	static char sample[SAMPLE_SIZE];
+	struct contents kept = { 0 };
+	bool read_all = bytes.size / READ_ALL_FACTOR <= control->max_input;
+
+	if (bytes.data && bytes.size <= control->max_input)
+		kept.whole = store_blob(bytes, true).offset;
+	if (!bytes.data || kept.whole)
+		return kept;
+	kept.checksum = read_all ? sample_checksum(bytes) : 0;
+	if (bytes.size > SAMPLE_SIZE && control->max_input >= SAMPLE_SIZE) {
+		sample_take(bytes, read_all, sample);
+		kept.sample = journal_blob((struct span){ sample, sizeof sample }).offset;
+	}
+	return kept;
 }
 
 void event_begin(enum event_kind kind)
@@ -318,6 +336,13 @@ void event_bytes(struct span bytes)
 void event_text(const char *text)
 {
 	event_bytes(span_of(text));
+}
+
+void event_contents(struct contents contents)
+{
+	event_number(contents.whole);
+	event_number(contents.sample);
+	event_number(contents.checksum);
 }
 
 void event_end(void)

@@ -29,14 +29,21 @@ struct blob {
 
 /* Equal bytes are stored once. Absent bytes give an offset of 0. */
 struct blob journal_blob(struct span bytes);
-/* The same for data that the host gives the device, within the limits on such contents. */
-uint64_t journal_contents(struct span bytes);
+
+/* What is kept of data that the host gives the device; see "contents" in journal_format.h. */
+struct contents {
+	uint64_t whole, sample, checksum;
+};
+
+/* Within the limits on such data. */
+struct contents journal_contents(struct span bytes);
 
 /* One event is built at a time; blobs may be stored meanwhile. */
 void event_begin(enum event_kind kind);
 void event_number(uint64_t number);
 void event_bytes(struct span bytes);
 void event_text(const char *text);
+void event_contents(struct contents contents);
 void event_end(void);
 
 /* Precedes an event that belongs to a schedule: notes which one the environment now names. */

@@ -37,8 +37,9 @@ struct event_header {
 };
 
 /* A "blob" is the offset of an earlier EVENT_BLOB, or 0 for none. A "place" is a memory id and an
- * offset. A "list" is a count, then that many of what follows. Ids are unique in a process, and
- * each is announced before it is used. */
+ * offset. A "list" is a count, then that many of what follows. "Contents" are a blob of all the
+ * bytes, else a blob of their sample and a checksum, or 0 for each. Ids are unique in a process,
+ * and each is announced before it is used. */
 enum event_kind {
 	EVENT_BLOB,     /* bytes */
 	EVENT_PROCESS,  /* working folder, list (argument) */
@@ -53,11 +54,11 @@ enum event_kind {
 	EVENT_LAUNCH,   /* function id, grid[3], block[3], shared, cluster[3], cooperative, hints,
 			 * whether the arguments are known, list (argument bytes, list (where in them,
 			 * place)) */
-	EVENT_WRITE,    /* by the host: place, size, blob */
+	EVENT_WRITE,    /* by the host: place, size, contents */
 	EVENT_READ,     /* by the host: place, size */
 	EVENT_COPY,     /* to place, from place, size */
 	EVENT_FILL,     /* place, size, element size, value */
-	EVENT_MAPPED,   /* the host may have written mapped memory: memory id, blob */
+	EVENT_MAPPED,   /* the host may have written mapped memory: memory id, contents */
 	EVENT_WAIT,     /* the host waited for the device, so it may now read mapped memory */
 	EVENT_GAP,      /* the words for something that cannot be replayed */
 	EVENT_ADVICE,   /* words for the user */

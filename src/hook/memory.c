@@ -108,12 +108,12 @@ static bool holds_pointers(struct span bytes)
 	return false;
 }
 
-uint64_t memory_record_contents(struct span bytes)
+struct contents memory_record_contents(struct span bytes)
 {
 	if (!bytes.data || !holds_pointers(bytes))
 		return journal_contents(bytes);
 	journal_gap("data that holds device pointers");
-	return 0;
+	return (struct contents){ 0 };
 }
 
 void memory_record_mapped(struct memory *memory)
@@ -127,11 +127,11 @@ void memory_record_mapped(struct memory *memory)
 	mapped_in_use = true;
 	journal_note_context();
 	memory_announce(memory);
-	uint64_t blob = memory_record_contents(bytes);
+	struct contents contents = memory_record_contents(bytes);
 
 	event_begin(EVENT_MAPPED);
 	event_number(memory->id);
-	event_number(blob);
+	event_contents(contents);
 	event_end();
 }
 

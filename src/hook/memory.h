@@ -27,8 +27,8 @@ struct memory *memory_discover(uint64_t address);
 
 /* Makes it known to the journal; call before beginning an event that names it. */
 void memory_announce(struct memory *memory);
-/* Records bytes that the host gives the device; returns their blob, or 0. */
-uint64_t memory_record_contents(struct span bytes);
+/* Records bytes that the host gives the device. */
+struct contents memory_record_contents(struct span bytes);
 /* Before the device uses mapped memory: records what the host may have put there. */
 void memory_record_mapped(struct memory *memory);
 /* After the host has waited for the device. */

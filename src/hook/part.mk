@@ -1,6 +1,6 @@
 # The LD_PRELOAD library that `kreplay capture` puts into a command.
 
-HOOK_SOURCES := $(wildcard src/hook/*.c src/hook/*.S src/driver/*.c)
+HOOK_SOURCES := $(wildcard src/hook/*.c src/hook/*.S src/base/sample.c src/driver/*.c)
 HOOK_OBJECTS := $(HOOK_SOURCES:%=$(BUILD)/obj/hook/%.o)
 
 $(HOOK_OBJECTS): $(BUILD)/obj/hook/%.o: % | $(DEPS_READY)

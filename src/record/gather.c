@@ -1,4 +1,5 @@
 /* Reads the events of one journal into the recording. */
+#include "base/sample.h"
 #include "base/text.h"
 #include "record/recording.h"
 
@@ -138,6 +139,7 @@ static struct use take_use(struct gatherer *gatherer, bool has_offset)
 	if (memory && offset <= memory->size) {
 		memory->first_user = memory->first_user ? memory->first_user : gatherer->track;
 		return (struct use){ memory, offset, .earlier = memory->last_written,
+				     .earlier_omitted = memory->last_omitted,
 				     .inherited = memory->first_user != gatherer->track };
 	}
 	gatherer->reader.damaged = true;
@@ -194,6 +196,17 @@ static void read_launch(struct gatherer *gatherer, struct step *step)
 	gatherer->launches = true;
 }
 
+static const struct omission *take_omission(struct gatherer *gatherer, const struct step *step)
+{
+	struct omission omission = { .sample = journal_take_blob(&gatherer->reader) };
+
+	omission.checksum = journal_number(&gatherer->reader);
+	gatherer->reader.damaged |= omission.sample.size % SAMPLE_ROW ||
+				    omission.sample.size > step->size || omission.checksum >> 48;
+	return omission.sample.data || omission.checksum ? ARENA_COPY(gatherer->arena, &omission, 1)
+							 : NULL;
+}
+
 static void read_transfer(struct gatherer *gatherer, struct step *step)
 {
 	struct journal_reader *reader = &gatherer->reader;
@@ -217,8 +230,11 @@ static void read_transfer(struct gatherer *gatherer, struct step *step)
 	} else if (whole || step->kind == EVENT_WRITE) {
 		step->contents = journal_take_blob(reader);
 		reader->damaged |= step->contents.data && step->contents.size != step->size;
-		if (step->size == memory->size)
+		step->omitted = take_omission(gatherer, step);
+		if (step->size == memory->size) {
 			memory->last_written = step->contents;
+			memory->last_omitted = step->omitted;
+		}
 		if (memory->module && !reader->damaged)
 			VEC_PUSH(memory->writes, step);
 	}

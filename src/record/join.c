@@ -1,6 +1,7 @@
 #include "record/join.h"
 
 #include "base/file.h"
+#include "base/sample.h"
 #include "base/text.h"
 #include "record/recording.h"
 
@@ -59,6 +60,40 @@ static int contents_order(const void *left, const void *right)
 			   (*(struct buffer *const *)right)->contents);
 }
 
+/* `like` is a buffer whose contents were the same and are omitted already, or NULL. */
+static void omit_contents(struct buffer *buffer, const struct buffer *like, struct arena *arena)
+{
+	buffer->omitted = true;
+	buffer->checksum = like ? like->checksum : sample_checksum(buffer->contents);
+	if (like) {
+		buffer->sample = like->sample;
+	} else if (buffer->size > SAMPLE_SIZE) {
+		char *sample = arena_alloc(arena, SAMPLE_SIZE, 1);
+
+		sample_take(buffer->contents, true, sample);
+		buffer->sample = (struct span){ sample, SAMPLE_SIZE };
+	}
+	buffer->contents = (struct span){ 0 };
+}
+
+/* Samples have an allowance of their own, so that they never displace whole contents. */
+static void cap_samples(struct recording *recording)
+{
+	struct map kept = { 0 };
+	uint64_t most = recording->settings->max_contents / 4 / SAMPLE_SIZE;
+
+	VEC_EACH (schedule, recording->capture->schedules)
+		for (size_t i = 0; i < schedule->buffer_count; i++) {
+			struct span *sample = &schedule->buffers[i].sample;
+
+			if (sample->data && kept.count < most)
+				map_keep_first(&kept, *sample, sample);
+			else if (sample->data && !map_get(&kept, *sample))
+				*sample = (struct span){ 0 };
+		}
+	map_release(&kept);
+}
+
 /* The smallest are kept, since they tend to be the indexes and sizes that seeded values spoil. */
 static void cap_contents(struct recording *recording)
 {
@@ -72,15 +107,19 @@ static void cap_contents(struct recording *recording)
 				VEC_PUSH(filled, &schedule->buffers[i]);
 	VEC_SORT(filled, contents_order);
 	VEC_EACH (buffer, filled) {
-		if (!previous.data || bytes_order(previous, (*buffer)->contents)) {
+		bool repeated = previous.data && !bytes_order(previous, (*buffer)->contents);
+
+		if (!repeated) {
 			previous = (*buffer)->contents;
 			total += previous.size;
 		}
-		(*buffer)->contents =
-			total <= recording->settings->max_contents ? previous : (struct span){ 0 };
+		(*buffer)->contents = previous;
+		if (total > recording->settings->max_contents)
+			omit_contents(*buffer, repeated ? buffer[-1] : NULL, recording->arena);
 		recording->report->inputs_not_recorded += !(*buffer)->contents.data;
 	}
 	VEC_RELEASE(filled);
+	cap_samples(recording);
 }
 
 static int kernel_order(const void *left, const void *right)

@@ -51,13 +51,20 @@ struct function {
 	struct entry_point *entry; /* NULL if its code is not recorded */
 };
 
+/* What is known of a host write that was too large to record. */
+struct omission {
+	struct span sample;
+	uint64_t checksum;
+};
+
 struct memory {
 	uint64_t id, size;
 	enum memory_kind kind;
 	struct module *module; /* of a global, with the next two */
 	const char *name;
 	VEC(const struct step *) writes;
-	struct span last_written; /* what the host last filled it with */
+	struct span last_written;            /* what the host last filled it with */
+	const struct omission *last_omitted; /* or NULL; stands for `last_written` */
 	const struct track *first_user;
 
 	/* For whichever pass is at work; each is good only while `visit` is the pass's own. */
@@ -71,7 +78,8 @@ struct use {
 	uint64_t offset;
 	size_t arg, at;
 	struct span earlier; /* the memory's `last_written` before the step */
-	bool inherited;      /* an earlier schedule used the memory */
+	const struct omission *earlier_omitted;
+	bool inherited; /* an earlier schedule used the memory */
 };
 
 struct step {
@@ -80,8 +88,9 @@ struct step {
 	const struct track *track;
 	struct use *uses;
 	size_t use_count;
-	uint64_t size;        /* of a write, read, copy or fill */
-	struct span contents; /* of a write, if recorded; of a fill, one element */
+	uint64_t size;                  /* of a write, read, copy or fill */
+	struct span contents;           /* of a write, if recorded; of a fill, one element */
+	const struct omission *omitted; /* of a write; or NULL */
 
 	struct function *function;
 	struct op shape; /* of a launch: all but the kernel and the references */

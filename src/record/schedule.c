@@ -63,6 +63,15 @@ static size_t buffer_of(struct builder *builder, struct memory *memory)
 	return *mark - 1;
 }
 
+static void give_contents(struct buffer *buffer, struct span contents,
+			  const struct omission *omitted)
+{
+	buffer->contents = contents;
+	buffer->omitted = omitted;
+	buffer->sample = omitted ? omitted->sample : (struct span){ 0 };
+	buffer->checksum = omitted ? omitted->checksum : 0;
+}
+
 static struct reference refer(struct builder *builder, const struct use *use, enum access access)
 {
 	size_t index = buffer_of(builder, use->memory);
@@ -71,8 +80,9 @@ static struct reference refer(struct builder *builder, const struct use *use, en
 	if (!backing->used && access & ACCESS_READ && !use->memory->module &&
 	    (use->earlier.data || use->inherited)) {
 		backing->held = true;
-		if (use->earlier.size == use->memory->size)
-			builder->buffers.items[index].contents = use->earlier;
+		if (use->earlier.size == use->memory->size || use->earlier_omitted)
+			give_contents(&builder->buffers.items[index], use->earlier,
+				      use->earlier_omitted);
 	}
 	backing->used = true;
 	return (struct reference){ index, use->offset, use->arg, (uint32_t)use->at,
@@ -112,7 +122,8 @@ static void add_write(struct builder *builder, const struct step *step)
 		add_copy(builder, to, (struct reference){ .buffer = index }, step->size);
 	}
 	builder->buffers.items[index].name = name_by_size(builder, "in", step->size);
-	builder->buffers.items[index].contents = step->contents;
+	give_contents(&builder->buffers.items[index], step->contents, step->omitted);
+	builder->buffers.items[index].omitted = !step->contents.data;
 	builder->recording->report->inputs_not_recorded += !step->contents.data;
 }
 

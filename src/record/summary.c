@@ -108,7 +108,7 @@ void summary_print(const struct capture *capture, const struct join_report *repo
 			 text_plural(report->failed_compiles));
 	if (report->inputs_not_recorded)
 		complain(
-			"%zu input%s past --max-input or --max-contents will be replayed with seeded values",
+			"%zu input%s past --max-input or --max-contents will be replayed with stand-in values",
 			report->inputs_not_recorded, text_plural(report->inputs_not_recorded));
 	if (capture_is_empty(capture)) {
 		complain("%s: the capture is empty", folder);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "base/sample.h"
 
 static uint64_t seeded_value(enum dtype dtype, uint64_t random, bool outliers)
 {
@@ -38,6 +39,10 @@ void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_
 		if (offset < seed->contents.size)
 			memcpy(bytes, seed->contents.data + offset,
 			       MIN_OF(size, seed->contents.size - offset));
+		return;
+	}
+	if (seed->sample.size) {
+		sample_expand(seed->sample, seed->sampled_size, seed->key, offset, bytes, size);
 		return;
 	}
 	for (size_t i = 0; i < size / width; i++)

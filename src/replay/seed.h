@@ -7,6 +7,8 @@
 struct seed {
 	struct span contents; /* if present, these bytes, and zeros after them */
 	uint64_t key;         /* else values that depend on this, the dtype and their index alone */
+	struct span sample;   /* if not empty, they are drawn from this sample */
+	uint64_t sampled_size; /* of the input that it was taken from */
 };
 
 /* The key of a buffer's name. It is no library's hash, so that seeded values never change. */
