@@ -2,7 +2,7 @@
 
 CPU_DEVICE := $(BUILD)/parts/libcuda.so.1
 CPU_VECTOR_SOURCES := $(wildcard src/cpu/ops/vector/*.c)
-CPU_ENGINE_SOURCES := $(wildcard src/cpu/*.c $(patsubst %,src/cpu/%/*.c,util ptx run ops decode))
+CPU_ENGINE_SOURCES := $(wildcard src/cpu/*.c $(patsubst %,src/cpu/%/*.c,run ops decode))
 CPU_DRIVER_SOURCES := $(wildcard src/cpu/driver/*.c)
 
 # The vector code is built for each instruction set, and one is chosen at run time.
@@ -15,8 +15,9 @@ CPU_FLAGS_avx512 := -DBUILD_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -m
 CPU_CFLAGS = $(PART_CFLAGS) -fvisibility=hidden -ffp-contract=off -fno-math-errno \
 	-fno-trapping-math -Wno-psabi
 
-CPU_BASE_OBJECTS := $(patsubst %,$(BUILD)/obj/cpu-base/%.o,alloc arena map)
-CPU_ENGINE_OBJECTS := $(CPU_BASE_OBJECTS) \
+CPU_COMMON_OBJECTS := $(patsubst %,$(BUILD)/obj/cpu-common/%.o,$(addprefix base/,alloc arena map) \
+	$(addprefix ptx/,body declaration expression lexer module operand problem types))
+CPU_ENGINE_OBJECTS := $(CPU_COMMON_OBJECTS) \
 	$(CPU_ENGINE_SOURCES:src/cpu/%.c=$(BUILD)/obj/cpu-device/%.o) \
 	$(foreach isa,$(CPU_ISAS),$(CPU_VECTOR_SOURCES:src/cpu/ops/vector/%.c=$(BUILD)/obj/cpu-$(isa)/%.o))
 CPU_OBJECTS := $(CPU_ENGINE_OBJECTS) $(CPU_DRIVER_SOURCES:src/cpu/%.c=$(BUILD)/obj/cpu-device/%.o)
@@ -25,7 +26,7 @@ $(BUILD)/obj/cpu-device/%.o: src/cpu/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CPU_CFLAGS) -c $< -o $@
 
-$(CPU_BASE_OBJECTS): $(BUILD)/obj/cpu-base/%.o: src/base/%.c | $(DEPS_READY)
+$(CPU_COMMON_OBJECTS): $(BUILD)/obj/cpu-common/%.o: src/%.c | $(DEPS_READY)
 	@mkdir -p $(@D)
 	$(CC) $(CPU_CFLAGS) -c $< -o $@
 

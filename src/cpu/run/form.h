@@ -2,7 +2,7 @@
 #ifndef KREPLAY_CPU_RUN_FORM_H
 #define KREPLAY_CPU_RUN_FORM_H
 
-#include "cpu/ptx/types.h"
+#include "ptx/types.h"
 
 /* Modifiers that change what an instruction does here. Rows also accept cache hints and scopes,
  * which cannot change a result on a device whose memory is sequentially consistent. */

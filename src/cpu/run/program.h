@@ -8,8 +8,8 @@
 #ifndef KREPLAY_CPU_RUN_PROGRAM_H
 #define KREPLAY_CPU_RUN_PROGRAM_H
 
-#include "cpu/ptx/syntax.h"
 #include "cpu/run/form.h"
+#include "ptx/syntax.h"
 
 enum { LANES = 32, PLANE_BYTES = 4 * LANES, QUICK_OPERANDS = 6 };
 #define ALL_LANES UINT32_MAX

@@ -1,5 +1,5 @@
 /* operand.c - operands: names, array elements, addresses and lists. */
-#include "cpu/ptx/parser.h"
+#include "ptx/parser.h"
 
 static bool at_name(const struct lexer *lexer)
 {

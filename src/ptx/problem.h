@@ -1,6 +1,6 @@
 /* problem.h - why a module could not be read or a launch could not finish. */
-#ifndef KREPLAY_CPU_UTIL_PROBLEM_H
-#define KREPLAY_CPU_UTIL_PROBLEM_H
+#ifndef KREPLAY_PTX_PROBLEM_H
+#define KREPLAY_PTX_PROBLEM_H
 
 #include "base/error.h"
 #include "driver/cpu_device.h"

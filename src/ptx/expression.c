@@ -1,5 +1,5 @@
 /* expression.c - constant expressions, which PTX evaluates as s64, u64 or f64. */
-#include "cpu/ptx/parser.h"
+#include "ptx/parser.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* module.c - a module's outline: its header, variables and the heads of its functions. */
-#include "cpu/ptx/parser.h"
+#include "ptx/parser.h"
 
 #include <stdlib.h>
 #include <string.h>

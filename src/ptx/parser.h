@@ -1,9 +1,9 @@
 /* parser.h - what the files of the PTX parser share. Others use syntax.h. */
-#ifndef KREPLAY_CPU_PTX_PARSER_H
-#define KREPLAY_CPU_PTX_PARSER_H
+#ifndef KREPLAY_PTX_PARSER_H
+#define KREPLAY_PTX_PARSER_H
 
-#include "cpu/ptx/lexer.h"
-#include "cpu/ptx/syntax.h"
+#include "ptx/lexer.h"
+#include "ptx/syntax.h"
 
 /* Set in a scope's tag for names declared as name<count>. */
 #define NUMBERED_NAMES 0x80000000u

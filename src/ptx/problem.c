@@ -1,8 +1,7 @@
-#include "cpu/util/problem.h"
+#include "ptx/problem.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 CUresult problem_set(struct problem *problem, enum cpu_problem kind, CUresult result,
 		     const char *format, ...)
@@ -16,12 +15,4 @@ CUresult problem_set(struct problem *problem, enum cpu_problem kind, CUresult re
 		if ((unsigned char)*c < ' ' || *c == 0x7f)
 			*c = ' ';
 	return result;
-}
-
-/* For base/, in place of kreplay's own: the user's program must not seem to end of its own accord.
- * Sizes that a kernel or its caller chooses are allocated where failure is an error code. */
-void out_of_memory(void)
-{
-	fputs("kreplay CPU device: out of memory\n", stderr);
-	abort();
 }

@@ -1,11 +1,11 @@
 /* syntax.h - a PTX module as it was written: declarations and statements, with no meaning yet. */
-#ifndef KREPLAY_CPU_PTX_SYNTAX_H
-#define KREPLAY_CPU_PTX_SYNTAX_H
+#ifndef KREPLAY_PTX_SYNTAX_H
+#define KREPLAY_PTX_SYNTAX_H
 
 #include "base/arena.h"
 #include "base/map.h"
-#include "cpu/ptx/types.h"
-#include "cpu/util/problem.h"
+#include "ptx/problem.h"
+#include "ptx/types.h"
 
 enum ptx_operand_kind { PTX_NAME, PTX_INTEGER, PTX_FLOAT32, PTX_FLOAT64, PTX_LIST };
 

@@ -1,8 +1,8 @@
 /* lexer.h - PTX text as tokens. Errors leave through `escape`. */
-#ifndef KREPLAY_CPU_PTX_LEXER_H
-#define KREPLAY_CPU_PTX_LEXER_H
+#ifndef KREPLAY_PTX_LEXER_H
+#define KREPLAY_PTX_LEXER_H
 
-#include "cpu/util/problem.h"
+#include "ptx/problem.h"
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "cpu/ptx/lexer.h"
+#include "ptx/lexer.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -1,6 +1,6 @@
 /* types.h - PTX's data types and state spaces. */
-#ifndef KREPLAY_CPU_PTX_TYPES_H
-#define KREPLAY_CPU_PTX_TYPES_H
+#ifndef KREPLAY_PTX_TYPES_H
+#define KREPLAY_PTX_TYPES_H
 
 #include <stdbool.h>
 #include <stddef.h>

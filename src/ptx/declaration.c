@@ -1,5 +1,5 @@
 /* declaration.c - registers, variables and parameters, their initialisers, and finding names. */
-#include "cpu/ptx/parser.h"
+#include "ptx/parser.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* body.c - the statements of a function. */
-#include "cpu/ptx/parser.h"
+#include "ptx/parser.h"
 
 #include <stdio.h>
 #include <string.h>

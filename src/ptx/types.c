@@ -1,4 +1,4 @@
-#include "cpu/ptx/types.h"
+#include "ptx/types.h"
 
 #include <string.h>
 
