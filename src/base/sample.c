@@ -11,7 +11,7 @@ static uint64_t mix(uint64_t state, uint64_t value)
 
 static uint64_t draw(uint64_t key, uint64_t index, uint64_t count)
 {
-	return mix(mix(key, index), count) % count;
+	return (uint64_t)((__uint128_t)mix(mix(key, index), count) * count >> 64);
 }
 
 /* An input's rows are divided into one stretch for each row of its sample. */

@@ -153,6 +153,6 @@ void inputs_note_differing(struct comparison *comparison)
 	note(comparison->outcome, &differing, "not the same on base and head",
 	     "Both sides are replayed from base's values, so what that does to results is not judged. "
 	     "Unseeded random data differs in every run.");
-	note(comparison->outcome, &one_sided, "recorded on one side only",
+	note(comparison->outcome, &one_sided, "not recorded on both sides",
 	     "Whether the values changed is not known.");
 }

@@ -171,6 +171,18 @@ DERIVED = {
     "op": "arg_count ref_count",
     "schedule": "buffer_count op_count gap_count place",
 }
+# The header describes a run and not its kernels, so it raises no finding. Each edit has its exit
+# status, and the words that the report must hold.
+UNCHANGED = 0, "Nothing changed."
+HEADER_EDITS = {
+    "version": (2, (2, "version")),
+    "requires": (["teleport"], (2, "teleport")),
+    "part": ("1/2", (2, "part 2")),
+    "exit_status": (3, (2, "3")),
+    "partial": (True, UNCHANGED),  # it only says how to read a missing schedule
+    "compiler": ("nvcc 1", UNCHANGED),  # base names none to differ from
+    **{key: ("other", UNCHANGED) for key in ("producer", "driver", "device", "commit", "variant")},
+}
 
 
 def rows(macro):
@@ -198,6 +210,19 @@ def test_every_field_is_listed_here_once():
 def test_every_row_is_in_the_manual():
     keys = {key for macro in re.findall(r"#define (\w+_FIELDS)", ROWS) for _, key in rows(macro)}
     assert "grid" in keys and {key for key in keys if f"`{key}`" not in MANUAL} == set()
+
+
+def test_every_field_of_the_header_is_listed_here():
+    table = MANUAL.split("### `capture`")[1].split("###")[0]
+    cells = " ".join(re.findall(r"^\| (.*?) \|", table, re.M))
+    assert sorted(re.findall(r"`(\w+)`", cells)) == sorted(HEADER_EDITS)
+
+
+@pytest.mark.parametrize("key", HEADER_EDITS)
+def test_an_edited_header_is_refused_or_is_only_a_description(diff, key):
+    value, (status, words) = HEADER_EDITS[key]
+    result = diff(BASE, edit(CAPTURE, **{key: value}))
+    assert result.status == status and words in result.stdout + result.stderr
 
 
 def test_the_unedited_capture_has_not_changed(diff):
