@@ -156,41 +156,69 @@ static struct inputs inputs_in_use(const struct schedule *schedule)
 	return inputs;
 }
 
-/* Leaves out what an earlier call has listed, so that all results take one pass. */
-static struct inputs inputs_behind(const struct schedule *schedule, struct value *result)
+enum walk { WALK_FOR_KERNELS = 1, WALK_FOR_INPUTS = 2 };
+
+struct values {
+	struct value **items;
+	size_t count, capacity;
+};
+
+/* Leaves out what the walk has passed already, so that all results take one pass. */
+static struct values values_behind(struct value *result, enum walk walk)
 {
-	VEC(struct value *) stack = { 0 };
-	struct inputs inputs = { 0 };
+	struct values stack = { 0 }, found = { 0 };
 
 	VEC_PUSH(stack, result);
 	while (stack.count) {
 		struct value *value = stack.items[--stack.count];
-		const struct buffer *buffer = &schedule->buffers[value->buffer];
 
-		if (value->visited)
+		if (value->walks & walk)
 			continue;
-		value->visited = true;
-		if (!value->source_count && buffer_is_host_input(buffer))
-			VEC_PUSH(inputs, (struct input){ .buffer = buffer, .use = inputs.count });
+		value->walks |= walk;
+		VEC_PUSH(found, value);
 		for (size_t i = value->source_count; i--;)
 			VEC_PUSH(stack, value->sources[i]);
 	}
 	VEC_RELEASE(stack);
+	return found;
+}
+
+static struct inputs inputs_behind(const struct schedule *schedule, struct value *result)
+{
+	struct values values = values_behind(result, WALK_FOR_INPUTS);
+	struct inputs inputs = { 0 };
+
+	VEC_EACH (value, values) {
+		const struct buffer *buffer = &schedule->buffers[(*value)->buffer];
+
+		if (!(*value)->source_count && buffer_is_host_input(buffer))
+			VEC_PUSH(inputs, (struct input){ .buffer = buffer, .use = inputs.count });
+	}
+	VEC_RELEASE(values);
 	return inputs;
 }
 
-static bool launches_other_kernels(const struct schedule *schedule, const struct schedule *than)
+/* Whether a result that is compared with none comes from a kernel that `other` does not launch. */
+static bool leaves_a_kernel_unjudged(const struct results *results, const struct schedule *other)
 {
 	struct map known = { 0 };
-	bool other = false;
+	bool leaves = false;
 
-	for (const struct op *op = than->ops; op < than->ops + than->op_count; op++)
+	for (const struct op *op = other->ops; op < other->ops + other->op_count; op++)
 		if (op->kernel)
 			map_keep_first(&known, digest_span(&op->kernel->identity), op);
-	for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count; op++)
-		other |= op->kernel && !map_get(&known, digest_span(&op->kernel->identity));
+	VEC_EACH (result, *results) {
+		if (result->partner && !result->withheld)
+			continue;
+		struct values values = values_behind(result->value, WALK_FOR_KERNELS);
+
+		VEC_EACH (value, values)
+			leaves |= (*value)->kernel &&
+				  !map_get(&known, digest_span(&(*value)->kernel->identity));
+		VEC_RELEASE(values);
+	}
 	map_release(&known);
-	return other;
+	return leaves;
 }
 
 static struct case_changes sum_up(const struct namer *namer, const struct results sides[SIDES])
@@ -209,8 +237,8 @@ static struct case_changes sum_up(const struct namer *namer, const struct result
 	}
 	changes.unpaired = sides[BASE].count && sides[HEAD].count &&
 			   compared < MAX_OF(sides[BASE].count, sides[HEAD].count);
-	changes.may_hide = compared < MIN_OF(sides[BASE].count, sides[HEAD].count) &&
-			   launches_other_kernels(base, head) && launches_other_kernels(head, base);
+	changes.may_hide = leaves_a_kernel_unjudged(&sides[BASE], head) &&
+			   leaves_a_kernel_unjudged(&sides[HEAD], base);
 	changes.nothing_to_judge = changes.unpaired && !compared && !changes.may_hide;
 	return changes;
 }

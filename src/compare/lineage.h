@@ -28,7 +28,7 @@ struct value {
 	size_t updates; /* the longest chain of ops in place */
 	/* Sets of the inputs that it comes from, which a changed fusion leaves alone. */
 	uint64_t input_sizes, input_contents;
-	bool visited; /* for the user */
+	unsigned walks; /* for the user: a bit for each walk that has passed it */
 };
 
 /* Each buffer's last value. All of it lives in `arena`. */

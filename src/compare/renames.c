@@ -130,7 +130,7 @@ static size_t last_kernels(const struct schedule *schedule, const struct kernel 
 static double resemblance(struct finder *finder, const struct candidate *base,
 			  const struct candidate *head)
 {
-	const struct kernel *kernels[SIDES][MOST_KERNELS];
+	const struct kernel *kernels[SIDES][MOST_KERNELS] = { 0 };
 	size_t count = MIN_OF(last_kernels(base->schedule, kernels[BASE]),
 			      last_kernels(head->schedule, kernels[HEAD])),
 	       prefix = 0;

@@ -67,11 +67,22 @@ static uint64_t claim_key(const struct result *result, size_t place, enum claim 
 	return keys[claim];
 }
 
-static void link_results(struct result *base, struct result *head, bool withheld)
+/* Whether another case advanced the state that one of them starts from, such as a random counter.
+ * Where no result came, went or moved, a further update is the kernels' own doing. */
+static bool state_differs(const struct matching *matching, const struct result *base,
+			  const struct result *head)
+{
+	return base->value->updates != head->value->updates &&
+	       (!matching->as_many ||
+		base - matching->sides[BASE].items != head - matching->sides[HEAD].items);
+}
+
+static void link_results(const struct matching *matching, struct result *base, struct result *head,
+			 bool ambiguous)
 {
 	base->partner = head;
 	head->partner = base;
-	base->withheld = head->withheld = withheld;
+	base->withheld = head->withheld = ambiguous || state_differs(matching, base, head);
 }
 
 /* The most similar candidate. Tests that draw their data from one stream hand a case's inputs on
@@ -114,7 +125,8 @@ static void pair_closest(struct matching *matching, const struct group groups[SI
 		struct result *partner = closest(matching, groups[few].items[i], many);
 
 		if (partner)
-			link_results(groups[few].items[i], partner, false);
+			link_results(matching, few == BASE ? groups[few].items[i] : partner,
+				     few == BASE ? partner : groups[few].items[i], false);
 	}
 }
 
@@ -130,12 +142,9 @@ static void pair_groups(struct matching *matching, const struct group groups[SID
 	for (size_t i = 0; i < MIN_OF(groups[BASE].count, groups[HEAD].count); i++) {
 		struct result *base = groups[BASE].items[i], *head = groups[HEAD].items[i];
 
-		/* Another case advanced the state that it starts from, such as a random counter. */
-		if (claim == CLAIM_FRESH_CODE && base->value->updates != head->value->updates)
-			link_results(base, head, true);
 		/* Among equal computations on unknown data, the new one cannot be told. */
-		else if (claim != CLAIM_FRESH_CODE)
-			link_results(base, head,
+		if (claim != CLAIM_FRESH_CODE || state_differs(matching, base, head))
+			link_results(matching, base, head,
 				     claim == CLAIM_CODE && !even && !matching->as_many);
 	}
 }
@@ -204,7 +213,7 @@ void results_match(struct results sides[SIDES])
 	for (enum claim claim = 0; claim < CLAIM_COUNT; claim++) {
 		bool needs_as_many = claim == CLAIM_PLACE_AND_CODE || claim == CLAIM_GAP_AND_DATA;
 
-		if (matching.as_many ? claim != CLAIM_FRESH_CODE : !needs_as_many)
+		if (matching.as_many || !needs_as_many)
 			pair_by_claim(&matching, claim);
 	}
 	similarity_release(&matching.similarity);

@@ -135,13 +135,23 @@ def test_results_that_cannot_be_paired_are_named(compare):
     assert "could not be paired" in result.one("unclear")["message"]
 
 
-def test_a_new_case_may_advance_shared_state(project, diff):
-    program = """
-        counter = upload([0] * N)
-        for n in sys.argv[1:]:
-            launch(kernel(f"y[i] += {n};", "float *y"), counter)
-            download(apply(kernel(f"y[i] = x[i] * {n};"), counter))
-    """
-    base, head = project.script(program, "2"), project.script(program, "3", "2")
-    result = diff(base.path, head.path, "--fail-on", "output")
-    assert (result.status, result.kinds) == (0, ["schedule"])
+STATE = """
+    counter = upload([0] * N)
+    for n in sys.argv[2:]:
+        launch(kernel(f"y[i] += {n};", "float *y"), counter)
+        download(apply(kernel(f"y[i] = x[i] * {n};{sys.argv[1]}"), counter))
+"""
+
+
+@pytest.mark.parametrize(
+    "base, head, kinds",
+    [
+        (["", "2"], ["", "3", "2"], {"schedule"}),
+        (["", "2", "3"], ["", "3", "2"], {"schedule"}),
+        (["", "2"], [" ;", "3", "2"], {"schedule", "source", "unclear"}),
+    ],
+    ids=["gained", "reordered", "gained, with another generator"],
+)
+def test_another_case_may_advance_shared_state(project, diff, base, head, kinds):
+    result = diff(project.script(STATE, *base).path, project.script(STATE, *head).path)
+    assert set(result.kinds) == kinds

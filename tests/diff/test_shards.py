@@ -180,3 +180,16 @@ def test_shards_of_different_baselines_are_not_joined(diff, merge):
     shards[1].report["shard"]["outcome"]["baseline.commit"] = "a" * 40
     merged = merge(*shards)
     assert merged.status == 2 and "Shard 2/2 had another baseline" in merged.stderr
+
+
+def test_a_moved_file_is_reported_once(diff, merge):
+    def moved(file, value):
+        return [
+            item | {"name": f"{file}::{item['name']}"} if item["type"] == "schedule" else item
+            for item in texts(value)
+        ]
+
+    arguments = (moved("a/t.py", 1), moved("b/t.py", 2), "--launch", "none")
+    whole = diff(*arguments)
+    assert whole.one("added")["message"] == "renamed from a/t.py, with 6 schedules"
+    assert_same(merge(*split(diff, 2, *arguments)), whole)
