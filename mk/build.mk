@@ -31,8 +31,8 @@ endif
 
 # Each part.mk has a rule for a file in $(BUILD)/parts/ and appends that file to PARTS.
 PARTS :=
-PART_MAKEFILES := $(wildcard src/*/part.mk)
-PART_FOLDERS := src/worker src/hook src/cpu
+PART_MAKEFILES := $(wildcard src/*/part.mk src/*/*/part.mk)
+PART_FOLDERS := src/worker src/recorder/hook src/cpu
 -include $(PART_MAKEFILES)
 
 ALL_SOURCES := $(call files,src,*.c)
@@ -54,8 +54,8 @@ $(MAIN_OBJECTS): $(BUILD)/obj/%.o: %.c $(DEPS_READY)
 	$(CC) $(MAIN_CFLAGS) -c -o $@ $<
 
 EMBEDDED ?= $(BUILD)/parts
-$(BUILD)/obj/src/base/parts.o: $(PARTS:$(BUILD)/parts/%=$(EMBEDDED)/%)
-$(BUILD)/obj/src/base/parts.o: private MAIN_CFLAGS += -Wa,-I$(EMBEDDED)
+$(BUILD)/obj/src/base/embedded.o: $(PARTS:$(BUILD)/parts/%=$(EMBEDDED)/%)
+$(BUILD)/obj/src/base/embedded.o: private MAIN_CFLAGS += -Wa,-I$(EMBEDDED)
 
 # Depending on the folders rebuilds the archive when a source file goes away.
 $(LIBRARY): $(filter-out $(ENTRY_OBJECT),$(MAIN_OBJECTS)) $(sort $(dir $(MAIN_SOURCES)))

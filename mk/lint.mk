@@ -2,10 +2,10 @@
 
 .PHONY: lint format generate lint-format lint-tidy lint-shell lint-workflows lint-python lint-page
 
-CODE_FOLDERS := src tests bench examples scripts
-C_FILES := $(call files,src tests bench,*.[ch])
+CODE_FOLDERS := src tests examples scripts
+C_FILES := $(call files,src tests,*.[ch])
 SHELL_FILES := $(wildcard entrypoint.sh .ci/run) $(call files,$(CODE_FOLDERS),*.sh)
-TYPED_PYTHON := $(call files,$(filter-out tests,$(CODE_FOLDERS)),*.py)
+TYPED_PYTHON := $(call files,$(filter-out tests,$(CODE_FOLDERS)) tests/perf,*.py)
 WORKFLOWS := $(call files,.github/workflows examples,*.yml)
 
 # clang-format's output changes between versions, so 14 is used wherever it can be had.

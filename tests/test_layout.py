@@ -18,11 +18,20 @@ INCLUDES = [
 def rows_of_folders():
     section = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
     cells = re.findall(r"^\| (`[^|]*) \|", section, re.MULTILINE)
-    return {name: row for row, cell in enumerate(cells) for name in re.findall(r"`(\w+)`", cell)}
+    return {name: row for row, cell in enumerate(cells) for name in re.findall(r"`(.+?)`", cell)}
+
+
+ROWS = rows_of_folders()
+
+
+def layer(path):
+    """The innermost folder of the table that holds the file."""
+    return next(str(folder) for folder in path.parents if str(folder) in ROWS)
 
 
 def test_every_folder_is_in_the_table():
-    assert sorted(rows_of_folders()) == sorted(path.name for path in SRC.iterdir() if path.is_dir())
+    folders = [*SRC.glob("*/"), *SRC.glob("compare/*/"), *SRC.glob("recorder/*/")]
+    assert sorted(ROWS) == sorted(str(path.relative_to(SRC)) for path in folders if path.is_dir())
 
 
 def test_every_include_is_a_path_from_the_top():
@@ -33,11 +42,10 @@ def test_every_include_is_a_path_from_the_top():
 
 
 def test_a_folder_includes_only_from_those_below_it():
-    rows = rows_of_folders()
     upward = [
         f"{file} includes {included}"
         for file, included in INCLUDES
-        if file.parts[0] != included.parts[0] and rows[included.parts[0]] <= rows[file.parts[0]]
+        if layer(file) != layer(included) and ROWS[layer(included)] <= ROWS[layer(file)]
     ]
     assert upward == []
 

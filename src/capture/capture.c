@@ -1,6 +1,6 @@
 #include "capture/capture.h"
 
-#include "capture/tokens.h"
+#include "base/tokens.h"
 
 void capture_free(struct capture *capture)
 {

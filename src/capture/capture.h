@@ -34,7 +34,7 @@ struct include {
 	bool on_disk; /* `name` is a relative path to search for, not the words of an #include */
 };
 
-/* Where a record can be read again; see shelf.h. */
+/* Where a record can be read again; see lazy_source.h. */
 struct shelved {
 	const struct shelf *shelf; /* NULL if it need not be */
 	uint64_t offset;

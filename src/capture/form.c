@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "capture/tokens.h"
+#include "base/tokens.h"
 
 static bool is_number(struct span token)
 {

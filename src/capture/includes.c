@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/match.h"
+#include "base/tokens.h"
 #include "capture/limits.h"
-#include "capture/tokens.h"
 
 enum { MOST_STEPS_UP = 32 };
 

@@ -6,8 +6,8 @@
 #include "base/json.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "capture/lazy_source.h"
 #include "capture/reader.h"
-#include "capture/shelf.h"
 
 static bool read_record(struct reader *reader, const cJSON *record, bool *has_header)
 {

@@ -8,8 +8,8 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "capture/capture.h"
+#include "capture/equal.h"
 #include "capture/limits.h"
-#include "capture/sameness.h"
 
 /* A kernel's "space", kept until its file's schedules have been read. */
 struct space {
@@ -101,7 +101,7 @@ struct kernel *reader_kernel(struct reader *reader, const char *id);
 /* Checks the source against the language, and settles the architecture and digests. */
 bool reader_finish_kernel(struct reader *reader, struct kernel *kernel);
 
-/* borrow.c. The two in the middle find the same in the lender, or return NULL. */
+/* dedup.c. The two in the middle find the same in the lender, or return NULL. */
 void borrow_begin(struct reader *reader, const struct capture *lender);
 struct kernel **borrow_kernel(struct reader *reader, const struct kernel *kernel);
 const struct schedule *borrow_schedule(struct reader *reader, const struct schedule *schedule);

@@ -3,8 +3,8 @@
  * Each choice of -D values becomes a kernel, and each schedule that launches the original becomes
  * a search with one candidate for each choice.
  */
+#include "base/tokens.h"
 #include "capture/reader.h"
-#include "capture/tokens.h"
 
 enum { MOST_CHOICES = 4096, MOST_DEFINES = 32 };
 

@@ -8,11 +8,11 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "compile/toolkit.h"
 #include "github/checkout.h"
-#include "record/folder.h"
-#include "record/summary.h"
-#include "replay/device.h"
-#include "replay/toolkit.h"
+#include "launch/device.h"
+#include "recorder/folder.h"
+#include "recorder/summary.h"
 
 struct session {
 	const struct options *options;

@@ -4,9 +4,9 @@
 #include "base/json.h"
 #include "base/match.h"
 #include "base/text.h"
-#include "bench/pattern.h"
+#include "benchmark/pattern.h"
 #include "cli/option_table.h"
-#include "compare/elements.h"
+#include "compare/run/elements.h"
 
 /* These describe one run or one machine, or the action needs them before kreplay starts. */
 static const char only_flags[] = "config json html keep message help nvrtc cache shard";

@@ -1,7 +1,7 @@
 /* diff.c - `kreplay diff`: the whole comparison, on two local captures. */
 #include "capture/capture.h"
-#include "cli/check.h"
 #include "cli/commands.h"
+#include "cli/steps.h"
 
 int command_diff(const struct options *options)
 {

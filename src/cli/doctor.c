@@ -8,11 +8,11 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "compile/builder.h"
+#include "compile/toolkit.h"
 #include "github/ca_store.h"
-#include "record/command.h"
-#include "replay/builder.h"
-#include "replay/device.h"
-#include "replay/toolkit.h"
+#include "launch/device.h"
+#include "recorder/command.h"
 
 enum { THREADS = 32, LANDLOCK_CREATE_RULESET = 444, LANDLOCK_ASK_VERSION = 1 };
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "cli/basis.h"
+#include "cli/baseline.h"
 #include "cli/commands.h"
 #include "github/change.h"
 #include "github/checkout.h"

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "record/command.h"
+#include "recorder/command.h"
 
 #define KREPLAY_VERSION "1.0.0"
 

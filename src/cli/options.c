@@ -4,8 +4,8 @@
 #include "capture/compiler_options.h"
 #include "cli/config.h"
 #include "cli/option_table.h"
-#include "compare/elements.h"
-#include "compare/rules.h"
+#include "compare/pairs/rules.h"
+#include "compare/run/elements.h"
 
 enum { LARGEST_NUMBER = 1 << 24, NEAR_ENOUGH = 3, SHA_DIGITS = 40 };
 

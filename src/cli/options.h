@@ -5,11 +5,11 @@
 #include <stdio.h>
 
 #include "base/map.h"
-#include "compare/policy.h"
-#include "compare/settings.h"
+#include "compare/pairs/settings.h"
+#include "finding/policy.h"
 #include "generator/settings.h"
 #include "github/settings.h"
-#include "record/settings.h"
+#include "recorder/settings.h"
 
 enum command_bit {
 	FOR_DIFF = 1 << 0,

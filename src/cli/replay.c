@@ -3,12 +3,12 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/check.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/steps.h"
 #include "compare/compare.h"
 #include "generator/generator.h"
-#include "record/folder.h"
+#include "recorder/folder.h"
 
 #define REGENERATED_FILE "regenerated.jsonl"
 

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "replay/arguments.h"
+#include "compile/arguments.h"
 #include "report/listing.h"
 
 enum { MOST_CANDIDATES = 8 };

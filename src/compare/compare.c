@@ -1,12 +1,12 @@
 #include "compare/compare.h"
 
 #include "base/text.h"
-#include "compare/comparison.h"
-#include "compare/dependencies.h"
-#include "compare/inputs.h"
-#include "compare/rules.h"
-#include "compare/settled.h"
-#include "replay/arguments.h"
+#include "compare/graph/dependencies.h"
+#include "compare/pairs/comparison.h"
+#include "compare/pairs/inputs.h"
+#include "compare/pairs/rules.h"
+#include "compare/pairs/unchanged.h"
+#include "compile/arguments.h"
 
 static void note_circumstances(struct comparison *comparison)
 {

@@ -2,8 +2,8 @@
 #ifndef KREPLAY_COMPARE_COMPARE_H
 #define KREPLAY_COMPARE_COMPARE_H
 
-#include "compare/outcome.h"
-#include "compare/settings.h"
+#include "compare/pairs/settings.h"
+#include "finding/outcome.h"
 
 struct capture;
 

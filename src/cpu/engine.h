@@ -7,8 +7,8 @@
 #define KREPLAY_CPU_ENGINE_H
 
 #include "cpu/run/memory.h"
-#include "driver/cpu_device.h"
-#include "driver/cuda_api.h"
+#include "cuda/cpu_device.h"
+#include "cuda/cuda_api.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -3,7 +3,7 @@
 CPU_DEVICE := $(BUILD)/parts/libcuda.so.1
 CPU_VECTOR_SOURCES := $(wildcard src/cpu/ops/vector/*.c)
 CPU_ENGINE_SOURCES := $(wildcard src/cpu/*.c $(patsubst %,src/cpu/%/*.c,run ops decode))
-CPU_DRIVER_SOURCES := $(wildcard src/cpu/driver/*.c)
+CPU_DRIVER_SOURCES := $(wildcard src/cpu/libcuda/*.c)
 
 # The vector code is built for each instruction set, and one is chosen at run time.
 CPU_ISAS ?= portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
@@ -55,9 +55,9 @@ test test-full: $(BUILD)/tests/cpu/unused_rows
 # Since gcc 12, -O2 vectorises some loops, so the baseline is built both ways.
 CPU_BASELINES := $(BUILD)/bench/cpu/scalar.so $(BUILD)/bench/cpu/vectorised.so
 
-$(CPU_BASELINES): bench/cpu/scalar.c
+$(CPU_BASELINES): tests/perf/cpu/scalar.c
 	@mkdir -p $(@D)
 	gcc -O2 $(if $(findstring scalar,$(@F)),-fno-tree-vectorize) -shared -fPIC $< -lm -o $@
 
 bench-cpu: $(BUILD)/kreplay $(CPU_BASELINES) venv
-	@$(WITH_KREPLAY) PYTHONPATH=tests $(VENV)/bin/python bench/cpu/run.py $(CPU_BASELINES)
+	@$(WITH_KREPLAY) PYTHONPATH=tests $(VENV)/bin/python tests/perf/cpu/run.py $(CPU_BASELINES)

@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "hook/journal_format.h"
+#include "recorder/hook/journal_format.h"
 
 #define UTF8_BOM "\xef\xbb\xbf" /* .NET starts a stream with one; cJSON skips it */
 

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 #include "github/checkout.h"
 #include "github/http.h"
 

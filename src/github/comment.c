@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 #include "github/event.h"
 #include "report/markdown.h"
 

@@ -2,7 +2,7 @@
 #ifndef KREPLAY_GITHUB_INTENT_H
 #define KREPLAY_GITHUB_INTENT_H
 
-#include "compare/policy.h"
+#include "finding/policy.h"
 
 struct api;
 struct event;

@@ -1,7 +1,7 @@
 #include "github/lineage.h"
 
 #include "base/text.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 #include "github/event.h"
 #include "github/http.h"
 

@@ -3,7 +3,7 @@
 #ifndef KREPLAY_GITHUB_MERGED_H
 #define KREPLAY_GITHUB_MERGED_H
 
-#include "compare/flags.h"
+#include "finding/commit_tags.h"
 
 struct api;
 struct event;

@@ -3,7 +3,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 #include "report/annotations.h"
 #include "report/markdown.h"
 

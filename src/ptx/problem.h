@@ -3,8 +3,8 @@
 #define KREPLAY_PTX_PROBLEM_H
 
 #include "base/error.h"
-#include "driver/cpu_device.h"
-#include "driver/cuda_api.h"
+#include "cuda/cpu_device.h"
+#include "cuda/cuda_api.h"
 
 #include <setjmp.h>
 

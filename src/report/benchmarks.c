@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 
 /* Twelve digits drop what converting to seconds and back has added. */
 static cJSON *number_json(double value)

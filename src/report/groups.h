@@ -7,7 +7,7 @@
 #ifndef KREPLAY_REPORT_GROUPS_H
 #define KREPLAY_REPORT_GROUPS_H
 
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 
 enum { GROUP_MOST_EDITS = 2 };
 

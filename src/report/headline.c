@@ -1,7 +1,7 @@
 #include "report/headline.h"
 
 #include "base/text.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 
 void headline_add_totals(struct strbuf *out, const struct outcome *outcome)
 {

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 #include "report/benchmarks.h"
 #include "report/explained.h"
 #include "report/measured.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "replay/arguments.h"
+#include "compile/arguments.h"
 
 enum { MOST_INPUT_BYTES = 200 };
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
-#include "compare/measurements.h"
+#include "finding/measurements.h"
 
 /* Adds "timings", "profile" and "searches", each only if it has rows. */
 void measured_add_json(cJSON *report, const struct measurements *measured);

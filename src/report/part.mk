@@ -3,4 +3,4 @@ $(BUILD)/obj/src/report/html.o: $(wildcard src/report/page/*)
 
 .PHONY: bench-report
 bench-report: $(KREPLAY_BIN) venv
-	@KREPLAY="$(abspath $(KREPLAY_BIN))" PYTHONPATH=tests:tests/report $(VENV)/bin/python bench/report/page_cost.py
+	@KREPLAY="$(abspath $(KREPLAY_BIN))" PYTHONPATH=tests:tests/report $(VENV)/bin/python tests/perf/report/page_cost.py

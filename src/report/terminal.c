@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "report/color.h"
 #include "report/headline.h"
 #include "report/measured.h"
-#include "report/pen.h"
 #include "report/sample.h"
 #include "report/totals.h"
 

@@ -3,7 +3,7 @@
 #define KREPLAY_REPORT_TOTALS_H
 
 #include "base/strbuf.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 
 enum { TOTALS_MOST_ROWS = 10, SETBACK_COUNT = 2 };
 

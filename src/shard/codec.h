@@ -8,7 +8,7 @@
 #define KREPLAY_SHARD_CODEC_H
 
 #include "base/json.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 
 /* The member of a --json report that holds it. */
 #define SHARD_KEY "shard"

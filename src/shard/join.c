@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "compare/machine_code.h"
-#include "compare/policy.h"
+#include "compare/code/machine_code.h"
+#include "finding/policy.h"
 
 static int index_order(const void *left, const void *right)
 {

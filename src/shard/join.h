@@ -2,7 +2,7 @@
 #ifndef KREPLAY_SHARD_JOIN_H
 #define KREPLAY_SHARD_JOIN_H
 
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 
 struct shards {
 	struct outcome *items;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "capture/compiler_options.h"
-#include "replay/build.h"
+#include "compile/build.h"
 
 /* Not those that give a kernel linkage, debug data or a header of the user's. */
 static const char harmless_options[] =

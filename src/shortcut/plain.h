@@ -3,7 +3,7 @@
 #ifndef KREPLAY_SHORTCUT_PLAIN_H
 #define KREPLAY_SHORTCUT_PLAIN_H
 
-#include "replay/entry.h"
+#include "cuda/entry.h"
 #include "shortcut/wrappers.h"
 
 /* A plain kernel has no assembly but in *wrappers, calls nothing that may be undefined or that only

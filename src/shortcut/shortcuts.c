@@ -3,8 +3,8 @@
 
 #include "base/map.h"
 #include "shortcut/batch.h"
+#include "shortcut/batch_ptx.h"
 #include "shortcut/plain.h"
-#include "shortcut/products.h"
 
 enum method { BY_RENAME, BY_PTX, METHODS };
 

@@ -6,7 +6,7 @@
 #ifndef KREPLAY_SHORTCUT_SHORTCUTS_H
 #define KREPLAY_SHORTCUT_SHORTCUTS_H
 
-#include "replay/builder.h"
+#include "compile/builder.h"
 
 struct shortcuts;
 

@@ -3,9 +3,9 @@
 #define KREPLAY_WORKER_DRIVER_H
 
 #include "base/wire.h"
-#include "driver/cpu_device.h"
-#include "driver/cuda_api.h"
-#include "driver/cuda_types.h"
+#include "cuda/cpu_device.h"
+#include "cuda/cuda_api.h"
+#include "cuda/cuda_types.h"
 
 /* Beyond CUDA_CALLS, in rows of the same form; tests/gpu checks them against cuda.h. A driver may
  * lack them: only what needs them then fails. */

@@ -96,7 +96,7 @@ def header(name):
     return found[0] if found else pytest.skip(f"there is no {name}")
 
 
-@pytest.mark.parametrize("folder", ["hook", "cpu/driver"])
+@pytest.mark.parametrize("folder", ["recorder/hook", "cpu/libcuda"])
 def test_each_call_is_tied_to_a_version_that_nvidia_lists(folder):
     """The wrong version would give a caller of cuGetProcAddress the wrong signature."""
     listed = set(re.findall(r"PFN_(cu\w+?)_v(\d+)\b", header("cudaTypedefs.h").read_text()))
@@ -130,7 +130,7 @@ LAYOUTS = {
 
 
 def test_structures_and_constants_match_cuda_h(project):
-    ours = ROOT / "src/driver/cuda_types.h"
+    ours = ROOT / "src/cuda/cuda_types.h"
     constants = re.findall(r"^\t(CU_\w+) = \d+,", ours.read_text(), re.M)
 
     def values(name, include, side):

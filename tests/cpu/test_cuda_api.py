@@ -7,7 +7,7 @@ import pytest
 
 from support.cuda import ROOT, toolkit
 
-OURS = ROOT / "src/driver/cuda_api.h"
+OURS = ROOT / "src/cuda/cuda_api.h"
 
 
 def compile_c(source, *options):

@@ -16,7 +16,7 @@ import zipfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
-sys.path += [str(TESTS / folder) for folder in ("", "bench", "cpu", "diff")]
+sys.path += [str(TESTS / folder) for folder in ("", "benchmark", "cpu", "diff")]
 
 import result_files
 from test_cpu_checks import CORRECT, FAULTS, source_of
@@ -244,7 +244,7 @@ def source(_):
 
 
 def fat_binary(kind, payload, packed=None):
-    """With one member, laid out as src/driver/fatbin.c describes."""
+    """With one member, laid out as src/binary/fatbin.c describes."""
     stored, flags = (packed, 0x2000) if packed else (payload, 0)
     fields = kind, 64, len(stored), len(stored), 80, flags, len(payload)
     member = struct.pack("<H2xIQI8xI8xQ8xQ", *fields) + stored

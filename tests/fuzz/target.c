@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/capture.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 #include "report/annotations.h"
 #include "report/json_report.h"
 #include "report/markdown.h"

@@ -16,9 +16,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "driver/cpu_device.h"
-#include "driver/cuda_api.h"
-#include "driver/cuda_types.h"
+#include "cuda/cpu_device.h"
+#include "cuda/cuda_api.h"
+#include "cuda/cuda_types.h"
 
 enum { L2_SIZE = 4096, MOST_FUNCTIONS = 4096 };
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from support.captures import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMAND = r"(\w+=\S+ )*(make\b|kreplay \w+ |examples/|bench/)"
+COMMAND = r"(\w+=\S+ )*(make\b|kreplay \w+ |examples/|tests/perf/)"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sample_project import OLD
 from support import captures
 from support.captures import KREPLAY, ROOT
 
-OF_THIS_REPOSITORY = r"(make( |$)|\.ci/run|(python3? )?bench/\S+\.py)"
+OF_THIS_REPOSITORY = r"(make( |$)|\.ci/run|(python3? )?tests/perf/\S+\.py)"
 OF_A_PROJECT = r"(\w+=\S+ )*(kreplay |examples/\S+ )"
 COMPARISON = r"(kreplay (diff|merge|ci)|\S+/compare\.sh) (?!--help)"
 
@@ -94,7 +94,7 @@ def test_a_command_of_this_repository(command, tmp_path):
     elif command.text.startswith("make"):
         done = in_the_repository(command.text.split(" && ")[0] + " --question", tmp_path)
         assert done.returncode in (0, 1) and not done.stderr, done.stderr
-    elif "bench/" in command.text:
+    elif "tests/perf/" in command.text:
         done = in_the_repository(command.text + " --help", tmp_path)
         assert done.returncode == 0 and "usage:" in done.stdout, done.stderr
     else:

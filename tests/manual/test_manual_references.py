@@ -62,7 +62,7 @@ def test_every_flag_exists():
 
 
 def test_every_variable_exists():
-    folders = ["src", "scripts", "mk", "tests", "bench", "Makefile", "entrypoint.sh"]
+    folders = ["src", "scripts", "mk", "tests", "Makefile", "entrypoint.sh"]
     search = ["grep", "-rhoIE", "KREPLAY_[A-Z_]+", *folders]
     known = set(subprocess.check_output(search, cwd=ROOT, text=True).split())
     for piece in PIECES:

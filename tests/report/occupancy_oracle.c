@@ -4,7 +4,7 @@
 
 #include <cuda_occupancy.h>
 
-#include "replay/occupancy.h"
+#include "binary/occupancy.h"
 
 /* From the technical specifications in CUDA's programming guide. */
 static const struct device {

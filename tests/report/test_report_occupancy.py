@@ -13,7 +13,7 @@ def test_occupancy_agrees_with_nvidias_calculator(tmp_path):
     header = next(toolkit.resolve().glob("**/cuda_occupancy.h"), None)
     if not header:
         pytest.skip("cuda_occupancy.h is not installed")
-    sources = Path(__file__).with_name("occupancy_oracle.c"), ROOT / "src/replay/occupancy.c"
+    sources = Path(__file__).with_name("occupancy_oracle.c"), ROOT / "src/binary/occupancy.c"
     folders = "-D_GNU_SOURCE", f"-I{ROOT / 'src'}", "-isystem", header.parent
     subprocess.run(["cc", *folders, *sources, "-o", tmp_path / "oracle"], check=True)
     *disagreements, tried = subprocess.check_output(tmp_path / "oracle", text=True).splitlines()

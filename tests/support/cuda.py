@@ -24,7 +24,7 @@ DEVICE_ENVIRONMENT = {
 PTX_CACHE = BUILD / "tests" / "ptx-cache"
 TOOLKIT_VARIABLES = ["KREPLAY_NVRTC", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
 
-_HEADER = (ROOT / "src/driver/cpu_device.h").read_text()
+_HEADER = (ROOT / "src/cuda/cpu_device.h").read_text()
 COUNTS = re.findall(r'ROW\(\w+, "(\w+)"', _HEADER)
 PROBLEMS = [name.lower() for name in re.findall(r"^\tCPU_PROBLEM_(\w+),", _HEADER, re.M)]
 

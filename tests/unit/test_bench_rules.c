@@ -8,9 +8,9 @@
 #include <cmocka.h>
 
 #include "base/match.h"
-#include "bench/history.h"
-#include "bench/number.h"
-#include "bench/numeric.h"
+#include "benchmark/history.h"
+#include "benchmark/number.h"
+#include "benchmark/numeric.h"
 
 static void assert_close(double actual, double expected, double tolerance)
 {

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "bench/track.h"
+#include "benchmark/track.h"
 
 enum { RESULTS = 200, MOST_SAMPLES = 10, RUNS_PER_HISTORY = 10 };
 

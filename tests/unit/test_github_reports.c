@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "base/text.h"
-#include "compare/outcome.h"
+#include "finding/outcome.h"
 #include "report/annotations.h"
 #include "report/markdown.h"
 

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "driver/image.h"
+#include "binary/image.h"
 
 static const char ptx[] =
 	"// .entry in_a_comment(\n"

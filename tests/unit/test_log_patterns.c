@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "base/alloc.h"
-#include "bench/pattern.h"
+#include "benchmark/pattern.h"
 
 /* Each reads otherwise, or not at all, by Perl's rules. */
 static void patterns_mean_what_they_do_in_posix(void **state)

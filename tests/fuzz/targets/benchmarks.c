@@ -1,10 +1,10 @@
 /* A result file in any format, compared with itself and then carried into a history. */
-#include "compare/benchmarks.h"
+#include "compare/benchmarks/benchmarks.h"
 #include "../target.h"
-#include "bench/history.h"
-#include "bench/settings.h"
+#include "benchmark/history.h"
+#include "benchmark/settings.h"
 #include "capture/capture.h"
-#include "compare/policy.h"
+#include "finding/policy.h"
 
 static bool succeed(const struct bench_settings *settings, struct span input)
 {

@@ -1,7 +1,7 @@
 /* The value of an entry in the compile cache, which holds a compiler's reply. It is sealed here,
  * as another job could seal it. */
 #include "../target.h"
-#include "replay/recall.h"
+#include "compile/cache_entry.h"
 
 static const struct replay_settings settings = { .arch = "sm_80" };
 static const struct kernel kernel = { .name = "k" };

@@ -1,7 +1,7 @@
 /* What people write: `/ok to test` in a comment, and the flags of a message or title. */
 #include "../target.h"
 #include "base/strbuf.h"
-#include "compare/flags.h"
+#include "finding/commit_tags.h"
 #include "github/ok_to_test.h"
 
 static bool approves(struct approval approval)

@@ -4,7 +4,7 @@
 #include "../target.h"
 #include "base/text.h"
 #include "capture/capture.h"
-#include "cli/check.h"
+#include "cli/steps.h"
 #include "report/json_report.h"
 
 /* NULL if a capture is refused. */

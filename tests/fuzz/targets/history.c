@@ -1,10 +1,10 @@
 /* A baseline's history of results, read and extended. */
-#include "bench/history.h"
+#include "benchmark/history.h"
 #include "../target.h"
-#include "bench/settings.h"
+#include "benchmark/settings.h"
 #include "capture/capture.h"
-#include "compare/benchmarks.h"
-#include "compare/policy.h"
+#include "compare/benchmarks/benchmarks.h"
+#include "finding/policy.h"
 
 bool fuzz_one(struct span input)
 {

@@ -2,10 +2,10 @@
 #include <zstd.h>
 
 #include "../target.h"
-#include "driver/image.h"
-#include "record/signature.h"
-#include "replay/cubin.h"
-#include "replay/ptx.h"
+#include "binary/cubin.h"
+#include "binary/image.h"
+#include "ptx/text.h"
+#include "recorder/signature.h"
 
 enum { MOST_ENTRIES = 4, ARCH = 80 };
 

@@ -5,8 +5,8 @@
 #include "../target.h"
 #include "base/file.h"
 #include "capture/write.h"
-#include "hook/journal_format.h"
-#include "record/join.h"
+#include "recorder/hook/journal_format.h"
+#include "recorder/join.h"
 
 static struct arena mappings;
 

@@ -2,10 +2,10 @@
  * also stands for the PTX of a batch. */
 #include "../target.h"
 #include "base/strbuf.h"
-#include "capture/tokens.h"
+#include "base/tokens.h"
 #include "shortcut/batch.h"
+#include "shortcut/batch_ptx.h"
 #include "shortcut/plain.h"
-#include "shortcut/products.h"
 
 /* The capture's looser tokenizer must take the same bytes for code, and the rest for comments. */
 static void check_lexemes(struct span source, const struct lexemes *lexemes)

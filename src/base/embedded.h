@@ -1,0 +1,25 @@
+/* embedded.h - the dynamic programs and libraries that the static binary carries. */
+#ifndef KREPLAY_BASE_EMBEDDED_H
+#define KREPLAY_BASE_EMBEDDED_H
+
+#include "base/arena.h"
+
+/* Each row: identifier, file in build/parts. */
+#define PARTS(ROW)                                                                                 \
+	ROW(WORKER, "kreplay-worker")                                                              \
+	ROW(HOOK, "libkreplay-hook.so")                                                            \
+	ROW(CPU_DEVICE, "libcuda.so.1")
+
+#define PART_ENUM(id, file) PART_##id,
+enum part { PARTS(PART_ENUM) PART_COUNT };
+
+const char *part_name(enum part part);
+
+/* A descriptor to execute or map the part from, in memory if the system allows it, since the
+ * tempdir may be mounted noexec. It stays open: do not close it. -1 on failure. */
+int part_descriptor(enum part part, struct error *error);
+
+/* Writes the part into `folder` under its own name, and returns the path. NULL on failure. */
+char *part_install(enum part part, const char *folder, struct arena *arena, struct error *error);
+
+#endif

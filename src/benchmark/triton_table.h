@@ -1,0 +1,12 @@
+/* triton_table.h - Triton's kind of table: x columns say what was run, the others how fast. */
+#ifndef KREPLAY_BENCHMARK_TRITON_TABLE_H
+#define KREPLAY_BENCHMARK_TRITON_TABLE_H
+
+#include "benchmark/table.h"
+
+/* Adds a result, named "PLOT X=1 COLUMN", per cell outside the x columns. The first row is the
+ * header, and all are equally long. `unit`, which may be NULL, is for columns that name none. */
+bool sweep_add(struct reader *reader, const struct table *table, const char *plot,
+	       const char *unit);
+
+#endif

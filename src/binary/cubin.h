@@ -1,0 +1,11 @@
+/* cubin.h - the entries of a cubin: what each means, occupies and takes as parameters. */
+#ifndef KREPLAY_BINARY_CUBIN_H
+#define KREPLAY_BINARY_CUBIN_H
+
+#include "cuda/entry.h"
+
+/* Adds to `entries`; spills are left unknown. All that they point to lives in `arena`. */
+bool cubin_read(struct span image, struct arena *arena, struct entries *entries,
+		struct error *error);
+
+#endif

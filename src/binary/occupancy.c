@@ -1,0 +1,76 @@
+#include "binary/occupancy.h"
+
+#include "base/alloc.h"
+#include "base/span.h"
+
+enum {
+	WARP = 32,
+	MOST_THREADS = 1024,
+	PARTITIONS = 4,
+	PARTITION_REGISTERS = 16384,
+	REGISTER_UNIT = 256, /* of a warp */
+	FIRST_COUNTING_RESERVE = 90,
+};
+
+static const struct multiprocessor {
+	unsigned version, warps, blocks, shared_kib, shared_unit;
+	unsigned reserved; /* shared bytes that the driver takes for each block */
+} multiprocessors[] = {
+	{ 70, 64, 32, 96, 256, 0 },      { 75, 32, 16, 64, 256, 0 },
+	{ 80, 64, 32, 164, 128, 1024 },  { 86, 48, 16, 100, 128, 1024 },
+	{ 87, 48, 16, 164, 128, 1024 },  { 89, 48, 24, 100, 128, 1024 },
+	{ 90, 64, 32, 228, 128, 1024 },  { 100, 64, 32, 228, 128, 1024 },
+	{ 120, 48, 24, 100, 128, 1024 },
+};
+
+static uint64_t round_up(uint64_t amount, uint64_t unit)
+{
+	return (amount + unit - 1) / unit * unit;
+}
+
+static uint64_t resident_warps(const struct multiprocessor *sm, uint64_t registers, uint64_t shared,
+			       uint64_t threads)
+{
+	uint64_t warps = round_up(threads, WARP) / WARP;
+	uint64_t blocks = MIN_OF(sm->blocks, sm->warps / warps);
+
+	if (registers)
+		blocks = MIN_OF(blocks, PARTITION_REGISTERS /
+						round_up(registers * WARP, REGISTER_UNIT) *
+						PARTITIONS / warps);
+	if (shared)
+		blocks = MIN_OF(blocks, ((uint64_t)sm->shared_kib << 10) /
+						round_up(shared, sm->shared_unit));
+	return blocks * warps;
+}
+
+static double occupancy_on(const struct multiprocessor *sm, const struct resources *resources,
+			   uint64_t threads, uint64_t dynamic_shared)
+{
+	uint64_t registers = MIN_OF(resources->amount[RESOURCE_REGISTERS], PARTITION_REGISTERS);
+	uint64_t shared = resources->amount[RESOURCE_SHARED], most = 0;
+
+	/* Newer cubins count the reserve in their own shared memory, if they have any. */
+	if (sm->version < FIRST_COUNTING_RESERVE || !shared)
+		shared += sm->reserved;
+	shared += dynamic_shared;
+	for (uint64_t size = threads ? threads : WARP; size <= MOST_THREADS;
+	     size += threads ? MOST_THREADS : WARP)
+		most = MAX_OF(most, resident_warps(sm, registers, shared, size));
+	return (double)most / sm->warps;
+}
+
+double occupancy_of(const char *arch, const struct resources *resources, uint64_t threads,
+		    uint64_t dynamic_shared)
+{
+	if (!arch || !span_starts(span_of(arch), "sm_") ||
+	    resources->amount[RESOURCE_REGISTERS] < 0 || resources->amount[RESOURCE_SHARED] < 0)
+		return -1;
+	unsigned long version = strtoul(arch + strlen("sm_"), NULL, 10);
+
+	for (size_t i = 0; i < COUNT_OF(multiprocessors); i++)
+		if (multiprocessors[i].version == version)
+			return occupancy_on(&multiprocessors[i], resources, threads,
+					    dynamic_shared);
+	return -1;
+}

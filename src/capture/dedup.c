@@ -1,0 +1,53 @@
+/* dedup.c - keeps in memory once what two captures have in common.
+ *
+ * Every record is read and validated as if its capture were alone. If the lender then proves to
+ * have the same, the record's memory is taken back and the lender's is pointed to.
+ */
+#include "capture/reader.h"
+
+void borrow_begin(struct reader *reader, const struct capture *lender)
+{
+	reader->capture->lender = lender;
+	reader->offered_kernels.capture = lender;
+	reader->capture->loans = ARENA_NEW(reader->arena, struct loan, lender->kernels.count);
+	map_reserve(&reader->offered_schedules, lender->schedules.count);
+	for (size_t i = 0; i < lender->schedules.count; i++) {
+		const struct schedule *schedule = &lender->schedules.items[i];
+
+		if (i + MAP_AHEAD < lender->schedules.count)
+			map_prefetch(&reader->offered_schedules, span_of(schedule[MAP_AHEAD].name));
+		map_keep_first(&reader->offered_schedules, span_of(schedule->name), schedule);
+	}
+}
+
+void borrow_end(struct reader *reader)
+{
+	kernel_index_release(&reader->offered_kernels);
+	map_release(&reader->offered_schedules);
+}
+
+struct kernel **borrow_kernel(struct reader *reader, const struct kernel *kernel)
+{
+	return reader->capture->lender ? kernel_index_find_same(&reader->offered_kernels, kernel)
+				       : NULL;
+}
+
+/* Otherwise it would bring in kernels that this capture has no ids for. */
+static bool launch_the_very_same(const struct schedule *a, const struct schedule *b)
+{
+	for (size_t i = 0; i < a->op_count; i++)
+		if (a->ops[i].kernel != b->ops[i].kernel)
+			return false;
+	return true;
+}
+
+const struct schedule *borrow_schedule(struct reader *reader, const struct schedule *schedule)
+{
+	const struct schedule *offered =
+		map_get(&reader->offered_schedules, span_of(schedule->name));
+
+	return offered && schedules_are_same(schedule, offered) &&
+			       launch_the_very_same(schedule, offered)
+		       ? offered
+		       : NULL;
+}

@@ -1,0 +1,244 @@
+#include "cli/baseline.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/capture.h"
+#include "cli/steps.h"
+#include "github/fetched.h"
+
+void basis_init(struct basis *basis, const struct options *options)
+{
+	*basis = (struct basis){ .options = options, .api = api_new(options->github.repository) };
+	basis->lineage = (struct lineage){ .api = basis->api, .event = &basis->event };
+}
+
+void basis_release(struct basis *basis)
+{
+	lineage_release(&basis->lineage);
+	event_release(&basis->event);
+	api_free(basis->api);
+}
+
+struct baseline_query basis_query(struct basis *basis)
+{
+	const struct github_settings *settings = &basis->options->github;
+	bool compares = !basis->event.is_baseline_run;
+
+	return (struct baseline_query){ basis->event.workflow, basis->event.base_branch, settings,
+					compares ? &basis->lineage : NULL,
+					compares ? settings->baseline_run : 0 };
+}
+
+bool basis_find(struct basis *basis, struct error *error)
+{
+	struct baseline_query query = basis_query(basis);
+	struct baseline *baseline = &basis->baseline;
+	const char *folder = basis->options->baseline;
+
+	if (folder && !fetched_load(folder, &query, api_arena(basis->api), baseline, error))
+		return false;
+	if (baseline->state != BASELINE_FOUND &&
+	    !baseline_fetch(basis->api, &query, baseline, error))
+		return error_prefix(error, "The baseline could not be fetched. ");
+	bool found = baseline->state == BASELINE_FOUND;
+
+	if (!query.lineage || (!found && query.settings->if_stale != IF_STALE_CAPTURE))
+		return true;
+	if (!lineage_find_root(query.lineage, error))
+		return false;
+	basis->is_stale = found && !text_equal(baseline->run.sha, basis->lineage.root);
+	return true;
+}
+
+bool basis_wants_capture(const struct basis *basis)
+{
+	const struct github_settings *settings = &basis->options->github;
+
+	return settings->if_stale == IF_STALE_CAPTURE && !settings->baseline_run &&
+	       basis->lineage.root && (basis->is_stale || basis->baseline.state != BASELINE_FOUND);
+}
+
+static const char *describe_age(struct arena *arena, const char *timestamp)
+{
+	static const struct {
+		const char *name;
+		time_t seconds;
+	} units[] = { { "day", 86400 }, { "hour", 3600 }, { "minute", 60 } };
+	struct tm created = { 0 };
+
+	if (!strptime(timestamp, "%Y-%m-%dT%H:%M:%S", &created))
+		return "at an unknown time";
+	time_t age = time(NULL) - timegm(&created);
+
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		time_t count = age / units[i].seconds;
+
+		if (count > 0)
+			return arena_printf(arena, "%ld %s%s ago", (long)count, units[i].name,
+					    text_plural((size_t)count));
+	}
+	return "just now";
+}
+
+static const char *describe_run(struct arena *arena, struct run run)
+{
+	return arena_printf(arena, "commit %.12s on %s, run %" PRIu64 ", started %s", run.sha,
+			    run.branch, run.id, describe_age(arena, run.created_at));
+}
+
+static struct capture *load_artifact(struct basis *basis, struct outcome *trouble)
+{
+	const char *shown_as =
+		arena_printf(&trouble->arena, "artifact '%s' of run %" PRIu64,
+			     basis->options->github.artifact_name, basis->baseline.run.id);
+
+	return check_load_beside(basis->options, basis->head, basis->baseline.file, shown_as,
+				 trouble);
+}
+
+struct capture *basis_load(struct basis *basis, struct outcome *outcome, struct outcome *trouble)
+{
+	struct arena *arena = &outcome->arena;
+	struct run run = basis->baseline.run;
+
+	outcome->baseline.commit = arena_strdup(arena, run.sha);
+	outcome->baseline.run_id = arena_printf(arena, "%" PRIu64, run.id);
+	outcome->baseline.description = describe_run(arena, run);
+	outcome->baseline.url = arena_strdup(arena, api_run_url(basis->api, run.id));
+	return load_artifact(basis, trouble);
+}
+
+static void advise_renewal(const struct basis *basis, struct outcome *outcome)
+{
+	outcome->next_step = arena_printf(
+		&outcome->arena,
+		"Renew the baseline: push to %s, or start the workflow there by hand "
+		"(workflow_dispatch), then run this job again. A weekly `schedule` keeps it fresh.",
+		basis->event.base_branch);
+}
+
+static void conclude_without_baseline(struct basis *basis, struct outcome *outcome)
+{
+	const struct github_settings *settings = &basis->options->github;
+	const char *branch = basis->event.base_branch;
+	bool is_comment = basis->event.kind == EVENT_COMMENT;
+	const char *remedy = "The next successful push to that branch makes one.";
+
+	if (is_comment && !settings->workflow)
+		remedy = "Name the workflow that uploads baselines in `workflow`.";
+	else if (!event_keeps_baselines(&basis->event, branch))
+		remedy = "To keep baselines for that branch, list it in baseline-branches.";
+	const char *what =
+		arena_printf(&outcome->arena,
+			     "%s has no baseline, so nothing was compared: no successful run "
+			     "of the workflow there has an artifact named '%s'.",
+			     branch, settings->artifact_name);
+
+	if (is_comment || settings->if_none == IF_NONE_FAIL) {
+		outcome_conclude(outcome, VERDICT_ERROR, "%s", what);
+		outcome->next_step = remedy;
+		return;
+	}
+	outcome_note(outcome, true, "%s %s", what, remedy);
+	outcome_conclude(outcome, VERDICT_SKIPPED,
+			 "Nothing was compared, because there is no baseline yet.");
+}
+
+/* The command that was run on the base makes kernels; benchmarks and their history are uploaded. */
+static bool borrow_benchmarks(struct basis *basis, struct capture *base, struct outcome *outcome)
+{
+	bool found = basis->baseline.state == BASELINE_FOUND;
+	struct capture *uploaded = found ? load_artifact(basis, outcome) : NULL;
+
+	if (!uploaded) {
+		if (!found && basis->options->benchmarks.count)
+			outcome_conclude(outcome, VERDICT_ERROR,
+					 "No baseline holds benchmarks to compare these with.");
+		return outcome->verdict != VERDICT_ERROR;
+	}
+	VEC_EACH (file, uploaded->benchmarks) {
+		struct span contents = { arena_copy(&base->arena, file->contents.data,
+						    file->contents.size),
+					 file->contents.size };
+
+		VEC_PUSH(base->benchmarks,
+			 (struct capture_file){ .path = arena_strdup(&base->arena, file->path),
+						.contents = contents });
+	}
+	if (base->benchmarks.count)
+		outcome_note(outcome, true,
+			     "Benchmarks are compared with %s, so their findings may come from the "
+			     "commits since.",
+			     describe_run(&outcome->arena, basis->baseline.run));
+	capture_free(uploaded);
+	return true;
+}
+
+static struct capture *load_own_capture(struct basis *basis, struct outcome *outcome)
+{
+	const char *folder = basis->options->base_capture, *root = basis->lineage.root;
+
+	if (!folder || !file_is_folder(folder) || basis->options->regenerated) {
+		outcome_conclude(outcome, VERDICT_ERROR,
+				 "There is no baseline of %.12s, and that commit was not captured.",
+				 root);
+		outcome->next_step =
+			"if-stale-baseline: capture needs `run`, and no `generator`. If it "
+			"has that, see the log of the steps before this one.";
+		return NULL;
+	}
+	const char *shown_as = arena_printf(&outcome->arena, "the capture of %.12s", root);
+	struct capture *base =
+		check_load_beside(basis->options, basis->head, folder, shown_as, outcome);
+
+	outcome->baseline.commit = arena_strdup(&outcome->arena, root);
+	outcome->baseline.description =
+		arena_printf(&outcome->arena, "commit %.12s on %s, captured in this job", root,
+			     basis->event.base_branch);
+	if (base && check_head(base, outcome) &&
+	    (base->benchmarks.count || borrow_benchmarks(basis, base, outcome)))
+		return base;
+	capture_free(base);
+	return NULL;
+}
+
+static struct capture *load_found(struct basis *basis, struct outcome *outcome)
+{
+	struct capture *base = basis_load(basis, outcome, outcome);
+	struct error error;
+
+	if (!base) {
+		advise_renewal(basis, outcome);
+	} else if (!lineage_explain(&basis->lineage, basis->baseline.run.sha, outcome, &error)) {
+		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+	} else if (basis->is_stale && basis->options->github.if_stale == IF_STALE_FAIL) {
+		outcome_conclude(
+			outcome, VERDICT_ERROR,
+			"The baseline is not known to be of the commit that this change is "
+			"built on, and if-stale-baseline is `fail`.");
+		outcome->next_step = "Run this job again once that commit's run has succeeded.";
+	} else {
+		return base;
+	}
+	capture_free(base);
+	return NULL;
+}
+
+struct capture *basis_settle(struct basis *basis, struct outcome *outcome)
+{
+	if (basis_wants_capture(basis))
+		return load_own_capture(basis, outcome);
+	if (basis->baseline.state == BASELINE_FOUND)
+		return load_found(basis, outcome);
+	if (basis->baseline.state == BASELINE_NONE) {
+		conclude_without_baseline(basis, outcome);
+		return NULL;
+	}
+	outcome_conclude(outcome, VERDICT_ERROR, "The baseline has expired. The last one was %s.",
+			 describe_run(&outcome->arena, basis->baseline.run));
+	advise_renewal(basis, outcome);
+	return NULL;
+}

@@ -1,0 +1,195 @@
+#include "cli/steps.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "capture/capture.h"
+#include "compare/benchmarks/benchmarks.h"
+#include "compare/compare.h"
+#include "report/html.h"
+#include "report/json_report.h"
+#include "report/terminal.h"
+
+struct capture *check_load_beside(const struct options *options, const struct capture *head,
+				  const char *path, const char *shown_as, struct outcome *outcome)
+{
+	const struct replay_settings *settings = &options->compare.replay;
+	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options, true };
+	struct error error;
+	struct capture *capture = capture_load_beside(head, path, shown_as, &defaults, &error);
+
+	if (!capture)
+		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+	return capture;
+}
+
+struct capture *check_load(const struct options *options, const char *path, const char *shown_as,
+			   struct outcome *outcome)
+{
+	return check_load_beside(options, NULL, path, shown_as, outcome);
+}
+
+static bool check_command(const struct capture *head, struct outcome *outcome)
+{
+	if (head->exit_status)
+		outcome_conclude(outcome, VERDICT_ERROR,
+				 "%s: the captured command failed with exit status %d, "
+				 "and no flag accepts that.",
+				 head->shown_as, head->exit_status);
+	return !head->exit_status;
+}
+
+bool check_head(const struct capture *head, struct outcome *outcome)
+{
+	if (!check_command(head, outcome))
+		return false;
+	if (!capture_is_empty(head))
+		return true;
+	outcome_conclude(outcome, VERDICT_ERROR,
+			 "%s: the capture is empty: it holds no kernel, launch or benchmark.",
+			 head->shown_as);
+	outcome->next_step = "Check that the step which makes the capture ran, and wrote it there.";
+	return false;
+}
+
+static bool check_parts(const struct capture *capture, struct outcome *outcome)
+{
+	unsigned missing = capture_missing_part(capture);
+
+	if (missing)
+		outcome_conclude(outcome, VERDICT_ERROR, "%s: part %u/%u is missing.",
+				 capture->shown_as, missing, capture->part_count);
+	return !missing;
+}
+
+bool check_fit_for_baseline(const struct capture *head, struct outcome *outcome)
+{
+	if (!check_head(head, outcome) || !check_parts(head, outcome))
+		return false;
+	if (head->partial)
+		outcome_conclude(outcome, VERDICT_ERROR,
+				 "%s: a partial capture cannot become a baseline.", head->shown_as);
+	return !head->partial;
+}
+
+void check_skip(const struct capture *head, struct outcome *outcome)
+{
+	if (!head || check_head(head, outcome))
+		outcome_conclude(outcome, VERDICT_SKIPPED,
+				 "Nothing was compared, because the author asked for that with "
+				 "[skip_process_replay].");
+}
+
+static bool check_variants(const struct capture *base, const struct capture *head,
+			   struct outcome *outcome)
+{
+	if (!base->variant || !head->variant || text_equal(base->variant, head->variant))
+		return true;
+	outcome_conclude(outcome, VERDICT_ERROR, "%s is of variant '%s', but %s is of '%s'.",
+			 base->shown_as, base->variant, head->shown_as, head->variant);
+	outcome->next_step = "Give each leg of the matrix an artifact-name of its own.";
+	return false;
+}
+
+static bool has_folder(const struct capture *capture, const char *prefix)
+{
+	VEC_EACH (file, capture->inventory)
+		if (text_starts(file->path, prefix))
+			return true;
+	return false;
+}
+
+/* An archive's one top folder is taken for its wrapping, unless the other capture has it too. */
+static struct capture *reload_with_top_folder(const struct options *options,
+					      const struct capture *capture,
+					      const struct capture *other, struct outcome *outcome)
+{
+	if (!capture->top_folder || text_equal(capture->top_folder, other->top_folder) ||
+	    !has_folder(other, arena_printf(&outcome->arena, "%s/", capture->top_folder)))
+		return NULL;
+	struct capture *whole = check_load(options, path_parent(&outcome->arena, capture->root),
+					   capture->shown_as, outcome);
+
+	for (size_t i = 0; whole && i < whole->kernels.count; i++)
+		if (whole->kernels.items[i]->loose)
+			whole->kernels.items[i]->origin.file = NULL; /* it is in the tempdir */
+	return whole;
+}
+
+static void compare_kernels(const struct options *options, const struct capture *base,
+			    const struct capture *head, struct outcome *outcome)
+{
+	struct capture *whole_base = reload_with_top_folder(options, base, head, outcome);
+	struct capture *whole_head = reload_with_top_folder(options, head, base, outcome);
+	struct error error;
+
+	if (!compare_captures(whole_base ? whole_base : base, whole_head ? whole_head : head,
+			      &options->compare, outcome, &error))
+		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
+	capture_free(whole_base);
+	capture_free(whole_head);
+}
+
+/* `merge` judges all shards' findings again, on these terms. */
+static void keep_terms(const struct options *options, const struct flags *flags,
+		       struct outcome *outcome)
+{
+	struct portion shard = options->compare.shard;
+	struct flags *kept = ARENA_NEW(&outcome->arena, struct flags, 1);
+
+	*kept = *flags;
+	outcome->share.flags = kept;
+	outcome->share.policy = &options->policy;
+	outcome->share.note_count = outcome->notes.count;
+	outcome_note(
+		outcome, false,
+		"This is shard %u of %u, which judged only its share. `kreplay merge` gives the "
+		"verdict on the whole.",
+		shard.index, shard.count);
+}
+
+void check_compare(const struct options *options, const struct capture *base,
+		   const struct capture *head, const struct flags *flags, struct outcome *outcome)
+{
+	/* What a failed command did capture is still compared, to help find out why it failed. */
+	check_head(head, outcome);
+	if (capture_is_empty(head) || !check_parts(head, outcome) ||
+	    !check_variants(base, head, outcome))
+		return;
+	if (shard_leads(options->compare.shard) &&
+	    !benchmarks_compare(&options->compare.bench, base, head, outcome))
+		return;
+	compare_kernels(options, base, head, outcome);
+	if (options->compare.shard.count && outcome->verdict != VERDICT_ERROR)
+		keep_terms(options, flags, outcome);
+	policy_apply(&options->policy, flags, outcome);
+}
+
+/* An earlier run's report must not be taken for this one's. */
+static void note_unwritten(const char *path, const struct error *error, struct outcome *outcome)
+{
+	struct stat status;
+
+	outcome_conclude(outcome, VERDICT_ERROR, "%s", error->message);
+	if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+		unlink(path);
+}
+
+int check_report(const struct options *options, struct outcome *outcome)
+{
+	struct error error;
+
+	progress_clear();
+	outcome->share.shard = options->compare.shard;
+	if (options->html && !html_report_write(options->html, outcome, &error))
+		note_unwritten(options->html, &error, outcome);
+	if (options->json && !json_report_write(options->json, outcome, &error))
+		note_unwritten(options->json, &error, outcome);
+	terminal_report(stdout, outcome);
+	if (outcome->verdict == VERDICT_ERROR)
+		complain("%s", outcome->why);
+	return verdict_exit_status(outcome->verdict);
+}

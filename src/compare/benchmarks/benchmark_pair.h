@@ -1,0 +1,29 @@
+/* benchmark_pair.h - one benchmark on both sides, and how it is reported. Private to benchmarks.c.
+ */
+#ifndef KREPLAY_COMPARE_BENCHMARKS_BENCHMARK_PAIR_H
+#define KREPLAY_COMPARE_BENCHMARKS_BENCHMARK_PAIR_H
+
+#include "benchmark/results.h"
+#include "benchmark/track.h"
+
+struct outcome;
+
+struct benchmark_pair {
+	const struct result *base, *head; /* one may be NULL */
+	const struct track *track;        /* NULL without history */
+	struct measure stand_in;          /* for a base that has no usable value, from the track */
+	const struct trial *trial;        /* NULL if there are not two values to compare */
+	struct ruling ruling;
+};
+
+static inline bool result_has_value(const struct result *result)
+{
+	return result && result->state == RESULT_MEASURED;
+}
+
+/* Adds the pair's row, its finding if it has one, and its share of the counts. A head that is not
+ * `complete` has removed nothing. */
+void benchmark_pair_report(const struct benchmark_pair *pair, bool complete,
+			   struct outcome *outcome);
+
+#endif

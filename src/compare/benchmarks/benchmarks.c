@@ -1,0 +1,413 @@
+#include "compare/benchmarks/benchmarks.h"
+
+#include "base/file.h"
+#include "base/match.h"
+#include "base/text.h"
+#include "benchmark/history.h"
+#include "capture/capture.h"
+#include "compare/benchmarks/benchmark_pair.h"
+#include "finding/outcome.h"
+
+struct comparison {
+	const struct bench_settings *settings;
+	struct outcome *outcome;
+	struct arena arena;
+	struct results results[SIDES];
+	struct history history;
+	VEC(struct benchmark_pair) pairs;
+	struct trial *trials;
+	size_t trial_count;
+	struct suite suite;
+};
+
+static void comparison_release(struct comparison *comparison)
+{
+	results_release(&comparison->results[BASE]);
+	results_release(&comparison->results[HEAD]);
+	history_release(&comparison->history);
+	VEC_RELEASE(comparison->pairs);
+	arena_release(&comparison->arena);
+}
+
+static const struct capture_file *history_file_of(const struct capture *capture)
+{
+	VEC_EACH (file, capture->benchmarks)
+		if (text_equal(file->path, HISTORY_PATH))
+			return file;
+	return NULL;
+}
+
+static const char *place_of(struct comparison *comparison, const struct capture *capture,
+			    const struct capture_file *file)
+{
+	if (file->shown_as)
+		return file->shown_as;
+	return arena_printf(&comparison->arena, "%s/%s", capture->shown_as, file->path);
+}
+
+static bool is_lone_file(const struct capture *capture)
+{
+	return capture && !capture->root && capture->benchmarks.count == 1;
+}
+
+static const char *stem_of(struct comparison *comparison, const struct capture_file *file)
+{
+	const char *name = path_name(file->path), *dot = strrchr(name, '.');
+
+	return dot ? arena_copy(&comparison->arena, name, (size_t)(dot - name)) : name;
+}
+
+static bool read_side(struct comparison *comparison, enum side side, const struct capture *capture,
+		      const char *title)
+{
+	struct results *results = &comparison->results[side];
+	struct error error;
+
+	VEC_EACH (file, capture->benchmarks) {
+		if (text_equal(file->path, HISTORY_PATH) ||
+		    results_read(results, comparison->settings, file->contents,
+				 place_of(comparison, capture, file),
+				 title ? title : stem_of(comparison, file), &error))
+			continue;
+		if (side == HEAD || !history_file_of(capture)) {
+			outcome_conclude(comparison->outcome, VERDICT_ERROR, "%s", error.message);
+			return false;
+		}
+		/* A baseline run read this file, so it is head that has changed the settings; an
+		 * error would leave no way to merge that change. */
+		outcome_add(comparison->outcome, FINDING_REMOVED, file->path,
+			    "head's settings no longer read it: %s", error.message)
+			->subject = SUBJECT_BENCHMARKS;
+	}
+	results_finish(results, capture->device);
+	return true;
+}
+
+static bool read_head(struct comparison *comparison, const struct capture *head)
+{
+	if (!read_side(comparison, HEAD, head, NULL))
+		return false;
+	const struct results *results = &comparison->results[HEAD];
+	const struct log_metric *metric = results_unmatched_metric(results, comparison->settings);
+
+	if (!head->benchmarks.count || head->partial || head->exit_status)
+		return true;
+	if (metric)
+		outcome_conclude(
+			comparison->outcome, VERDICT_ERROR,
+			"%s: the log pattern of %s, '%s', gives no sample in any benchmark file.",
+			head->shown_as, metric->name, metric->pattern);
+	else if (!results->all.count)
+		outcome_conclude(comparison->outcome, VERDICT_ERROR,
+				 "%s: it holds no benchmark results.",
+				 place_of(comparison, head, head->benchmarks.items));
+	return !metric && results->all.count;
+}
+
+static bool read_base(struct comparison *comparison, const struct capture *base,
+		      const struct capture *head, bool may_restart)
+{
+	const struct capture_file *file = history_file_of(base);
+	/* old.csv and new.csv are one plot, whatever they are called. */
+	bool lone = is_lone_file(base) && is_lone_file(head);
+	struct error error;
+
+	if (!read_side(comparison, BASE, base,
+		       lone ? stem_of(comparison, head->benchmarks.items) : NULL))
+		return false;
+	if (!file || history_read(&comparison->history, file->contents, &error))
+		return true;
+	history_release(&comparison->history);
+	comparison->history = (struct history){ 0 };
+	error_prepend(&error, "%s: ", place_of(comparison, base, file));
+	if (may_restart)
+		outcome_note(comparison->outcome, true, "The history starts again. %s",
+			     error.message);
+	else
+		outcome_conclude(comparison->outcome, VERDICT_ERROR, "%s", error.message);
+	return may_restart;
+}
+
+/* Gives partners to the pairs that lack one, and takes them out of `unpaired`. */
+static bool pair_alike(struct comparison *comparison, const struct result **unpaired,
+		       enum likeness likeness)
+{
+	struct map by_key = { 0 };
+	bool any = false;
+
+	for (size_t i = 0; i < comparison->results[BASE].all.count; i++)
+		if (unpaired[i])
+			map_keep_first(
+				&by_key,
+				span_of(result_key(unpaired[i], likeness, &comparison->arena)),
+				&unpaired[i]);
+	VEC_EACH (pair, comparison->pairs) {
+		if (pair->base)
+			continue;
+		const struct result **partner = map_get(
+			&by_key, span_of(result_key(pair->head, likeness, &comparison->arena)));
+
+		if (partner && *partner) {
+			pair->base = *partner;
+			*partner = NULL;
+			any = true;
+		}
+	}
+	map_release(&by_key);
+	return any;
+}
+
+static void pair_results(struct comparison *comparison)
+{
+	size_t count = comparison->results[BASE].all.count;
+	const struct result **unpaired =
+		ARENA_NEW(&comparison->arena, const struct result *, count + 1);
+
+	for (size_t i = 0; i < count; i++)
+		unpaired[i] = comparison->results[BASE].all.items[i];
+	VEC_EACH (head, comparison->results[HEAD].all)
+		VEC_PUSH(comparison->pairs, (struct benchmark_pair){ .head = *head });
+	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT;)
+		likeness += !pair_alike(comparison, unpaired, likeness);
+	for (size_t i = 0; i < count; i++)
+		if (unpaired[i])
+			VEC_PUSH(comparison->pairs, (struct benchmark_pair){ .base = unpaired[i] });
+}
+
+static const char *series_key(struct comparison *comparison, const struct result *result)
+{
+	return result_key(result, SAME_HARDWARE, &comparison->arena);
+}
+
+static bool are_comparable(const struct comparison *comparison, const struct result *base,
+			   const struct result *head)
+{
+	return result_has_value(base) && text_equal(base->unit.dimension, head->unit.dimension) &&
+	       (!base->gpu || !head->gpu || text_equal(base->gpu, head->gpu) ||
+		comparison->settings->any_gpu);
+}
+
+static struct trial trial_of(const struct comparison *comparison, const struct benchmark_pair *pair,
+			     const struct measure *base)
+{
+	const struct result *head = pair->head;
+
+	return (struct trial){ base, &head->measure, pair->track,
+			       bench_limits_for(comparison->settings, head->name, &head->unit),
+			       head->better || !pair->base ? head->better : pair->base->better };
+}
+
+/* Where base failed, or ran on another GPU, an earlier run may serve instead. */
+static void prepare_trial(struct comparison *comparison, struct benchmark_pair *pair)
+{
+	if (!result_has_value(pair->head) || pair->head->ignored)
+		return;
+	bool comparable = are_comparable(comparison, pair->base, pair->head);
+	const struct series *series = history_find(
+		&comparison->history, series_key(comparison, comparable ? pair->base : pair->head));
+
+	if (series) {
+		const struct measure *anchor = &series->track.anchor.measure;
+		double last = series->track.points[series->track.count - 1].value;
+
+		pair->track = &series->track;
+		pair->stand_in = last > 0 && anchor->value > 0
+					 ? measure_scaled(*anchor, last / anchor->value)
+					 : measure_of_value(last);
+	}
+	if (!comparable && !(series && pair->base))
+		return;
+	comparison->trials[comparison->trial_count] =
+		trial_of(comparison, pair, comparable ? &pair->base->measure : &pair->stand_in);
+	pair->trial = &comparison->trials[comparison->trial_count++];
+}
+
+static void judge(struct comparison *comparison)
+{
+	pair_results(comparison);
+	comparison->trials =
+		ARENA_NEW(&comparison->arena, struct trial, comparison->pairs.count + 1);
+	VEC_EACH (pair, comparison->pairs)
+		prepare_trial(comparison, pair);
+	comparison->suite = trials_suite(comparison->trials, comparison->trial_count);
+	VEC_EACH (pair, comparison->pairs)
+		if (pair->trial)
+			pair->ruling = trial_judge(pair->trial, &comparison->suite);
+}
+
+static void note_doubts(struct comparison *comparison)
+{
+	const char *base_cpu = comparison->results[BASE].cpu,
+		   *head_cpu = comparison->results[HEAD].cpu;
+	const struct benchmark_pair *aimless = NULL, *moved = NULL;
+	size_t aimless_count = 0;
+
+	VEC_EACH (pair, comparison->pairs) {
+		if (!pair->trial)
+			continue;
+		if (pair->trial->better == BETTER_UNKNOWN && !aimless_count++)
+			aimless = pair;
+		if (pair->trial->base == &pair->base->measure && pair->base->gpu &&
+		    pair->head->gpu && !text_equal(pair->base->gpu, pair->head->gpu))
+			moved = pair;
+	}
+	if (base_cpu && head_cpu && !text_equal(base_cpu, head_cpu))
+		outcome_note(
+			comparison->outcome, true,
+			"The benchmarks ran on another host CPU (base: %s; head: %s), which moves "
+			"times that are taken on the host.",
+			base_cpu, head_cpu);
+	if (moved)
+		outcome_note(
+			comparison->outcome, true,
+			"Results from different GPU models (base: %s; head: %s) were compared, "
+			"as --any-gpu asks.",
+			moved->base->gpu, moved->head->gpu);
+	if (aimless)
+		outcome_note(
+			comparison->outcome, true,
+			"Neither file nor configuration gives the direction of %zu benchmark%s, such "
+			"as '%s', so a change there is only `unclear`. A rule with \"better\" or "
+			"\"unit\" in the --config file gives it.",
+			aimless_count, text_plural(aimless_count), aimless->head->name);
+}
+
+/* Otherwise a head that lacks them, for not being whole, would pass in silence. */
+static void report_not_run(struct comparison *comparison, const struct capture *head)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	VEC_EACH (pair, comparison->pairs)
+		if (!pair->head && result_has_value(pair->base) && !pair->base->ignored && !count++)
+			first = pair->base->name;
+	if (!count)
+		return;
+	struct finding *finding = outcome_add(
+		comparison->outcome, FINDING_UNCLEAR, first,
+		"not run, as head's capture is %s (%zu benchmark%s in all)",
+		head->regenerated ? "regenerated" : "not whole", count, text_plural(count));
+
+	finding->subject = SUBJECT_BENCHMARKS;
+	finding->hides =
+		KIND_BIT(FINDING_REMOVED) |
+		(head->regenerated ? KIND_BIT(FINDING_SLOWER) | KIND_BIT(FINDING_FASTER) : 0);
+}
+
+static void report(struct comparison *comparison, const struct capture *head)
+{
+	bool complete = !head->partial && !head->exit_status && !capture_missing_part(head);
+	struct outcome *outcome = comparison->outcome;
+	size_t skipped = 0;
+
+	VEC_EACH (pair, comparison->pairs) {
+		benchmark_pair_report(pair, complete, outcome);
+		skipped +=
+			pair->head && pair->head->state == RESULT_SKIPPED && !pair->head->ignored;
+	}
+	if (!complete)
+		report_not_run(comparison, head);
+	/* Skipping some is routine, but skipping all is no pass. */
+	if (skipped && skipped == comparison->results[HEAD].all.count)
+		outcome->benchmarks.compared = MAX_OF(outcome->benchmarks.compared, skipped);
+	note_doubts(comparison);
+}
+
+/* Returns whether the anchor moved. */
+static bool extend_series(struct comparison *comparison, const struct benchmark_pair *pair,
+			  const struct succession *succession)
+{
+	struct series *series =
+		history_series(&comparison->history, series_key(comparison, pair->head));
+	struct trial trial =
+		pair->trial ? *pair->trial : trial_of(comparison, pair, &pair->stand_in);
+	struct consent consent = {
+		succession->accepted & KIND_BIT(FINDING_SLOWER),
+		succession->accepted & KIND_BIT(FINDING_FASTER),
+		patterns_match(succession->reset, pair->head->name),
+		succession->commit,
+	};
+
+	trial.track = &series->track;
+	if (pair->track) {
+		series->track = *pair->track;
+	} else if (pair->trial) {
+		/* The predecessor kept no history, so it is the first run. */
+		series->track = (struct track){ 0 };
+		trial.head = trial.base;
+		track_extend(&series->track, &trial, &comparison->suite,
+			     &(struct consent){ .commit = comparison->outcome->baseline.commit });
+		trial.head = &pair->head->measure;
+	}
+	series->idle = 0;
+	return track_extend(&series->track, &trial, &comparison->suite, &consent);
+}
+
+static void extend_history(struct comparison *comparison, const struct succession *succession)
+{
+	size_t counts[ANCHOR_REASON_COUNT] = { 0 };
+	const char *examples[ANCHOR_REASON_COUNT] = { 0 };
+
+	VEC_EACH (series, comparison->history.all)
+		(*series)->idle++;
+	VEC_EACH (pair, comparison->pairs) {
+		if (!result_has_value(pair->head) || pair->head->ignored ||
+		    !extend_series(comparison, pair, succession))
+			continue;
+		enum anchor_reason reason =
+			history_find(&comparison->history, series_key(comparison, pair->head))
+				->track.anchor.reason;
+
+		if (!counts[reason]++)
+			examples[reason] = pair->head->name;
+	}
+	for (enum anchor_reason reason = 0; reason < ANCHOR_REASON_COUNT; reason++)
+		if (counts[reason])
+			outcome_note(comparison->outcome, false,
+				     "The anchor moved (%s) for %zu benchmark%s, such as '%s'.",
+				     anchor_reason_name(reason), counts[reason],
+				     text_plural(counts[reason]), examples[reason]);
+}
+
+bool benchmarks_validate(const struct bench_settings *settings, const struct capture *head,
+			 struct outcome *outcome)
+{
+	struct comparison comparison = { .settings = settings, .outcome = outcome };
+	bool ok = read_head(&comparison, head);
+
+	comparison_release(&comparison);
+	return ok;
+}
+
+bool benchmarks_compare(const struct bench_settings *settings, const struct capture *base,
+			const struct capture *head, struct outcome *outcome)
+{
+	struct comparison comparison = { .settings = settings, .outcome = outcome };
+	bool ok = read_head(&comparison, head) && read_base(&comparison, base, head, false);
+
+	if (ok) {
+		judge(&comparison);
+		report(&comparison, head);
+	}
+	comparison_release(&comparison);
+	return ok;
+}
+
+bool benchmarks_succeed(const struct bench_settings *settings, const struct capture *base,
+			const struct capture *head, const struct succession *succession,
+			struct strbuf *history, struct outcome *outcome)
+{
+	struct comparison comparison = { .settings = settings, .outcome = outcome };
+	bool ok =
+		read_head(&comparison, head) && (!base || read_base(&comparison, base, head, true));
+
+	if (ok) {
+		judge(&comparison);
+		if (base)
+			report(&comparison, head);
+		extend_history(&comparison, succession);
+		history_write(&comparison.history, history);
+	}
+	comparison_release(&comparison);
+	return ok;
+}

@@ -1,0 +1,371 @@
+#include "compare/code/machine_code.h"
+
+#include <inttypes.h>
+
+#include "base/excerpt.h"
+#include "base/text.h"
+#include "binary/variables.h"
+#include "compare/code/templates.h"
+#include "compare/code/variants.h"
+#include "compile/builder.h"
+#include "ptx/text.h"
+
+enum { LOG_LINES = 12, MOST_ENTRIES_NAMED = 3 };
+
+const char *machine_code_trouble(const struct builder *builder, const struct kernel *kernel,
+				 struct arena *arena)
+{
+	const struct build *build = builder_get(builder, kernel);
+
+	if (build->status == BUILD_FOREIGN)
+		return arena_printf(arena, "is %s, which is compared as text only",
+				    kernel->language_name);
+	if (build->status != BUILD_OK)
+		return arena_strdup(arena, build->trouble);
+	if (!build->entries.count)
+		return "compiles to no kernel (is it a template that nothing instantiates?)";
+	if (!kernel->loose && !build_entry(build, kernel))
+		return arena_printf(arena, "has no single entry named '%s'", kernel->name);
+	return NULL;
+}
+
+/* From the first error on, since warnings may come before it. */
+static const char *log_excerpt(const struct build *build, struct arena *arena)
+{
+	const char *start = strcasestr(build->log, "error");
+	struct strbuf excerpt = STRBUF_INIT;
+
+	if (build->status != BUILD_REJECTED)
+		return NULL;
+	start = start ? start : build->log;
+	while (start > build->log && start[-1] != '\n')
+		start--;
+	excerpt_start(span_of(start), LOG_LINES, &excerpt);
+	return strbuf_move_to(&excerpt, arena);
+}
+
+static struct kernel_verdict broken(const struct build *build, const char *trouble,
+				    struct arena *arena)
+{
+	struct kernel_verdict verdict = { .change = KERNEL_BROKEN,
+					  .reason = build_failure_reason(build),
+					  .log = log_excerpt(build, arena) };
+	const char *log = verdict.log ? verdict.log : "";
+
+	verdict.message = arena_printf(arena, "it %s%s%.*s", trouble, *log ? ": " : "",
+				       (int)strcspn(log, "\n"), log);
+	return verdict;
+}
+
+static struct kernel_verdict left_undone(const struct build *build)
+{
+	return (struct kernel_verdict){ .change = KERNEL_UNJUDGED, .message = build->trouble };
+}
+
+struct kernel_verdict machine_code_judge_new(const struct builder *builder,
+					     const struct kernel *head, bool launched,
+					     struct arena *arena)
+{
+	const struct build *build = builder_get(builder, head);
+	const char *trouble = machine_code_trouble(builder, head, arena);
+
+	if (build->status == BUILD_UNDONE)
+		return left_undone(build);
+	if (trouble && build->status != BUILD_FOREIGN && (launched || build->status != BUILD_OK))
+		return broken(build, trouble, arena);
+	return (struct kernel_verdict){ .change = KERNEL_ADDED };
+}
+
+static struct kernel_verdict not_compared(const char *why, struct arena *arena)
+{
+	return (struct kernel_verdict){
+		.change = KERNEL_CODE,
+		.message = arena_printf(arena, "machine code could not be compared: %s", why)
+	};
+}
+
+static struct kernel_verdict judge_trouble(const struct build *const builds[SIDES],
+					   const char *const troubles[SIDES], struct arena *arena)
+{
+	/* A file that only lost its kernels still compiles. */
+	bool emptied = builds[HEAD]->status == BUILD_OK && builds[HEAD]->kernel->loose;
+	bool newly_fails = !troubles[BASE] || (builds[HEAD]->status != BUILD_OK &&
+					       builds[BASE]->status <= BUILD_FOREIGN);
+	enum side side = troubles[HEAD] ? HEAD : BASE;
+
+	if (troubles[HEAD] && newly_fails && builds[HEAD]->status != BUILD_FOREIGN && !emptied)
+		return broken(builds[HEAD], troubles[HEAD], arena);
+	const char *where = text_equal(troubles[BASE], troubles[HEAD]) ? "on both sides"
+			    : side == HEAD                             ? "on head"
+								       : "on base";
+	struct kernel_verdict verdict =
+		not_compared(arena_printf(arena, "%s it %s", where, troubles[side]), arena);
+
+	verdict.log = log_excerpt(builds[side], arena);
+	return verdict;
+}
+
+static void add_resource_changes(const struct entry *base, const struct entry *head,
+				 struct strbuf *out)
+{
+#define RESOURCE_WORDS(id, key, words, unit) { words, unit },
+	static const char *const names[RESOURCE_COUNT][2] = { RESOURCES(RESOURCE_WORDS) };
+	size_t start = out->size;
+
+	for (int i = 0; i < RESOURCE_COUNT; i++) {
+		int64_t before = base->resources.amount[i], after = head->resources.amount[i];
+
+		if (before != after && before != RESOURCE_UNKNOWN && after != RESOURCE_UNKNOWN)
+			strbuf_printf(out, "%s%s %" PRId64 " -> %" PRId64 "%s",
+				      out->size > start ? ", " : "", names[i][0], before, after,
+				      names[i][1]);
+	}
+	if (out->size == start)
+		strbuf_printf(out, "still %" PRId64 " registers and %" PRId64 " B",
+			      head->resources.amount[RESOURCE_REGISTERS],
+			      head->resources.amount[RESOURCE_SIZE]);
+}
+
+struct changes {
+	struct strbuf text;
+	size_t count;
+	const struct entry *first[SIDES];
+	bool allows_new_functions;
+};
+
+/* Either entry may be NULL. `label` is NULL for a kernel that is one entry. */
+static void note_change(struct changes *changes, const struct entry *base, const struct entry *head,
+			const char *label)
+{
+	if (base && head && digest_equal(&base->fingerprint, &head->fingerprint))
+		return;
+	if (!base && head && !head->launchable && changes->allows_new_functions)
+		return;
+	if (base && head && !changes->first[BASE]) {
+		changes->first[BASE] = base;
+		changes->first[HEAD] = head;
+	}
+	if (++changes->count > MOST_ENTRIES_NAMED)
+		return;
+	strbuf_separate(&changes->text, "; ");
+	if (label)
+		strbuf_printf(&changes->text, "%s%s", label,
+			      !base   ? " is new"
+			      : !head ? " is gone"
+				      : ": ");
+	if (base && head)
+		add_resource_changes(base, head, &changes->text);
+}
+
+/* An entry of base that head has no symbol for, and that is not yet taken; alike if asked. */
+static const struct entry *take_renamed(const struct build *const builds[SIDES], bool *taken,
+					const struct entry *like)
+{
+	for (size_t i = 0; i < builds[BASE]->entries.count; i++) {
+		const struct entry *base = &builds[BASE]->entries.items[i];
+
+		if (!taken[i] && (!like || digest_equal(&base->fingerprint, &like->fingerprint)) &&
+		    !entries_find(&builds[HEAD]->entries, span_of(base->symbol))) {
+			taken[i] = true;
+			return base;
+		}
+	}
+	return NULL;
+}
+
+/* By symbol first, so that two kernels which swapped names count as changed. */
+static void compare_all_entries(const struct build *const builds[SIDES], struct changes *changes)
+{
+	bool *taken = xcalloc(builds[BASE]->entries.count, sizeof *taken);
+	bool single = builds[BASE]->entries.count == 1 && builds[HEAD]->entries.count == 1;
+
+	VEC_EACH (head, builds[HEAD]->entries) {
+		const struct entry *base =
+			entries_find(&builds[BASE]->entries, span_of(head->symbol));
+
+		note_change(changes,
+			    base ? base : take_renamed(builds, taken, single ? NULL : head), head,
+			    head->symbol);
+	}
+	for (const struct entry *gone; (gone = take_renamed(builds, taken, NULL));)
+		note_change(changes, gone, NULL, gone->symbol);
+	free(taken);
+}
+
+static struct kernel_verdict compare_cubins(const struct build *const builds[SIDES],
+					    const struct kernel *const sides[SIDES],
+					    bool is_variant, struct arena *arena)
+{
+	struct kernel_verdict verdict = { .change = KERNEL_SOURCE };
+	struct changes changes = { .text = STRBUF_INIT, .allows_new_functions = is_variant };
+
+	if (sides[BASE]->loose || sides[HEAD]->loose)
+		compare_all_entries(builds, &changes);
+	else
+		note_change(&changes, build_entry(builds[BASE], sides[BASE]),
+			    build_entry(builds[HEAD], sides[HEAD]), NULL);
+	if (changes.count > MOST_ENTRIES_NAMED)
+		strbuf_printf(&changes.text, "; %zu more entries",
+			      changes.count - MOST_ENTRIES_NAMED);
+	if (changes.count) {
+		verdict.change = KERNEL_CODE;
+		verdict.message = arena_printf(arena, "machine code or its data differ (%s)",
+					       changes.text.data);
+	}
+	const char *moved = changes.count ? NULL
+					  : variables_find_moved(builds[BASE]->cubin,
+								 builds[HEAD]->cubin, arena);
+
+	if (moved) {
+		verdict.change = KERNEL_CODE;
+		verdict.message = arena_printf(
+			arena,
+			"the instructions are the same, but the variable '%s', which the host may "
+			"set or read by name, now stands for other memory",
+			moved);
+	}
+	for (int side = 0; side < SIDES && changes.first[side]; side++)
+		verdict.resources[side] = (void *)arena_copy(arena, &changes.first[side]->resources,
+							     sizeof(struct resources));
+	strbuf_release(&changes.text);
+	return verdict;
+}
+
+static struct kernel_verdict compare_ptx(const struct build *const builds[SIDES],
+					 const struct kernel *const sides[SIDES],
+					 struct arena *arena)
+{
+	struct digest digests[SIDES];
+
+	for (int side = 0; side < SIDES; side++) {
+		const struct entry *entry =
+			sides[side]->loose ? NULL : build_entry(builds[side], sides[side]);
+
+		if (!builds[side]->ptx.size)
+			return not_compared("one side has only PTX, and the other only a cubin",
+					    arena);
+		digests[side] = ptx_digest(builds[side]->ptx, entry ? entry->symbol : NULL);
+	}
+	if (digest_equal(&digests[BASE], &digests[HEAD]) &&
+	    text_equal(sides[BASE]->arch, sides[HEAD]->arch))
+		return (struct kernel_verdict){ .change = KERNEL_SOURCE };
+	return not_compared(
+		"the PTX differs, and nvJitLink, which would assemble it, is not beside NVRTC",
+		arena);
+}
+
+static bool has_machine_code(const struct build *build)
+{
+	VEC_EACH (entry, build->entries)
+		if (!entry->has_code)
+			return false;
+	return true;
+}
+
+/* The assembler drops a function that no entry calls, though other modules may link to it. */
+static bool exports_differ(const struct build *const builds[SIDES], const struct kernel *head)
+{
+	if (!head->loose || head->language != LANGUAGE_PTX ||
+	    !span_contains(builds[BASE]->ptx, ".visible .func"))
+		return false;
+	struct digest before = ptx_digest(builds[BASE]->ptx, NULL),
+		      after = ptx_digest(builds[HEAD]->ptx, NULL);
+
+	return !digest_equal(&before, &after);
+}
+
+static struct kernel_verdict compare_usual_builds(const struct builder *builder,
+						  const struct kernel *const sides[SIDES],
+						  struct arena *arena)
+{
+	const struct build *builds[SIDES];
+	const char *troubles[SIDES];
+
+	for (int side = 0; side < SIDES; side++) {
+		builds[side] = builder_get(builder, sides[side]);
+		troubles[side] = machine_code_trouble(builder, sides[side], arena);
+		if (builds[side]->status == BUILD_UNDONE)
+			return left_undone(builds[side]);
+	}
+	if (troubles[BASE] || troubles[HEAD])
+		return judge_trouble(builds, troubles, arena);
+	struct kernel_verdict verdict =
+		has_machine_code(builds[BASE]) && has_machine_code(builds[HEAD])
+			? compare_cubins(builds, sides, false, arena)
+			: compare_ptx(builds, sides, arena);
+	struct span unseen =
+		verdict.change == KERNEL_SOURCE ? templates_unseen(builds, sides) : span_of(NULL);
+
+	if (verdict.change == KERNEL_SOURCE && exports_differ(builds, sides[HEAD]))
+		return not_compared(
+			"the PTX differs, and exports a function that the edit may change", arena);
+	if (unseen.size)
+		return not_compared(
+			arena_printf(
+				arena,
+				"nothing instantiates the template '%.*s', which the edit may change",
+				(int)unseen.size, unseen.data),
+			arena);
+	return verdict;
+}
+
+/* Nobody asked for this build, so its failure is not `broken`. */
+static struct kernel_verdict compare_variant(const struct builder *builder,
+					     const struct variant *variant, struct arena *arena)
+{
+	const struct build *builds[SIDES] = { builder_get(builder, variant->sides[BASE]),
+					      builder_get(builder, variant->sides[HEAD]) };
+
+	if (variant->may_not_build && builds[BASE]->status == BUILD_REJECTED &&
+	    builds[HEAD]->status == BUILD_REJECTED)
+		return (struct kernel_verdict){ .change = KERNEL_SOURCE };
+	for (int side = HEAD; side >= BASE; side--) {
+		if (builds[side]->status == BUILD_UNDONE)
+			return left_undone(builds[side]);
+		if (builds[side]->status == BUILD_OK)
+			continue;
+		struct kernel_verdict verdict = not_compared(
+			arena_printf(arena, "%s, on %s it %s", variant->label,
+				     side == HEAD ? "head" : "base", builds[side]->trouble),
+			arena);
+
+		verdict.log = log_excerpt(builds[side], arena);
+		return verdict;
+	}
+	struct kernel_verdict verdict = compare_cubins(builds, variant->sides, true, arena);
+
+	if (verdict.message)
+		verdict.message =
+			arena_printf(arena, "built %s, %s", variant->label, verdict.message);
+	return verdict;
+}
+
+void machine_code_want_variants(struct builder *builder, const struct kernel *const sides[SIDES],
+				struct arena *arena)
+{
+	if (!sides[HEAD]->loose ||
+	    compare_usual_builds(builder, sides, arena).change != KERNEL_SOURCE)
+		return;
+	struct variants variants = variants_make(sides, arena);
+
+	VEC_EACH (variant, variants)
+		for (int side = 0; side < SIDES; side++)
+			builder_want(builder, variant->sides[side]);
+}
+
+struct kernel_verdict machine_code_compare(const struct builder *builder,
+					   const struct kernel *const sides[SIDES],
+					   struct arena *arena)
+{
+	struct kernel_verdict verdict = compare_usual_builds(builder, sides, arena);
+	struct arena scratch = { 0 };
+
+	if (verdict.change != KERNEL_SOURCE)
+		return verdict;
+	struct variants variants = variants_make(sides, &scratch);
+
+	for (size_t i = 0; i < variants.count && verdict.change == KERNEL_SOURCE; i++)
+		verdict = compare_variant(builder, &variants.items[i], arena);
+	arena_release(&scratch);
+	return verdict;
+}

@@ -1,0 +1,253 @@
+/* kernels.c - the distinct pairs of kernels, so that each is compiled and judged once. */
+#include "base/text.h"
+#include "compare/graph/similarity.h"
+#include "compare/pairs/comparison.h"
+#include "compare/pairs/regenerated.h"
+#include "compile/builder.h"
+
+/* Past so many kernels of one name, the closest is looked for among the next ones only. */
+enum { MOST_NAMESAKES = 256 };
+
+struct kernel_list {
+	const struct kernel **items;
+	size_t count, capacity;
+	size_t first; /* those before it have partners */
+};
+
+/* The bytes of a pointer to a kernel, as a key. */
+static struct span address_of(const void *pointer)
+{
+	return (struct span){ pointer, sizeof(struct kernel *) };
+}
+
+static void index_loans(struct comparison *comparison)
+{
+	const struct capture *base = comparison->sides[BASE];
+	struct map listed = { 0 };
+
+	if (!base->lender)
+		return;
+	VEC_EACH (kernel, base->kernels)
+		map_keep_first(&listed, address_of(kernel), kernel);
+	VEC_EACH (lent, base->lender->kernels) {
+		const struct loan *loan = &base->loans[lent - base->lender->kernels.items];
+
+		if (loan->id && map_get(&listed, address_of(lent)))
+			map_keep_first(&comparison->loans, address_of(lent), loan);
+	}
+	map_release(&listed);
+}
+
+/* Findings name a kernel by base's id, even if base borrowed it. Accepts NULL. */
+static const struct kernel *as_base_has_it(struct comparison *comparison,
+					   const struct kernel *kernel)
+{
+	const struct loan *loan = map_get(&comparison->loans, address_of(&kernel));
+
+	if (!loan)
+		return kernel;
+	struct kernel *copy = ARENA_NEW(&comparison->arena, struct kernel, 1);
+
+	*copy = *kernel;
+	copy->id = loan->id;
+	copy->place = loan->place;
+	return copy;
+}
+
+void kernels_index(struct comparison *comparison)
+{
+	index_loans(comparison);
+	for (int side = 0; side < SIDES; side++)
+		VEC_EACH (kernel, comparison->sides[side]->kernels)
+			map_keep_first(&comparison->known[side], digest_span(&(*kernel)->identity),
+				       *kernel);
+}
+
+struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struct kernel *base,
+				      const struct kernel *head, const struct schedule *schedule)
+{
+	struct kernel_pair fresh = { .schedule = schedule };
+
+	/* A kernel without a partner here is still not new if base has it anywhere. */
+	fresh.sides[BASE] =
+		base ? base : map_get(&comparison->known[BASE], digest_span(&head->identity));
+	fresh.sides[HEAD] = head;
+	for (int side = 0; side < SIDES; side++)
+		if (fresh.sides[side])
+			fresh.key[side] = fresh.sides[side]->identity;
+	struct kernel_pair *pair = map_get(&comparison->kernels_by_key,
+					   (struct span){ (char *)fresh.key, sizeof fresh.key });
+
+	if (pair) {
+		pair->elsewhere = false;
+		return pair;
+	}
+	pair = ARENA_NEW(&comparison->arena, struct kernel_pair, 1);
+	*pair = fresh;
+	pair->sides[BASE] = as_base_has_it(comparison, pair->sides[BASE]);
+	pair->same_inputs = pair->sides[BASE] && head &&
+			    builder_same_inputs(comparison->builder, pair->sides[BASE], head);
+	*map_slot(&comparison->kernels_by_key,
+		  (struct span){ (char *)pair->key, sizeof pair->key }) = pair;
+	VEC_PUSH(comparison->kernels, pair);
+	for (int side = 0; side < SIDES; side++)
+		if (pair->sides[side])
+			map_keep_first(&comparison->paired[side], digest_span(&pair->key[side]),
+				       pair->sides[side]);
+	return pair;
+}
+
+static bool is_paired(const struct comparison *comparison, enum side side,
+		      const struct kernel *kernel)
+{
+	return map_get(&comparison->paired[side], digest_span(&kernel->identity));
+}
+
+static int kernel_order(const void *left, const void *right)
+{
+	const struct kernel *a = *(const struct kernel *const *)left,
+			    *b = *(const struct kernel *const *)right;
+	int order = strcmp(a->name, b->name);
+
+	return order ? order : digest_order(&a->identity, &b->identity);
+}
+
+/* In an order that records and files have no part in. */
+static struct kernel_list list_unpaired(const struct comparison *comparison, enum side side)
+{
+	struct kernel_list list = { 0 };
+
+	VEC_EACH (kernel, comparison->sides[side]->kernels)
+		if (!is_paired(comparison, side, *kernel))
+			VEC_PUSH(list, *kernel);
+	VEC_SORT(list, kernel_order);
+	return list;
+}
+
+/* What two kernels with no schedule must share to pair, the strongest claim first. */
+enum claim { CLAIM_NAME_AND_SOURCE, CLAIM_SOURCE, CLAIM_NAME, CLAIM_COUNT };
+
+static struct span claim_key(const struct kernel *kernel, enum claim claim, struct arena *arena)
+{
+	if (kernel->loose) /* loose files pair by path alone */
+		return span_of(arena_printf(arena, "/%s", kernel->name));
+	return span_of(
+		arena_printf(arena, ":%s:%s",
+			     claim == CLAIM_NAME ? "" : digest_hex(kernel_likeness(kernel)).text,
+			     claim == CLAIM_SOURCE ? "" : kernel->name));
+}
+
+static const struct kernel *closest(const struct comparison *comparison, struct similarity *memory,
+				    struct kernel_list *candidates, const struct kernel *head)
+{
+	const struct kernel *best = NULL;
+	double best_similarity = -1;
+
+	while (candidates->first < candidates->count &&
+	       is_paired(comparison, BASE, candidates->items[candidates->first]))
+		candidates->first++;
+	if (candidates->first + 1 == candidates->count)
+		return candidates->items[candidates->first];
+	for (size_t i = candidates->first;
+	     i < MIN_OF(candidates->count, candidates->first + MOST_NAMESAKES); i++) {
+		const struct kernel *base = candidates->items[i];
+		double similarity =
+			is_paired(comparison, BASE, base) ? -1 : similarity_of(memory, base, head);
+
+		if (similarity > best_similarity) {
+			best = base;
+			best_similarity = similarity;
+		}
+	}
+	return best;
+}
+
+static void pair_by_claim(struct comparison *comparison, const struct kernel_list sides[SIDES],
+			  enum claim claim)
+{
+	VEC(struct kernel_list *) groups = { 0 };
+	struct similarity memory = { 0 };
+	struct arena arena = { 0 };
+	struct map by_key = { 0 };
+
+	VEC_EACH (base, sides[BASE]) {
+		void **slot = map_slot(&by_key, claim_key(*base, claim, &arena));
+
+		if (!*slot)
+			VEC_PUSH(groups, *slot = ARENA_NEW(&arena, struct kernel_list, 1));
+		VEC_PUSH(*(struct kernel_list *)*slot, *base);
+	}
+	VEC_EACH (head, sides[HEAD]) {
+		struct kernel_list *group = map_get(&by_key, claim_key(*head, claim, &arena));
+		const struct kernel *base = group && !is_paired(comparison, HEAD, *head)
+						    ? closest(comparison, &memory, group, *head)
+						    : NULL;
+
+		if (base)
+			kernels_note_pair(comparison, base, *head, NULL);
+	}
+	VEC_EACH (group, groups)
+		VEC_RELEASE(**group);
+	VEC_RELEASE(groups);
+	map_release(&by_key);
+	arena_release(&arena);
+	similarity_release(&memory);
+}
+
+/* `kreplay diff old.cu new.cu` */
+static const struct kernel *lone_file(const struct capture *capture)
+{
+	const struct kernel *first = capture->kernels.count ? capture->kernels.items[0] : NULL;
+
+	return !capture->root && first && first->loose ? first : NULL;
+}
+
+/* A kernel that went with its launch or its schedule is part of that schedule's finding. */
+static void note_removed(struct comparison *comparison)
+{
+	VEC_EACH (schedule, comparison->sides[BASE]->schedules)
+		for (size_t i = 0; i < schedule->op_count; i++)
+			if (schedule->ops[i].kernel &&
+			    !is_paired(comparison, BASE, schedule->ops[i].kernel))
+				kernels_note_pair(comparison, schedule->ops[i].kernel, NULL,
+						  schedule);
+}
+
+/* A search reports its candidates' kernels itself. */
+static void set_candidates_aside(struct comparison *comparison, enum side side)
+{
+	VEC_EACH (schedule, comparison->sides[side]->schedules)
+		for (const struct op *op = schedule->ops;
+		     schedule->search && op < schedule->ops + schedule->op_count; op++)
+			if (op->kernel)
+				map_keep_first(&comparison->paired[side],
+					       digest_span(&op->kernel->identity), op->kernel);
+}
+
+void kernels_pair_unscheduled(struct comparison *comparison)
+{
+	const struct kernel *lone[SIDES] = { lone_file(comparison->sides[BASE]),
+					     lone_file(comparison->sides[HEAD]) };
+
+	set_candidates_aside(comparison, BASE);
+	set_candidates_aside(comparison, HEAD);
+	if (lone[BASE] && lone[HEAD])
+		kernels_note_pair(comparison, lone[BASE], lone[HEAD], NULL);
+	regenerated_pair_by_input(comparison);
+	VEC_EACH (head, comparison->sides[HEAD]->kernels)
+		if (map_get(&comparison->known[BASE], digest_span(&(*head)->identity)))
+			kernels_note_pair(comparison, NULL, *head, NULL);
+	note_removed(comparison);
+	struct kernel_list sides[SIDES] = { list_unpaired(comparison, BASE),
+					    list_unpaired(comparison, HEAD) };
+
+	for (enum claim claim = 0; claim < CLAIM_COUNT; claim++)
+		pair_by_claim(comparison, sides, claim);
+	for (int side = 0; side < SIDES; side++) {
+		VEC_EACH (kernel, sides[side])
+			if (!is_paired(comparison, side, *kernel))
+				kernels_note_pair(comparison, side == BASE ? *kernel : NULL,
+						  side == HEAD ? *kernel : NULL, NULL);
+		VEC_RELEASE(sides[side]);
+	}
+}

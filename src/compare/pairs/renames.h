@@ -1,0 +1,12 @@
+/* renames.h - pairs a schedule that only head has with the one of base that it used to be. */
+#ifndef KREPLAY_COMPARE_PAIRS_RENAMES_H
+#define KREPLAY_COMPARE_PAIRS_RENAMES_H
+
+#include "compare/pairs/comparison.h"
+
+/* `partners` has, for each side and schedule, the other side's schedule or NULL. Fills in more. */
+void renames_find(const struct comparison *comparison, const struct schedule **partners[SIDES]);
+/* One finding for each file that moved, and for each test that was renamed with all its cases. */
+void renames_report(struct comparison *comparison);
+
+#endif

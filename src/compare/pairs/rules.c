@@ -1,0 +1,150 @@
+#include "compare/pairs/rules.h"
+
+#include "base/map.h"
+#include "base/match.h"
+#include "finding/outcome.h"
+
+static void overlay(struct tolerance *tolerance, const struct tolerance *over)
+{
+	for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+		if (over->given[dtype]) {
+			tolerance->given[dtype] = true;
+			tolerance->value[dtype] = over->value[dtype];
+		}
+}
+
+static void apply(struct compare_settings *settings, const struct name_rule *rule)
+{
+	overlay(&settings->rtol, &rule->rtol);
+	overlay(&settings->atol, &rule->atol);
+	if (rule->has_count_threshold)
+		settings->count_threshold = rule->count_threshold;
+}
+
+static bool launches_match(const struct schedule *schedule, const char *pattern)
+{
+	for (size_t i = 0; schedule && i < schedule->op_count; i++)
+		if (schedule->ops[i].kernel &&
+		    pattern_matches(pattern, schedule->ops[i].kernel->name))
+			return true;
+	return false;
+}
+
+struct compare_settings rules_apply(const struct compare_settings *settings,
+				    const struct schedule *schedule, const struct kernel *kernel)
+{
+	struct compare_settings applied = *settings;
+
+	VEC_EACH (rule, settings->kernels.rules)
+		if (kernel ? pattern_matches(rule->match, kernel->name)
+			   : launches_match(schedule, rule->match))
+			apply(&applied, rule);
+	VEC_EACH (rule, settings->schedules.rules)
+		if (schedule && pattern_matches(rule->match, schedule->name))
+			apply(&applied, rule);
+	return applied;
+}
+
+struct census {
+	struct map kept, dropped;      /* identities, by the schedules that launch them */
+	struct map kernels, schedules; /* the names that are ignored */
+};
+
+static void filter_schedules(const struct compare_settings *settings, const struct capture *capture,
+			     struct capture *view, struct census *census)
+{
+	VEC_EACH (schedule, capture->schedules) {
+		bool ignored = patterns_match(&settings->schedules.ignore, schedule->name);
+
+		if (ignored)
+			map_keep_first(&census->schedules, span_of(schedule->name), schedule);
+		else
+			VEC_PUSH(view->schedules, *schedule);
+		for (size_t i = 0; i < schedule->op_count; i++)
+			if (schedule->ops[i].kernel)
+				map_keep_first(ignored ? &census->dropped : &census->kept,
+					       digest_span(&schedule->ops[i].kernel->identity),
+					       schedule);
+	}
+}
+
+static void filter_kernels(const struct compare_settings *settings, const struct capture *capture,
+			   struct capture *view, struct census *census)
+{
+	VEC_EACH (kernel, capture->kernels) {
+		struct span identity = digest_span(&(*kernel)->identity);
+		bool named = patterns_match(&settings->kernels.ignore, (*kernel)->name);
+		bool kept = map_get(&census->kept, identity) ||
+			    !(named || map_get(&census->dropped, identity));
+
+		if (kept)
+			VEC_PUSH(view->kernels, *kernel);
+		if (named || !kept)
+			map_keep_first(&census->kernels, span_of((*kernel)->name), *kernel);
+	}
+}
+
+struct capture rules_empty_view(const struct capture *capture)
+{
+	struct capture view = *capture;
+
+	memset(&view.kernels, 0, sizeof view.kernels);
+	memset(&view.schedules, 0, sizeof view.schedules);
+	return view;
+}
+
+void rules_make_views(const struct compare_settings *settings,
+		      const struct capture *const sides[SIDES], struct capture views[SIDES],
+		      struct outcome *outcome)
+{
+	struct census census = { 0 };
+
+	for (int side = 0; side < SIDES; side++) {
+		if (!settings->kernels.ignore.count && !settings->schedules.ignore.count) {
+			views[side] = *sides[side];
+			views[side].kernels.capacity = views[side].schedules.capacity = 0;
+			continue;
+		}
+		views[side] = rules_empty_view(sides[side]);
+		filter_schedules(settings, sides[side], &views[side], &census);
+		filter_kernels(settings, sides[side], &views[side], &census);
+		map_release(&census.kept);
+		map_release(&census.dropped);
+		census.kept = census.dropped = (struct map){ 0 };
+	}
+	outcome->ignored.kernels = census.kernels.count;
+	outcome->ignored.schedules = census.schedules.count;
+	map_release(&census.kernels);
+	map_release(&census.schedules);
+}
+
+void rules_release_views(struct capture views[SIDES])
+{
+	for (int side = 0; side < SIDES; side++) {
+		/* Without a capacity, a list is the capture's own. */
+		if (views[side].kernels.capacity)
+			VEC_RELEASE(views[side].kernels);
+		if (views[side].schedules.capacity)
+			VEC_RELEASE(views[side].schedules);
+	}
+}
+
+void rules_drop_findings(const struct compare_settings *settings, struct outcome *outcome)
+{
+	size_t kept = 0;
+
+	VEC_EACH (finding, outcome->findings)
+		if ((finding->kind != FINDING_SOURCE && finding->kind != FINDING_CODE) ||
+		    !patterns_match(&settings->kernels.ignore, finding->name))
+			outcome->findings.items[kept++] = *finding;
+	outcome->findings.count = kept;
+}
+
+void compare_settings_release(struct compare_settings *settings)
+{
+	VEC_RELEASE(settings->kernels.ignore);
+	VEC_RELEASE(settings->kernels.rules);
+	VEC_RELEASE(settings->schedules.ignore);
+	VEC_RELEASE(settings->schedules.rules);
+	bench_settings_release(&settings->bench);
+}

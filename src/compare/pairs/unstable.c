@@ -1,0 +1,123 @@
+/* unstable.c - schedules that a recording could not pin down: unstable, incomplete, or with gaps.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "capture/form.h"
+#include "compare/pairs/comparison.h"
+
+const char *doubt_about(const struct schedule *schedule)
+{
+	if (!schedule)
+		return NULL;
+	return schedule->incomplete ? "its process was killed" : schedule->unstable;
+}
+
+static bool vary_and_differ(const struct op *base, const struct op *head)
+{
+	return (base->varies || head->varies) &&
+	       !digest_equal(&base->kernel->identity, &head->kernel->identity);
+}
+
+static bool varies_in_numbers(const struct schedule *schedule)
+{
+	return text_equal(schedule->unstable, UNSTABLE_IN_NUMBERS);
+}
+
+/* Whether a side that ran twice saw only numbers change, and no side saw more. */
+static bool only_numbers_vary(const struct pairing *pairing)
+{
+	for (int side = 0; side < SIDES; side++)
+		if (pairing->sides[side]->incomplete ||
+		    (pairing->sides[side]->unstable && !varies_in_numbers(pairing->sides[side])))
+			return false;
+	return pairing->sides[BASE]->unstable || pairing->sides[HEAD]->unstable;
+}
+
+static bool have_same_sizes(const struct pairing *pairing, const struct op *base,
+			    const struct op *head)
+{
+	bool same = base->ref_count == head->ref_count &&
+		    !memcmp(base->grid, head->grid, sizeof base->grid) &&
+		    !memcmp(base->block, head->block, sizeof base->block);
+
+	for (size_t i = 0; same && i < base->ref_count; i++)
+		same = pairing->sides[BASE]->buffers[base->refs[i].buffer].size ==
+		       pairing->sides[HEAD]->buffers[head->refs[i].buffer].size;
+	return same;
+}
+
+bool doubt_parts_kernels(const struct pairing *pairing, size_t head_op)
+{
+	const struct op *base = &pairing->sides[BASE]->ops[pairing->ops[HEAD][head_op]],
+			*head = &pairing->sides[HEAD]->ops[head_op];
+
+	if (!vary_and_differ(base, head) || !only_numbers_vary(pairing))
+		return vary_and_differ(base, head);
+	struct form before = kernel_form(base->kernel), after = kernel_form(head->kernel);
+
+	/* For a size that neither run drew, a generator may index or unroll in another way. */
+	return digest_equal(&before.digest, &after.digest) ||
+	       (before.frame != after.frame && !have_same_sizes(pairing, base, head));
+}
+
+/* Whether a kernel that both runs of one side launched has no partner on the other. */
+static bool lacks_a_steady_launch(const struct pairing *pairing)
+{
+	for (int side = 0; only_numbers_vary(pairing) && side < SIDES; side++) {
+		const struct schedule *schedule = pairing->sides[side];
+
+		for (size_t i = 0; schedule->unstable && i < schedule->op_count; i++)
+			if (schedule->ops[i].kernel && !schedule->ops[i].varies &&
+			    pairing->ops[side][i] == UNPAIRED)
+				return true;
+	}
+	return false;
+}
+
+void doubt_settle(struct comparison *comparison, struct schedule_pair *pair)
+{
+	const struct schedule *base = pair->pairing.sides[BASE], *head = pair->pairing.sides[HEAD];
+	const char *why = doubt_about(head) ? doubt_about(head) : doubt_about(base);
+	const char *difference = pair->diff.message;
+
+	if (!base || !why)
+		return;
+	for (size_t i = 0; !difference && i < head->op_count; i++)
+		if (head->ops[i].kernel &&
+		    vary_and_differ(&base->ops[pair->pairing.ops[HEAD][i]], &head->ops[i]))
+			difference = arena_printf(&comparison->arena,
+						  "launch %zu (%s) is of another kernel", i + 1,
+						  head->ops[i].kernel->name);
+	if (!difference)
+		return;
+	schedule_finding(comparison->outcome, head,
+			 outcome_add(comparison->outcome, FINDING_UNCLEAR, head->name,
+				     "it differs, but may do so by chance, since on %s %s: %s",
+				     doubt_about(head) ? "head" : "base", why, difference))
+		->hides = KIND_BIT(FINDING_SCHEDULE) | KIND_BIT(FINDING_OUTPUT);
+	if (!lacks_a_steady_launch(&pair->pairing))
+		pair->diff = (struct schedule_diff){ 0 };
+	pair->to_launch = false;
+}
+
+void doubts_note_gaps(struct comparison *comparison)
+{
+	const char *example = NULL;
+	size_t schedules = 0;
+	uint64_t count = 0;
+
+	VEC_EACH (schedule, comparison->sides[HEAD]->schedules) {
+		schedules += schedule->gap_count > 0;
+		for (size_t i = 0; i < schedule->gap_count; i++) {
+			example = example ? example : schedule->gaps[i].what;
+			count += schedule->gaps[i].count;
+		}
+	}
+	if (example)
+		outcome_note(
+			comparison->outcome, false,
+			"%" PRIu64
+			" operation%s in %zu schedule%s cannot be replayed, such as %s. They are compared by name and number only.",
+			count, text_plural(count), schedules, text_plural(schedules), example);
+}

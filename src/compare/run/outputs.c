@@ -1,0 +1,275 @@
+#include "compare/run/outputs.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "compare/run/elements.h"
+#include "compile/arguments.h"
+
+enum { STRETCH_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), SELF_CHECKS = 4 };
+/* A few runs show only part of a spread. One that is a large share of the values hides anything. */
+#define SPREAD_MARGIN 4.0
+#define TELLING_SLACK 0.25
+
+struct reading {
+	const struct instance *sides[SIDES];
+	struct buffer_pair buffers;
+	double slack; /* allowed on top of the tolerance */
+	struct element_tally tally;
+	uint64_t lengths[SIDES]; /* in elements */
+};
+
+static const struct buffer *buffer_of(const struct reading *reading, enum side side)
+{
+	return &reading->sides[side]->schedule->buffers[reading->buffers.sides[side]];
+}
+
+static bool differs(const struct reading *reading)
+{
+	return reading->tally.differing || reading->lengths[BASE] != reading->lengths[HEAD];
+}
+
+/* `slack` has an element for each buffer of base. */
+static struct reading reading_of(const struct attempt *attempt, struct buffer_pair buffers,
+				 const double *slack)
+{
+	return (struct reading){ .sides = { &attempt->sides[BASE], &attempt->sides[HEAD] },
+				 .buffers = buffers,
+				 .slack = slack[buffers.sides[BASE]] };
+}
+
+static bool read_buffers(const struct compare_settings *settings, struct reading *reading)
+{
+	char *pieces = xreallocarray(NULL, SIDES + 1, PIECE_SIZE),
+	     *initial = pieces + (size_t)SIDES * PIECE_SIZE;
+	struct stretch stretch = { .elements = { pieces, pieces + PIECE_SIZE },
+				   .initial = initial,
+				   .slack = reading->slack };
+	const struct instance *base = reading->sides[BASE];
+	size_t widths[SIDES];
+	bool ok = true;
+
+	for (int side = 0; side < SIDES; side++) {
+		stretch.dtypes[side] = buffer_of(reading, side)->dtype;
+		widths[side] = dtypes[stretch.dtypes[side]].size;
+		reading->lengths[side] = buffer_of(reading, side)->size / widths[side];
+	}
+	uint64_t length = MIN_OF(reading->lengths[BASE], reading->lengths[HEAD]);
+
+	for (uint64_t at = 0; ok && at < length; at += stretch.count) {
+		stretch.count = MIN_OF(length - at, STRETCH_ELEMENTS);
+		for (int side = 0; ok && side < SIDES; side++)
+			ok = instance_read(reading->sides[side], reading->buffers.sides[side],
+					   at * widths[side], pieces + (size_t)side * PIECE_SIZE,
+					   stretch.count * widths[side]);
+		seed_fill(&base->seeds[reading->buffers.sides[BASE]], stretch.dtypes[BASE],
+			  base->outliers, at * widths[BASE], initial, stretch.count * widths[BASE]);
+		if (ok)
+			elements_compare(&stretch, &settings->rtol, &settings->atol,
+					 &reading->tally);
+	}
+	free(pieces);
+	return ok;
+}
+
+/* Per buffer of head: the last op that may write it, or UNPAIRED. */
+static size_t *last_writers(struct attempt *attempt)
+{
+	const struct schedule *head = attempt->sides[HEAD].schedule;
+	size_t *writers = ARENA_NEW(&attempt->arena, size_t, head->buffer_count);
+
+	for (size_t i = 0; i < head->buffer_count; i++)
+		writers[i] = UNPAIRED;
+	for (size_t i = 0; i < head->op_count; i++)
+		for (size_t r = 0; r < head->ops[i].ref_count; r++)
+			if (arguments_access(attempt->builder, &head->ops[i],
+					     &head->ops[i].refs[r]) &
+			    ACCESS_WRITE)
+				writers[head->ops[i].refs[r].buffer] = i;
+	return writers;
+}
+
+/* With the same graph on both sides, base can run in head's order. UNPAIRED if nothing shows. */
+static size_t first_differing_op(struct attempt *attempt, const double *slack,
+				 struct reading *found)
+{
+	const struct pairing *pairing = &attempt->pair->pairing;
+	const struct schedule *head = pairing->sides[HEAD];
+	bool ok = true;
+
+	if (attempt->plan.by_name || attempt->pair->diff.reordered ||
+	    !pairing_is_wired_alike(pairing))
+		return UNPAIRED;
+	if (head->op_count == 1)
+		return 0;
+	for (int side = 0; side < SIDES; side++) {
+		instance_release(&attempt->sides[side]);
+		ok = ok && instance_set_up(&attempt->sides[side]);
+	}
+	for (size_t i = 0; ok && i < head->op_count; i++) {
+		ok = instance_step(&attempt->sides[BASE], pairing->ops[HEAD][i]) &&
+		     instance_step(&attempt->sides[HEAD], i);
+		for (size_t r = 0; ok && r < head->ops[i].ref_count; r++) {
+			size_t buffer = head->ops[i].refs[r].buffer;
+			struct reading reading = reading_of(
+				attempt,
+				(struct buffer_pair){ { pairing->buffers[HEAD][buffer], buffer } },
+				slack);
+
+			if (buffer_of(&reading, BASE)->size == buffer_of(&reading, HEAD)->size &&
+			    read_buffers(attempt->settings, &reading) && differs(&reading)) {
+				*found = reading;
+				return i;
+			}
+		}
+	}
+	return UNPAIRED;
+}
+
+static void describe_reading(const struct reading *reading, struct strbuf *out)
+{
+	const char *label = buffer_label(buffer_of(reading, HEAD));
+
+	if (reading->lengths[BASE] != reading->lengths[HEAD]) {
+		strbuf_printf(out, "'%s' has %" PRIu64 " elements, where base's has %" PRIu64,
+			      label, reading->lengths[HEAD], reading->lengths[BASE]);
+		return;
+	}
+	strbuf_printf(out, "element %" PRIu64 " of '%s' is ", reading->tally.first, label);
+	dtype_format(buffer_of(reading, HEAD)->dtype, reading->tally.first_bits[HEAD], out);
+	strbuf_puts(out, ", where base has ");
+	dtype_format(buffer_of(reading, BASE)->dtype, reading->tally.first_bits[BASE], out);
+	strbuf_printf(out, " (%" PRIu64 " of %" PRIu64 " differ", reading->tally.differing,
+		      reading->tally.compared);
+	if (reading->slack > 0)
+		strbuf_printf(out, ", beyond the %.3g by which base differs from itself",
+			      reading->slack / SPREAD_MARGIN);
+	strbuf_putc(out, ')');
+}
+
+static void report_difference(struct attempt *attempt, struct reading reading, size_t last_writer,
+			      const double *slack)
+{
+	size_t first = first_differing_op(attempt, slack, &reading);
+	struct strbuf message = STRBUF_INIT;
+
+	attempt->op = first == UNPAIRED ? last_writer : first;
+	if (attempt->op != UNPAIRED)
+		strbuf_printf(&message, "%s launch %zu (%s), ",
+			      first == UNPAIRED ? "after" : "first at", attempt->op + 1,
+			      op_label(&attempt->sides[HEAD].schedule->ops[attempt->op]));
+	describe_reading(&reading, &message);
+	if (attempt->plan.inputs_by_order)
+		strbuf_puts(&message, "; inputs without a name were matched by order of first use");
+	attempt->end = ATTEMPT_DIFFERS;
+	attempt->message = strbuf_move_to(&message, &attempt->arena);
+}
+
+/* NaNs elsewhere in a schedule do not weaken what is known of the launches that changed. */
+static bool is_telling(const struct attempt *attempt, const struct reading *reading, size_t writer)
+{
+	const struct kernel_pair *kernel =
+		writer == UNPAIRED ? NULL : attempt->pair->kernels[writer];
+
+	return buffer_of(reading, HEAD)->output || attempt->pair->diff.message ||
+	       (kernel && kernel->verdict.change == KERNEL_CODE);
+}
+
+struct survey {
+	struct reading earliest; /* of those that differ, the one whose last writer comes first */
+	bool informative;        /* something other than NaN was written */
+	const char *all_nan, *swamped; /* buffers that prove nothing */
+	bool telling_nan;
+};
+
+static bool survey_buffers(struct attempt *attempt, const size_t *writers, const double *slack,
+			   struct survey *survey)
+{
+	*survey = (struct survey){ 0 };
+	for (size_t i = 0; i < attempt->plan.compared_count; i++) {
+		struct reading reading = reading_of(attempt, attempt->plan.compared[i], slack);
+		const struct element_tally *tally = &reading.tally;
+		size_t writer = writers[reading.buffers.sides[HEAD]];
+		const char *label = buffer_label(buffer_of(&reading, HEAD));
+
+		if (!read_buffers(attempt->settings, &reading))
+			return false;
+		if (differs(&reading) && (!differs(&survey->earliest) ||
+					  writer < writers[survey->earliest.buffers.sides[HEAD]]))
+			survey->earliest = reading;
+		survey->informative |= tally->written > tally->written_nan;
+		if (tally->written && tally->written == tally->written_nan &&
+		    !survey->telling_nan) {
+			survey->all_nan = label;
+			survey->telling_nan = is_telling(attempt, &reading, writer);
+		}
+		if (reading.slack * (double)tally->written >
+		    TELLING_SLACK * tally->written_magnitude)
+			survey->swamped = label;
+	}
+	return true;
+}
+
+/* Atomics make a GPU's results differ from run to run. Only base's spread counts: a spread that is
+ * new on head is a change of results. */
+static bool measure_spread(struct attempt *attempt, double *slack)
+{
+	bool ok = true;
+
+	for (int run = 0; ok && run < SELF_CHECKS; run++) {
+		struct instance again = instance_like(&attempt->sides[BASE]);
+
+		ok = instance_run(&again);
+		for (size_t i = 0; ok && i < attempt->plan.compared_count; i++) {
+			size_t buffer = attempt->plan.compared[i].sides[BASE];
+			struct reading reading = { .sides = { &attempt->sides[BASE], &again },
+						   .buffers = { { buffer, buffer } } };
+
+			ok = read_buffers(attempt->settings, &reading);
+			slack[buffer] = fmax(slack[buffer], SPREAD_MARGIN * reading.tally.widest);
+		}
+		instance_release(&again);
+	}
+	return ok;
+}
+
+static const char *why_nothing_is_proved(struct attempt *attempt, const struct survey *survey)
+{
+	if (survey->swamped)
+		return arena_printf(&attempt->arena,
+				    "base's '%s' differs too much from one run to the next",
+				    survey->swamped);
+	if (survey->informative && !survey->telling_nan)
+		return NULL;
+	if (survey->all_nan)
+		return arena_printf(&attempt->arena,
+				    "all that was written to '%s' is NaN on both sides",
+				    survey->all_nan);
+	return "no launch changed any buffer that is compared";
+}
+
+void outputs_compare(struct attempt *attempt)
+{
+	const size_t *writers = last_writers(attempt);
+	double *slack =
+		ARENA_NEW(&attempt->arena, double, attempt->sides[BASE].schedule->buffer_count);
+	struct survey survey;
+	bool ok = survey_buffers(attempt, writers, slack, &survey);
+
+	if (ok && differs(&survey.earliest) && device_facts(attempt->device)->is_gpu)
+		ok = measure_spread(attempt, slack) &&
+		     survey_buffers(attempt, writers, slack, &survey);
+	if (!ok) {
+		const struct failure *failure = device_failure(attempt->device);
+
+		attempt->end = failure->kind == FAILURE_UNDONE ? ATTEMPT_UNDONE : ATTEMPT_UNCLEAR;
+		attempt->message = arena_printf(&attempt->arena, "they could not be checked: %s",
+						failure->message);
+	} else if (differs(&survey.earliest)) {
+		report_difference(attempt, survey.earliest,
+				  writers[survey.earliest.buffers.sides[HEAD]], slack);
+	} else {
+		attempt->message = why_nothing_is_proved(attempt, &survey);
+		attempt->end = attempt->message ? ATTEMPT_UNCLEAR : ATTEMPT_SAME;
+	}
+}

@@ -1,0 +1,228 @@
+/* reproducer.c - --keep: a folder for each changed schedule or kernel that reproduces its findings.
+ */
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/write.h"
+#include "compare/pairs/comparison.h"
+#include "compare/pairs/rules.h"
+#include "compare/run/input_plan.h"
+#include "compile/builder.h"
+
+enum { MOST_KEPT = 20, LONGEST_NAME = 60 };
+/* A larger input stays seeded, which gives the same values again. */
+#define LARGEST_INPUT ((uint64_t)64 << 20)
+
+static const char *const side_names[SIDES] = { "base", "head" };
+
+struct keeper {
+	struct comparison *comparison;
+	struct arena arena;
+	struct map kept; /* the schedules and kernel pairs that have a folder */
+};
+
+/* What one reproducer holds. Any element may be NULL. */
+struct excerpt {
+	const struct schedule_pair *schedule;
+	const struct kernel_pair *kernel;
+};
+
+static const char *file_name(struct arena *arena, const char *foreign)
+{
+	char *name = arena_copy(arena, foreign, strnlen(foreign, LONGEST_NAME));
+
+	for (char *c = name; *c; c++)
+		*c = isalnum((unsigned char)*c) ? *c : '_';
+	return name;
+}
+
+static struct schedule with_inputs(struct keeper *keeper, const struct schedule_pair *pair,
+				   enum side side)
+{
+	const struct builder *builder = keeper->comparison->builder;
+	struct schedule schedule = *pair->pairing.sides[side];
+
+	schedule.search = NULL;
+	schedule.name = pair->pairing.sides[HEAD]->name;
+	if (!builder_has_schedule(builder, pair->pairing.sides[BASE]) ||
+	    !builder_has_schedule(builder, pair->pairing.sides[HEAD]))
+		return schedule;
+	struct plan plan = plan_make(&pair->pairing, builder, pair->rivals, &keeper->arena);
+
+	schedule.buffers = ARENA_COPY(&keeper->arena, schedule.buffers, schedule.buffer_count);
+	for (size_t i = 0; i < schedule.buffer_count; i++) {
+		struct buffer *buffer = &schedule.buffers[i];
+
+		if (!plan.is_input[side][i] || buffer->size > LARGEST_INPUT || buffer->global)
+			continue;
+		char *bytes = arena_alloc(&keeper->arena, buffer->size, 1);
+
+		seed_fill(&plan.seeds[side][i], buffer->dtype, pair->outliers, 0, bytes,
+			  buffer->size);
+		buffer->contents = (struct span){ bytes, buffer->size };
+	}
+	return schedule;
+}
+
+/* Beside the capture and not in it, where it would be a loose kernel. */
+static bool write_source(struct keeper *keeper, const char *folder, const struct kernel *kernel,
+			 size_t number)
+{
+	static const char *const endings[] = { "cu", "ptx", "cubin", "txt" };
+	const char *path =
+		arena_printf(&keeper->arena, "%s-sources/%zu-%s.%s", folder, number,
+			     file_name(&keeper->arena, kernel->name), endings[kernel->language]);
+
+	return file_write(path, kernel->source, &keeper->comparison->error);
+}
+
+static bool write_loose(struct keeper *keeper, const char *folder, const struct kernel *kernel)
+{
+	struct error *error = &keeper->comparison->error;
+	bool ok = file_write(arena_printf(&keeper->arena, "%s/%s", folder, kernel->name),
+			     kernel->source, error);
+
+	for (size_t i = 0; ok && i < kernel->include_count; i++)
+		ok = file_write(
+			arena_printf(&keeper->arena, "%s/%s", folder, kernel->includes[i].name),
+			kernel->includes[i].text, error);
+	return ok;
+}
+
+static bool write_side(struct keeper *keeper, const char *folder, struct excerpt excerpt,
+		       enum side side)
+{
+	struct capture capture = { .producer = "kreplay --keep",
+				   .compiler = keeper->comparison->sides[side]->compiler };
+	const struct kernel *lone = excerpt.kernel ? excerpt.kernel->sides[side] : NULL;
+	struct map listed = { 0 };
+
+	if (lone && lone->loose)
+		return write_loose(keeper, folder, lone);
+	if (lone)
+		VEC_PUSH(capture.kernels, (struct kernel *)lone);
+	if (excerpt.schedule && excerpt.schedule->pairing.sides[side])
+		VEC_PUSH(capture.schedules, with_inputs(keeper, excerpt.schedule, side));
+	VEC_EACH (schedule, capture.schedules)
+		for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count;
+		     op++)
+			if (op->kernel && map_keep_first(&listed,
+							 (struct span){ (const char *)&op->kernel,
+									sizeof(void *) },
+							 op) == op)
+				VEC_PUSH(capture.kernels, (struct kernel *)op->kernel);
+	bool ok =
+		capture_write(&capture, folder, "capture.jsonl", NULL, &keeper->comparison->error);
+
+	for (size_t i = 0; ok && i < capture.kernels.count; i++)
+		ok = write_source(keeper, folder, capture.kernels.items[i], i + 1);
+	VEC_RELEASE(capture.kernels);
+	VEC_RELEASE(capture.schedules);
+	map_release(&listed);
+	return ok;
+}
+
+static void add_quoted_option(struct strbuf *script, const char *name, const char *value)
+{
+	if (!value || !*value)
+		return;
+	strbuf_printf(script, " --%s='", name);
+	for (; *value; value++)
+		strbuf_printf(script, *value == '\'' ? "'\\'%c" : "%c", *value);
+	strbuf_putc(script, '\'');
+}
+
+static void add_tolerance(struct strbuf *script, const char *name,
+			  const struct tolerance *tolerance)
+{
+	for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+		if (tolerance->given[dtype] && dtypes[dtype].class == CLASS_FLOAT)
+			strbuf_printf(script, " --%s=%s=%.9g", name, dtypes[dtype].name,
+				      tolerance->value[dtype]);
+}
+
+static bool write_script(struct keeper *keeper, const char *folder, const struct schedule *head)
+{
+	struct compare_settings settings = rules_apply(keeper->comparison->settings, head, NULL);
+	const char *path = arena_printf(&keeper->arena, "%s/run.sh", folder);
+	struct strbuf script = STRBUF_INIT;
+
+	strbuf_puts(
+		&script,
+		"#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit 2\nexec \"${KREPLAY:-kreplay}\" diff base head --launch=all");
+	strbuf_printf(&script, " --compile-timeout=%g --launch-timeout=%g --threshold=%g",
+		      settings.replay.compile_timeout, settings.replay.launch_timeout,
+		      settings.bench.threshold);
+	add_quoted_option(&script, "arch", settings.replay.arch);
+	add_quoted_option(&script, "nvrtc-options", settings.replay.nvrtc_options);
+	add_tolerance(&script, "rtol", &settings.rtol);
+	add_tolerance(&script, "atol", &settings.atol);
+	strbuf_puts(&script, " \"$@\"\n");
+	bool ok = file_write(path, strbuf_span(&script), &keeper->comparison->error);
+
+	chmod(path, 0755);
+	strbuf_release(&script);
+	return ok;
+}
+
+static struct excerpt excerpt_for(const struct comparison *comparison,
+				  const struct finding *finding)
+{
+	VEC_EACH (pair, comparison->schedules)
+		if (text_equal(pair->pairing.sides[HEAD]->name, finding->schedule))
+			return (struct excerpt){ pair, NULL };
+	VEC_EACH (pair, comparison->kernels) {
+		const struct kernel *head = (*pair)->sides[HEAD];
+
+		if (head && text_equal(head->id, finding->head) &&
+		    text_equal(head->name, finding->name))
+			return (struct excerpt){ NULL, *pair };
+	}
+	return (struct excerpt){ NULL, NULL };
+}
+
+static bool keep_finding(struct keeper *keeper, const struct finding *finding)
+{
+	const char *subject = finding->schedule ? finding->schedule : finding->name;
+	struct excerpt excerpt = excerpt_for(keeper->comparison, finding);
+
+	if ((!excerpt.schedule && !excerpt.kernel) ||
+	    map_keep_first(&keeper->kept, span_of(subject), finding) != finding)
+		return true;
+	const char *folder =
+		arena_printf(&keeper->arena, "%s/%02zu-%s", keeper->comparison->settings->keep,
+			     keeper->kept.count, file_name(&keeper->arena, subject));
+	bool ok = true;
+
+	folder_remove(folder); /* of an earlier run, whose files would join this capture */
+	for (int side = 0; ok && side < SIDES; side++)
+		ok = write_side(keeper,
+				arena_printf(&keeper->arena, "%s/%s", folder, side_names[side]),
+				excerpt, side);
+	return ok && write_script(keeper, folder,
+				  excerpt.schedule ? excerpt.schedule->pairing.sides[HEAD] : NULL);
+}
+
+bool keep_reproducers(struct comparison *comparison)
+{
+	struct keeper keeper = { .comparison = comparison };
+	struct outcome *outcome = comparison->outcome;
+	bool ok = true;
+
+	outcome_sort(outcome);
+	VEC_EACH (finding, outcome->findings)
+		if (ok && keeper.kept.count < MOST_KEPT && finding->kind != FINDING_ADDED &&
+		    finding->subject == SUBJECT_KERNELS)
+			ok = keep_finding(&keeper, finding);
+	if (keeper.kept.count)
+		outcome_note(
+			outcome, false,
+			"%s has a folder for each of the %zu worst finding%s; its run.sh reproduces it.",
+			comparison->settings->keep, keeper.kept.count,
+			text_plural(keeper.kept.count));
+	map_release(&keeper.kept);
+	arena_release(&keeper.arena);
+	return ok;
+}

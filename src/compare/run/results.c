@@ -1,0 +1,102 @@
+/* results.c - findings and counts from launching one pair of schedules. */
+#include "base/text.h"
+#include "compare/pairs/rules.h"
+#include "compare/run/fault_line.h"
+
+void results_report_unjudged(struct outcome *outcome, const struct schedule *head, const char *why)
+{
+	schedule_finding(
+		outcome, head,
+		outcome_add(outcome, FINDING_UNCLEAR, head->name, "results not judged: %s", why))
+		->hides = KIND_BIT(FINDING_OUTPUT);
+}
+
+static void report_wrong(struct outcome *outcome, const struct attempt *attempt,
+			 const char *message)
+{
+	const struct schedule *head = attempt->pair->pairing.sides[HEAD];
+	const struct kernel_pair *kernel =
+		attempt->op == UNPAIRED ? NULL : attempt->pair->kernels[attempt->op];
+	enum finding_kind kind = attempt->end == ATTEMPT_BROKEN ? FINDING_BROKEN : FINDING_OUTPUT;
+	struct finding *finding = schedule_finding(
+		outcome, head, outcome_add(outcome, kind, head->name, "%s", message));
+
+	finding->reason = attempt->reason;
+	if (!kernel)
+		return;
+	finding->base =
+		kernel->sides[BASE] ? arena_strdup(&outcome->arena, kernel->sides[BASE]->id) : NULL;
+	finding->head = arena_strdup(&outcome->arena, kernel->sides[HEAD]->id);
+	if (!finding->origin.file)
+		finding_locate(outcome, finding, kernel->sides[HEAD]->origin);
+}
+
+static void add_cost(struct cost *total, enum side side, const struct launch_cost *cost)
+{
+	for (int i = 0; i < CPU_COUNT_KINDS; i++)
+		(side == BASE ? total->base : total->head)[i] += cost->counts[i];
+	total->sampled |= cost->sampled;
+}
+
+/* A kernel is counted over its launches in the first schedule that runs it. */
+static void keep_costs(struct arena *arena, struct schedule_pair *pair,
+		       const struct attempt *attempt)
+{
+	const struct schedule *base = pair->pairing.sides[BASE], *head = pair->pairing.sides[HEAD];
+
+	for (size_t i = 0; i < head->op_count; i++)
+		if (pair->kernels[i])
+			pair->kernels[i]->instructions +=
+				attempt->costs[HEAD][i].counts[CPU_COUNT_INSTRUCTIONS];
+	if (!base)
+		return;
+	pair->cost = ARENA_NEW(arena, struct cost, 1);
+	for (int side = 0; side < SIDES; side++)
+		for (size_t i = 0; i < pair->pairing.sides[side]->op_count; i++)
+			add_cost(pair->cost, side, &attempt->costs[side][i]);
+	for (size_t i = 0; i < head->op_count; i++) {
+		struct kernel_pair *kernel = pair->kernels[i];
+		size_t partner = pair->pairing.ops[HEAD][i];
+
+		if (!kernel || partner == UNPAIRED || kernel->verdict.change != KERNEL_CODE)
+			continue;
+		if (!kernel->cost) {
+			kernel->cost = ARENA_NEW(arena, struct cost, 1);
+			kernel->counted_in = head;
+		}
+		if (kernel->counted_in == head) {
+			add_cost(kernel->cost, BASE, &attempt->costs[BASE][partner]);
+			add_cost(kernel->cost, HEAD, &attempt->costs[HEAD][i]);
+		}
+	}
+}
+
+bool results_judge(struct comparison *comparison, struct schedule_pair *pair, struct device *device,
+		   struct error *error)
+{
+	const struct schedule *head = pair->pairing.sides[HEAD];
+	struct compare_settings settings = rules_apply(comparison->settings, head, NULL);
+	struct attempt attempt = { .pair = pair,
+				   .settings = &settings,
+				   .builder = comparison->builder,
+				   .device = device };
+	struct outcome *outcome = comparison->outcome;
+	bool gpu = device_facts(device)->is_gpu, ok = attempt_run(&attempt, error);
+	const char *message = attempt.message;
+
+	if (ok && !gpu && attempt.end == ATTEMPT_BROKEN && attempt.op != UNPAIRED)
+		ok = fault_line_add(&attempt, &message, error);
+	if (attempt.completed && !gpu)
+		keep_costs(&outcome->arena, pair, &attempt);
+	if (attempt.end == ATTEMPT_DIFFERS || attempt.end == ATTEMPT_BROKEN)
+		report_wrong(outcome, &attempt, message);
+	if (attempt.end == ATTEMPT_UNCLEAR || attempt.end == ATTEMPT_UNDONE)
+		results_report_unjudged(outcome, head, message);
+	outcome->schedules.launched += attempt.launched;
+	outcome->schedules.judged += attempt.end >= ATTEMPT_SAME && attempt.end <= ATTEMPT_BROKEN;
+	comparison->undone += attempt.end == ATTEMPT_UNDONE;
+	pair->outliers = attempt.sides[HEAD].outliers;
+	pair->to_time = gpu && attempt.completed && (pair->changed || comparison->profiling);
+	attempt_release(&attempt);
+	return ok;
+}

@@ -1,0 +1,185 @@
+#include "compare/search/search_report.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+enum { MOST_FAILURES_NOTED = 20 };
+
+struct census {
+	size_t survivors, changed, unchecked;
+	const struct candidate *first_failed, *first_unchecked;
+};
+
+static struct census take_census(const struct contest *contest, enum side side)
+{
+	struct census census = { 0 };
+
+	VEC_EACH (candidate, contest->sides[side].candidates) {
+		bool unchecked = candidate_survives(candidate) && candidate->row.message;
+
+		census.survivors += candidate_survives(candidate);
+		census.changed += candidate->changed && (side == HEAD || !candidate->namesake);
+		census.unchecked += unchecked;
+		if (!candidate_survives(candidate) && !census.first_failed)
+			census.first_failed = candidate;
+		if (unchecked && !census.first_unchecked)
+			census.first_unchecked = candidate;
+	}
+	return census;
+}
+
+static int best_first(const void *left, const void *right)
+{
+	const struct candidate_row *a = left, *b = right;
+	double x = a->reason || isnan(a->score) ? INFINITY : a->score,
+	       y = b->reason || isnan(b->score) ? INFINITY : b->score;
+
+	if (!a->reason != !b->reason)
+		return a->reason ? 1 : -1;
+	return x != y ? (x < y ? -1 : 1) : strcmp(a->name, b->name);
+}
+
+static const char *name_of(const struct candidate *candidate, struct arena *arena)
+{
+	return candidate ? arena_strdup(arena, candidate->schedule->name) : NULL;
+}
+
+static struct search_row make_row(const struct contest *contest, struct arena *arena)
+{
+	const struct contest_side *head = &contest->sides[HEAD];
+	struct candidate_row *rows = ARENA_NEW(arena, struct candidate_row, head->candidates.count);
+
+	for (size_t i = 0; i < head->candidates.count; i++) {
+		const struct candidate *candidate = &head->candidates.items[i];
+
+		rows[i] = candidate->row;
+		rows[i].name = name_of(candidate, arena);
+		rows[i].newly_fails = rows[i].reason && candidate_survives(candidate->namesake);
+	}
+	qsort(rows, head->candidates.count, sizeof *rows, best_first);
+	return (struct search_row){ arena_strdup(arena, contest->name),
+				    contest->ranked_by,
+				    name_of(contest->sides[BASE].winner, arena),
+				    name_of(head->winner, arena),
+				    rows,
+				    head->candidates.count };
+}
+
+static void add_notes(struct outcome *outcome, const struct search_row *row, size_t survivors)
+{
+	const char *how =
+		text_equal(row->ranked_by, "time")
+			? "by time on the GPU"
+			: "by the CPU device's counts, which are not time, as there is no GPU";
+	size_t failures = row->candidate_count - survivors;
+
+	if (row->head_winner)
+		outcome_note(outcome, false,
+			     "Search '%s': %zu of %zu candidates survive, and %s ranks first %s.",
+			     row->name, survivors, row->candidate_count, row->head_winner, how);
+	else
+		outcome_note(outcome, false,
+			     "Search '%s': %zu of %zu candidates survive; none was ranked.",
+			     row->name, survivors, row->candidate_count);
+	for (size_t i = 0; i < MIN_OF(failures, MOST_FAILURES_NOTED); i++) {
+		const struct candidate_row *failed = &row->candidates[survivors + i];
+
+		outcome_note(outcome, failed->newly_fails, "Search '%s': %s %s (%s): %s", row->name,
+			     failed->name, failed->newly_fails ? "newly fails" : "fails",
+			     failed->reason, failed->message);
+	}
+	if (failures > MOST_FAILURES_NOTED)
+		outcome_note(outcome, false,
+			     "Search '%s': %zu more candidates fail; --json lists them.", row->name,
+			     failures - MOST_FAILURES_NOTED);
+}
+
+static struct finding *locate(struct outcome *outcome, const struct contest *contest,
+			      enum side side, struct finding *finding)
+{
+	finding_locate(outcome, finding, contest->sides[side].candidates.items[0].schedule->origin);
+	return finding;
+}
+
+static void report_extinct(struct outcome *outcome, const struct contest *contest,
+			   const struct candidate *example)
+{
+	bool was_so =
+		contest->sides[BASE].candidates.count && !take_census(contest, BASE).survivors;
+	struct finding *finding =
+		locate(outcome, contest, HEAD,
+		       outcome_add(outcome, was_so ? FINDING_UNCLEAR : FINDING_BROKEN,
+				   contest->name, "no candidate of this search survives%s; %s: %s",
+				   was_so ? " on either side" : "", example->schedule->name,
+				   example->row.message));
+
+	finding->reason = was_so ? NULL : example->row.reason;
+	finding->hides = was_so ? KIND_BIT(FINDING_OUTPUT) : 0;
+}
+
+static void report_doubts(struct outcome *outcome, const struct contest *contest,
+			  const struct census *census)
+{
+	const char *doubt = contest->sides[HEAD].doubt;
+
+	if (!doubt && census->unchecked)
+		doubt = arena_printf(&outcome->arena,
+				     "%zu candidate%s could not be checked, such as %s: %s",
+				     census->unchecked, text_plural(census->unchecked),
+				     census->first_unchecked->schedule->name,
+				     census->first_unchecked->row.message);
+	if (doubt)
+		locate(outcome, contest, HEAD,
+		       outcome_add(outcome, FINDING_UNCLEAR, contest->name,
+				   "results not judged: %s", doubt))
+			->hides = KIND_BIT(FINDING_OUTPUT);
+}
+
+void search_report(struct comparison *comparison, const struct contest *contest, bool compared)
+{
+	struct outcome *outcome = comparison->outcome;
+	struct census census = take_census(contest, HEAD);
+	size_t changed = census.changed + take_census(contest, BASE).changed;
+
+	if (contest->undone) {
+		comparison->undone++;
+		locate(outcome, contest, HEAD,
+		       outcome_add(outcome, FINDING_UNCLEAR, contest->name,
+				   "this search had not ended when --time-budget ran out"));
+		return;
+	}
+	struct search_row row = make_row(contest, &outcome->arena);
+
+	VEC_PUSH(outcome->measured.searches, row);
+	add_notes(outcome, &row, census.survivors);
+	report_doubts(outcome, contest, &census);
+	if (!census.survivors && census.first_failed)
+		report_extinct(outcome, contest, census.first_failed);
+	if (contest->sides[BASE].candidates.count && changed)
+		locate(outcome, contest, HEAD,
+		       outcome_add(outcome, FINDING_SCHEDULE, contest->name,
+				   "%zu candidate%s of this search changed, came or went%s",
+				   changed, text_plural(changed),
+				   compared ? "; only the winners can fail the run"
+					    : ", and none could be compared"))
+			->advisory = compared;
+	else if (!contest->sides[BASE].candidates.count && !comparison->profiling)
+		locate(outcome, contest, HEAD,
+		       outcome_add(outcome, FINDING_ADDED, contest->name,
+				   "a search is on head only"));
+}
+
+void search_report_absent(struct comparison *comparison, const struct contest *contest)
+{
+	struct outcome *outcome = comparison->outcome;
+
+	if (comparison_head_is_whole(comparison))
+		locate(outcome, contest, BASE,
+		       outcome_add(outcome, FINDING_REMOVED, contest->name,
+				   "a search is on base only"));
+	else
+		outcome_add(outcome, FINDING_UNCLEAR, contest->name,
+			    "this search was not run, as head's capture is incomplete")
+			->hides = KIND_BIT(FINDING_REMOVED);
+}

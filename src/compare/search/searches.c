@@ -1,0 +1,202 @@
+/* searches.c - finds the tuning searches that changed, has them run, and compares best with best.
+ */
+#include <math.h>
+
+#include "base/text.h"
+#include "compare/graph/alignment.h"
+#include "compare/search/search_report.h"
+#include "compile/arguments.h"
+
+struct searches {
+	struct comparison *comparison;
+	VEC(struct contest *) all, to_run;
+	struct map by_name;
+};
+
+static void gather(struct searches *searches, enum side side)
+{
+	struct comparison *comparison = searches->comparison;
+
+	VEC_EACH (schedule, comparison->sides[side]->schedules) {
+		if (!schedule->search)
+			continue;
+		void **slot = map_slot(&searches->by_name, span_of(schedule->search));
+
+		if (!*slot)
+			VEC_PUSH(searches->all,
+				 *slot = ARENA_NEW(&comparison->arena, struct contest, 1));
+		struct contest *contest = *slot;
+
+		contest->name = schedule->search;
+		VEC_PUSH(contest->sides[side].candidates, (struct candidate){ .schedule = schedule,
+									      .changed = true,
+									      .row.score = NAN });
+	}
+}
+
+static bool is_unchanged(struct comparison *comparison, const struct schedule *base,
+			 const struct schedule *head)
+{
+	struct pairing pairing = align_schedules(base, head, &comparison->arena);
+
+	if (schedule_diff(&pairing, comparison->builder, &comparison->arena).message)
+		return false;
+	for (size_t i = 0; i < head->op_count; i++)
+		if (head->ops[i].kernel &&
+		    !builder_same_inputs(comparison->builder,
+					 base->ops[pairing.ops[HEAD][i]].kernel,
+					 head->ops[i].kernel))
+			return false;
+	return true;
+}
+
+/* Returns whether any candidate changed, came or went. */
+static bool pair_candidates(struct comparison *comparison, struct contest *contest)
+{
+	const struct contest_side *sides = contest->sides;
+	size_t unchanged = 0;
+
+	for (size_t i = 0, j = 0;
+	     i < sides[BASE].candidates.count && j < sides[HEAD].candidates.count;) {
+		struct candidate *base = &sides[BASE].candidates.items[i],
+				 *head = &sides[HEAD].candidates.items[j];
+		int order = strcmp(base->schedule->name, head->schedule->name);
+
+		if (!order) {
+			base->namesake = head;
+			head->namesake = base;
+			base->changed = head->changed =
+				!is_unchanged(comparison, base->schedule, head->schedule);
+			unchanged += !head->changed;
+		}
+		i += order <= 0;
+		j += order >= 0;
+	}
+	return 2 * unchanged != sides[BASE].candidates.count + sides[HEAD].candidates.count;
+}
+
+static bool build_candidates(struct searches *searches)
+{
+	struct comparison *comparison = searches->comparison;
+	struct builder *builder = comparison->search_builder;
+
+	VEC_EACH (contest, searches->to_run)
+		for (int side = 0; side < SIDES; side++)
+			VEC_EACH (candidate, (*contest)->sides[side].candidates)
+				builder_want_schedule(builder, candidate->schedule);
+	if (!builder_run(builder, IN_BEST_ORDER, &comparison->error))
+		return false;
+	VEC_EACH (contest, searches->to_run) {
+		contest_check_builds(*contest, builder, &comparison->outcome->arena);
+		for (int side = 0; side < SIDES; side++)
+			VEC_EACH (candidate, (*contest)->sides[side].candidates)
+				if (!arguments_check(builder, candidate->schedule,
+						     &comparison->error))
+					return false;
+	}
+	return true;
+}
+
+static bool run_contest(void *context, size_t job, struct device *device, struct error *error)
+{
+	const struct searches *searches = context;
+
+	return contest_run(searches->to_run.items[job], searches->comparison, device, error);
+}
+
+/* Returns whether the candidate could be set beside its former self. */
+static bool compare_with_namesake(struct comparison *comparison, const struct candidate *head)
+{
+	if (!candidate_survives(head) || !candidate_survives(head->namesake))
+		return false;
+	schedules_add_pair(comparison, head->namesake->schedule, head->schedule);
+	return true;
+}
+
+/* An edit to a winner is an ordinary finding. Another winner is reported, and fails only if its
+ * results or its time do, or if nothing else shows what became of the kernel. */
+static void compare_winners(struct comparison *comparison, const struct contest *contest)
+{
+	const struct candidate *base = contest->sides[BASE].winner,
+			       *head = contest->sides[HEAD].winner;
+	bool compared = compare_with_namesake(comparison, head);
+
+	if (base->namesake == head)
+		return;
+	compared |= compare_with_namesake(comparison, base->namesake);
+	if (!compared) {
+		schedules_add_pair(comparison, base->schedule, head->schedule);
+		return;
+	}
+	struct schedule_pair rivals =
+		schedule_pair_of_rivals(base->schedule, head->schedule, &comparison->arena);
+
+	rivals.diff.message = arena_printf(
+		&comparison->arena, "it takes the place of %s as the winner", base->schedule->name);
+	VEC_PUSH(comparison->schedules, rivals);
+}
+
+/* With no winner on one side, any survivor might be it. Returns whether some could be compared. */
+static bool compare_survivors(struct comparison *comparison, const struct contest *contest)
+{
+	bool compared = false;
+
+	VEC_EACH (head, contest->sides[HEAD].candidates)
+		compared |= compare_with_namesake(comparison, head);
+	return compared;
+}
+
+static void settle(struct comparison *comparison, const struct contest *contest)
+{
+	bool compared = contest->sides[BASE].winner && contest->sides[HEAD].winner;
+
+	if (compared && !contest->undone)
+		compare_winners(comparison, contest);
+	else if (!contest->undone)
+		compared = compare_survivors(comparison, contest);
+	search_report(comparison, contest, compared);
+}
+
+static void keep_own_share(struct searches *searches)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < searches->to_run.count; i++)
+		if (shard_has(searches->comparison->settings->shard, i, searches->to_run.count))
+			searches->to_run.items[kept++] = searches->to_run.items[i];
+	searches->to_run.count = kept;
+}
+
+bool searches_run(struct comparison *comparison)
+{
+	struct searches searches = { .comparison = comparison };
+	enum launch_choice choice = comparison->settings->launch;
+
+	gather(&searches, HEAD);
+	gather(&searches, BASE);
+	VEC_EACH (contest, searches.all) {
+		bool absent = !(*contest)->sides[HEAD].candidates.count;
+
+		if (absent && shard_leads(comparison->settings->shard))
+			search_report_absent(comparison, *contest);
+		if (!absent && (pair_candidates(comparison, *contest) || choice == LAUNCH_ALL))
+			VEC_PUSH(searches.to_run, *contest);
+	}
+	keep_own_share(&searches);
+	struct fleet_jobs jobs = { .count = choice == LAUNCH_NONE ? 0 : searches.to_run.count,
+				   .context = &searches,
+				   .run = run_contest };
+	bool ok = build_candidates(&searches) &&
+		  (!jobs.count || (launching_open(comparison) &&
+				   fleet_run(&comparison->fleet, &jobs, &comparison->error)));
+
+	for (size_t i = 0; ok && i < searches.to_run.count; i++)
+		settle(comparison, searches.to_run.items[i]);
+	VEC_EACH (contest, searches.all)
+		for (int side = 0; side < SIDES; side++)
+			VEC_RELEASE((*contest)->sides[side].candidates);
+	VEC_RELEASE(searches.all);
+	VEC_RELEASE(searches.to_run);
+	map_release(&searches.by_name);
+	return ok;
+}

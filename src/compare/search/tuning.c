@@ -1,0 +1,229 @@
+#include "compare/search/tuning.h"
+
+#include <math.h>
+
+#include "compare/pairs/rules.h"
+#include "compare/run/run_pair.h"
+#include "launch/stopwatch.h"
+
+/* Ranking needs less certainty than a verdict does; the winners are timed again, in turns. */
+#define RANKING_SHARE 0.25
+
+struct referee {
+	struct contest *contest;
+	struct comparison *comparison;
+	struct device *device;
+	struct error *error;
+	bool gave_out;
+};
+
+void contest_check_builds(struct contest *contest, const struct builder *builder,
+			  struct arena *arena)
+{
+	for (int side = 0; side < SIDES; side++) {
+		VEC_EACH (candidate, contest->sides[side].candidates) {
+			const struct schedule *schedule = candidate->schedule;
+
+			for (size_t i = 0; candidate_survives(candidate) && i < schedule->op_count;
+			     i++) {
+				if (!schedule->ops[i].kernel)
+					continue;
+				struct kernel_verdict verdict = machine_code_judge_new(
+					builder, schedule->ops[i].kernel, true, arena);
+
+				contest->undone |= verdict.change == KERNEL_UNJUDGED;
+				candidate->row.reason = verdict.reason;
+				candidate->row.message = verdict.message;
+			}
+		}
+	}
+}
+
+static void mark(struct referee *referee, struct candidate *candidate, const char *reason,
+		 const char *message)
+{
+	candidate->row.reason = reason;
+	candidate->row.message = arena_strdup(&referee->comparison->outcome->arena, message);
+}
+
+/* Runs a candidate, beside a reference if there is one. Release the attempt. */
+static struct attempt try_out(struct referee *referee, const struct candidate *reference,
+			      const struct candidate *candidate)
+{
+	struct comparison *comparison = referee->comparison;
+	struct compare_settings *settings =
+		ARENA_NEW(&comparison->arena, struct compare_settings, 1);
+	struct schedule_pair *pair = ARENA_NEW(&comparison->arena, struct schedule_pair, 1);
+	struct attempt attempt = { .pair = pair,
+				   .settings = settings,
+				   .builder = comparison->search_builder,
+				   .device = referee->device };
+
+	*settings = rules_apply(comparison->settings, candidate->schedule, NULL);
+	*pair = schedule_pair_of_rivals(reference ? reference->schedule : NULL, candidate->schedule,
+					&comparison->arena);
+	if (referee->gave_out || !attempt_run(&attempt, referee->error)) {
+		referee->gave_out = true;
+		attempt.end = ATTEMPT_UNDONE;
+	}
+	referee->contest->undone |= attempt.end == ATTEMPT_UNDONE;
+	return attempt;
+}
+
+static double count_score(const struct attempt *attempt)
+{
+	uint64_t score = 0;
+
+	for (size_t i = 0; i < attempt->pair->pairing.sides[HEAD]->op_count; i++) {
+		const uint64_t *counts = attempt->costs[HEAD][i].counts;
+
+		score += counts[CPU_COUNT_INSTRUCTIONS] + counts[CPU_COUNT_GLOBAL_SECTORS] +
+			 counts[CPU_COUNT_BANK_CONFLICTS];
+	}
+	return (double)score;
+}
+
+static double time_score(struct referee *referee, struct candidate *candidate,
+			 struct attempt *attempt)
+{
+	struct instance instance = instance_like(&attempt->sides[HEAD]);
+	struct times times;
+
+	if (stopwatch_measure(&instance, 1, attempt->settings->replay.timing_budget * RANKING_SHARE,
+			      &attempt->arena, &times))
+		return times.total.value;
+	referee->contest->undone |= device_failure(referee->device)->kind == FAILURE_UNDONE;
+	mark(referee, candidate, NULL, device_failure(referee->device)->message);
+	referee->gave_out |= !device_restart(referee->device, referee->error);
+	return NAN;
+}
+
+static void run_alone(struct referee *referee, struct candidate *candidate)
+{
+	struct attempt attempt = try_out(referee, NULL, candidate);
+
+	if (attempt.end != ATTEMPT_RAN)
+		mark(referee, candidate, attempt.reason, attempt.message);
+	else if (device_facts(referee->device)->is_gpu)
+		candidate->row.score = time_score(referee, candidate, &attempt);
+	else
+		candidate->row.score = count_score(&attempt);
+	attempt_release(&attempt);
+}
+
+static bool is_ranked(const struct candidate *candidate)
+{
+	return candidate_survives(candidate) && !isnan(candidate->row.score);
+}
+
+/* Finds an earlier candidate with the same results, or makes this one a leader. */
+static void find_leader(struct referee *referee, struct contest_side *side,
+			struct candidate *candidate)
+{
+	for (struct candidate *leader = side->candidates.items; leader < candidate; leader++) {
+		if (leader->leader != leader)
+			continue;
+		struct attempt attempt = try_out(referee, leader, candidate);
+		enum attempt_end end = attempt.end;
+
+		if (end != ATTEMPT_SAME && end != ATTEMPT_DIFFERS)
+			mark(referee, candidate, attempt.reason, attempt.message);
+		attempt_release(&attempt);
+		if (end == ATTEMPT_DIFFERS)
+			continue;
+		candidate->leader = end == ATTEMPT_SAME ? leader : NULL;
+		leader->followers += end == ATTEMPT_SAME;
+		return;
+	}
+	candidate->leader = candidate;
+	candidate->followers = 1;
+}
+
+static bool agree(struct referee *referee, const struct candidate *reference,
+		  const struct candidate *candidate)
+{
+	struct attempt attempt = try_out(referee, reference, candidate);
+
+	attempt_release(&attempt);
+	return attempt.end == ATTEMPT_SAME;
+}
+
+/* The results of base's winner, where some candidate gives them; else those that most give. */
+static const struct candidate *right_leader(struct referee *referee, struct contest_side *side,
+					    const struct candidate *known)
+{
+	const struct candidate *most = NULL;
+	bool tied = false;
+
+	VEC_EACH (leader, side->candidates) {
+		if (leader->leader != leader)
+			continue;
+		if (known && agree(referee, known, leader))
+			return leader;
+		tied = most && (leader->followers == most->followers ||
+				(tied && leader->followers < most->followers));
+		most = most && most->followers >= leader->followers ? most : leader;
+	}
+	if (tied)
+		side->doubt = "its candidates disagree, and no result has a majority";
+	return tied ? NULL : most;
+}
+
+static void strike_wrong(struct referee *referee, struct contest_side *side,
+			 const struct candidate *right)
+{
+	VEC_EACH (candidate, side->candidates) {
+		if (!candidate->leader || candidate->leader == right)
+			continue;
+		struct attempt attempt = try_out(referee, right, candidate);
+
+		mark(referee, candidate, "wrong",
+		     arena_printf(&attempt.arena,
+				  "its results differ from those of %s (here \"base\")%s%s",
+				  right->schedule->name, attempt.message ? ": " : "",
+				  attempt.message ? attempt.message : ""));
+		attempt_release(&attempt);
+	}
+}
+
+/* Base's winner keeps its place unless another is clearly better, so that noise changes nothing. */
+static void pick_winner(struct contest_side *side, struct candidate *holder, double margin)
+{
+	VEC_EACH (candidate, side->candidates)
+		if (is_ranked(candidate) && candidate->leader &&
+		    (!side->winner || candidate->row.score < side->winner->row.score))
+			side->winner = candidate;
+	if (side->winner && is_ranked(holder) && holder->leader &&
+	    holder->row.score <= side->winner->row.score * (1 + margin))
+		side->winner = holder;
+}
+
+static void run_side(struct referee *referee, struct contest_side *side,
+		     const struct candidate *base_winner)
+{
+	bool gpu = device_facts(referee->device)->is_gpu;
+
+	VEC_EACH (candidate, side->candidates) {
+		if (candidate_survives(candidate))
+			run_alone(referee, candidate);
+		if (is_ranked(candidate))
+			find_leader(referee, side, candidate);
+	}
+	const struct candidate *right = right_leader(referee, side, base_winner);
+
+	if (right)
+		strike_wrong(referee, side, right);
+	pick_winner(side, base_winner ? base_winner->namesake : NULL,
+		    gpu ? referee->comparison->settings->bench.threshold / 100 : 0);
+}
+
+bool contest_run(struct contest *contest, struct comparison *comparison, struct device *device,
+		 struct error *error)
+{
+	struct referee referee = { contest, comparison, device, error, false };
+
+	contest->ranked_by = device_facts(device)->is_gpu ? "time" : "counts";
+	run_side(&referee, &contest->sides[BASE], NULL);
+	run_side(&referee, &contest->sides[HEAD], contest->sides[BASE].winner);
+	return !referee.gave_out;
+}

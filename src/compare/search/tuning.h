@@ -1,0 +1,44 @@
+/* tuning.h - one tuning search on both sides: which candidates survive, and which wins. */
+#ifndef KREPLAY_COMPARE_SEARCH_TUNING_H
+#define KREPLAY_COMPARE_SEARCH_TUNING_H
+
+#include "compare/pairs/comparison.h"
+
+struct candidate {
+	const struct schedule *schedule;
+	struct candidate *namesake; /* on the other side; or NULL */
+	bool changed;               /* from its namesake, or it has none */
+	struct candidate_row row;
+	struct candidate
+		*leader;  /* the first whose results it shares; NULL if they were not checked */
+	size_t followers; /* of a leader, itself included */
+};
+
+struct contest_side {
+	VEC(struct candidate) candidates; /* by name */
+	struct candidate *winner;         /* NULL if none survived, or none could be ranked */
+	const char *doubt;                /* why results could not tell right from wrong; or NULL */
+};
+
+struct contest {
+	const char *name;
+	struct contest_side sides[SIDES];
+	const char *ranked_by;
+	bool undone; /* the time budget ran out */
+};
+
+static inline bool candidate_survives(const struct candidate *candidate)
+{
+	return candidate && !candidate->row.reason;
+}
+
+/* Strikes out the candidates that did not compile. */
+void contest_check_builds(struct contest *contest, const struct builder *builder,
+			  struct arena *arena);
+
+/* Launches the others, strikes out those that fail or are wrong, and ranks the rest. Returns false
+ * if the device gave out. */
+bool contest_run(struct contest *contest, struct comparison *comparison, struct device *device,
+		 struct error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* cache_entry.h - what a builder keeps in the cache. Only builds that gave machine code are kept.
+ */
+#ifndef KREPLAY_COMPILE_CACHE_ENTRY_H
+#define KREPLAY_COMPILE_CACHE_ENTRY_H
+
+#include "compile/job.h"
+
+/* Gives the build its result, if an earlier run left it. */
+bool recall_build(struct job_context *context, struct build *build);
+
+/* After job_take_reply(), for a build that could not be recalled. */
+void recall_keep_build(struct job_context *context, const struct build *build,
+		       const struct wire *reply);
+
+/* See builder.h. */
+bool recall_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
+		   struct arena *arena, struct span *lesson);
+void recall_keep_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
+			struct span lesson);
+
+#endif

@@ -1,0 +1,205 @@
+#include "compile/toolkit.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <limits.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* Where the library lies below a prefix, a site-packages folder, or its own folder. */
+static const char *const library_folders[] = {
+	".",
+	"lib64",
+	"lib",
+	"targets/*-linux/lib",
+	"lib/*-linux-gnu",
+	"nvidia/*/lib",
+	"cu*/lib",
+	"lib*/python3*/*-packages/nvidia/*/lib",
+};
+
+/* Where headers lie, from the library's folder. CUDA 12's wheels have a folder each. */
+static const char *const header_folders[] = {
+	"../include",
+	"../targets/*-linux/include",
+	"../../cuda_runtime/include",
+	"../../cuda_nvcc/include",
+	"../../cuda_cccl/include",
+};
+
+static int newest_first(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)b, *(const char *const *)a);
+}
+
+/* glob(), but only `pattern` is a pattern, and no user database is linked in. */
+static void expand(struct arena *arena, const char *folder, const char *pattern,
+		   struct strings *found)
+{
+	const char *step = arena_copy(arena, pattern, strcspn(pattern, "/"));
+	const char *rest = pattern + strlen(step);
+	struct strings names = { 0 };
+	DIR *listing = strchr(step, '*') ? opendir(folder) : NULL;
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		if (fnmatch(step, entry->d_name, FNM_PERIOD) == 0)
+			VEC_PUSH(names, arena_strdup(arena, entry->d_name));
+	if (listing)
+		closedir(listing);
+	if (!strchr(step, '*'))
+		VEC_PUSH(names, step);
+	VEC_SORT(names, newest_first);
+	VEC_EACH (name, names) {
+		const char *path = arena_printf(arena, "%s/%s", folder, *name);
+		char real[PATH_MAX];
+
+		if (*rest)
+			expand(arena, path, rest + 1, found);
+		else if (realpath(path, real))
+			VEC_PUSH(*found, arena_strdup(arena, real));
+	}
+	VEC_RELEASE(names);
+}
+
+static const char *expand_first(struct arena *arena, const char *folder, const char *pattern)
+{
+	struct strings found = { 0 };
+
+	expand(arena, folder, pattern, &found);
+	const char *first = found.count ? found.items[0] : NULL;
+
+	VEC_RELEASE(found);
+	return first;
+}
+
+static void add_headers(struct toolkit *toolkit, const char *folder)
+{
+	static const char *const telltales[] = { "cuda_fp16.h", "crt/host_defines.h", "cuda/std",
+						 "cccl" };
+	const char *cccl = expand_first(&toolkit->arena, folder, "cccl");
+
+	VEC_EACH (known, toolkit->include_folders)
+		if (text_equal(*known, folder))
+			return;
+	for (size_t i = 0; i < COUNT_OF(telltales); i++) {
+		if (expand_first(&toolkit->arena, folder, telltales[i])) {
+			VEC_PUSH(toolkit->include_folders, folder);
+			break;
+		}
+	}
+	if (cccl)
+		VEC_PUSH(toolkit->include_folders, cccl);
+}
+
+static void adopt(struct toolkit *toolkit, const char *nvrtc)
+{
+	struct arena *arena = &toolkit->arena;
+	const char *folder = path_parent(arena, nvrtc);
+	/* One site-packages folder can hold CUDA 12's wheels beside CUDA 13's. */
+	size_t places = strstr(folder, "/nvidia/cu1") ? 1 : COUNT_OF(header_folders);
+
+	toolkit->nvrtc = nvrtc;
+	toolkit->builtins = expand_first(arena, folder, "libnvrtc-builtins.so.*");
+	toolkit->jitlink = expand_first(arena, folder, "libnvJitLink.so*");
+	if (!toolkit->jitlink)
+		toolkit->jitlink =
+			expand_first(arena, folder, "../../nvjitlink/lib/libnvJitLink.so*");
+	toolkit->include_folders.count = 0;
+	for (size_t i = 0; i < places; i++) {
+		const char *headers = expand_first(arena, folder, header_folders[i]);
+
+		if (headers)
+			add_headers(toolkit, headers);
+	}
+	/* A distribution's packages: /usr/lib/x86_64-linux-gnu and /usr/include. */
+	const char *system = expand_first(arena, folder, "../../include");
+
+	if (system && !toolkit->include_folders.count)
+		add_headers(toolkit, system);
+}
+
+static void search_below(struct toolkit *toolkit, const char *root)
+{
+	struct strings libraries = { 0 };
+
+	if (!root || !*root || toolkit->include_folders.count)
+		return;
+	for (size_t i = 0; i < COUNT_OF(library_folders); i++)
+		expand(&toolkit->arena, root,
+		       arena_printf(&toolkit->arena, "%s/libnvrtc.so*", library_folders[i]),
+		       &libraries);
+	VEC_EACH (library, libraries) {
+		const char *first = toolkit->nvrtc;
+
+		if (toolkit->include_folders.count || strstr(*library, "/stubs/"))
+			continue;
+		adopt(toolkit, *library);
+		if (first && !toolkit->include_folders.count)
+			adopt(toolkit, first);
+	}
+	VEC_RELEASE(libraries);
+}
+
+static void search_list(struct toolkit *toolkit, const char *variable, const char *suffix)
+{
+	const char *list = getenv(variable);
+
+	while (list && *(list += strspn(list, ":"))) {
+		int size = (int)strcspn(list, ":");
+
+		search_below(toolkit, arena_printf(&toolkit->arena, "%.*s%s", size, list, suffix));
+		list += size;
+	}
+}
+
+/* The project's own environment comes before the machine's. */
+static void search_machine(struct toolkit *toolkit)
+{
+	static const char *const variables[][2] = {
+		{ "CUDA_HOME", "" },    { "CUDA_PATH", "" },       { "VIRTUAL_ENV", "" },
+		{ "CONDA_PREFIX", "" }, { "LD_LIBRARY_PATH", "" }, { "PYTHONPATH", "" },
+		{ "PATH", "/.." },      { "HOME", "/.local" },
+	};
+	static const char *const usual[] = { "usr/local/cuda", "usr/local/cuda-*", "opt/cuda",
+					     "usr/local", "usr" };
+	struct strings roots = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		search_list(toolkit, variables[i][0], variables[i][1]);
+	for (size_t i = 0; i < COUNT_OF(usual); i++)
+		expand(&toolkit->arena, "/", usual[i], &roots);
+	VEC_EACH (root, roots)
+		search_below(toolkit, *root);
+	VEC_RELEASE(roots);
+}
+
+bool toolkit_find(struct toolkit *toolkit, const char *where, struct error *error)
+{
+	const char *given_by = where ? "--nvrtc" : "KREPLAY_NVRTC";
+	char real[PATH_MAX];
+
+	where = where ? where : getenv("KREPLAY_NVRTC");
+	if (!where || !*where) {
+		search_machine(toolkit);
+		return toolkit->nvrtc ||
+		       error_set(error,
+				 "NVRTC was not found. Install a CUDA toolkit, or `pip install "
+				 "nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-crt`, or say "
+				 "where it is with --nvrtc");
+	}
+	if (file_is_regular(where) && realpath(where, real))
+		adopt(toolkit, arena_strdup(&toolkit->arena, real));
+	else
+		search_below(toolkit, where);
+	return toolkit->nvrtc ||
+	       error_set(error, "%s: NVRTC (libnvrtc.so) was not found where %s says", where,
+			 given_by);
+}
+
+void toolkit_release(struct toolkit *toolkit)
+{
+	VEC_RELEASE(toolkit->include_folders);
+	arena_release(&toolkit->arena);
+	*toolkit = (struct toolkit){ 0 };
+}

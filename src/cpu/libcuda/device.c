@@ -1,0 +1,134 @@
+/* device.c - what the one device says of itself. */
+#include "cpu/libcuda/entry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { DEFAULT_ARCH = 80, ATTRIBUTE_COUNT = 148 };
+
+static int arch(void)
+{
+	const char *given = getenv(CPU_ENV_ARCH);
+	long number = given ? strtol(given + strcspn(given, "0123456789"), NULL, 10) : 0;
+
+	return number >= 10 && number < 1000 ? (int)number : DEFAULT_ARCH;
+}
+
+static size_t total_memory(void)
+{
+	return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+#define ENTER_DEVICE(device)                                                                       \
+	ENTER(NEED_INIT);                                                                          \
+	if (device)                                                                                \
+	return CUDA_ERROR_INVALID_DEVICE
+
+ENTRY(cuDeviceGetCount, 2000, (int *count))
+{
+	ENTER(NEED_INIT);
+	return ANSWER(count, 1);
+}
+
+ENTRY(cuDeviceGet, 2000, (CUdevice * device, int ordinal))
+{
+	ENTER_DEVICE(ordinal);
+	return ANSWER(device, 0);
+}
+
+static CUresult answer_text(char *out, int size, const char *text)
+{
+	if (!out || size <= 0)
+		return CUDA_ERROR_INVALID_VALUE;
+	snprintf(out, (size_t)size, "%s", text);
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuDeviceGetName, 2000, (char *name, int size, CUdevice device))
+{
+	ENTER_DEVICE(device);
+	return answer_text(name, size, "kreplay CPU device");
+}
+
+ENTRY(cuDeviceGetPCIBusId, 4010, (char *id, int size, CUdevice device))
+{
+	ENTER_DEVICE(device);
+	return answer_text(id, size, "0000:00:00.0");
+}
+
+ENTRY(cuDeviceGetUuid_v2, 11040, (char *uuid, CUdevice device))
+{
+	ENTER_DEVICE(device);
+	return answer_text(uuid, 16, "kreplay CPU dev");
+}
+ENTRY_ALIAS(cuDeviceGetUuid, 9020, cuDeviceGetUuid_v2);
+
+ENTRY(cuDeviceTotalMem_v2, 3020, (size_t * bytes, CUdevice device))
+{
+	ENTER_DEVICE(device);
+	return ANSWER(bytes, total_memory());
+}
+
+ENTRY(cuMemGetInfo_v2, 3020, (size_t * unused, size_t *total))
+{
+	ENTER(NEED_CONTEXT);
+	size_t all = total_memory(), used = memory_in_use(ALLOCATION_BUFFER);
+
+	(void)ANSWER(unused, used < all ? all - used : 0);
+	(void)ANSWER(total, all);
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuDeviceComputeCapability, 2000, (int *major, int *minor, CUdevice device))
+{
+	ENTER_DEVICE(device);
+	return ANSWER(major, arch() / 10) ?: ANSWER(minor, arch() % 10);
+}
+
+ENTRY(cuDeviceCanAccessPeer, 4000, (int *can, CUdevice device, CUdevice peer))
+{
+	ENTER_DEVICE(device || peer);
+	return ANSWER(can, 0);
+}
+
+/* What is left out is 0: no textures, no IPC, no virtual memory. */
+ENTRY(cuDeviceGetAttribute, 2000, (int *value, CUdevice_attribute attribute, CUdevice device))
+{
+	const int shared = arch() >= 90 ? LIMIT_SHARED_OPT_IN_SM90 : LIMIT_SHARED_OPT_IN;
+	const int values[ATTRIBUTE_COUNT] = {
+		[CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = LIMIT_BLOCK_THREADS,
+		[CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X] = LIMIT_BLOCK_THREADS,
+		[CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y] = LIMIT_BLOCK_THREADS,
+		[CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z] = LIMIT_BLOCK_Z,
+		[CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X] = LIMIT_GRID_X,
+		[CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y] = LIMIT_GRID_YZ,
+		[CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z] = LIMIT_GRID_YZ,
+		[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK] = LIMIT_SHARED,
+		[CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY] = 65536,
+		[CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
+		[CU_DEVICE_ATTRIBUTE_MAX_PITCH] = INT32_MAX,
+		[CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK] = 65536,
+		[CU_DEVICE_ATTRIBUTE_CLOCK_RATE] = 1000000,
+		[CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 1,
+		[CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY] = 1,
+		[CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 2048,
+		[CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = 1,
+		[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = arch() / 10,
+		[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = arch() % 10,
+		[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = shared + 1024,
+		[CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 65536,
+		[CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY] = 1,
+		[CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS] = 1,
+		[CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH] = 1,
+		[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = shared,
+		[CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED] = 1,
+		[CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = 32,
+		[CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
+	};
+
+	ENTER_DEVICE(device);
+	return attribute > 0 && (size_t)attribute < COUNT(values) ? ANSWER(value, values[attribute])
+								  : CUDA_ERROR_INVALID_VALUE;
+}

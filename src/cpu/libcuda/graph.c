@@ -1,0 +1,342 @@
+/* graph.c - building graphs, and reading them back. */
+#include "cpu/libcuda/work.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool nodes_add(struct nodes *nodes, CUgraphNode node)
+{
+	for (size_t i = 0; i < nodes->count; i++)
+		if (nodes->items[i] == node)
+			return true;
+	CUgraphNode *items = realloc(nodes->items, (nodes->count + 1) * sizeof *items);
+
+	if (!items)
+		return false;
+	items[nodes->count++] = node;
+	nodes->items = items;
+	return true;
+}
+
+static void node_free(CUgraphNode node)
+{
+	work_release(&node->work);
+	free(node->after.items);
+	handle_free(HANDLE_NODE, node);
+}
+
+static bool is_node_of(CUgraph graph, CUgraphNode node)
+{
+	return handle_is(HANDLE_NODE, node) && node->graph == graph;
+}
+
+CUresult graph_add(CUgraph graph, const CUgraphNode *after, size_t count, const struct work *work,
+		   CUgraphNode *node)
+{
+	if (!node || !handle_is(HANDLE_GRAPH, graph) || (count && !after))
+		return CUDA_ERROR_INVALID_VALUE;
+	CUgraphNode added = handle_new(HANDLE_NODE, sizeof *added);
+
+	if (!added)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	CUresult result = work_clone(&added->work, work);
+
+	added->graph = graph;
+	for (size_t i = 0; !result && i < count; i++)
+		if (!is_node_of(graph, after[i]) || !nodes_add(&added->after, after[i]))
+			result = CUDA_ERROR_INVALID_VALUE;
+	if (!result && !nodes_add(&graph->nodes, added))
+		result = CUDA_ERROR_OUT_OF_MEMORY;
+	if (result)
+		node_free(added);
+	else
+		*node = added;
+	return result;
+}
+
+void graph_free(CUgraph graph)
+{
+	if (!graph)
+		return;
+	for (size_t i = 0; i < graph->nodes.count; i++)
+		node_free(graph->nodes.items[i]);
+	graph_drop_holds(graph, NULL, SIZE_MAX);
+	free(graph->nodes.items);
+	handle_free(HANDLE_GRAPH, graph);
+}
+
+CUresult graph_clone(CUgraph graph, CUgraph *clone)
+{
+	*clone = NULL;
+	if (!handle_is(HANDLE_GRAPH, graph))
+		return CUDA_ERROR_INVALID_VALUE;
+	CUgraph copy = handle_new(HANDLE_GRAPH, sizeof *copy);
+	CUresult result =
+		copy && graph_share_holds(copy, graph) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+
+	for (size_t i = 0; !result && i < graph->nodes.count; i++) {
+		CUgraphNode node = graph->nodes.items[i];
+
+		result = graph_add(copy, NULL, 0, &node->work, &node->latest_clone);
+		if (!result)
+			node->latest_clone->original = node;
+	}
+	for (size_t i = 0; !result && i < graph->nodes.count; i++) {
+		CUgraphNode node = graph->nodes.items[i];
+
+		for (size_t j = 0; j < node->after.count; j++)
+			if (!nodes_add(&node->latest_clone->after,
+				       node->after.items[j]->latest_clone))
+				result = CUDA_ERROR_OUT_OF_MEMORY;
+	}
+	if (result)
+		graph_free(copy);
+	else
+		*clone = copy;
+	return result;
+}
+
+CUgraphNode graph_find_clone(CUgraph graph, CUgraphNode original)
+{
+	CUgraphNode found = NULL;
+
+	for (size_t i = 0; !found && i < graph->nodes.count; i++) {
+		CUgraphNode node = graph->nodes.items[i];
+
+		if (node->original == original)
+			found = node;
+		else if (node->work.type == CU_GRAPH_NODE_TYPE_GRAPH)
+			found = graph_find_clone(node->work.child, original);
+	}
+	return found;
+}
+
+CUresult node_set(CUgraphNode node, const CUgraphNodeParams *params)
+{
+	struct work given, kept = { .type = CU_GRAPH_NODE_TYPE_EMPTY };
+	CUresult result = node && params && params->type == node->work.type
+				  ? work_from_params(&given, params)
+				  : CUDA_ERROR_INVALID_VALUE;
+
+	if (result)
+		return result;
+	if (given.type == CU_GRAPH_NODE_TYPE_KERNEL) {
+		kept = given;
+		kept.launch.cooperative = node->work.launch.cooperative;
+	} else if ((result = work_clone(&kept, &given))) {
+		return result;
+	}
+	kept.disabled = node->work.disabled;
+	work_release(&node->work);
+	node->work = kept;
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuGraphCreate, 10000, (CUgraph * graph, unsigned flags))
+{
+	ENTER(NEED_INIT);
+	if (!graph || flags)
+		return CUDA_ERROR_INVALID_VALUE;
+	*graph = handle_new(HANDLE_GRAPH, sizeof **graph);
+	return *graph ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+ENTRY(cuGraphDestroy, 10000, (CUgraph graph))
+{
+	ENTER_WITH(HANDLE_GRAPH, graph);
+	graph_free(graph);
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuGraphClone, 10000, (CUgraph * clone, CUgraph graph))
+{
+	ENTER(NEED_INIT);
+	return clone ? graph_clone(graph, clone) : CUDA_ERROR_INVALID_VALUE;
+}
+
+ENTRY(cuGraphNodeFindInClone, 10000, (CUgraphNode * node, CUgraphNode original, CUgraph clone))
+{
+	ENTER_WITH(HANDLE_GRAPH, clone);
+	CUgraphNode found = graph_find_clone(clone, original);
+
+	return found ? ANSWER(node, found) : CUDA_ERROR_INVALID_VALUE;
+}
+
+ENTRY(cuGraphAddNode, 12020,
+      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count,
+       const CUgraphNodeParams *params))
+{
+	ENTER(NEED_INIT);
+	struct work work;
+	CUresult result = params ? work_from_params(&work, params) : CUDA_ERROR_INVALID_VALUE;
+
+	if (result)
+		return result;
+	result = graph_add(graph, after, count, &work, node);
+	if (work.type == CU_GRAPH_NODE_TYPE_KERNEL)
+		work_release(&work);
+	return result;
+}
+
+ENTRY(cuGraphAddNode_v2, 12030,
+      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, const void *edges, size_t count,
+       const CUgraphNodeParams *params))
+{
+	(void)edges;
+	return cuGraphAddNode(node, graph, after, count, params);
+}
+
+ENTRY(cuGraphNodeSetParams, 12020, (CUgraphNode node, const CUgraphNodeParams *params))
+{
+	ENTER_WITH(HANDLE_NODE, node);
+	return node_set(node, params);
+}
+
+#define ADD_NODE(name, since, type, params)                                                        \
+	ENTRY(name, since,                                                                         \
+	      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count,          \
+	       type value))                                                                        \
+	{                                                                                          \
+		return cuGraphAddNode(node, graph, after, count, value ? params : NULL);           \
+	}
+
+#define SET_NODE(name, since, type, params)                                                        \
+	ENTRY(name, since, (CUgraphNode node, type value))                                         \
+	{                                                                                          \
+		return cuGraphNodeSetParams(node, value ? params : NULL);                          \
+	}
+
+ADD_NODE(cuGraphAddKernelNode, 10000, const CUDA_KERNEL_NODE_PARAMS_v1 *,
+	 NODE_PARAMS(KERNEL, kernel.v1, *value))
+ADD_NODE(cuGraphAddKernelNode_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
+	 NODE_PARAMS(KERNEL, kernel, *value))
+ADD_NODE(cuGraphAddMemcpyNode, 10000, const CUDA_MEMCPY3D *,
+	 NODE_PARAMS(MEMCPY, copy.params, *value))
+ADD_NODE(cuGraphAddMemsetNode, 10000, const CUDA_MEMSET_NODE_PARAMS *,
+	 NODE_PARAMS(MEMSET, fill, *value))
+ADD_NODE(cuGraphAddHostNode, 10000, const CUDA_HOST_NODE_PARAMS *, NODE_PARAMS(HOST, host, *value))
+ADD_NODE(cuGraphAddChildGraphNode, 10000, CUgraph, NODE_PARAMS(GRAPH, graph, value))
+SET_NODE(cuGraphKernelNodeSetParams, 10000, const CUDA_KERNEL_NODE_PARAMS_v1 *,
+	 NODE_PARAMS(KERNEL, kernel.v1, *value))
+SET_NODE(cuGraphKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
+	 NODE_PARAMS(KERNEL, kernel, *value))
+SET_NODE(cuGraphMemcpyNodeSetParams, 10000, const CUDA_MEMCPY3D *,
+	 NODE_PARAMS(MEMCPY, copy.params, *value))
+SET_NODE(cuGraphMemsetNodeSetParams, 10000, const CUDA_MEMSET_NODE_PARAMS *,
+	 NODE_PARAMS(MEMSET, fill, *value))
+
+ENTRY(cuGraphAddEmptyNode, 10000,
+      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count))
+{
+	return cuGraphAddNode(node, graph, after, count, NODE_PARAMS(EMPTY, graph, NULL));
+}
+
+ENTRY(cuGraphAddDependencies, 10000,
+      (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count))
+{
+	ENTER_WITH(HANDLE_GRAPH, graph);
+	for (size_t i = 0; i < count; i++)
+		if (!from || !to || !is_node_of(graph, from[i]) || !is_node_of(graph, to[i]) ||
+		    !nodes_add(&to[i]->after, from[i]))
+			return CUDA_ERROR_INVALID_VALUE;
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuGraphAddDependencies_v2, 12030,
+      (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, const void *edges,
+       size_t count))
+{
+	(void)edges;
+	return cuGraphAddDependencies(graph, from, to, count);
+}
+
+/* With no array it counts; with one it fills what fits, and NULLs after that. */
+static CUresult list_nodes(const struct nodes *nodes, CUgraphNode *out, size_t *count)
+{
+	if (!count)
+		return CUDA_ERROR_INVALID_VALUE;
+	for (size_t i = 0; out && i < *count; i++)
+		out[i] = i < nodes->count ? nodes->items[i] : NULL;
+	*count = out && *count < nodes->count ? *count : nodes->count;
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuGraphGetNodes, 10000, (CUgraph graph, CUgraphNode *nodes, size_t *count))
+{
+	ENTER_WITH(HANDLE_GRAPH, graph);
+	return list_nodes(&graph->nodes, nodes, count);
+}
+
+ENTRY(cuGraphNodeGetDependencies, 10000, (CUgraphNode node, CUgraphNode *nodes, size_t *count))
+{
+	ENTER_WITH(HANDLE_NODE, node);
+	return list_nodes(&node->after, nodes, count);
+}
+
+ENTRY(cuGraphNodeGetDependencies_v2, 12030,
+      (CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count))
+{
+	CUresult result = cuGraphNodeGetDependencies(node, nodes, count);
+
+	if (!result && nodes && edges)
+		memset(edges, 0, *count * sizeof *edges);
+	return result;
+}
+
+ENTRY(cuGraphNodeGetType, 10000, (CUgraphNode node, int *type))
+{
+	ENTER_WITH(HANDLE_NODE, node);
+	return ANSWER(type, node->work.type);
+}
+
+#define GET_NODE(name, kind, out_type, member)                                                     \
+	ENTRY(name, 10000, (CUgraphNode node, out_type * out))                                     \
+	{                                                                                          \
+		ENTER_WITH(HANDLE_NODE, node);                                                     \
+		return node->work.type == CU_GRAPH_NODE_TYPE_##kind                                \
+			       ? ANSWER(out, node->work.member)                                    \
+			       : CUDA_ERROR_INVALID_VALUE;                                         \
+	}
+
+GET_NODE(cuGraphMemcpyNodeGetParams, MEMCPY, CUDA_MEMCPY3D, copy)
+GET_NODE(cuGraphMemsetNodeGetParams, MEMSET, CUDA_MEMSET_NODE_PARAMS, fill)
+GET_NODE(cuGraphHostNodeGetParams, HOST, CUDA_HOST_NODE_PARAMS, host)
+GET_NODE(cuGraphChildGraphNodeGetGraph, GRAPH, CUgraph, child)
+
+ENTRY(cuGraphKernelNodeGetParams, 10000, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1 *params))
+{
+	ENTER_WITH(HANDLE_NODE, node);
+	struct work *work = &node->work;
+
+	if (!params || work->type != CU_GRAPH_NODE_TYPE_KERNEL || !kernel_is_loaded(work->kernel))
+		return CUDA_ERROR_INVALID_VALUE;
+	const struct kernel_info *info = kernel_describe(work->kernel);
+
+	if (!work->pointers && !(work->pointers = calloc(info->param_count + 1, sizeof(void *))))
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	for (uint32_t i = 0; i < info->param_count; i++)
+		work->pointers[i] = (char *)work->launch.params + info->params[i].offset;
+	*params = (CUDA_KERNEL_NODE_PARAMS_v1){ .function = (CUfunction)work->kernel,
+						.shared = work->launch.dynamic_shared,
+						.params = work->pointers };
+	memcpy(params->grid, work->launch.grid, sizeof params->grid);
+	memcpy(params->block, work->launch.block, sizeof params->block);
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuGraphKernelNodeGetParams_v2, 12000, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *params))
+{
+	return ANSWER(params, (CUDA_KERNEL_NODE_PARAMS_v2){ 0 })
+		       ?: cuGraphKernelNodeGetParams(node, &params->v1);
+}
+
+ENTRY(cuGraphKernelNodeGetAttribute, 11000,
+      (CUgraphNode node, int id, CUlaunchAttributeValue *value))
+{
+	ENTER_WITH(HANDLE_NODE, node);
+	if (!value || node->work.type != CU_GRAPH_NODE_TYPE_KERNEL)
+		return CUDA_ERROR_INVALID_VALUE;
+	*value = (CUlaunchAttributeValue){ 0 };
+	value->numbers[0] = id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && node->work.launch.cooperative;
+	return CUDA_SUCCESS;
+}

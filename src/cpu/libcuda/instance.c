@@ -1,0 +1,174 @@
+/* instance.c - instantiating, updating and running graphs. An instance is a private clone. */
+#include "cpu/libcuda/work.h"
+
+enum {
+	UPDATE_SUCCESS = 0,
+	UPDATE_TOPOLOGY_CHANGED = 2,
+	INSTANTIATE_SUCCESS = 0,
+	INSTANTIATE_ERROR = 1
+};
+
+struct CUgraphExec_st {
+	CUgraph graph;
+};
+
+static bool is_ready(CUgraphNode node)
+{
+	for (size_t i = 0; i < node->after.count; i++)
+		if (!node->after.items[i]->done)
+			return false;
+	return !node->done;
+}
+
+/* Takes the nodes in their order as far as dependencies allow. Fails on a cycle. */
+static CUresult walk(CUgraph graph, CUresult (*visit)(const struct work *work))
+{
+	size_t left = graph->nodes.count;
+
+	for (size_t i = 0; i < graph->nodes.count; i++)
+		graph->nodes.items[i]->done = false;
+	for (size_t before = left + 1; left && left < before;) {
+		before = left;
+		for (size_t i = 0; i < graph->nodes.count; i++) {
+			CUgraphNode node = graph->nodes.items[i];
+
+			if (!is_ready(node))
+				continue;
+			CUresult result = visit ? visit(&node->work) : CUDA_SUCCESS;
+
+			if (result)
+				return result;
+			node->done = true;
+			left--;
+		}
+	}
+	return left ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult graph_run(CUgraph graph)
+{
+	return walk(graph, work_run);
+}
+
+/* The other forms only add flags and places for a log. */
+ENTRY(cuGraphInstantiate, 10000, (CUgraphExec * instance, CUgraph graph))
+{
+	ENTER(NEED_INIT);
+	CUgraph clone = NULL;
+	CUresult result = instance ? graph_clone(graph, &clone) : CUDA_ERROR_INVALID_VALUE;
+
+	result = result ? result : walk(clone, NULL);
+	if (!result && !(*instance = handle_new(HANDLE_INSTANCE, sizeof **instance)))
+		result = CUDA_ERROR_OUT_OF_MEMORY;
+	if (result)
+		graph_free(clone);
+	else
+		(*instance)->graph = clone;
+	return result;
+}
+ENTRY_ALIAS(cuGraphInstantiate_v2, 11000, cuGraphInstantiate);
+ENTRY_ALIAS(cuGraphInstantiateWithFlags, 11040, cuGraphInstantiate);
+
+ENTRY_TWIN(_ptsz, cuGraphInstantiateWithParams, 12000,
+	   (CUgraphExec * instance, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *params))
+{
+	if (!params)
+		return CUDA_ERROR_INVALID_VALUE;
+	CUresult result = cuGraphInstantiate(instance, graph);
+
+	params->error_node = NULL;
+	params->result = result ? INSTANTIATE_ERROR : INSTANTIATE_SUCCESS;
+	return result;
+}
+
+#define ENTER_INSTANCE(need, instance)                                                             \
+	ENTER(need);                                                                               \
+	if (!handle_is(HANDLE_INSTANCE, instance))                                                 \
+	return CUDA_ERROR_INVALID_VALUE
+
+ENTRY(cuGraphExecDestroy, 10000, (CUgraphExec instance))
+{
+	ENTER_INSTANCE(NEED_INIT, instance);
+	graph_free(instance->graph);
+	handle_free(HANDLE_INSTANCE, instance);
+	return CUDA_SUCCESS;
+}
+
+ENTRY_TWIN(_ptsz, cuGraphLaunch, 10000, (CUgraphExec instance, CUstream stream))
+{
+	ENTER_INSTANCE(NEED_CONTEXT, instance);
+	return stream_submit(stream, &(struct work){ .type = CU_GRAPH_NODE_TYPE_GRAPH,
+						     .child = instance->graph });
+}
+
+ENTRY_TWIN(_ptsz, cuGraphUpload, 11010, (CUgraphExec instance, CUstream stream))
+{
+	(void)stream;
+	ENTER_INSTANCE(NEED_CONTEXT, instance);
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuGraphExecNodeSetParams, 12020,
+      (CUgraphExec instance, CUgraphNode node, const CUgraphNodeParams *params))
+{
+	ENTER_INSTANCE(NEED_INIT, instance);
+	return node_set(graph_find_clone(instance->graph, node), params);
+}
+
+#define SET_STEP(name, since, type, params)                                                        \
+	ENTRY(name, since, (CUgraphExec instance, CUgraphNode node, type value))                   \
+	{                                                                                          \
+		return cuGraphExecNodeSetParams(instance, node, value ? params : NULL);            \
+	}
+
+SET_STEP(cuGraphExecKernelNodeSetParams, 10010, const CUDA_KERNEL_NODE_PARAMS_v1 *,
+	 NODE_PARAMS(KERNEL, kernel.v1, *value))
+SET_STEP(cuGraphExecKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
+	 NODE_PARAMS(KERNEL, kernel, *value))
+SET_STEP(cuGraphExecMemcpyNodeSetParams, 10020, const CUDA_MEMCPY3D *,
+	 NODE_PARAMS(MEMCPY, copy.params, *value))
+SET_STEP(cuGraphExecMemsetNodeSetParams, 10020, const CUDA_MEMSET_NODE_PARAMS *,
+	 NODE_PARAMS(MEMSET, fill, *value))
+SET_STEP(cuGraphExecHostNodeSetParams, 10020, const CUDA_HOST_NODE_PARAMS *,
+	 NODE_PARAMS(HOST, host, *value))
+SET_STEP(cuGraphExecChildGraphNodeSetParams, 11010, CUgraph, NODE_PARAMS(GRAPH, graph, value))
+
+ENTRY(cuGraphNodeSetEnabled, 11060, (CUgraphExec instance, CUgraphNode node, unsigned enabled))
+{
+	ENTER_INSTANCE(NEED_INIT, instance);
+	CUgraphNode clone = graph_find_clone(instance->graph, node);
+
+	return clone ? (clone->work.disabled = !enabled, CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE;
+}
+
+static bool same_topology(const struct nodes *a, const struct nodes *b)
+{
+	for (size_t i = 0; i < a->count && a->count == b->count; i++)
+		if (a->items[i]->work.type != b->items[i]->work.type ||
+		    a->items[i]->after.count != b->items[i]->after.count)
+			return false;
+	return a->count == b->count;
+}
+
+ENTRY(cuGraphExecUpdate_v2, 12000,
+      (CUgraphExec instance, CUgraph graph, CUgraphExecUpdateResultInfo *info))
+{
+	ENTER_INSTANCE(NEED_INIT, instance);
+	CUgraph clone = NULL;
+	CUresult result = info ? graph_clone(graph, &clone) : CUDA_ERROR_INVALID_VALUE;
+
+	if (result)
+		return result;
+	bool alike = same_topology(&instance->graph->nodes, &clone->nodes);
+
+	for (size_t i = 0; alike && i < clone->nodes.count; i++) {
+		clone->nodes.items[i]->original = instance->graph->nodes.items[i]->original;
+		clone->nodes.items[i]->work.disabled =
+			instance->graph->nodes.items[i]->work.disabled;
+	}
+	graph_free(alike ? instance->graph : clone);
+	instance->graph = alike ? clone : instance->graph;
+	*info = (CUgraphExecUpdateResultInfo){ .result = alike ? UPDATE_SUCCESS
+							       : UPDATE_TOPOLOGY_CHANGED };
+	return alike ? CUDA_SUCCESS : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+}

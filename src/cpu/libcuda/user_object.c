@@ -1,0 +1,126 @@
+/* user_object.c - a program's own objects, which live as long as some graph refers to them. */
+#include "cpu/libcuda/work.h"
+
+#include <stdlib.h>
+
+enum { MOVE_REFERENCES = 1 };
+
+struct user_object {
+	void *data;
+	CUhostFn destroy;
+	size_t references;
+};
+
+/* One reference of a graph's, or an object whose last reference is gone. */
+struct hold {
+	struct hold *next;
+	struct user_object *object;
+};
+
+static _Thread_local struct hold *doomed;
+
+static bool push(struct hold **list, struct user_object *object)
+{
+	struct hold *hold = malloc(sizeof *hold);
+
+	if (hold) {
+		*hold = (struct hold){ *list, object };
+		*list = hold;
+	}
+	return hold;
+}
+
+static void release(struct user_object *object, size_t count)
+{
+	if ((object->references -= count))
+		return;
+	struct user_object *copy = malloc(sizeof *copy);
+
+	if (copy && push(&doomed, copy))
+		*copy = *object;
+	else
+		free(copy);
+	handle_free(HANDLE_USER_OBJECT, object);
+}
+
+void user_objects_destroy_doomed(void)
+{
+	for (struct hold *hold; (hold = doomed);) {
+		doomed = hold->next;
+		hold->object->destroy(hold->object->data);
+		free(hold->object);
+		free(hold);
+	}
+}
+
+bool graph_share_holds(CUgraph to, CUgraph from)
+{
+	for (const struct hold *hold = from->holds; hold; hold = hold->next) {
+		if (!push(&to->holds, hold->object))
+			return false;
+		hold->object->references++;
+	}
+	return true;
+}
+
+void graph_drop_holds(CUgraph graph, const struct user_object *object, size_t count)
+{
+	for (struct hold **link = &graph->holds, *hold; count && (hold = *link);) {
+		if (object && hold->object != object) {
+			link = &hold->next;
+			continue;
+		}
+		*link = hold->next;
+		release(hold->object, 1);
+		free(hold);
+		count--;
+	}
+}
+
+ENTRY(cuUserObjectCreate, 11030,
+      (struct user_object * *object, void *data, CUhostFn destroy, unsigned references))
+{
+	ENTER(NEED_INIT);
+	if (!object || !destroy || !references)
+		return CUDA_ERROR_INVALID_VALUE;
+	if (!(*object = handle_new(HANDLE_USER_OBJECT, sizeof **object)))
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	**object = (struct user_object){ data, destroy, references };
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuUserObjectRetain, 11030, (struct user_object * object, unsigned count))
+{
+	ENTER_WITH(HANDLE_USER_OBJECT, object);
+	object->references += count;
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuUserObjectRelease, 11030, (struct user_object * object, unsigned count))
+{
+	ENTER_WITH(HANDLE_USER_OBJECT, object);
+	if (count > object->references)
+		return CUDA_ERROR_INVALID_VALUE;
+	release(object, count);
+	return CUDA_SUCCESS;
+}
+
+ENTRY(cuGraphRetainUserObject, 11030,
+      (CUgraph graph, struct user_object *object, unsigned count, unsigned flags))
+{
+	ENTER_WITH(HANDLE_USER_OBJECT, object);
+	if (!handle_is(HANDLE_GRAPH, graph))
+		return CUDA_ERROR_INVALID_VALUE;
+	for (; count && push(&graph->holds, object); count--)
+		object->references += flags != MOVE_REFERENCES;
+	return count ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+ENTRY(cuGraphReleaseUserObject, 11030, (CUgraph graph, struct user_object *object, unsigned count))
+{
+	ENTER_WITH(HANDLE_USER_OBJECT, object);
+	if (!handle_is(HANDLE_GRAPH, graph))
+		return CUDA_ERROR_INVALID_VALUE;
+	graph_drop_holds(graph, object, count);
+	return CUDA_SUCCESS;
+}

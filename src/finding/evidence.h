@@ -1,0 +1,47 @@
+/* evidence.h - what a finding carries so that reports can group it and show it.
+ *
+ * Arrays of two hold base, then head. Strings live in the outcome's arena and may be foreign.
+ */
+#ifndef KREPLAY_FINDING_EVIDENCE_H
+#define KREPLAY_FINDING_EVIDENCE_H
+
+#include <stddef.h>
+
+/* One way in which a kernel's inputs changed, at the first place where they did. */
+struct source_edit {
+	const char *pattern; /* equal for edits that differ only in names and numbers */
+	const char *summary; /* a few words, such as "lidx1 -> lidx0" */
+	/* NULL or zero where they do not apply: */
+	const char *text[2]; /* the line, cut to the part around the change */
+	unsigned line[2];    /* for a line that one side lacks, where it would stand there */
+	const char *header;  /* the one that it is in */
+	const char *file;    /* in the repository, if head's line is one of that file */
+};
+
+struct graph_node {
+	const char *name;
+	const char *state;   /* same, changed, gone, new, fused or split */
+	size_t set;          /* from 1, shared across sides by launches that stand for each other */
+	const size_t *after; /* the nodes that last wrote its buffers */
+	size_t after_count;
+};
+
+struct launch_graph {
+	const struct graph_node *nodes; /* in the order of launching */
+	size_t count;
+};
+
+/* Each row: identifier, key in the page's data. */
+#define LISTINGS(ROW) ROW(SOURCE, "source") ROW(HEADER, "header") ROW(PTX, "ptx") ROW(SASS, "sass")
+
+#define LISTING_ENUM(id, key) LISTING_##id,
+enum listing { LISTINGS(LISTING_ENUM) LISTING_COUNT };
+
+/* What only the HTML page has room for. */
+struct exhibit {
+	const char *listings[LISTING_COUNT][2]; /* each may be NULL */
+	const char *no_sass;                    /* why there is none; or NULL */
+	struct launch_graph graphs[2];          /* of a schedule */
+};
+
+#endif

@@ -1,0 +1,151 @@
+#include "recorder/hook/driver.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+struct driver driver;
+
+static bool any_stream_captured;
+
+static void note_device(void)
+{
+	char name[256] = "";
+	int version = 0, major = 0, minor = 0, concurrent = 0;
+	CUdevice device = 0;
+
+	(void)DRIVER_ANSWERS(cuCtxGetDevice, &device);
+	(void)DRIVER_ANSWERS(cuDeviceGetName, name, sizeof name - 1, device);
+	(void)DRIVER_ANSWERS(cuDriverGetVersion, &version);
+	(void)DRIVER_ANSWERS(cuDeviceGetAttribute, &major,
+			     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+	(void)DRIVER_ANSWERS(cuDeviceGetAttribute, &minor,
+			     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+	(void)DRIVER_ANSWERS(cuDeviceGetAttribute, &concurrent,
+			     CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, device);
+	driver.arch = (unsigned)(major * 10 + minor);
+	driver.host_may_touch_managed = concurrent;
+	event_begin(EVENT_DEVICE);
+	event_text(name);
+	event_number((uint64_t)version);
+	event_number(driver.arch);
+	event_end();
+}
+
+void driver_enter(void *real)
+{
+	static bool found;
+	static unsigned announced;
+	struct driver queries = { 0 };
+
+	if (!__atomic_load_n(&found, __ATOMIC_ACQUIRE)) {
+#define DRIVER_FIND(name, params) queries.name = interpose_beside(real, #name);
+		DRIVER_QUERIES(DRIVER_FIND)
+		queries.cpu_report = interpose_beside(real, CPU_REPORT_SYMBOL);
+		queries.cpu_recover = interpose_beside(real, CPU_RECOVER_SYMBOL);
+		void *zstd = queries.cuFuncGetParamInfo && !queries.cpu_report
+				     ? NULL
+				     : dlopen("libzstd.so.1", RTLD_LAZY);
+
+		queries.zstd = zstd ? dlsym(zstd, "ZSTD_decompress") : NULL;
+		dlerror();
+	}
+	journal_lock();
+	if (!found) {
+		driver = queries;
+		__atomic_store_n(&found, true, __ATOMIC_RELEASE);
+	}
+	if (journal_is_news(&announced) || !driver.arch)
+		note_device();
+}
+
+/* Whether work given to the stream goes into a graph instead of running. Needs the lock. */
+static bool is_capturing(CUstream stream)
+{
+	int status = 0;
+
+	/* Of the two streams that NULL may mean, only the per-thread one can be captured. */
+	return any_stream_captured && stream != CU_STREAM_LEGACY &&
+	       DRIVER_ANSWERS(cuStreamIsCapturing, stream ? stream : CU_STREAM_PER_THREAD,
+			      &status) &&
+	       status;
+}
+
+bool driver_enter_work(void *real, int result, CUstream stream)
+{
+	if (result != CUDA_SUCCESS)
+		return false;
+	driver_enter(real);
+	if (!is_capturing(stream))
+		return true;
+	journal_unlock();
+	return false;
+}
+
+bool driver_explain_failure(const char *kernel)
+{
+	struct cpu_report report;
+	char words[sizeof report.message + 768];
+
+	if (!driver.cpu_report || !driver.cpu_recover)
+		return false;
+	const char *stopped = driver.cpu_recover();
+
+	driver.cpu_report(&report);
+	if (!report.problem && !stopped)
+		return false;
+	const char *schedule = journal_schedule_name();
+
+	kernel = stopped ? stopped : kernel;
+	snprintf(words, sizeof words, "the CPU device %s %s%.256s%s%.400s: %s",
+		 report.problem == CPU_PROBLEM_UNSUPPORTED ? "cannot run" : "stopped",
+		 kernel ? "the kernel " : "a kernel", kernel ? kernel : "", *schedule ? " in " : "",
+		 schedule, report.problem ? report.message : "it faulted");
+	journal_advise(words);
+	return stopped;
+}
+
+static int begin_capture(int result)
+{
+	journal_lock();
+	any_stream_captured = true;
+	journal_unlock();
+	return result;
+}
+
+HOOK_PTSZ(cuStreamBeginCapture, 10000, (CUstream stream), (stream))
+{
+	return begin_capture(real(stream));
+}
+
+HOOK_PTSZ(cuStreamBeginCapture_v2, 10010, (CUstream stream, int mode), (stream, mode))
+{
+	return begin_capture(real(stream, mode));
+}
+
+HOOK_PTSZ(cuStreamBeginCaptureToGraph, 12030,
+	  (CUstream stream, CUgraph graph, void *after, void *edges, size_t count, int mode),
+	  (stream, graph, after, edges, count, mode))
+{
+	return begin_capture(real(stream, graph, after, edges, count, mode));
+}
+
+HOOK(cuGetProcAddress, 11030, (const char *name, void **found, int version, uint64_t flags),
+     (name, found, version, flags))
+{
+	int result = real(name, found, version, flags);
+
+	if (result == CUDA_SUCCESS && *found)
+		*found = interpose_by_version(name, version, *found);
+	return result;
+}
+
+HOOK(cuGetProcAddress_v2, 12000,
+     (const char *name, void **found, int version, uint64_t flags, int *status),
+     (name, found, version, flags, status))
+{
+	int result = real(name, found, version, flags, status);
+
+	if (result == CUDA_SUCCESS && *found)
+		*found = interpose_by_version(name, version, *found);
+	return result;
+}

@@ -1,0 +1,252 @@
+#include "recorder/hook/launch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "recorder/hook/memory.h"
+
+/* Attributes that tune a launch without changing what it computes. The limit on dynamic shared
+ * memory is not among them: it follows from the launch. */
+static const struct {
+	const char *name;
+	int of_launch, of_function; /* 0 where there is none */
+} hints[] = {
+	{ "carveout", CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+	  CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT },
+	{ "cluster_policy", CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+	  CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE },
+	{ "large_cluster", 0, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED },
+	{ "overlap", CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 0 },
+	{ "priority", CU_LAUNCH_ATTRIBUTE_PRIORITY, 0 },
+	{ "sync_domain", CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN, 0 },
+};
+
+void launch_release(struct launch *launch)
+{
+	free(launch->arguments);
+	launch->arguments = NULL;
+}
+
+static char *copy_arguments(const struct function *function, void **params, void **extra)
+{
+	size_t size = 0, packed_size;
+	const char *packed = launch_extra_buffer(extra, &packed_size);
+
+	if (function->param_count < 0 || (function->param_count && !params && !packed))
+		return NULL;
+	for (int i = 0; i < function->param_count; i++)
+		if (function->params[i].offset + function->params[i].size > size)
+			size = function->params[i].offset + function->params[i].size;
+	char *arguments = journal_allocate(size, 1);
+
+	if (arguments && !params && packed)
+		memcpy(arguments, packed, packed_size < size ? packed_size : size);
+	for (int i = 0; arguments && params && i < function->param_count; i++)
+		if (params[i])
+			memcpy(arguments + function->params[i].offset, params[i],
+			       function->params[i].size);
+	return arguments;
+}
+
+void launch_set(struct launch *launch, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
+{
+	launch_release(launch);
+	launch->function = params->function ? function_for_launch(params->function) : NULL;
+	memcpy(launch->grid, params->grid, sizeof launch->grid);
+	memcpy(launch->block, params->block, sizeof launch->block);
+	launch->shared = params->shared;
+	if (launch->function)
+		launch->arguments = copy_arguments(launch->function, params->params, params->extra);
+}
+
+void launch_set_attribute(struct launch *launch, int id, const CUlaunchAttributeValue *value)
+{
+	if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+		memcpy(launch->cluster, value->numbers, sizeof launch->cluster);
+	} else if (id > 0 && id < LAUNCH_ATTRIBUTES) {
+		launch->attributes[id] = (int)value->numbers[0];
+		launch->attributes_set |= 1u << id;
+	}
+}
+
+static struct span argument(const struct launch *launch, int index)
+{
+	const struct image_param *param = &launch->function->params[index];
+
+	return (struct span){ launch->arguments + param->offset, param->size };
+}
+
+static int argument_count(const struct launch *launch)
+{
+	return launch->arguments ? launch->function->param_count : 0;
+}
+
+/* Any aligned word that lies in an allocation is taken for a pointer. *at starts at 0. */
+static struct memory *next_pointer(struct span bytes, size_t *at, uint64_t *address)
+{
+	while (*at + 8 <= bytes.size) {
+		memcpy(address, bytes.data + *at, 8);
+		*at += 8;
+		struct memory *memory =
+			bytes.size == 8 ? memory_discover(*address) : memory_at(*address);
+
+		if (memory)
+			return memory;
+	}
+	return NULL;
+}
+
+static void visit_memory(const struct launch *launch, void (*visit)(struct memory *))
+{
+	struct memory *memory;
+	uint64_t address;
+
+	for (int i = 0; i < argument_count(launch); i++)
+		for (size_t at = 0; (memory = next_pointer(argument(launch, i), &at, &address));)
+			visit(memory);
+}
+
+void launch_record_inputs(const struct launch *launch)
+{
+	visit_memory(launch, memory_record_mapped);
+}
+
+static void add_argument(struct span bytes)
+{
+	struct memory *memory;
+	uint64_t address, count = 0;
+
+	event_bytes(bytes);
+	for (size_t at = 0; next_pointer(bytes, &at, &address);)
+		count++;
+	event_number(count);
+	for (size_t at = 0; (memory = next_pointer(bytes, &at, &address));) {
+		event_number(at - 8);
+		event_number(memory->id);
+		event_number(address - memory->start);
+	}
+}
+
+static void add_hints(const struct launch *launch)
+{
+	const struct function *function = launch->function;
+	char text[256] = "";
+	size_t used = 0;
+
+	for (size_t i = 0; i < sizeof hints / sizeof *hints; i++) {
+		int ours = hints[i].of_launch, its = hints[i].of_function, value;
+
+		if (ours && launch->attributes_set >> ours & 1)
+			value = launch->attributes[ours];
+		else if (its && function->attributes_set >> its & 1)
+			value = function->attributes[its];
+		else
+			continue;
+		used += (size_t)snprintf(text + used, sizeof text - used, "%s%s=%d",
+					 used ? " " : "", hints[i].name, value);
+	}
+	event_text(text);
+}
+
+void launch_record(const struct launch *launch)
+{
+	if (!launch->function)
+		return;
+	journal_note_context();
+	uint64_t id = function_announce(launch->function);
+	const int *required =
+		launch->function->attributes + CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
+
+	visit_memory(launch, memory_announce);
+	event_begin(EVENT_LAUNCH);
+	event_number(id);
+	for (size_t i = 0; i < 3; i++)
+		event_number(launch->grid[i]);
+	for (size_t i = 0; i < 3; i++)
+		event_number(launch->block[i]);
+	event_number(launch->shared);
+	for (size_t i = 0; i < 3; i++)
+		event_number(launch->cluster[0] ? launch->cluster[i] : (unsigned)required[i]);
+	event_number(launch->attributes[CU_LAUNCH_ATTRIBUTE_COOPERATIVE] != 0);
+	add_hints(launch);
+	event_number(launch->arguments != NULL);
+	event_number((uint64_t)argument_count(launch));
+	for (int i = 0; i < argument_count(launch); i++)
+		add_argument(argument(launch, i));
+	event_end();
+}
+
+/* Returns whether to make the real call. A launch that goes into a graph is left empty. */
+static bool before_launch(void *real, struct launch *launch, CUDA_KERNEL_NODE_PARAMS_v1 params,
+			  CUstream stream)
+{
+	if (!params.function || !driver_enter_work(real, CUDA_SUCCESS, stream))
+		return true;
+	launch_set(launch, &params);
+	launch_record_inputs(launch);
+	journal_unlock();
+	return !journal_control()->no_execute;
+}
+
+static int after_launch(struct launch *launch, int result)
+{
+	journal_lock();
+	if (result == CUDA_SUCCESS ||
+	    driver_explain_failure(launch->function ? launch->function->name : NULL))
+		launch_record(launch);
+	journal_unlock();
+	launch_release(launch);
+	return result;
+}
+
+#define SHAPE_PARAMS                                                                               \
+	CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,  \
+		unsigned block_y, unsigned block_z, unsigned shared, CUstream stream,              \
+		void **params
+#define SHAPE_ARGS                                                                                 \
+	function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, params
+#define SHAPE(extra)                                                                               \
+	((CUDA_KERNEL_NODE_PARAMS_v1){ function,                                                   \
+				       { grid_x, grid_y, grid_z },                                 \
+				       { block_x, block_y, block_z },                              \
+				       shared,                                                     \
+				       params,                                                     \
+				       extra })
+
+HOOK_PTSZ(cuLaunchKernel, 4000, (SHAPE_PARAMS, void **extra), (SHAPE_ARGS, extra))
+{
+	struct launch launch = { 0 };
+	bool runs = before_launch(real, &launch, SHAPE(extra), stream);
+
+	return after_launch(&launch, runs ? real(SHAPE_ARGS, extra) : CUDA_SUCCESS);
+}
+
+HOOK_PTSZ(cuLaunchCooperativeKernel, 9000, (SHAPE_PARAMS), (SHAPE_ARGS))
+{
+	struct launch launch = { .attributes[CU_LAUNCH_ATTRIBUTE_COOPERATIVE] = 1 };
+	bool runs = before_launch(real, &launch, SHAPE(NULL), stream);
+
+	return after_launch(&launch, runs ? real(SHAPE_ARGS) : CUDA_SUCCESS);
+}
+
+HOOK_PTSZ(cuLaunchKernelEx, 11060,
+	  (const CUlaunchConfig *config, CUfunction function, void **params, void **extra),
+	  (config, function, params, extra))
+{
+	CUDA_KERNEL_NODE_PARAMS_v1 shape = { .function = function,
+					     .params = params,
+					     .extra = extra };
+	struct launch launch = { 0 };
+
+	if (!config)
+		return real(config, function, params, extra);
+	memcpy(shape.grid, config->grid, sizeof shape.grid);
+	memcpy(shape.block, config->block, sizeof shape.block);
+	shape.shared = config->shared;
+	for (unsigned i = 0; config->attributes && i < config->attribute_count; i++)
+		launch_set_attribute(&launch, config->attributes[i].id,
+				     &config->attributes[i].value);
+	bool runs = before_launch(real, &launch, shape, config->stream);
+
+	return after_launch(&launch, runs ? real(config, function, params, extra) : CUDA_SUCCESS);
+}

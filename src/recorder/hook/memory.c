@@ -1,0 +1,362 @@
+#include "recorder/hook/memory.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "recorder/hook/module.h"
+
+static void *allocations; /* a tsearch tree of disjoint struct memory */
+static uint64_t lowest = UINT64_MAX, highest;
+static uint64_t waits = 1;
+static bool mapped_in_use;
+
+static int overlap_order(const void *left, const void *right)
+{
+	const struct memory *a = left, *b = right;
+
+	return (a->start >= b->start + b->size) - (b->start >= a->start + a->size);
+}
+
+static struct memory *find_overlap(uint64_t start, uint64_t size)
+{
+	struct memory key = { .start = start, .size = size };
+	struct memory **found = tfind(&key, &allocations, overlap_order);
+
+	return found ? *found : NULL;
+}
+
+static void memory_remove(uint64_t start, uint64_t size)
+{
+	for (struct memory *old; (old = find_overlap(start, size));) {
+		tdelete(old, &allocations, overlap_order);
+		free(old->name);
+		free(old);
+	}
+}
+
+struct memory *memory_add(uint64_t start, uint64_t size, enum memory_kind kind)
+{
+	struct memory *memory = size ? journal_allocate(1, sizeof *memory) : NULL;
+
+	if (!memory)
+		return NULL;
+	memory_remove(start, size);
+	*memory = (struct memory){
+		.start = start, .size = size, .id = journal_new_id(), .kind = kind
+	};
+	tsearch(memory, &allocations, overlap_order);
+	lowest = start < lowest ? start : lowest;
+	highest = start + size > highest ? start + size : highest;
+	return memory;
+}
+
+struct memory *memory_at(uint64_t address)
+{
+	if (address < lowest || address > highest)
+		return NULL;
+	struct memory *memory = find_overlap(address, 1);
+
+	return memory ? memory : find_overlap(address - 1, 1);
+}
+
+struct memory *memory_discover(uint64_t address)
+{
+	struct memory *memory = memory_at(address);
+	bool plausible = address >> 32 && !(address >> 48);
+	CUdeviceptr start;
+	size_t size;
+
+	if (memory || !plausible ||
+	    !DRIVER_ANSWERS(cuMemGetAddressRange_v2, &start, &size, address))
+		return memory;
+	return memory_add(start, size, MEMORY_DEVICE);
+}
+
+static bool memory_is_mapped(const struct memory *memory)
+{
+	return memory->kind == MEMORY_PINNED || memory->kind == MEMORY_MANAGED;
+}
+
+void memory_announce(struct memory *memory)
+{
+	if (!journal_is_news(&memory->announced))
+		return;
+	uint64_t module = module_announce(memory->module);
+
+	memory->used = true;
+	event_begin(EVENT_MEMORY);
+	event_number(memory->id);
+	event_number(memory->kind);
+	event_number(memory->size);
+	event_number(module);
+	event_text(memory->name);
+	event_end();
+}
+
+/* Two floats may look like an address inside a large allocation, but hardly like an aligned one in
+ * the first words, where a table of pointers or of descriptors has some. */
+static bool holds_pointers(struct span bytes)
+{
+	enum { SCANNED = 4096 };
+	uint64_t word;
+
+	for (size_t at = 0; at + 8 <= bytes.size && at < SCANNED; at += 8) {
+		memcpy(&word, bytes.data + at, 8);
+		if (word % 4 == 0 && memory_at(word))
+			return true;
+	}
+	return false;
+}
+
+struct contents memory_record_contents(struct span bytes)
+{
+	if (!bytes.data || !holds_pointers(bytes))
+		return journal_contents(bytes);
+	journal_gap("data that holds device pointers");
+	return (struct contents){ 0 };
+}
+
+void memory_record_mapped(struct memory *memory)
+{
+	if (!memory_is_mapped(memory) || memory->seen_at_wait == waits)
+		return;
+	bool readable = memory->kind == MEMORY_PINNED || driver.host_may_touch_managed;
+	struct span bytes = { readable ? (char *)(uintptr_t)memory->start : NULL, memory->size };
+
+	memory->seen_at_wait = waits;
+	mapped_in_use = true;
+	journal_note_context();
+	memory_announce(memory);
+	struct contents contents = memory_record_contents(bytes);
+
+	event_begin(EVENT_MAPPED);
+	event_number(memory->id);
+	event_contents(contents);
+	event_end();
+}
+
+void memory_record_wait(void)
+{
+	if (!mapped_in_use)
+		return;
+	mapped_in_use = false;
+	waits++;
+	event_begin(EVENT_WAIT);
+	event_end();
+}
+
+static int allocated(void *real, int result, const void *start, size_t size, enum memory_kind kind)
+{
+	uint64_t address;
+
+	if (result != CUDA_SUCCESS)
+		return result;
+	memcpy(&address, start, sizeof address);
+	driver_enter(real);
+	memory_add(address, size, kind);
+	journal_unlock();
+	return result;
+}
+
+/* Before the real call, after which another thread may be given the same address. */
+static void forget(uint64_t start, uint64_t size)
+{
+	journal_lock();
+	memory_remove(start, size);
+	journal_unlock();
+}
+
+HOOK(cuMemAlloc_v2, 3020, (CUdeviceptr * start, size_t size), (start, size))
+{
+	return allocated(real, real(start, size), start, size, MEMORY_DEVICE);
+}
+
+HOOK(cuMemAllocPitch_v2, 3020,
+     (CUdeviceptr * start, size_t *pitch, size_t width, size_t height, unsigned element),
+     (start, pitch, width, height, element))
+{
+	int result = real(start, pitch, width, height, element);
+
+	return allocated(real, result, start, result ? 0 : *pitch * height, MEMORY_DEVICE);
+}
+
+HOOK_PTSZ(cuMemAllocAsync, 11020, (CUdeviceptr * start, size_t size, CUstream stream),
+	  (start, size, stream))
+{
+	return allocated(real, real(start, size, stream), start, size, MEMORY_DEVICE);
+}
+
+HOOK_PTSZ(cuMemAllocFromPoolAsync, 11020,
+	  (CUdeviceptr * start, size_t size, CUmemoryPool pool, CUstream stream),
+	  (start, size, pool, stream))
+{
+	int result = real(start, size, pool, stream), type = 0, managed = 0;
+
+	if (result != CUDA_SUCCESS)
+		return result;
+	driver_enter(real);
+	(void)DRIVER_ANSWERS(cuPointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+			     *start);
+	(void)DRIVER_ANSWERS(cuPointerGetAttribute, &managed, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+			     *start);
+	memory_add(*start, size,
+		   managed                      ? MEMORY_MANAGED
+		   : type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED
+						: MEMORY_DEVICE);
+	journal_unlock();
+	return result;
+}
+
+HOOK(cuMemAllocManaged, 6000, (CUdeviceptr * start, size_t size, unsigned flags),
+     (start, size, flags))
+{
+	return allocated(real, real(start, size, flags), start, size, MEMORY_MANAGED);
+}
+
+HOOK(cuMemAllocHost_v2, 3020, (void **start, size_t size), (start, size))
+{
+	return allocated(real, real(start, size), start, size, MEMORY_PINNED);
+}
+
+HOOK(cuMemHostAlloc, 2020, (void **start, size_t size, unsigned flags), (start, size, flags))
+{
+	return allocated(real, real(start, size, flags), start, size, MEMORY_PINNED);
+}
+
+HOOK(cuMemHostRegister_v2, 6050, (void *start, size_t size, unsigned flags), (start, size, flags))
+{
+	return allocated(real, real(start, size, flags), &start, size, MEMORY_PINNED);
+}
+
+static struct memory *pieces_at(uint64_t address)
+{
+	struct memory *memory = find_overlap(address, 1);
+
+	return memory && memory->backed ? memory : NULL;
+}
+
+/* Offsets count from an allocation's start, so one that becomes the end of another is copied. */
+static void record_move(struct memory *to, struct memory *from)
+{
+	journal_note_context();
+	memory_announce(to);
+	memory_announce(from);
+	event_begin(EVENT_COPY);
+	event_number(to->id);
+	event_number(from->start - to->start);
+	event_number(from->id);
+	event_number(0);
+	event_number(from->size);
+	event_end();
+}
+
+/* Pieces that are mapped side by side serve as one allocation. It keeps the holes that unmapping
+ * leaves, so that pointers into the other pieces mean what they did. */
+static void add_piece(uint64_t start, uint64_t size)
+{
+	struct memory *whole = pieces_at(start - 1), *after = pieces_at(start + size);
+	struct memory joined = { 0 };
+	uint64_t end = start + size;
+
+	whole = whole ? whole : pieces_at(start);
+	if (after && after != whole) {
+		joined = *after;
+		end = after->start + after->size;
+	}
+	if (!whole && !(whole = memory_add(start, end - start, MEMORY_DEVICE)))
+		return;
+	uint64_t old_end = whole->start + whole->size;
+
+	if (end > old_end) {
+		memory_remove(old_end, end - old_end);
+		whole->size = end - whole->start;
+		whole->announced = 0;
+		highest = end > highest ? end : highest;
+	}
+	whole->backed += size + joined.backed;
+	if (joined.used)
+		record_move(whole, &joined);
+}
+
+HOOK(cuMemMap, 10020,
+     (CUdeviceptr start, size_t size, size_t offset, uint64_t handle, uint64_t flags),
+     (start, size, offset, handle, flags))
+{
+	int result = real(start, size, offset, handle, flags);
+
+	if (result != CUDA_SUCCESS)
+		return result;
+	driver_enter(real);
+	add_piece(start, size);
+	journal_unlock();
+	return result;
+}
+
+HOOK(cuMemUnmap, 10020, (CUdeviceptr start, size_t size), (start, size))
+{
+	journal_lock();
+	struct memory *memory = find_overlap(start, 1);
+
+	if (memory && memory->backed > size)
+		memory->backed -= size;
+	else
+		memory_remove(start, size);
+	journal_unlock();
+	return real(start, size);
+}
+
+HOOK(cuMemFree_v2, 3020, (CUdeviceptr start), (start))
+{
+	forget(start, 1);
+	return real(start);
+}
+
+HOOK_PTSZ(cuMemFreeAsync, 11020, (CUdeviceptr start, CUstream stream), (start, stream))
+{
+	if (driver_enter_work(real, CUDA_SUCCESS, stream)) { /* a graph uses it at every launch */
+		memory_remove(start, 1);
+		journal_unlock();
+	}
+	return real(start, stream);
+}
+
+HOOK(cuMemFreeHost, 2000, (void *start), (start))
+{
+	forget((uintptr_t)start, 1);
+	return real(start);
+}
+
+HOOK(cuMemHostUnregister, 4000, (void *start), (start))
+{
+	forget((uintptr_t)start, 1);
+	return real(start);
+}
+
+HOOK(cuIpcCloseMemHandle, 4010, (CUdeviceptr start), (start))
+{
+	forget(start, 1);
+	return real(start);
+}
+
+static int waited(int result)
+{
+	if (result == CUDA_SUCCESS) {
+		journal_lock();
+		memory_record_wait();
+		journal_unlock();
+	}
+	return result;
+}
+
+#define HOOK_WAIT(HOW, name, since)                                                                \
+	HOW(name, since, (void *handle), (handle))                                                 \
+	{                                                                                          \
+		return waited(real(handle));                                                       \
+	}
+
+HOOK_WAIT(HOOK, cuCtxSynchronize, 2000) /* takes no argument, and so ignores this one */
+HOOK_WAIT(HOOK, cuCtxSynchronize_v2, 13000)
+HOOK_WAIT(HOOK, cuEventSynchronize, 2000)
+HOOK_WAIT(HOOK, cuEventQuery, 2000)
+HOOK_WAIT(HOOK_PTSZ, cuStreamSynchronize, 2000)
+HOOK_WAIT(HOOK_PTSZ, cuStreamQuery, 2000)

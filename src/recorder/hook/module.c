@@ -1,0 +1,401 @@
+#include "recorder/hook/module.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "recorder/hook/compiler.h"
+#include "recorder/hook/linker.h"
+#include "recorder/hook/memory.h"
+#include "recorder/hook/runnable.h"
+#include "recorder/hook/table.h"
+
+enum { MAX_IMAGE = 64 << 20 };
+
+struct module {
+	uint64_t id;
+	unsigned announced;
+	bool unloaded;
+	struct span image; /* the journal's copy; absent for a library's */
+	char *library;
+	char options[512];
+};
+
+static handle_table modules, functions;
+
+/* Libraries whose kernels are not the project's. Those that only bring them along may also load
+ * the project's own, as PyTorch does for its jiterator. */
+static const struct {
+	const char *prefix;
+	bool loads_only_its_own;
+} vendors[] = {
+	{ "libcublas", true },   { "libcudnn", true },    { "libcufft", true },
+	{ "libcurand", true },   { "libcusolver", true }, { "libcusparse", true },
+	{ "libcutensor", true }, { "libcudss", true },    { "libnccl", true },
+	{ "libnpp", true },      { "libnvjpeg", true },   { "libnvshmem", true },
+	{ "libtorch", false },
+};
+
+static const char *vendor_of(const void *image)
+{
+	const char *home = basename(interpose_file_of(image));
+	const char *caller = basename(interpose_file_of(hook_caller));
+
+	for (size_t i = 0; i < sizeof vendors / sizeof *vendors; i++)
+		if (span_starts(span_of(home), vendors[i].prefix) ||
+		    (vendors[i].loads_only_its_own &&
+		     span_starts(span_of(caller), vendors[i].prefix)))
+			return vendors[i].prefix;
+	return NULL;
+}
+
+uint64_t module_announce(struct module *module)
+{
+	if (module && journal_is_news(&module->announced)) {
+		journal_note_context();
+		event_begin(EVENT_MODULE);
+		event_number(module->id);
+		event_number(journal_blob(module->image).offset);
+		event_text(module->library);
+		event_text(module->options);
+		event_end();
+	}
+	return module ? module->id : 0;
+}
+
+uint64_t function_announce(struct function *function)
+{
+	if (function && journal_is_news(&function->announced)) {
+		uint64_t module = module_announce(function->module);
+
+		event_begin(EVENT_FUNCTION);
+		event_number(function->id);
+		event_number(module);
+		event_text(function->name);
+		event_end();
+	}
+	return function ? function->id : 0;
+}
+
+struct jit_options {
+	unsigned count;
+	const int *keys;
+	void **values;
+};
+
+static int loaded(void *real, int result, void **handle, const void *data,
+		  struct jit_options options)
+{
+	const char *library = result ? NULL : vendor_of(data);
+	struct span image = result || library || !data ? (struct span){ 0 } : image_measure(data);
+
+	driver_enter(real);
+	struct module *module = result ? NULL : journal_allocate(1, sizeof *module);
+
+	if (module) {
+		module->id = journal_new_id();
+		module->library = journal_strdup(image.size > MAX_IMAGE ? "a module of over 64 MiB"
+									: library);
+		const struct link *link = linker_origin_of(image);
+
+		if (link)
+			memcpy(module->options, link->options, sizeof link->options);
+		if (image.size <= MAX_IMAGE)
+			module->image = link ? link->ptx : journal_blob(image).bytes;
+		linker_describe_options(module->options, sizeof module->options, options.count,
+					options.keys, options.values);
+		table_set(&modules, *handle, module);
+		if (image.data)
+			module_announce(module);
+	} else {
+		driver_explain_failure(NULL);
+	}
+	journal_unlock();
+	return result;
+}
+
+/* NULL unless the CPU device is to be given PTX in place of the image. The caller frees it. */
+static char *substitute(void *real, const void *data)
+{
+	driver_enter(real);
+	char *ptx = driver.cpu_report && data ? runnable_ptx(image_measure(data)) : NULL;
+
+	journal_unlock();
+	return ptx;
+}
+
+/* `call` loads `image`, which is `data` or what stands in for it. */
+#define LOAD(call, handle, options)                                                                \
+	char *ptx = substitute(real, data);                                                        \
+	const void *image = ptx ? ptx : data;                                                      \
+	int result = call;                                                                         \
+                                                                                                   \
+	free(ptx);                                                                                 \
+	return loaded(real, result, handle, data, options)
+
+/* To the CPU device a library is a module. */
+#define LOAD_FILE(call, handle, options)                                                           \
+	struct span file = path ? read_whole_file(path) : (struct span){ 0 };                      \
+	char *ptx = substitute(real, file.data);                                                   \
+	int result = ptx ? driver.cuModuleLoadData(handle, ptx) : call;                            \
+                                                                                                   \
+	loaded(real, result, handle, file.data, options);                                          \
+	free(ptx);                                                                                 \
+	free((void *)file.data);                                                                   \
+	return result
+
+#define NO_OPTIONS ((struct jit_options){ 0 })
+
+#define GIVEN_OPTIONS ((struct jit_options){ count, keys, values })
+
+HOOK(cuModuleLoad, 2000, (void **module, const char *path), (module, path))
+{
+	LOAD_FILE(real(module, path), module, NO_OPTIONS);
+}
+
+HOOK(cuModuleLoadData, 2000, (void **module, const void *data), (module, data))
+{
+	LOAD(real(module, image), module, NO_OPTIONS);
+}
+
+HOOK(cuModuleLoadFatBinary, 2000, (void **module, const void *data), (module, data))
+{
+	LOAD(real(module, image), module, NO_OPTIONS);
+}
+
+HOOK(cuModuleLoadDataEx, 2010,
+     (void **module, const void *data, unsigned count, int *keys, void **values),
+     (module, data, count, keys, values))
+{
+	LOAD(real(module, image, count, keys, values), module, GIVEN_OPTIONS);
+}
+
+HOOK(cuLibraryLoadData, 12000,
+     (void **library, const void *data, int *keys, void **values, unsigned count, void *more_keys,
+      void *more_values, unsigned more),
+     (library, data, keys, values, count, more_keys, more_values, more))
+{
+	LOAD(real(library, image, keys, values, count, more_keys, more_values, more), library,
+	     GIVEN_OPTIONS);
+}
+
+HOOK(cuLibraryLoadFromFile, 12000,
+     (void **library, const char *path, int *keys, void **values, unsigned count, void *more_keys,
+      void *more_values, unsigned more),
+     (library, path, keys, values, count, more_keys, more_values, more))
+{
+	LOAD_FILE(real(library, path, keys, values, count, more_keys, more_values, more), library,
+		  GIVEN_OPTIONS);
+}
+
+static void *unloading(void *handle)
+{
+	journal_lock();
+	struct module *module = table_set(&modules, handle, NULL);
+
+	if (module)
+		module->unloaded = true;
+	journal_unlock();
+	return handle;
+}
+
+HOOK(cuModuleUnload, 2000, (void *module), (module))
+{
+	return real(unloading(module));
+}
+
+HOOK(cuLibraryUnload, 12000, (void *library), (library))
+{
+	return real(unloading(library));
+}
+
+HOOK(cuLibraryGetModule, 12000, (void **module, void *library), (module, library))
+{
+	int result = real(module, library);
+
+	journal_lock();
+	if (result == CUDA_SUCCESS)
+		table_set(&modules, *module, table_get(&modules, library));
+	journal_unlock();
+	return result;
+}
+
+static struct function *add_function(CUfunction handle, bool is_kernel, struct module *module,
+				     const char *name)
+{
+	struct function *function = table_get(&functions, handle);
+
+	if (function && module && function->module == module)
+		return function;
+	function = journal_allocate(1, sizeof *function);
+	if (function)
+		*function = (struct function){ .id = journal_new_id(),
+					       .module = module,
+					       .kernel = is_kernel ? handle : NULL,
+					       .name = journal_strdup(name) };
+	table_set(&functions, handle, function);
+	return function;
+}
+
+/* A handle may also come from a call that enumerates them, or from NVIDIA's private interface. */
+static struct function *function_of(CUfunction handle)
+{
+	struct function *function = table_get(&functions, handle);
+	const char *name = "an unnamed kernel";
+	void *owner = NULL;
+
+	if (function && !(function->module && function->module->unloaded))
+		return function;
+	bool is_kernel = !DRIVER_ANSWERS(cuFuncGetName, &name, handle);
+
+	if (!is_kernel)
+		(void)DRIVER_ANSWERS(cuFuncGetModule, &owner, handle);
+	else if (DRIVER_ANSWERS(cuKernelGetName, &name, handle))
+		(void)DRIVER_ANSWERS(cuKernelGetLibrary, &owner, handle);
+	return add_function(handle, is_kernel, table_get(&modules, owner), name);
+}
+
+static int found_function(void *real, int result, CUfunction *handle, bool is_kernel, void *owner,
+			  const char *name)
+{
+	driver_enter(real);
+	if (result == CUDA_SUCCESS)
+		add_function(*handle, is_kernel, table_get(&modules, owner), name);
+	journal_unlock();
+	return result;
+}
+
+HOOK(cuModuleGetFunction, 2000, (CUfunction * function, void *module, const char *name),
+     (function, module, name))
+{
+	return found_function(real, real(function, module, name), function, false, module, name);
+}
+
+HOOK(cuLibraryGetKernel, 12000, (CUfunction * kernel, void *library, const char *name),
+     (kernel, library, name))
+{
+	return found_function(real, real(kernel, library, name), kernel, true, library, name);
+}
+
+HOOK(cuKernelGetFunction, 12000, (CUfunction * function, CUfunction kernel), (function, kernel))
+{
+	int result = real(function, kernel);
+
+	driver_enter(real);
+	if (result == CUDA_SUCCESS)
+		table_set(&functions, *function, function_of(kernel));
+	journal_unlock();
+	return result;
+}
+
+static int set_attribute(void *real, int result, CUfunction handle, int attribute, int value)
+{
+	driver_enter(real);
+	struct function *function = result ? NULL : function_of(handle);
+
+	if (function && attribute >= 0 && attribute < FUNCTION_ATTRIBUTES) {
+		function->attributes[attribute] = value;
+		function->attributes_set |= 1u << attribute;
+	}
+	journal_unlock();
+	return result;
+}
+
+HOOK(cuFuncSetAttribute, 9000, (CUfunction function, int attribute, int value),
+     (function, attribute, value))
+{
+	return set_attribute(real, real(function, attribute, value), function, attribute, value);
+}
+
+HOOK(cuKernelSetAttribute, 12000, (int attribute, int value, CUfunction kernel, CUdevice device),
+     (attribute, value, kernel, device))
+{
+	return set_attribute(real, real(attribute, value, kernel, device), kernel, attribute,
+			     value);
+}
+
+/* Drivers answer from CUDA 12.4 on. An older one looks as if there were no parameters. */
+static int ask_driver_for_params(CUfunction handle, bool is_kernel, struct image_param *params)
+{
+	size_t offset, size;
+	int count = 0;
+
+	while (count < IMAGE_MAX_PARAMS &&
+	       (is_kernel ? DRIVER_ANSWERS(cuKernelGetParamInfo, handle, (size_t)count, &offset,
+					   &size)
+			  : DRIVER_ANSWERS(cuFuncGetParamInfo, handle, (size_t)count, &offset,
+					   &size)))
+		params[count++] = (struct image_param){ (uint32_t)offset, (uint32_t)size };
+	return count;
+}
+
+static int read_params(const struct function *function, struct image_param *params)
+{
+	struct span image = function->module->image;
+	struct span member = image_extract(image, IMAGE_CUBIN, driver.arch, driver.zstd);
+
+	if (!member.data && image_kind(image) == IMAGE_FATBIN)
+		member = image_extract(image, IMAGE_PTX, driver.arch, driver.zstd);
+	int count = image_params(member.data ? member : image, function->name, params);
+
+	free((void *)member.data);
+	return count;
+}
+
+struct function *function_for_launch(CUfunction handle)
+{
+	static struct image_param params[IMAGE_MAX_PARAMS];
+	struct function *function = function_of(handle);
+
+	if (!function || function->params_sought)
+		return function;
+	function->params_sought = true;
+	function->param_count = -1;
+	if (!function->module || !function->module->image.data || !function->name)
+		return function;
+	int count = ask_driver_for_params(handle, handle == function->kernel, params);
+
+	if (!count)
+		count = read_params(function, params);
+	if (count >= 0 && (function->params = journal_allocate((size_t)count, sizeof *params))) {
+		memcpy(function->params, params, (size_t)count * sizeof *params);
+		function->param_count = count;
+	}
+	return function;
+}
+
+typedef int get_global_fn(CUdeviceptr *start, size_t *size, void *owner, const char *name);
+
+static int get_global(get_global_fn *real, CUdeviceptr *start_out, size_t *size_out, void *owner,
+		      const char *name, bool managed)
+{
+	CUdeviceptr start = 0;
+	size_t size = 0;
+	int result = real(start_out, size_out, owner, name);
+
+	if (result != CUDA_SUCCESS || real(&start, &size, owner, name) != CUDA_SUCCESS)
+		return result;
+	driver_enter(real);
+	struct module *module = table_get(&modules, owner);
+	struct memory *memory = memory_at(start);
+	bool known = memory && memory->start == start && memory->module == module;
+
+	if (managed)
+		journal_gap("a __managed__ variable");
+	if (!known && (memory = memory_add(start, size, module ? MEMORY_GLOBAL : MEMORY_DEVICE))) {
+		memory->module = module;
+		memory->name = journal_strdup(name);
+	}
+	journal_unlock();
+	return result;
+}
+
+#define HOOK_GLOBAL(call, since, managed)                                                          \
+	HOOK(call, since, (CUdeviceptr * start, size_t * size, void *owner, const char *name),     \
+	     (start, size, owner, name))                                                           \
+	{                                                                                          \
+		return get_global(real, start, size, owner, name, managed);                        \
+	}
+
+HOOK_GLOBAL(cuModuleGetGlobal_v2, 3020, false)
+HOOK_GLOBAL(cuLibraryGetGlobal, 12000, false)
+HOOK_GLOBAL(cuLibraryGetManaged, 12000, true)

@@ -1,0 +1,165 @@
+/* Traces each launched function back to the program that it came from. */
+#include <zstd.h>
+
+#include "base/strbuf.h"
+#include "base/tokens.h"
+#include "binary/image.h"
+#include "recorder/recording.h"
+
+/* For a module that another process compiled. Sources that differ only in names give one image, so
+ * there may be several: one from the same schedule wins, and then the least digest. */
+static struct program *find_maker(const struct recording *recording, const struct module *module)
+{
+	const struct made_by *best = map_get(&recording->makers, module->image);
+
+	for (const struct made_by *maker = best; maker; maker = maker->next) {
+		int nearer = (maker->track == module->track) - (best->track == module->track);
+
+		if (nearer > 0 || (!nearer && digest_order(&maker->program->model.program,
+							   &best->program->model.program) < 0))
+			best = maker;
+	}
+	return best ? best->program : NULL;
+}
+
+static struct span extract(struct arena *arena, struct span image, enum image_kind wanted,
+			   unsigned arch)
+{
+	if (image_kind(image) == wanted)
+		return image;
+	struct span found = image_extract(image, wanted, arch, ZSTD_decompress);
+	struct span kept = { found.data ? arena_copy(arena, found.data, found.size) : NULL,
+			     found.size };
+
+	free((void *)found.data);
+	return kept;
+}
+
+/* A .file directive holds a path of the machine that built the PTX, and maybe a time. */
+static struct span without_paths(struct recording *recording, struct span ptx)
+{
+	struct strbuf out = STRBUF_INIT;
+
+	if (!ptx.data || !span_contains(ptx, ".file"))
+		return ptx;
+	for (struct span line; span_take_line(&ptx, &line);) {
+		struct span rest = line;
+		bool is_file =
+			span_is(token_take(&rest), ".") && span_is(token_take(&rest), "file");
+		struct span number = token_take(&rest), quoted = token_take(&rest);
+
+		if (is_file && quoted.size > 2 && span_starts(quoted, "\"/")) {
+			const char *path =
+				arena_copy(recording->arena, quoted.data + 1, quoted.size - 2);
+			const char *ours = path_in_repository(recording, path);
+
+			strbuf_printf(&out, "\t.file %.*s \"%s\"\n", (int)number.size, number.data,
+				      ours ? ours : "outside");
+		} else {
+			strbuf_add(&out, line.data, line.size);
+			strbuf_putc(&out, '\n');
+		}
+	}
+	return span_of(strbuf_move_to(&out, recording->arena));
+}
+
+/* PTX is preferred: it can be read in a report, and run without a GPU. */
+static struct program *program_from_image(struct recording *recording, const struct module *module)
+{
+	struct program *program = ARENA_NEW(recording->arena, struct program, 1);
+	struct kernel *model = &program->model;
+
+	program->cubin = extract(recording->arena, module->image, IMAGE_CUBIN, module->arch);
+	program->ptx = extract(recording->arena, module->image, IMAGE_PTX, module->arch);
+	if (!program->ptx.data && program->cubin.data)
+		program->ptx = extract(recording->arena, program->cubin, IMAGE_PTX, module->arch);
+	if (!program->ptx.size && !program->cubin.size)
+		return NULL;
+	model->language = program->ptx.size ? LANGUAGE_PTX : LANGUAGE_CUBIN;
+	model->language_name = program->ptx.size ? "ptx" : "cubin";
+	model->source = program->ptx.size ? without_paths(recording, program->ptx) : program->cubin;
+	model->built_cubin = program->ptx.size ? program->cubin : (struct span){ 0 };
+	program = program_intern(recording, program);
+	/* A fat binary comes with a program or library, and holds far more than is ever used. */
+	program->stands_alone |=
+		image_kind(module->image) != IMAGE_FATBIN && !module->track->is_search;
+	return program;
+}
+
+/* An instance of a template goes by the expression that asked for it. */
+static const char *name_for(const struct program *program, const char *symbol)
+{
+	const char *name = NULL;
+
+	for (size_t i = 0; i < program->lowered.count; i += 2)
+		if (strcmp(program->lowered.items[i + 1], symbol) == 0 &&
+		    (!name || strcmp(program->lowered.items[i], name) < 0))
+			name = program->lowered.items[i];
+	return name ? name : symbol;
+}
+
+static struct entry_point *entry_point_of(struct recording *recording, struct program *program,
+					  const char *symbol)
+{
+	void **slot = map_slot(&program->entries, span_of(symbol));
+
+	if (*slot)
+		return *slot;
+	struct entry_point *entry = *slot = ARENA_NEW(recording->arena, struct entry_point, 1);
+
+	entry->kernel = program->model;
+	entry->kernel.name = name_for(program, symbol);
+	entry->kernel.options = arena_strings(recording->arena, &program->model.options);
+	entry->kernel.name_expressions =
+		arena_strings(recording->arena, &program->model.name_expressions);
+	kernel_identify(&entry->kernel);
+	VEC_PUSH(recording->capture->kernels, &entry->kernel);
+	return entry;
+}
+
+static void resolve_function(struct recording *recording, struct function *function)
+{
+	struct program *program = function->module ? function->module->program : NULL;
+
+	if (!program || !*function->name)
+		return;
+	struct entry_point *entry = function->entry =
+		entry_point_of(recording, program, function->name);
+
+	if (entry->signature.params || !program->ptx.size)
+		return;
+	signature_read_ptx(&entry->signature, image_ptx_entry(program->ptx, function->name),
+			   recording->arena);
+	if (program->model.language == LANGUAGE_CUDA)
+		signature_read_source(&entry->signature, program->model.source, function->name);
+}
+
+static void add_unlaunched(struct recording *recording, struct program *program)
+{
+	struct span image = program->ptx.size ? program->ptx : program->cubin, symbol;
+
+	for (size_t cursor = 0; image_next_entry(image, &cursor, &symbol);)
+		entry_point_of(recording, program,
+			       arena_copy(recording->arena, symbol.data, symbol.size));
+	if (!program->entries.count) /* device functions for a later link, or bare templates */
+		entry_point_of(recording, program, program->model.name);
+}
+
+void kernels_resolve(struct recording *recording)
+{
+	VEC_EACH (listed, recording->modules) {
+		struct module *module = *listed;
+
+		if (module->image.size && !module->program)
+			module->program = find_maker(recording, module);
+		if (module->image.size && !module->program)
+			module->program = program_from_image(recording, module);
+	}
+	VEC_EACH (function, recording->functions)
+		resolve_function(recording, *function);
+	/* A tuner's pool of compilers may have started before KREPLAY_SEARCH was set, and what it
+	 * builds in vain depends on timing. */
+	VEC_EACH (program, recording->programs)
+		if ((*program)->stands_alone || ((*program)->from_helper && !recording->has_search))
+			add_unlaunched(recording, *program);
+}

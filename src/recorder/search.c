@@ -1,0 +1,81 @@
+/* Each distinct launch under KREPLAY_SEARCH becomes a schedule of its own, once.
+ *
+ * Its name tells its configuration and not its text, so that an edited candidate pairs with its
+ * former self. Only where generated candidates share all of that does the text come into it.
+ */
+#include "base/text.h"
+#include "recorder/recording.h"
+
+struct candidate {
+	struct step *step;
+	const char *name;
+};
+
+static const char *configuration_name(struct arena *arena, const char *search,
+				      const struct step *step)
+{
+	const struct kernel *kernel = &step->function->entry->kernel;
+	const uint32_t *grid = step->shape.grid, *block = step->shape.block;
+	struct hasher hasher;
+
+	hasher_init(&hasher);
+	step_hash_shape(step, &hasher);
+	VEC_EACH (option, kernel->options)
+		hasher_add_text(&hasher, *option);
+	struct digest digest = hasher_finish(&hasher);
+
+	return arena_printf(arena, "%s/%s %ux%ux%u of %ux%ux%u %.8s", search, kernel->name, grid[0],
+			    grid[1], grid[2], block[0], block[1], block[2],
+			    digest_hex(&digest).text);
+}
+
+static void add_candidate(struct recording *recording, const struct track *search, const char *name,
+			  struct step *step)
+{
+	struct track *track = track_named(recording, name);
+	unsigned visit = ++recording->visits;
+
+	if (track->steps.count)
+		return;
+	track->search = search->search;
+	track->origin = search->origin;
+	VEC_EACH (gap, search->gaps)
+		if (strstr(gap->what, step->function->name))
+			gaps_add(&track->gaps, gap->what, 1);
+	VEC_PUSH(track->steps, step);
+	for (size_t i = 0; i < step->use_count; i++)
+		if (step_access(step, &step->uses[i]) & ACCESS_WRITE &&
+		    !(*memory_mark(step->uses[i].memory, visit))++)
+			VEC_PUSH(track->steps, step_new_read(recording, step->uses[i].memory));
+}
+
+void search_split(struct recording *recording, struct track *search)
+{
+	static char several;
+	VEC(struct candidate) candidates = { 0 };
+	struct map entries = { 0 }; /* name -> the one entry point with it, or &several */
+
+	VEC_EACH (step, search->steps) {
+		struct entry_point *entry = (*step)->function ? (*step)->function->entry : NULL;
+
+		if (!entry)
+			continue;
+		const char *name = configuration_name(recording->arena, search->search, *step);
+		void **seen = map_slot(&entries, span_of(name));
+
+		if (*seen != entry)
+			VEC_PUSH(candidates, (struct candidate){ *step, name });
+		*seen = !*seen || *seen == entry ? (void *)entry : &several;
+		text_keep_least(&entry->search, search->search);
+	}
+	VEC_EACH (candidate, candidates) {
+		const struct kernel *kernel = &candidate->step->function->entry->kernel;
+
+		if (map_get(&entries, span_of(candidate->name)) == &several)
+			candidate->name = arena_printf(recording->arena, "%s %.8s", candidate->name,
+						       digest_hex(&kernel->identity).text);
+		add_candidate(recording, search, candidate->name, candidate->step);
+	}
+	map_release(&entries);
+	VEC_RELEASE(candidates);
+}

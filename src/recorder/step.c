@@ -1,0 +1,53 @@
+/* What several stages ask of one recorded launch, copy or fill. */
+#include "recorder/recording.h"
+
+enum access step_access(const struct step *step, const struct use *use)
+{
+	if (step->kind == EVENT_LAUNCH)
+		return step->function->entry ? signature_slot(&step->function->entry->signature,
+							      use->arg, use->at)
+						       ->access
+					     : ACCESS_BOTH;
+	return step->kind == EVENT_READ || use != step->uses ? ACCESS_READ : ACCESS_WRITE;
+}
+
+struct step *step_new_read(struct recording *recording, struct memory *memory)
+{
+	struct step *step = ARENA_NEW(recording->arena, struct step, 1);
+
+	*step = (struct step){ .kind = EVENT_READ,
+			       .uses = ARENA_NEW(recording->arena, struct use, 1),
+			       .use_count = 1,
+			       .size = memory->size };
+	step->uses->memory = memory;
+	return step;
+}
+
+void step_hash_shape(const struct step *step, struct hasher *hasher)
+{
+	op_hash_shape(&step->shape, hasher);
+	for (size_t i = 0; i < step->use_count; i++) {
+		hasher_add_number(hasher, step->uses[i].memory->size);
+		hasher_add_number(hasher, step->uses[i].offset);
+	}
+}
+
+void op_hash_shape(const struct op *op, struct hasher *hasher)
+{
+	hasher_add(hasher, op->grid, sizeof op->grid);
+	hasher_add(hasher, op->block, sizeof op->block);
+	hasher_add(hasher, op->cluster, sizeof op->cluster);
+	hasher_add_number(hasher, op->shared);
+	hasher_add_number(hasher, op->cooperative);
+	hasher_add_text(hasher, op->hints);
+	for (size_t i = 0; i < op->arg_count; i++)
+		hasher_add_span(hasher, op->args[i].bytes);
+}
+
+size_t *memory_mark(struct memory *memory, unsigned visit)
+{
+	if (memory->visit != visit)
+		memory->mark = 0;
+	memory->visit = visit;
+	return &memory->mark;
+}

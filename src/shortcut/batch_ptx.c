@@ -1,0 +1,105 @@
+#include "shortcut/batch_ptx.h"
+
+#include <ctype.h>
+
+#include "base/map.h"
+#include "base/tokens.h"
+#include "ptx/text.h"
+#include "shortcut/batch.h"
+
+/* One declaration or definition at a module's top level. */
+struct item {
+	struct span text, name;
+	bool is_entry, is_import;
+};
+
+static bool take_item(struct span *rest, struct item *item)
+{
+	size_t depth = 0;
+	bool external = false;
+	struct span token;
+
+	*item = (struct item){ .text = *rest };
+	while ((token = token_take_ptx(rest)).size) {
+		char first = token.data[0];
+
+		if (word_is_among(token, ".version .address_size .target") && !item->name.size)
+			token_take_ptx(rest);
+		item->is_entry |= span_is(token, ".entry");
+		external |= span_is(token, ".extern");
+		item->is_import |= external && span_is(token, ".func");
+		if (!depth && !item->name.size && token_is_word_char(first) &&
+		    !isdigit((unsigned char)first))
+			item->name = token;
+		depth += first == '(' || first == '{';
+		depth -= first == ')' || first == '}';
+		if (!depth && item->name.size && (first == ';' || first == '}'))
+			break;
+	}
+	item->text.size -= rest->size;
+	return item->name.size;
+}
+
+/* The compiler adds these only to a module that uses them. */
+static bool is_on_demand(const struct item *item)
+{
+	return !item->is_entry &&
+	       (item->is_import || word_is_among(item->name, "__cudart_* __internal_* $str*"));
+}
+
+/* Whether it refers to any of the `shared` items, whose names are then added to `used`. */
+static bool mark_uses(const struct item *item, struct map *shared, struct map *used)
+{
+	struct span rest = item->text;
+	bool any = false;
+
+	for (struct span token; shared->count && (token = token_take_ptx(&rest)).size;) {
+		if (span_equal(token, item->name) || !map_get(shared, token))
+			continue;
+		map_keep_first(used, token, shared);
+		any = true;
+	}
+	return any;
+}
+
+static size_t member_index(const struct item *item)
+{
+	const char *at =
+		memmem(item->name.data, item->name.size, MEMBER_PREFIX, strlen(MEMBER_PREFIX));
+
+	return at && item->is_entry ? strtoul(at + strlen(MEMBER_PREFIX), NULL, 10) : SIZE_MAX;
+}
+
+static struct product read_product(const struct item *item, struct arena *arena)
+{
+	struct product product = { .digest = ptx_digest(item->text, NULL) };
+	struct entries entries = { 0 };
+
+	ptx_read_entries(item->text, arena, &entries);
+	product.self_contained = entries.count == 1;
+	if (entries.count)
+		product.signature = entries.items[0];
+	VEC_RELEASE(entries);
+	return product;
+}
+
+bool products_read(struct span ptx, struct arena *arena, struct product *products, size_t count)
+{
+	struct map shared = { 0 }, used = { 0 };
+	bool known = true;
+
+	for (struct item item; known && take_item(&ptx, &item);) {
+		bool refers = mark_uses(&item, &shared, &used);
+		size_t index = member_index(&item);
+
+		known = index < count || is_on_demand(&item);
+		if (index >= count)
+			map_keep_first(&shared, item.name, &shared);
+		else if (!refers)
+			products[index] = read_product(&item, arena);
+	}
+	known = known && used.count == shared.count;
+	map_release(&shared);
+	map_release(&used);
+	return known;
+}
