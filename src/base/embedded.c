@@ -10,32 +10,33 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 
-#define PART_EMBED(id, file)                                                                       \
+#define EMBEDDED_EMBED(id, file)                                                                   \
 	__asm__(".pushsection .rodata\n"                                                           \
 		"part_" #id "_start:\n"                                                            \
 		".incbin \"" file "\"\n"                                                           \
 		"part_" #id "_end:\n"                                                              \
 		".popsection");                                                                    \
 	extern const char part_##id##_start[], part_##id##_end[];
-PARTS(PART_EMBED)
+EMBEDDED_PARTS(EMBEDDED_EMBED)
 
-#define PART_ROW(id, file) { file, part_##id##_start, part_##id##_end },
+#define EMBEDDED_ROW(id, file) { file, part_##id##_start, part_##id##_end },
 static const struct {
 	const char *file, *start, *end;
-} parts[PART_COUNT] = { PARTS(PART_ROW) };
+} parts[EMBEDDED_COUNT] = { EMBEDDED_PARTS(EMBEDDED_ROW) };
 
-static struct span part_bytes(enum part part)
+static struct span part_bytes(enum embedded part)
 {
 	return (struct span){ parts[part].start,
 			      (uintptr_t)parts[part].end - (uintptr_t)parts[part].start };
 }
 
-const char *part_name(enum part part)
+const char *embedded_name(enum embedded part)
 {
 	return parts[part].file;
 }
 
-char *part_install(enum part part, const char *folder, struct arena *arena, struct error *error)
+char *embedded_install(enum embedded part, const char *folder, struct arena *arena,
+		       struct error *error)
 {
 	char *path = arena_printf(arena, "%s/%s", folder, parts[part].file);
 
@@ -47,7 +48,7 @@ char *part_install(enum part part, const char *folder, struct arena *arena, stru
 	return NULL;
 }
 
-static int open_in_memory(enum part part)
+static int open_in_memory(enum embedded part)
 {
 	struct span bytes = part_bytes(part);
 	int fd = memfd_create(parts[part].file, MFD_CLOEXEC);
@@ -61,11 +62,11 @@ static int open_in_memory(enum part part)
 	return -1;
 }
 
-static int open_on_disk(enum part part, struct error *error)
+static int open_on_disk(enum embedded part, struct error *error)
 {
 	struct arena arena = { 0 };
 	const char *folder = tempdir_make(&arena, "part", error);
-	const char *path = folder ? part_install(part, folder, &arena, error) : NULL;
+	const char *path = folder ? embedded_install(part, folder, &arena, error) : NULL;
 	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 
 	if (path && fd < 0)
@@ -74,12 +75,12 @@ static int open_on_disk(enum part part, struct error *error)
 	return fd;
 }
 
-int part_descriptor(enum part part, struct error *error)
+int embedded_descriptor(enum embedded part, struct error *error)
 {
 	static struct {
 		bool open;
 		int fd;
-	} kept[PART_COUNT];
+	} kept[EMBEDDED_COUNT];
 
 	if (!kept[part].open) {
 		int fd = open_in_memory(part);

@@ -5,21 +5,22 @@
 #include "base/arena.h"
 
 /* Each row: identifier, file in build/parts. */
-#define PARTS(ROW)                                                                                 \
+#define EMBEDDED_PARTS(ROW)                                                                        \
 	ROW(WORKER, "kreplay-worker")                                                              \
 	ROW(HOOK, "libkreplay-hook.so")                                                            \
 	ROW(CPU_DEVICE, "libcuda.so.1")
 
-#define PART_ENUM(id, file) PART_##id,
-enum part { PARTS(PART_ENUM) PART_COUNT };
+#define EMBEDDED_ENUM(id, file) EMBEDDED_##id,
+enum embedded { EMBEDDED_PARTS(EMBEDDED_ENUM) EMBEDDED_COUNT };
 
-const char *part_name(enum part part);
+const char *embedded_name(enum embedded part);
 
 /* A descriptor to execute or map the part from, in memory if the system allows it, since the
  * tempdir may be mounted noexec. It stays open: do not close it. -1 on failure. */
-int part_descriptor(enum part part, struct error *error);
+int embedded_descriptor(enum embedded part, struct error *error);
 
 /* Writes the part into `folder` under its own name, and returns the path. NULL on failure. */
-char *part_install(enum part part, const char *folder, struct arena *arena, struct error *error);
+char *embedded_install(enum embedded part, const char *folder, struct arena *arena,
+		       struct error *error);
 
 #endif

@@ -9,16 +9,16 @@ static unsigned take_number(const char **text, char after)
 	char *end;
 	unsigned long number = strtoul(*text, &end, 10);
 
-	if (!isdigit((unsigned char)**text) || *end != after || number > MOST_PORTIONS)
+	if (!isdigit((unsigned char)**text) || *end != after || number > MOST_PARTITIONS)
 		return 0;
 	*text = end + 1;
 	return (unsigned)number;
 }
 
-bool portion_parse(struct portion *portion, const char *text, struct error *error)
+bool partition_parse(struct partition *partition, const char *text, struct error *error)
 {
-	portion->index = take_number(&text, '/');
-	portion->count = portion->index ? take_number(&text, '\0') : 0;
-	return (portion->index && portion->index <= portion->count) ||
-	       error_set(error, "expected I/N with 1 <= I <= N <= %d", MOST_PORTIONS);
+	partition->index = take_number(&text, '/');
+	partition->count = partition->index ? take_number(&text, '\0') : 0;
+	return (partition->index && partition->index <= partition->count) ||
+	       error_set(error, "expected I/N with 1 <= I <= N <= %d", MOST_PARTITIONS);
 }

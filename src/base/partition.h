@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 
-enum { MOST_PORTIONS = 4096 };
+enum { MOST_PARTITIONS = 4096 };
 
-struct portion {
+struct partition {
 	unsigned index, count; /* from 1; both 0 for the whole */
 };
 
-bool portion_parse(struct portion *portion, const char *text, struct error *error);
+bool partition_parse(struct partition *partition, const char *text, struct error *error);
 
 #endif

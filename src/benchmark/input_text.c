@@ -37,7 +37,7 @@ static const char *missing_mark(struct span contents)
 	return !bytes[0] && bytes[1] && !bytes[2] && bytes[3] ? "\xfe\xff" : "";
 }
 
-void document_clean(struct strbuf *text, struct span contents)
+void input_text_clean(struct strbuf *text, struct span contents)
 {
 	size_t kept = 0;
 
@@ -90,7 +90,7 @@ static void explain_failure(struct span before, struct span json, struct error *
 	strbuf_release(&padded);
 }
 
-bool document_next_json(struct span text, size_t *offset, cJSON **value, struct error *error)
+bool input_text_next_json(struct span text, size_t *offset, cJSON **value, struct error *error)
 {
 	struct strbuf json = STRBUF_INIT;
 	size_t at = skip_blanks(text, *offset);

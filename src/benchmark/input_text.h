@@ -8,11 +8,11 @@
 #include "base/strbuf.h"
 
 /* Fills `text`, which is empty, with the file as UTF-8, with LF and without terminal escapes. */
-void document_clean(struct strbuf *text, struct span contents);
+void input_text_clean(struct strbuf *text, struct span contents);
 
 /* Finds the next JSON object or array of objects that starts a line at or after *offset, and moves
  * *offset past it. Bare NaN and Infinity become strings. Sets *value, which the caller deletes, to
  * NULL when none is left. Returns false if one is malformed. */
-bool document_next_json(struct span text, size_t *offset, cJSON **value, struct error *error);
+bool input_text_next_json(struct span text, size_t *offset, cJSON **value, struct error *error);
 
 #endif

@@ -26,7 +26,7 @@ static enum reading read_json(struct reader *reader, struct span text, bool *mal
 	size_t offset = 0;
 	cJSON *root;
 
-	while (document_next_json(text, &offset, &root, reader->error)) {
+	while (input_text_next_json(text, &offset, &root, reader->error)) {
 		enum reading reading = READ_OTHER_FORMAT;
 
 		if (!root)
@@ -88,7 +88,7 @@ bool results_read(struct results *results, const struct bench_settings *settings
 	struct strbuf text = STRBUF_INIT;
 
 	error->message[0] = '\0';
-	document_clean(&text, contents);
+	input_text_clean(&text, contents);
 	bool ok = read_any_format(&reader, strbuf_span(&text));
 
 	strbuf_release(&text);

@@ -82,7 +82,8 @@ static const char *unit_in_title(const char *plot)
 	return dash && words_hold("TFLOPS GFLOPS GBps TBps", span_of(dash + 1)) ? dash + 1 : NULL;
 }
 
-bool sweep_add(struct reader *reader, const struct table *table, const char *plot, const char *unit)
+bool triton_table_add(struct reader *reader, const struct table *table, const char *plot,
+		      const char *unit)
 {
 	const struct row *header = table->rows.items;
 	const bool *is_x = find_x_columns(reader, table);

@@ -6,7 +6,7 @@
 
 /* Adds a result, named "PLOT X=1 COLUMN", per cell outside the x columns. The first row is the
  * header, and all are equally long. `unit`, which may be NULL, is for columns that name none. */
-bool sweep_add(struct reader *reader, const struct table *table, const char *plot,
-	       const char *unit);
+bool triton_table_add(struct reader *reader, const struct table *table, const char *plot,
+		      const char *unit);
 
 #endif

@@ -36,7 +36,7 @@ struct include {
 
 /* Where a record can be read again; see lazy_source.h. */
 struct shelved {
-	const struct shelf *shelf; /* NULL if it need not be */
+	const struct lazy_source *lazy_source; /* NULL if it need not be */
 	uint64_t offset;
 	size_t size;
 };

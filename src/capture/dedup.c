@@ -5,7 +5,7 @@
  */
 #include "capture/reader.h"
 
-void borrow_begin(struct reader *reader, const struct capture *lender)
+void dedup_begin(struct reader *reader, const struct capture *lender)
 {
 	reader->capture->lender = lender;
 	reader->offered_kernels.capture = lender;
@@ -20,13 +20,13 @@ void borrow_begin(struct reader *reader, const struct capture *lender)
 	}
 }
 
-void borrow_end(struct reader *reader)
+void dedup_end(struct reader *reader)
 {
 	kernel_index_release(&reader->offered_kernels);
 	map_release(&reader->offered_schedules);
 }
 
-struct kernel **borrow_kernel(struct reader *reader, const struct kernel *kernel)
+struct kernel **dedup_kernel(struct reader *reader, const struct kernel *kernel)
 {
 	return reader->capture->lender ? kernel_index_find_same(&reader->offered_kernels, kernel)
 				       : NULL;
@@ -41,7 +41,7 @@ static bool launch_the_very_same(const struct schedule *a, const struct schedule
 	return true;
 }
 
-const struct schedule *borrow_schedule(struct reader *reader, const struct schedule *schedule)
+const struct schedule *dedup_schedule(struct reader *reader, const struct schedule *schedule)
 {
 	const struct schedule *offered =
 		map_get(&reader->offered_schedules, span_of(schedule->name));

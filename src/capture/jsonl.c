@@ -44,7 +44,7 @@ static const cJSON *parse_leniently(struct reader *reader, struct arena *scratch
 
 	if (record || json_has_too_many_values(reader->line))
 		return record;
-	reader->shelved.shelf = NULL;
+	reader->shelved.lazy_source = NULL;
 	arena_release(scratch);
 	size_t copied = json_copy_value(&quoted, reader->line);
 
@@ -66,8 +66,8 @@ static bool read_line(struct reader *reader, struct span line, struct arena *scr
 	return record && read_record(reader, record, has_header);
 }
 
-static bool read_lines(struct reader *reader, struct lines *lines, const struct shelf *shelf,
-		       struct arena *scratch)
+static bool read_lines(struct reader *reader, struct lines *lines,
+		       const struct lazy_source *lazy_source, struct arena *scratch)
 {
 	bool has_header = false;
 	struct span line;
@@ -81,7 +81,7 @@ static bool read_lines(struct reader *reader, struct lines *lines, const struct 
 					 "the record is past the limit of %d MiB; put large data "
 					 "in blobs/",
 					 RECORD_MOST_MIB);
-		reader->shelved = (struct shelved){ lines->is_utf16 ? NULL : shelf,
+		reader->shelved = (struct shelved){ lines->is_utf16 ? NULL : lazy_source,
 						    lines_offset(lines, line), line.size };
 		if (!is_blank(line) && !read_line(reader, line, scratch, &has_header))
 			return false;
@@ -120,14 +120,14 @@ static bool expand_spaces(struct reader *reader, size_t first_schedule)
 }
 
 /* NULL unless the file can and should be read again. */
-static const struct shelf *shelf_for(struct reader *reader, const char *path)
+static const struct lazy_source *lazy_source_for(struct reader *reader, const char *path)
 {
 	if (!reader->defaults->shelve || !file_is_regular(path))
 		return NULL;
-	struct shelf *shelf = ARENA_NEW(reader->arena, struct shelf, 1);
+	struct lazy_source *lazy_source = ARENA_NEW(reader->arena, struct lazy_source, 1);
 
-	*shelf = (struct shelf){ path, reader->place.file, reader->arena };
-	return shelf;
+	*lazy_source = (struct lazy_source){ path, reader->place.file, reader->arena };
+	return lazy_source;
 }
 
 bool jsonl_read(struct reader *reader, const char *path, const char *shown_as)
@@ -141,7 +141,7 @@ bool jsonl_read(struct reader *reader, const char *path, const char *shown_as)
 		return error_set(reader->error, "%s: cannot read: %s", path, strerror(errno));
 	reader->folder = path_parent(reader->arena, path);
 	reader->place = (struct origin){ shown_as, 0 };
-	bool ok = read_lines(reader, &lines, shelf_for(reader, path), &scratch) &&
+	bool ok = read_lines(reader, &lines, lazy_source_for(reader, path), &scratch) &&
 		  check_kernel_ids(reader, first_kernel) && expand_spaces(reader, first_schedule);
 
 	VEC_EACH (space, reader->spaces)

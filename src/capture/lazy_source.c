@@ -7,7 +7,7 @@
 #include "base/json.h"
 
 struct fetcher {
-	const struct shelf *shelf; /* that `fd` is of */
+	const struct lazy_source *lazy_source; /* that `fd` is of */
 	int fd;
 	struct arena scratch;
 	struct error *error;
@@ -17,15 +17,15 @@ static bool read_record(struct fetcher *fetcher, struct shelved where, const cJS
 {
 	char *line = arena_alloc(&fetcher->scratch, where.size + 1, 1);
 
-	if (where.shelf != fetcher->shelf) {
+	if (where.lazy_source != fetcher->lazy_source) {
 		if (fetcher->fd >= 0)
 			close(fetcher->fd);
-		fetcher->shelf = where.shelf;
-		fetcher->fd = open(where.shelf->path, O_RDONLY | O_CLOEXEC);
+		fetcher->lazy_source = where.lazy_source;
+		fetcher->fd = open(where.lazy_source->path, O_RDONLY | O_CLOEXEC);
 	}
 	if (fetcher->fd < 0 || pread(fetcher->fd, line, where.size, (off_t)where.offset) < 0)
 		return error_set(fetcher->error, "%s: cannot read it again: %s",
-				 where.shelf->shown_as, strerror(errno));
+				 where.lazy_source->shown_as, strerror(errno));
 	*record =
 		json_parse_in((struct span){ line, where.size }, &fetcher->scratch, fetcher->error);
 	return true;
@@ -35,26 +35,26 @@ static bool fetch(struct fetcher *fetcher, const struct kernel *wanted)
 {
 	const cJSON *record;
 
-	if (!wanted || !wanted->shelved.shelf)
+	if (!wanted || !wanted->shelved.lazy_source)
 		return true;
 	struct kernel whole = *wanted;
-	const struct shelf *shelf = whole.shelved.shelf;
+	const struct lazy_source *lazy_source = whole.shelved.lazy_source;
 
 	arena_rewind(&fetcher->scratch, &(struct arena){ 0 });
 	if (!read_record(fetcher, whole.shelved, &record))
 		return false;
-	whole.source = span_of(arena_strdup(shelf->arena, json_get_string(record, "source")));
+	whole.source = span_of(arena_strdup(lazy_source->arena, json_get_string(record, "source")));
 	whole.shelved = (struct shelved){ 0 };
 	if (whole.source.data)
 		kernel_identify(&whole);
 	if (!whole.source.data || !digest_equal(&whole.program, &wanted->program))
 		return error_set(fetcher->error, "%s: the file changed while it was being compared",
-				 shelf->shown_as);
+				 lazy_source->shown_as);
 	*(struct kernel *)wanted = whole;
 	return true;
 }
 
-bool shelf_fetch_sources(const struct capture *capture, struct error *error)
+bool lazy_source_fetch_all(const struct capture *capture, struct error *error)
 {
 	struct fetcher fetcher = { .fd = -1, .error = error };
 	bool ok = true;

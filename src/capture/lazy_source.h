@@ -5,13 +5,13 @@
 #include "capture/capture.h"
 
 /* A .jsonl file, and the arena that takes what is fetched from it. */
-struct shelf {
+struct lazy_source {
 	const char *path, *shown_as;
 	struct arena *arena;
 };
 
 /* Gives a source to each kernel that the capture lists or launches. Fails if a file has changed
  * since it was loaded. */
-bool shelf_fetch_sources(const struct capture *capture, struct error *error);
+bool lazy_source_fetch_all(const struct capture *capture, struct error *error);
 
 #endif

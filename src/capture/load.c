@@ -229,11 +229,11 @@ struct capture *capture_load_beside(const struct capture *lender, const char *pa
 
 	capture->shown_as = without_final_slashes(reader.arena, shown_as);
 	if (lender)
-		borrow_begin(&reader, lender);
+		dedup_begin(&reader, lender);
 	bool ok = read_path(&reader, without_final_slashes(reader.arena, path)) &&
 		  sort_schedules(capture, error);
 
-	borrow_end(&reader);
+	dedup_end(&reader);
 	if (!ok) {
 		capture_free(capture);
 		return NULL;

@@ -74,18 +74,18 @@ static bool join_descriptions(struct reader *reader, const cJSON *record)
 static bool join_part(struct reader *reader, const char *part)
 {
 	struct capture *capture = reader->capture;
-	struct portion portion;
+	struct partition partition;
 
-	if (!portion_parse(&portion, part, reader->error))
+	if (!partition_parse(&partition, part, reader->error))
 		return error_prefix(reader->error, "\"part\" is '%s': ", part);
 	if (!capture->part_count) {
-		capture->part_count = portion.count;
-		capture->parts_seen = ARENA_NEW(reader->arena, bool, portion.count);
+		capture->part_count = partition.count;
+		capture->parts_seen = ARENA_NEW(reader->arena, bool, partition.count);
 	}
-	if (portion.count != capture->part_count)
+	if (partition.count != capture->part_count)
 		return error_set(reader->error, "part %s does not go with a capture in %u parts",
 				 part, capture->part_count);
-	capture->parts_seen[portion.index - 1] = true;
+	capture->parts_seen[partition.index - 1] = true;
 	return true;
 }
 

@@ -141,7 +141,7 @@ static bool read_source(struct reader *reader, const cJSON *record, struct kerne
 {
 	const char *text = json_get_string(record, "source");
 
-	if (!text || !reader->shelved.shelf || json_get(record, "space"))
+	if (!text || !reader->shelved.lazy_source || json_get(record, "space"))
 		return field_bytes(reader, record, "source", REQUIRED, &kernel->source);
 	kernel->source = span_of(text);
 	kernel->shelved = reader->shelved;
@@ -196,7 +196,7 @@ bool record_read_kernel(struct reader *reader, const cJSON *record)
 	    !record_read_shortfall(reader, record, &kernel.shortfall) ||
 	    !record_read_program(reader, record, &kernel))
 		return error_prefix(reader->error, "kernel '%s': ", id);
-	if (kernel.shelved.shelf)
+	if (kernel.shelved.lazy_source)
 		kernel.source.data = NULL;
 	struct listed_kernel *listed = listed_as(reader, id);
 
@@ -204,7 +204,7 @@ bool record_read_kernel(struct reader *reader, const cJSON *record)
 		return error_set(reader->error, "kernel id '%s' is repeated: line %u has it too",
 				 id, listed->line);
 	listed->line = reader->place.line;
-	struct kernel **lent = space ? NULL : borrow_kernel(reader, &kernel);
+	struct kernel **lent = space ? NULL : dedup_kernel(reader, &kernel);
 
 	if (lent) {
 		arena_rewind(reader->arena, &mark);

@@ -387,7 +387,7 @@ bool record_read_schedule(struct reader *reader, const cJSON *record)
 	VEC_RELEASE(state.args);
 	if (!ok)
 		return error_prefix(reader->error, "schedule '%s': ", schedule.name);
-	const struct schedule *lent = borrow_schedule(reader, &schedule);
+	const struct schedule *lent = dedup_schedule(reader, &schedule);
 
 	if (lent) {
 		arena_rewind(reader->arena, &mark);

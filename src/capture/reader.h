@@ -102,10 +102,10 @@ struct kernel *reader_kernel(struct reader *reader, const char *id);
 bool reader_finish_kernel(struct reader *reader, struct kernel *kernel);
 
 /* dedup.c. The two in the middle find the same in the lender, or return NULL. */
-void borrow_begin(struct reader *reader, const struct capture *lender);
-struct kernel **borrow_kernel(struct reader *reader, const struct kernel *kernel);
-const struct schedule *borrow_schedule(struct reader *reader, const struct schedule *schedule);
-void borrow_end(struct reader *reader);
+void dedup_begin(struct reader *reader, const struct capture *lender);
+struct kernel **dedup_kernel(struct reader *reader, const struct kernel *kernel);
+const struct schedule *dedup_schedule(struct reader *reader, const struct schedule *schedule);
+void dedup_end(struct reader *reader);
 
 /* space.c. Expands it in the schedules from `first_schedule` on. */
 bool space_expand(struct reader *reader, const struct space *space, size_t first_schedule);

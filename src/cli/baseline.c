@@ -9,39 +9,40 @@
 #include "cli/steps.h"
 #include "github/fetched.h"
 
-void basis_init(struct basis *basis, const struct options *options)
+void baseline_choice_init(struct baseline_choice *choice, const struct options *options)
 {
-	*basis = (struct basis){ .options = options, .api = api_new(options->github.repository) };
-	basis->lineage = (struct lineage){ .api = basis->api, .event = &basis->event };
+	*choice = (struct baseline_choice){ .options = options,
+					    .api = api_new(options->github.repository) };
+	choice->lineage = (struct lineage){ .api = choice->api, .event = &choice->event };
 }
 
-void basis_release(struct basis *basis)
+void baseline_choice_release(struct baseline_choice *choice)
 {
-	lineage_release(&basis->lineage);
-	event_release(&basis->event);
-	api_free(basis->api);
+	lineage_release(&choice->lineage);
+	event_release(&choice->event);
+	api_free(choice->api);
 }
 
-struct baseline_query basis_query(struct basis *basis)
+struct baseline_query baseline_choice_query(struct baseline_choice *choice)
 {
-	const struct github_settings *settings = &basis->options->github;
-	bool compares = !basis->event.is_baseline_run;
+	const struct github_settings *settings = &choice->options->github;
+	bool compares = !choice->event.is_baseline_run;
 
-	return (struct baseline_query){ basis->event.workflow, basis->event.base_branch, settings,
-					compares ? &basis->lineage : NULL,
+	return (struct baseline_query){ choice->event.workflow, choice->event.base_branch, settings,
+					compares ? &choice->lineage : NULL,
 					compares ? settings->baseline_run : 0 };
 }
 
-bool basis_find(struct basis *basis, struct error *error)
+bool baseline_choice_find(struct baseline_choice *choice, struct error *error)
 {
-	struct baseline_query query = basis_query(basis);
-	struct baseline *baseline = &basis->baseline;
-	const char *folder = basis->options->baseline;
+	struct baseline_query query = baseline_choice_query(choice);
+	struct baseline *baseline = &choice->baseline;
+	const char *folder = choice->options->baseline;
 
-	if (folder && !fetched_load(folder, &query, api_arena(basis->api), baseline, error))
+	if (folder && !fetched_load(folder, &query, api_arena(choice->api), baseline, error))
 		return false;
 	if (baseline->state != BASELINE_FOUND &&
-	    !baseline_fetch(basis->api, &query, baseline, error))
+	    !baseline_fetch(choice->api, &query, baseline, error))
 		return error_prefix(error, "The baseline could not be fetched. ");
 	bool found = baseline->state == BASELINE_FOUND;
 
@@ -49,16 +50,17 @@ bool basis_find(struct basis *basis, struct error *error)
 		return true;
 	if (!lineage_find_root(query.lineage, error))
 		return false;
-	basis->is_stale = found && !text_equal(baseline->run.sha, basis->lineage.root);
+	choice->is_stale = found && !text_equal(baseline->run.sha, choice->lineage.root);
 	return true;
 }
 
-bool basis_wants_capture(const struct basis *basis)
+bool baseline_choice_wants_capture(const struct baseline_choice *choice)
 {
-	const struct github_settings *settings = &basis->options->github;
+	const struct github_settings *settings = &choice->options->github;
 
 	return settings->if_stale == IF_STALE_CAPTURE && !settings->baseline_run &&
-	       basis->lineage.root && (basis->is_stale || basis->baseline.state != BASELINE_FOUND);
+	       choice->lineage.root &&
+	       (choice->is_stale || choice->baseline.state != BASELINE_FOUND);
 }
 
 static const char *describe_age(struct arena *arena, const char *timestamp)
@@ -89,47 +91,48 @@ static const char *describe_run(struct arena *arena, struct run run)
 			    run.branch, run.id, describe_age(arena, run.created_at));
 }
 
-static struct capture *load_artifact(struct basis *basis, struct outcome *trouble)
+static struct capture *load_artifact(struct baseline_choice *choice, struct outcome *trouble)
 {
 	const char *shown_as =
 		arena_printf(&trouble->arena, "artifact '%s' of run %" PRIu64,
-			     basis->options->github.artifact_name, basis->baseline.run.id);
+			     choice->options->github.artifact_name, choice->baseline.run.id);
 
-	return check_load_beside(basis->options, basis->head, basis->baseline.file, shown_as,
-				 trouble);
+	return step_load_beside(choice->options, choice->head, choice->baseline.file, shown_as,
+				trouble);
 }
 
-struct capture *basis_load(struct basis *basis, struct outcome *outcome, struct outcome *trouble)
+struct capture *baseline_choice_load(struct baseline_choice *choice, struct outcome *outcome,
+				     struct outcome *trouble)
 {
 	struct arena *arena = &outcome->arena;
-	struct run run = basis->baseline.run;
+	struct run run = choice->baseline.run;
 
 	outcome->baseline.commit = arena_strdup(arena, run.sha);
 	outcome->baseline.run_id = arena_printf(arena, "%" PRIu64, run.id);
 	outcome->baseline.description = describe_run(arena, run);
-	outcome->baseline.url = arena_strdup(arena, api_run_url(basis->api, run.id));
-	return load_artifact(basis, trouble);
+	outcome->baseline.url = arena_strdup(arena, api_run_url(choice->api, run.id));
+	return load_artifact(choice, trouble);
 }
 
-static void advise_renewal(const struct basis *basis, struct outcome *outcome)
+static void advise_renewal(const struct baseline_choice *choice, struct outcome *outcome)
 {
 	outcome->next_step = arena_printf(
 		&outcome->arena,
 		"Renew the baseline: push to %s, or start the workflow there by hand "
 		"(workflow_dispatch), then run this job again. A weekly `schedule` keeps it fresh.",
-		basis->event.base_branch);
+		choice->event.base_branch);
 }
 
-static void conclude_without_baseline(struct basis *basis, struct outcome *outcome)
+static void conclude_without_baseline(struct baseline_choice *choice, struct outcome *outcome)
 {
-	const struct github_settings *settings = &basis->options->github;
-	const char *branch = basis->event.base_branch;
-	bool is_comment = basis->event.kind == EVENT_COMMENT;
+	const struct github_settings *settings = &choice->options->github;
+	const char *branch = choice->event.base_branch;
+	bool is_comment = choice->event.kind == EVENT_COMMENT;
 	const char *remedy = "The next successful push to that branch makes one.";
 
 	if (is_comment && !settings->workflow)
 		remedy = "Name the workflow that uploads baselines in `workflow`.";
-	else if (!event_keeps_baselines(&basis->event, branch))
+	else if (!event_keeps_baselines(&choice->event, branch))
 		remedy = "To keep baselines for that branch, list it in baseline-branches.";
 	const char *what =
 		arena_printf(&outcome->arena,
@@ -148,13 +151,14 @@ static void conclude_without_baseline(struct basis *basis, struct outcome *outco
 }
 
 /* The command that was run on the base makes kernels; benchmarks and their history are uploaded. */
-static bool borrow_benchmarks(struct basis *basis, struct capture *base, struct outcome *outcome)
+static bool borrow_benchmarks(struct baseline_choice *choice, struct capture *base,
+			      struct outcome *outcome)
 {
-	bool found = basis->baseline.state == BASELINE_FOUND;
-	struct capture *uploaded = found ? load_artifact(basis, outcome) : NULL;
+	bool found = choice->baseline.state == BASELINE_FOUND;
+	struct capture *uploaded = found ? load_artifact(choice, outcome) : NULL;
 
 	if (!uploaded) {
-		if (!found && basis->options->benchmarks.count)
+		if (!found && choice->options->benchmarks.count)
 			outcome_conclude(outcome, VERDICT_ERROR,
 					 "No baseline holds benchmarks to compare these with.");
 		return outcome->verdict != VERDICT_ERROR;
@@ -172,16 +176,16 @@ static bool borrow_benchmarks(struct basis *basis, struct capture *base, struct 
 		outcome_note(outcome, true,
 			     "Benchmarks are compared with %s, so their findings may come from the "
 			     "commits since.",
-			     describe_run(&outcome->arena, basis->baseline.run));
+			     describe_run(&outcome->arena, choice->baseline.run));
 	capture_free(uploaded);
 	return true;
 }
 
-static struct capture *load_own_capture(struct basis *basis, struct outcome *outcome)
+static struct capture *load_own_capture(struct baseline_choice *choice, struct outcome *outcome)
 {
-	const char *folder = basis->options->base_capture, *root = basis->lineage.root;
+	const char *folder = choice->options->base_capture, *root = choice->lineage.root;
 
-	if (!folder || !file_is_folder(folder) || basis->options->regenerated) {
+	if (!folder || !file_is_folder(folder) || choice->options->regenerated) {
 		outcome_conclude(outcome, VERDICT_ERROR,
 				 "There is no baseline of %.12s, and that commit was not captured.",
 				 root);
@@ -192,29 +196,29 @@ static struct capture *load_own_capture(struct basis *basis, struct outcome *out
 	}
 	const char *shown_as = arena_printf(&outcome->arena, "the capture of %.12s", root);
 	struct capture *base =
-		check_load_beside(basis->options, basis->head, folder, shown_as, outcome);
+		step_load_beside(choice->options, choice->head, folder, shown_as, outcome);
 
 	outcome->baseline.commit = arena_strdup(&outcome->arena, root);
 	outcome->baseline.description =
 		arena_printf(&outcome->arena, "commit %.12s on %s, captured in this job", root,
-			     basis->event.base_branch);
-	if (base && check_head(base, outcome) &&
-	    (base->benchmarks.count || borrow_benchmarks(basis, base, outcome)))
+			     choice->event.base_branch);
+	if (base && step_check_head(base, outcome) &&
+	    (base->benchmarks.count || borrow_benchmarks(choice, base, outcome)))
 		return base;
 	capture_free(base);
 	return NULL;
 }
 
-static struct capture *load_found(struct basis *basis, struct outcome *outcome)
+static struct capture *load_found(struct baseline_choice *choice, struct outcome *outcome)
 {
-	struct capture *base = basis_load(basis, outcome, outcome);
+	struct capture *base = baseline_choice_load(choice, outcome, outcome);
 	struct error error;
 
 	if (!base) {
-		advise_renewal(basis, outcome);
-	} else if (!lineage_explain(&basis->lineage, basis->baseline.run.sha, outcome, &error)) {
+		advise_renewal(choice, outcome);
+	} else if (!lineage_explain(&choice->lineage, choice->baseline.run.sha, outcome, &error)) {
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
-	} else if (basis->is_stale && basis->options->github.if_stale == IF_STALE_FAIL) {
+	} else if (choice->is_stale && choice->options->github.if_stale == IF_STALE_FAIL) {
 		outcome_conclude(
 			outcome, VERDICT_ERROR,
 			"The baseline is not known to be of the commit that this change is "
@@ -227,18 +231,18 @@ static struct capture *load_found(struct basis *basis, struct outcome *outcome)
 	return NULL;
 }
 
-struct capture *basis_settle(struct basis *basis, struct outcome *outcome)
+struct capture *baseline_choice_settle(struct baseline_choice *choice, struct outcome *outcome)
 {
-	if (basis_wants_capture(basis))
-		return load_own_capture(basis, outcome);
-	if (basis->baseline.state == BASELINE_FOUND)
-		return load_found(basis, outcome);
-	if (basis->baseline.state == BASELINE_NONE) {
-		conclude_without_baseline(basis, outcome);
+	if (baseline_choice_wants_capture(choice))
+		return load_own_capture(choice, outcome);
+	if (choice->baseline.state == BASELINE_FOUND)
+		return load_found(choice, outcome);
+	if (choice->baseline.state == BASELINE_NONE) {
+		conclude_without_baseline(choice, outcome);
 		return NULL;
 	}
 	outcome_conclude(outcome, VERDICT_ERROR, "The baseline has expired. The last one was %s.",
-			 describe_run(&outcome->arena, basis->baseline.run));
-	advise_renewal(basis, outcome);
+			 describe_run(&outcome->arena, choice->baseline.run));
+	advise_renewal(choice, outcome);
 	return NULL;
 }

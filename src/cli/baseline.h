@@ -8,7 +8,7 @@
 
 struct capture;
 
-struct basis {
+struct baseline_choice {
 	const struct options *options;
 	struct api *api;
 	struct event event; /* the caller reads it */
@@ -18,20 +18,21 @@ struct basis {
 	bool is_stale; /* found, but not of the very commit that the change is built on */
 };
 
-/* Takes the token out of the environment. The basis must stay where it is. */
-void basis_init(struct basis *basis, const struct options *options);
-void basis_release(struct basis *basis);
+/* Takes the token out of the environment. The choice must stay where it is. */
+void baseline_choice_init(struct baseline_choice *choice, const struct options *options);
+void baseline_choice_release(struct baseline_choice *choice);
 
-struct baseline_query basis_query(struct basis *basis);
-/* Sets basis->baseline, from the folder that --baseline names if that holds one. */
-bool basis_find(struct basis *basis, struct error *error);
-/* Whether --if-stale-baseline asks for a capture of basis->lineage.root instead. */
-bool basis_wants_capture(const struct basis *basis);
+struct baseline_query baseline_choice_query(struct baseline_choice *choice);
+/* Sets choice->baseline, from the folder that --baseline names if that holds one. */
+bool baseline_choice_find(struct baseline_choice *choice, struct error *error);
+/* Whether --if-stale-baseline asks for a capture of choice->lineage.root instead. */
+bool baseline_choice_wants_capture(const struct baseline_choice *choice);
 
 /* Loads a baseline that was found, and names it in *outcome. NULL after concluding *trouble as an
  * error. */
-struct capture *basis_load(struct basis *basis, struct outcome *outcome, struct outcome *trouble);
+struct capture *baseline_choice_load(struct baseline_choice *choice, struct outcome *outcome,
+				     struct outcome *trouble);
 /* The base for a comparison, whatever the settings make that; NULL after concluding *outcome. */
-struct capture *basis_settle(struct basis *basis, struct outcome *outcome);
+struct capture *baseline_choice_settle(struct baseline_choice *choice, struct outcome *outcome);
 
 #endif

@@ -21,7 +21,7 @@ static struct strings reset_patterns(const struct options *options, struct arena
 	return patterns;
 }
 
-bool succession_resets_all(const struct options *options)
+bool benchmark_history_resets_all(const struct options *options)
 {
 	struct arena arena = { 0 };
 	struct strings patterns = reset_patterns(options, &arena);
@@ -48,25 +48,26 @@ static bool anything_moved(const struct options *options, const struct capture *
 	return moved;
 }
 
-bool succession_extend(const struct options *options, struct api *api, const struct event *event,
-		       const struct capture *base, const struct capture *head,
-		       struct strbuf *history, struct outcome *outcome)
+bool benchmark_history_extend(const struct options *options, struct api *api,
+			      const struct event *event, const struct capture *base,
+			      const struct capture *head, struct strbuf *history,
+			      struct outcome *outcome)
 {
-	struct flags flags = { 0 };
+	struct commit_tags flags = { 0 };
 	struct error error;
 
-	flags_scan(&flags, options->message);
-	if (base && !succession_resets_all(options) && anything_moved(options, base, head) &&
+	commit_tags_scan(&flags, options->message);
+	if (base && !benchmark_history_resets_all(options) && anything_moved(options, base, head) &&
 	    !merged_read_flags(api, event, outcome->baseline.commit, &flags, outcome, &error)) {
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
 		return false;
 	}
 	struct strings reset = reset_patterns(options, &outcome->arena);
-	struct succession succession = { policy_excused_kinds(&options->policy, &flags,
+	struct history_update update = { policy_excused_kinds(&options->policy, &flags,
 							      SUBJECT_BENCHMARKS),
 					 &reset, event->head_sha };
-	bool ok = benchmarks_succeed(&options->compare.bench, base, head, &succession, history,
-				     outcome);
+	bool ok =
+		benchmarks_succeed(&options->compare.bench, base, head, &update, history, outcome);
 
 	outcome->compared = ok && base;
 	outcome_sort(outcome);

@@ -9,12 +9,13 @@ struct capture;
 struct event;
 
 /* Whether --reset-anchor asks for all anchors, so that the predecessor is not needed. */
-bool succession_resets_all(const struct options *options);
+bool benchmark_history_resets_all(const struct options *options);
 
 /* Reports head's benchmarks against `base`, which is NULL or what outcome->baseline describes, and
  * appends the extended history to *history. Returns false after concluding the outcome. */
-bool succession_extend(const struct options *options, struct api *api, const struct event *event,
-		       const struct capture *base, const struct capture *head,
-		       struct strbuf *history, struct outcome *outcome);
+bool benchmark_history_extend(const struct options *options, struct api *api,
+			      const struct event *event, const struct capture *base,
+			      const struct capture *head, struct strbuf *history,
+			      struct outcome *outcome);
 
 #endif

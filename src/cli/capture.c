@@ -77,7 +77,8 @@ static bool prepare(struct session *session)
 		return error_set(&session->error, "capture needs a folder to write to: -o DIR");
 	if (record->replace && record->append)
 		return error_set(&session->error, "give --replace or --append, not both");
-	if (record->part && !portion_parse(&(struct portion){ 0 }, record->part, &session->error))
+	if (record->part &&
+	    !partition_parse(&(struct partition){ 0 }, record->part, &session->error))
 		return error_prefix(&session->error, "--part '%s': ", record->part);
 	session->mode = record->replace  ? FOLDER_REPLACE
 			: record->append ? FOLDER_APPEND

@@ -14,7 +14,7 @@
 
 struct job {
 	const struct options *options;
-	struct basis basis;
+	struct baseline_choice choice;
 	/* With --regenerated, NULL until there is a baseline to compare with. */
 	struct capture *head;
 	struct outcome outcome;
@@ -31,23 +31,24 @@ static bool load_regenerated(struct job *job)
 		job->outcome.next_step = "See why in the log of the steps before this one.";
 		return false;
 	}
-	job->head = gather_head(job->options, folder, &job->outcome);
+	job->head = head_capture_load(job->options, folder, &job->outcome);
 	return job->head;
 }
 
-static bool compare_with_baseline(struct job *job, const struct flags *flags, struct error *error)
+static bool compare_with_baseline(struct job *job, const struct commit_tags *flags,
+				  struct error *error)
 {
-	if (!basis_find(&job->basis, error))
+	if (!baseline_choice_find(&job->choice, error))
 		return false;
 	/* A bad capture fails even where there is nothing to compare it with. */
-	if (job->head && job->basis.baseline.state == BASELINE_NONE &&
-	    !check_head(job->head, &job->outcome))
+	if (job->head && job->choice.baseline.state == BASELINE_NONE &&
+	    !step_check_head(job->head, &job->outcome))
 		return true;
-	job->basis.head = job->head;
-	struct capture *base = basis_settle(&job->basis, &job->outcome);
+	job->choice.head = job->head;
+	struct capture *base = baseline_choice_settle(&job->choice, &job->outcome);
 
 	if (base && (job->head || load_regenerated(job)))
-		check_compare(job->options, base, job->head, flags, &job->outcome);
+		step_compare(job->options, base, job->head, flags, &job->outcome);
 	capture_free(base);
 	return true;
 }
@@ -55,19 +56,19 @@ static bool compare_with_baseline(struct job *job, const struct flags *flags, st
 static bool judge_change(struct job *job, struct error *error)
 {
 	const struct options *options = job->options;
-	struct event *event = &job->basis.event;
+	struct event *event = &job->choice.event;
 	struct capture_source source = { job->head ? job->head->commit : NULL,
 					 options->captured_here || options->regenerated };
-	struct flags flags;
+	struct commit_tags flags;
 
 	if (!change_check_source(event, source, &job->outcome, error) ||
-	    !change_complete(job->basis.api, event, &job->outcome, error) ||
-	    !intent_read(job->basis.api, event, options->message, options->policy.mode, &flags,
+	    !change_complete(job->choice.api, event, &job->outcome, error) ||
+	    !intent_read(job->choice.api, event, options->message, options->policy.mode, &flags,
 			 &job->outcome, error))
 		return false;
 	if (!flags.skip)
 		return compare_with_baseline(job, &flags, error);
-	check_skip(job->head, &job->outcome);
+	step_skip(job->head, &job->outcome);
 	return true;
 }
 
@@ -78,14 +79,14 @@ static bool find_predecessor(struct job *job, struct capture **base, struct erro
 	struct outcome loading = { 0 };
 	const char *loss = NULL;
 
-	if (!basis_find(&job->basis, error)) {
-		if (!succession_resets_all(job->options))
+	if (!baseline_choice_find(&job->choice, error)) {
+		if (!benchmark_history_resets_all(job->options))
 			return false;
 		loss = error->message;
-	} else if (job->basis.baseline.state == BASELINE_EXPIRED) {
+	} else if (job->choice.baseline.state == BASELINE_EXPIRED) {
 		loss = "The last baseline has expired.";
-	} else if (job->basis.baseline.state == BASELINE_FOUND) {
-		*base = basis_load(&job->basis, &job->outcome, &loading);
+	} else if (job->choice.baseline.state == BASELINE_FOUND) {
+		*base = baseline_choice_load(&job->choice, &job->outcome, &loading);
 		loss = loading.why;
 	}
 	if (loss)
@@ -109,7 +110,7 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 	struct capture *base = NULL;
 	bool has_benchmarks = job->head->benchmarks.count;
 
-	if (!check_fit_for_baseline(job->head, outcome))
+	if (!step_check_fit_for_baseline(job->head, outcome))
 		return true;
 	if (job->options->regenerated && !has_inputs(job->head))
 		return error_set(error,
@@ -118,9 +119,10 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 				 job->head->shown_as);
 	bool ok = !has_benchmarks || find_predecessor(job, &base, error);
 
-	bool has_history = ok && has_benchmarks &&
-			   succession_extend(job->options, job->basis.api, &job->basis.event, base,
-					     job->head, &history, outcome);
+	bool has_history =
+		ok && has_benchmarks &&
+		benchmark_history_extend(job->options, job->choice.api, &job->choice.event, base,
+					 job->head, &history, outcome);
 
 	if (ok && outcome->verdict != VERDICT_ERROR)
 		ok = gather_store_baseline(job->head, path,
@@ -132,7 +134,7 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 			"%s: this capture is valid, and becomes the baseline of %s once the "
 			"whole run has succeeded.",
 			base ? "Its benchmarks are only reported" : "Nothing was compared",
-			job->basis.event.base_branch);
+			job->choice.event.base_branch);
 	strbuf_release(&history);
 	capture_free(base);
 	return ok;
@@ -148,23 +150,23 @@ static bool run_job(struct job *job, struct error *error)
 				 "No capture was named; the action's `capture` input, or "
 				 "--capture, says where an earlier step wrote it. A project with "
 				 "no kernels gives `benchmarks` instead.");
-	if (!event_read(&job->basis.event, &job->options->github, error))
+	if (!event_read(&job->choice.event, &job->options->github, error))
 		return false;
-	if (job->basis.event.is_deletion) {
+	if (job->choice.event.is_deletion) {
 		outcome_conclude(
 			&job->outcome, VERDICT_SKIPPED,
 			"Nothing was compared, because this push deleted a branch or tag.");
 		return true;
 	}
-	if (job->options->regenerated && !job->basis.event.is_baseline_run)
+	if (job->options->regenerated && !job->choice.event.is_baseline_run)
 		return judge_change(job, error);
 	if (job->options->regenerated && !capture)
 		return error_set(error, "A baseline run needs a real capture for the generator to "
 					"replay later: give `capture` or `run` as well.");
-	job->head = gather_head(job->options, capture, &job->outcome);
+	job->head = head_capture_load(job->options, capture, &job->outcome);
 	if (!job->head)
 		return true;
-	if (!job->basis.event.is_baseline_run)
+	if (!job->choice.event.is_baseline_run)
 		return judge_change(job, error);
 	return become_baseline(job, capture, error);
 }
@@ -174,17 +176,17 @@ int command_ci(const struct options *options)
 	struct job job = { .options = options };
 	struct error error;
 
-	basis_init(&job.basis, options);
+	baseline_choice_init(&job.choice, options);
 	if (!run_job(&job, &error))
 		outcome_conclude(&job.outcome, VERDICT_ERROR, "%s", error.message);
 	if (!options->compare.shard.count)
-		comment_report(job.basis.api, &job.basis.event, &job.outcome);
-	check_report(options, &job.outcome);
+		comment_report(job.choice.api, &job.choice.event, &job.outcome);
+	step_report(options, &job.outcome);
 	publish_outcome(&job.outcome, options->summary);
 	int status = verdict_exit_status(job.outcome.verdict);
 
 	outcome_release(&job.outcome);
 	capture_free(job.head);
-	basis_release(&job.basis);
+	baseline_choice_release(&job.choice);
 	return status;
 }

@@ -11,24 +11,24 @@
 #include "github/publish.h"
 
 /* Sets *reason if `ci` would take no baseline. */
-static bool find_need(struct basis *basis, struct outcome *notes, const char **reason,
+static bool find_need(struct baseline_choice *choice, struct outcome *notes, const char **reason,
 		      struct error *error)
 {
-	const struct options *options = basis->options;
-	struct event *event = &basis->event;
-	struct flags flags = { 0 };
+	const struct options *options = choice->options;
+	struct event *event = &choice->event;
+	struct commit_tags flags = { 0 };
 
 	*reason = NULL;
 	if (!getenv("GITHUB_EVENT_NAME")) {
 		event_make_local(event, &options->github);
-		return change_complete(basis->api, event, notes, error);
+		return change_complete(choice->api, event, notes, error);
 	}
 	if (!event_read(event, &options->github, error))
 		return false;
 	if (event->is_baseline_run || event->is_deletion)
 		*reason = "this run compares nothing";
-	else if (!change_complete(basis->api, event, notes, error) ||
-		 !intent_read(basis->api, event, options->message, options->policy.mode, &flags,
+	else if (!change_complete(choice->api, event, notes, error) ||
+		 !intent_read(choice->api, event, options->message, options->policy.mode, &flags,
 			      notes, error))
 		return false;
 	if (flags.skip)
@@ -43,23 +43,23 @@ static bool fetch_nothing(const char *reason, struct error *error)
 }
 
 /* In Actions, `ci` reports the notes, and says what having no baseline means. */
-static bool fetch(struct basis *basis, struct outcome *notes, struct error *error)
+static bool fetch(struct baseline_choice *choice, struct outcome *notes, struct error *error)
 {
-	const char *folder = basis->options->output, *not_needed;
-	const struct baseline *baseline = &basis->baseline;
+	const char *folder = choice->options->output, *not_needed;
+	const struct baseline *baseline = &choice->baseline;
 
 	if (!folder)
 		return error_set(error, "usage: kreplay fetch [options] -o DIR");
-	if (!fetched_prepare(folder, error) || !find_need(basis, notes, &not_needed, error))
+	if (!fetched_prepare(folder, error) || !find_need(choice, notes, &not_needed, error))
 		return false;
 	if (not_needed)
 		return fetch_nothing(not_needed, error);
-	struct baseline_query query = basis_query(basis);
-	bool local = basis->event.kind == EVENT_LOCAL;
+	struct baseline_query query = baseline_choice_query(choice);
+	bool local = choice->event.kind == EVENT_LOCAL;
 
-	if (!basis_find(basis, error) ||
-	    (basis_wants_capture(basis) &&
-	     !publish_outputs(arena_printf(&notes->arena, "recapture=%s\n", basis->lineage.root),
+	if (!baseline_choice_find(choice, error) ||
+	    (baseline_choice_wants_capture(choice) &&
+	     !publish_outputs(arena_printf(&notes->arena, "recapture=%s\n", choice->lineage.root),
 			      error)))
 		return false;
 	if (baseline->state == BASELINE_NONE && local)
@@ -71,7 +71,7 @@ static bool fetch(struct basis *basis, struct outcome *notes, struct error *erro
 		return error_set(error, "the baseline of %s has expired; a push there renews it",
 				 query.branch);
 	if (!fetched_save(folder, &query, baseline, error) ||
-	    (local && !lineage_explain(&basis->lineage, baseline->run.sha, notes, error)))
+	    (local && !lineage_explain(&choice->lineage, baseline->run.sha, notes, error)))
 		return false;
 	printf("Fetched the baseline: commit %.12s, run %" PRIu64 ".\n", baseline->run.sha,
 	       baseline->run.id);
@@ -84,17 +84,17 @@ int command_fetch(const struct options *options)
 {
 	struct options completed = *options;
 	struct outcome notes = { 0 };
-	struct basis basis;
+	struct baseline_choice choice;
 	struct error error;
 
 	if (!options->github.repository && !getenv("GITHUB_REPOSITORY"))
 		completed.github.repository = checkout_repository(&notes.arena);
-	basis_init(&basis, &completed);
-	bool ok = fetch(&basis, &notes, &error);
+	baseline_choice_init(&choice, &completed);
+	bool ok = fetch(&choice, &notes, &error);
 
 	if (!ok)
 		complain("%s", error.message);
-	basis_release(&basis);
+	baseline_choice_release(&choice);
 	outcome_release(&notes);
 	return ok ? EXIT_PASSED : EXIT_TROUBLE;
 }

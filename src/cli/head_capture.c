@@ -85,8 +85,8 @@ static bool add_files(struct capture *head, const struct options *options, const
 	       (!is_own_folder(head, path) || write_files(head, path, false, &head->arena, error));
 }
 
-struct capture *gather_head(const struct options *options, const char *path,
-			    struct outcome *outcome)
+struct capture *head_capture_load(const struct options *options, const char *path,
+				  struct outcome *outcome)
 {
 	struct capture *head;
 	struct error error;
@@ -97,7 +97,7 @@ struct capture *gather_head(const struct options *options, const char *path,
 		outcome_note(outcome, true,
 			     "%s did not exist, so the capture holds only benchmarks.", path);
 	if (path) {
-		head = check_load(options, path, path, outcome);
+		head = step_load(options, path, path, outcome);
 	} else {
 		head = xcalloc(1, sizeof *head);
 		head->shown_as = "benchmarks";

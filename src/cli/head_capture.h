@@ -9,8 +9,8 @@ struct capture;
 /* Loads the capture at `path` and adds the benchmark files, on disk too if it is a folder. With
  * such files, `path` may be NULL or a folder that does not exist yet. Returns NULL after concluding
  * the outcome as an error. */
-struct capture *gather_head(const struct options *options, const char *path,
-			    struct outcome *outcome);
+struct capture *head_capture_load(const struct options *options, const char *path,
+				  struct outcome *outcome);
 
 /* Stores what a baseline needs beside the capture's own files: the benchmarks' history, unless it
  * is absent, and what loose files include. Unless the history alone goes into the user's folder,

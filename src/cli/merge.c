@@ -36,13 +36,13 @@ static bool check_layout(struct merge *merge, const cJSON *share)
 static void add_always_fail(struct merge *merge)
 {
 	VEC_EACH (shard, merge->shards) {
-		if (!shard->share.policy)
+		if (!shard->sharding.policy)
 			continue;
 		struct policy *policy = ARENA_NEW(&merge->outcome.arena, struct policy, 1);
 
-		*policy = *shard->share.policy;
+		*policy = *shard->sharding.policy;
 		policy->always_fail |= merge->options->policy.always_fail;
-		shard->share.policy = policy;
+		shard->sharding.policy = policy;
 	}
 }
 
@@ -157,7 +157,7 @@ int command_merge(const struct options *options)
 {
 	struct merge merge = { .options = options, .api = api_new(NULL) };
 
-	merge.outcome.share.is_merged = true;
+	merge.outcome.sharding.is_merged = true;
 	if (read_shards(&merge)) {
 		add_always_fail(&merge);
 		shards_join(&merge.shards, &merge.outcome);
@@ -166,7 +166,7 @@ int command_merge(const struct options *options)
 	}
 	if (options->github.comment)
 		write_comment(&merge);
-	check_report(options, &merge.outcome);
+	step_report(options, &merge.outcome);
 	if (getenv("GITHUB_ACTIONS"))
 		publish_outcome(&merge.outcome, options->summary);
 	else if (options->summary)

@@ -20,7 +20,7 @@ enum option_type {
 	OPTION_AMOUNT,    /* struct amount */
 	OPTION_ID,        /* uint64_t, as large as GitHub makes them */
 	OPTION_SHA,       /* const char *, 40 digits in lower case */
-	OPTION_SHARD,     /* struct portion */
+	OPTION_SHARD,     /* struct partition */
 };
 
 struct option_row {

@@ -92,7 +92,7 @@ bool option_set(struct options *options, const struct option_row *row, const cha
 	case OPTION_SHA:
 		return parse_sha(value, field, error);
 	case OPTION_SHARD:
-		return portion_parse(field, value, error);
+		return partition_parse(field, value, error);
 	}
 	BUG("an option of no type");
 }
@@ -168,7 +168,7 @@ bool options_parse(struct options *options, enum command_bit command, char **arg
 			return false;
 		}
 	}
-	options->compare.exhibits = options->html != NULL;
+	options->compare.html_details = options->html != NULL;
 	return !options->config || options->help || config_read(options, error);
 }
 

@@ -138,19 +138,19 @@ static void conclude_profile(struct outcome *outcome)
 static int profile(const struct options *options, const char *path)
 {
 	struct outcome outcome = { 0 };
-	struct capture *capture = check_load(options, path, path, &outcome);
+	struct capture *capture = step_load(options, path, path, &outcome);
 	struct error error;
 
 	if (capture && !capture->kernels.count && !capture->schedules.count &&
 	    !capture->benchmarks.count && !capture_is_empty(capture))
 		outcome_conclude(&outcome, VERDICT_ERROR,
 				 "%s: it holds only build outputs, which are not read.", path);
-	else if (capture && check_head(capture, &outcome) &&
+	else if (capture && step_check_head(capture, &outcome) &&
 		 !profile_capture(capture, &options->compare, &outcome, &error))
 		outcome_conclude(&outcome, VERDICT_ERROR, "%s", error.message);
-	policy_apply(&options->policy, &(struct flags){ 0 }, &outcome);
+	policy_apply(&options->policy, &(struct commit_tags){ 0 }, &outcome);
 	conclude_profile(&outcome);
-	int status = check_report(options, &outcome);
+	int status = step_report(options, &outcome);
 
 	outcome_release(&outcome);
 	capture_free(capture);

@@ -13,8 +13,8 @@
 #include "report/json_report.h"
 #include "report/terminal.h"
 
-struct capture *check_load_beside(const struct options *options, const struct capture *head,
-				  const char *path, const char *shown_as, struct outcome *outcome)
+struct capture *step_load_beside(const struct options *options, const struct capture *head,
+				 const char *path, const char *shown_as, struct outcome *outcome)
 {
 	const struct replay_settings *settings = &options->compare.replay;
 	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options, true };
@@ -26,10 +26,10 @@ struct capture *check_load_beside(const struct options *options, const struct ca
 	return capture;
 }
 
-struct capture *check_load(const struct options *options, const char *path, const char *shown_as,
-			   struct outcome *outcome)
+struct capture *step_load(const struct options *options, const char *path, const char *shown_as,
+			  struct outcome *outcome)
 {
-	return check_load_beside(options, NULL, path, shown_as, outcome);
+	return step_load_beside(options, NULL, path, shown_as, outcome);
 }
 
 static bool check_command(const struct capture *head, struct outcome *outcome)
@@ -42,7 +42,7 @@ static bool check_command(const struct capture *head, struct outcome *outcome)
 	return !head->exit_status;
 }
 
-bool check_head(const struct capture *head, struct outcome *outcome)
+bool step_check_head(const struct capture *head, struct outcome *outcome)
 {
 	if (!check_command(head, outcome))
 		return false;
@@ -65,9 +65,9 @@ static bool check_parts(const struct capture *capture, struct outcome *outcome)
 	return !missing;
 }
 
-bool check_fit_for_baseline(const struct capture *head, struct outcome *outcome)
+bool step_check_fit_for_baseline(const struct capture *head, struct outcome *outcome)
 {
-	if (!check_head(head, outcome) || !check_parts(head, outcome))
+	if (!step_check_head(head, outcome) || !check_parts(head, outcome))
 		return false;
 	if (head->partial)
 		outcome_conclude(outcome, VERDICT_ERROR,
@@ -75,9 +75,9 @@ bool check_fit_for_baseline(const struct capture *head, struct outcome *outcome)
 	return !head->partial;
 }
 
-void check_skip(const struct capture *head, struct outcome *outcome)
+void step_skip(const struct capture *head, struct outcome *outcome)
 {
-	if (!head || check_head(head, outcome))
+	if (!head || step_check_head(head, outcome))
 		outcome_conclude(outcome, VERDICT_SKIPPED,
 				 "Nothing was compared, because the author asked for that with "
 				 "[skip_process_replay].");
@@ -110,8 +110,8 @@ static struct capture *reload_with_top_folder(const struct options *options,
 	if (!capture->top_folder || text_equal(capture->top_folder, other->top_folder) ||
 	    !has_folder(other, arena_printf(&outcome->arena, "%s/", capture->top_folder)))
 		return NULL;
-	struct capture *whole = check_load(options, path_parent(&outcome->arena, capture->root),
-					   capture->shown_as, outcome);
+	struct capture *whole = step_load(options, path_parent(&outcome->arena, capture->root),
+					  capture->shown_as, outcome);
 
 	for (size_t i = 0; whole && i < whole->kernels.count; i++)
 		if (whole->kernels.items[i]->loose)
@@ -134,16 +134,16 @@ static void compare_kernels(const struct options *options, const struct capture 
 }
 
 /* `merge` judges all shards' findings again, on these terms. */
-static void keep_terms(const struct options *options, const struct flags *flags,
+static void keep_terms(const struct options *options, const struct commit_tags *flags,
 		       struct outcome *outcome)
 {
-	struct portion shard = options->compare.shard;
-	struct flags *kept = ARENA_NEW(&outcome->arena, struct flags, 1);
+	struct partition shard = options->compare.shard;
+	struct commit_tags *kept = ARENA_NEW(&outcome->arena, struct commit_tags, 1);
 
 	*kept = *flags;
-	outcome->share.flags = kept;
-	outcome->share.policy = &options->policy;
-	outcome->share.note_count = outcome->notes.count;
+	outcome->sharding.flags = kept;
+	outcome->sharding.policy = &options->policy;
+	outcome->sharding.note_count = outcome->notes.count;
 	outcome_note(
 		outcome, false,
 		"This is shard %u of %u, which judged only its share. `kreplay merge` gives the "
@@ -151,11 +151,12 @@ static void keep_terms(const struct options *options, const struct flags *flags,
 		shard.index, shard.count);
 }
 
-void check_compare(const struct options *options, const struct capture *base,
-		   const struct capture *head, const struct flags *flags, struct outcome *outcome)
+void step_compare(const struct options *options, const struct capture *base,
+		  const struct capture *head, const struct commit_tags *flags,
+		  struct outcome *outcome)
 {
 	/* What a failed command did capture is still compared, to help find out why it failed. */
-	check_head(head, outcome);
+	step_check_head(head, outcome);
 	if (capture_is_empty(head) || !check_parts(head, outcome) ||
 	    !check_variants(base, head, outcome))
 		return;
@@ -178,12 +179,12 @@ static void note_unwritten(const char *path, const struct error *error, struct o
 		unlink(path);
 }
 
-int check_report(const struct options *options, struct outcome *outcome)
+int step_report(const struct options *options, struct outcome *outcome)
 {
 	struct error error;
 
 	progress_clear();
-	outcome->share.shard = options->compare.shard;
+	outcome->sharding.shard = options->compare.shard;
 	if (options->html && !html_report_write(options->html, outcome, &error))
 		note_unwritten(options->html, &error, outcome);
 	if (options->json && !json_report_write(options->json, outcome, &error))

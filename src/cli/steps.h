@@ -10,28 +10,29 @@
 struct capture;
 
 /* Any form of capture; messages call it `shown_as`. Free it with capture_free(). */
-struct capture *check_load(const struct options *options, const char *path, const char *shown_as,
-			   struct outcome *outcome);
+struct capture *step_load(const struct options *options, const char *path, const char *shown_as,
+			  struct outcome *outcome);
 /* For a base, which borrows what it has in common with `head`, if that is not NULL. */
-struct capture *check_load_beside(const struct options *options, const struct capture *head,
-				  const char *path, const char *shown_as, struct outcome *outcome);
+struct capture *step_load_beside(const struct options *options, const struct capture *head,
+				 const char *path, const char *shown_as, struct outcome *outcome);
 
 /* Whether a head capture may become a baseline: it is not empty, partial, short of a part, or
  * from a command that failed. */
-bool check_fit_for_baseline(const struct capture *head, struct outcome *outcome);
+bool step_check_fit_for_baseline(const struct capture *head, struct outcome *outcome);
 
 /* For a run that compares nothing: an empty capture, or one whose command failed, still fails. */
-bool check_head(const struct capture *head, struct outcome *outcome);
+bool step_check_head(const struct capture *head, struct outcome *outcome);
 
 /* The verdict under [skip_process_replay]. `head` is NULL if it has not been made. */
-void check_skip(const struct capture *head, struct outcome *outcome);
+void step_skip(const struct capture *head, struct outcome *outcome);
 
 /* Compares, and gives the verdict. `flags->skip` is the caller's to heed. */
-void check_compare(const struct options *options, const struct capture *base,
-		   const struct capture *head, const struct flags *flags, struct outcome *outcome);
+void step_compare(const struct options *options, const struct capture *base,
+		  const struct capture *head, const struct commit_tags *flags,
+		  struct outcome *outcome);
 
 /* Writes --html and --json, prints the terminal report, and returns the exit status. A report that
  * cannot be written turns the verdict into an error, so publish elsewhere only after this. */
-int check_report(const struct options *options, struct outcome *outcome);
+int step_report(const struct options *options, struct outcome *outcome);
 
 #endif

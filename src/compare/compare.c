@@ -62,7 +62,7 @@ static void judge_schedule(struct comparison *comparison, struct schedule_pair *
 			  (choice == LAUNCH_ALL || !pair->pairing.cases.nothing_to_judge) &&
 			  (choice == LAUNCH_ALL || (choice == LAUNCH_CHANGED && pair->changed));
 	comparison->outcome->schedules.unlaunched += pair->changed && choice == LAUNCH_NONE;
-	doubt_settle(comparison, pair);
+	unstable_report(comparison, pair);
 }
 
 /* Compiles, compares and launches the pairs of schedules from that one on. */
@@ -131,10 +131,10 @@ static bool run(struct comparison *comparison, struct error *error)
 	rules_make_views(settings, comparison->sides, views, outcome);
 	for (int side = 0; side < SIDES; side++)
 		comparison->sides[side] = &views[side];
-	doubts_note_gaps(comparison);
+	unstable_note_gaps(comparison);
 	inputs_note_omitted(comparison);
 	comparison->has_schedules = views[HEAD].schedules.count;
-	if (!settled_set_aside(comparison, views, error))
+	if (!unchanged_set_aside(comparison, views, error))
 		return false;
 	comparison->builder = builder_new(&settings->replay, comparison->compilers_differ);
 	comparison->search_builder = builder_new_for_searches(&settings->replay);
@@ -142,7 +142,7 @@ static bool run(struct comparison *comparison, struct error *error)
 	schedules_pair(comparison);
 	kernels_pair_unscheduled(comparison);
 	inputs_note_differing(comparison);
-	share_divide(comparison);
+	sharding_divide(comparison);
 	bool ok = judge_all(comparison);
 
 	if (outcome->compared) {
@@ -152,7 +152,7 @@ static bool run(struct comparison *comparison, struct error *error)
 	}
 	if (ok && comparison->profiling)
 		profile_report(comparison);
-	ok = ok && (!settings->keep || keep_reproducers(comparison)) && check_budget(comparison);
+	ok = ok && (!settings->keep || reproducers_write(comparison)) && check_budget(comparison);
 	*error = comparison->error;
 	release(comparison);
 	rules_release_views(views);

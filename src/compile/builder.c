@@ -160,17 +160,17 @@ static const struct toolkit *find_toolkit(struct builder *builder)
 	return &builder->context.toolkit;
 }
 
-void builder_keep_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
-			 struct span lesson)
+void builder_store_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
+			  struct span lesson)
 {
-	recall_keep_lesson(&builder->context, pair, lesson);
+	cache_entry_store_lesson(&builder->context, pair, lesson);
 }
 
-bool builder_recall_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
-			   struct arena *arena, struct span *lesson)
+bool builder_load_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
+			 struct arena *arena, struct span *lesson)
 {
 	return find_toolkit(builder)->nvrtc &&
-	       recall_lesson(&builder->context, pair, arena, lesson);
+	       cache_entry_load_lesson(&builder->context, pair, arena, lesson);
 }
 
 void builder_want_schedule(struct builder *builder, const struct schedule *schedule)
@@ -230,7 +230,7 @@ static bool list_job(struct builder *builder, struct build *build)
 		return false;
 	}
 	if (ready || (build->ptx.data && !find_toolkit(builder)->jitlink) ||
-	    (!build->trial && recall_build(&builder->context, build)))
+	    (!build->trial && cache_entry_load_build(&builder->context, build)))
 		return finish(builder, build, builder->error);
 	VEC_PUSH(builder->jobs, build);
 	builder->queue.count++;
@@ -281,7 +281,7 @@ static void take_reply(void *context, size_t job, const struct job_outcome *outc
 	if (build->trial)
 		build->trial->done(build->trial->context, build);
 	else if (builder->error && finish(builder, build, builder->error))
-		recall_keep_build(&builder->context, build, outcome->reply);
+		cache_entry_store_build(&builder->context, build, outcome->reply);
 	else
 		builder->error = NULL;
 	list_jobs(builder);

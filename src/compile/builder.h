@@ -40,10 +40,10 @@ struct trial {
 void builder_try(struct builder *builder, const struct trial *trial);
 
 /* Keep something that was learnt of two kernels in the cache, and get it back in a later run. */
-void builder_keep_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
-			 struct span lesson);
-bool builder_recall_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
-			   struct arena *arena, struct span *lesson);
+void builder_store_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
+			  struct span lesson);
+bool builder_load_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
+			 struct arena *arena, struct span *lesson);
 
 enum build_order { IN_BEST_ORDER, IN_ORDER_WANTED };
 /* Builds all that is wanted. A kernel that fails to is a result; no NVRTC, or a damaged cubin in a

@@ -5,7 +5,7 @@
 
 #define MICROSECONDS 1e6
 
-bool recall_build(struct job_context *context, struct build *build)
+bool cache_entry_load_build(struct job_context *context, struct build *build)
 {
 	struct hasher key;
 	struct wire value = { 0 };
@@ -30,8 +30,8 @@ bool recall_build(struct job_context *context, struct build *build)
 	return hit;
 }
 
-void recall_keep_build(struct job_context *context, const struct build *build,
-		       const struct wire *reply)
+void cache_entry_store_build(struct job_context *context, const struct build *build,
+			     const struct wire *reply)
 {
 	struct wire value = { 0 };
 
@@ -60,8 +60,8 @@ static bool key_of_lesson(struct job_context *context, const struct kernel *cons
 	return cacheable;
 }
 
-bool recall_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-		   struct arena *arena, struct span *lesson)
+bool cache_entry_load_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
+			     struct arena *arena, struct span *lesson)
 {
 	struct wire value = { 0 };
 	struct digest key;
@@ -76,8 +76,8 @@ bool recall_lesson(struct job_context *context, const struct kernel *const pair[
 	return hit;
 }
 
-void recall_keep_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-			struct span lesson)
+void cache_entry_store_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
+			      struct span lesson)
 {
 	struct wire value = { 0 };
 	struct digest key;

@@ -6,16 +6,16 @@
 #include "compile/job.h"
 
 /* Gives the build its result, if an earlier run left it. */
-bool recall_build(struct job_context *context, struct build *build);
+bool cache_entry_load_build(struct job_context *context, struct build *build);
 
-/* After job_take_reply(), for a build that could not be recalled. */
-void recall_keep_build(struct job_context *context, const struct build *build,
-		       const struct wire *reply);
+/* After job_take_reply(), for a build that was not in the cache. */
+void cache_entry_store_build(struct job_context *context, const struct build *build,
+			     const struct wire *reply);
 
 /* See builder.h. */
-bool recall_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-		   struct arena *arena, struct span *lesson);
-void recall_keep_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-			struct span lesson);
+bool cache_entry_load_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
+			     struct arena *arena, struct span *lesson);
+void cache_entry_store_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
+			      struct span lesson);
 
 #endif

@@ -16,7 +16,7 @@ enum { WATCH_MILLISECONDS = 50 };
 enum slot_state { SLOT_IDLE, SLOT_WAITING, SLOT_STARTING, SLOT_BUSY };
 
 struct slot {
-	struct child child;
+	struct worker_process child;
 	enum slot_state state;
 	size_t job;
 	bool second_try;
@@ -27,7 +27,7 @@ struct slot {
 struct pool {
 	struct pool_limits limits;
 	const struct wire *setup;
-	struct child_setup child_setup;
+	struct worker_setup child_setup;
 	struct slot *slots;
 	struct pollfd *watched;
 	struct wire message;
@@ -41,7 +41,7 @@ struct pool *pool_new(struct pool_limits limits, const struct wire *setup, const
 	pool->limits = limits;
 	pool->setup = setup;
 	pool->child_setup =
-		(struct child_setup){ .role = ROLE_COMPILER, .scratch = scratch, .library = -1 };
+		(struct worker_setup){ .role = ROLE_COMPILER, .scratch = scratch, .library = -1 };
 	pool->slots = xcalloc(limits.workers, sizeof *pool->slots);
 	pool->watched = xcalloc(limits.workers, sizeof *pool->watched);
 	return pool;
@@ -71,7 +71,7 @@ static bool extend_deadline(struct slot *slot)
 
 static bool start_worker(struct pool *pool, struct slot *slot, struct error *error)
 {
-	if (!child_start(&slot->child, &pool->child_setup, error))
+	if (!worker_process_start(&slot->child, &pool->child_setup, error))
 		return false;
 	slot->state = SLOT_STARTING;
 	slot->deadline = wire_now() + START_SECONDS;
@@ -99,9 +99,10 @@ static bool assign(struct pool *pool, struct slot *slot, const struct pool_jobs 
 		   struct error *error)
 {
 	/* Neither a death between jobs nor what earlier jobs leaked is this kernel's doing. */
-	if (slot->child.pid && (child_is_lost(&slot->child) ||
-				child_resident_bytes(&slot->child) > pool->limits.memory / 2))
-		child_stop(&slot->child, NULL);
+	if (slot->child.pid &&
+	    (worker_process_is_lost(&slot->child) ||
+	     worker_process_resident_bytes(&slot->child) > pool->limits.memory / 2))
+		worker_process_stop(&slot->child, NULL);
 	return slot->child.pid ? send_job(pool, slot, jobs, error)
 			       : start_worker(pool, slot, error);
 }
@@ -109,7 +110,7 @@ static bool assign(struct pool *pool, struct slot *slot, const struct pool_jobs 
 /* Returns whether the job waits for another worker. */
 static bool stop_and_forgive(struct slot *slot, bool died, struct strbuf *how)
 {
-	bool again = child_stop(&slot->child, how) && died && !slot->second_try;
+	bool again = worker_process_stop(&slot->child, how) && died && !slot->second_try;
 
 	slot->second_try |= again;
 	slot->state = again ? SLOT_WAITING : SLOT_IDLE;
@@ -167,7 +168,7 @@ static bool attend(struct pool *pool, struct slot *slot, bool spoke, const struc
 		finish_job(pool, slot, jobs, JOB_ANSWERED);
 	else if (cpu_seconds(slot) > slot->cpu_limit || (late && !extend_deadline(slot)))
 		finish_job(pool, slot, jobs, JOB_TIMED_OUT);
-	else if (child_resident_bytes(&slot->child) > pool->limits.memory)
+	else if (worker_process_resident_bytes(&slot->child) > pool->limits.memory)
 		finish_job(pool, slot, jobs, JOB_OVER_MEMORY);
 	return true;
 }
@@ -225,7 +226,7 @@ void pool_free(struct pool *pool)
 	if (!pool)
 		return;
 	for (unsigned i = 0; i < pool->limits.workers; i++)
-		child_stop(&pool->slots[i].child, NULL);
+		worker_process_stop(&pool->slots[i].child, NULL);
 	wire_release(&pool->message);
 	free(pool->compiler);
 	free(pool->watched);

@@ -29,7 +29,7 @@ static bool may_inherit(const char *variable)
 	return false;
 }
 
-static pid_t start_worker(int program, int socket, int log, const struct child_setup *setup,
+static pid_t start_worker(int program, int socket, int log, const struct worker_setup *setup,
 			  struct arena *arena)
 {
 	static const char not_executed[] = "it could not be executed: it needs glibc's dynamic "
@@ -62,9 +62,10 @@ static pid_t start_worker(int program, int socket, int log, const struct child_s
 	return pid;
 }
 
-bool child_start(struct child *child, const struct child_setup *setup, struct error *error)
+bool worker_process_start(struct worker_process *child, const struct worker_setup *setup,
+			  struct error *error)
 {
-	int program = part_descriptor(PART_WORKER, error), sockets[2] = { -1, -1 };
+	int program = embedded_descriptor(EMBEDDED_WORKER, error), sockets[2] = { -1, -1 };
 	struct arena arena = { 0 };
 	pid_t pid = -1;
 
@@ -81,7 +82,7 @@ bool child_start(struct child *child, const struct child_setup *setup, struct er
 		close(sockets[0]);
 		close(log);
 	} else {
-		*child = (struct child){ pid, sockets[0], log };
+		*child = (struct worker_process){ pid, sockets[0], log };
 	}
 	close(sockets[1]);
 	arena_release(&arena);
@@ -101,7 +102,7 @@ static void add_last_words(int log, struct strbuf *how)
 		strbuf_printf(how, ": %.*s", (int)last.size, last.data);
 }
 
-bool child_stop(struct child *child, struct strbuf *how)
+bool worker_process_stop(struct worker_process *child, struct strbuf *how)
 {
 	if (!child->pid)
 		return false;
@@ -113,16 +114,16 @@ bool child_stop(struct child *child, struct strbuf *how)
 	}
 	close(child->socket);
 	close(child->log);
-	*child = (struct child){ 0 };
+	*child = (struct worker_process){ 0 };
 	return WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
 }
 
-bool child_is_lost(const struct child *child)
+bool worker_process_is_lost(const struct worker_process *child)
 {
 	return poll(&(struct pollfd){ child->socket, POLLIN, 0 }, 1, 0) > 0;
 }
 
-uint64_t child_resident_bytes(const struct child *child)
+uint64_t worker_process_resident_bytes(const struct worker_process *child)
 {
 	struct strbuf path = STRBUF_INIT, text = STRBUF_INIT;
 	struct error ignored;

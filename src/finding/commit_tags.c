@@ -11,7 +11,7 @@ static bool word_is(const char *word, size_t size, const char *name)
 	return strlen(name) == size && strncasecmp(word, name, size) == 0;
 }
 
-static void cover_word(struct flags *flags, const char *word, size_t size)
+static void cover_word(struct commit_tags *flags, const char *word, size_t size)
 {
 	enum finding_kind kind = finding_kind_named(word, size);
 
@@ -26,7 +26,7 @@ static void cover_word(struct flags *flags, const char *word, size_t size)
 }
 
 /* `list` runs up to a closing bracket. */
-static void cover_list(struct flags *flags, const char *list)
+static void cover_list(struct commit_tags *flags, const char *list)
 {
 	while (*(list += strspn(list, ", \t\r\n")) != ']') {
 		size_t size = strcspn(list, ", \t\r\n]");
@@ -37,7 +37,7 @@ static void cover_list(struct flags *flags, const char *list)
 }
 
 /* `name` follows an opening bracket. */
-static void read_flag(struct flags *flags, const char *name)
+static void read_flag(struct commit_tags *flags, const char *name)
 {
 	size_t inside = strcspn(name, "[]"), size = strcspn(name, ":[]");
 
@@ -138,9 +138,9 @@ static const char *quotation_end(const char *at, bool starts_line)
 	return at;
 }
 
-void flags_scan(struct flags *flags, const char *text)
+void commit_tags_scan(struct commit_tags *flags, const char *text)
 {
-	struct flags quoted = { 0 };
+	struct commit_tags quoted = { 0 };
 	const char *quoted_until = text;
 	bool starts_line = true;
 

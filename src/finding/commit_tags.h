@@ -5,7 +5,7 @@
 #include "finding/outcome.h"
 
 /* All zeros: no flags. */
-struct flags {
+struct commit_tags {
 	bool skip;                     /* [skip_process_replay] */
 	bool run;                      /* [run_process_replay], bare or with a list */
 	bool pr;                       /* [PR], which only assert-when-flagged heeds */
@@ -19,6 +19,6 @@ struct flags {
 
 /* Adds the flags in `text`, which may be NULL, in any letter case. A quotation is a Markdown code
  * span, fenced block or > line, or the subject that Revert "..." or Reapply "..." repeats. */
-void flags_scan(struct flags *flags, const char *text);
+void commit_tags_scan(struct commit_tags *flags, const char *text);
 
 #endif

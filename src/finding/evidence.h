@@ -38,7 +38,7 @@ struct launch_graph {
 enum listing { LISTINGS(LISTING_ENUM) LISTING_COUNT };
 
 /* What only the HTML page has room for. */
-struct exhibit {
+struct html_detail {
 	const char *listings[LISTING_COUNT][2]; /* each may be NULL */
 	const char *no_sass;                    /* why there is none; or NULL */
 	struct launch_graph graphs[2];          /* of a schedule */

@@ -138,8 +138,8 @@ void outcome_release(struct outcome *outcome)
 {
 	VEC_RELEASE(outcome->findings);
 	VEC_RELEASE(outcome->notes);
-	VEC_RELEASE(outcome->share.kernels);
-	VEC_RELEASE(outcome->share.spare);
+	VEC_RELEASE(outcome->sharding.kernels);
+	VEC_RELEASE(outcome->sharding.spare);
 	VEC_RELEASE(outcome->measured.timings);
 	VEC_RELEASE(outcome->measured.profile);
 	VEC_RELEASE(outcome->measured.searches);

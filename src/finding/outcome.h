@@ -58,9 +58,9 @@ struct finding {
 	const struct cost *cost;
 	const struct source_edit *edits;
 	size_t edit_count;
-	const char *fusions;           /* a line for each set of launches that was fused or split */
-	const struct exhibit *exhibit; /* only if the settings ask for exhibits */
-	double occupancy[2];           /* on base and head, from 0 to 1 */
+	const char *fusions; /* a line for each set of launches that was fused or split */
+	const struct html_detail *html_detail; /* only if the settings ask for it */
+	double occupancy[2];                   /* on base and head, from 0 to 1 */
 	bool has_occupancy;
 	bool has_change;
 	double change;  /* head / base - 1 */
@@ -124,7 +124,7 @@ struct outcome {
 		const char *description;           /* which commit and run, in words; or NULL */
 	} baseline;
 	const char *staged; /* a folder to upload in the place of the capture; or NULL */
-	struct share share;
+	struct sharding sharding;
 
 	enum verdict verdict;
 	const char *why;       /* one sentence: why the run is green, red or an error */

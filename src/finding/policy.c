@@ -29,7 +29,7 @@ bool policy_set_fail_on(struct policy *policy, const char *list, struct error *e
 	return policy_parse_kinds(&policy->fail_on, list, error);
 }
 
-unsigned policy_excused_kinds(const struct policy *policy, const struct flags *flags,
+unsigned policy_excused_kinds(const struct policy *policy, const struct commit_tags *flags,
 			      enum subject subject)
 {
 	unsigned covered = flags->kinds[subject], always = policy->always_fail;
@@ -68,7 +68,7 @@ static bool no_result_was_judged(const struct outcome *outcome)
 	return outcome_count(outcome, FINDING_CODE) && !outcome->schedules.judged;
 }
 
-static struct tally mark_findings(const struct policy *policy, const struct flags *flags,
+static struct tally mark_findings(const struct policy *policy, const struct commit_tags *flags,
 				  struct outcome *outcome)
 {
 	unsigned listed = policy->fail_on | policy->always_fail;
@@ -124,7 +124,7 @@ static const char *flag_naming(unsigned kinds, struct arena *arena)
 }
 
 /* Suggests the narrowest flag that would pass, were it the only one. */
-static const char *advice_on_failure(const struct policy *policy, const struct flags *flags,
+static const char *advice_on_failure(const struct policy *policy, const struct commit_tags *flags,
 				     const struct tally *tally, struct arena *arena)
 {
 	bool asserts = policy->mode == POLICY_ASSERT_WHEN_FLAGGED;
@@ -146,7 +146,7 @@ static const char *advice_on_failure(const struct policy *policy, const struct f
 		flag_naming(kinds, arena));
 }
 
-static void note_idle_flags(const struct policy *policy, const struct flags *flags,
+static void note_idle_flags(const struct policy *policy, const struct commit_tags *flags,
 			    struct outcome *outcome)
 {
 	const char *quoted[] = {
@@ -234,7 +234,8 @@ static bool no_benchmark_was_judged(const struct outcome *outcome)
 	return outcome->benchmarks.compared && !outcome->benchmarks.judged;
 }
 
-void policy_apply(const struct policy *policy, const struct flags *flags, struct outcome *outcome)
+void policy_apply(const struct policy *policy, const struct commit_tags *flags,
+		  struct outcome *outcome)
 {
 	struct tally tally = mark_findings(policy, flags, outcome);
 	bool wants_results = demanded_kinds(policy) & KIND_BIT(FINDING_OUTPUT) &

@@ -21,10 +21,11 @@ bool policy_parse_kinds(unsigned *kinds, const char *list, struct error *error);
 bool policy_set_fail_on(struct policy *policy, const char *list, struct error *error);
 
 /* The kinds that the commit's flags keep from failing. */
-unsigned policy_excused_kinds(const struct policy *policy, const struct flags *flags,
+unsigned policy_excused_kinds(const struct policy *policy, const struct commit_tags *flags,
 			      enum subject subject);
 
 /* Marks and sorts the findings of a comparison, and concludes the outcome. */
-void policy_apply(const struct policy *policy, const struct flags *flags, struct outcome *outcome);
+void policy_apply(const struct policy *policy, const struct commit_tags *flags,
+		  struct outcome *outcome);
 
 #endif

@@ -9,13 +9,13 @@
 #include "base/alloc.h"
 #include "base/partition.h"
 
-static inline bool shard_leads(struct portion shard)
+static inline bool shard_leads(struct partition shard)
 {
 	return shard.index <= 1;
 }
 
 /* Whether the shard has item `at` of `total`. Each gets a run of them, so their order survives. */
-static inline bool shard_has(struct portion shard, size_t at, size_t total)
+static inline bool shard_has(struct partition shard, size_t at, size_t total)
 {
 	return !shard.count || at * shard.count / total == shard.index - 1;
 }
@@ -28,8 +28,8 @@ struct kernel_tally {
 
 struct finding;
 
-struct share {
-	struct portion shard;
+struct sharding {
+	struct partition shard;
 	bool is_merged;
 	const char
 		*fingerprint; /* of both captures and the settings; NULL if they were not paired */
@@ -41,7 +41,7 @@ struct share {
 	} spare;
 	/* NULL unless the share was judged to the end: */
 	const struct policy *policy;
-	const struct flags *flags;
+	const struct commit_tags *flags;
 	size_t note_count; /* before the policy added its own */
 };
 

@@ -20,7 +20,7 @@ static const char *fetch_message(struct api *api, const struct event *event, str
 	return message_of(api_get(api, path, REPLY_COMMIT, error));
 }
 
-static const char *flag_in(const struct flags *flags, enum policy_mode mode)
+static const char *flag_in(const struct commit_tags *flags, enum policy_mode mode)
 {
 	if (flags->skip)
 		return "[skip_process_replay]";
@@ -36,9 +36,9 @@ struct earlier_flag {
 static void look_at_commit(const struct event *event, enum policy_mode mode, const char *sha,
 			   const char *message, struct earlier_flag *latest)
 {
-	struct flags flags = { 0 };
+	struct commit_tags flags = { 0 };
 
-	flags_scan(&flags, message);
+	commit_tags_scan(&flags, message);
 	if (api_sha(sha) && !text_equal(sha, event->author_sha) && flag_in(&flags, mode))
 		*latest = (struct earlier_flag){ flag_in(&flags, mode), sha };
 }
@@ -73,16 +73,16 @@ static void note_earlier_flag(struct api *api, const struct event *event, enum p
 }
 
 bool intent_read(struct api *api, const struct event *event, const char *message,
-		 enum policy_mode mode, struct flags *flags, struct outcome *outcome,
+		 enum policy_mode mode, struct commit_tags *flags, struct outcome *outcome,
 		 struct error *error)
 {
 	message = message ? message : event->message;
 	if (!message && !(message = fetch_message(api, event, error)))
 		return error_prefix(error, "The head commit's message could not be read. ");
 
-	*flags = (struct flags){ 0 };
-	flags_scan(flags, message);
-	flags_scan(flags, event->title);
+	*flags = (struct commit_tags){ 0 };
+	commit_tags_scan(flags, message);
+	commit_tags_scan(flags, event->title);
 	if (!flag_in(flags, mode))
 		note_earlier_flag(api, event, mode, outcome);
 	return true;

@@ -10,7 +10,7 @@ struct event;
 /* Fills *flags, and notes a flag that stands only in an earlier commit. `message`, unless NULL,
  * replaces the head commit's. */
 bool intent_read(struct api *api, const struct event *event, const char *message,
-		 enum policy_mode mode, struct flags *flags, struct outcome *outcome,
+		 enum policy_mode mode, struct commit_tags *flags, struct outcome *outcome,
 		 struct error *error);
 
 #endif

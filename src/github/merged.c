@@ -8,7 +8,7 @@ enum { MOST_COMMITS_ASKED = 30 };
 
 struct inquiry {
 	struct api *api;
-	struct flags *flags;
+	struct commit_tags *flags;
 	struct outcome *outcome;
 	struct error *error;
 	struct strings commits; /* oldest first */
@@ -52,7 +52,7 @@ static bool add_once(struct strings *shas, const char *sha)
 
 static void scan_commit(struct inquiry *inquiry, const cJSON *commit)
 {
-	flags_scan(inquiry->flags, json_get_string(json_get(commit, "commit"), "message"));
+	commit_tags_scan(inquiry->flags, json_get_string(json_get(commit, "commit"), "message"));
 }
 
 static bool scan_pulls(struct inquiry *inquiry, const char *sha)
@@ -68,7 +68,7 @@ static bool scan_pulls(struct inquiry *inquiry, const char *sha)
 
 		if (!ok || !json_get(*pull, "merged_at") || !add_once(&inquiry->scanned, head))
 			continue;
-		flags_scan(inquiry->flags, json_get_string(*pull, "title"));
+		commit_tags_scan(inquiry->flags, json_get_string(*pull, "title"));
 		ok = ask(inquiry, arena_printf(arena, "/commits/%s?per_page=1", head), REPLY_COMMIT,
 			 &commit);
 		scan_commit(inquiry, commit);
@@ -78,7 +78,7 @@ static bool scan_pulls(struct inquiry *inquiry, const char *sha)
 }
 
 bool merged_read_flags(struct api *api, const struct event *event, const char *since,
-		       struct flags *flags, struct outcome *outcome, struct error *error)
+		       struct commit_tags *flags, struct outcome *outcome, struct error *error)
 {
 	struct inquiry inquiry = { api, flags, outcome, .error = error };
 	const cJSON *range, *commit;
@@ -86,9 +86,9 @@ bool merged_read_flags(struct api *api, const struct event *event, const char *s
 	/* Another run of the same commit has merged nothing. */
 	if (text_equal(since, event->head_sha))
 		return true;
-	flags_scan(flags, event->message);
+	commit_tags_scan(flags, event->message);
 	cJSON_ArrayForEach (commit, event->commits)
-		flags_scan(flags, json_get_string(commit, "message"));
+		commit_tags_scan(flags, json_get_string(commit, "message"));
 	bool ok = ask(&inquiry,
 		      arena_printf(api_arena(api), "/compare/%s...%s", since, event->head_sha),
 		      REPLY_COMMIT_RANGE, &range);

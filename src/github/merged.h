@@ -12,6 +12,6 @@ struct event;
  * requests, which a merge may leave out of its own message. Runs that were cancelled lose none
  * this way. What the token may not read is a warning; any other failure is an error. */
 bool merged_read_flags(struct api *api, const struct event *event, const char *since,
-		       struct flags *flags, struct outcome *outcome, struct error *error);
+		       struct commit_tags *flags, struct outcome *outcome, struct error *error);
 
 #endif

@@ -40,8 +40,8 @@ static bool write_outputs(const struct outcome *outcome, struct error *error)
 {
 	struct strbuf lines = STRBUF_INIT;
 	size_t failing = 0;
-	bool uploads = outcome->verdict == VERDICT_BASELINE && shard_leads(outcome->share.shard) &&
-		       !outcome->share.is_merged;
+	bool uploads = outcome->verdict == VERDICT_BASELINE &&
+		       shard_leads(outcome->sharding.shard) && !outcome->sharding.is_merged;
 
 	VEC_EACH (finding, outcome->findings)
 		failing += finding->fails;
@@ -52,9 +52,9 @@ static bool write_outputs(const struct outcome *outcome, struct error *error)
 		strbuf_printf(&lines, "baseline-sha=%s\n", outcome->baseline.commit);
 	if (outcome->baseline.run_id)
 		strbuf_printf(&lines, "baseline-run=%s\n", outcome->baseline.run_id);
-	if (outcome->share.shard.count)
-		strbuf_printf(&lines, "suffix=-%u-of-%u\n", outcome->share.shard.index,
-			      outcome->share.shard.count);
+	if (outcome->sharding.shard.count)
+		strbuf_printf(&lines, "suffix=-%u-of-%u\n", outcome->sharding.shard.index,
+			      outcome->sharding.shard.count);
 	if (outcome->kernels.compiled)
 		strbuf_printf(&lines, "compiled=%zu\n", outcome->kernels.compiled);
 	if (outcome->staged)

@@ -34,7 +34,7 @@ bool device_fail(struct device *device, enum failure_kind kind, const char *form
 	va_start(args, format);
 	vsnprintf(device->failure.message, sizeof device->failure.message, format, args);
 	va_end(args);
-	child_stop(&device->child, NULL);
+	worker_process_stop(&device->child, NULL);
 	return false;
 }
 
@@ -67,7 +67,7 @@ bool device_exchange(struct device *device, double seconds)
 	if (status == WIRE_TIMED_OUT)
 		return device_fail(device, FAILURE_TIMEOUT, "it had not ended after %g s", seconds);
 	if (status == WIRE_CLOSED) {
-		device->kill_count += child_stop(&device->child, &how);
+		device->kill_count += worker_process_stop(&device->child, &how);
 		device_fail(device, FAILURE_CRASH, "the executor ended with %s", how.data);
 		strbuf_release(&how);
 	}
@@ -128,7 +128,7 @@ static void take_facts(struct device *device)
 static enum open_status start(struct device *device, struct error *error)
 {
 	device->failure = (struct failure){ 0 };
-	if (!child_start(&device->child, &device->setup, error))
+	if (!worker_process_start(&device->child, &device->setup, error))
 		return OPEN_BROKEN;
 	struct wire *request = device_begin(device, CALL_OPEN);
 
@@ -161,14 +161,14 @@ static bool open_cpu(struct device *device, struct error *error)
 			 arena_printf(&device->arena, CPU_ENV_THREADS "=%u",
 				      (unsigned)device->settings->jobs));
 	if (file_is_folder("/proc/self/fd")) {
-		device->setup.library = part_descriptor(PART_CPU_DEVICE, error);
+		device->setup.library = embedded_descriptor(EMBEDDED_CPU_DEVICE, error);
 		device->library = device->setup.library < 0
 					  ? NULL
 					  : arena_printf(&device->arena, "/proc/self/fd/%d",
 							 WORKER_LIBRARY_FD);
 	} else {
-		device->library =
-			part_install(PART_CPU_DEVICE, device->setup.scratch, &device->arena, error);
+		device->library = embedded_install(EMBEDDED_CPU_DEVICE, device->setup.scratch,
+						   &device->arena, error);
 	}
 	return (device->library && start(device, error) == OPEN_OK) ||
 	       error_prefix(error, "the CPU device did not start: ");
@@ -209,9 +209,9 @@ static struct device *open_device(const struct replay_settings *settings, enum d
 	device->settings = settings;
 	device->ordinal = ordinal;
 	device->setup =
-		(struct child_setup){ .role = ROLE_EXECUTOR,
-				      .library = -1,
-				      .scratch = tempdir_make(&device->arena, "device", error) };
+		(struct worker_setup){ .role = ROLE_EXECUTOR,
+				       .library = -1,
+				       .scratch = tempdir_make(&device->arena, "device", error) };
 	if (device->setup.scratch && open_chosen(device, choice, error))
 		return device;
 	device_close(device);
@@ -242,7 +242,7 @@ void device_close(struct device *device)
 {
 	if (!device)
 		return;
-	child_stop(&device->child, NULL);
+	worker_process_stop(&device->child, NULL);
 	wire_release(&device->request);
 	wire_release(&device->reply);
 	VEC_RELEASE(device->setup.variables);

@@ -13,11 +13,11 @@
 struct device {
 	const struct replay_settings *settings;
 	struct arena arena;
-	struct child_setup setup;
+	struct worker_setup setup;
 	const char *library;
 	unsigned ordinal;
 	struct device_facts facts;
-	struct child child;
+	struct worker_process child;
 	enum call call;
 	struct wire request, reply;
 	struct cpu_report report; /* of the last call */

@@ -7,35 +7,36 @@
 enum { PAUSE_MILLISECONDS = 5 };
 
 struct dispatch {
-	struct fleet *fleet;
-	const struct fleet_jobs *jobs;
+	struct devices *devices;
+	const struct device_jobs *jobs;
 	size_t next;
 	bool failed;
 	struct error *error;
 };
 
-bool fleet_open(struct fleet *fleet, const struct replay_settings *settings, struct error *error)
+bool devices_open(struct devices *devices, const struct replay_settings *settings,
+		  struct error *error)
 {
-	if (fleet->devices.count)
+	if (devices->open.count)
 		return true;
 	struct device *first = device_open(settings, error);
 
-	fleet->settings = settings;
+	devices->settings = settings;
 	if (first)
-		VEC_PUSH(fleet->devices, first);
+		VEC_PUSH(devices->open, first);
 	return first;
 }
 
-void fleet_close(struct fleet *fleet)
+void devices_close(struct devices *devices)
 {
-	VEC_EACH (device, fleet->devices)
+	VEC_EACH (device, devices->open)
 		device_close(*device);
-	VEC_RELEASE(fleet->devices);
+	VEC_RELEASE(devices->open);
 }
 
 static bool serve(struct dispatch *dispatch, struct device *device, struct error *error)
 {
-	const struct fleet_jobs *jobs = dispatch->jobs;
+	const struct device_jobs *jobs = dispatch->jobs;
 
 	while (!dispatch->failed && dispatch->next < jobs->count) {
 		if (jobs->is_ready && !jobs->is_ready(jobs->context, dispatch->next)) {
@@ -55,8 +56,8 @@ static void work(void *context, size_t index)
 {
 	struct dispatch *dispatch = context;
 	struct error error;
-	bool ok = index < dispatch->fleet->devices.count
-			  ? serve(dispatch, dispatch->fleet->devices.items[index], &error)
+	bool ok = index < dispatch->devices->open.count
+			  ? serve(dispatch, dispatch->devices->open.items[index], &error)
 			  : builder_run(dispatch->jobs->builder, IN_ORDER_WANTED, &error);
 
 	if (!ok && !dispatch->failed)
@@ -64,23 +65,23 @@ static void work(void *context, size_t index)
 	dispatch->failed |= !ok;
 }
 
-bool fleet_run(struct fleet *fleet, const struct fleet_jobs *jobs, struct error *error)
+bool devices_run(struct devices *devices, const struct device_jobs *jobs, struct error *error)
 {
-	struct dispatch dispatch = { fleet, jobs, 0, false, error };
+	struct dispatch dispatch = { devices, jobs, 0, false, error };
 
 	if (!jobs->count)
 		return true;
-	size_t wanted = MIN_OF(device_facts(fleet->devices.items[0])->gpu_count, jobs->count);
+	size_t wanted = MIN_OF(device_facts(devices->open.items[0])->gpu_count, jobs->count);
 
-	while (fleet->devices.count < wanted && !budget_is_spent()) {
+	while (devices->open.count < wanted && !budget_is_spent()) {
 		struct device *device =
-			device_open_gpu(fleet->settings, (unsigned)fleet->devices.count, error);
+			device_open_gpu(devices->settings, (unsigned)devices->open.count, error);
 
 		if (!device)
 			return false;
-		VEC_PUSH(fleet->devices, device);
+		VEC_PUSH(devices->open, device);
 	}
 	progress_expect(PROGRESS_DEVICE, jobs->count);
-	fibers_run(fleet->devices.count + (jobs->builder != NULL), work, &dispatch);
+	fibers_run(devices->open.count + (jobs->builder != NULL), work, &dispatch);
 	return !dispatch.failed;
 }

@@ -6,16 +6,17 @@
 #include "launch/device.h"
 
 /* All zeros: not open. */
-struct fleet {
+struct devices {
 	const struct replay_settings *settings;
 	VEC(struct device *)
-	devices; /* the first at once, the others when there is work for them */
+	open; /* the first at once, the others when there is work for them */
 };
 
-bool fleet_open(struct fleet *fleet, const struct replay_settings *settings, struct error *error);
-void fleet_close(struct fleet *fleet);
+bool devices_open(struct devices *devices, const struct replay_settings *settings,
+		  struct error *error);
+void devices_close(struct devices *devices);
 
-struct fleet_jobs {
+struct device_jobs {
 	size_t count;
 	void *context;
 	/* Gets a device that works, and may leave it failed. Returning false ends all jobs. */
@@ -26,6 +27,6 @@ struct fleet_jobs {
 };
 
 /* Starts the jobs in order, each on the next free device. */
-bool fleet_run(struct fleet *fleet, const struct fleet_jobs *jobs, struct error *error);
+bool devices_run(struct devices *devices, const struct device_jobs *jobs, struct error *error);
 
 #endif

@@ -50,7 +50,7 @@ static void strip_path(const char *name, const char *folder)
 	for (const char *at = getenv(name); at && *at; at += *at == ':') {
 		struct span entry = { at, strcspn(at, ":") };
 
-		if (!span_starts(entry, folder) && !span_is(entry, part_name(PART_HOOK))) {
+		if (!span_starts(entry, folder) && !span_is(entry, embedded_name(EMBEDDED_HOOK))) {
 			strbuf_separate(&kept, ":");
 			strbuf_add(&kept, entry.data, entry.size);
 		}
@@ -119,7 +119,7 @@ bool command_can_load_from(const char *folder)
 
 static bool install_cpu_device(const char *folder, struct arena *arena, struct error *error)
 {
-	const char *device = part_install(PART_CPU_DEVICE, folder, arena, error);
+	const char *device = embedded_install(EMBEDDED_CPU_DEVICE, folder, arena, error);
 
 	return device &&
 	       (symlink(path_name(device), arena_printf(arena, "%s/libcuda.so", folder)) == 0 ||
@@ -135,7 +135,7 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 						   setup->max_contents * JOURNAL_ROOM_FACTOR,
 					   .no_execute = setup->no_execute };
 	const char *libraries = arena_printf(arena, "%s/lib", folder);
-	const char *hook = part_install(PART_HOOK, libraries, arena, error);
+	const char *hook = embedded_install(EMBEDDED_HOOK, libraries, arena, error);
 	bool has_blank = strchr(folder, ' '); /* which LD_PRELOAD takes for a separator */
 	struct strings given = { 0 };
 

@@ -6,21 +6,32 @@
 
 #include "base/strbuf.h"
 
-enum ink { INK_PLAIN, INK_BOLD, INK_FAINT, INK_BAD, INK_GOOD, INK_WARNING, INK_GONE, INK_COME };
+enum color {
+	COLOR_PLAIN,
+	COLOR_BOLD,
+	COLOR_FAINT,
+	COLOR_BAD,
+	COLOR_GOOD,
+	COLOR_WARNING,
+	COLOR_GONE,
+	COLOR_COME
+};
 
-struct pen {
+struct color_stream {
 	FILE *stream;
 	bool coloured;
 };
 
 /* A terminal gets colour unless $NO_COLOR is set; $FORCE_COLOR gives it to anything else. */
-struct pen pen_for(FILE *stream);
+struct color_stream color_stream_for(FILE *stream);
 
 /* These take foreign text, which is made safe and so cannot end the line. */
-void pen_write(const struct pen *pen, enum ink ink, const char *format, ...) PRINTF_LIKE(3);
+void color_write(const struct color_stream *output, enum color color, const char *format, ...)
+	PRINTF_LIKE(3);
 /* Highlights the bytes over which `marks` is not blank. */
-void pen_write_marked(const struct pen *pen, enum ink ink, struct span text, const char *marks);
+void color_write_marked(const struct color_stream *output, enum color color, struct span text,
+			const char *marks);
 
-void pen_end_line(const struct pen *pen);
+void color_end_line(const struct color_stream *output);
 
 #endif

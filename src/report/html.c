@@ -8,7 +8,7 @@
 #include "report/json_report.h"
 
 /* A browser has to read all of it before the page works. */
-enum { EXHIBITS_LIMIT = 32 << 20 };
+enum { HTML_DETAILS_LIMIT = 32 << 20 };
 
 #define EMBED(name, file)                                                                          \
 	__asm__(".pushsection .rodata\n" #name ":\n"                                               \
@@ -65,55 +65,56 @@ static cJSON *graph_json(const struct launch_graph *graph)
 	return nodes;
 }
 
-static cJSON *exhibit_json(const struct exhibit *exhibit)
+static cJSON *html_detail_json(const struct html_detail *html_detail)
 {
 #define LISTING_KEY(id, key) key,
 	static const char *const keys[LISTING_COUNT] = { LISTINGS(LISTING_KEY) };
 	cJSON *object = cJSON_CreateObject();
 
 	for (int i = 0; i < LISTING_COUNT; i++) {
-		const char *const *texts = exhibit->listings[i];
+		const char *const *texts = html_detail->listings[i];
 		cJSON *sides =
 			texts[0] || texts[1] ? cJSON_AddObjectToObject(object, keys[i]) : NULL;
 
 		json_add_text(sides, "base", texts[0]);
 		json_add_text(sides, "head", texts[1]);
 	}
-	json_add_text(object, "no_sass", exhibit->no_sass);
-	if (exhibit->graphs[0].count || exhibit->graphs[1].count) {
+	json_add_text(object, "no_sass", html_detail->no_sass);
+	if (html_detail->graphs[0].count || html_detail->graphs[1].count) {
 		cJSON *graphs = cJSON_AddArrayToObject(object, "graphs");
 
 		for (int side = 0; side < 2; side++)
-			cJSON_AddItemToArray(graphs, graph_json(&exhibit->graphs[side]));
+			cJSON_AddItemToArray(graphs, graph_json(&html_detail->graphs[side]));
 	}
 	return object;
 }
 
 /* Returns 1 if it had no room. */
-static size_t add_exhibit(struct strbuf *page, const struct outcome *outcome,
-			  const struct finding *finding, size_t limit)
+static size_t add_html_detail(struct strbuf *page, const struct outcome *outcome,
+			      const struct finding *finding, size_t limit)
 {
 	char id[32];
 
-	if (!finding->exhibit || page->size > limit)
-		return finding->exhibit != NULL;
-	snprintf(id, sizeof id, "exhibit-%td", finding - outcome->findings.items);
-	add_data(page, id, exhibit_json(finding->exhibit));
+	if (!finding->html_detail || page->size > limit)
+		return finding->html_detail != NULL;
+	snprintf(id, sizeof id, "details-%td", finding - outcome->findings.items);
+	add_data(page, id, html_detail_json(finding->html_detail));
 	return 0;
 }
 
 /* Every group's example has a claim on the room before any other member. */
-static void add_exhibits(struct strbuf *page, const struct outcome *outcome)
+static void add_html_details(struct strbuf *page, const struct outcome *outcome)
 {
 	struct groups groups = groups_of(outcome);
-	size_t limit = page->size + EXHIBITS_LIMIT, left_out = 0;
+	size_t limit = page->size + HTML_DETAILS_LIMIT, left_out = 0;
 
 	VEC_EACH (group, groups)
-		left_out += add_exhibit(page, outcome, group->example, limit);
+		left_out += add_html_detail(page, outcome, group->example, limit);
 	VEC_EACH (group, groups)
 		for (size_t i = 0; i < group->count; i++)
 			if (group->members[i] != group->example)
-				left_out += add_exhibit(page, outcome, group->members[i], limit);
+				left_out +=
+					add_html_detail(page, outcome, group->members[i], limit);
 	add_data(page, "left-out", cJSON_CreateNumber((double)left_out));
 	groups_release(&groups);
 }
@@ -134,7 +135,7 @@ bool html_report_write(const char *path, const struct outcome *outcome, struct e
 
 	json_add_text(report, "baseline_words", outcome->baseline.description);
 	add_data(&page, "report", report);
-	add_exhibits(&page, outcome);
+	add_html_details(&page, outcome);
 	strbuf_puts(&page, "<script>\n\"use strict\";\n");
 	for (size_t i = 0; i < COUNT_OF(scripts); i++)
 		strbuf_puts(&page, scripts[i]);

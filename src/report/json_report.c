@@ -138,7 +138,7 @@ bool json_report_write(const char *path, const struct outcome *outcome, struct e
 {
 	cJSON *report = json_report_build(outcome);
 
-	if (outcome->share.shard.count)
+	if (outcome->sharding.shard.count)
 		cJSON_AddItemToObject(report, SHARD_KEY, shard_encode(outcome));
 	char *printed = cJSON_Print(report);
 	struct strbuf text = STRBUF_INIT;

@@ -19,21 +19,23 @@ enum {
 	GUTTER = 9,
 };
 
-static void print_labelled(const struct pen *pen, enum ink ink, const char *label, const char *text)
+static void print_labelled(const struct color_stream *output, enum color color, const char *label,
+			   const char *text)
 {
 	if (!text || !*text)
 		return;
-	pen_write(pen, ink, "%s:", label);
-	pen_write(pen, INK_PLAIN, " %s", text);
-	pen_end_line(pen);
+	color_write(output, color, "%s:", label);
+	color_write(output, COLOR_PLAIN, " %s", text);
+	color_end_line(output);
 }
 
-static void start_quote(const struct pen *pen)
+static void start_quote(const struct color_stream *output)
 {
-	pen_write(pen, INK_FAINT, "%*s", GUTTER, "| ");
+	color_write(output, COLOR_FAINT, "%*s", GUTTER, "| ");
 }
 
-static void print_quoted(const struct pen *pen, const char *indent, const char *text, size_t most)
+static void print_quoted(const struct color_stream *output, const char *indent, const char *text,
+			 size_t most)
 {
 	struct span rest = span_of(text);
 	size_t count = 0;
@@ -41,12 +43,13 @@ static void print_quoted(const struct pen *pen, const char *indent, const char *
 	for (struct span line; span_take_line(&rest, &line);) {
 		if (count++ > most)
 			continue;
-		start_quote(pen);
+		start_quote(output);
 		if (count > most)
-			pen_write(pen, INK_FAINT, "%s...", indent);
+			color_write(output, COLOR_FAINT, "%s...", indent);
 		else
-			pen_write(pen, INK_PLAIN, "%s%.*s", indent, (int)line.size, line.data);
-		pen_end_line(pen);
+			color_write(output, COLOR_PLAIN, "%s%.*s", indent, (int)line.size,
+				    line.data);
+		color_end_line(output);
 	}
 }
 
@@ -60,23 +63,23 @@ static const char *end_of_clause(const char *clause)
 }
 
 /* Ends the line, which has reached `column`; clauses that it has no room for get their own. */
-static void print_clauses(const struct pen *pen, size_t column, const char *text)
+static void print_clauses(const struct color_stream *output, size_t column, const char *text)
 {
 	for (const char *clause = text; *clause;) {
 		const char *end = end_of_clause(clause);
 		size_t size = end ? (size_t)(end - clause) + 1 : strlen(clause);
 
 		if (clause != text && column + 1 + size > WIDTH) {
-			pen_end_line(pen);
-			start_quote(pen);
-			pen_write(pen, INK_PLAIN, " ");
+			color_end_line(output);
+			start_quote(output);
+			color_write(output, COLOR_PLAIN, " ");
 			column = GUTTER + 1;
 		}
-		pen_write(pen, INK_PLAIN, " %.*s", (int)size, clause);
+		color_write(output, COLOR_PLAIN, " %.*s", (int)size, clause);
 		column += 1 + size;
 		clause += size + (end != NULL);
 	}
-	pen_end_line(pen);
+	color_end_line(output);
 }
 
 static void add_place(struct strbuf *out, const struct finding *finding, struct origin origin)
@@ -86,14 +89,14 @@ static void add_place(struct strbuf *out, const struct finding *finding, struct 
 		strbuf_printf(out, " (%s:%u)", origin.file, origin.line);
 }
 
-static enum ink ink_of(const struct finding *finding)
+static enum color color_of(const struct finding *finding)
 {
 	if (finding->fails)
-		return INK_BAD;
-	return finding->accepted || finding->kind == FINDING_UNCLEAR ? INK_WARNING : INK_BOLD;
+		return COLOR_BAD;
+	return finding->accepted || finding->kind == FINDING_UNCLEAR ? COLOR_WARNING : COLOR_BOLD;
 }
 
-static void print_heading(const struct pen *pen, const struct group *group)
+static void print_heading(const struct color_stream *output, const struct group *group)
 {
 	struct strbuf title = STRBUF_INIT;
 
@@ -101,60 +104,61 @@ static void print_heading(const struct pen *pen, const struct group *group)
 		add_place(&title, group->example, group_origin(group));
 	else
 		strbuf_puts(&title, group->title);
-	pen_write(pen, ink_of(group->example), "%-*s", GUTTER,
-		  finding_kind_name(group->example->kind));
-	pen_write(pen, INK_BOLD, "%s:", title.data);
-	print_clauses(pen, GUTTER + title.size + 1, group->cause);
+	color_write(output, color_of(group->example), "%-*s", GUTTER,
+		    finding_kind_name(group->example->kind));
+	color_write(output, COLOR_BOLD, "%s:", title.data);
+	print_clauses(output, GUTTER + title.size + 1, group->cause);
 	strbuf_release(&title);
 }
 
-static void print_edit(const struct pen *pen, const struct source_edit *edit)
+static void print_edit(const struct color_stream *output, const struct source_edit *edit)
 {
 	struct strbuf line = STRBUF_INIT, marks = STRBUF_INIT;
 
 	if (edit->header) {
-		start_quote(pen);
-		pen_write(pen, INK_FAINT, "in %s:", edit->header);
-		pen_end_line(pen);
+		start_quote(output);
+		color_write(output, COLOR_FAINT, "in %s:", edit->header);
+		color_end_line(output);
 	}
 	for (int side = 0; side < 2; side++) {
 		if (!edit->text[side])
 			continue;
 		strbuf_set_size(&line, 0);
 		sample_add_side(&line, &marks, edit, side);
-		start_quote(pen);
-		pen_write_marked(pen, side ? INK_COME : INK_GONE, strbuf_span(&line), marks.data);
-		pen_end_line(pen);
+		start_quote(output);
+		color_write_marked(output, side ? COLOR_COME : COLOR_GONE, strbuf_span(&line),
+				   marks.data);
+		color_end_line(output);
 	}
 	strbuf_release(&line);
 	strbuf_release(&marks);
 }
 
-static void print_sample(const struct pen *pen, const struct group *group)
+static void print_sample(const struct color_stream *output, const struct group *group)
 {
 	struct strbuf plain = STRBUF_INIT;
 
-	for (size_t i = 0; pen->coloured && i < group->edit_count; i++)
-		print_edit(pen, group->edits[i]);
-	if (!pen->coloured)
+	for (size_t i = 0; output->coloured && i < group->edit_count; i++)
+		print_edit(output, group->edits[i]);
+	if (!output->coloured)
 		sample_add(&plain, group);
-	print_quoted(pen, "", pen->coloured ? sample_detail(group) : plain.data, SIZE_MAX);
+	print_quoted(output, "", output->coloured ? sample_detail(group) : plain.data, SIZE_MAX);
 	strbuf_release(&plain);
 }
 
-static void print_member(const struct pen *pen, const struct finding *finding)
+static void print_member(const struct color_stream *output, const struct finding *finding)
 {
 	struct strbuf place = STRBUF_INIT;
 
 	add_place(&place, finding, finding->origin);
-	start_quote(pen);
-	pen_write(pen, INK_BOLD, "%s:", place.data);
-	print_clauses(pen, GUTTER + place.size + 1, finding->message);
-	print_quoted(pen, "  ", finding->fusions, MOST_FUSIONS);
+	start_quote(output);
+	color_write(output, COLOR_BOLD, "%s:", place.data);
+	print_clauses(output, GUTTER + place.size + 1, finding->message);
+	print_quoted(output, "  ", finding->fusions, MOST_FUSIONS);
 	strbuf_release(&place);
 }
 
-static void print_members(const struct pen *pen, const struct group *group)
+static void print_members(const struct color_stream *output, const struct group *group)
 {
 	struct strbuf line = STRBUF_INIT;
 
@@ -163,26 +167,27 @@ static void print_members(const struct pen *pen, const struct group *group)
 		sample_add_names(&line, group, MOST_NAMES);
 	}
 	for (size_t i = 0; !line.size && i < MIN_OF(group->count, MOST_MEMBERS); i++)
-		print_member(pen, group->members[i]);
+		print_member(output, group->members[i]);
 	if (!line.size && group->count > MOST_MEMBERS)
 		strbuf_printf(&line, "and %zu more", group->count - MOST_MEMBERS);
-	print_quoted(pen, "", line.data, 1);
+	print_quoted(output, "", line.data, 1);
 	strbuf_release(&line);
 }
 
-static void print_group(const struct pen *pen, const struct group *group)
+static void print_group(const struct color_stream *output, const struct group *group)
 {
-	print_heading(pen, group);
+	print_heading(output, group);
 	if (group->edit_count || group->count == 1)
-		print_sample(pen, group);
+		print_sample(output, group);
 	if (group->count > 1)
-		print_members(pen, group);
+		print_members(output, group);
 	if (!group->edit_count && group->count > 1 && !group->example->fusions)
-		print_sample(pen, group);
+		print_sample(output, group);
 }
 
 /* Returns how many groups there are of that one's kind and effect, from it on. */
-static size_t print_kind(const struct pen *pen, const struct groups *groups, size_t first)
+static size_t print_kind(const struct color_stream *output, const struct groups *groups,
+			 size_t first)
 {
 	const struct finding *like = groups->items[first].example;
 	size_t most = like->kind == FINDING_SOURCE ? MOST_SOURCE_GROUPS : MOST_GROUPS;
@@ -194,35 +199,36 @@ static size_t print_kind(const struct pen *pen, const struct groups *groups, siz
 		if (group->example->kind != like->kind || group->example->fails != like->fails)
 			break;
 		if (count < most)
-			print_group(pen, group);
+			print_group(output, group);
 		else
 			unseen += group->count;
 	}
 	if (unseen) {
-		pen_write(pen, ink_of(like), "%-*s", GUTTER, finding_kind_name(like->kind));
-		pen_write(pen, INK_PLAIN,
-			  "and %zu more of %zu other cause%s, which --html and --json list", unseen,
-			  count - most, text_plural(count - most));
-		pen_end_line(pen);
+		color_write(output, color_of(like), "%-*s", GUTTER, finding_kind_name(like->kind));
+		color_write(output, COLOR_PLAIN,
+			    "and %zu more of %zu other cause%s, which --html and --json list",
+			    unseen, count - most, text_plural(count - most));
+		color_end_line(output);
 	}
 	return count;
 }
 
-static void print_total(const struct pen *pen, const struct total *total)
+static void print_total(const struct color_stream *output, const struct total *total)
 {
 	struct strbuf change = STRBUF_INIT;
 
 	total_add_change(&change, total);
-	pen_write(pen, INK_PLAIN, "  %-26s %12" PRIu64 " %12" PRIu64, total->words, total->base,
-		  total->head);
-	pen_write(pen, total->head > total->base ? INK_GONE : INK_COME, " %9s", change.data);
-	pen_write(pen, INK_PLAIN, " %7zu %5zu", total->helped, total->hurt);
-	pen_end_line(pen);
+	color_write(output, COLOR_PLAIN, "  %-26s %12" PRIu64 " %12" PRIu64, total->words,
+		    total->base, total->head);
+	color_write(output, total->head > total->base ? COLOR_GONE : COLOR_COME, " %9s",
+		    change.data);
+	color_write(output, COLOR_PLAIN, " %7zu %5zu", total->helped, total->hurt);
+	color_end_line(output);
 	strbuf_release(&change);
 }
 
 /* A lone finding's message has said it all. */
-static void print_totals(const struct pen *pen, struct totals totals)
+static void print_totals(const struct color_stream *output, struct totals totals)
 {
 	bool headed = false;
 
@@ -234,49 +240,49 @@ static void print_totals(const struct pen *pen, struct totals totals)
 		snprintf(heading, sizeof heading, "Over %zu changed %s", totals.findings,
 			 totals.key);
 		if (!headed) {
-			pen_write(pen, INK_BOLD, "%-28s %12s %12s %9s %7s %5s", heading, "base",
-				  "head", "change", "helped", "hurt");
-			pen_end_line(pen);
+			color_write(output, COLOR_BOLD, "%-28s %12s %12s %9s %7s %5s", heading,
+				    "base", "head", "change", "helped", "hurt");
+			color_end_line(output);
 		}
 		headed = true;
-		print_total(pen, &totals.rows[i]);
+		print_total(output, &totals.rows[i]);
 	}
 	if (headed)
-		pen_end_line(pen);
+		color_end_line(output);
 }
 
-static void print_setbacks(const struct pen *pen, const struct outcome *outcome)
+static void print_setbacks(const struct color_stream *output, const struct outcome *outcome)
 {
 	for (size_t i = 0; i < SETBACK_COUNT; i++) {
 		struct strbuf kernels = STRBUF_INIT;
 
 		setback_add_kernels(&kernels, &setbacks[i], outcome, MOST_NAMES);
-		print_labelled(pen, INK_WARNING, setbacks[i].words, kernels.data);
+		print_labelled(output, COLOR_WARNING, setbacks[i].words, kernels.data);
 		strbuf_release(&kernels);
 	}
 }
 
-static void print_verdict(const struct pen *pen, const struct outcome *outcome)
+static void print_verdict(const struct color_stream *output, const struct outcome *outcome)
 {
 	struct strbuf totals = STRBUF_INIT, coverage = STRBUF_INIT;
-	enum ink ink = outcome->verdict == VERDICT_ACCEPTED ? INK_WARNING : INK_GOOD;
+	enum color color = outcome->verdict == VERDICT_ACCEPTED ? COLOR_WARNING : COLOR_GOOD;
 
 	headline_add_totals(&totals, outcome);
 	headline_add_coverage(&coverage, outcome);
-	pen_write(pen, verdict_exit_status(outcome->verdict) ? INK_BAD : ink, "kreplay %s",
-		  totals.data);
-	pen_end_line(pen);
-	print_setbacks(pen, outcome);
-	print_labelled(pen, INK_BOLD, "Baseline", outcome->baseline.description);
+	color_write(output, verdict_exit_status(outcome->verdict) ? COLOR_BAD : color, "kreplay %s",
+		    totals.data);
+	color_end_line(output);
+	print_setbacks(output, outcome);
+	print_labelled(output, COLOR_BOLD, "Baseline", outcome->baseline.description);
 	if (coverage.size) {
-		pen_write(pen, INK_PLAIN, "%s", coverage.data);
-		pen_end_line(pen);
+		color_write(output, COLOR_PLAIN, "%s", coverage.data);
+		color_end_line(output);
 	}
 	if (text_equal(outcome->device, "gpu"))
-		print_labelled(pen, INK_BOLD, "Device", outcome->device_name);
+		print_labelled(output, COLOR_BOLD, "Device", outcome->device_name);
 	if (outcome->verdict != VERDICT_ERROR)
-		print_labelled(pen, INK_BOLD, "Why", outcome->why);
-	print_labelled(pen, INK_BOLD, "Next", outcome->next_step);
+		print_labelled(output, COLOR_BOLD, "Why", outcome->why);
+	print_labelled(output, COLOR_BOLD, "Next", outcome->next_step);
 	strbuf_release(&totals);
 	strbuf_release(&coverage);
 }
@@ -284,18 +290,18 @@ static void print_verdict(const struct pen *pen, const struct outcome *outcome)
 void terminal_report(FILE *stream, const struct outcome *outcome)
 {
 	struct groups groups = groups_of(outcome);
-	struct pen pen = pen_for(stream);
+	struct color_stream output = color_stream_for(stream);
 
 	measured_print_profile(stream, &outcome->measured);
 	VEC_EACH (note, outcome->notes)
-		print_labelled(&pen, note->warning ? INK_WARNING : INK_BOLD,
+		print_labelled(&output, note->warning ? COLOR_WARNING : COLOR_BOLD,
 			       note->warning ? "warning" : "note", note->text);
 	for (size_t i = 0; i < groups.count;)
-		i += print_kind(&pen, &groups, i);
+		i += print_kind(&output, &groups, i);
 	if (outcome->notes.count || groups.count)
-		pen_end_line(&pen);
-	print_totals(&pen, totals_of(outcome, FINDING_CODE));
-	print_totals(&pen, totals_of(outcome, FINDING_SCHEDULE));
-	print_verdict(&pen, outcome);
+		color_end_line(&output);
+	print_totals(&output, totals_of(outcome, FINDING_CODE));
+	print_totals(&output, totals_of(outcome, FINDING_SCHEDULE));
+	print_verdict(&output, outcome);
 	groups_release(&groups);
 }

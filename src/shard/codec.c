@@ -17,14 +17,14 @@ struct list {
 	size_t count, capacity;
 };
 
-static cJSON *encode_struct(const struct shape *shape, const char *object);
+static cJSON *encode_struct(const struct member_list *list, const char *object);
 
-static cJSON *encode_items(const struct shape *shape, const char *items, size_t count)
+static cJSON *encode_items(const struct member_list *list, const char *items, size_t count)
 {
 	cJSON *array = count ? cJSON_CreateArray() : NULL;
 
 	for (size_t i = 0; i < count; i++)
-		cJSON_AddItemToArray(array, encode_struct(shape, items + i * shape->size));
+		cJSON_AddItemToArray(array, encode_struct(list, items + i * list->size));
 	return array;
 }
 
@@ -55,27 +55,27 @@ static cJSON *encode_member(const struct member *member, const char *object)
 	case MEMBER_CHARS:
 		return json_text(at);
 	case MEMBER_FIXED:
-		return encode_items(member->shape, at, member->extra);
+		return encode_items(member->list, at, member->extra);
 	case MEMBER_POINTER:
 		memcpy(&list.items, at, sizeof list.items);
-		return encode_items(member->shape, list.items, list.items != NULL);
+		return encode_items(member->list, list.items, list.items != NULL);
 	case MEMBER_VEC:
 		memcpy(&list, at, sizeof list);
-		return encode_items(member->shape, list.items, list.count);
+		return encode_items(member->list, list.items, list.count);
 	case MEMBER_ARRAY:
 		memcpy(&list.items, at, sizeof list.items);
 		memcpy(&list.count, object + member->extra, sizeof list.count);
-		return encode_items(member->shape, list.items, list.count);
+		return encode_items(member->list, list.items, list.count);
 	default:
 		return encode_scalar(member, at);
 	}
 }
 
-static cJSON *encode_struct(const struct shape *shape, const char *object)
+static cJSON *encode_struct(const struct member_list *list, const char *object)
 {
 	cJSON *json = cJSON_CreateObject();
 
-	for (const struct member *member = shape->members; member->key; member++) {
+	for (const struct member *member = list->members; member->key; member++) {
 		cJSON *value = encode_member(member, object);
 
 		if (value)
@@ -84,14 +84,14 @@ static cJSON *encode_struct(const struct shape *shape, const char *object)
 	return json;
 }
 
-static void hash_shape(struct hasher *hasher, const struct shape *shape)
+static void hash_shape(struct hasher *hasher, const struct member_list *list)
 {
-	for (const struct member *member = shape->members; member->key; member++) {
+	for (const struct member *member = list->members; member->key; member++) {
 		hasher_add_text(hasher, member->key);
 		hasher_add_number(hasher, member->type);
 		hasher_add_number(hasher, member->extra);
-		if (member->shape)
-			hash_shape(hasher, member->shape);
+		if (member->list)
+			hash_shape(hasher, member->list);
 	}
 }
 
@@ -101,7 +101,7 @@ static struct digest_hex layout(void)
 	struct hasher hasher;
 
 	hasher_init(&hasher);
-	hash_shape(&hasher, &outcome_shape);
+	hash_shape(&hasher, &outcome_members);
 	struct digest digest = hasher_finish(&hasher);
 
 	return digest_hex(&digest);
@@ -111,11 +111,11 @@ cJSON *shard_encode(const struct outcome *outcome)
 {
 	cJSON *json = cJSON_CreateObject();
 
-	cJSON_AddNumberToObject(json, "index", outcome->share.shard.index);
-	cJSON_AddNumberToObject(json, "count", outcome->share.shard.count);
+	cJSON_AddNumberToObject(json, "index", outcome->sharding.shard.index);
+	cJSON_AddNumberToObject(json, "count", outcome->sharding.shard.count);
 	json_add_text(json, "layout", layout().text);
 	cJSON_AddItemToObject(json, "outcome",
-			      encode_struct(&outcome_shape, (const char *)outcome));
+			      encode_struct(&outcome_members, (const char *)outcome));
 	return json;
 }
 
@@ -124,8 +124,8 @@ struct decoder {
 	struct error *error;
 };
 
-static bool decode_struct(struct decoder *decoder, const struct shape *shape, const cJSON *json,
-			  char *object);
+static bool decode_struct(struct decoder *decoder, const struct member_list *list,
+			  const cJSON *json, char *object);
 
 static bool decode_scalar(struct decoder *decoder, const struct member *member, const char *text,
 			  void *at)
@@ -159,7 +159,7 @@ static bool decode_scalar(struct decoder *decoder, const struct member *member, 
 static bool decode_items(struct decoder *decoder, const struct member *member, const cJSON *array,
 			 char *object)
 {
-	size_t count = (size_t)cJSON_GetArraySize(array), size = member->shape->size;
+	size_t count = (size_t)cJSON_GetArraySize(array), size = member->list->size;
 	struct list list = { object + member->offset, count, count };
 	const cJSON *item;
 
@@ -176,38 +176,38 @@ static bool decode_items(struct decoder *decoder, const struct member *member, c
 	if (member->type == MEMBER_ARRAY)
 		memcpy(object + member->extra, &count, sizeof count);
 	cJSON_ArrayForEach (item, array) {
-		if (!decode_struct(decoder, member->shape, item, list.items))
+		if (!decode_struct(decoder, member->list, item, list.items))
 			return error_prefix(decoder->error, "%s: ", member->key);
 		list.items += size;
 	}
 	return true;
 }
 
-static bool has_row(const struct shape *shape, const char *key)
+static bool has_row(const struct member_list *list, const char *key)
 {
-	for (const struct member *member = shape->members; member->key; member++)
+	for (const struct member *member = list->members; member->key; member++)
 		if (text_equal(member->key, key))
 			return true;
 	return false;
 }
 
-static bool decode_struct(struct decoder *decoder, const struct shape *shape, const cJSON *json,
-			  char *object)
+static bool decode_struct(struct decoder *decoder, const struct member_list *list,
+			  const cJSON *json, char *object)
 {
 	if (!cJSON_IsObject(json))
 		return error_set(decoder->error, "expected an object");
 	for (const cJSON *field = json->child; field; field = field->next)
-		if (!has_row(shape, field->string))
+		if (!has_row(list, field->string))
 			return error_set(decoder->error, "\"%s\" is unknown", field->string);
-	for (const struct member *member = shape->members; member->key; member++) {
+	for (const struct member *member = list->members; member->key; member++) {
 		const cJSON *value = json_get(json, member->key);
 
 		if (!value && member->type != MEMBER_TEXT)
 			continue;
-		if (member->shape && !decode_items(decoder, member, value, object))
+		if (member->list && !decode_items(decoder, member, value, object))
 			return false;
-		if (!member->shape && !decode_scalar(decoder, member, cJSON_GetStringValue(value),
-						     object + member->offset))
+		if (!member->list && !decode_scalar(decoder, member, cJSON_GetStringValue(value),
+						    object + member->offset))
 			return error_set(decoder->error, "\"%s\" is not valid", member->key);
 	}
 	return true;
@@ -233,14 +233,14 @@ bool shard_decode(const cJSON *json, struct outcome *outcome, struct arena *aren
 		  struct error *error)
 {
 	struct decoder decoder = { arena, error };
-	const struct share *share = &outcome->share;
+	const struct sharding *sharding = &outcome->sharding;
 	bool ours = text_equal(json_get_string(json, "layout"), layout().text);
 
-	if (!decode_struct(&decoder, &outcome_shape, json_get(json, "outcome"), (char *)outcome))
+	if (!decode_struct(&decoder, &outcome_members, json_get(json, "outcome"), (char *)outcome))
 		return error_prefix(error, ours ? "the shard is damaged: "
 						: "another version of kreplay wrote it: ");
-	return (share->shard.index && share->shard.index <= share->shard.count &&
-		!share->policy == !share->flags && share->note_count <= outcome->notes.count &&
-		has_plain_words(outcome)) ||
+	return (sharding->shard.index && sharding->shard.index <= sharding->shard.count &&
+		!sharding->policy == !sharding->flags &&
+		sharding->note_count <= outcome->notes.count && has_plain_words(outcome)) ||
 	       error_set(error, "the shard is damaged");
 }

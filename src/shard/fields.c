@@ -5,9 +5,9 @@
 #include "finding/policy.h"
 
 /* Each row is of the struct that OWNER names at that point. */
-#define ROW(type, member, shape, extra)                                                            \
+#define ROW(type, member, list, extra)                                                             \
 	{                                                                                          \
-#member, MEMBER_##type, offsetof(OWNER, member), shape, extra                      \
+#member, MEMBER_##type, offsetof(OWNER, member), list, extra                       \
 	}
 #define TEXT(member) ROW(TEXT, member, NULL, 0)
 #define OPTIONAL(member) ROW(OPTIONAL, member, NULL, 0)
@@ -15,119 +15,122 @@
 #define SMALL(member, limit) ROW(SMALL, member, NULL, limit)
 #define WORD(member) ROW(WORD, member, NULL, 0)
 #define REAL(member) ROW(REAL, member, NULL, 0)
-#define POINTER(member, shape) ROW(POINTER, member, &shape, 0)
-#define FIXED(member, shape, count) ROW(FIXED, member, &shape, count)
-#define LIST(member, shape) ROW(VEC, member, &shape, 0)
-#define ARRAY(member, shape, count) ROW(ARRAY, member, &shape, offsetof(OWNER, count))
-#define SHAPE(name, ...)                                                                           \
-	const struct shape name = { sizeof(OWNER), (const struct member[]){ __VA_ARGS__, { 0 } } }
+#define POINTER(member, list) ROW(POINTER, member, &list, 0)
+#define FIXED(member, list, count) ROW(FIXED, member, &list, count)
+#define LIST(member, list) ROW(VEC, member, &list, 0)
+#define ARRAY(member, list, count) ROW(ARRAY, member, &list, offsetof(OWNER, count))
+#define MEMBER_LIST(name, ...)                                                                     \
+	const struct member_list name = { sizeof(OWNER),                                           \
+					  (const struct member[]){ __VA_ARGS__, { 0 } } }
 
-static const struct shape word = {
+static const struct member_list word = {
 	sizeof(uint64_t), (const struct member[]){ { .key = "n", .type = MEMBER_WORD }, { 0 } }
 };
-static const struct shape text = {
+static const struct member_list text = {
 	sizeof(char *), (const struct member[]){ { .key = "s", .type = MEMBER_OPTIONAL }, { 0 } }
 };
-static const struct shape real = {
+static const struct member_list real = {
 	sizeof(double), (const struct member[]){ { .key = "x", .type = MEMBER_REAL }, { 0 } }
 };
 
 #define OWNER struct resources
-static SHAPE(resources, FIXED(amount, word, RESOURCE_COUNT));
+static MEMBER_LIST(resources, FIXED(amount, word, RESOURCE_COUNT));
 #undef OWNER
 
 #define OWNER struct cost
-static SHAPE(cost, FIXED(base, word, CPU_COUNT_KINDS), FIXED(head, word, CPU_COUNT_KINDS),
-	     BOOL(sampled));
+static MEMBER_LIST(cost, FIXED(base, word, CPU_COUNT_KINDS), FIXED(head, word, CPU_COUNT_KINDS),
+		   BOOL(sampled));
 #undef OWNER
 
 #define OWNER struct source_edit
-static SHAPE(source_edit, TEXT(pattern), TEXT(summary), OPTIONAL(text[0]), OPTIONAL(text[1]),
-	     SMALL(line[0], 0), SMALL(line[1], 0), OPTIONAL(header), OPTIONAL(file));
+static MEMBER_LIST(source_edit, TEXT(pattern), TEXT(summary), OPTIONAL(text[0]), OPTIONAL(text[1]),
+		   SMALL(line[0], 0), SMALL(line[1], 0), OPTIONAL(header), OPTIONAL(file));
 #undef OWNER
 
 #define OWNER struct graph_node
-static SHAPE(graph_node, TEXT(name), TEXT(state), WORD(set), ARRAY(after, word, after_count));
+static MEMBER_LIST(graph_node, TEXT(name), TEXT(state), WORD(set), ARRAY(after, word, after_count));
 #undef OWNER
 
 #define OWNER struct launch_graph
-static SHAPE(launch_graph, ARRAY(nodes, graph_node, count));
+static MEMBER_LIST(launch_graph, ARRAY(nodes, graph_node, count));
 #undef OWNER
 
-#define OWNER struct exhibit
-static SHAPE(exhibit, FIXED(listings, text, 2 * LISTING_COUNT), OPTIONAL(no_sass),
-	     FIXED(graphs, launch_graph, 2));
+#define OWNER struct html_detail
+static MEMBER_LIST(html_detail, FIXED(listings, text, 2 * LISTING_COUNT), OPTIONAL(no_sass),
+		   FIXED(graphs, launch_graph, 2));
 #undef OWNER
 
 #define OWNER struct finding
-static SHAPE(finding, SMALL(kind, FINDING_KIND_COUNT), SMALL(subject, SUBJECT_COUNT), TEXT(name),
-	     TEXT(message), OPTIONAL(schedule), OPTIONAL(base), OPTIONAL(head), OPTIONAL(reason),
-	     OPTIONAL(detail), OPTIONAL(origin.file), SMALL(origin.line, 0),
-	     POINTER(base_resources, resources), POINTER(head_resources, resources),
-	     POINTER(cost, cost), ARRAY(edits, source_edit, edit_count), OPTIONAL(fusions),
-	     POINTER(exhibit, exhibit), FIXED(occupancy, real, 2), BOOL(has_occupancy),
-	     BOOL(has_change), REAL(change), SMALL(hides, ALL_KINDS + 1), BOOL(advisory),
-	     BOOL(gated), BOOL(undone), BOOL(unread), BOOL(fails), BOOL(accepted), OPTIONAL(pair),
-	     OPTIONAL(counted_in));
+static MEMBER_LIST(finding, SMALL(kind, FINDING_KIND_COUNT), SMALL(subject, SUBJECT_COUNT),
+		   TEXT(name), TEXT(message), OPTIONAL(schedule), OPTIONAL(base), OPTIONAL(head),
+		   OPTIONAL(reason), OPTIONAL(detail), OPTIONAL(origin.file), SMALL(origin.line, 0),
+		   POINTER(base_resources, resources), POINTER(head_resources, resources),
+		   POINTER(cost, cost), ARRAY(edits, source_edit, edit_count), OPTIONAL(fusions),
+		   POINTER(html_detail, html_detail), FIXED(occupancy, real, 2),
+		   BOOL(has_occupancy), BOOL(has_change), REAL(change), SMALL(hides, ALL_KINDS + 1),
+		   BOOL(advisory), BOOL(gated), BOOL(undone), BOOL(unread), BOOL(fails),
+		   BOOL(accepted), OPTIONAL(pair), OPTIONAL(counted_in));
 #undef OWNER
 
 #define OWNER struct note
-static SHAPE(note, BOOL(warning), BOOL(about_inputs), TEXT(text));
+static MEMBER_LIST(note, BOOL(warning), BOOL(about_inputs), TEXT(text));
 #undef OWNER
 
 #define OWNER struct benchmark_row
-static SHAPE(benchmark_row, TEXT(name), TEXT(status), TEXT(unit), OPTIONAL(better), REAL(base),
-	     REAL(head), FIXED(base_range, real, 2), FIXED(head_range, real, 2), WORD(samples),
-	     REAL(anchor), OPTIONAL(anchor_reason), OPTIONAL(anchor_commit),
-	     ARRAY(trend, real, trend_count));
+static MEMBER_LIST(benchmark_row, TEXT(name), TEXT(status), TEXT(unit), OPTIONAL(better),
+		   REAL(base), REAL(head), FIXED(base_range, real, 2), FIXED(head_range, real, 2),
+		   WORD(samples), REAL(anchor), OPTIONAL(anchor_reason), OPTIONAL(anchor_commit),
+		   ARRAY(trend, real, trend_count));
 #undef OWNER
 
 #define OWNER struct timed_side
-static SHAPE(timed_side, REAL(seconds), REAL(uncertainty), REAL(occupancy), WORD(samples));
+static MEMBER_LIST(timed_side, REAL(seconds), REAL(uncertainty), REAL(occupancy), WORD(samples));
 #undef OWNER
 
 #define OWNER struct timing_row
-static SHAPE(timing_row, TEXT(schedule), WORD(launch), OPTIONAL(name), OPTIONAL(status),
-	     FIXED(base, timed_side, 1), FIXED(head, timed_side, 1));
+static MEMBER_LIST(timing_row, TEXT(schedule), WORD(launch), OPTIONAL(name), OPTIONAL(status),
+		   FIXED(base, timed_side, 1), FIXED(head, timed_side, 1));
 #undef OWNER
 
 #define OWNER struct candidate_row
-static SHAPE(candidate_row, TEXT(name), OPTIONAL(reason), OPTIONAL(message), BOOL(newly_fails),
-	     REAL(score));
+static MEMBER_LIST(candidate_row, TEXT(name), OPTIONAL(reason), OPTIONAL(message),
+		   BOOL(newly_fails), REAL(score));
 #undef OWNER
 
 #define OWNER struct search_row
-static SHAPE(search_row, TEXT(name), OPTIONAL(ranked_by), OPTIONAL(base_winner),
-	     OPTIONAL(head_winner), ARRAY(candidates, candidate_row, candidate_count));
+static MEMBER_LIST(search_row, TEXT(name), OPTIONAL(ranked_by), OPTIONAL(base_winner),
+		   OPTIONAL(head_winner), ARRAY(candidates, candidate_row, candidate_count));
 #undef OWNER
 
 #define OWNER struct kernel_tally
-static SHAPE(kernel_tally, TEXT(identity), SMALL(change, KERNEL_BROKEN + 1));
+static MEMBER_LIST(kernel_tally, TEXT(identity), SMALL(change, KERNEL_BROKEN + 1));
 #undef OWNER
 
 #define OWNER struct policy
-static SHAPE(policy, SMALL(mode, POLICY_ASSERT_WHEN_FLAGGED + 1), SMALL(fail_on, ALL_KINDS + 1),
-	     BOOL(explicit), SMALL(always_fail, ALL_KINDS + 1));
+static MEMBER_LIST(policy, SMALL(mode, POLICY_ASSERT_WHEN_FLAGGED + 1),
+		   SMALL(fail_on, ALL_KINDS + 1), BOOL(explicit),
+		   SMALL(always_fail, ALL_KINDS + 1));
 #undef OWNER
 
-#define OWNER struct flags
-static SHAPE(flags, BOOL(run), BOOL(pr), SMALL(kinds[SUBJECT_KERNELS], 0),
-	     SMALL(kinds[SUBJECT_BENCHMARKS], 0), SMALL(named, ALL_KINDS + 1), BOOL(quoted.skip),
-	     BOOL(quoted.run), BOOL(quoted.pr),
-	     ROW(CHARS, unknown, NULL, sizeof((struct flags *)0)->unknown));
+#define OWNER struct commit_tags
+static MEMBER_LIST(flags, BOOL(run), BOOL(pr), SMALL(kinds[SUBJECT_KERNELS], 0),
+		   SMALL(kinds[SUBJECT_BENCHMARKS], 0), SMALL(named, ALL_KINDS + 1),
+		   BOOL(quoted.skip), BOOL(quoted.run), BOOL(quoted.pr),
+		   ROW(CHARS, unknown, NULL, sizeof((struct commit_tags *)0)->unknown));
 #undef OWNER
 
 #define OWNER struct outcome
-SHAPE(outcome_shape, SMALL(share.shard.index, MOST_PORTIONS + 1),
-      SMALL(share.shard.count, MOST_PORTIONS + 1), OPTIONAL(share.fingerprint),
-      LIST(share.kernels, kernel_tally), LIST(share.spare, finding), POINTER(share.policy, policy),
-      POINTER(share.flags, flags), WORD(share.note_count), LIST(findings, finding),
-      LIST(notes, note), BOOL(compared), BOOL(has_unread), WORD(kernels.compiled),
-      WORD(schedules.compared), WORD(schedules.launched), WORD(schedules.judged),
-      WORD(schedules.unlaunched), WORD(benchmarks.compared), WORD(benchmarks.judged),
-      LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels), WORD(ignored.schedules),
-      WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
-      LIST(measured.searches, search_row), OPTIONAL(device), OPTIONAL(device_name),
-      OPTIONAL(compiler), OPTIONAL(baseline.commit), OPTIONAL(baseline.run_id),
-      OPTIONAL(baseline.url), OPTIONAL(baseline.description), SMALL(verdict, VERDICT_ERROR + 1),
-      TEXT(why), OPTIONAL(next_step));
+MEMBER_LIST(outcome_members, SMALL(sharding.shard.index, MOST_PARTITIONS + 1),
+	    SMALL(sharding.shard.count, MOST_PARTITIONS + 1), OPTIONAL(sharding.fingerprint),
+	    LIST(sharding.kernels, kernel_tally), LIST(sharding.spare, finding),
+	    POINTER(sharding.policy, policy), POINTER(sharding.flags, flags),
+	    WORD(sharding.note_count), LIST(findings, finding), LIST(notes, note), BOOL(compared),
+	    BOOL(has_unread), WORD(kernels.compiled), WORD(schedules.compared),
+	    WORD(schedules.launched), WORD(schedules.judged), WORD(schedules.unlaunched),
+	    WORD(benchmarks.compared), WORD(benchmarks.judged),
+	    LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels), WORD(ignored.schedules),
+	    WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
+	    LIST(measured.searches, search_row), OPTIONAL(device), OPTIONAL(device_name),
+	    OPTIONAL(compiler), OPTIONAL(baseline.commit), OPTIONAL(baseline.run_id),
+	    OPTIONAL(baseline.url), OPTIONAL(baseline.description),
+	    SMALL(verdict, VERDICT_ERROR + 1), TEXT(why), OPTIONAL(next_step));

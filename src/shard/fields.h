@@ -22,15 +22,15 @@ struct member {
 	const char *key;
 	enum member_type type;
 	size_t offset;
-	const struct shape *shape;
+	const struct member_list *list;
 	size_t extra;
 };
 
-struct shape {
+struct member_list {
 	size_t size;
 	const struct member *members; /* ends in one without a key */
 };
 
-extern const struct shape outcome_shape;
+extern const struct member_list outcome_members;
 
 #endif

@@ -9,10 +9,10 @@ static int index_order(const void *left, const void *right)
 {
 	const struct outcome *a = left, *b = right;
 
-	return (int)a->share.shard.index - (int)b->share.shard.index;
+	return (int)a->sharding.shard.index - (int)b->sharding.shard.index;
 }
 
-static void refuse(struct outcome *whole, struct portion shard, const char *what,
+static void refuse(struct outcome *whole, struct partition shard, const char *what,
 		   const char *next_step)
 {
 	if (whole->verdict == VERDICT_ERROR)
@@ -23,24 +23,24 @@ static void refuse(struct outcome *whole, struct portion shard, const char *what
 
 static void check_complete(const struct shards *shards, struct outcome *whole)
 {
-	struct portion due = { 1, shards->items[0].share.shard.count };
+	struct partition due = { 1, shards->items[0].sharding.shard.count };
 
 	VEC_EACH (item, *shards)
-		if (item->share.shard.count != due.count)
-			refuse(whole, item->share.shard,
+		if (item->sharding.shard.count != due.count)
+			refuse(whole, item->sharding.shard,
 			       arena_printf(&whole->arena, "is not one of %u.", due.count),
 			       "Give every shard the same N.");
 	VEC_EACH (item, *shards) {
-		if (item->share.shard.index < due.index)
-			refuse(whole, item->share.shard, "was given twice.", NULL);
-		due.index += item->share.shard.index == due.index;
+		if (item->sharding.shard.index < due.index)
+			refuse(whole, item->sharding.shard, "was given twice.", NULL);
+		due.index += item->sharding.shard.index == due.index;
 	}
 	if (due.index <= due.count)
 		refuse(whole, due, "is missing.",
 		       "See why its job left no report, and run it again.");
 }
 
-static bool judge_alike(const struct share *a, const struct share *b)
+static bool judge_alike(const struct sharding *a, const struct sharding *b)
 {
 	if (!a->policy || !b->policy)
 		return a->policy == b->policy;
@@ -56,25 +56,25 @@ static void check_alike(const struct shards *shards, struct outcome *whole)
 	const struct outcome *first = &shards->items[0];
 
 	VEC_EACH (item, *shards)
-		if (!item->share.policy && item->verdict == VERDICT_ERROR)
-			refuse(whole, item->share.shard,
+		if (!item->sharding.policy && item->verdict == VERDICT_ERROR)
+			refuse(whole, item->sharding.shard,
 			       arena_printf(&whole->arena, "could not do its job. %s", item->why),
 			       item->next_step);
 	VEC_EACH (item, *shards) {
 		if (!text_equal(item->baseline.commit, first->baseline.commit))
-			refuse(whole, item->share.shard, "had another baseline than the first.",
+			refuse(whole, item->sharding.shard, "had another baseline than the first.",
 			       "Run all shards again; baseline-run can hold them to one.");
-		if (!judge_alike(&item->share, &first->share) ||
-		    (!item->share.policy && item->verdict != first->verdict))
-			refuse(whole, item->share.shard,
+		if (!judge_alike(&item->sharding, &first->sharding) ||
+		    (!item->sharding.policy && item->verdict != first->verdict))
+			refuse(whole, item->sharding.shard,
 			       "had another policy or other flags than the first.",
 			       "Run all shards again.");
-		if (!text_equal(item->share.fingerprint, first->share.fingerprint))
-			refuse(whole, item->share.shard,
+		if (!text_equal(item->sharding.fingerprint, first->sharding.fingerprint))
+			refuse(whole, item->sharding.shard,
 			       "compared other captures, or with other settings, than the first.",
 			       "Capture once, and give every shard that capture and the same options.");
 		if (!text_equal(item->device, first->device))
-			refuse(whole, item->share.shard,
+			refuse(whole, item->sharding.shard,
 			       "had another kind of device than the first.",
 			       "Name one with --device.");
 	}
@@ -85,7 +85,8 @@ static void join_notes(const struct shards *shards, struct outcome *whole)
 	struct map seen = { 0 };
 
 	VEC_EACH (item, *shards) {
-		size_t count = item->share.policy ? item->share.note_count : item->notes.count;
+		size_t count =
+			item->sharding.policy ? item->sharding.note_count : item->notes.count;
 
 		for (size_t i = 0; i < count; i++)
 			if (map_keep_first(&seen, span_of(item->notes.items[i].text), item) == item)
@@ -121,13 +122,13 @@ static void join_findings(const struct shards *shards, struct outcome *whole)
 		VEC_EACH (finding, item->findings)
 			offer(&by_pair, finding, true);
 	VEC_EACH (item, *shards)
-		VEC_EACH (finding, item->share.spare)
+		VEC_EACH (finding, item->sharding.spare)
 			offer(&by_pair, finding, false);
 	VEC_EACH (item, *shards) {
 		VEC_EACH (finding, item->findings)
 			if (!finding->pair || map_get(&by_pair, span_of(finding->pair)) == finding)
 				VEC_PUSH(whole->findings, *finding);
-		VEC_EACH (finding, item->share.spare)
+		VEC_EACH (finding, item->sharding.spare)
 			if (finding->pair && map_get(&by_pair, span_of(finding->pair)) == finding)
 				VEC_PUSH(whole->findings, *finding);
 	}
@@ -140,7 +141,7 @@ static void count_kernels(const struct shards *shards, struct outcome *whole)
 	struct map worst = { 0 };
 
 	VEC_EACH (item, *shards) {
-		VEC_EACH (kernel, item->share.kernels) {
+		VEC_EACH (kernel, item->sharding.kernels) {
 			void **slot = map_slot(&worst, span_of(kernel->identity));
 			const struct kernel_tally *earlier = *slot;
 
@@ -217,8 +218,8 @@ void shards_join(struct shards *shards, struct outcome *whole)
 	VEC_EACH (item, reporting)
 		add_totals(item, whole);
 	VEC_SORT(whole->measured.timings, timing_order);
-	if (first->share.policy)
-		policy_apply(first->share.policy, first->share.flags, whole);
+	if (first->sharding.policy)
+		policy_apply(first->sharding.policy, first->sharding.flags, whole);
 	else
 		outcome_conclude(whole, first->verdict, "%s", first->why);
 }

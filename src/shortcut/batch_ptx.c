@@ -70,9 +70,9 @@ static size_t member_index(const struct item *item)
 	return at && item->is_entry ? strtoul(at + strlen(MEMBER_PREFIX), NULL, 10) : SIZE_MAX;
 }
 
-static struct product read_product(const struct item *item, struct arena *arena)
+static struct member_ptx read_product(const struct item *item, struct arena *arena)
 {
-	struct product product = { .digest = ptx_digest(item->text, NULL) };
+	struct member_ptx product = { .digest = ptx_digest(item->text, NULL) };
 	struct entries entries = { 0 };
 
 	ptx_read_entries(item->text, arena, &entries);
@@ -83,7 +83,7 @@ static struct product read_product(const struct item *item, struct arena *arena)
 	return product;
 }
 
-bool products_read(struct span ptx, struct arena *arena, struct product *products, size_t count)
+bool batch_ptx_read(struct span ptx, struct arena *arena, struct member_ptx *products, size_t count)
 {
 	struct map shared = { 0 }, used = { 0 };
 	bool known = true;

@@ -5,7 +5,7 @@
 #include "cuda/entry.h"
 
 /* What a member compiled to. */
-struct product {
+struct member_ptx {
 	bool self_contained;  /* it refers to nothing outside itself; else the rest is not set */
 	struct digest digest; /* of its PTX */
 	struct entry signature;
@@ -13,6 +13,7 @@ struct product {
 
 /* Fills in a product for each member. Returns false if the module holds anything that all members
  * would have beside them when compiled alone, such as a variable. */
-bool products_read(struct span ptx, struct arena *arena, struct product *products, size_t count);
+bool batch_ptx_read(struct span ptx, struct arena *arena, struct member_ptx *products,
+		    size_t count);
 
 #endif

@@ -91,16 +91,16 @@ static void conclude(struct shortcuts *shortcuts, struct pair *pair, bool proven
 
 	if (size > 1)
 		memcpy(lesson + 1, pair->signature.params, size - 1);
-	builder_keep_lesson(shortcuts->builder, pair->sides, (struct span){ lesson, size });
+	builder_store_lesson(shortcuts->builder, pair->sides, (struct span){ lesson, size });
 	free(lesson);
 	settle(shortcuts, pair, proven);
 }
 
-static bool recall(struct shortcuts *shortcuts, struct pair *pair)
+static bool load_cached(struct shortcuts *shortcuts, struct pair *pair)
 {
 	struct span lesson;
 
-	if (!builder_recall_lesson(shortcuts->builder, pair->sides, &shortcuts->arena, &lesson))
+	if (!builder_load_lesson(shortcuts->builder, pair->sides, &shortcuts->arena, &lesson))
 		return false;
 	if (lesson.size) {
 		pair->signature.params =
@@ -182,7 +182,7 @@ void shortcuts_add(struct shortcuts *shortcuts, const struct kernel *const sides
 
 	*pair = (struct pair){ .sides = { sides[BASE], sides[HEAD] } };
 	pair->proven = proven;
-	if (possible && recall(shortcuts, pair))
+	if (possible && load_cached(shortcuts, pair))
 		return;
 	if (!possible || !study(shortcuts, pair)) {
 		settle(shortcuts, pair, false);
@@ -196,12 +196,12 @@ void shortcuts_add(struct shortcuts *shortcuts, const struct kernel *const sides
 static void try_pairs(struct shortcuts *shortcuts, struct pair **pairs, size_t count);
 
 /* NULL if the batch shows nothing. Free the result. */
-static struct product *read_products(const struct batch *batch, enum side side)
+static struct member_ptx *read_products(const struct batch *batch, enum side side)
 {
-	struct product *products = xcalloc(batch->count, sizeof *products);
+	struct member_ptx *products = xcalloc(batch->count, sizeof *products);
 
-	if (!batch->failed && products_read(batch->builds[side]->ptx, &batch->shortcuts->arena,
-					    products, batch->count))
+	if (!batch->failed && batch_ptx_read(batch->builds[side]->ptx, &batch->shortcuts->arena,
+					     products, batch->count))
 		return products;
 	free(products);
 	return NULL;
@@ -209,7 +209,7 @@ static struct product *read_products(const struct batch *batch, enum side side)
 
 static void judge_ptx(const struct batch *batch)
 {
-	struct product *base = read_products(batch, BASE), *head = read_products(batch, HEAD);
+	struct member_ptx *base = read_products(batch, BASE), *head = read_products(batch, HEAD);
 
 	for (size_t i = 0; i < batch->count; i++) {
 		bool same = base && head && base[i].self_contained && head[i].self_contained &&
@@ -234,7 +234,7 @@ static void judge_renames(const struct batch *batch)
 		return;
 	}
 	bool plain = batch->pairs[0]->plain;
-	struct product *head = plain ? NULL : read_products(batch, HEAD);
+	struct member_ptx *head = plain ? NULL : read_products(batch, HEAD);
 
 	for (size_t i = 0; i < batch->count; i++) {
 		if (head)

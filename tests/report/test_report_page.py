@@ -48,10 +48,10 @@ def one_change():
 
 def test_the_disassembler_gets_no_secrets_and_its_failure_is_only_noted(page, tmp_path):
     env = stand_in(tmp_path, 'echo ".text.k:"; echo " /*0000*/ NOP $SECRET;"')
-    exhibit = data(page(*one_change(), *NO_LAUNCH, env=env), "exhibit-0")
-    assert exhibit["sass"]["head"] == "    NOP ;\n"
-    exhibit = data(page(*one_change(), *NO_LAUNCH, env=stand_in(tmp_path, "exit 1")), "exhibit-0")
-    assert "it failed" in exhibit["no_sass"] and "mul.f32" in exhibit["ptx"]["head"]
+    details = data(page(*one_change(), *NO_LAUNCH, env=env), "details-0")
+    assert details["sass"]["head"] == "    NOP ;\n"
+    details = data(page(*one_change(), *NO_LAUNCH, env=stand_in(tmp_path, "exit 1")), "details-0")
+    assert "it failed" in details["no_sass"] and "mul.f32" in details["ptx"]["head"]
 
 
 @pytest.mark.full

@@ -39,7 +39,7 @@ static bool read_table(struct reader *reader, const cJSON *benchmark, size_t ind
 			row->cells[i] = cell_text(reader, json_get(config, columns.items[i]));
 	}
 	bool ok = !columns.count ||
-		  sweep_add(reader, &table, name, json_get_string(benchmark, "unit"));
+		  triton_table_add(reader, &table, name, json_get_string(benchmark, "unit"));
 
 	table_release(&table);
 	map_release(&known);

@@ -30,7 +30,8 @@ static enum reading read_table(struct reader *reader, struct table *table)
 				row->cells++;
 				row->count--;
 			}
-		return sweep_add(reader, table, reader->title, NULL) ? READ_DONE : READ_FAILED;
+		return triton_table_add(reader, table, reader->title, NULL) ? READ_DONE
+									    : READ_FAILED;
 	}
 	return READ_OTHER_FORMAT;
 }

@@ -122,7 +122,7 @@ static bool add_table(struct reader *reader, const struct line *title, const str
 		  split_rows(&table, rows, 0, arena);
 
 	if (ok)
-		ok = sweep_add(reader, &table, plot, NULL);
+		ok = triton_table_add(reader, &table, plot, NULL);
 	else
 		error_format(reader->error, "line %zu: the rows of table %s do not fit its header",
 			     rows->items[0].number, plot);

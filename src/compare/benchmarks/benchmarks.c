@@ -315,17 +315,17 @@ static void report(struct comparison *comparison, const struct capture *head)
 
 /* Returns whether the anchor moved. */
 static bool extend_series(struct comparison *comparison, const struct benchmark_pair *pair,
-			  const struct succession *succession)
+			  const struct history_update *update)
 {
 	struct series *series =
 		history_series(&comparison->history, series_key(comparison, pair->head));
 	struct trial trial =
 		pair->trial ? *pair->trial : trial_of(comparison, pair, &pair->stand_in);
 	struct consent consent = {
-		succession->accepted & KIND_BIT(FINDING_SLOWER),
-		succession->accepted & KIND_BIT(FINDING_FASTER),
-		patterns_match(succession->reset, pair->head->name),
-		succession->commit,
+		update->accepted & KIND_BIT(FINDING_SLOWER),
+		update->accepted & KIND_BIT(FINDING_FASTER),
+		patterns_match(update->reset, pair->head->name),
+		update->commit,
 	};
 
 	trial.track = &series->track;
@@ -343,7 +343,7 @@ static bool extend_series(struct comparison *comparison, const struct benchmark_
 	return track_extend(&series->track, &trial, &comparison->suite, &consent);
 }
 
-static void extend_history(struct comparison *comparison, const struct succession *succession)
+static void extend_history(struct comparison *comparison, const struct history_update *update)
 {
 	size_t counts[ANCHOR_REASON_COUNT] = { 0 };
 	const char *examples[ANCHOR_REASON_COUNT] = { 0 };
@@ -352,7 +352,7 @@ static void extend_history(struct comparison *comparison, const struct successio
 		(*series)->idle++;
 	VEC_EACH (pair, comparison->pairs) {
 		if (!result_has_value(pair->head) || pair->head->ignored ||
-		    !extend_series(comparison, pair, succession))
+		    !extend_series(comparison, pair, update))
 			continue;
 		enum anchor_reason reason =
 			history_find(&comparison->history, series_key(comparison, pair->head))
@@ -394,7 +394,7 @@ bool benchmarks_compare(const struct bench_settings *settings, const struct capt
 }
 
 bool benchmarks_succeed(const struct bench_settings *settings, const struct capture *base,
-			const struct capture *head, const struct succession *succession,
+			const struct capture *head, const struct history_update *update,
 			struct strbuf *history, struct outcome *outcome)
 {
 	struct comparison comparison = { .settings = settings, .outcome = outcome };
@@ -405,7 +405,7 @@ bool benchmarks_succeed(const struct bench_settings *settings, const struct capt
 		judge(&comparison);
 		if (base)
 			report(&comparison, head);
-		extend_history(&comparison, succession);
+		extend_history(&comparison, update);
 		history_write(&comparison.history, history);
 	}
 	comparison_release(&comparison);

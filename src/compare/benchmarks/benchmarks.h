@@ -21,7 +21,7 @@ bool benchmarks_compare(const struct bench_settings *settings, const struct capt
 			const struct capture *head, struct outcome *outcome);
 
 /* What a baseline run is allowed to do to anchors. */
-struct succession {
+struct history_update {
 	unsigned accepted;           /* the kinds of finding that merged changes opted in to */
 	const struct strings *reset; /* patterns of the results whose anchors start again */
 	const char *commit;
@@ -30,7 +30,7 @@ struct succession {
 /* For a baseline run: compares with its predecessor, which may be NULL, and appends the extended
  * history file to *history. */
 bool benchmarks_succeed(const struct bench_settings *settings, const struct capture *base,
-			const struct capture *head, const struct succession *succession,
+			const struct capture *head, const struct history_update *update,
 			struct strbuf *history, struct outcome *outcome);
 
 #endif

@@ -269,8 +269,8 @@ static struct launch_graph draw(const struct flow *flow, enum side side, struct 
 	return (struct launch_graph){ nodes, schedule->op_count };
 }
 
-const char *flow_explain(const struct pairing *pairing, const struct builder *builder,
-			 struct arena *arena, struct launch_graph graphs[SIDES])
+const char *fusion_explain(const struct pairing *pairing, const struct builder *builder,
+			   struct arena *arena, struct launch_graph graphs[SIDES])
 {
 	struct flow flow = { .pairing = pairing, .builder = builder };
 	struct strbuf lines = STRBUF_INIT;

@@ -14,7 +14,7 @@ struct builder;
 
 /* Returns a line for each fusion or split, as in "fused: a (#3) + b (#4) -> c (#2)"; or NULL.
  * Also fills `graphs` unless that is NULL. Both live in `arena`. */
-const char *flow_explain(const struct pairing *pairing, const struct builder *builder,
-			 struct arena *arena, struct launch_graph graphs[SIDES]);
+const char *fusion_explain(const struct pairing *pairing, const struct builder *builder,
+			   struct arena *arena, struct launch_graph graphs[SIDES]);
 
 #endif

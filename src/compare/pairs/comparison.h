@@ -47,7 +47,7 @@ struct comparison {
 	struct error error; /* why a stage returned false */
 	struct arena arena;
 	struct builder *builder, *search_builder;
-	struct fleet fleet;
+	struct devices devices;
 	bool compilers_differ;
 	bool has_schedules;  /* head has, or had until they were set aside */
 	bool profiling;      /* there is only a head */
@@ -92,12 +92,12 @@ struct finding *schedule_finding(struct outcome *outcome, const struct schedule 
 
 /* unstable.c */
 /* Why a schedule may differ though nothing changed; NULL if it should not. Accepts NULL. */
-const char *doubt_about(const struct schedule *schedule);
+const char *unstable_reason(const struct schedule *schedule);
 /* Whether a launch and its partner may have different kernels by chance. */
-bool doubt_parts_kernels(const struct pairing *pairing, size_t head_op);
+bool unstable_kernels_may_differ(const struct pairing *pairing, size_t head_op);
 /* Reports the difference of such a schedule as `unclear`, and keeps it from being launched. */
-void doubt_settle(struct comparison *comparison, struct schedule_pair *pair);
-void doubts_note_gaps(struct comparison *comparison);
+void unstable_report(struct comparison *comparison, struct schedule_pair *pair);
+void unstable_note_gaps(struct comparison *comparison);
 
 /* kernels.c */
 void kernels_index(struct comparison *comparison);
@@ -113,10 +113,10 @@ void kernels_judge(struct comparison *comparison);
 
 /* sharding.c. Both do nothing without --shard. */
 /* Once all is paired: drops the other shards' schedules, and marks their kernels. */
-void share_divide(struct comparison *comparison);
+void sharding_divide(struct comparison *comparison);
 /* After a pair was reported, with findings from that one on. */
-void share_note_pair(struct comparison *comparison, const struct kernel_pair *pair,
-		     size_t first_finding);
+void sharding_note_pair(struct comparison *comparison, const struct kernel_pair *pair,
+			size_t first_finding);
 
 /* kernel_report.c */
 void kernels_report(struct comparison *comparison);
@@ -146,6 +146,6 @@ bool searches_run(struct comparison *comparison);
 /* One file each. */
 bool timing_judge(struct comparison *comparison);
 void profile_report(struct comparison *comparison);
-bool keep_reproducers(struct comparison *comparison);
+bool reproducers_write(struct comparison *comparison);
 
 #endif

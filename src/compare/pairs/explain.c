@@ -175,48 +175,51 @@ static const char *disassemble(struct comparison *comparison, const struct kerne
 	return *listing ? NULL : "it is too long";
 }
 
-static void exhibit_code(struct comparison *comparison, const struct kernel_pair *pair,
-			 struct exhibit *exhibit)
+static void html_detail_code(struct comparison *comparison, const struct kernel_pair *pair,
+			     struct html_detail *html_detail)
 {
 	struct arena *arena = &comparison->outcome->arena;
 
 	if (comparison->disassembled++ >= MOST_DISASSEMBLED)
-		exhibit->no_sass = arena_printf(arena, "only %d kernels of a run are disassembled",
-						MOST_DISASSEMBLED);
+		html_detail->no_sass = arena_printf(
+			arena, "only %d kernels of a run are disassembled", MOST_DISASSEMBLED);
 	for (int side = 0; side < SIDES; side++) {
 		const struct build *build = builder_get(comparison->builder, pair->sides[side]);
 
 		if (build && pair->sides[side]->language != LANGUAGE_PTX)
-			exhibit->listings[LISTING_PTX][side] = listing_of(build->ptx, arena);
-		if (!exhibit->no_sass)
-			exhibit->no_sass = disassemble(comparison, pair->sides[side],
-						       &exhibit->listings[LISTING_SASS][side]);
+			html_detail->listings[LISTING_PTX][side] = listing_of(build->ptx, arena);
+		if (!html_detail->no_sass)
+			html_detail->no_sass =
+				disassemble(comparison, pair->sides[side],
+					    &html_detail->listings[LISTING_SASS][side]);
 	}
 }
 
-static struct exhibit *exhibit_kernel(struct comparison *comparison, const struct kernel_pair *pair)
+static struct html_detail *html_detail_kernel(struct comparison *comparison,
+					      const struct kernel_pair *pair)
 {
 	const struct kernel *base = pair->sides[BASE], *head = pair->sides[HEAD];
 	struct arena *arena = &comparison->outcome->arena;
-	struct exhibit *exhibit = ARENA_NEW(arena, struct exhibit, 1);
+	struct html_detail *html_detail = ARENA_NEW(arena, struct html_detail, 1);
 
 	for (int side = 0; side < SIDES; side++)
 		if (pair->sides[side] && pair->sides[side]->language != LANGUAGE_CUBIN)
-			exhibit->listings[LISTING_SOURCE][side] =
+			html_detail->listings[LISTING_SOURCE][side] =
 				listing_of(pair->sides[side]->source, arena);
 	for (size_t i = 0; base && head && i < head->include_count; i++) {
 		const struct include *before = changed_header(base, &head->includes[i]);
 
 		if (before) {
-			exhibit->listings[LISTING_HEADER][BASE] = listing_of(before->text, arena);
-			exhibit->listings[LISTING_HEADER][HEAD] =
+			html_detail->listings[LISTING_HEADER][BASE] =
+				listing_of(before->text, arena);
+			html_detail->listings[LISTING_HEADER][HEAD] =
 				listing_of(head->includes[i].text, arena);
 			break;
 		}
 	}
 	if (base && head && pair->verdict.change == KERNEL_CODE)
-		exhibit_code(comparison, pair, exhibit);
-	return exhibit;
+		html_detail_code(comparison, pair, html_detail);
+	return html_detail;
 }
 
 void explain_kernel(struct comparison *comparison, const struct kernel_pair *pair,
@@ -231,18 +234,18 @@ void explain_kernel(struct comparison *comparison, const struct kernel_pair *pai
 		locate_error(finding, head, arena);
 	if (pair->verdict.resources[BASE] && pair->verdict.resources[HEAD])
 		attach_occupancy(pair, finding);
-	if (comparison->settings->exhibits)
-		finding->exhibit = exhibit_kernel(comparison, pair);
+	if (comparison->settings->html_details)
+		finding->html_detail = html_detail_kernel(comparison, pair);
 }
 
 void explain_schedule(struct comparison *comparison, const struct schedule_pair *pair,
 		      struct finding *finding)
 {
 	struct arena *arena = &comparison->outcome->arena;
-	struct exhibit *exhibit =
-		comparison->settings->exhibits ? ARENA_NEW(arena, struct exhibit, 1) : NULL;
+	struct html_detail *html_detail =
+		comparison->settings->html_details ? ARENA_NEW(arena, struct html_detail, 1) : NULL;
 
-	finding->fusions = flow_explain(&pair->pairing, comparison->builder, arena,
-					exhibit ? exhibit->graphs : NULL);
-	finding->exhibit = exhibit;
+	finding->fusions = fusion_explain(&pair->pairing, comparison->builder, arena,
+					  html_detail ? html_detail->graphs : NULL);
+	finding->html_detail = html_detail;
 }

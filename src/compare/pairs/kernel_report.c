@@ -264,7 +264,7 @@ void kernels_report(struct comparison *comparison)
 		if (!(*pair)->judged) /* an error may have come first */
 			continue;
 		report_pair(comparison, *pair);
-		share_note_pair(comparison, *pair, first_finding);
+		sharding_note_pair(comparison, *pair, first_finding);
 	}
 	count_kernels(comparison);
 	if (!shard_leads(comparison->settings->shard))

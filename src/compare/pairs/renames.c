@@ -172,7 +172,7 @@ static struct candidate *choose(struct finder *finder, struct candidate *first,
 static bool may_claim(const struct candidate *candidate, const struct claim *claim, bool whole)
 {
 	return !*candidate->partner &&
-	       (claim->traits & TEST || (whole && !doubt_about(candidate->schedule)));
+	       (claim->traits & TEST || (whole && !unstable_reason(candidate->schedule)));
 }
 
 static void pair_by_claim(struct finder *finder, const struct claim *claim, bool whole)

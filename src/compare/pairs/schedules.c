@@ -50,7 +50,7 @@ void schedules_add_pair(struct comparison *comparison, const struct schedule *ba
 		size_t partner = base ? pair.pairing.ops[HEAD][i] : UNPAIRED;
 
 		if (partner != UNPAIRED && head->ops[i].kernel &&
-		    doubt_parts_kernels(&pair.pairing, i))
+		    unstable_kernels_may_differ(&pair.pairing, i))
 			partner = UNPAIRED;
 		if (head->ops[i].kernel)
 			pair.kernels[i] = kernels_note_pair(
@@ -128,10 +128,10 @@ static void report_absent(struct comparison *comparison)
 		if (base->search ||
 		    comparison->partners[BASE][base - comparison->sides[BASE]->schedules.items])
 			continue;
-		if (comparison_head_is_whole(comparison) && doubt_about(base))
+		if (comparison_head_is_whole(comparison) && unstable_reason(base))
 			outcome_add(outcome, FINDING_UNCLEAR, base->name,
 				    "on base only, perhaps by chance, since there %s",
-				    doubt_about(base))
+				    unstable_reason(base))
 				->hides = KIND_BIT(FINDING_REMOVED);
 		else if (comparison_head_is_whole(comparison))
 			report_one_sided(outcome, FINDING_REMOVED, base);

@@ -31,12 +31,12 @@ struct name_settings {
 struct compare_settings {
 	struct replay_settings replay;
 	enum launch_choice launch;
-	struct portion shard;
+	struct partition shard;
 	bool no_shortcuts;
 	struct tolerance rtol, atol;
 	double count_threshold; /* percent; 0 gates nothing */
 	const char *keep;       /* a folder for reproducers; or NULL */
-	bool exhibits;          /* keep listings and graphs for the HTML report */
+	bool html_details;      /* keep listings and graphs for the HTML report */
 	struct name_settings kernels, schedules;
 	struct bench_settings bench;
 };

@@ -144,9 +144,9 @@ static void keep_taken(struct comparison *comparison, const bool *taken)
 	comparison->schedules.count = kept;
 }
 
-void share_divide(struct comparison *comparison)
+void sharding_divide(struct comparison *comparison)
 {
-	struct portion shard = comparison->settings->shard;
+	struct partition shard = comparison->settings->shard;
 	VEC(struct task) tasks = { 0 };
 
 	if (!shard.count)
@@ -154,7 +154,7 @@ void share_divide(struct comparison *comparison)
 	bool *taken = ARENA_NEW(&comparison->arena, bool, comparison->schedules.count);
 	size_t *loads = ARENA_NEW(&comparison->arena, size_t, shard.count);
 
-	comparison->outcome->share.fingerprint = fingerprint(comparison);
+	comparison->outcome->sharding.fingerprint = fingerprint(comparison);
 	VEC_EACH (pair, comparison->schedules)
 		VEC_PUSH(tasks, (struct task){ .schedule = pair,
 					       .weight = weigh(pair),
@@ -185,8 +185,8 @@ static const char *short_hex(struct arena *arena, struct span bytes)
 	return arena_printf(arena, "%.32s", digest_hex(&digest).text);
 }
 
-void share_note_pair(struct comparison *comparison, const struct kernel_pair *pair,
-		     size_t first_finding)
+void sharding_note_pair(struct comparison *comparison, const struct kernel_pair *pair,
+			size_t first_finding)
 {
 	struct outcome *outcome = comparison->outcome;
 	struct arena *arena = &outcome->arena;
@@ -195,7 +195,7 @@ void share_note_pair(struct comparison *comparison, const struct kernel_pair *pa
 		return;
 	if (!pair->borrowed && (pair->sides[HEAD] || comparison_head_is_whole(comparison)))
 		VEC_PUSH(
-			outcome->share.kernels,
+			outcome->sharding.kernels,
 			(struct kernel_tally){
 				short_hex(arena,
 					  digest_span(&pair->key[pair->sides[HEAD] ? HEAD : BASE])),
@@ -208,7 +208,7 @@ void share_note_pair(struct comparison *comparison, const struct kernel_pair *pa
 		short_hex(arena, (struct span){ (const char *)pair->key, sizeof pair->key });
 	finding->counted_in = pair->counted_in ? arena_strdup(arena, pair->counted_in->name) : NULL;
 	if (pair->borrowed && finding->counted_in)
-		VEC_PUSH(outcome->share.spare, *finding);
+		VEC_PUSH(outcome->sharding.spare, *finding);
 	if (pair->borrowed)
 		outcome->findings.count = first_finding;
 }

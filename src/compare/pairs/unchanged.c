@@ -190,12 +190,13 @@ static void narrow(struct capture views[SIDES], struct outcome *outcome)
 	free(state.partners);
 }
 
-bool settled_set_aside(const struct comparison *comparison, struct capture views[SIDES],
-		       struct error *error)
+bool unchanged_set_aside(const struct comparison *comparison, struct capture views[SIDES],
+			 struct error *error)
 {
 	if (!has_use_for_the_unchanged(comparison))
 		narrow(views, comparison->outcome);
-	if (shelf_fetch_sources(&views[BASE], error) && shelf_fetch_sources(&views[HEAD], error))
+	if (lazy_source_fetch_all(&views[BASE], error) &&
+	    lazy_source_fetch_all(&views[HEAD], error))
 		return true;
 	rules_release_views(views);
 	return false;

@@ -6,7 +6,7 @@
 #include "capture/form.h"
 #include "compare/pairs/comparison.h"
 
-const char *doubt_about(const struct schedule *schedule)
+const char *unstable_reason(const struct schedule *schedule)
 {
 	if (!schedule)
 		return NULL;
@@ -47,7 +47,7 @@ static bool have_same_sizes(const struct pairing *pairing, const struct op *base
 	return same;
 }
 
-bool doubt_parts_kernels(const struct pairing *pairing, size_t head_op)
+bool unstable_kernels_may_differ(const struct pairing *pairing, size_t head_op)
 {
 	const struct op *base = &pairing->sides[BASE]->ops[pairing->ops[HEAD][head_op]],
 			*head = &pairing->sides[HEAD]->ops[head_op];
@@ -75,10 +75,10 @@ static bool lacks_a_steady_launch(const struct pairing *pairing)
 	return false;
 }
 
-void doubt_settle(struct comparison *comparison, struct schedule_pair *pair)
+void unstable_report(struct comparison *comparison, struct schedule_pair *pair)
 {
 	const struct schedule *base = pair->pairing.sides[BASE], *head = pair->pairing.sides[HEAD];
-	const char *why = doubt_about(head) ? doubt_about(head) : doubt_about(base);
+	const char *why = unstable_reason(head) ? unstable_reason(head) : unstable_reason(base);
 	const char *difference = pair->diff.message;
 
 	if (!base || !why)
@@ -94,14 +94,14 @@ void doubt_settle(struct comparison *comparison, struct schedule_pair *pair)
 	schedule_finding(comparison->outcome, head,
 			 outcome_add(comparison->outcome, FINDING_UNCLEAR, head->name,
 				     "it differs, but may do so by chance, since on %s %s: %s",
-				     doubt_about(head) ? "head" : "base", why, difference))
+				     unstable_reason(head) ? "head" : "base", why, difference))
 		->hides = KIND_BIT(FINDING_SCHEDULE) | KIND_BIT(FINDING_OUTPUT);
 	if (!lacks_a_steady_launch(&pair->pairing))
 		pair->diff = (struct schedule_diff){ 0 };
 	pair->to_launch = false;
 }
 
-void doubts_note_gaps(struct comparison *comparison)
+void unstable_note_gaps(struct comparison *comparison)
 {
 	const char *example = NULL;
 	size_t schedules = 0;

@@ -5,16 +5,16 @@
 
 enum { LONGEST_QUOTE = 120 };
 
-static bool run_with_lines(struct attempt *attempt, const struct kernel *lined, unsigned *line,
+static bool run_with_lines(struct run_pair *run, const struct kernel *lined, unsigned *line,
 			   struct error *error)
 {
-	struct instance instance = instance_like(&attempt->sides[HEAD]);
+	struct instance instance = instance_like(&run->sides[HEAD]);
 	struct schedule schedule = *instance.schedule;
-	struct builder *builder = builder_new(&attempt->settings->replay, false);
-	const struct kernel *plain = schedule.ops[attempt->op].kernel;
+	struct builder *builder = builder_new(&run->settings->replay, false);
+	const struct kernel *plain = schedule.ops[run->op].kernel;
 
-	schedule.op_count = attempt->op + 1;
-	schedule.ops = ARENA_COPY(&attempt->arena, schedule.ops, schedule.op_count);
+	schedule.op_count = run->op + 1;
+	schedule.ops = ARENA_COPY(&run->arena, schedule.ops, schedule.op_count);
 	for (size_t i = 0; i < schedule.op_count; i++)
 		schedule.ops[i].kernel =
 			schedule.ops[i].kernel == plain ? lined : schedule.ops[i].kernel;
@@ -23,15 +23,15 @@ static bool run_with_lines(struct attempt *attempt, const struct kernel *lined, 
 
 	instance.builder = builder;
 	instance.schedule = &schedule;
-	if (ok && !attempt_obstacle(builder, &schedule, &attempt->arena) &&
-	    !instance_run(&instance) && instance.failed == &schedule.ops[attempt->op])
-		*line = device_failure(attempt->device)->source_line;
+	if (ok && !run_pair_obstacle(builder, &schedule, &run->arena) && !instance_run(&instance) &&
+	    instance.failed == &schedule.ops[run->op])
+		*line = device_failure(run->device)->source_line;
 	instance_release(&instance);
 	builder_free(builder);
-	return ok && device_restart(attempt->device, error);
+	return ok && device_restart(run->device, error);
 }
 
-static bool find_line(struct attempt *attempt, const struct kernel *kernel, unsigned *line,
+static bool find_line(struct run_pair *run, const struct kernel *kernel, unsigned *line,
 		      struct error *error)
 {
 	struct kernel lined = *kernel;
@@ -41,21 +41,21 @@ static bool find_line(struct attempt *attempt, const struct kernel *kernel, unsi
 		VEC_PUSH(lined.options, *option);
 	VEC_PUSH(lined.options, "-lineinfo");
 	kernel_identify(&lined);
-	bool ok = run_with_lines(attempt, &lined, line, error);
+	bool ok = run_with_lines(run, &lined, line, error);
 
 	VEC_RELEASE(lined.options);
 	return ok;
 }
 
-bool fault_line_add(struct attempt *attempt, const char **message, struct error *error)
+bool fault_line_add(struct run_pair *run, const char **message, struct error *error)
 {
-	const struct kernel *kernel = attempt->pair->pairing.sides[HEAD]->ops[attempt->op].kernel;
+	const struct kernel *kernel = run->pair->pairing.sides[HEAD]->ops[run->op].kernel;
 	bool cuda = kernel && kernel->language == LANGUAGE_CUDA;
 	struct span rest = cuda ? kernel->source : span_of(""), quote = span_of("");
-	unsigned line = attempt->source_line;
+	unsigned line = run->source_line;
 
-	if (!line && cuda && text_equal(attempt->reason, "fault") &&
-	    !find_line(attempt, kernel, &line, error))
+	if (!line && cuda && text_equal(run->reason, "fault") &&
+	    !find_line(run, kernel, &line, error))
 		return false;
 	for (unsigned i = 0; i < line; i++)
 		if (!span_take_line(&rest, &quote))
@@ -64,8 +64,8 @@ bool fault_line_add(struct attempt *attempt, const char **message, struct error 
 
 	quote = (struct span){ quote.data + indent, quote.size - indent };
 	if (line)
-		*message = arena_printf(&attempt->arena, "%s, at source line %u%s%.*s", *message,
-					line, quote.size ? ": " : "",
-					(int)text_cut(quote, LONGEST_QUOTE), quote.data);
+		*message = arena_printf(&run->arena, "%s, at source line %u%s%.*s", *message, line,
+					quote.size ? ": " : "", (int)text_cut(quote, LONGEST_QUOTE),
+					quote.data);
 	return true;
 }

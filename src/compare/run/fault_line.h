@@ -6,6 +6,6 @@
 
 /* Adds the line, where one is found, to *message, in the broken attempt's arena. Returns false if
  * the compiler or the device gave out. */
-bool fault_line_add(struct attempt *attempt, const char **message, struct error *error);
+bool fault_line_add(struct run_pair *run, const char **message, struct error *error);
 
 #endif

@@ -15,7 +15,7 @@ struct planner {
 	const struct pairing *pairing;
 	struct arena *arena;
 	struct usage usages[SIDES];
-	struct plan plan;
+	struct input_plan plan;
 };
 
 static struct usage trace_usage(const struct schedule *schedule, const struct builder *builder,
@@ -233,8 +233,8 @@ static bool has_named_output(const struct planner *planner)
 	return false;
 }
 
-struct plan plan_make(const struct pairing *pairing, const struct builder *builder, bool rivals,
-		      struct arena *arena)
+struct input_plan input_plan_make(const struct pairing *pairing, const struct builder *builder,
+				  bool rivals, struct arena *arena)
 {
 	struct planner planner = { .pairing = pairing, .arena = arena };
 

@@ -11,7 +11,7 @@ struct buffer_pair {
 	size_t sides[SIDES];
 };
 
-struct plan {
+struct input_plan {
 	struct seed *seeds[SIDES];   /* one for each buffer */
 	const bool *is_input[SIDES]; /* likewise: whether it is read before it is written */
 	struct buffer_pair *compared;
@@ -25,7 +25,7 @@ struct plan {
 /* Every kernel must have been built. For a schedule that base lacks, there are only head's seeds.
  * `rivals` are candidates of one search, whose temporaries need not agree. The plan lives in
  * `arena`. */
-struct plan plan_make(const struct pairing *pairing, const struct builder *builder, bool rivals,
-		      struct arena *arena);
+struct input_plan input_plan_make(const struct pairing *pairing, const struct builder *builder,
+				  bool rivals, struct arena *arena);
 
 #endif

@@ -25,9 +25,9 @@ bool launching_open(struct comparison *comparison)
 {
 	struct outcome *outcome = comparison->outcome;
 
-	if (!fleet_open(&comparison->fleet, &comparison->settings->replay, &comparison->error))
+	if (!devices_open(&comparison->devices, &comparison->settings->replay, &comparison->error))
 		return false;
-	const struct device_facts *facts = device_facts(comparison->fleet.devices.items[0]);
+	const struct device_facts *facts = device_facts(comparison->devices.open.items[0]);
 
 	outcome->device = facts->is_gpu ? "gpu" : "cpu";
 	outcome->device_name = arena_strdup(&outcome->arena, facts->name);
@@ -49,14 +49,14 @@ void launching_close(struct comparison *comparison)
 {
 	bool recompiled = false;
 
-	VEC_EACH (device, comparison->fleet.devices)
+	VEC_EACH (device, comparison->devices.open)
 		recompiled |= device_facts(*device)->recompiled;
 	if (recompiled)
 		outcome_note(
 			comparison->outcome, false,
 			"Some kernels were built for another architecture than the GPU's, so its "
 			"driver recompiled them from PTX. Their results and times are of that code.");
-	fleet_close(&comparison->fleet);
+	devices_close(&comparison->devices);
 }
 
 struct launch_list {
@@ -119,10 +119,10 @@ bool launching_run(struct comparison *comparison, size_t first_pair)
 		builder_want_schedule(comparison->builder, pair->pairing.sides[HEAD]);
 		VEC_PUSH(list.pairs, pair);
 	}
-	struct fleet_jobs jobs = { list.pairs.count, &list, launch_pair, comparison->builder,
-				   is_built };
+	struct device_jobs jobs = { list.pairs.count, &list, launch_pair, comparison->builder,
+				    is_built };
 	bool ok = !jobs.count || (launching_open(comparison) &&
-				  fleet_run(&comparison->fleet, &jobs, &comparison->error));
+				  devices_run(&comparison->devices, &jobs, &comparison->error));
 
 	VEC_RELEASE(list.pairs);
 	return ok;

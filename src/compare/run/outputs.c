@@ -30,10 +30,10 @@ static bool differs(const struct reading *reading)
 }
 
 /* `slack` has an element for each buffer of base. */
-static struct reading reading_of(const struct attempt *attempt, struct buffer_pair buffers,
+static struct reading reading_of(const struct run_pair *run, struct buffer_pair buffers,
 				 const double *slack)
 {
-	return (struct reading){ .sides = { &attempt->sides[BASE], &attempt->sides[HEAD] },
+	return (struct reading){ .sides = { &run->sides[BASE], &run->sides[HEAD] },
 				 .buffers = buffers,
 				 .slack = slack[buffers.sides[BASE]] };
 }
@@ -73,51 +73,48 @@ static bool read_buffers(const struct compare_settings *settings, struct reading
 }
 
 /* Per buffer of head: the last op that may write it, or UNPAIRED. */
-static size_t *last_writers(struct attempt *attempt)
+static size_t *last_writers(struct run_pair *run)
 {
-	const struct schedule *head = attempt->sides[HEAD].schedule;
-	size_t *writers = ARENA_NEW(&attempt->arena, size_t, head->buffer_count);
+	const struct schedule *head = run->sides[HEAD].schedule;
+	size_t *writers = ARENA_NEW(&run->arena, size_t, head->buffer_count);
 
 	for (size_t i = 0; i < head->buffer_count; i++)
 		writers[i] = UNPAIRED;
 	for (size_t i = 0; i < head->op_count; i++)
 		for (size_t r = 0; r < head->ops[i].ref_count; r++)
-			if (arguments_access(attempt->builder, &head->ops[i],
-					     &head->ops[i].refs[r]) &
+			if (arguments_access(run->builder, &head->ops[i], &head->ops[i].refs[r]) &
 			    ACCESS_WRITE)
 				writers[head->ops[i].refs[r].buffer] = i;
 	return writers;
 }
 
 /* With the same graph on both sides, base can run in head's order. UNPAIRED if nothing shows. */
-static size_t first_differing_op(struct attempt *attempt, const double *slack,
-				 struct reading *found)
+static size_t first_differing_op(struct run_pair *run, const double *slack, struct reading *found)
 {
-	const struct pairing *pairing = &attempt->pair->pairing;
+	const struct pairing *pairing = &run->pair->pairing;
 	const struct schedule *head = pairing->sides[HEAD];
 	bool ok = true;
 
-	if (attempt->plan.by_name || attempt->pair->diff.reordered ||
-	    !pairing_is_wired_alike(pairing))
+	if (run->plan.by_name || run->pair->diff.reordered || !pairing_is_wired_alike(pairing))
 		return UNPAIRED;
 	if (head->op_count == 1)
 		return 0;
 	for (int side = 0; side < SIDES; side++) {
-		instance_release(&attempt->sides[side]);
-		ok = ok && instance_set_up(&attempt->sides[side]);
+		instance_release(&run->sides[side]);
+		ok = ok && instance_set_up(&run->sides[side]);
 	}
 	for (size_t i = 0; ok && i < head->op_count; i++) {
-		ok = instance_step(&attempt->sides[BASE], pairing->ops[HEAD][i]) &&
-		     instance_step(&attempt->sides[HEAD], i);
+		ok = instance_step(&run->sides[BASE], pairing->ops[HEAD][i]) &&
+		     instance_step(&run->sides[HEAD], i);
 		for (size_t r = 0; ok && r < head->ops[i].ref_count; r++) {
 			size_t buffer = head->ops[i].refs[r].buffer;
 			struct reading reading = reading_of(
-				attempt,
+				run,
 				(struct buffer_pair){ { pairing->buffers[HEAD][buffer], buffer } },
 				slack);
 
 			if (buffer_of(&reading, BASE)->size == buffer_of(&reading, HEAD)->size &&
-			    read_buffers(attempt->settings, &reading) && differs(&reading)) {
+			    read_buffers(run->settings, &reading) && differs(&reading)) {
 				*found = reading;
 				return i;
 			}
@@ -147,31 +144,30 @@ static void describe_reading(const struct reading *reading, struct strbuf *out)
 	strbuf_putc(out, ')');
 }
 
-static void report_difference(struct attempt *attempt, struct reading reading, size_t last_writer,
+static void report_difference(struct run_pair *run, struct reading reading, size_t last_writer,
 			      const double *slack)
 {
-	size_t first = first_differing_op(attempt, slack, &reading);
+	size_t first = first_differing_op(run, slack, &reading);
 	struct strbuf message = STRBUF_INIT;
 
-	attempt->op = first == UNPAIRED ? last_writer : first;
-	if (attempt->op != UNPAIRED)
+	run->op = first == UNPAIRED ? last_writer : first;
+	if (run->op != UNPAIRED)
 		strbuf_printf(&message, "%s launch %zu (%s), ",
-			      first == UNPAIRED ? "after" : "first at", attempt->op + 1,
-			      op_label(&attempt->sides[HEAD].schedule->ops[attempt->op]));
+			      first == UNPAIRED ? "after" : "first at", run->op + 1,
+			      op_label(&run->sides[HEAD].schedule->ops[run->op]));
 	describe_reading(&reading, &message);
-	if (attempt->plan.inputs_by_order)
+	if (run->plan.inputs_by_order)
 		strbuf_puts(&message, "; inputs without a name were matched by order of first use");
-	attempt->end = ATTEMPT_DIFFERS;
-	attempt->message = strbuf_move_to(&message, &attempt->arena);
+	run->end = RUN_PAIR_DIFFERS;
+	run->message = strbuf_move_to(&message, &run->arena);
 }
 
 /* NaNs elsewhere in a schedule do not weaken what is known of the launches that changed. */
-static bool is_telling(const struct attempt *attempt, const struct reading *reading, size_t writer)
+static bool is_telling(const struct run_pair *run, const struct reading *reading, size_t writer)
 {
-	const struct kernel_pair *kernel =
-		writer == UNPAIRED ? NULL : attempt->pair->kernels[writer];
+	const struct kernel_pair *kernel = writer == UNPAIRED ? NULL : run->pair->kernels[writer];
 
-	return buffer_of(reading, HEAD)->output || attempt->pair->diff.message ||
+	return buffer_of(reading, HEAD)->output || run->pair->diff.message ||
 	       (kernel && kernel->verdict.change == KERNEL_CODE);
 }
 
@@ -182,17 +178,17 @@ struct survey {
 	bool telling_nan;
 };
 
-static bool survey_buffers(struct attempt *attempt, const size_t *writers, const double *slack,
+static bool survey_buffers(struct run_pair *run, const size_t *writers, const double *slack,
 			   struct survey *survey)
 {
 	*survey = (struct survey){ 0 };
-	for (size_t i = 0; i < attempt->plan.compared_count; i++) {
-		struct reading reading = reading_of(attempt, attempt->plan.compared[i], slack);
+	for (size_t i = 0; i < run->plan.compared_count; i++) {
+		struct reading reading = reading_of(run, run->plan.compared[i], slack);
 		const struct element_tally *tally = &reading.tally;
 		size_t writer = writers[reading.buffers.sides[HEAD]];
 		const char *label = buffer_label(buffer_of(&reading, HEAD));
 
-		if (!read_buffers(attempt->settings, &reading))
+		if (!read_buffers(run->settings, &reading))
 			return false;
 		if (differs(&reading) && (!differs(&survey->earliest) ||
 					  writer < writers[survey->earliest.buffers.sides[HEAD]]))
@@ -201,7 +197,7 @@ static bool survey_buffers(struct attempt *attempt, const size_t *writers, const
 		if (tally->written && tally->written == tally->written_nan &&
 		    !survey->telling_nan) {
 			survey->all_nan = label;
-			survey->telling_nan = is_telling(attempt, &reading, writer);
+			survey->telling_nan = is_telling(run, &reading, writer);
 		}
 		if (reading.slack * (double)tally->written >
 		    TELLING_SLACK * tally->written_magnitude)
@@ -212,20 +208,20 @@ static bool survey_buffers(struct attempt *attempt, const size_t *writers, const
 
 /* Atomics make a GPU's results differ from run to run. Only base's spread counts: a spread that is
  * new on head is a change of results. */
-static bool measure_spread(struct attempt *attempt, double *slack)
+static bool measure_spread(struct run_pair *run, double *slack)
 {
 	bool ok = true;
 
-	for (int run = 0; ok && run < SELF_CHECKS; run++) {
-		struct instance again = instance_like(&attempt->sides[BASE]);
+	for (int stretch = 0; ok && stretch < SELF_CHECKS; stretch++) {
+		struct instance again = instance_like(&run->sides[BASE]);
 
 		ok = instance_run(&again);
-		for (size_t i = 0; ok && i < attempt->plan.compared_count; i++) {
-			size_t buffer = attempt->plan.compared[i].sides[BASE];
-			struct reading reading = { .sides = { &attempt->sides[BASE], &again },
+		for (size_t i = 0; ok && i < run->plan.compared_count; i++) {
+			size_t buffer = run->plan.compared[i].sides[BASE];
+			struct reading reading = { .sides = { &run->sides[BASE], &again },
 						   .buffers = { { buffer, buffer } } };
 
-			ok = read_buffers(attempt->settings, &reading);
+			ok = read_buffers(run->settings, &reading);
 			slack[buffer] = fmax(slack[buffer], SPREAD_MARGIN * reading.tally.widest);
 		}
 		instance_release(&again);
@@ -233,43 +229,41 @@ static bool measure_spread(struct attempt *attempt, double *slack)
 	return ok;
 }
 
-static const char *why_nothing_is_proved(struct attempt *attempt, const struct survey *survey)
+static const char *why_nothing_is_proved(struct run_pair *run, const struct survey *survey)
 {
 	if (survey->swamped)
-		return arena_printf(&attempt->arena,
+		return arena_printf(&run->arena,
 				    "base's '%s' differs too much from one run to the next",
 				    survey->swamped);
 	if (survey->informative && !survey->telling_nan)
 		return NULL;
 	if (survey->all_nan)
-		return arena_printf(&attempt->arena,
+		return arena_printf(&run->arena,
 				    "all that was written to '%s' is NaN on both sides",
 				    survey->all_nan);
 	return "no launch changed any buffer that is compared";
 }
 
-void outputs_compare(struct attempt *attempt)
+void outputs_compare(struct run_pair *run)
 {
-	const size_t *writers = last_writers(attempt);
-	double *slack =
-		ARENA_NEW(&attempt->arena, double, attempt->sides[BASE].schedule->buffer_count);
+	const size_t *writers = last_writers(run);
+	double *slack = ARENA_NEW(&run->arena, double, run->sides[BASE].schedule->buffer_count);
 	struct survey survey;
-	bool ok = survey_buffers(attempt, writers, slack, &survey);
+	bool ok = survey_buffers(run, writers, slack, &survey);
 
-	if (ok && differs(&survey.earliest) && device_facts(attempt->device)->is_gpu)
-		ok = measure_spread(attempt, slack) &&
-		     survey_buffers(attempt, writers, slack, &survey);
+	if (ok && differs(&survey.earliest) && device_facts(run->device)->is_gpu)
+		ok = measure_spread(run, slack) && survey_buffers(run, writers, slack, &survey);
 	if (!ok) {
-		const struct failure *failure = device_failure(attempt->device);
+		const struct failure *failure = device_failure(run->device);
 
-		attempt->end = failure->kind == FAILURE_UNDONE ? ATTEMPT_UNDONE : ATTEMPT_UNCLEAR;
-		attempt->message = arena_printf(&attempt->arena, "they could not be checked: %s",
-						failure->message);
+		run->end = failure->kind == FAILURE_UNDONE ? RUN_PAIR_UNDONE : RUN_PAIR_UNCLEAR;
+		run->message = arena_printf(&run->arena, "they could not be checked: %s",
+					    failure->message);
 	} else if (differs(&survey.earliest)) {
-		report_difference(attempt, survey.earliest,
+		report_difference(run, survey.earliest,
 				  writers[survey.earliest.buffers.sides[HEAD]], slack);
 	} else {
-		attempt->message = why_nothing_is_proved(attempt, &survey);
-		attempt->end = attempt->message ? ATTEMPT_UNCLEAR : ATTEMPT_SAME;
+		run->message = why_nothing_is_proved(run, &survey);
+		run->end = run->message ? RUN_PAIR_UNCLEAR : RUN_PAIR_SAME;
 	}
 }

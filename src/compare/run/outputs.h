@@ -6,6 +6,6 @@
 
 /* Sets the attempt's end, message and op. Where results differ it runs the schedules again: to see
  * whether base agrees with itself, and to find the first launch that differs. */
-void outputs_compare(struct attempt *attempt);
+void outputs_compare(struct run_pair *run);
 
 #endif

@@ -49,7 +49,8 @@ static struct schedule with_inputs(struct keeper *keeper, const struct schedule_
 	if (!builder_has_schedule(builder, pair->pairing.sides[BASE]) ||
 	    !builder_has_schedule(builder, pair->pairing.sides[HEAD]))
 		return schedule;
-	struct plan plan = plan_make(&pair->pairing, builder, pair->rivals, &keeper->arena);
+	struct input_plan plan =
+		input_plan_make(&pair->pairing, builder, pair->rivals, &keeper->arena);
 
 	schedule.buffers = ARENA_COPY(&keeper->arena, schedule.buffers, schedule.buffer_count);
 	for (size_t i = 0; i < schedule.buffer_count; i++) {
@@ -205,7 +206,7 @@ static bool keep_finding(struct keeper *keeper, const struct finding *finding)
 				  excerpt.schedule ? excerpt.schedule->pairing.sides[HEAD] : NULL);
 }
 
-bool keep_reproducers(struct comparison *comparison)
+bool reproducers_write(struct comparison *comparison)
 {
 	struct keeper keeper = { .comparison = comparison };
 	struct outcome *outcome = comparison->outcome;

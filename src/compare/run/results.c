@@ -11,17 +11,15 @@ void results_report_unjudged(struct outcome *outcome, const struct schedule *hea
 		->hides = KIND_BIT(FINDING_OUTPUT);
 }
 
-static void report_wrong(struct outcome *outcome, const struct attempt *attempt,
-			 const char *message)
+static void report_wrong(struct outcome *outcome, const struct run_pair *run, const char *message)
 {
-	const struct schedule *head = attempt->pair->pairing.sides[HEAD];
-	const struct kernel_pair *kernel =
-		attempt->op == UNPAIRED ? NULL : attempt->pair->kernels[attempt->op];
-	enum finding_kind kind = attempt->end == ATTEMPT_BROKEN ? FINDING_BROKEN : FINDING_OUTPUT;
+	const struct schedule *head = run->pair->pairing.sides[HEAD];
+	const struct kernel_pair *kernel = run->op == UNPAIRED ? NULL : run->pair->kernels[run->op];
+	enum finding_kind kind = run->end == RUN_PAIR_BROKEN ? FINDING_BROKEN : FINDING_OUTPUT;
 	struct finding *finding = schedule_finding(
 		outcome, head, outcome_add(outcome, kind, head->name, "%s", message));
 
-	finding->reason = attempt->reason;
+	finding->reason = run->reason;
 	if (!kernel)
 		return;
 	finding->base =
@@ -39,21 +37,20 @@ static void add_cost(struct cost *total, enum side side, const struct launch_cos
 }
 
 /* A kernel is counted over its launches in the first schedule that runs it. */
-static void keep_costs(struct arena *arena, struct schedule_pair *pair,
-		       const struct attempt *attempt)
+static void keep_costs(struct arena *arena, struct schedule_pair *pair, const struct run_pair *run)
 {
 	const struct schedule *base = pair->pairing.sides[BASE], *head = pair->pairing.sides[HEAD];
 
 	for (size_t i = 0; i < head->op_count; i++)
 		if (pair->kernels[i])
 			pair->kernels[i]->instructions +=
-				attempt->costs[HEAD][i].counts[CPU_COUNT_INSTRUCTIONS];
+				run->costs[HEAD][i].counts[CPU_COUNT_INSTRUCTIONS];
 	if (!base)
 		return;
 	pair->cost = ARENA_NEW(arena, struct cost, 1);
 	for (int side = 0; side < SIDES; side++)
 		for (size_t i = 0; i < pair->pairing.sides[side]->op_count; i++)
-			add_cost(pair->cost, side, &attempt->costs[side][i]);
+			add_cost(pair->cost, side, &run->costs[side][i]);
 	for (size_t i = 0; i < head->op_count; i++) {
 		struct kernel_pair *kernel = pair->kernels[i];
 		size_t partner = pair->pairing.ops[HEAD][i];
@@ -65,8 +62,8 @@ static void keep_costs(struct arena *arena, struct schedule_pair *pair,
 			kernel->counted_in = head;
 		}
 		if (kernel->counted_in == head) {
-			add_cost(kernel->cost, BASE, &attempt->costs[BASE][partner]);
-			add_cost(kernel->cost, HEAD, &attempt->costs[HEAD][i]);
+			add_cost(kernel->cost, BASE, &run->costs[BASE][partner]);
+			add_cost(kernel->cost, HEAD, &run->costs[HEAD][i]);
 		}
 	}
 }
@@ -76,27 +73,27 @@ bool results_judge(struct comparison *comparison, struct schedule_pair *pair, st
 {
 	const struct schedule *head = pair->pairing.sides[HEAD];
 	struct compare_settings settings = rules_apply(comparison->settings, head, NULL);
-	struct attempt attempt = { .pair = pair,
-				   .settings = &settings,
-				   .builder = comparison->builder,
-				   .device = device };
+	struct run_pair run = { .pair = pair,
+				.settings = &settings,
+				.builder = comparison->builder,
+				.device = device };
 	struct outcome *outcome = comparison->outcome;
-	bool gpu = device_facts(device)->is_gpu, ok = attempt_run(&attempt, error);
-	const char *message = attempt.message;
+	bool gpu = device_facts(device)->is_gpu, ok = run_pair_launch(&run, error);
+	const char *message = run.message;
 
-	if (ok && !gpu && attempt.end == ATTEMPT_BROKEN && attempt.op != UNPAIRED)
-		ok = fault_line_add(&attempt, &message, error);
-	if (attempt.completed && !gpu)
-		keep_costs(&outcome->arena, pair, &attempt);
-	if (attempt.end == ATTEMPT_DIFFERS || attempt.end == ATTEMPT_BROKEN)
-		report_wrong(outcome, &attempt, message);
-	if (attempt.end == ATTEMPT_UNCLEAR || attempt.end == ATTEMPT_UNDONE)
+	if (ok && !gpu && run.end == RUN_PAIR_BROKEN && run.op != UNPAIRED)
+		ok = fault_line_add(&run, &message, error);
+	if (run.completed && !gpu)
+		keep_costs(&outcome->arena, pair, &run);
+	if (run.end == RUN_PAIR_DIFFERS || run.end == RUN_PAIR_BROKEN)
+		report_wrong(outcome, &run, message);
+	if (run.end == RUN_PAIR_UNCLEAR || run.end == RUN_PAIR_UNDONE)
 		results_report_unjudged(outcome, head, message);
-	outcome->schedules.launched += attempt.launched;
-	outcome->schedules.judged += attempt.end >= ATTEMPT_SAME && attempt.end <= ATTEMPT_BROKEN;
-	comparison->undone += attempt.end == ATTEMPT_UNDONE;
-	pair->outliers = attempt.sides[HEAD].outliers;
-	pair->to_time = gpu && attempt.completed && (pair->changed || comparison->profiling);
-	attempt_release(&attempt);
+	outcome->schedules.launched += run.launched;
+	outcome->schedules.judged += run.end >= RUN_PAIR_SAME && run.end <= RUN_PAIR_BROKEN;
+	comparison->undone += run.end == RUN_PAIR_UNDONE;
+	pair->outliers = run.sides[HEAD].outliers;
+	pair->to_time = gpu && run.completed && (pair->changed || comparison->profiling);
+	run_pair_release(&run);
 	return ok;
 }

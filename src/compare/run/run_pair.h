@@ -7,23 +7,23 @@
 #include "compare/run/input_plan.h"
 #include "launch/instance.h"
 
-enum attempt_end {
-	ATTEMPT_RAN, /* head alone, which base lacks */
-	ATTEMPT_SAME,
-	ATTEMPT_DIFFERS,
-	ATTEMPT_BROKEN,
-	ATTEMPT_UNCLEAR,
-	ATTEMPT_UNDONE, /* the time budget ran out */
+enum run_pair_end {
+	RUN_PAIR_RAN, /* head alone, which base lacks */
+	RUN_PAIR_SAME,
+	RUN_PAIR_DIFFERS,
+	RUN_PAIR_BROKEN,
+	RUN_PAIR_UNCLEAR,
+	RUN_PAIR_UNDONE, /* the time budget ran out */
 };
 
-struct attempt {
+struct run_pair {
 	/* Set by the caller, with all else zero: */
 	const struct schedule_pair *pair;
 	const struct compare_settings *settings;
 	const struct builder *builder; /* has built both sides */
 	struct device *device;
 
-	enum attempt_end end;
+	enum run_pair_end end;
 	const char *message;  /* unless it ran or is the same */
 	const char *reason;   /* if broken */
 	size_t op;            /* of head: where it broke or first differs; or UNPAIRED */
@@ -32,17 +32,17 @@ struct attempt {
 	bool completed;       /* every side ran to its end, and `costs` are set */
 	const struct launch_cost *costs[SIDES]; /* for each op */
 
-	struct plan plan;
+	struct input_plan plan;
 	struct instance sides[SIDES];
 	struct arena arena; /* holds all of the above */
 };
 
 /* Returns false only if the device did not come back from a failure. */
-bool attempt_run(struct attempt *attempt, struct error *error);
-void attempt_release(struct attempt *attempt);
+bool run_pair_launch(struct run_pair *run, struct error *error);
+void run_pair_release(struct run_pair *run);
 
 /* Why no device could launch a built schedule, in words to follow "head's"; NULL if one could. */
-const char *attempt_obstacle(const struct builder *builder, const struct schedule *schedule,
-			     struct arena *arena);
+const char *run_pair_obstacle(const struct builder *builder, const struct schedule *schedule,
+			      struct arena *arena);
 
 #endif

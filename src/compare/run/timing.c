@@ -30,8 +30,8 @@ static bool measure_pair(void *context, size_t job, struct device *device, struc
 	struct comparison *comparison = timing->comparison;
 	struct timed_pair *timed = &timing->pairs.items[job];
 	const struct pairing *pairing = &timed->pair->pairing;
-	struct plan plan =
-		plan_make(pairing, comparison->builder, timed->pair->rivals, &timing->arena);
+	struct input_plan plan =
+		input_plan_make(pairing, comparison->builder, timed->pair->rivals, &timing->arena);
 	int first = pairing->sides[BASE] ? BASE : HEAD;
 	struct instance instances[SIDES];
 
@@ -183,10 +183,10 @@ bool timing_judge(struct comparison *comparison)
 	}
 	/* The other shards time about as many, and each is a chance of a false alarm. */
 	timing.suite.size *= MAX_OF(comparison->settings->shard.count, 1);
-	struct fleet_jobs jobs = { .count = timing.pairs.count,
-				   .context = &timing,
-				   .run = measure_pair };
-	bool ok = fleet_run(&comparison->fleet, &jobs, &comparison->error);
+	struct device_jobs jobs = { .count = timing.pairs.count,
+				    .context = &timing,
+				    .run = measure_pair };
+	bool ok = devices_run(&comparison->devices, &jobs, &comparison->error);
 
 	VEC_EACH (timed, timing.pairs) {
 		if (!timed->measured)

@@ -11,11 +11,11 @@ struct census {
 	const struct candidate *first_failed, *first_unchecked;
 };
 
-static struct census take_census(const struct contest *contest, enum side side)
+static struct census take_census(const struct tuning *tuning, enum side side)
 {
 	struct census census = { 0 };
 
-	VEC_EACH (candidate, contest->sides[side].candidates) {
+	VEC_EACH (candidate, tuning->sides[side].candidates) {
 		bool unchecked = candidate_survives(candidate) && candidate->row.message;
 
 		census.survivors += candidate_survives(candidate);
@@ -45,9 +45,9 @@ static const char *name_of(const struct candidate *candidate, struct arena *aren
 	return candidate ? arena_strdup(arena, candidate->schedule->name) : NULL;
 }
 
-static struct search_row make_row(const struct contest *contest, struct arena *arena)
+static struct search_row make_row(const struct tuning *tuning, struct arena *arena)
 {
-	const struct contest_side *head = &contest->sides[HEAD];
+	const struct tuning_side *head = &tuning->sides[HEAD];
 	struct candidate_row *rows = ARENA_NEW(arena, struct candidate_row, head->candidates.count);
 
 	for (size_t i = 0; i < head->candidates.count; i++) {
@@ -58,9 +58,9 @@ static struct search_row make_row(const struct contest *contest, struct arena *a
 		rows[i].newly_fails = rows[i].reason && candidate_survives(candidate->namesake);
 	}
 	qsort(rows, head->candidates.count, sizeof *rows, best_first);
-	return (struct search_row){ arena_strdup(arena, contest->name),
-				    contest->ranked_by,
-				    name_of(contest->sides[BASE].winner, arena),
+	return (struct search_row){ arena_strdup(arena, tuning->name),
+				    tuning->ranked_by,
+				    name_of(tuning->sides[BASE].winner, arena),
 				    name_of(head->winner, arena),
 				    rows,
 				    head->candidates.count };
@@ -95,22 +95,21 @@ static void add_notes(struct outcome *outcome, const struct search_row *row, siz
 			     failures - MOST_FAILURES_NOTED);
 }
 
-static struct finding *locate(struct outcome *outcome, const struct contest *contest,
-			      enum side side, struct finding *finding)
+static struct finding *locate(struct outcome *outcome, const struct tuning *tuning, enum side side,
+			      struct finding *finding)
 {
-	finding_locate(outcome, finding, contest->sides[side].candidates.items[0].schedule->origin);
+	finding_locate(outcome, finding, tuning->sides[side].candidates.items[0].schedule->origin);
 	return finding;
 }
 
-static void report_extinct(struct outcome *outcome, const struct contest *contest,
+static void report_extinct(struct outcome *outcome, const struct tuning *tuning,
 			   const struct candidate *example)
 {
-	bool was_so =
-		contest->sides[BASE].candidates.count && !take_census(contest, BASE).survivors;
+	bool was_so = tuning->sides[BASE].candidates.count && !take_census(tuning, BASE).survivors;
 	struct finding *finding =
-		locate(outcome, contest, HEAD,
-		       outcome_add(outcome, was_so ? FINDING_UNCLEAR : FINDING_BROKEN,
-				   contest->name, "no candidate of this search survives%s; %s: %s",
+		locate(outcome, tuning, HEAD,
+		       outcome_add(outcome, was_so ? FINDING_UNCLEAR : FINDING_BROKEN, tuning->name,
+				   "no candidate of this search survives%s; %s: %s",
 				   was_so ? " on either side" : "", example->schedule->name,
 				   example->row.message));
 
@@ -118,10 +117,10 @@ static void report_extinct(struct outcome *outcome, const struct contest *contes
 	finding->hides = was_so ? KIND_BIT(FINDING_OUTPUT) : 0;
 }
 
-static void report_doubts(struct outcome *outcome, const struct contest *contest,
+static void report_doubts(struct outcome *outcome, const struct tuning *tuning,
 			  const struct census *census)
 {
-	const char *doubt = contest->sides[HEAD].doubt;
+	const char *doubt = tuning->sides[HEAD].doubt;
 
 	if (!doubt && census->unchecked)
 		doubt = arena_printf(&outcome->arena,
@@ -130,56 +129,56 @@ static void report_doubts(struct outcome *outcome, const struct contest *contest
 				     census->first_unchecked->schedule->name,
 				     census->first_unchecked->row.message);
 	if (doubt)
-		locate(outcome, contest, HEAD,
-		       outcome_add(outcome, FINDING_UNCLEAR, contest->name,
-				   "results not judged: %s", doubt))
+		locate(outcome, tuning, HEAD,
+		       outcome_add(outcome, FINDING_UNCLEAR, tuning->name, "results not judged: %s",
+				   doubt))
 			->hides = KIND_BIT(FINDING_OUTPUT);
 }
 
-void search_report(struct comparison *comparison, const struct contest *contest, bool compared)
+void search_report(struct comparison *comparison, const struct tuning *tuning, bool compared)
 {
 	struct outcome *outcome = comparison->outcome;
-	struct census census = take_census(contest, HEAD);
-	size_t changed = census.changed + take_census(contest, BASE).changed;
+	struct census census = take_census(tuning, HEAD);
+	size_t changed = census.changed + take_census(tuning, BASE).changed;
 
-	if (contest->undone) {
+	if (tuning->undone) {
 		comparison->undone++;
-		locate(outcome, contest, HEAD,
-		       outcome_add(outcome, FINDING_UNCLEAR, contest->name,
+		locate(outcome, tuning, HEAD,
+		       outcome_add(outcome, FINDING_UNCLEAR, tuning->name,
 				   "this search had not ended when --time-budget ran out"));
 		return;
 	}
-	struct search_row row = make_row(contest, &outcome->arena);
+	struct search_row row = make_row(tuning, &outcome->arena);
 
 	VEC_PUSH(outcome->measured.searches, row);
 	add_notes(outcome, &row, census.survivors);
-	report_doubts(outcome, contest, &census);
+	report_doubts(outcome, tuning, &census);
 	if (!census.survivors && census.first_failed)
-		report_extinct(outcome, contest, census.first_failed);
-	if (contest->sides[BASE].candidates.count && changed)
-		locate(outcome, contest, HEAD,
-		       outcome_add(outcome, FINDING_SCHEDULE, contest->name,
+		report_extinct(outcome, tuning, census.first_failed);
+	if (tuning->sides[BASE].candidates.count && changed)
+		locate(outcome, tuning, HEAD,
+		       outcome_add(outcome, FINDING_SCHEDULE, tuning->name,
 				   "%zu candidate%s of this search changed, came or went%s",
 				   changed, text_plural(changed),
 				   compared ? "; only the winners can fail the run"
 					    : ", and none could be compared"))
 			->advisory = compared;
-	else if (!contest->sides[BASE].candidates.count && !comparison->profiling)
-		locate(outcome, contest, HEAD,
-		       outcome_add(outcome, FINDING_ADDED, contest->name,
+	else if (!tuning->sides[BASE].candidates.count && !comparison->profiling)
+		locate(outcome, tuning, HEAD,
+		       outcome_add(outcome, FINDING_ADDED, tuning->name,
 				   "a search is on head only"));
 }
 
-void search_report_absent(struct comparison *comparison, const struct contest *contest)
+void search_report_absent(struct comparison *comparison, const struct tuning *tuning)
 {
 	struct outcome *outcome = comparison->outcome;
 
 	if (comparison_head_is_whole(comparison))
-		locate(outcome, contest, BASE,
-		       outcome_add(outcome, FINDING_REMOVED, contest->name,
+		locate(outcome, tuning, BASE,
+		       outcome_add(outcome, FINDING_REMOVED, tuning->name,
 				   "a search is on base only"));
 	else
-		outcome_add(outcome, FINDING_UNCLEAR, contest->name,
+		outcome_add(outcome, FINDING_UNCLEAR, tuning->name,
 			    "this search was not run, as head's capture is incomplete")
 			->hides = KIND_BIT(FINDING_REMOVED);
 }

@@ -5,8 +5,8 @@
 #include "compare/search/tuning.h"
 
 /* `compared`: some of its candidates go on to be compared as ordinary schedules. */
-void search_report(struct comparison *comparison, const struct contest *contest, bool compared);
+void search_report(struct comparison *comparison, const struct tuning *tuning, bool compared);
 /* For a search that only base has. */
-void search_report_absent(struct comparison *comparison, const struct contest *contest);
+void search_report_absent(struct comparison *comparison, const struct tuning *tuning);
 
 #endif

@@ -9,7 +9,7 @@
 
 struct searches {
 	struct comparison *comparison;
-	VEC(struct contest *) all, to_run;
+	VEC(struct tuning *) all, to_run;
 	struct map by_name;
 };
 
@@ -24,13 +24,13 @@ static void gather(struct searches *searches, enum side side)
 
 		if (!*slot)
 			VEC_PUSH(searches->all,
-				 *slot = ARENA_NEW(&comparison->arena, struct contest, 1));
-		struct contest *contest = *slot;
+				 *slot = ARENA_NEW(&comparison->arena, struct tuning, 1));
+		struct tuning *tuning = *slot;
 
-		contest->name = schedule->search;
-		VEC_PUSH(contest->sides[side].candidates, (struct candidate){ .schedule = schedule,
-									      .changed = true,
-									      .row.score = NAN });
+		tuning->name = schedule->search;
+		VEC_PUSH(tuning->sides[side].candidates, (struct candidate){ .schedule = schedule,
+									     .changed = true,
+									     .row.score = NAN });
 	}
 }
 
@@ -51,9 +51,9 @@ static bool is_unchanged(struct comparison *comparison, const struct schedule *b
 }
 
 /* Returns whether any candidate changed, came or went. */
-static bool pair_candidates(struct comparison *comparison, struct contest *contest)
+static bool pair_candidates(struct comparison *comparison, struct tuning *tuning)
 {
-	const struct contest_side *sides = contest->sides;
+	const struct tuning_side *sides = tuning->sides;
 	size_t unchanged = 0;
 
 	for (size_t i = 0, j = 0;
@@ -80,16 +80,16 @@ static bool build_candidates(struct searches *searches)
 	struct comparison *comparison = searches->comparison;
 	struct builder *builder = comparison->search_builder;
 
-	VEC_EACH (contest, searches->to_run)
+	VEC_EACH (tuning, searches->to_run)
 		for (int side = 0; side < SIDES; side++)
-			VEC_EACH (candidate, (*contest)->sides[side].candidates)
+			VEC_EACH (candidate, (*tuning)->sides[side].candidates)
 				builder_want_schedule(builder, candidate->schedule);
 	if (!builder_run(builder, IN_BEST_ORDER, &comparison->error))
 		return false;
-	VEC_EACH (contest, searches->to_run) {
-		contest_check_builds(*contest, builder, &comparison->outcome->arena);
+	VEC_EACH (tuning, searches->to_run) {
+		tuning_check_builds(*tuning, builder, &comparison->outcome->arena);
 		for (int side = 0; side < SIDES; side++)
-			VEC_EACH (candidate, (*contest)->sides[side].candidates)
+			VEC_EACH (candidate, (*tuning)->sides[side].candidates)
 				if (!arguments_check(builder, candidate->schedule,
 						     &comparison->error))
 					return false;
@@ -97,11 +97,11 @@ static bool build_candidates(struct searches *searches)
 	return true;
 }
 
-static bool run_contest(void *context, size_t job, struct device *device, struct error *error)
+static bool run_tuning(void *context, size_t job, struct device *device, struct error *error)
 {
 	const struct searches *searches = context;
 
-	return contest_run(searches->to_run.items[job], searches->comparison, device, error);
+	return tuning_run(searches->to_run.items[job], searches->comparison, device, error);
 }
 
 /* Returns whether the candidate could be set beside its former self. */
@@ -115,10 +115,10 @@ static bool compare_with_namesake(struct comparison *comparison, const struct ca
 
 /* An edit to a winner is an ordinary finding. Another winner is reported, and fails only if its
  * results or its time do, or if nothing else shows what became of the kernel. */
-static void compare_winners(struct comparison *comparison, const struct contest *contest)
+static void compare_winners(struct comparison *comparison, const struct tuning *tuning)
 {
-	const struct candidate *base = contest->sides[BASE].winner,
-			       *head = contest->sides[HEAD].winner;
+	const struct candidate *base = tuning->sides[BASE].winner,
+			       *head = tuning->sides[HEAD].winner;
 	bool compared = compare_with_namesake(comparison, head);
 
 	if (base->namesake == head)
@@ -137,24 +137,24 @@ static void compare_winners(struct comparison *comparison, const struct contest 
 }
 
 /* With no winner on one side, any survivor might be it. Returns whether some could be compared. */
-static bool compare_survivors(struct comparison *comparison, const struct contest *contest)
+static bool compare_survivors(struct comparison *comparison, const struct tuning *tuning)
 {
 	bool compared = false;
 
-	VEC_EACH (head, contest->sides[HEAD].candidates)
+	VEC_EACH (head, tuning->sides[HEAD].candidates)
 		compared |= compare_with_namesake(comparison, head);
 	return compared;
 }
 
-static void settle(struct comparison *comparison, const struct contest *contest)
+static void settle(struct comparison *comparison, const struct tuning *tuning)
 {
-	bool compared = contest->sides[BASE].winner && contest->sides[HEAD].winner;
+	bool compared = tuning->sides[BASE].winner && tuning->sides[HEAD].winner;
 
-	if (compared && !contest->undone)
-		compare_winners(comparison, contest);
-	else if (!contest->undone)
-		compared = compare_survivors(comparison, contest);
-	search_report(comparison, contest, compared);
+	if (compared && !tuning->undone)
+		compare_winners(comparison, tuning);
+	else if (!tuning->undone)
+		compared = compare_survivors(comparison, tuning);
+	search_report(comparison, tuning, compared);
 }
 
 static void keep_own_share(struct searches *searches)
@@ -174,27 +174,27 @@ bool searches_run(struct comparison *comparison)
 
 	gather(&searches, HEAD);
 	gather(&searches, BASE);
-	VEC_EACH (contest, searches.all) {
-		bool absent = !(*contest)->sides[HEAD].candidates.count;
+	VEC_EACH (tuning, searches.all) {
+		bool absent = !(*tuning)->sides[HEAD].candidates.count;
 
 		if (absent && shard_leads(comparison->settings->shard))
-			search_report_absent(comparison, *contest);
-		if (!absent && (pair_candidates(comparison, *contest) || choice == LAUNCH_ALL))
-			VEC_PUSH(searches.to_run, *contest);
+			search_report_absent(comparison, *tuning);
+		if (!absent && (pair_candidates(comparison, *tuning) || choice == LAUNCH_ALL))
+			VEC_PUSH(searches.to_run, *tuning);
 	}
 	keep_own_share(&searches);
-	struct fleet_jobs jobs = { .count = choice == LAUNCH_NONE ? 0 : searches.to_run.count,
-				   .context = &searches,
-				   .run = run_contest };
+	struct device_jobs jobs = { .count = choice == LAUNCH_NONE ? 0 : searches.to_run.count,
+				    .context = &searches,
+				    .run = run_tuning };
 	bool ok = build_candidates(&searches) &&
 		  (!jobs.count || (launching_open(comparison) &&
-				   fleet_run(&comparison->fleet, &jobs, &comparison->error)));
+				   devices_run(&comparison->devices, &jobs, &comparison->error)));
 
 	for (size_t i = 0; ok && i < searches.to_run.count; i++)
 		settle(comparison, searches.to_run.items[i]);
-	VEC_EACH (contest, searches.all)
+	VEC_EACH (tuning, searches.all)
 		for (int side = 0; side < SIDES; side++)
-			VEC_RELEASE((*contest)->sides[side].candidates);
+			VEC_RELEASE((*tuning)->sides[side].candidates);
 	VEC_RELEASE(searches.all);
 	VEC_RELEASE(searches.to_run);
 	map_release(&searches.by_name);

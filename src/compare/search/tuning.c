@@ -10,18 +10,17 @@
 #define RANKING_SHARE 0.25
 
 struct referee {
-	struct contest *contest;
+	struct tuning *tuning;
 	struct comparison *comparison;
 	struct device *device;
 	struct error *error;
 	bool gave_out;
 };
 
-void contest_check_builds(struct contest *contest, const struct builder *builder,
-			  struct arena *arena)
+void tuning_check_builds(struct tuning *tuning, const struct builder *builder, struct arena *arena)
 {
 	for (int side = 0; side < SIDES; side++) {
-		VEC_EACH (candidate, contest->sides[side].candidates) {
+		VEC_EACH (candidate, tuning->sides[side].candidates) {
 			const struct schedule *schedule = candidate->schedule;
 
 			for (size_t i = 0; candidate_survives(candidate) && i < schedule->op_count;
@@ -31,7 +30,7 @@ void contest_check_builds(struct contest *contest, const struct builder *builder
 				struct kernel_verdict verdict = machine_code_judge_new(
 					builder, schedule->ops[i].kernel, true, arena);
 
-				contest->undone |= verdict.change == KERNEL_UNJUDGED;
+				tuning->undone |= verdict.change == KERNEL_UNJUDGED;
 				candidate->row.reason = verdict.reason;
 				candidate->row.message = verdict.message;
 			}
@@ -47,35 +46,35 @@ static void mark(struct referee *referee, struct candidate *candidate, const cha
 }
 
 /* Runs a candidate, beside a reference if there is one. Release the attempt. */
-static struct attempt try_out(struct referee *referee, const struct candidate *reference,
-			      const struct candidate *candidate)
+static struct run_pair try_out(struct referee *referee, const struct candidate *reference,
+			       const struct candidate *candidate)
 {
 	struct comparison *comparison = referee->comparison;
 	struct compare_settings *settings =
 		ARENA_NEW(&comparison->arena, struct compare_settings, 1);
 	struct schedule_pair *pair = ARENA_NEW(&comparison->arena, struct schedule_pair, 1);
-	struct attempt attempt = { .pair = pair,
-				   .settings = settings,
-				   .builder = comparison->search_builder,
-				   .device = referee->device };
+	struct run_pair run = { .pair = pair,
+				.settings = settings,
+				.builder = comparison->search_builder,
+				.device = referee->device };
 
 	*settings = rules_apply(comparison->settings, candidate->schedule, NULL);
 	*pair = schedule_pair_of_rivals(reference ? reference->schedule : NULL, candidate->schedule,
 					&comparison->arena);
-	if (referee->gave_out || !attempt_run(&attempt, referee->error)) {
+	if (referee->gave_out || !run_pair_launch(&run, referee->error)) {
 		referee->gave_out = true;
-		attempt.end = ATTEMPT_UNDONE;
+		run.end = RUN_PAIR_UNDONE;
 	}
-	referee->contest->undone |= attempt.end == ATTEMPT_UNDONE;
-	return attempt;
+	referee->tuning->undone |= run.end == RUN_PAIR_UNDONE;
+	return run;
 }
 
-static double count_score(const struct attempt *attempt)
+static double count_score(const struct run_pair *run)
 {
 	uint64_t score = 0;
 
-	for (size_t i = 0; i < attempt->pair->pairing.sides[HEAD]->op_count; i++) {
-		const uint64_t *counts = attempt->costs[HEAD][i].counts;
+	for (size_t i = 0; i < run->pair->pairing.sides[HEAD]->op_count; i++) {
+		const uint64_t *counts = run->costs[HEAD][i].counts;
 
 		score += counts[CPU_COUNT_INSTRUCTIONS] + counts[CPU_COUNT_GLOBAL_SECTORS] +
 			 counts[CPU_COUNT_BANK_CONFLICTS];
@@ -83,16 +82,15 @@ static double count_score(const struct attempt *attempt)
 	return (double)score;
 }
 
-static double time_score(struct referee *referee, struct candidate *candidate,
-			 struct attempt *attempt)
+static double time_score(struct referee *referee, struct candidate *candidate, struct run_pair *run)
 {
-	struct instance instance = instance_like(&attempt->sides[HEAD]);
+	struct instance instance = instance_like(&run->sides[HEAD]);
 	struct times times;
 
-	if (stopwatch_measure(&instance, 1, attempt->settings->replay.timing_budget * RANKING_SHARE,
-			      &attempt->arena, &times))
+	if (stopwatch_measure(&instance, 1, run->settings->replay.timing_budget * RANKING_SHARE,
+			      &run->arena, &times))
 		return times.total.value;
-	referee->contest->undone |= device_failure(referee->device)->kind == FAILURE_UNDONE;
+	referee->tuning->undone |= device_failure(referee->device)->kind == FAILURE_UNDONE;
 	mark(referee, candidate, NULL, device_failure(referee->device)->message);
 	referee->gave_out |= !device_restart(referee->device, referee->error);
 	return NAN;
@@ -100,15 +98,15 @@ static double time_score(struct referee *referee, struct candidate *candidate,
 
 static void run_alone(struct referee *referee, struct candidate *candidate)
 {
-	struct attempt attempt = try_out(referee, NULL, candidate);
+	struct run_pair run = try_out(referee, NULL, candidate);
 
-	if (attempt.end != ATTEMPT_RAN)
-		mark(referee, candidate, attempt.reason, attempt.message);
+	if (run.end != RUN_PAIR_RAN)
+		mark(referee, candidate, run.reason, run.message);
 	else if (device_facts(referee->device)->is_gpu)
-		candidate->row.score = time_score(referee, candidate, &attempt);
+		candidate->row.score = time_score(referee, candidate, &run);
 	else
-		candidate->row.score = count_score(&attempt);
-	attempt_release(&attempt);
+		candidate->row.score = count_score(&run);
+	run_pair_release(&run);
 }
 
 static bool is_ranked(const struct candidate *candidate)
@@ -117,22 +115,22 @@ static bool is_ranked(const struct candidate *candidate)
 }
 
 /* Finds an earlier candidate with the same results, or makes this one a leader. */
-static void find_leader(struct referee *referee, struct contest_side *side,
+static void find_leader(struct referee *referee, struct tuning_side *side,
 			struct candidate *candidate)
 {
 	for (struct candidate *leader = side->candidates.items; leader < candidate; leader++) {
 		if (leader->leader != leader)
 			continue;
-		struct attempt attempt = try_out(referee, leader, candidate);
-		enum attempt_end end = attempt.end;
+		struct run_pair run = try_out(referee, leader, candidate);
+		enum run_pair_end end = run.end;
 
-		if (end != ATTEMPT_SAME && end != ATTEMPT_DIFFERS)
-			mark(referee, candidate, attempt.reason, attempt.message);
-		attempt_release(&attempt);
-		if (end == ATTEMPT_DIFFERS)
+		if (end != RUN_PAIR_SAME && end != RUN_PAIR_DIFFERS)
+			mark(referee, candidate, run.reason, run.message);
+		run_pair_release(&run);
+		if (end == RUN_PAIR_DIFFERS)
 			continue;
-		candidate->leader = end == ATTEMPT_SAME ? leader : NULL;
-		leader->followers += end == ATTEMPT_SAME;
+		candidate->leader = end == RUN_PAIR_SAME ? leader : NULL;
+		leader->followers += end == RUN_PAIR_SAME;
 		return;
 	}
 	candidate->leader = candidate;
@@ -142,14 +140,14 @@ static void find_leader(struct referee *referee, struct contest_side *side,
 static bool agree(struct referee *referee, const struct candidate *reference,
 		  const struct candidate *candidate)
 {
-	struct attempt attempt = try_out(referee, reference, candidate);
+	struct run_pair run = try_out(referee, reference, candidate);
 
-	attempt_release(&attempt);
-	return attempt.end == ATTEMPT_SAME;
+	run_pair_release(&run);
+	return run.end == RUN_PAIR_SAME;
 }
 
 /* The results of base's winner, where some candidate gives them; else those that most give. */
-static const struct candidate *right_leader(struct referee *referee, struct contest_side *side,
+static const struct candidate *right_leader(struct referee *referee, struct tuning_side *side,
 					    const struct candidate *known)
 {
 	const struct candidate *most = NULL;
@@ -169,25 +167,25 @@ static const struct candidate *right_leader(struct referee *referee, struct cont
 	return tied ? NULL : most;
 }
 
-static void strike_wrong(struct referee *referee, struct contest_side *side,
+static void strike_wrong(struct referee *referee, struct tuning_side *side,
 			 const struct candidate *right)
 {
 	VEC_EACH (candidate, side->candidates) {
 		if (!candidate->leader || candidate->leader == right)
 			continue;
-		struct attempt attempt = try_out(referee, right, candidate);
+		struct run_pair run = try_out(referee, right, candidate);
 
 		mark(referee, candidate, "wrong",
-		     arena_printf(&attempt.arena,
+		     arena_printf(&run.arena,
 				  "its results differ from those of %s (here \"base\")%s%s",
-				  right->schedule->name, attempt.message ? ": " : "",
-				  attempt.message ? attempt.message : ""));
-		attempt_release(&attempt);
+				  right->schedule->name, run.message ? ": " : "",
+				  run.message ? run.message : ""));
+		run_pair_release(&run);
 	}
 }
 
 /* Base's winner keeps its place unless another is clearly better, so that noise changes nothing. */
-static void pick_winner(struct contest_side *side, struct candidate *holder, double margin)
+static void pick_winner(struct tuning_side *side, struct candidate *holder, double margin)
 {
 	VEC_EACH (candidate, side->candidates)
 		if (is_ranked(candidate) && candidate->leader &&
@@ -198,7 +196,7 @@ static void pick_winner(struct contest_side *side, struct candidate *holder, dou
 		side->winner = holder;
 }
 
-static void run_side(struct referee *referee, struct contest_side *side,
+static void run_side(struct referee *referee, struct tuning_side *side,
 		     const struct candidate *base_winner)
 {
 	bool gpu = device_facts(referee->device)->is_gpu;
@@ -217,13 +215,13 @@ static void run_side(struct referee *referee, struct contest_side *side,
 		    gpu ? referee->comparison->settings->bench.threshold / 100 : 0);
 }
 
-bool contest_run(struct contest *contest, struct comparison *comparison, struct device *device,
-		 struct error *error)
+bool tuning_run(struct tuning *tuning, struct comparison *comparison, struct device *device,
+		struct error *error)
 {
-	struct referee referee = { contest, comparison, device, error, false };
+	struct referee referee = { tuning, comparison, device, error, false };
 
-	contest->ranked_by = device_facts(device)->is_gpu ? "time" : "counts";
-	run_side(&referee, &contest->sides[BASE], NULL);
-	run_side(&referee, &contest->sides[HEAD], contest->sides[BASE].winner);
+	tuning->ranked_by = device_facts(device)->is_gpu ? "time" : "counts";
+	run_side(&referee, &tuning->sides[BASE], NULL);
+	run_side(&referee, &tuning->sides[HEAD], tuning->sides[BASE].winner);
 	return !referee.gave_out;
 }

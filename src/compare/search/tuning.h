@@ -14,15 +14,15 @@ struct candidate {
 	size_t followers; /* of a leader, itself included */
 };
 
-struct contest_side {
+struct tuning_side {
 	VEC(struct candidate) candidates; /* by name */
 	struct candidate *winner;         /* NULL if none survived, or none could be ranked */
 	const char *doubt;                /* why results could not tell right from wrong; or NULL */
 };
 
-struct contest {
+struct tuning {
 	const char *name;
-	struct contest_side sides[SIDES];
+	struct tuning_side sides[SIDES];
 	const char *ranked_by;
 	bool undone; /* the time budget ran out */
 };
@@ -33,12 +33,11 @@ static inline bool candidate_survives(const struct candidate *candidate)
 }
 
 /* Strikes out the candidates that did not compile. */
-void contest_check_builds(struct contest *contest, const struct builder *builder,
-			  struct arena *arena);
+void tuning_check_builds(struct tuning *tuning, const struct builder *builder, struct arena *arena);
 
 /* Launches the others, strikes out those that fail or are wrong, and ranks the rest. Returns false
  * if the device gave out. */
-bool contest_run(struct contest *contest, struct comparison *comparison, struct device *device,
-		 struct error *error);
+bool tuning_run(struct tuning *tuning, struct comparison *comparison, struct device *device,
+		struct error *error);
 
 #endif

@@ -61,23 +61,23 @@ const hasInside = (report, finding) =>
   finding.detail ||
   finding.resources ||
   finding.counts ||
-  document.getElementById(`exhibit-${finding.index}`) ||
+  document.getElementById(`details-${finding.index}`) ||
   relatedFindings(report, finding).length;
 
 function findingInside(report, finding) {
-  const exhibit = readData(`exhibit-${finding.index}`) ?? {};
+  const details = readData(`details-${finding.index}`) ?? {};
   const detail = () => html("pre", {}, finding.detail);
-  const views = exhibit.graphs ? graphViews(exhibit.graphs) : [];
+  const views = details.graphs ? graphViews(details.graphs) : [];
   for (const [key, label] of Object.entries(LISTING_LABELS))
-    if (exhibit[key]) views.push([label, () => sideBySide(exhibit[key])]);
-  if (exhibit.no_sass) views.push(["SASS", () => faint(`Not shown: ${exhibit.no_sass}.`)]);
-  if (finding.detail && !exhibit.source) views.push(["Differences", detail]);
+    if (details[key]) views.push([label, () => sideBySide(details[key])]);
+  if (details.no_sass) views.push(["SASS", () => faint(`Not shown: ${details.no_sass}.`)]);
+  if (finding.detail && !details.source) views.push(["Differences", detail]);
   if (finding.resources || finding.counts)
     views.push(["Resources and counts", () => measuresTable(finding)]);
   const related = relatedFindings(report, finding).map((other, i) =>
     findingRow(report, other, { open: i === 0 }),
   );
-  const complaint = exhibit.source && finding.detail && !/^([-+]|in )/.test(finding.detail);
+  const complaint = details.source && finding.detail && !/^([-+]|in )/.test(finding.detail);
   return [
     complaint && detail(),
     views.length > 0 && tabs(views),

@@ -10,12 +10,12 @@ static bool succeed(const struct bench_settings *settings, struct span input)
 {
 	struct capture_file file = { .path = "benchmarks/results", .contents = input };
 	struct capture capture = { .shown_as = "input", .benchmarks = { &file, 1, 1 } };
-	struct succession succession = { .reset = &(struct strings){ 0 } };
+	struct history_update update = { .reset = &(struct strings){ 0 } };
 	struct strbuf written = STRBUF_INIT;
 	struct history history = { 0 };
 	struct outcome outcome = { 0 };
 	struct error error;
-	bool ok = benchmarks_succeed(settings, &capture, &capture, &succession, &written, &outcome);
+	bool ok = benchmarks_succeed(settings, &capture, &capture, &update, &written, &outcome);
 
 	if (ok) {
 		EXPECT(!outcome_count(&outcome, FINDING_SLOWER) &&
@@ -23,8 +23,8 @@ static bool succeed(const struct bench_settings *settings, struct span input)
 		       !outcome_count(&outcome, FINDING_ADDED) &&
 		       !outcome_count(&outcome, FINDING_REMOVED));
 		EXPECT(!written.size || history_read(&history, strbuf_span(&written), &error));
-		policy_apply(&(struct policy){ .fail_on = DEFAULT_FAIL_ON }, &(struct flags){ 0 },
-			     &outcome);
+		policy_apply(&(struct policy){ .fail_on = DEFAULT_FAIL_ON },
+			     &(struct commit_tags){ 0 }, &outcome);
 	}
 	fuzz_report(&outcome);
 	history_release(&history);

@@ -17,12 +17,12 @@ bool fuzz_one(struct span input)
 
 	VEC_PUSH(build.expressions, "a<1>");
 	first.cache = (struct cache){ .folder = fuzz_folder(span_of("")), .limit = 1 << 24 };
-	EXPECT(!recall_build(&first, &build) && build.cacheable);
+	EXPECT(!cache_entry_load_build(&first, &build) && build.cacheable);
 	struct job_context context = first;
 
 	context.arena = (struct arena){ 0 };
 	cache_put(&context.cache, &build.cache_key, &value);
-	EXPECT(recall_build(&context, &build));
+	EXPECT(cache_entry_load_build(&context, &build));
 	bool ok = build.status == BUILD_OK &&
 		  fuzz_judge(build_read_entries(&build, &arena, &error), &error) &&
 		  build.entries.count;

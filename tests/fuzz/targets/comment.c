@@ -29,7 +29,7 @@ static bool approves_when_quoted(const char *text)
 bool fuzz_one(struct span input)
 {
 	struct approval approval = approval_find(input.data);
-	struct flags flags = { 0 };
+	struct commit_tags flags = { 0 };
 
 	EXPECT(!approves(approval) || strcasestr(input.data, "/ok"));
 	if (approval.form == APPROVAL_SHA)
@@ -37,7 +37,7 @@ bool fuzz_one(struct span input)
 		       strcasestr(input.data, approval.sha));
 	EXPECT(!approves_when_quoted(input.data));
 
-	flags_scan(&flags, input.data);
+	commit_tags_scan(&flags, input.data);
 	EXPECT(flags.skip == !!strcasestr(input.data, "[skip_process_replay]"));
 	EXPECT(flags.pr == !!strcasestr(input.data, "[pr]"));
 	EXPECT(!flags.run || strcasestr(input.data, "[run_process_replay"));

@@ -26,7 +26,7 @@ static cJSON *compare(const char *folder, bool plainly)
 						   "base", &defaults, &error);
 
 	if (base && head) {
-		check_compare(&options, base, head, &(struct flags){ 0 }, &outcome);
+		step_compare(&options, base, head, &(struct commit_tags){ 0 }, &outcome);
 		report = json_report_build(&outcome);
 		fuzz_report(&outcome);
 	}

@@ -13,18 +13,18 @@ bool fuzz_one(struct span input)
 	struct capture_file after = { "benchmarks/a", span_of("gemm,12,ms\nscan,1,ms"), NULL };
 	struct capture base = { .shown_as = "base", .benchmarks = { before, 2, 2 } };
 	struct capture head = { .shown_as = "head", .benchmarks = { &after, 1, 1 } };
-	struct succession succession = { .reset = &(struct strings){ 0 } };
+	struct history_update update = { .reset = &(struct strings){ 0 } };
 	struct history given = { 0 }, extended = { 0 };
 	struct strbuf written = STRBUF_INIT;
 	struct outcome outcome = { 0 };
 	struct error error = { "" };
 	bool ok = fuzz_judge(history_read(&given, input, &error), &error);
 
-	if (benchmarks_succeed(&(struct bench_settings){ .threshold = 5 }, &base, &head,
-			       &succession, &written, &outcome)) {
+	if (benchmarks_succeed(&(struct bench_settings){ .threshold = 5 }, &base, &head, &update,
+			       &written, &outcome)) {
 		EXPECT(history_read(&extended, strbuf_span(&written), &error));
-		policy_apply(&(struct policy){ .fail_on = DEFAULT_FAIL_ON }, &(struct flags){ 0 },
-			     &outcome);
+		policy_apply(&(struct policy){ .fail_on = DEFAULT_FAIL_ON },
+			     &(struct commit_tags){ 0 }, &outcome);
 	}
 	fuzz_report(&outcome);
 	history_release(&given);

@@ -17,7 +17,7 @@ static bool read_shard(struct span line, struct shards *shards, struct arena *ar
 
 bool fuzz_one(struct span input)
 {
-	struct outcome whole = { .share.is_merged = true };
+	struct outcome whole = { .sharding.is_merged = true };
 	struct shards shards = { 0 };
 	struct arena arena = { 0 };
 	bool ok = true;

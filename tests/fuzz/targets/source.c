@@ -57,7 +57,7 @@ bool fuzz_one(struct span input)
 					   span_from(input, MIN_OF(first + 1, input.size)) };
 	struct kernel kernels[SIDES];
 	struct outline sides[SIDES] = { 0 };
-	struct product products[2] = { 0 };
+	struct member_ptx products[2] = { 0 };
 	struct arena arena = { 0 };
 	bool outlined = true;
 
@@ -68,7 +68,7 @@ bool fuzz_one(struct span input)
 	}
 	if (outlined)
 		check_proof(&kernels[HEAD], sides, &arena);
-	products_read(kernels[HEAD].source, &arena, products, COUNT_OF(products));
+	batch_ptx_read(kernels[HEAD].source, &arena, products, COUNT_OF(products));
 	for (int side = 0; side < SIDES; side++)
 		VEC_RELEASE(sides[side].lexemes);
 	arena_release(&arena);
