@@ -5,7 +5,7 @@
 
 #include "base/strbuf.h"
 
-#define FINDING_NAME(id, name) name,
+#define FINDING_NAME(id, name, stored) name,
 static const char *const kind_names[] = { FINDING_KINDS(FINDING_NAME) };
 
 static const struct {

@@ -15,20 +15,23 @@
 #include "finding/measurements.h"
 #include "finding/sharding.h"
 
-/* Worst first. */
+/* Worst first. Each row: identifier, name, and the number that shards store, which never changes.
+ */
 #define FINDING_KINDS(ROW)                                                                         \
-	ROW(BROKEN, "broken")                                                                      \
-	ROW(OUTPUT, "output")                                                                      \
-	ROW(SLOWER, "slower")                                                                      \
-	ROW(CODE, "code")                                                                          \
-	ROW(SCHEDULE, "schedule")                                                                  \
-	ROW(REMOVED, "removed")                                                                    \
-	ROW(FASTER, "faster")                                                                      \
-	ROW(SOURCE, "source")                                                                      \
-	ROW(UNCLEAR, "unclear")                                                                    \
-	ROW(ADDED, "added")
+	ROW(BROKEN, "broken", 0)                                                                   \
+	ROW(OUTPUT, "output", 1)                                                                   \
+	ROW(EDGE, "edge", 10)                                                                      \
+	ROW(SLOWER, "slower", 2)                                                                   \
+	ROW(RESOURCES, "resources", 11)                                                            \
+	ROW(CODE, "code", 3)                                                                       \
+	ROW(SCHEDULE, "schedule", 4)                                                               \
+	ROW(REMOVED, "removed", 5)                                                                 \
+	ROW(FASTER, "faster", 6)                                                                   \
+	ROW(SOURCE, "source", 7)                                                                   \
+	ROW(UNCLEAR, "unclear", 8)                                                                 \
+	ROW(ADDED, "added", 9)
 
-#define FINDING_ENUM(id, name) FINDING_##id,
+#define FINDING_ENUM(id, name, stored) FINDING_##id,
 enum finding_kind { FINDING_KINDS(FINDING_ENUM) FINDING_KIND_COUNT };
 
 /* A set of kinds is a mask of these. */

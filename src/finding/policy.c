@@ -11,7 +11,7 @@ bool policy_parse_kinds(unsigned *kinds, const char *list, struct error *error)
 		size_t size = strcspn(list, ", \t\r\n");
 		enum finding_kind kind = finding_kind_named(list, size);
 
-#define LISTED(id, name) name ", "
+#define LISTED(id, name, stored) name ", "
 		if (kind == FINDING_KIND_COUNT)
 			return error_set(
 				error,

@@ -228,6 +228,8 @@ static const char *cause_of(const struct group *group, struct arena *arena)
 				  strcspn(compilers_words(example), "\n"));
 	if (example->kind == FINDING_SLOWER || example->kind == FINDING_FASTER)
 		return "the largest change first";
+	if (example->kind == FINDING_EDGE)
+		return "results differ on harder inputs";
 	return example->kind == FINDING_OUTPUT ? "results differ"
 					       : "alike but for names and numbers";
 }

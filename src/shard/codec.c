@@ -17,6 +17,24 @@ struct list {
 	size_t count, capacity;
 };
 
+/* Between kinds as they rank and as they are stored. Other numbers stay as they are. */
+static unsigned renumber(enum member_type type, unsigned number, bool to_stored)
+{
+#define STORED(id, name, stored) stored,
+	static const unsigned stored[] = { FINDING_KINDS(STORED) };
+	unsigned set = 0;
+
+	for (unsigned kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+		unsigned from = to_stored ? kind : stored[kind],
+			 to = to_stored ? stored[kind] : kind;
+
+		if (type == MEMBER_KIND && number == from)
+			return to;
+		set |= number & KIND_BIT(from) ? KIND_BIT(to) : 0;
+	}
+	return type == MEMBER_KINDS ? set : number;
+}
+
 static cJSON *encode_struct(const struct member_list *list, const char *object);
 
 static cJSON *encode_items(const struct member_list *list, const char *items, size_t count)
@@ -38,7 +56,9 @@ static cJSON *encode_scalar(const struct member *member, const void *at)
 		snprintf(text, sizeof text, "%" PRIu64, *(const uint64_t *)at);
 	else
 		snprintf(text, sizeof text, "%u",
-			 member->type == MEMBER_BOOL ? *(const bool *)at : *(const unsigned *)at);
+			 member->type == MEMBER_BOOL
+				 ? *(const bool *)at
+				 : renumber(member->type, *(const unsigned *)at, true));
 	return text_equal(text, "0") ? NULL : cJSON_CreateString(text);
 }
 
@@ -149,10 +169,10 @@ static bool decode_scalar(struct decoder *decoder, const struct member *member, 
 		number = strtoull(text, &end, 10);
 	if (member->type == MEMBER_WORD)
 		*(uint64_t *)at = number;
-	else if (member->type == MEMBER_SMALL)
-		*(unsigned *)at = (unsigned)number;
 	else if (member->type == MEMBER_BOOL)
 		*(bool *)at = number;
+	else if (member->type != MEMBER_REAL)
+		*(unsigned *)at = renumber(member->type, (unsigned)number, false);
 	return *text && !*end && (!member->extra || number < member->extra);
 }
 

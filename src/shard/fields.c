@@ -1,18 +1,23 @@
-/* A member of an outcome that has no row here is missing from a merged report. */
+/* A member of an outcome that has no row here is missing from a merged report. A row's key is
+ * stored, so a member that is renamed keeps its key. */
 #include "shard/fields.h"
 
 #include "compare/code/machine_code.h"
 #include "finding/policy.h"
 
 /* Each row is of the struct that OWNER names at that point. */
-#define ROW(type, member, list, extra)                                                             \
+#define KEYED(key, type, member, list, extra)                                                      \
 	{                                                                                          \
-#member, MEMBER_##type, offsetof(OWNER, member), list, extra                       \
+		key, MEMBER_##type, offsetof(OWNER, member), list, extra                           \
 	}
+#define ROW(type, member, list, extra) KEYED(#member, type, member, list, extra)
+#define SHARE(type, member, list, extra) KEYED("share." #member, type, sharding.member, list, extra)
 #define TEXT(member) ROW(TEXT, member, NULL, 0)
 #define OPTIONAL(member) ROW(OPTIONAL, member, NULL, 0)
 #define BOOL(member) ROW(BOOL, member, NULL, 0)
 #define SMALL(member, limit) ROW(SMALL, member, NULL, limit)
+#define KIND(member) ROW(KIND, member, NULL, FINDING_KIND_COUNT)
+#define KINDS(member) ROW(KINDS, member, NULL, ALL_KINDS + 1)
 #define WORD(member) ROW(WORD, member, NULL, 0)
 #define REAL(member) ROW(REAL, member, NULL, 0)
 #define POINTER(member, list) ROW(POINTER, member, &list, 0)
@@ -61,15 +66,15 @@ static MEMBER_LIST(html_detail, FIXED(listings, text, 2 * LISTING_COUNT), OPTION
 #undef OWNER
 
 #define OWNER struct finding
-static MEMBER_LIST(finding, SMALL(kind, FINDING_KIND_COUNT), SMALL(subject, SUBJECT_COUNT),
-		   TEXT(name), TEXT(message), OPTIONAL(schedule), OPTIONAL(base), OPTIONAL(head),
-		   OPTIONAL(reason), OPTIONAL(detail), OPTIONAL(origin.file), SMALL(origin.line, 0),
+static MEMBER_LIST(finding, KIND(kind), SMALL(subject, SUBJECT_COUNT), TEXT(name), TEXT(message),
+		   OPTIONAL(schedule), OPTIONAL(base), OPTIONAL(head), OPTIONAL(reason),
+		   OPTIONAL(detail), OPTIONAL(origin.file), SMALL(origin.line, 0),
 		   POINTER(base_resources, resources), POINTER(head_resources, resources),
 		   POINTER(cost, cost), ARRAY(edits, source_edit, edit_count), OPTIONAL(fusions),
-		   POINTER(html_detail, html_detail), FIXED(occupancy, real, 2),
-		   BOOL(has_occupancy), BOOL(has_change), REAL(change), SMALL(hides, ALL_KINDS + 1),
-		   BOOL(advisory), BOOL(gated), BOOL(undone), BOOL(unread), BOOL(fails),
-		   BOOL(accepted), OPTIONAL(pair), OPTIONAL(counted_in));
+		   KEYED("exhibit", POINTER, html_detail, &html_detail, 0),
+		   FIXED(occupancy, real, 2), BOOL(has_occupancy), BOOL(has_change), REAL(change),
+		   KINDS(hides), BOOL(advisory), BOOL(gated), BOOL(undone), BOOL(unread),
+		   BOOL(fails), BOOL(accepted), OPTIONAL(pair), OPTIONAL(counted_in));
 #undef OWNER
 
 #define OWNER struct note
@@ -107,29 +112,28 @@ static MEMBER_LIST(kernel_tally, TEXT(identity), SMALL(change, KERNEL_BROKEN + 1
 #undef OWNER
 
 #define OWNER struct policy
-static MEMBER_LIST(policy, SMALL(mode, POLICY_ASSERT_WHEN_FLAGGED + 1),
-		   SMALL(fail_on, ALL_KINDS + 1), BOOL(explicit),
-		   SMALL(always_fail, ALL_KINDS + 1));
+static MEMBER_LIST(policy, SMALL(mode, POLICY_ASSERT_WHEN_FLAGGED + 1), KINDS(fail_on),
+		   BOOL(explicit), KINDS(always_fail));
 #undef OWNER
 
 #define OWNER struct commit_tags
-static MEMBER_LIST(flags, BOOL(run), BOOL(pr), SMALL(kinds[SUBJECT_KERNELS], 0),
-		   SMALL(kinds[SUBJECT_BENCHMARKS], 0), SMALL(named, ALL_KINDS + 1),
-		   BOOL(quoted.skip), BOOL(quoted.run), BOOL(quoted.pr),
+static MEMBER_LIST(flags, BOOL(run), BOOL(pr), KINDS(kinds[SUBJECT_KERNELS]),
+		   KINDS(kinds[SUBJECT_BENCHMARKS]), KINDS(named), BOOL(quoted.skip),
+		   BOOL(quoted.run), BOOL(quoted.pr),
 		   ROW(CHARS, unknown, NULL, sizeof((struct commit_tags *)0)->unknown));
 #undef OWNER
 
 #define OWNER struct outcome
-MEMBER_LIST(outcome_members, SMALL(sharding.shard.index, MOST_PARTITIONS + 1),
-	    SMALL(sharding.shard.count, MOST_PARTITIONS + 1), OPTIONAL(sharding.fingerprint),
-	    LIST(sharding.kernels, kernel_tally), LIST(sharding.spare, finding),
-	    POINTER(sharding.policy, policy), POINTER(sharding.flags, flags),
-	    WORD(sharding.note_count), LIST(findings, finding), LIST(notes, note), BOOL(compared),
-	    BOOL(has_unread), WORD(kernels.compiled), WORD(schedules.compared),
-	    WORD(schedules.launched), WORD(schedules.judged), WORD(schedules.unlaunched),
-	    WORD(benchmarks.compared), WORD(benchmarks.judged),
-	    LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels), WORD(ignored.schedules),
-	    WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
+MEMBER_LIST(outcome_members, SHARE(SMALL, shard.index, NULL, MOST_PARTITIONS + 1),
+	    SHARE(SMALL, shard.count, NULL, MOST_PARTITIONS + 1),
+	    SHARE(OPTIONAL, fingerprint, NULL, 0), SHARE(VEC, kernels, &kernel_tally, 0),
+	    SHARE(VEC, spare, &finding, 0), SHARE(POINTER, policy, &policy, 0),
+	    SHARE(POINTER, flags, &flags, 0), SHARE(WORD, note_count, NULL, 0),
+	    LIST(findings, finding), LIST(notes, note), BOOL(compared), BOOL(has_unread),
+	    WORD(kernels.compiled), WORD(schedules.compared), WORD(schedules.launched),
+	    WORD(schedules.judged), WORD(schedules.unlaunched), WORD(benchmarks.compared),
+	    WORD(benchmarks.judged), LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels),
+	    WORD(ignored.schedules), WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
 	    LIST(measured.searches, search_row), OPTIONAL(device), OPTIONAL(device_name),
 	    OPTIONAL(compiler), OPTIONAL(baseline.commit), OPTIONAL(baseline.run_id),
 	    OPTIONAL(baseline.url), OPTIONAL(baseline.description),

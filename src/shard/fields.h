@@ -9,6 +9,8 @@ enum member_type {
 	MEMBER_OPTIONAL, /* const char * */
 	MEMBER_BOOL,
 	MEMBER_SMALL, /* unsigned or an enum, below `extra` unless that is 0 */
+	MEMBER_KIND,  /* enum finding_kind */
+	MEMBER_KINDS, /* a set of those */
 	MEMBER_WORD,  /* any 64-bit integer */
 	MEMBER_REAL,
 	MEMBER_CHARS,   /* char[extra] */

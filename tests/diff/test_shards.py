@@ -150,6 +150,24 @@ def test_a_damaged_shard_is_an_error(diff, merge, damage):
     assert merged.status == 2 and "shard0.json: the shard is damaged" in merged.stderr
 
 
+@pytest.mark.parametrize(
+    "stored, kind", [(2, "slower"), (3, "code"), (7, "source"), (10, "edge"), (11, "resources")]
+)
+def test_a_kind_keeps_the_number_that_shards_store(diff, merge, stored, kind):
+    def merged(*options):
+        shard = diff(texts(1), texts(1), "--shard=1/1", *options)
+        outcome = shard.report["shard"]["outcome"]
+        outcome["findings"] = [{"kind": str(stored), "name": "k", "message": "m"}]
+        return merge(shard), outcome["share.policy"][0]["fail_on"]
+
+    by_default, _ = merged()
+    assert (by_default.status, by_default.kinds) == (1, [kind])
+    listed, mask = merged("--fail-on", kind)
+    assert (listed.status, mask) == (1, str(1 << stored))
+    assert merged("--fail-on", "removed")[0].status == 0
+    assert merged("--message", f"[run_process_replay: {kind}]")[0].report["verdict"] == "accepted"
+
+
 @pytest.mark.parametrize("text", ["0/2", "3/2", "1", "1/", "-1/2", "1/2x", "1/99999"])
 def test_a_bad_shard_is_a_usage_error(diff, text):
     assert "expected I/N" in diff(texts(1), texts(1), f"--shard={text}").stderr

@@ -50,7 +50,7 @@ function measuresTable({ resources, counts, occupancy }) {
 
 // The other findings of its schedule, which may be why it went wrong or slowed down.
 function relatedFindings(report, finding) {
-  if (!finding.schedule || !["output", "slower", "faster", "broken"].includes(finding.kind))
+  if (!finding.schedule || !["output", "edge", "slower", "faster", "broken"].includes(finding.kind))
     return [];
   const isRelated = (other) =>
     other.schedule === finding.schedule && ["code", "schedule"].includes(other.kind);
