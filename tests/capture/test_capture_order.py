@@ -73,6 +73,22 @@ def test_a_shared_fixtures_launches_may_fall_to_any_test(project, diff):
     assert diff(base.path, project.pytest(*USERS[::-1]).path).status == 1
 
 
+@pytest.mark.parametrize("step", ["apply(k, x)", "launch(k, x, x)"])
+def test_a_launch_on_shared_state_that_comes_or_goes_is_no_fixture(project, diff, step):
+    program = f"""
+        k, x = kernel(), upload()
+        os.environ["KREPLAY_SCHEDULE"] = "first"
+        {step}
+        os.environ["KREPLAY_SCHEDULE"] = "second"
+        for _ in sys.argv[1:]:
+            {step}
+        download(apply(k, x))
+    """
+    one, two = project.script(program, "a").path, project.script(program, "a", "b").path
+    assert diff(one, two).one("schedule")["name"] == "second"
+    assert diff(two, one).one("schedule")["name"] == "second"
+
+
 CASES = """
     import random
     stream = random.Random(1 if sys.argv[1] == "stream" else None)

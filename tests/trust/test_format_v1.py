@@ -182,10 +182,14 @@ def fields(value, path=""):
         yield from fields(child, f"{path}.{key}")
 
 
-def check_same_report(report):
+def check_same_report(report, pairs_renames=False):
     """Later versions may add fields and reword messages."""
     frozen = json.loads((V1 / "report.json").read_text())
-    assert listed(frozen) == listed(report) == FINDINGS
+    assert listed(frozen) == FINDINGS
+    if pairs_renames:  # version 1 took the renamed schedule for removed, and did not compare it
+        frozen["findings"] = [old for old in frozen["findings"] if old["name"] != "clustered"]
+        frozen["schedules"]["compared"] += 1
+    assert listed(report) == listed(frozen)
     assert set(fields(frozen)) <= set(fields(report))
     for key in "version", "verdict", "device":
         assert report[key] == frozen[key]
@@ -199,7 +203,7 @@ def check_same_report(report):
 @only_on_cpu
 def test_the_report_keeps_its_fields_and_fits_the_schema(diff):
     check_schema(json.loads((V1 / "report.json").read_text()))
-    check_same_report(diff(CAPTURE, changed(*CHANGES)).report)
+    check_same_report(diff(CAPTURE, changed(*CHANGES)).report, pairs_renames=True)
 
 
 def test_shards_are_merged(tmp_path):

@@ -123,7 +123,9 @@ static bool other_side_holds(const struct split *own, const struct split *other)
 
 			if (own->prepared[buffer] && !held && !input_of_both)
 				return false;
-			any |= own->prepared[buffer] && held;
+			/* What both sides found ready shows no fixture: the op came or went. */
+			any |= own->prepared[buffer] && held &&
+			       buffer_host_role(&own->schedule->buffers[buffer]) != HOST_HELD;
 		}
 	}
 	return any || !own->extra_count;
@@ -151,7 +153,8 @@ static const struct schedule *without_extra(const struct split *split, struct ar
 void fixtures_leave_out(struct fixture_finder *finder, const struct schedule *sides[SIDES],
 			struct arena *kept)
 {
-	if (!holds_a_buffer(sides[BASE]) && !holds_a_buffer(sides[HEAD]))
+	if ((!holds_a_buffer(sides[BASE]) && !holds_a_buffer(sides[HEAD])) ||
+	    sides[BASE]->incomplete || sides[HEAD]->incomplete)
 		return;
 	struct arena arena = { 0 };
 	struct split splits[SIDES] = { split_start(sides[BASE], &arena),
