@@ -1,5 +1,6 @@
 """The tree keeps the order that docs/architecture.md gives it."""
 
+import ast
 import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
@@ -57,3 +58,23 @@ def test_neither_headers_nor_subfolders_include_in_a_circle():
         folders[file.parent] |= {included.parent} - {file.parent}
     for graph in (files, folders):
         TopologicalSorter(graph).prepare()  # raises CycleError, which names the circle
+
+
+def imported_modules(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module or ''}.{alias.name}" for alias in node.names)
+
+
+def test_nothing_imports_from_a_file_of_tests():
+    files = sorted((ROOT / "tests").rglob("*.py"))
+    of_tests = {path.stem for path in files if path.name.startswith("test_")}
+    assert len(of_tests) > 50
+    assert [
+        f"{path.relative_to(ROOT)} imports {name}"
+        for path in files
+        for name in imported_modules(path)
+        if of_tests.intersection(name.split("."))
+    ] == []

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from test_cpu_instructions import CASES
+from instruction_cases import CASES
 
 from support.cuda import CudaError, Device
 

@@ -3,20 +3,13 @@
 import shutil
 import subprocess
 
-import cases_float
-import cases_integer
-import cases_matrix
-import cases_memory
-import cases_warp
 import ml_dtypes
 import numpy as np
 import ptx_model
 import pytest
+from instruction_cases import CASES, FAMILIES
 
 from support.cuda import BUILD
-
-FAMILIES = [cases_integer, cases_float, cases_memory, cases_warp, cases_matrix]
-CASES = [case for family in FAMILIES for case in family.CASES]
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])

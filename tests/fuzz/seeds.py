@@ -19,11 +19,11 @@ TESTS = Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS / folder) for folder in ("", "benchmark", "cpu", "diff")]
 
 import result_files
-from test_cpu_checks import CORRECT, FAULTS, source_of
-from test_cpu_cuda import CALLS
-from test_cpu_instructions import CASES
-from test_shards import suite
-from test_shortcuts import NOT_RENAMES, RENAMES, renamed
+from calling_kernels import CALLS
+from checked_kernels import CORRECT, FAULTS, source_of
+from instruction_cases import CASES
+from renamed_kernels import NOT_RENAMES, RENAMES, renamed
+from sharded_suite import suite
 
 from support import captures
 from support.captures import HEADER, buffer, kernel, launch, output, schedule

@@ -5,11 +5,11 @@ import shlex
 import sys
 
 import pytest
+from act_runner import ACT, WORKFLOW, act, prepare, write
 from action_player import STEPS, run_action, run_step
 from fake_github import TOKEN, FakeGitHub
 from namespaces import run_without_network
 from runner import Job
-from test_action_under_act import ACT, WORKFLOW, act, prepare, write
 
 from support import captures
 

@@ -4,13 +4,8 @@ import io
 import tarfile
 
 import pytest
+from baselines import assert_chosen
 from fake_github import Reply, days_ago, zip_of
-
-
-def assert_chosen(step, run):
-    assert step.result == (0, "pass"), step
-    assert step.outputs["baseline-run"] == str(run["id"])
-    assert step.outputs["baseline-sha"] == run["head_sha"]
 
 
 def test_the_baseline_is_named_by_commit_run_and_age(github, job, old):

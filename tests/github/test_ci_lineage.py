@@ -5,19 +5,11 @@ import threading
 
 import pytest
 from action_player import STEPS, run_step
+from baselines import assert_chosen, land
 from fake_github import REPOSITORY, TOKEN, Reply, sha
 from runner import KREPLAY, PULL_NUMBER, Job
-from test_ci_baseline import assert_chosen
 
 from support.recorder import one_launch_command
-
-
-def land(github, capture=None, message="Change a kernel", **fields):
-    """A commit on master and its run, later than all before them."""
-    commit = github.add_commit(message)
-    run = github.add_run(capture, head_sha=commit, age=9 - len(github.history) / 100, **fields)
-    github.runs.insert(0, github.runs.pop())
-    return run
 
 
 def test_the_very_commits_run_needs_no_warning(github, job, old, new):

@@ -4,10 +4,10 @@ import copy
 import re
 
 import pytest
+from baselines import land
+from benchmark_project import Project
 from fake_github import Reply, sha
 from runner import KREPLAY, PULL_NUMBER, ROOT
-from test_ci_benchmarks import Project
-from test_ci_lineage import land
 
 SOURCES = [*(ROOT / "src/github").glob("*.c"), ROOT / "src/cli/gate.c"]
 KEYS = {key for path in SOURCES for key in re.findall(r'"([a-z_]+)"', path.read_text())}

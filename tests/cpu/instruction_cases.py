@@ -1,0 +1,10 @@
+"""The cases of every family of instructions, in one list."""
+
+import cases_float
+import cases_integer
+import cases_matrix
+import cases_memory
+import cases_warp
+
+FAMILIES = [cases_integer, cases_float, cases_memory, cases_warp, cases_matrix]
+CASES = [case for family in FAMILIES for case in family.CASES]
