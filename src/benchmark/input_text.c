@@ -25,23 +25,10 @@ static size_t escape_size(struct span text)
 	return MIN_OF(at + 1, text.size);
 }
 
-/* UTF-16 without a BOM gives itself away by the zeros in its first characters. */
-static const char *missing_mark(struct span contents)
-{
-	const char *bytes = contents.data;
-
-	if (contents.size < 4)
-		return "";
-	if (bytes[0] && !bytes[1] && bytes[2] && !bytes[3])
-		return "\xff\xfe";
-	return !bytes[0] && bytes[1] && !bytes[2] && bytes[3] ? "\xfe\xff" : "";
-}
-
 void input_text_clean(struct strbuf *text, struct span contents)
 {
 	size_t kept = 0;
 
-	strbuf_puts(text, missing_mark(contents));
 	strbuf_add(text, contents.data, contents.size);
 	text_decode(text);
 	for (size_t at = 0; at < text->size;) {

@@ -63,7 +63,9 @@ static bool read_any_format(struct reader *reader, struct span text)
 	if (!span_trim(text).size)
 		return error_set(reader->error, "the file is empty; did its benchmarks run?");
 	if (memchr(text.data, '\0', text.size))
-		return error_set(reader->error, "not a benchmark file: it is binary");
+		return error_set(reader->error,
+				 "not a benchmark file: it is binary, or UTF-16 without a "
+				 "byte order mark; save it as UTF-8");
 	enum reading reading = read_json(reader, text, &malformed);
 	struct error about_json = *reader->error;
 

@@ -26,7 +26,6 @@ SAVED = {
     "cr": lambda text: text.replace("\n", "\r"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    "utf-16-no-bom": lambda text: text.encode("utf-16-le"),
     "title": lambda text: "Nightly results\n\n" + text,
     "blank-rows": lambda text: "\n" + text.replace("\n", "\n\n"),
     "colour": lambda text: "".join(f"\033[1;32m{line}\033[0m\n" for line in text.splitlines()),
@@ -50,6 +49,14 @@ def test_every_format_reads_however_it_was_saved(gate, name, saved):
     run = gate.diff(text, SAVED[saved](text), config=config_for(name))
     assert run.status == 0, run
     assert (run.values, run.kinds) == (values, {})
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", SAMPLES)
+def test_utf_16_without_its_mark_is_refused_by_that_name(gate, name, encoding):
+    message = gate.refusal(SAMPLES[name][0].encode(encoding), config=config_for(name))
+    assert "head.out: " in message
+    assert "UTF-16 without a byte order mark; save it as UTF-8" in message
 
 
 @pytest.mark.parametrize("name", JSON_SAMPLES)
