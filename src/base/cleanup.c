@@ -132,19 +132,6 @@ void provisional_end(bool keep)
 	cleanup_resume_signals(&before);
 }
 
-void cleanup_hold_signals(sigset_t *before)
-{
-	sigset_t all;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, before);
-}
-
-void cleanup_resume_signals(const sigset_t *before)
-{
-	sigprocmask(SIG_SETMASK, before, NULL);
-}
-
 void cleanup_watch_child(pid_t child)
 {
 	VEC_PUSH(children, child);

@@ -2,10 +2,10 @@
 #ifndef KREPLAY_BASE_CLEANUP_H
 #define KREPLAY_BASE_CLEANUP_H
 
-#include <signal.h>
 #include <sys/types.h>
 
 #include "base/arena.h"
+#include "base/signals.h"
 
 /* From here on, exit and every fatal signal kill the watched children and remove the tempdir. */
 void cleanup_install(void);
@@ -21,10 +21,8 @@ char *provisional_make(struct arena *arena, const char *parent, const char *pref
 /* Does nothing if there is none. */
 void provisional_end(bool keep);
 
-/* Hold signals between starting a child and watching it, and between reaping and forgetting it. */
-void cleanup_hold_signals(sigset_t *before);
-void cleanup_resume_signals(const sigset_t *before);
-/* A watched child that leads a process group is killed with its group. */
+/* Hold signals between starting a child and watching it, and between reaping and forgetting it.
+ * A watched child that leads a process group is killed with its group. */
 void cleanup_watch_child(pid_t child);
 void cleanup_forget_child(pid_t child);
 

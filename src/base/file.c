@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/cleanup.h"
+#include "base/signals.h"
 
 static bool fail(struct error *error, const char *path, const char *action)
 {

@@ -135,11 +135,3 @@ void results_release(struct results *results)
 	arena_release(&results->arena);
 	*results = (struct results){ 0 };
 }
-
-const char *result_key(const struct result *result, enum likeness likeness, struct arena *arena)
-{
-	return arena_printf(arena, "%s\x1f%s\x1f%s\x1f%u", result->identity,
-			    likeness <= SAME_DIMENSION ? result->unit.dimension : "",
-			    likeness == SAME_HARDWARE && result->gpu ? result->gpu : "",
-			    likeness == SAME_HARDWARE ? result->twin : 0);
-}

@@ -50,6 +50,14 @@ void results_release(struct results *results);
 
 /* How closely two results must agree to be the same one. */
 enum likeness { SAME_HARDWARE, SAME_DIMENSION, SAME_IDENTITY, LIKENESS_COUNT };
-const char *result_key(const struct result *result, enum likeness likeness, struct arena *arena);
+
+static inline const char *result_key(const struct result *result, enum likeness likeness,
+				     struct arena *arena)
+{
+	return arena_printf(arena, "%s\x1f%s\x1f%s\x1f%u", result->identity,
+			    likeness <= SAME_DIMENSION ? result->unit.dimension : "",
+			    likeness == SAME_HARDWARE && result->gpu ? result->gpu : "",
+			    likeness == SAME_HARDWARE ? result->twin : 0);
+}
 
 #endif

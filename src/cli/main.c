@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/options.h"
 #include "recorder/command.h"
 
@@ -149,7 +150,8 @@ static int run_command(const struct command *command, char **argv)
 	struct error error;
 	int status = EXIT_TROUBLE;
 
-	if (!options_parse(&options, command->bit, argv, &error)) {
+	if (!options_parse(&options, command->bit, argv, &error) ||
+	    (options.config && !options.help && !config_read(&options, &error))) {
 		complain("%s", error.message);
 	} else if (options.help) {
 		print_help(command);

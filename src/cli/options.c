@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "capture/compiler_options.h"
-#include "cli/config.h"
 #include "cli/option_table.h"
 #include "compare/pairs/rules.h"
 #include "compare/run/elements.h"
@@ -169,7 +168,7 @@ bool options_parse(struct options *options, enum command_bit command, char **arg
 		}
 	}
 	options->compare.html_details = options->html != NULL;
-	return !options->config || options->help || config_read(options, error);
+	return true;
 }
 
 void options_print_help(FILE *stream, enum command_bit command)

@@ -57,7 +57,7 @@ struct options {
 	bool nvrtc_path;
 };
 
-/* `argv` starts after the command's name and ends in NULL. */
+/* `argv` starts after the command's name and ends in NULL. The --config file is not yet read. */
 bool options_parse(struct options *options, enum command_bit command, char **argv,
 		   struct error *error);
 /* One entry per option of the command, each starting "  --name". */

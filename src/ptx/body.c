@@ -6,25 +6,6 @@
 
 enum { DEEPEST_SCOPE = 256 };
 
-void skip_past(struct parser *parser, const char *text)
-{
-	while (parser->lexer.kind != TOKEN_END && !lexer_is(&parser->lexer, text))
-		lexer_next(&parser->lexer);
-	lexer_expect(&parser->lexer, text);
-}
-
-void skip_braces(struct parser *parser)
-{
-	struct lexer *lexer = &parser->lexer;
-	lexer_expect(lexer, "{");
-	for (size_t depth = 1; depth; lexer_next(lexer)) {
-		if (lexer->kind == TOKEN_END)
-			lexer_unexpected(lexer, "`}`");
-		depth += lexer_is(lexer, "{");
-		depth -= lexer_is(lexer, "}");
-	}
-}
-
 static void parse_place(struct lexer *lexer, uint32_t place[3])
 {
 	for (int i = 0; i < 3; i++)

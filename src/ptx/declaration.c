@@ -1,4 +1,4 @@
-/* declaration.c - registers, variables and parameters, their initialisers, and finding names. */
+/* declaration.c - registers, variables and parameters, and their initialisers. */
 #include "ptx/parser.h"
 
 #include <stdlib.h>
@@ -14,13 +14,23 @@ struct shape {
 	unsigned count;
 };
 
-const char *parse_name(struct parser *parser)
+void skip_past(struct parser *parser, const char *text)
 {
-	if (parser->lexer.kind != TOKEN_WORD)
-		lexer_unexpected(&parser->lexer, "a name");
-	const char *name = arena_copy(parser->arena, parser->lexer.text, parser->lexer.length);
-	lexer_next(&parser->lexer);
-	return name;
+	while (parser->lexer.kind != TOKEN_END && !lexer_is(&parser->lexer, text))
+		lexer_next(&parser->lexer);
+	lexer_expect(&parser->lexer, text);
+}
+
+void skip_braces(struct parser *parser)
+{
+	struct lexer *lexer = &parser->lexer;
+	lexer_expect(lexer, "{");
+	for (size_t depth = 1; depth; lexer_next(lexer)) {
+		if (lexer->kind == TOKEN_END)
+			lexer_unexpected(lexer, "`}`");
+		depth += lexer_is(lexer, "{");
+		depth -= lexer_is(lexer, "}");
+	}
 }
 
 void declare(struct parser *parser, struct ptx_symbol *symbol)
@@ -31,44 +41,6 @@ void declare(struct parser *parser, struct ptx_symbol *symbol)
 	if (earlier && !earlier->is_extern)
 		lexer_fail(&parser->lexer, "`%s` is declared twice", symbol->name);
 	map_put_tagged(parser->arena, names, tag, span_of(symbol->name), symbol);
-}
-
-static struct ptx_symbol *find_numbered(const struct map *names, uint32_t scope, const char *name,
-					uint32_t *number)
-{
-	size_t stem = strlen(name);
-	while (stem > 1 && name[stem - 1] >= '0' && name[stem - 1] <= '9')
-		stem--;
-	for (; name[stem]; stem++) {
-		struct ptx_symbol *symbol =
-			map_get_tagged(names, scope | NUMBERED_NAMES, (struct span){ name, stem });
-		unsigned long index = strtoul(name + stem, NULL, 10);
-		if (symbol && index < symbol->count) {
-			*number = (uint32_t)(symbol->place + index);
-			return symbol;
-		}
-	}
-	return NULL;
-}
-
-struct ptx_symbol *ptx_lookup(const struct ptx_module *module, const struct ptx_function *function,
-			      uint32_t scope, const char *name, uint32_t *number)
-{
-	size_t length = strlen(name);
-	while (function) {
-		struct ptx_symbol *symbol =
-			map_get_tagged(&function->names, scope, (struct span){ name, length });
-		if (symbol)
-			*number = (uint32_t)symbol->place;
-		else
-			symbol = find_numbered(&function->names, scope, name, number);
-		if (symbol)
-			return symbol;
-		if (!scope)
-			break;
-		scope = function->scope_parents.items[scope];
-	}
-	return map_get(&module->names, (struct span){ name, length });
 }
 
 static enum space current_space(const struct lexer *lexer)

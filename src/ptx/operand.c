@@ -1,5 +1,55 @@
-/* operand.c - operands: names, array elements, addresses and lists. */
+/* operand.c - operands: names and what they stand for, array elements, addresses and lists. */
 #include "ptx/parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *parse_name(struct parser *parser)
+{
+	if (parser->lexer.kind != TOKEN_WORD)
+		lexer_unexpected(&parser->lexer, "a name");
+	const char *name = arena_copy(parser->arena, parser->lexer.text, parser->lexer.length);
+	lexer_next(&parser->lexer);
+	return name;
+}
+
+static struct ptx_symbol *find_numbered(const struct map *names, uint32_t scope, const char *name,
+					uint32_t *number)
+{
+	size_t stem = strlen(name);
+	while (stem > 1 && name[stem - 1] >= '0' && name[stem - 1] <= '9')
+		stem--;
+	for (; name[stem]; stem++) {
+		struct ptx_symbol *symbol =
+			map_get_tagged(names, scope | NUMBERED_NAMES, (struct span){ name, stem });
+		unsigned long index = strtoul(name + stem, NULL, 10);
+		if (symbol && index < symbol->count) {
+			*number = (uint32_t)(symbol->place + index);
+			return symbol;
+		}
+	}
+	return NULL;
+}
+
+struct ptx_symbol *ptx_lookup(const struct ptx_module *module, const struct ptx_function *function,
+			      uint32_t scope, const char *name, uint32_t *number)
+{
+	size_t length = strlen(name);
+	while (function) {
+		struct ptx_symbol *symbol =
+			map_get_tagged(&function->names, scope, (struct span){ name, length });
+		if (symbol)
+			*number = (uint32_t)symbol->place;
+		else
+			symbol = find_numbered(&function->names, scope, name, number);
+		if (symbol)
+			return symbol;
+		if (!scope)
+			break;
+		scope = function->scope_parents.items[scope];
+	}
+	return map_get(&module->names, (struct span){ name, length });
+}
 
 static bool at_name(const struct lexer *lexer)
 {

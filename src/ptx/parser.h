@@ -19,7 +19,8 @@ struct parser {
 };
 
 /* declaration.c */
-const char *parse_name(struct parser *parser);
+void skip_past(struct parser *parser, const char *text);
+void skip_braces(struct parser *parser);
 void declare(struct parser *parser, struct ptx_symbol *symbol);
 bool at_declaration(const struct parser *parser);
 /* From the state space to the semicolon. */
@@ -31,13 +32,12 @@ struct ptx_operand parse_constant(struct lexer *lexer);
 uint64_t parse_integer_constant(struct lexer *lexer);
 
 /* operand.c */
+const char *parse_name(struct parser *parser);
 struct ptx_operand parse_operand(struct parser *parser);
 /* Operands with commas between them, up to and including `closer`. */
 struct ptx_operand parse_list(struct parser *parser, const char *closer);
 
 /* body.c */
-void skip_past(struct parser *parser, const char *text);
-void skip_braces(struct parser *parser);
 void parse_body(struct parser *parser);
 
 #endif

@@ -5,17 +5,6 @@
 #include "base/text.h"
 #include "recorder/recording.h"
 
-void gaps_add(struct gaps *gaps, const char *what, uint64_t count)
-{
-	VEC_EACH (gap, *gaps) {
-		if (text_equal(gap->what, what)) {
-			gap->count += count;
-			return;
-		}
-	}
-	VEC_PUSH(*gaps, (struct gap){ what, count });
-}
-
 void join_report_release(struct join_report *report)
 {
 	VEC_RELEASE(report->gaps);

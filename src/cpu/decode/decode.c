@@ -1,30 +1,7 @@
 /* decode.c - the stages of decoding in order, and the program that comes out. */
 #include "cpu/decode/decoder.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 enum { LARGEST_STACK = 512 * 1024, RECURSION_STACK = 128 * 1024, DEEPEST_CALL_CHAIN = 1000 };
-
-void refuse(struct decoder *decoder, const char *format, ...)
-{
-	char why[512];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(why, sizeof(why), format, arguments);
-	va_end(arguments);
-	const struct ptx_statement *statement = decoder->statement;
-	struct problem *problem = &decoder->escape.problem;
-	if (statement && statement->ptx_line)
-		problem_set(problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_NOT_SUPPORTED,
-			    "the CPU device does not support `%.200s` at PTX line %u: %s",
-			    statement->mnemonic, statement->ptx_line, why);
-	else
-		problem_set(problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_NOT_SUPPORTED,
-			    "the CPU device does not support this kernel: %s", why);
-	problem->source_line = statement ? statement->source_line : 0;
-	longjmp(decoder->escape.jump, 1);
-}
 
 /* Accesses alike in size and space share a pattern while their address and lanes stay the same. */
 static void choose_pattern(struct decoder *decoder, struct instruction *ins)

@@ -88,8 +88,16 @@ struct decoder {
 /* Tags in decoder->known. Registers take KNOWN_REGISTER plus their function's index. */
 enum { KNOWN_FORM, KNOWN_CONSTANT, KNOWN_SPECIAL, KNOWN_SHARED, KNOWN_REGISTER };
 
-/* decode.c: gives up on the kernel, naming the current statement. */
+/* steps.c */
+/* Gives up on the kernel, naming the current statement. */
 _Noreturn void refuse(struct decoder *decoder, const char *format, ...) PRINTF_LIKE(2);
+struct form find_form(struct decoder *decoder, const char *mnemonic);
+struct step new_step(struct decoder *decoder, struct form form);
+void set_operands(struct decoder *decoder, struct instruction *ins, const struct operand *operands,
+		  size_t count);
+/* A step that stands for no PTX instruction. Pass 0 for the values that it does not take. */
+struct step helper_step(struct decoder *decoder, const char *mnemonic, uint32_t d, uint32_t a,
+			uint32_t b);
 
 /* operands.c */
 uint32_t value_new(struct decoder *decoder, enum type type);
@@ -111,9 +119,6 @@ bool operand_halves(struct decoder *decoder, const struct ptx_operand *written, 
 
 /* statements.c */
 void decode_statements(struct decoder *decoder);
-/* A step that stands for no PTX instruction. Pass 0 for the values that it does not take. */
-struct step helper_step(struct decoder *decoder, const char *mnemonic, uint32_t d, uint32_t a,
-			uint32_t b);
 
 /* flow.c */
 void build_spans(struct decoder *decoder);

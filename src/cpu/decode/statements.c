@@ -10,21 +10,6 @@ enum { MOST_OPERANDS = 255 };
 static const struct ptx_operand sink = { .kind = PTX_NAME, .name = "_" },
 				zero = { .kind = PTX_INTEGER };
 
-static struct form find_form(struct decoder *decoder, const char *mnemonic)
-{
-	struct form *form = map_get_tagged(&decoder->known, KNOWN_FORM, span_of(mnemonic));
-	if (!form) {
-		char why[256];
-		form = ARENA_NEW(&decoder->scratch, struct form, 1);
-		table_match(mnemonic, decoder->isa, form, why, sizeof(why));
-		if (!form->row)
-			refuse(decoder, "%s", why);
-		map_put_tagged(&decoder->scratch, &decoder->known, KNOWN_FORM, span_of(mnemonic),
-			       form);
-	}
-	return *form;
-}
-
 /* Some rows differ only in the shape of their operands, which becomes a further modifier. */
 static struct form statement_form(struct decoder *decoder)
 {
@@ -43,37 +28,6 @@ static struct form statement_form(struct decoder *decoder)
 	char mnemonic[256];
 	snprintf(mnemonic, sizeof(mnemonic), "%.240s.%s", statement->mnemonic, shape);
 	return find_form(decoder, mnemonic);
-}
-
-static struct step new_step(struct decoder *decoder, struct form form)
-{
-	const struct row *row = form.row;
-	return (struct step){
-		.ins = { .run = row->run, .form = form, .source = decoder->statement },
-		.ends = row->ends,
-		.is_control = row->ends != END_JUMP,
-		.is_pure = row->flags & ROW_PURE
-	};
-}
-
-static void set_operands(struct decoder *decoder, struct instruction *ins,
-			 const struct operand *operands, size_t count)
-{
-	ins->operands = memcpy(ARENA_NEW(decoder->arena, struct operand, count), operands,
-			       count * sizeof(*operands));
-	ins->operand_count = (uint16_t)count;
-}
-
-struct step helper_step(struct decoder *decoder, const char *mnemonic, uint32_t d, uint32_t a,
-			uint32_t b)
-{
-	struct step step = new_step(decoder, find_form(decoder, mnemonic));
-	const struct value *values = decoder->values.items;
-	const struct operand operands[] = { { d, 0, values[d].type, ROLE_WRITE },
-					    { a, 0, values[a].type, ROLE_READ },
-					    { b, 0, values[b].type, ROLE_READ } };
-	set_operands(decoder, &step.ins, operands, (size_t)(d != 0) + (a != 0) + (b != 0));
-	return step;
 }
 
 static enum type entry_type(struct decoder *decoder, const struct form *form, char letter,
