@@ -4,16 +4,15 @@
 
 #include <stdbool.h>
 
-/* Each row: identifier, name in a capture, a `broken` finding's reason, words if it has no others.
- */
+/* Each row: identifier, name in a capture, words if it has no others. */
 #define SHORTFALLS(ROW)                                                                            \
-	ROW(NONE, NULL, NULL, NULL)                                                                \
-	ROW(UNSIZED, "unsized", NULL, "the generator gave no launch sizes")                        \
-	ROW(NO_INPUT, "no-input", NULL, "no `input` was recorded")                                 \
-	ROW(STOPPED, "stopped", NULL, "replay stopped early")                                      \
-	ROW(REFUSED, "refused", "compile-error", "the generator refused its input")                \
-	ROW(TIMED_OUT, "timeout", "timeout", "the generator did not answer")                       \
-	ROW(CRASHED, "crash", "crash", "the generator crashed")
+	ROW(NONE, NULL, NULL)                                                                      \
+	ROW(UNSIZED, "unsized", "the generator gave no launch sizes")                              \
+	ROW(NO_INPUT, "no-input", "no `input` was recorded")                                       \
+	ROW(STOPPED, "stopped", "replay stopped early")                                            \
+	ROW(REFUSED, "refused", "the generator refused its input")                                 \
+	ROW(TIMED_OUT, "timeout", "the generator did not answer")                                  \
+	ROW(CRASHED, "crash", "the generator crashed")
 
 #define SHORTFALL_ENUM(id, ...) SHORTFALL_##id,
 enum shortfall_kind { SHORTFALLS(SHORTFALL_ENUM) SHORTFALL_COUNT };
@@ -24,7 +23,7 @@ struct shortfall {
 };
 
 struct shortfall_info {
-	const char *name, *reason, *words;
+	const char *name, *words;
 };
 
 extern const struct shortfall_info shortfalls[SHORTFALL_COUNT];

@@ -132,7 +132,7 @@ static void conclude_profile(struct outcome *outcome)
 		"Nothing is broken in %zu kernel%s, %zu search%s and the %zu schedule%s that ran on %s.",
 		kernels, text_plural(kernels), searches, searches == 1 ? "" : "es",
 		outcome->schedules.launched, text_plural(outcome->schedules.launched),
-		text_equal(outcome->device, "gpu") ? "the GPU" : "the CPU device");
+		outcome->device == ON_GPU ? "the GPU" : "the CPU device");
 }
 
 static int profile(const struct options *options, const char *path)

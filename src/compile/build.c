@@ -96,20 +96,6 @@ const struct entry *build_entry(const struct build *build, const struct kernel *
 	return found;
 }
 
-const char *build_failure_reason(const struct build *build)
-{
-	switch (build->status) {
-	case BUILD_TIMED_OUT:
-		return "timeout";
-	case BUILD_OVER_MEMORY:
-		return "memory";
-	case BUILD_CRASHED:
-		return "crash";
-	default:
-		return "compile-error";
-	}
-}
-
 void build_release(struct build *build)
 {
 	VEC_RELEASE(build->entries);

@@ -49,9 +49,6 @@ bool kernel_names_entry(const struct kernel *kernel, struct span name);
 /* Whether a symbol is the function `name`, plain or mangled. */
 bool symbol_has_name(const char *symbol, struct span name);
 
-/* A `broken` finding's reason. */
-const char *build_failure_reason(const struct build *build);
-
 void build_release(struct build *build);
 
 #endif

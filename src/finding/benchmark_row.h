@@ -4,10 +4,12 @@
 
 #include <stddef.h>
 
+#include "finding/names.h"
+
 /* Numbers are in `unit`, and NAN where there is none. Strings may hold foreign text. */
 struct benchmark_row {
 	const char *name;
-	const char *status; /* the kind of its finding, "same", "ignored" or "skipped" */
+	enum row_status status;
 	const char *unit;   /* "" if it has none */
 	const char *better; /* "lower", "higher" or NULL */
 	double base, head;

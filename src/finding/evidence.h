@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+#include "finding/names.h"
+
 /* One way in which a kernel's inputs changed, at the first place where they did. */
 struct source_edit {
 	const char *pattern; /* equal for edits that differ only in names and numbers */
@@ -20,7 +22,7 @@ struct source_edit {
 
 struct graph_node {
 	const char *name;
-	const char *state;   /* same, changed, gone, new, fused or split */
+	enum node_state state;
 	size_t set;          /* from 1, shared across sides by launches that stand for each other */
 	const size_t *after; /* the nodes that last wrote its buffers */
 	size_t after_count;

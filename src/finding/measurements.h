@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/span.h"
 #include "cuda/resources.h"
+#include "finding/names.h"
 
 /* One side of a launch, or of a whole schedule, on a GPU. */
 struct timed_side {
@@ -17,9 +18,9 @@ struct timed_side {
 
 struct timing_row {
 	const char *schedule;
-	size_t launch;      /* of head, from 1; 0 for the whole schedule */
-	const char *name;   /* the kernel's; NULL for the whole schedule */
-	const char *status; /* "same", the kind of its finding, or NULL if it was not judged */
+	size_t launch;          /* of head, from 1; 0 for the whole schedule */
+	const char *name;       /* the kernel's; NULL for the whole schedule */
+	enum row_status status; /* none if it was not judged */
 	struct timed_side base, head;
 };
 
@@ -35,7 +36,7 @@ struct profile_row {
 
 struct candidate_row {
 	const char *name;
-	const char *reason;  /* NULL if it survived; else a `broken` reason, or "wrong" */
+	enum reason reason;  /* none if it survived */
 	const char *message; /* why it failed, or why it was not checked; or NULL */
 	bool newly_fails;
 	double score; /* lower is better; NAN if it was not ranked */
@@ -44,7 +45,7 @@ struct candidate_row {
 /* Head's side of a tuning search that was run. */
 struct search_row {
 	const char *name;
-	const char *ranked_by; /* "time", "counts", or NULL if nothing was launched */
+	enum ranking ranked_by;
 	const char *base_winner, *head_winner;  /* each may be NULL */
 	const struct candidate_row *candidates; /* survivors first, the best leading */
 	size_t candidate_count;

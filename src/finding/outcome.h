@@ -7,77 +7,10 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
-#include "capture/origin.h"
-#include "cuda/cpu_device.h"
-#include "cuda/resources.h"
 #include "finding/benchmark_row.h"
-#include "finding/evidence.h"
+#include "finding/finding.h"
 #include "finding/measurements.h"
 #include "finding/sharding.h"
-
-/* Worst first. Each row: identifier, name, and the number that shards store, which never changes.
- */
-#define FINDING_KINDS(ROW)                                                                         \
-	ROW(BROKEN, "broken", 0)                                                                   \
-	ROW(OUTPUT, "output", 1)                                                                   \
-	ROW(EDGE, "edge", 10)                                                                      \
-	ROW(SLOWER, "slower", 2)                                                                   \
-	ROW(RESOURCES, "resources", 11)                                                            \
-	ROW(CODE, "code", 3)                                                                       \
-	ROW(SCHEDULE, "schedule", 4)                                                               \
-	ROW(REMOVED, "removed", 5)                                                                 \
-	ROW(FASTER, "faster", 6)                                                                   \
-	ROW(SOURCE, "source", 7)                                                                   \
-	ROW(UNCLEAR, "unclear", 8)                                                                 \
-	ROW(ADDED, "added", 9)
-
-#define FINDING_ENUM(id, name, stored) FINDING_##id,
-enum finding_kind { FINDING_KINDS(FINDING_ENUM) FINDING_KIND_COUNT };
-
-/* A set of kinds is a mask of these. */
-#define KIND_BIT(kind) (1U << (kind))
-#define ALL_KINDS (KIND_BIT(FINDING_KIND_COUNT) - 1)
-
-enum subject { SUBJECT_KERNELS, SUBJECT_BENCHMARKS, SUBJECT_COUNT };
-
-/* The CPU device's counts, on base and on head. */
-struct cost {
-	uint64_t base[CPU_COUNT_KINDS], head[CPU_COUNT_KINDS];
-	bool sampled;
-};
-
-struct finding {
-	enum finding_kind kind;
-	enum subject subject;
-	const char *name;    /* of the kernel, schedule, file or benchmark */
-	const char *message; /* one line that does not repeat the kind or name */
-	/* NULL or zero where they do not apply: */
-	const char *schedule;
-	const char *base, *head; /* kernel ids */
-	const char *reason;      /* for `broken`: compile-error, timeout, memory, crash, ... */
-	const char *detail;      /* a few lines: a diff, or the compiler's words */
-	struct origin origin;
-	const struct resources *base_resources, *head_resources;
-	const struct cost *cost;
-	const struct source_edit *edits;
-	size_t edit_count;
-	const char *fusions; /* a line for each set of launches that was fused or split */
-	const struct html_detail *html_detail; /* only if the settings ask for it */
-	double occupancy[2];                   /* on base and head, from 0 to 1 */
-	bool has_occupancy;
-	bool has_change;
-	double change;  /* head / base - 1 */
-	unsigned hides; /* for `unclear`: the kinds that could not be ruled out */
-	bool advisory;  /* reported, but fails under no list */
-	bool gated;     /* past --count-threshold, so it fails under every list but `none` */
-	bool undone;    /* for `unclear`: work was left, so the run cannot be green */
-	bool unread;    /* for `unclear`: it differs, so hiding even a default kind is an error */
-	/* In a shard, for `merge`: which pair of kernels, and the schedule that gave its cost. */
-	const char *pair, *counted_in;
-	/* Set by the policy: */
-	bool fails;
-	bool accepted; /* it would have failed but for the commit's flags */
-};
 
 enum verdict {
 	VERDICT_PASS,
@@ -119,7 +52,7 @@ struct outcome {
 		size_t kernels, schedules, benchmarks;
 	} ignored; /* as the configuration asks */
 	struct measurements measured;
-	const char *device;      /* "cpu" or "gpu" */
+	enum device_kind device;
 	const char *device_name; /* NULL if no device was opened */
 	const char *compiler;    /* NULL if none was loaded */
 	struct {

@@ -27,7 +27,7 @@ static cJSON *row_json(const struct benchmark_row *row)
 	cJSON *object = cJSON_CreateObject();
 
 	json_add_text(object, "name", row->name);
-	json_add_text(object, "status", row->status);
+	json_add_text(object, "status", row_status_names[row->status]);
 	json_add_text(object, "unit", row->unit);
 	cJSON_AddItemToObject(object, "better",
 			      row->better ? json_text(row->better) : cJSON_CreateNull());

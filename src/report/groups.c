@@ -1,9 +1,6 @@
 #include "report/groups.h"
 
-#include <ctype.h>
-
 #include "base/map.h"
-#include "base/strbuf.h"
 #include "base/text.h"
 #include "report/totals.h"
 
@@ -79,61 +76,23 @@ static const struct source_edit *telling_edit(struct sorter *sorter, const struc
 	return finding->edit_count ? best : NULL;
 }
 
-static bool is_in_word(char c)
+static bool is_movement(const struct finding *finding)
 {
-	return isalnum((unsigned char)c) || c == '_' || c == '.' || c == '-' || c == '+';
-}
-
-/* Leaves out what is quoted or in brackets, and every word with a digit. */
-static void add_gist(struct strbuf *out, const char *text)
-{
-	for (const char *at = text; *at && *at != ';' && *at != '\n';) {
-		bool opens = *at == '(' || *at == '"' ||
-			     (*at == '\'' && (at == text || !is_in_word(at[-1])));
-		const char *close = opens ? strchr(at + 1, *at == '(' ? ')' : *at) : NULL;
-		size_t size = 0;
-		bool digits = false;
-
-		for (; is_in_word(at[size]); size++)
-			digits |= isdigit((unsigned char)at[size]) != 0;
-		if (size && !digits)
-			strbuf_add(out, at, size);
-		at = close ? close + 1 : at + MAX_OF(size, 1);
-	}
-}
-
-/* Without the file and line that they start with. */
-static const char *compilers_words(const struct finding *finding)
-{
-	const char *words = finding->kind == FINDING_BROKEN && finding->detail
-				    ? strstr(finding->detail, "): ")
-				    : NULL;
-
-	return words ? words + strlen("): ") : NULL;
-}
-
-static bool is_uncompared(const struct finding *finding)
-{
-	return finding->kind == FINDING_CODE && strstr(finding->message, "could not be compared");
+	return finding->kind == FINDING_SLOWER || finding->kind == FINDING_FASTER;
 }
 
 static const char *key_of(struct member member, struct arena *arena)
 {
 	const struct finding *finding = member.finding;
-	struct strbuf key = STRBUF_INIT;
+	const char *shared = member.edit            ? member.edit->pattern
+			     : finding->fusions     ? finding->fused ? "fused" : "split"
+			     : finding->complaint   ? finding->complaint
+			     : is_movement(finding) ? ""
+						    : finding->gist;
 
-	strbuf_printf(&key, "%d %d %d %d %d %s:", finding->kind, finding->subject, finding->fails,
-		      finding->accepted, is_uncompared(finding),
-		      finding->reason ? finding->reason : "");
-	if (member.edit)
-		strbuf_puts(&key, member.edit->pattern);
-	else if (finding->fusions)
-		strbuf_add(&key, finding->fusions, strcspn(finding->fusions, ":"));
-	else if (compilers_words(finding))
-		strbuf_add(&key, compilers_words(finding), strcspn(compilers_words(finding), "\n"));
-	else if (finding->kind != FINDING_SLOWER && finding->kind != FINDING_FASTER)
-		add_gist(&key, finding->message);
-	return strbuf_move_to(&key, arena);
+	return arena_printf(arena, "%d %d %d %d %d %d:%s", finding->kind, finding->subject,
+			    finding->fails, finding->accepted, finding->uncompared, finding->reason,
+			    shared);
 }
 
 static void place(struct sorter *sorter, const struct finding *finding)
@@ -210,7 +169,7 @@ static const char *cause_of(const struct group *group, struct arena *arena)
 {
 	const struct finding *example = group->example;
 	const char *effect = example->kind == FINDING_SOURCE ? "same machine code"
-			     : is_uncompared(example)        ? "machine code not compared"
+			     : example->uncompared           ? "machine code not compared"
 							     : "machine code differs";
 
 	if (group->count == 1 || (group->same_messages && !group->edit_count && !example->fusions))
@@ -221,12 +180,10 @@ static const char *cause_of(const struct group *group, struct arena *arena)
 								  group->further)
 						   : "");
 	if (example->fusions)
-		return text_starts(example->fusions, "fused") ? "launches were fused"
-							      : "launches were split";
-	if (compilers_words(example))
-		return arena_copy(arena, compilers_words(example),
-				  strcspn(compilers_words(example), "\n"));
-	if (example->kind == FINDING_SLOWER || example->kind == FINDING_FASTER)
+		return example->fused ? "launches were fused" : "launches were split";
+	if (example->complaint)
+		return example->complaint;
+	if (is_movement(example))
 		return "the largest change first";
 	if (example->kind == FINDING_EDGE)
 		return "results differ on harder inputs";

@@ -32,7 +32,7 @@ static size_t count_unscheduled_changes(const struct outcome *outcome)
 
 static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcome, size_t kernels)
 {
-	const char *device = text_equal(outcome->device, "gpu") ? "the GPU" : "the CPU device";
+	const char *device = outcome->device == ON_GPU ? "the GPU" : "the CPU device";
 	size_t unscheduled = count_unscheduled_changes(outcome);
 
 	strbuf_printf(out, "Compared %zu kernel%s (%zu identical) and %zu schedule%s; ", kernels,

@@ -55,7 +55,7 @@ static cJSON *graph_json(const struct launch_graph *graph)
 		cJSON *object = json_add_element(nodes);
 
 		json_add_text(object, "name", node->name);
-		json_add_text(object, "state", node->state);
+		json_add_text(object, "state", node_state_names[node->state]);
 		cJSON_AddNumberToObject(object, "set", (double)node->set);
 		cJSON *after = cJSON_AddArrayToObject(object, "after");
 
@@ -98,7 +98,11 @@ static size_t add_html_detail(struct strbuf *page, const struct outcome *outcome
 	if (!finding->html_detail || page->size > limit)
 		return finding->html_detail != NULL;
 	snprintf(id, sizeof id, "details-%td", finding - outcome->findings.items);
-	add_data(page, id, html_detail_json(finding->html_detail));
+	cJSON *data = html_detail_json(finding->html_detail);
+
+	if (finding->detail_is_log)
+		cJSON_AddTrueToObject(data, "detail_is_log");
+	add_data(page, id, data);
 	return 0;
 }
 

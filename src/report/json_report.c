@@ -53,7 +53,7 @@ static cJSON *finding_object(const struct finding *finding)
 	json_add_text(object, "schedule", finding->schedule);
 	json_add_text(object, "base", finding->base);
 	json_add_text(object, "head", finding->head);
-	json_add_text(object, "reason", finding->reason);
+	json_add_text(object, "reason", reason_names[finding->reason]);
 	cJSON_AddBoolToObject(object, "fails", finding->fails);
 	cJSON_AddBoolToObject(object, "accepted", finding->accepted);
 	json_add_text(object, "message", finding->message);
@@ -110,7 +110,8 @@ cJSON *json_report_build(const struct outcome *outcome)
 	json_add_text(report, "verdict", verdict_name(outcome->verdict));
 	json_add_text(report, "why", outcome->why);
 	json_add_text(report, "next_step", outcome->next_step);
-	json_add_text(report, "device", outcome->device ? outcome->device : "none");
+	json_add_text(report, "device",
+		      outcome->device ? device_kind_names[outcome->device] : "none");
 	json_add_text(report, "device_name", outcome->device_name);
 	json_add_text(report, "compiler", outcome->compiler);
 	if (outcome->baseline.description) {

@@ -52,7 +52,7 @@ static void add_device(struct strbuf *out, const struct outcome *outcome)
 	/* Benchmarks ran wherever their tool did. */
 	if (outcome->benchmarks.rows.count && !outcome->schedules.compared && !outcome->compiler)
 		return;
-	if (text_equal(outcome->device, "gpu"))
+	if (outcome->device == ON_GPU)
 		strbuf_puts(&device, outcome->device_name ? outcome->device_name : "a GPU");
 	else if (outcome->device)
 		strbuf_puts(&device, "the CPU device, which checks results and counts work");
@@ -255,7 +255,7 @@ static void add_benchmark(struct strbuf *out, const struct benchmark_row *row)
 	strbuf_puts(out, "| ");
 	markup_add_name(out, row->name);
 	strbuf_puts(out, " | ");
-	markup_add_text(out, row->status); /* a shard's report may say anything */
+	strbuf_puts(out, row->status ? row_status_names[row->status] : "");
 	strbuf_puts(out, " | ");
 	markup_add_text(out, row->unit);
 	for (size_t i = 0; i < COUNT_OF(values); i++) {

@@ -40,7 +40,7 @@ static void fill_timing(cJSON *object, const struct timing_row *row)
 	json_add_text(object, "schedule", row->schedule);
 	add_real(object, "launch", row->launch ? (double)row->launch : NAN);
 	json_add_text(object, "name", row->name);
-	json_add_text(object, "status", row->status);
+	json_add_text(object, "status", row_status_names[row->status]);
 	add_timed_side(object, "base", &row->base);
 	add_timed_side(object, "head", &row->head);
 }
@@ -60,7 +60,7 @@ static void fill_profile(cJSON *object, const struct profile_row *row)
 static void fill_search(cJSON *object, const struct search_row *row)
 {
 	json_add_text(object, "name", row->name);
-	json_add_text(object, "ranked_by", row->ranked_by);
+	json_add_text(object, "ranked_by", ranking_names[row->ranked_by]);
 	json_add_text(object, "winner", row->head_winner);
 	json_add_text(object, "base_winner", row->base_winner);
 	cJSON *survivors = cJSON_AddArrayToObject(object, "survivors");
@@ -71,7 +71,7 @@ static void fill_search(cJSON *object, const struct search_row *row)
 		cJSON *candidate = json_add_element(c->reason ? failures : survivors);
 
 		json_add_text(candidate, "name", c->name);
-		json_add_text(candidate, "reason", c->reason);
+		json_add_text(candidate, "reason", reason_names[c->reason]);
 		json_add_text(candidate, "message", c->message);
 		if (c->reason)
 			cJSON_AddBoolToObject(candidate, "new", c->newly_fails);

@@ -92,12 +92,11 @@ static void add_edit(struct strbuf *out, const struct source_edit *edit)
 const char *sample_detail(const struct group *group)
 {
 	const struct finding *example = group->example;
-	const char *detail = example->fusions ? example->fusions : example->detail;
 
-	/* A kernel that compiles on neither side has edits, and the compiler's words too. */
-	if (detail && group->edit_count && (strchr("-+", *detail) || text_starts(detail, "in ")))
-		return NULL;
-	return detail;
+	if (example->fusions)
+		return example->fusions;
+	/* The edits show a diff already. A kernel that compiles on neither side has a log too. */
+	return !group->edit_count || example->detail_is_log ? example->detail : NULL;
 }
 
 void sample_add(struct strbuf *out, const struct group *group)

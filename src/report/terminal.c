@@ -278,7 +278,7 @@ static void print_verdict(const struct color_stream *output, const struct outcom
 		color_write(output, COLOR_PLAIN, "%s", coverage.data);
 		color_end_line(output);
 	}
-	if (text_equal(outcome->device, "gpu"))
+	if (outcome->device == ON_GPU)
 		print_labelled(output, COLOR_BOLD, "Device", outcome->device_name);
 	if (outcome->verdict != VERDICT_ERROR)
 		print_labelled(output, COLOR_BOLD, "Why", outcome->why);

@@ -1,4 +1,4 @@
-/* Each struct is an object with a key per row of its shape. Zeros and NULLs are left out. Numbers
+/* Each struct is an object with a key per row of its members. Zeros and NULLs are left out. Numbers
  * are strings, since a JSON number holds neither NaN nor 64 bits. So an earlier version's shard
  * reads with zeros for newer rows; a later version's is refused if it holds what has no row. */
 #include "shard/codec.h"
@@ -72,6 +72,9 @@ static cJSON *encode_member(const struct member *member, const char *object)
 	case MEMBER_OPTIONAL:
 		memcpy(&list.items, at, sizeof list.items);
 		return list.items ? json_text(list.items) : NULL;
+	case MEMBER_NAMED:
+		return *(const unsigned *)at ? json_text(member->names[*(const unsigned *)at])
+					     : NULL;
 	case MEMBER_CHARS:
 		return json_text(at);
 	case MEMBER_FIXED:
@@ -104,14 +107,14 @@ static cJSON *encode_struct(const struct member_list *list, const char *object)
 	return json;
 }
 
-static void hash_shape(struct hasher *hasher, const struct member_list *list)
+static void hash_members(struct hasher *hasher, const struct member_list *list)
 {
 	for (const struct member *member = list->members; member->key; member++) {
 		hasher_add_text(hasher, member->key);
 		hasher_add_number(hasher, member->type);
 		hasher_add_number(hasher, member->extra);
 		if (member->list)
-			hash_shape(hasher, member->list);
+			hash_members(hasher, member->list);
 	}
 }
 
@@ -121,7 +124,7 @@ static struct digest_hex layout(void)
 	struct hasher hasher;
 
 	hasher_init(&hasher);
-	hash_shape(&hasher, &outcome_members);
+	hash_members(&hasher, &outcome_members);
 	struct digest digest = hasher_finish(&hasher);
 
 	return digest_hex(&digest);
@@ -158,6 +161,12 @@ static bool decode_scalar(struct decoder *decoder, const struct member *member, 
 	if (member->type == MEMBER_TEXT || member->type == MEMBER_OPTIONAL) {
 		*(const char **)at = arena_strdup(decoder->arena, text);
 		return true;
+	}
+	if (member->type == MEMBER_NAMED) {
+		while (number < member->extra && !text_equal(member->names[number], text))
+			number++;
+		*(unsigned *)at = (unsigned)number;
+		return number < member->extra;
 	}
 	if (member->type == MEMBER_CHARS) {
 		snprintf(at, member->extra, "%s", text);
@@ -245,8 +254,22 @@ static bool has_plain_words(const struct outcome *outcome)
 
 	return is_made_of(outcome->baseline.commit, LETTERS_AND_DIGITS) &&
 	       is_made_of(outcome->baseline.run_id, LETTERS_AND_DIGITS) &&
-	       is_made_of(outcome->device, LETTERS_AND_DIGITS) &&
 	       is_made_of(url, LETTERS_AND_DIGITS ":/._-") && (!url || text_starts(url, "http"));
+}
+
+/* Release 1 stored these fields only as words, and no gist. */
+static void upgrade(struct finding *finding, struct arena *arena)
+{
+	const char *detail = finding->detail;
+
+	if (finding->gist)
+		return;
+	finding_set_message(finding, finding->message, arena);
+	finding->uncompared =
+		finding->kind == FINDING_CODE && strstr(finding->message, "could not be compared");
+	finding->fused = finding->fusions && text_starts(finding->fusions, "fused");
+	if (detail && !strchr("-+", *detail) && !text_starts(detail, "in "))
+		finding_set_log(finding, detail, arena);
 }
 
 bool shard_decode(const cJSON *json, struct outcome *outcome, struct arena *arena,
@@ -259,6 +282,10 @@ bool shard_decode(const cJSON *json, struct outcome *outcome, struct arena *aren
 	if (!decode_struct(&decoder, &outcome_members, json_get(json, "outcome"), (char *)outcome))
 		return error_prefix(error, ours ? "the shard is damaged: "
 						: "another version of kreplay wrote it: ");
+	VEC_EACH (finding, outcome->findings)
+		upgrade(finding, arena);
+	VEC_EACH (finding, sharding->spare)
+		upgrade(finding, arena);
 	return (sharding->shard.index && sharding->shard.index <= sharding->shard.count &&
 		!sharding->policy == !sharding->flags &&
 		sharding->note_count <= outcome->notes.count && has_plain_words(outcome)) ||

@@ -8,7 +8,7 @@
 /* Each row is of the struct that OWNER names at that point. */
 #define KEYED(key, type, member, list, extra)                                                      \
 	{                                                                                          \
-		key, MEMBER_##type, offsetof(OWNER, member), list, extra                           \
+		key, MEMBER_##type, offsetof(OWNER, member), list, extra, NULL                     \
 	}
 #define ROW(type, member, list, extra) KEYED(#member, type, member, list, extra)
 #define SHARE(type, member, list, extra) KEYED("share." #member, type, sharding.member, list, extra)
@@ -24,6 +24,15 @@
 #define FIXED(member, list, count) ROW(FIXED, member, &list, count)
 #define LIST(member, list) ROW(VEC, member, &list, 0)
 #define ARRAY(member, list, count) ROW(ARRAY, member, &list, offsetof(OWNER, count))
+#define ENUM(member, tag, count) SMALL(member, count)
+#define NAMED(member, tag)                                                                         \
+	{                                                                                          \
+#member, MEMBER_NAMED, offsetof(OWNER, member), NULL, COUNT_OF(tag##_names),       \
+			tag##_names                                                                \
+	}
+#define REAL_PAIR(member) FIXED(member, real, 2)
+#define ORIGIN(member) OPTIONAL(member.file), SMALL(member.line, 0)
+#define POINTER_AS(member, list, key) KEYED(key, POINTER, member, &list, 0)
 #define MEMBER_LIST(name, ...)                                                                     \
 	const struct member_list name = { sizeof(OWNER),                                           \
 					  (const struct member[]){ __VA_ARGS__, { 0 } } }
@@ -53,7 +62,8 @@ static MEMBER_LIST(source_edit, TEXT(pattern), TEXT(summary), OPTIONAL(text[0]),
 #undef OWNER
 
 #define OWNER struct graph_node
-static MEMBER_LIST(graph_node, TEXT(name), TEXT(state), WORD(set), ARRAY(after, word, after_count));
+static MEMBER_LIST(graph_node, TEXT(name), NAMED(state, node_state), WORD(set),
+		   ARRAY(after, word, after_count));
 #undef OWNER
 
 #define OWNER struct launch_graph
@@ -66,15 +76,9 @@ static MEMBER_LIST(html_detail, FIXED(listings, text, 2 * LISTING_COUNT), OPTION
 #undef OWNER
 
 #define OWNER struct finding
-static MEMBER_LIST(finding, KIND(kind), SMALL(subject, SUBJECT_COUNT), TEXT(name), TEXT(message),
-		   OPTIONAL(schedule), OPTIONAL(base), OPTIONAL(head), OPTIONAL(reason),
-		   OPTIONAL(detail), OPTIONAL(origin.file), SMALL(origin.line, 0),
-		   POINTER(base_resources, resources), POINTER(head_resources, resources),
-		   POINTER(cost, cost), ARRAY(edits, source_edit, edit_count), OPTIONAL(fusions),
-		   KEYED("exhibit", POINTER, html_detail, &html_detail, 0),
-		   FIXED(occupancy, real, 2), BOOL(has_occupancy), BOOL(has_change), REAL(change),
-		   KINDS(hides), BOOL(advisory), BOOL(gated), BOOL(undone), BOOL(unread),
-		   BOOL(fails), BOOL(accepted), OPTIONAL(pair), OPTIONAL(counted_in));
+#define STORED(type, ...) type(__VA_ARGS__),
+static const struct member_list finding = { sizeof(OWNER), (const struct member[]){
+								   FINDING_MEMBERS(STORED){ 0 } } };
 #undef OWNER
 
 #define OWNER struct note
@@ -82,10 +86,10 @@ static MEMBER_LIST(note, BOOL(warning), BOOL(about_inputs), TEXT(text));
 #undef OWNER
 
 #define OWNER struct benchmark_row
-static MEMBER_LIST(benchmark_row, TEXT(name), TEXT(status), TEXT(unit), OPTIONAL(better),
-		   REAL(base), REAL(head), FIXED(base_range, real, 2), FIXED(head_range, real, 2),
-		   WORD(samples), REAL(anchor), OPTIONAL(anchor_reason), OPTIONAL(anchor_commit),
-		   ARRAY(trend, real, trend_count));
+static MEMBER_LIST(benchmark_row, TEXT(name), NAMED(status, row_status), TEXT(unit),
+		   OPTIONAL(better), REAL(base), REAL(head), REAL_PAIR(base_range),
+		   REAL_PAIR(head_range), WORD(samples), REAL(anchor), OPTIONAL(anchor_reason),
+		   OPTIONAL(anchor_commit), ARRAY(trend, real, trend_count));
 #undef OWNER
 
 #define OWNER struct timed_side
@@ -93,17 +97,18 @@ static MEMBER_LIST(timed_side, REAL(seconds), REAL(uncertainty), REAL(occupancy)
 #undef OWNER
 
 #define OWNER struct timing_row
-static MEMBER_LIST(timing_row, TEXT(schedule), WORD(launch), OPTIONAL(name), OPTIONAL(status),
-		   FIXED(base, timed_side, 1), FIXED(head, timed_side, 1));
+static MEMBER_LIST(timing_row, TEXT(schedule), WORD(launch), OPTIONAL(name),
+		   NAMED(status, row_status), FIXED(base, timed_side, 1),
+		   FIXED(head, timed_side, 1));
 #undef OWNER
 
 #define OWNER struct candidate_row
-static MEMBER_LIST(candidate_row, TEXT(name), OPTIONAL(reason), OPTIONAL(message),
+static MEMBER_LIST(candidate_row, TEXT(name), NAMED(reason, reason), OPTIONAL(message),
 		   BOOL(newly_fails), REAL(score));
 #undef OWNER
 
 #define OWNER struct search_row
-static MEMBER_LIST(search_row, TEXT(name), OPTIONAL(ranked_by), OPTIONAL(base_winner),
+static MEMBER_LIST(search_row, TEXT(name), NAMED(ranked_by, ranking), OPTIONAL(base_winner),
 		   OPTIONAL(head_winner), ARRAY(candidates, candidate_row, candidate_count));
 #undef OWNER
 
@@ -134,7 +139,7 @@ MEMBER_LIST(outcome_members, SHARE(SMALL, shard.index, NULL, MOST_PARTITIONS + 1
 	    WORD(schedules.judged), WORD(schedules.unlaunched), WORD(benchmarks.compared),
 	    WORD(benchmarks.judged), LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels),
 	    WORD(ignored.schedules), WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
-	    LIST(measured.searches, search_row), OPTIONAL(device), OPTIONAL(device_name),
+	    LIST(measured.searches, search_row), NAMED(device, device_kind), OPTIONAL(device_name),
 	    OPTIONAL(compiler), OPTIONAL(baseline.commit), OPTIONAL(baseline.run_id),
 	    OPTIONAL(baseline.url), OPTIONAL(baseline.description),
 	    SMALL(verdict, VERDICT_ERROR + 1), TEXT(why), OPTIONAL(next_step));

@@ -11,13 +11,14 @@ enum member_type {
 	MEMBER_SMALL, /* unsigned or an enum, below `extra` unless that is 0 */
 	MEMBER_KIND,  /* enum finding_kind */
 	MEMBER_KINDS, /* a set of those */
+	MEMBER_NAMED, /* an enum, stored as one of its `extra` `names` */
 	MEMBER_WORD,  /* any 64-bit integer */
 	MEMBER_REAL,
 	MEMBER_CHARS,   /* char[extra] */
-	MEMBER_POINTER, /* to one `shape`, or NULL */
-	MEMBER_FIXED,   /* `extra` of `shape`, in place */
-	MEMBER_VEC,     /* VEC(shape); only directly in an outcome, which frees it */
-	MEMBER_ARRAY,   /* a pointer to as many of `shape` as the size_t at offset `extra` says */
+	MEMBER_POINTER, /* to one `list`, or NULL */
+	MEMBER_FIXED,   /* `extra` of `list`, in place */
+	MEMBER_VEC,     /* a VEC of `list`; only directly in an outcome, which frees it */
+	MEMBER_ARRAY,   /* a pointer to as many of `list` as the size_t at offset `extra` says */
 };
 
 struct member {
@@ -26,6 +27,7 @@ struct member {
 	size_t offset;
 	const struct member_list *list;
 	size_t extra;
+	const char *const *names;
 };
 
 struct member_list {

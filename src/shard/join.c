@@ -73,7 +73,7 @@ static void check_alike(const struct shards *shards, struct outcome *whole)
 			refuse(whole, item->sharding.shard,
 			       "compared other captures, or with other settings, than the first.",
 			       "Capture once, and give every shard that capture and the same options.");
-		if (!text_equal(item->device, first->device))
+		if (item->device != first->device)
 			refuse(whole, item->sharding.shard,
 			       "had another kind of device than the first.",
 			       "Name one with --device.");

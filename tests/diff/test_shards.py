@@ -113,6 +113,8 @@ def test_shards_that_do_not_make_a_whole_are_an_error(diff, merge):
         {"why": None},
         {"findings": [{"kind": "99", "name": "", "message": ""}]},
         {"findings": [7]},
+        {"findings": [{"name": "", "message": "", "reason": "boredom"}]},
+        {"device": "tpu"},
         {"share.note_count": "99"},
         {"share.flags": None},
         {"baseline.commit": "a\nverdict=pass"},

@@ -136,7 +136,7 @@ static void a_page_of_any_number_of_causes_fits_and_accounts_for_every_finding(v
 		struct strbuf page = STRBUF_INIT;
 
 		for (int i = 0; i < FINDINGS; i++)
-			outcome_add(&outcome, FINDING_BROKEN, "member", "it fails")->reason =
+			outcome_add(&outcome, FINDING_BROKEN, "member", "it fails")->gist =
 				arena_printf(&outcome.arena, "%d", i % causes);
 		markdown_add_report(&page, &outcome, LIMIT);
 		const char *left_out = strstr(page.data, "lack of room: ");

@@ -152,7 +152,7 @@ static struct finding *report_valueless(const struct benchmark_pair *pair, bool 
 		outcome_add(outcome, FINDING_BROKEN, head->name, "%s%s%s", explain(outcome, head),
 			    had_value ? "; it was " : "", had_value ? show_own(outcome, base) : "");
 
-	finding->reason = "benchmark";
+	finding->reason = REASON_BENCHMARK;
 	return finding;
 }
 
@@ -170,7 +170,8 @@ static struct finding *report_finding(const struct benchmark_pair *pair, bool co
 			   pair->base ? "where base had no value" : "new in head");
 }
 
-static void add_row(const struct benchmark_pair *pair, const char *status, struct outcome *outcome)
+static void add_row(const struct benchmark_pair *pair, enum row_status status,
+		    struct outcome *outcome)
 {
 	const struct result *base = pair->base, *head = pair->head;
 	const struct result *shown = result_has_value(head) || !base ? head : base;
@@ -215,7 +216,7 @@ void benchmark_pair_report(const struct benchmark_pair *pair, bool complete,
 {
 	if ((pair->head ? pair->head : pair->base)->ignored) {
 		outcome->ignored.benchmarks++;
-		add_row(pair, "ignored", outcome);
+		add_row(pair, STATUS_IGNORED, outcome);
 		return;
 	}
 	struct finding *finding = report_finding(pair, complete, outcome);
@@ -229,8 +230,8 @@ void benchmark_pair_report(const struct benchmark_pair *pair, bool complete,
 		pair->trial || (result_has_value(pair->base) && (pair->head || complete)) ||
 		kind == FINDING_BROKEN || kind == FINDING_UNCLEAR;
 	add_row(pair,
-		finding       ? finding_kind_name(kind)
-		: pair->trial ? "same"
-			      : "skipped",
+		finding       ? STATUS_FOUND + kind
+		: pair->trial ? STATUS_SAME
+			      : STATUS_SKIPPED,
 		outcome);
 }

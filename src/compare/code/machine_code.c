@@ -44,11 +44,19 @@ static const char *log_excerpt(const struct build *build, struct arena *arena)
 	return strbuf_move_to(&excerpt, arena);
 }
 
+static enum reason failure_reason(const struct build *build)
+{
+	return build->status == BUILD_TIMED_OUT     ? REASON_TIMEOUT
+	       : build->status == BUILD_OVER_MEMORY ? REASON_MEMORY
+	       : build->status == BUILD_CRASHED     ? REASON_CRASH
+						    : REASON_COMPILE_ERROR;
+}
+
 static struct kernel_verdict broken(const struct build *build, const char *trouble,
 				    struct arena *arena)
 {
 	struct kernel_verdict verdict = { .change = KERNEL_BROKEN,
-					  .reason = build_failure_reason(build),
+					  .reason = failure_reason(build),
 					  .log = log_excerpt(build, arena) };
 	const char *log = verdict.log ? verdict.log : "";
 
@@ -80,6 +88,7 @@ static struct kernel_verdict not_compared(const char *why, struct arena *arena)
 {
 	return (struct kernel_verdict){
 		.change = KERNEL_CODE,
+		.uncompared = true,
 		.message = arena_printf(arena, "machine code could not be compared: %s", why)
 	};
 }

@@ -4,6 +4,7 @@
 
 #include "capture/capture.h"
 #include "cuda/resources.h"
+#include "finding/names.h"
 
 struct builder;
 struct outcome;
@@ -26,7 +27,8 @@ size_t *kernel_total(struct outcome *outcome, enum kernel_change change);
 struct kernel_verdict {
 	enum kernel_change change;
 	const char *message; /* for `code`, `broken`, and what the time budget left */
-	const char *reason;  /* for `broken` */
+	enum reason reason;  /* for `broken` */
+	bool uncompared;     /* for `code` */
 	const char *log;     /* the compiler's words, if it refused */
 	const struct resources *resources[SIDES];
 };

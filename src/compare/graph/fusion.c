@@ -224,20 +224,20 @@ static void classify(const struct flow *flow, enum side side, size_t index, stru
 	size_t host = own->host[index];
 
 	if (own->guests[index] > 1) {
-		node->state = side == HEAD ? "fused" : "split";
+		node->state = side == HEAD ? NODE_FUSED : NODE_SPLIT;
 		node->set = firsts[side] + index;
 	} else if (host != UNPAIRED && other->guests[host] > 1) {
-		node->state = side == BASE ? "fused" : "split";
+		node->state = side == BASE ? NODE_FUSED : NODE_SPLIT;
 		node->set = firsts[!side] + host;
 	} else if (flow->pairing->ops[side][index] == UNPAIRED) {
-		node->state = side == BASE ? "gone" : "new";
+		node->state = side == BASE ? NODE_GONE : NODE_NEW;
 	} else {
 		const struct op *a = &own->schedule->ops[index], *b = &other->schedule->ops[host];
 		bool same = is_unchanged(flow, side, index) && a->shared == b->shared &&
 			    !memcmp(a->grid, b->grid, sizeof a->grid) &&
 			    !memcmp(a->block, b->block, sizeof a->block);
 
-		node->state = same ? "same" : "changed";
+		node->state = same ? NODE_SAME : NODE_CHANGED;
 		node->set = firsts[HEAD] + (side == HEAD ? index : host);
 	}
 }
@@ -270,7 +270,7 @@ static struct launch_graph draw(const struct flow *flow, enum side side, struct 
 }
 
 const char *fusion_explain(const struct pairing *pairing, const struct builder *builder,
-			   struct arena *arena, struct launch_graph graphs[SIDES])
+			   struct arena *arena, struct launch_graph graphs[SIDES], bool *fused)
 {
 	struct flow flow = { .pairing = pairing, .builder = builder };
 	struct strbuf lines = STRBUF_INIT;
@@ -291,6 +291,8 @@ const char *fusion_explain(const struct pairing *pairing, const struct builder *
 		for (size_t i = 0; i < pairing->sides[side]->op_count; i++)
 			if (flow.sides[side].guests[i] > 1 && count++ < MOST_LINES)
 				add_line(&lines, &flow, side, i);
+		if (side == HEAD)
+			*fused = count;
 		if (graphs)
 			graphs[side] = draw(&flow, side, arena);
 	}

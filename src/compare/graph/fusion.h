@@ -13,8 +13,9 @@
 struct builder;
 
 /* Returns a line for each fusion or split, as in "fused: a (#3) + b (#4) -> c (#2)"; or NULL.
- * Also fills `graphs` unless that is NULL. Both live in `arena`. */
+ * Also fills `graphs` unless that is NULL. Both live in `arena`. Sets `fused` if a line is a
+ * fusion. */
 const char *fusion_explain(const struct pairing *pairing, const struct builder *builder,
-			   struct arena *arena, struct launch_graph graphs[SIDES]);
+			   struct arena *arena, struct launch_graph graphs[SIDES], bool *fused);
 
 #endif

@@ -228,6 +228,9 @@ void explain_kernel(struct comparison *comparison, const struct kernel_pair *pai
 	const struct kernel *head = pair->sides[HEAD];
 	struct arena *arena = &comparison->outcome->arena;
 
+	finding->uncompared = pair->verdict.uncompared;
+	if (pair->verdict.log)
+		finding_set_log(finding, pair->verdict.log, arena);
 	if (finding->kind == FINDING_SOURCE || finding->kind == FINDING_CODE)
 		attach_edits(finding, pair->sides, arena);
 	if (finding->kind == FINDING_BROKEN && pair->verdict.log && head->loose)
@@ -245,7 +248,8 @@ void explain_schedule(struct comparison *comparison, const struct schedule_pair 
 	struct html_detail *html_detail =
 		comparison->settings->html_details ? ARENA_NEW(arena, struct html_detail, 1) : NULL;
 
-	finding->fusions = fusion_explain(&pair->pairing, comparison->builder, arena,
-					  html_detail ? html_detail->graphs : NULL);
+	finding->fusions =
+		fusion_explain(&pair->pairing, comparison->builder, arena,
+			       html_detail ? html_detail->graphs : NULL, &finding->fused);
 	finding->html_detail = html_detail;
 }

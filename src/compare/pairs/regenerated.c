@@ -58,13 +58,18 @@ void regenerated_pair_by_input(struct comparison *comparison)
 
 struct kernel_verdict regenerated_judge_stale(const struct kernel *head, struct arena *arena)
 {
+	static const enum reason reasons[SHORTFALL_COUNT] = { [SHORTFALL_REFUSED] =
+								      REASON_COMPILE_ERROR,
+							      [SHORTFALL_TIMED_OUT] =
+								      REASON_TIMEOUT,
+							      [SHORTFALL_CRASHED] = REASON_CRASH };
 	const struct shortfall *shortfall = &head->shortfall;
 
 	if (!shortfall_is_failure(shortfall->kind))
 		return (struct kernel_verdict){ .change = KERNEL_UNJUDGED };
 	return (struct kernel_verdict){ .change = KERNEL_BROKEN,
 					.message = arena_strdup(arena, shortfall_words(shortfall)),
-					.reason = shortfalls[shortfall->kind].reason,
+					.reason = reasons[shortfall->kind],
 					.log = arena_strdup(arena, shortfall->log) };
 }
 

@@ -14,7 +14,7 @@ static bool check_counts_can_be_had(struct comparison *comparison)
 	const struct compare_settings *settings = comparison->settings;
 
 	if (settings->count_threshold > 0 &&
-	    (text_equal(comparison->outcome->device, "gpu") || settings->launch == LAUNCH_NONE))
+	    (comparison->outcome->device == ON_GPU || settings->launch == LAUNCH_NONE))
 		return error_set(
 			&comparison->error,
 			"--count-threshold needs the CPU device's counts: pass --device cpu, and not --launch none");
@@ -29,7 +29,7 @@ bool launching_open(struct comparison *comparison)
 		return false;
 	const struct device_facts *facts = device_facts(comparison->devices.open.items[0]);
 
-	outcome->device = facts->is_gpu ? "gpu" : "cpu";
+	outcome->device = facts->is_gpu ? ON_GPU : ON_CPU;
 	outcome->device_name = arena_strdup(&outcome->arena, facts->name);
 	return check_counts_can_be_had(comparison);
 }
@@ -39,7 +39,7 @@ bool launching_prepare(struct comparison *comparison)
 {
 	bool gpu = expects_gpu(&comparison->settings->replay);
 
-	comparison->outcome->device = gpu ? "gpu" : "cpu";
+	comparison->outcome->device = gpu ? ON_GPU : ON_CPU;
 	if (gpu && comparison->settings->launch != LAUNCH_NONE && comparison->has_schedules)
 		return launching_open(comparison);
 	return check_counts_can_be_had(comparison);

@@ -19,7 +19,7 @@ static void report_wrong(struct outcome *outcome, const struct run_pair *run, co
 	struct finding *finding = schedule_finding(
 		outcome, head, outcome_add(outcome, kind, head->name, "%s", message));
 
-	finding->reason = run->reason;
+	finding->reason = reason_named(run->reason);
 	if (!kernel)
 		return;
 	finding->base =

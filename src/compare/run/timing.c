@@ -111,7 +111,7 @@ static void judge(struct timing *timing, const struct schedule *head,
 	if (movement == MOVEMENT_NONE &&
 	    reach > fmax(2 * limits.threshold, 2 * FLOOR_SECONDS / row->base.seconds))
 		movement = MOVEMENT_UNCLEAR;
-	row->status = "same";
+	row->status = STATUS_SAME;
 	if (movement == MOVEMENT_NONE)
 		return;
 	enum finding_kind kind = movement == MOVEMENT_UNCLEAR ? FINDING_UNCLEAR
@@ -128,7 +128,7 @@ static void judge(struct timing *timing, const struct schedule *head,
 	finding->has_change = true;
 	finding->change = change;
 	finding->hides = kind == FINDING_UNCLEAR ? EITHER_WAY : 0;
-	row->status = finding_kind_name(kind);
+	row->status = STATUS_FOUND + kind;
 	strbuf_release(&message);
 }
 
@@ -158,7 +158,7 @@ static void report_row(struct timing *timing, const struct timed_pair *timed, si
 				  op == UNPAIRED
 					  ? NULL
 					  : arena_strdup(&outcome->arena, op_label(&head->ops[op])),
-				  NULL,
+				  STATUS_NONE,
 				  side_of(measures[BASE], occupancy[BASE]),
 				  side_of(measures[HEAD], occupancy[HEAD]) };
 

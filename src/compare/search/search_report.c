@@ -69,7 +69,7 @@ static struct search_row make_row(const struct tuning *tuning, struct arena *are
 static void add_notes(struct outcome *outcome, const struct search_row *row, size_t survivors)
 {
 	const char *how =
-		text_equal(row->ranked_by, "time")
+		row->ranked_by == RANKED_BY_TIME
 			? "by time on the GPU"
 			: "by the CPU device's counts, which are not time, as there is no GPU";
 	size_t failures = row->candidate_count - survivors;
@@ -87,7 +87,7 @@ static void add_notes(struct outcome *outcome, const struct search_row *row, siz
 
 		outcome_note(outcome, failed->newly_fails, "Search '%s': %s %s (%s): %s", row->name,
 			     failed->name, failed->newly_fails ? "newly fails" : "fails",
-			     failed->reason, failed->message);
+			     reason_names[failed->reason], failed->message);
 	}
 	if (failures > MOST_FAILURES_NOTED)
 		outcome_note(outcome, false,
@@ -113,7 +113,7 @@ static void report_extinct(struct outcome *outcome, const struct tuning *tuning,
 				   was_so ? " on either side" : "", example->schedule->name,
 				   example->row.message));
 
-	finding->reason = was_so ? NULL : example->row.reason;
+	finding->reason = was_so ? REASON_NONE : example->row.reason;
 	finding->hides = was_so ? KIND_BIT(FINDING_OUTPUT) : 0;
 }
 

@@ -38,7 +38,7 @@ void tuning_check_builds(struct tuning *tuning, const struct builder *builder, s
 	}
 }
 
-static void mark(struct referee *referee, struct candidate *candidate, const char *reason,
+static void mark(struct referee *referee, struct candidate *candidate, enum reason reason,
 		 const char *message)
 {
 	candidate->row.reason = reason;
@@ -91,7 +91,7 @@ static double time_score(struct referee *referee, struct candidate *candidate, s
 			      &run->arena, &times))
 		return times.total.value;
 	referee->tuning->undone |= device_failure(referee->device)->kind == FAILURE_UNDONE;
-	mark(referee, candidate, NULL, device_failure(referee->device)->message);
+	mark(referee, candidate, REASON_NONE, device_failure(referee->device)->message);
 	referee->gave_out |= !device_restart(referee->device, referee->error);
 	return NAN;
 }
@@ -101,7 +101,7 @@ static void run_alone(struct referee *referee, struct candidate *candidate)
 	struct run_pair run = try_out(referee, NULL, candidate);
 
 	if (run.end != RUN_PAIR_RAN)
-		mark(referee, candidate, run.reason, run.message);
+		mark(referee, candidate, reason_named(run.reason), run.message);
 	else if (device_facts(referee->device)->is_gpu)
 		candidate->row.score = time_score(referee, candidate, &run);
 	else
@@ -125,7 +125,7 @@ static void find_leader(struct referee *referee, struct tuning_side *side,
 		enum run_pair_end end = run.end;
 
 		if (end != RUN_PAIR_SAME && end != RUN_PAIR_DIFFERS)
-			mark(referee, candidate, run.reason, run.message);
+			mark(referee, candidate, reason_named(run.reason), run.message);
 		run_pair_release(&run);
 		if (end == RUN_PAIR_DIFFERS)
 			continue;
@@ -175,7 +175,7 @@ static void strike_wrong(struct referee *referee, struct tuning_side *side,
 			continue;
 		struct run_pair run = try_out(referee, right, candidate);
 
-		mark(referee, candidate, "wrong",
+		mark(referee, candidate, REASON_WRONG,
 		     arena_printf(&run.arena,
 				  "its results differ from those of %s (here \"base\")%s%s",
 				  right->schedule->name, run.message ? ": " : "",
@@ -220,7 +220,7 @@ bool tuning_run(struct tuning *tuning, struct comparison *comparison, struct dev
 {
 	struct referee referee = { tuning, comparison, device, error, false };
 
-	tuning->ranked_by = device_facts(device)->is_gpu ? "time" : "counts";
+	tuning->ranked_by = device_facts(device)->is_gpu ? RANKED_BY_TIME : RANKED_BY_COUNTS;
 	run_side(&referee, &tuning->sides[BASE], NULL);
 	run_side(&referee, &tuning->sides[HEAD], tuning->sides[BASE].winner);
 	return !referee.gave_out;

@@ -23,7 +23,7 @@ struct tuning_side {
 struct tuning {
 	const char *name;
 	struct tuning_side sides[SIDES];
-	const char *ranked_by;
+	enum ranking ranked_by;
 	bool undone; /* the time budget ran out */
 };
 

@@ -77,7 +77,7 @@ function findingInside(report, finding) {
   const related = relatedFindings(report, finding).map((other, i) =>
     findingRow(report, other, { open: i === 0 }),
   );
-  const complaint = details.source && finding.detail && !/^([-+]|in )/.test(finding.detail);
+  const complaint = details.source && details.detail_is_log;
   return [
     complaint && detail(),
     views.length > 0 && tabs(views),
