@@ -9,12 +9,17 @@
 
 #include "cuda/cuda_api.h"
 
-typedef struct CUlib_st *CUlibrary;
+/* kreplay treats a library as a module, and a kernel as a function. */
+typedef CUmodule CUlibrary;
+typedef CUfunction CUkernel;
 typedef struct CUgraph_st *CUgraph;
 typedef struct CUgraphNode_st *CUgraphNode;
 typedef struct CUgraphExec_st *CUgraphExec;
 typedef struct CUmemPoolHandle_st *CUmemoryPool;
+typedef struct user_object *CUuserObject;
 typedef void (*CUhostFn)(void *data);
+typedef void (*CUstreamCallback)(CUstream stream, CUresult result, void *data);
+typedef size_t (*CUoccupancyB2DSize)(int threads);
 
 #define CU_STREAM_LEGACY ((CUstream)1)
 #define CU_STREAM_PER_THREAD ((CUstream)2)
@@ -78,7 +83,7 @@ struct copy_end {
 typedef struct {
 	struct copy_end from, to;
 	size_t width, height, depth;
-} CUDA_MEMCPY3D;
+} CUDA_MEMCPY3D, CUDA_MEMCPY3D_PEER;
 
 struct flat_copy_end {
 	size_t x, y;
@@ -164,6 +169,16 @@ typedef struct {
 	int result;
 	CUgraphNode error_node, error_from_node;
 } CUgraphExecUpdateResultInfo;
+
+typedef struct {
+	int type, id;
+} CUmemLocation;
+
+typedef struct {
+	int type, shareable_handles;
+	CUmemLocation location;
+	char the_rest[72];
+} CUmemPoolProps;
 
 /* Where a row of a copy starts. */
 static inline uint64_t copy_end_row(const struct copy_end *end, size_t y, size_t z)
