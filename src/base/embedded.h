@@ -8,7 +8,9 @@
 #define EMBEDDED_PARTS(ROW)                                                                        \
 	ROW(WORKER, "kreplay-worker")                                                              \
 	ROW(HOOK, "libkreplay-hook.so")                                                            \
-	ROW(CPU_DEVICE, "libcuda.so.1")
+	ROW(CPU_DEVICE, "libcuda.so.1")                                                            \
+	ROW(RUNTIME_13, "libcudart.so.13")                                                         \
+	ROW(RUNTIME_12, "libcudart.so.12")
 
 #define EMBEDDED_ENUM(id, file) EMBEDDED_##id,
 enum embedded { EMBEDDED_PARTS(EMBEDDED_ENUM) EMBEDDED_COUNT };

@@ -44,6 +44,26 @@ $(CPU_DEVICE): $(CPU_OBJECTS)
 PARTS += $(CPU_DEVICE)
 -include $(CPU_OBJECTS:.o=.d)
 
+# Our libcudart, once for each major version of CUDA. Its symbols' version is its own name.
+define CUDART_RULES
+CUDART_OBJECTS_$(1) := $(patsubst src/cpu/libcudart/%.c,$(BUILD)/obj/cudart-$(1)/%.o,\
+	$(wildcard src/cpu/libcudart/*.c))
+
+$(BUILD)/obj/cudart-$(1)/%.o: src/cpu/libcudart/%.c
+	@mkdir -p $$(@D)
+	$$(CC) $$(PART_CFLAGS) -Os -fvisibility=hidden -DRUNTIME_VERSION=$(2) -c $$< -o $$@
+
+$(BUILD)/parts/libcudart.so.$(1): $$(CUDART_OBJECTS_$(1))
+	@mkdir -p $$(@D)
+	$$(CC) $$(LDFLAGS) -shared -Wl,-soname,$$(@F),--default-symver,-Bsymbolic,--strip-debug \
+		$$^ -ldl -lpthread -o $$@
+
+PARTS += $(BUILD)/parts/libcudart.so.$(1)
+-include $$(CUDART_OBJECTS_$(1):.o=.d)
+endef
+$(eval $(call CUDART_RULES,12,12090))
+$(eval $(call CUDART_RULES,13,13000))
+
 $(BUILD)/tests/cpu/unused_rows: tests/cpu/unused_rows.c $(CPU_ENGINE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CPU_CFLAGS) $(LDFLAGS) $< $(CPU_ENGINE_OBJECTS) -lm -lpthread -o $@

@@ -49,6 +49,9 @@ typedef int cpu_report_fn(struct cpu_report *out);
 #define CPU_RECOVER_SYMBOL "kreplayCpuRecover"
 typedef const char *cpu_recover_fn(void);
 
+/* The hook's kreplayAdvise, by which our libcudart adds a line to the summary of a capture. */
+typedef void hook_advise_fn(const char *words);
+
 /* Read by cuInit. Without them nothing is sampled and a launch may take any number of steps. */
 #define CPU_ENV_THREADS "KREPLAY_CPU_THREADS"         /* default: the usable cores */
 #define CPU_ENV_STEP_BUDGET "KREPLAY_CPU_STEP_BUDGET" /* warp instructions of one block */

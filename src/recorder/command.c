@@ -27,6 +27,11 @@ static const char *const switches[] = {
 	"NO_MEMORY_PLANNER=1", /* and its packing of several tensors into one */
 };
 
+/* A search path would lose to PyTorch's DT_RPATH, so the CPU device's runtimes are preloaded too.
+ */
+static const enum embedded preloaded[] = { EMBEDDED_HOOK, EMBEDDED_RUNTIME_13,
+					   EMBEDDED_RUNTIME_12 };
+
 static bool is_set(const char *setting)
 {
 	for (char **variable = environ; *variable; variable++)
@@ -49,8 +54,11 @@ static void strip_path(const char *name, const char *folder)
 
 	for (const char *at = getenv(name); at && *at; at += *at == ':') {
 		struct span entry = { at, strcspn(at, ":") };
+		bool is_ours = span_starts(entry, folder);
 
-		if (!span_starts(entry, folder) && !span_is(entry, embedded_name(EMBEDDED_HOOK))) {
+		for (size_t i = 0; i < COUNT_OF(preloaded); i++)
+			is_ours |= span_is(entry, embedded_name(preloaded[i]));
+		if (!is_ours) {
 			strbuf_separate(&kept, ":");
 			strbuf_add(&kept, entry.data, entry.size);
 		}
@@ -126,6 +134,24 @@ static bool install_cpu_device(const char *folder, struct arena *arena, struct e
 		error_set(error, "%s: cannot make a link: %s", folder, strerror(errno)));
 }
 
+/* Installs the first `count` of `preloaded`. Returns them as a list for LD_PRELOAD, or NULL. */
+static const char *install_preloaded(size_t count, const char *folder, struct arena *arena,
+				     struct error *error)
+{
+	const char *list = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *path = embedded_install(preloaded[i], folder, arena, error);
+
+		if (!path)
+			return NULL;
+		if (strchr(path, ' ')) /* which LD_PRELOAD takes for a separator */
+			path = path_name(path);
+		list = list ? arena_printf(arena, "%s:%s", list, path) : path;
+	}
+	return list;
+}
+
 static bool prepare(const struct command_setup *setup, const char *folder,
 		    struct environment *environment, struct error *error)
 {
@@ -135,8 +161,9 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 						   setup->max_contents * JOURNAL_ROOM_FACTOR,
 					   .no_execute = setup->no_execute };
 	const char *libraries = arena_printf(arena, "%s/lib", folder);
-	const char *hook = embedded_install(EMBEDDED_HOOK, libraries, arena, error);
-	bool has_blank = strchr(folder, ' '); /* which LD_PRELOAD takes for a separator */
+	const char *preload =
+		install_preloaded(setup->on_cpu ? COUNT_OF(preloaded) : 1, libraries, arena, error);
+	bool has_blank = strchr(folder, ' ');
 	struct strings given = { 0 };
 
 	if (!command_can_load_from(folder))
@@ -144,7 +171,7 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 			error,
 			"%s: no library can be loaded from here (noexec, or a colon in the path); set TMPDIR",
 			folder);
-	if (!hook || (setup->on_cpu && !install_cpu_device(libraries, arena, error)) ||
+	if (!preload || (setup->on_cpu && !install_cpu_device(libraries, arena, error)) ||
 	    !file_write(arena_printf(arena, "%s/" JOURNAL_CONTROL_FILE, folder),
 			(struct span){ (char *)&control, sizeof control }, error))
 		return false;
@@ -160,7 +187,7 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 	/* A race that a GPU would let pass is for the comparison to find, not for the tests. */
 	if (setup->on_cpu && !is_set(CPU_ENV_HAZARDS "="))
 		set_variable(environment, CPU_ENV_HAZARDS "=0");
-	extend_list(environment, "LD_PRELOAD", NULL, has_blank ? path_name(hook) : hook);
+	extend_list(environment, "LD_PRELOAD", NULL, preload);
 	extend_list(environment, "LD_LIBRARY_PATH", setup->on_cpu || has_blank ? libraries : NULL,
 		    setup->nvrtc ? path_parent(arena, setup->nvrtc) : NULL);
 	if (setup->cuda_root && !is_set("CUDA_PATH=") && !is_set("CUDA_HOME="))

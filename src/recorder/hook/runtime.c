@@ -12,6 +12,17 @@
 
 enum { MOST_FRAMES = 32 };
 
+EXPORTED hook_advise_fn kreplayAdvise;
+
+void kreplayAdvise(const char *words)
+{
+	if (!hook_is_active())
+		return;
+	journal_lock();
+	journal_advise(words);
+	journal_unlock();
+}
+
 /* The first row that matches any caller decides. */
 static const struct {
 	const char *symbol;

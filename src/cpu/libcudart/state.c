@@ -1,0 +1,148 @@
+/* state.c - starting the driver, each thread's context, and its last error. */
+#include "cpu/libcudart/runtime.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "cuda/cpu_device.h"
+
+static cudaError_t start_result;
+static CUcontext primary;
+static _Thread_local cudaError_t last_error;
+static cudaError_t unseen_failure; /* of a kernel */
+static _Thread_local bool launch_failed;
+
+static void start(void)
+{
+	void *library = dlopen("libcuda.so.1", RTLD_NOW);
+
+	if (library)
+		driver_import(dlsym, library);
+	start_result = library ? DRIVER(cuInit, 0) : cudaErrorInsufficientDriver;
+}
+
+cudaError_t runtime_start(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, start);
+	return start_result;
+}
+
+static void retain_primary(void)
+{
+	DRIVER(cuDevicePrimaryCtxRetain, &primary, 0);
+}
+
+static cudaError_t use_primary(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, retain_primary);
+	return DRIVER(cuCtxSetCurrent, primary);
+}
+
+cudaError_t runtime_enter(void)
+{
+	CUcontext current = NULL;
+
+	return runtime_start() ?: DRIVER(cuCtxGetCurrent, &current) ?: current ? 0 : use_primary();
+}
+
+void runtime_advise(const char *format, ...)
+{
+	extern hook_advise_fn kreplayAdvise __attribute__((weak));
+	char words[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(words, sizeof words, format, arguments);
+	va_end(arguments);
+	if (kreplayAdvise)
+		kreplayAdvise(words);
+	else
+		fprintf(stderr, "kreplay: %s\n", words);
+}
+
+cudaError_t runtime_leave(const char *call, cudaError_t result)
+{
+	/* Of a kernel that it cannot run, the device itself gives the cause. */
+	if (result == cudaErrorNotSupported && !launch_failed)
+		runtime_advise("the program called %s, which the CPU device does not support",
+			       call);
+	launch_failed = false;
+	if (result && result != cudaErrorNotReady)
+		last_error = result;
+	return result;
+}
+
+cudaError_t runtime_launched(cudaError_t result)
+{
+	launch_failed = result >= cudaErrorIllegalAddress && result <= cudaErrorNotSupported &&
+			result != cudaErrorLaunchOutOfResources;
+	if (launch_failed)
+		__atomic_store_n(&unseen_failure, result, __ATOMIC_RELAXED);
+	return result;
+}
+
+cudaError_t runtime_waited(cudaError_t result)
+{
+	cudaError_t failure = __atomic_exchange_n(&unseen_failure, 0, __ATOMIC_RELAXED);
+
+	launch_failed = failure;
+	return failure ?: result;
+}
+
+EXPORTED cudaError_t cudaPeekAtLastError(void), cudaGetLastError(void);
+EXPORTED const char *cudaGetErrorName(cudaError_t error), *cudaGetErrorString(cudaError_t error);
+
+cudaError_t cudaPeekAtLastError(void)
+{
+	return last_error;
+}
+
+cudaError_t cudaGetLastError(void)
+{
+	cudaError_t error = last_error, seen = error;
+
+	__atomic_compare_exchange_n(&unseen_failure, &seen, 0, false, __ATOMIC_RELAXED,
+				    __ATOMIC_RELAXED);
+	last_error = cudaSuccess;
+	return error;
+}
+
+static const char *describe(cudaError_t error, bool in_words)
+{
+#define ERROR_CASE(name, value, words)                                                             \
+	case name:                                                                                 \
+		return in_words ? words : #name;
+	switch (error) {
+		RUNTIME_ERRORS(ERROR_CASE)
+	}
+	return "unrecognized error code";
+}
+
+const char *cudaGetErrorName(cudaError_t error)
+{
+	return describe(error, false);
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+	return describe(error, true);
+}
+
+static cudaError_t reset(void)
+{
+	registry_forget_modules();
+	__atomic_store_n(&unseen_failure, 0, __ATOMIC_RELAXED);
+	return DRIVER(cuDevicePrimaryCtxReset_v2, 0);
+}
+
+API_WITHOUT_CONTEXT(cudaSetDevice, PLAIN, (int device), ON_DEVICE(device, use_primary()))
+API_WITHOUT_CONTEXT(cudaDeviceReset, PLAIN, (void), reset())
+#if IS_CUDA_12
+EXPORT_ALIAS(cudaDeviceReset, cudaThreadExit)
+#endif
