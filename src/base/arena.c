@@ -65,6 +65,12 @@ char *arena_strdup(struct arena *arena, const char *text)
 	return text ? arena_copy(arena, text, strlen(text)) : NULL;
 }
 
+struct span arena_span(struct arena *arena, struct span bytes)
+{
+	return (struct span){ bytes.data ? arena_copy(arena, bytes.data, bytes.size) : NULL,
+			      bytes.size };
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
 	va_list args;

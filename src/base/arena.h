@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/span.h"
 
 struct arena {
 	struct arena_block *blocks;
@@ -22,8 +23,9 @@ char *arena_copy(struct arena *arena, const void *data, size_t size)
 	__attribute__((returns_nonnull));
 #define ARENA_COPY(arena, items, count)                                                            \
 	((void *)arena_copy(arena, items, (count) * sizeof(__typeof__(*(items)))))
-/* NULL stays NULL. */
+/* NULL stays NULL, and an absent span absent. */
 char *arena_strdup(struct arena *arena, const char *text);
+struct span arena_span(struct arena *arena, struct span bytes);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)
 	__attribute__((returns_nonnull));
 /* Copies the list, but not its strings. The copy must not be pushed to or released. */
@@ -36,9 +38,9 @@ void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *ca
 	((vec).items = arena_make_room(arena, (vec).items, (vec).count, &(vec).capacity,           \
 				       sizeof(__typeof__(*(vec).items))),                          \
 	 &(vec).items[(vec).count++])
-#define ARENA_PUSH(arena, vec, value)                                                              \
+#define ARENA_PUSH(arena, vec, ...)                                                                \
 	do {                                                                                       \
-		__typeof__(*(vec).items) pushed = (value);                                         \
+		__typeof__(*(vec).items) pushed = (__VA_ARGS__);                                   \
 		*ARENA_ADD(arena, vec) = pushed;                                                   \
 	} while (0)
 

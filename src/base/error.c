@@ -29,32 +29,16 @@ void error_prepend(struct error *error, const char *format, ...)
 	error_format(error, "%s%s", prefix.message, error->message);
 }
 
-static void complain_with(const char *format, va_list args)
+void complain(const char *format, ...)
 {
 	char message[4096];
+	va_list args;
 
+	va_start(args, format);
 	vsnprintf(message, sizeof message, format, args);
+	va_end(args);
 	fflush(stdout);
 	fputs("kreplay: ", stderr);
 	text_print_safe(stderr, message, strlen(message));
 	fputc('\n', stderr);
-}
-
-void complain(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	complain_with(format, args);
-	va_end(args);
-}
-
-void die(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	complain_with(format, args);
-	va_end(args);
-	exit(EXIT_TROUBLE);
 }

@@ -3,6 +3,7 @@
 #define KREPLAY_BASE_ERROR_H
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
 
@@ -22,7 +23,7 @@ void error_prepend(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
 /* Print one safe line on stderr. die() then exits with EXIT_TROUBLE, cleaning up. */
 void complain(const char *format, ...) PRINTF_LIKE(1);
-_Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
+#define die(...) (complain(__VA_ARGS__), exit(EXIT_TROUBLE))
 
 _Noreturn void out_of_memory(void);
 _Noreturn void bug_at(const char *file, int line, const char *what);

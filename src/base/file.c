@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/signals.h"
+#include "base/text.h"
 
 static bool fail(struct error *error, const char *path, const char *action)
 {
@@ -70,7 +71,31 @@ bool file_read_at_most(const char *path, unsigned mib, struct strbuf *out, struc
 
 bool file_read(const char *path, struct strbuf *out, struct error *error)
 {
-	return file_read_at_most(path, UINT_MAX, out, error);
+	return file_read_at_most(path, FILE_ANY_MIB, out, error);
+}
+
+static struct span load(struct arena *arena, const char *path, unsigned mib, bool as_text,
+			struct error *error)
+{
+	struct strbuf bytes = STRBUF_INIT;
+	bool ok = file_read_at_most(path, mib, &bytes, error);
+
+	if (ok && as_text)
+		text_decode(&bytes);
+	struct span kept = arena_span(arena, ok ? strbuf_span(&bytes) : span_of(NULL));
+
+	strbuf_release(&bytes);
+	return kept;
+}
+
+struct span file_load(struct arena *arena, const char *path, unsigned mib, struct error *error)
+{
+	return load(arena, path, mib, false, error);
+}
+
+struct span file_load_text(struct arena *arena, const char *path, unsigned mib, struct error *error)
+{
+	return load(arena, path, mib, true, error);
 }
 
 bool file_write_all(int fd, const void *data, size_t size)
@@ -193,6 +218,20 @@ bool folder_create(const char *path, struct error *error)
 		return true;
 	errno = errno == ENOENT ? cause : errno;
 	return fail(error, path, "create the folder");
+}
+
+bool folder_names(struct arena *arena, const char *path, struct strings *names)
+{
+	DIR *folder = opendir(path);
+
+	*names = (struct strings){ 0 };
+	if (!folder)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+			ARENA_PUSH(arena, *names, arena_strdup(arena, entry->d_name));
+	closedir(folder);
+	return true;
 }
 
 struct walk {
@@ -348,31 +387,40 @@ void folder_remove(const char *root)
 	}
 }
 
-char *path_confine(struct arena *arena, const char *path)
+char *path_join(struct arena *arena, const char *folder, const char *name)
 {
-	char *clean = arena_alloc(arena, strlen(path) + 1, 1);
-	size_t size = 0;
+	return arena_printf(arena, "%s/%s", folder, name);
+}
 
-	if (*path == '/')
-		return NULL;
-	for (; *path; path += strspn(path, "/")) {
+char *path_normalise(struct arena *arena, const char *path)
+{
+	char *clean = arena_strdup(arena, path);
+	size_t root = *path == '/', size = root, fixed = root; /* no ".." takes these back */
+
+	while (*(path += strspn(path, "/"))) {
 		struct span step = { path, strcspn(path, "/") };
 
 		path += step.size;
-		if (span_is(step, "..")) {
-			if (!size)
-				return NULL;
-			while (size && clean[--size] != '/')
+		if (span_is(step, "..") && (root || size > fixed)) {
+			while (size > fixed && clean[--size] != '/')
 				;
 		} else if (!span_is(step, ".")) {
-			if (size)
+			if (size > root)
 				clean[size++] = '/';
 			memcpy(clean + size, step.data, step.size);
 			size += step.size;
+			fixed = span_is(step, "..") ? size : fixed;
 		}
 	}
 	clean[size] = '\0';
 	return clean;
+}
+
+char *path_confine(struct arena *arena, const char *path)
+{
+	char *clean = path_normalise(arena, path);
+
+	return *clean == '/' || text_equal(clean, "..") || text_starts(clean, "../") ? NULL : clean;
 }
 
 char *path_parent(struct arena *arena, const char *path)

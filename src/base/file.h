@@ -2,6 +2,8 @@
 #ifndef KREPLAY_BASE_FILE_H
 #define KREPLAY_BASE_FILE_H
 
+#include <limits.h>
+
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/strbuf.h"
@@ -16,6 +18,12 @@ bool file_is_folder(const char *path);
 bool file_read(const char *path, struct strbuf *out, struct error *error);
 /* The same, but a file of more than so many MiB is an error. */
 bool file_read_at_most(const char *path, unsigned mib, struct strbuf *out, struct error *error);
+/* The same into the arena, with a NUL after it; absent on failure. Text is as text_decode() leaves
+ * it. */
+struct span file_load(struct arena *arena, const char *path, unsigned mib, struct error *error);
+struct span file_load_text(struct arena *arena, const char *path, unsigned mib,
+			   struct error *error);
+#define FILE_ANY_MIB UINT_MAX
 /* Makes the folders above it. A regular file appears whole or not at all. */
 bool file_write(const char *path, struct span data, struct error *error);
 /* Whether it is the name under which file_write() starts a file, which only SIGKILL leaves. */
@@ -27,6 +35,8 @@ bool file_copy(const char *from, const char *to, struct error *error);
 bool file_write_all(int fd, const void *data, size_t size);
 
 bool folder_create(const char *path, struct error *error);
+/* What the folder itself holds, hidden or not, in the arena and in no order. */
+bool folder_names(struct arena *arena, const char *path, struct strings *names);
 /* Adds the files below `root`, as sorted paths relative to it. Hidden files and folders are left
  * out, as GitHub leaves them out of artifacts. A link is followed, but only to what is
  * listed anyway: any other is an error, since it could bring a secret into a report. */
@@ -36,7 +46,10 @@ bool folder_check_holds(const char *root, const char *path, struct error *error)
 /* Removes a tree without following links. Safe in a signal handler, and needs one descriptor. */
 void folder_remove(const char *root);
 
-/* A relative path without "." or ".." steps, or NULL if it is absolute or climbs out. */
+char *path_join(struct arena *arena, const char *folder, const char *name);
+/* Without "." steps, and with ".." only where a relative path starts. Links are not looked at. */
+char *path_normalise(struct arena *arena, const char *path);
+/* The same, or NULL if it is absolute or climbs out. */
 char *path_confine(struct arena *arena, const char *path);
 /* What stands before the last slash; "." if there is none. */
 char *path_parent(struct arena *arena, const char *path);

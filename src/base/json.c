@@ -1,10 +1,10 @@
 #include "base/json.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/match.h"
 #include "base/text.h"
 
 static const char *find_nul(struct span text)
@@ -122,6 +122,17 @@ cJSON *json_parse(struct span text, struct error *error)
 	return parse(text, true, error);
 }
 
+/* cJSON would otherwise drop members in silence, or call a good file malformed. */
+static void *allocate_or_die(size_t size)
+{
+	return xreallocarray(NULL, size, 1);
+}
+
+__attribute__((constructor)) static void allocate_on_heap(void)
+{
+	cJSON_InitHooks(&(cJSON_Hooks){ allocate_or_die, free });
+}
+
 /* cJSON's hooks are global, and kreplay runs on one thread. */
 static struct arena *parsing_into;
 
@@ -144,7 +155,7 @@ const cJSON *json_parse_in(struct span text, struct arena *arena, struct error *
 	cJSON_InitHooks(&(cJSON_Hooks){ allocate_in_arena, leave_in_arena });
 	const cJSON *value = parse(text, may_hold_nul, error);
 
-	cJSON_InitHooks(NULL);
+	allocate_on_heap();
 	return value;
 }
 
@@ -165,14 +176,7 @@ static size_t token_size(struct span text)
 
 static bool is_non_finite(struct span token)
 {
-	static const char *const words[] = { "nan", "inf", "infinity" };
-	bool negative = token.data[0] == '-';
-
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (token.size - negative == strlen(words[i]) &&
-		    strncasecmp(token.data + negative, words[i], strlen(words[i])) == 0)
-			return true;
-	return false;
+	return words_hold("nan inf infinity", span_from(token, token.data[0] == '-'));
 }
 
 size_t json_copy_value(struct strbuf *out, struct span text)
@@ -255,8 +259,6 @@ cJSON *json_text(const char *text)
 	cJSON *value = cJSON_CreateString(valid.data);
 
 	strbuf_release(&valid);
-	if (!value)
-		out_of_memory();
 	return value;
 }
 
@@ -274,16 +276,44 @@ cJSON *json_add_element(cJSON *array)
 	return object;
 }
 
-cJSON *json_read_file(const char *path, struct error *error)
+const cJSON *json_read_file(struct arena *arena, const char *path, struct error *error)
+{
+	struct span text = file_load_text(arena, path, FILE_ANY_MIB, error);
+	const cJSON *value = text.data ? json_parse_in(text, arena, error) : NULL;
+
+	if (text.data && !value)
+		error_prepend(error, "%s: ", path);
+	return value;
+}
+
+char *json_print(struct arena *arena, const cJSON *value)
+{
+	char *printed = cJSON_PrintUnformatted(value), *kept = arena_strdup(arena, printed);
+
+	free(printed);
+	return kept;
+}
+
+void json_move_to(struct strbuf *out, cJSON *value, enum json_layout layout)
+{
+	char *printed =
+		layout == JSON_INDENTED ? cJSON_Print(value) : cJSON_PrintUnformatted(value);
+
+	if (!printed) /* past 2 GiB */
+		out_of_memory();
+	cJSON_Delete(value);
+	strbuf_puts(out, printed);
+	free(printed);
+}
+
+bool json_write_file(const char *path, cJSON *value, struct error *error)
 {
 	struct strbuf text = STRBUF_INIT;
-	cJSON *value = NULL;
 
-	if (file_read(path, &text, error)) {
-		text_decode(&text);
-		if (!(value = json_parse(strbuf_span(&text), error)))
-			error_prepend(error, "%s: ", path);
-	}
+	json_move_to(&text, value, JSON_INDENTED);
+	strbuf_putc(&text, '\n');
+	bool ok = file_write(path, strbuf_span(&text), error);
+
 	strbuf_release(&text);
-	return value;
+	return ok;
 }

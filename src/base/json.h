@@ -20,8 +20,15 @@ cJSON *json_parse(struct span text, struct error *error);
  * A NUL must follow the text. */
 const cJSON *json_parse_in(struct span text, struct arena *arena, struct error *error);
 
-/* As json_parse(), for a file as editors save it, which the error names. */
-cJSON *json_read_file(const char *path, struct error *error);
+/* The same for a file as editors save it, which the error names. */
+const cJSON *json_read_file(struct arena *arena, const char *path, struct error *error);
+
+/* On one line; NULL for NULL. */
+char *json_print(struct arena *arena, const cJSON *value);
+/* These two delete the value. */
+enum json_layout { JSON_ONE_LINE, JSON_INDENTED };
+void json_move_to(struct strbuf *out, cJSON *value, enum json_layout layout);
+bool json_write_file(const char *path, cJSON *value, struct error *error);
 
 /* Copies `text`, which is not empty, up to the bracket that closes its first, and returns how much
  * that was. A bare NaN or Infinity, which Python writes and JSON forbids, gets quotes. */

@@ -1,6 +1,5 @@
 #include "benchmark/find.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
@@ -27,9 +26,9 @@ static bool add_path(struct search *search, const char *path)
 	bool ok = !file_is_folder(path) || folder_list(path, search->arena, &below, search->error);
 
 	if (file_is_regular(path))
-		VEC_PUSH(search->matches, path);
+		ARENA_PUSH(search->arena, search->matches, path);
 	VEC_EACH (name, below)
-		VEC_PUSH(search->matches, join(search->arena, path, *name));
+		ARENA_PUSH(search->arena, search->matches, join(search->arena, path, *name));
 	VEC_RELEASE(below);
 	return ok;
 }
@@ -54,20 +53,16 @@ static bool expand(struct search *search, const char *path, const char *glob)
 	if (!strpbrk(step, "*?["))
 		return expand(search, join(search->arena, path, step), glob + size);
 	bool ok = !deep || expand(search, path, glob + size);
-	DIR *folder = opendir(*path ? path : ".");
+	struct strings names;
 
-	for (const struct dirent *entry; ok && folder && (entry = readdir(folder));) {
-		if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..") ||
-		    fnmatch(step, entry->d_name, FNM_PERIOD) != 0)
-			continue;
-		const char *child = join(search->arena, path, entry->d_name);
+	folder_names(search->arena, *path ? path : ".", &names);
+	VEC_EACH (name, names) {
+		const char *child = join(search->arena, path, *name);
 
 		/* Following links to any depth could go round in circles. */
-		if (!deep || is_real_folder(child))
+		if (ok && fnmatch(step, *name, FNM_PERIOD) == 0 && (!deep || is_real_folder(child)))
 			ok = expand(search, child, deep ? glob : glob + size);
 	}
-	if (folder)
-		closedir(folder);
 	return ok;
 }
 
@@ -126,7 +121,7 @@ static bool find_line(struct search *search, struct found *found, struct span li
 		if (excluding)
 			map_keep_first(&found->unwanted, identity_of(*path, search->arena), *path);
 		else
-			VEC_PUSH(found->wanted, *path);
+			ARENA_PUSH(search->arena, found->wanted, *path);
 	}
 	return excluding || search->matches.count ||
 	       error_set(search->error, "no file matches '%s'", glob);
@@ -146,11 +141,9 @@ bool files_find(const struct strings *lists, struct arena *arena, struct strings
 		void **taken = map_slot(&found.unwanted, identity_of(*path, arena));
 
 		if (!*taken)
-			VEC_PUSH(*files, *path);
+			ARENA_PUSH(arena, *files, *path);
 		*taken = files;
 	}
-	VEC_RELEASE(search.matches);
-	VEC_RELEASE(found.wanted);
 	map_release(&found.unwanted);
 	return ok && (files->count || error_set(error, "no file is left after the exclusions"));
 }

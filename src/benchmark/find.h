@@ -7,7 +7,7 @@
 
 /* Each list holds a path or glob a line; a line that names nothing as a whole is split at blanks
  * and commas. `**` is any depth of folders, a folder is the files below it, and "!glob" takes files
- * out again. Adds each file once. A path or glob that matches nothing is an error. */
+ * out again. Adds each file once, in the arena. A path or glob that matches nothing is an error. */
 bool files_find(const struct strings *lists, struct arena *arena, struct strings *files,
 		struct error *error);
 

@@ -31,7 +31,7 @@ struct series *history_series(struct history *history, const char *key)
 		series = ARENA_NEW(&history->arena, struct series, 1);
 		series->key = arena_strdup(&history->arena, key);
 		map_keep_first(&history->by_key, span_of(series->key), series);
-		VEC_PUSH(history->all, series);
+		ARENA_PUSH(&history->arena, history->all, series);
 	}
 	return series;
 }
@@ -147,13 +147,7 @@ static void write_series(const struct series *series, struct strbuf *out)
 	write_anchor(object, "anchor", &track->anchor);
 	write_anchor(object, "candidate", &track->candidate);
 	write_anchor(object, "former", &track->former);
-	char *text = cJSON_PrintUnformatted(object);
-
-	if (!text)
-		die("out of memory");
-	strbuf_puts(out, text);
-	free(text);
-	cJSON_Delete(object);
+	json_move_to(out, object, JSON_ONE_LINE);
 }
 
 void history_write(const struct history *history, struct strbuf *out)
@@ -173,7 +167,6 @@ void history_write(const struct history *history, struct strbuf *out)
 
 void history_release(struct history *history)
 {
-	VEC_RELEASE(history->all);
 	map_release(&history->by_key);
 	arena_release(&history->arena);
 }

@@ -33,7 +33,7 @@ static struct result *find_result(struct reader *reader, const struct entry *ent
 		result->better = unit_better_for(&result->unit, result->name);
 	result->ignored = entry->ignored || patterns_match(&reader->settings->ignore, result->name);
 	map_keep_first(&results->by_key, span_of(arena_strdup(arena, key)), result);
-	VEC_PUSH(results->all, result);
+	ARENA_PUSH(arena, results->all, result);
 	return result;
 }
 
@@ -234,20 +234,19 @@ void name_add_parameter(struct strbuf *name, const char *key, const char *value)
 
 void name_add_parameters(struct strbuf *name, const cJSON *parameters)
 {
+	struct arena arena = { 0 };
 	struct strings keys = { 0 };
 	const cJSON *member;
 
 	if (cJSON_IsObject(parameters))
 		cJSON_ArrayForEach (member, parameters)
-			VEC_PUSH(keys, member->string);
+			ARENA_PUSH(&arena, keys, member->string);
 	VEC_SORT(keys, strings_order);
 	VEC_EACH (key, keys) {
 		member = cJSON_GetObjectItemCaseSensitive(parameters, *key);
-		char *printed = cJSON_IsString(member) ? NULL : cJSON_PrintUnformatted(member);
-		const char *value = printed ? printed : cJSON_GetStringValue(member);
-
-		strbuf_printf(name, " %s=%s", *key, value ? value : "");
-		free(printed);
+		strbuf_printf(name, " %s=%s", *key,
+			      cJSON_IsString(member) ? member->valuestring
+						     : json_print(&arena, member));
 	}
-	VEC_RELEASE(keys);
+	arena_release(&arena);
 }

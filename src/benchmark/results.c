@@ -129,7 +129,6 @@ void results_release(struct results *results)
 		VEC_RELEASE((*result)->samples);
 		VEC_RELEASE((*result)->summaries);
 	}
-	VEC_RELEASE(results->all);
 	map_release(&results->by_key);
 	map_release(&results->seen);
 	arena_release(&results->arena);

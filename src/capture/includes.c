@@ -8,8 +8,6 @@
 #include "base/tokens.h"
 #include "capture/limits.h"
 
-enum { MOST_STEPS_UP = 32 };
-
 bool directive_take(struct span *rest, struct directive *directive)
 {
 	struct span token, previous = { 0 };
@@ -66,15 +64,13 @@ static bool comes_with_compiler(const char *name)
 /* With ".." only at its start. NULL unless it leads out of the capture, to nothing hidden. */
 static const char *outer_path(struct arena *arena, const char *path)
 {
-	const char *start = *path == '/' ? "/" : "", *padded = path + strspn(path, "/"), *clean;
+	const char *clean = path_normalise(arena, path), *below = clean;
 
-	for (int up = 0; !(clean = path_confine(arena, padded)) && up < MOST_STEPS_UP; up++) {
-		padded = arena_printf(arena, "_/%s", padded);
-		start = arena_printf(arena, "%s../", start);
-	}
-	if (!clean || !*start || *clean == '.' || strstr(clean, "/."))
-		return NULL;
-	return arena_printf(arena, "%s%s", start, clean);
+	while (text_starts(below, "../"))
+		below += strlen("../");
+	bool leads_out = *clean == '/' || below > clean;
+
+	return leads_out && *below != '.' && !strstr(below, "/.") ? clean : NULL;
 }
 
 static void list(struct outside *outside, struct listed_file file)
@@ -168,14 +164,12 @@ static bool parse_digest(const char *hex, struct digest *digest)
 
 bool outside_load(struct outside *outside, const char *file, struct error *error)
 {
-	cJSON *record = json_read_file(file, error);
+	const cJSON *record = json_read_file(&outside->capture->arena, file, error);
 	bool ok = json_is(record, cJSON_Object);
 
 	outside->root = NULL;
 	for (const cJSON *member = ok ? record->child : NULL; ok && member; member = member->next) {
-		struct listed_file header = {
-			arena_strdup(&outside->capture->arena, member->string), .role = FILE_OUTSIDE
-		};
+		struct listed_file header = { member->string, .role = FILE_OUTSIDE };
 
 		ok = parse_digest(cJSON_GetStringValue(member), &header.digest);
 		list(outside, header);
@@ -184,7 +178,6 @@ bool outside_load(struct outside *outside, const char *file, struct error *error
 		error_format(error,
 			     "%s/" OUTSIDE_HEADERS_FILE ": it must map paths to SHA-256 digests",
 			     outside->capture->shown_as);
-	cJSON_Delete(record);
 	return ok;
 }
 

@@ -14,13 +14,10 @@ static bool read_archive(struct reader *reader, const char *path, unsigned depth
 
 static bool read_benchmark(struct reader *reader, const char *full, const char *path)
 {
-	struct strbuf bytes = STRBUF_INIT;
-	bool ok = file_read_at_most(full, FILE_MOST_MIB, &bytes, reader->error);
-	struct capture_file file = { .path = path, .contents = strbuf_span(&bytes) };
+	struct span contents = file_load(reader->arena, full, FILE_MOST_MIB, reader->error);
 
-	file.contents.data = strbuf_move_to(&bytes, reader->arena);
-	VEC_PUSH(reader->capture->benchmarks, file);
-	return ok;
+	VEC_PUSH(reader->capture->benchmarks, (struct capture_file){ path, .contents = contents });
+	return contents.data;
 }
 
 static bool is_named_as_records(const char *path)

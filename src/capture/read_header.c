@@ -33,13 +33,8 @@ static bool check_version(struct reader *reader, const cJSON *record)
 /* Versions may be structured; they are only compared and shown. */
 static const char *as_text(struct reader *reader, const cJSON *value)
 {
-	if (!value || cJSON_IsString(value))
-		return arena_strdup(reader->arena, cJSON_GetStringValue(value));
-	char *printed = cJSON_PrintUnformatted(value);
-	const char *text = arena_strdup(reader->arena, printed);
-
-	cJSON_free(printed);
-	return text;
+	return json_is(value, cJSON_String) ? arena_strdup(reader->arena, value->valuestring)
+					    : json_print(reader->arena, value);
 }
 
 static bool join_descriptions(struct reader *reader, const cJSON *record)

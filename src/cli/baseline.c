@@ -163,15 +163,11 @@ static bool borrow_benchmarks(struct baseline_choice *choice, struct capture *ba
 					 "No baseline holds benchmarks to compare these with.");
 		return outcome->verdict != VERDICT_ERROR;
 	}
-	VEC_EACH (file, uploaded->benchmarks) {
-		struct span contents = { arena_copy(&base->arena, file->contents.data,
-						    file->contents.size),
-					 file->contents.size };
-
+	VEC_EACH (file, uploaded->benchmarks)
 		VEC_PUSH(base->benchmarks,
-			 (struct capture_file){ .path = arena_strdup(&base->arena, file->path),
-						.contents = contents });
-	}
+			 (struct capture_file){ arena_strdup(&base->arena, file->path),
+						.contents =
+							arena_span(&base->arena, file->contents) });
 	if (base->benchmarks.count)
 		outcome_note(outcome, true,
 			     "Benchmarks are compared with %s, so their findings may come from the "

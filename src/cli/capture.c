@@ -115,7 +115,6 @@ static bool record_again(struct session *session, struct capture *first)
 		complain(
 			"left out %zu kernel%s that only one of the two runs compiled, and neither launched",
 			dropped, text_plural(dropped));
-	join_report_release(&report);
 	capture_free(second);
 	return ok;
 }
@@ -145,7 +144,6 @@ int command_capture(const struct options *options)
 		summary_print(capture, &report, &session.setup, options->output);
 	else
 		complain("%s", session.error.message);
-	join_report_release(&report);
 	capture_free(capture);
 	toolkit_release(&session.toolkit);
 	arena_release(&session.arena);

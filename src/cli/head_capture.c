@@ -43,20 +43,18 @@ static bool add_file(struct capture *head, const char *source, struct error *err
 {
 	const char *name = path_name(source) + strspn(path_name(source), ".");
 	const char *path = arena_printf(&head->arena, "benchmarks/%s", name);
-	struct strbuf bytes = STRBUF_INIT;
 	struct capture_file *taken;
 
 	for (unsigned copy = 2; (taken = file_at(head, path)) && taken->shown_as; copy++)
 		path = arena_printf(&head->arena, "benchmarks/%u/%s", copy, name);
-	bool ok = file_read_at_most(source, FILE_MOST_MIB, &bytes, error);
-	struct capture_file file = { path, strbuf_span(&bytes), source };
+	struct capture_file file = { path, file_load(&head->arena, source, FILE_MOST_MIB, error),
+				     source };
 
-	file.contents.data = strbuf_move_to(&bytes, &head->arena);
 	if (taken)
 		*taken = file;
 	else
 		VEC_PUSH(head->benchmarks, file);
-	return ok;
+	return file.contents.data;
 }
 
 /* `all` also writes those that came with the capture. */
@@ -80,7 +78,6 @@ static bool add_files(struct capture *head, const struct options *options, const
 
 	VEC_EACH (source, sources)
 		ok = ok && (is_inside(head, *source) || add_file(head, *source, error));
-	VEC_RELEASE(sources);
 	return ok &&
 	       (!is_own_folder(head, path) || write_files(head, path, false, &head->arena, error));
 }

@@ -5,7 +5,6 @@
 
 #include "base/budget.h"
 #include "base/cleanup.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/config.h"
@@ -196,18 +195,11 @@ static void occupy_closed_streams(void)
 	close(fd);
 }
 
-/* cJSON would otherwise drop members in silence, or call a good file malformed. */
-static void *allocate_or_die(size_t size)
-{
-	return xreallocarray(NULL, size, 1);
-}
-
 int main(int argc, char **argv)
 {
 	occupy_closed_streams();
 	cleanup_install();
 	command_leave_capture();
-	cJSON_InitHooks(&(cJSON_Hooks){ allocate_or_die, free });
 	if (argc < 2) {
 		print_overview(stderr);
 		return EXIT_TROUBLE;

@@ -49,22 +49,21 @@ static void add_always_fail(struct merge *merge)
 /* A folder may hold other JSON files as well. */
 static bool read_report(struct merge *merge, const char *path, bool required)
 {
-	cJSON *report = json_read_file(path, &merge->error);
+	struct arena scratch = { 0 };
+	const cJSON *report = json_read_file(&scratch, path, &merge->error);
 	const cJSON *share = json_get(report, SHARD_KEY);
 	bool ok = !required;
 
-	if (!report)
-		return false;
 	if (share) {
 		VEC_PUSH(merge->shards, (struct outcome){ 0 });
 		ok = shard_decode(share, &merge->shards.items[merge->shards.count - 1],
 				  &merge->outcome.arena, &merge->error) &&
 		     check_layout(merge, share);
-	} else {
+	} else if (report) {
 		error_format(&merge->error, "it is not the --json report of a run with --shard");
 	}
-	cJSON_Delete(report);
-	return ok || error_prefix(&merge->error, "%s: ", path);
+	arena_release(&scratch);
+	return report && (ok || error_prefix(&merge->error, "%s: ", path));
 }
 
 static bool read_path(struct merge *merge, const char *path)
@@ -124,7 +123,6 @@ static bool read_own_run(struct merge *merge)
 			ok = read_artifact(merge, *artifact, name);
 	}
 	map_release(&newest);
-	VEC_RELEASE(list.items);
 	return ok;
 }
 

@@ -1,6 +1,5 @@
 #include "compile/toolkit.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <limits.h>
 
@@ -39,27 +38,22 @@ static void expand(struct arena *arena, const char *folder, const char *pattern,
 {
 	const char *step = arena_copy(arena, pattern, strcspn(pattern, "/"));
 	const char *rest = pattern + strlen(step);
-	struct strings names = { 0 };
-	DIR *listing = strchr(step, '*') ? opendir(folder) : NULL;
+	struct strings names = { &step, 1, 1 };
 
-	for (const struct dirent *entry; listing && (entry = readdir(listing));)
-		if (fnmatch(step, entry->d_name, FNM_PERIOD) == 0)
-			VEC_PUSH(names, arena_strdup(arena, entry->d_name));
-	if (listing)
-		closedir(listing);
-	if (!strchr(step, '*'))
-		VEC_PUSH(names, step);
+	if (strchr(step, '*'))
+		folder_names(arena, folder, &names);
 	VEC_SORT(names, newest_first);
 	VEC_EACH (name, names) {
 		const char *path = arena_printf(arena, "%s/%s", folder, *name);
 		char real[PATH_MAX];
 
+		if (fnmatch(step, *name, FNM_PERIOD) != 0)
+			continue;
 		if (*rest)
 			expand(arena, path, rest + 1, found);
 		else if (realpath(path, real))
-			VEC_PUSH(*found, arena_strdup(arena, real));
+			ARENA_PUSH(arena, *found, arena_strdup(arena, real));
 	}
-	VEC_RELEASE(names);
 }
 
 static const char *expand_first(struct arena *arena, const char *folder, const char *pattern)
@@ -67,10 +61,7 @@ static const char *expand_first(struct arena *arena, const char *folder, const c
 	struct strings found = { 0 };
 
 	expand(arena, folder, pattern, &found);
-	const char *first = found.count ? found.items[0] : NULL;
-
-	VEC_RELEASE(found);
-	return first;
+	return found.count ? found.items[0] : NULL;
 }
 
 static void add_headers(struct toolkit *toolkit, const char *folder)
@@ -84,12 +75,12 @@ static void add_headers(struct toolkit *toolkit, const char *folder)
 			return;
 	for (size_t i = 0; i < COUNT_OF(telltales); i++) {
 		if (expand_first(&toolkit->arena, folder, telltales[i])) {
-			VEC_PUSH(toolkit->include_folders, folder);
+			ARENA_PUSH(&toolkit->arena, toolkit->include_folders, folder);
 			break;
 		}
 	}
 	if (cccl)
-		VEC_PUSH(toolkit->include_folders, cccl);
+		ARENA_PUSH(&toolkit->arena, toolkit->include_folders, cccl);
 }
 
 static void adopt(struct toolkit *toolkit, const char *nvrtc)
@@ -138,7 +129,6 @@ static void search_below(struct toolkit *toolkit, const char *root)
 		if (first && !toolkit->include_folders.count)
 			adopt(toolkit, first);
 	}
-	VEC_RELEASE(libraries);
 }
 
 static void search_list(struct toolkit *toolkit, const char *variable, const char *suffix)
@@ -171,7 +161,6 @@ static void search_machine(struct toolkit *toolkit)
 		expand(&toolkit->arena, "/", usual[i], &roots);
 	VEC_EACH (root, roots)
 		search_below(toolkit, *root);
-	VEC_RELEASE(roots);
 }
 
 bool toolkit_find(struct toolkit *toolkit, const char *where, struct error *error)
@@ -199,7 +188,6 @@ bool toolkit_find(struct toolkit *toolkit, const char *where, struct error *erro
 
 void toolkit_release(struct toolkit *toolkit)
 {
-	VEC_RELEASE(toolkit->include_folders);
 	arena_release(&toolkit->arena);
 	*toolkit = (struct toolkit){ 0 };
 }

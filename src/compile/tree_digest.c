@@ -1,6 +1,5 @@
 #include "compile/tree_digest.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -8,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/file.h"
 #include "base/text.h"
 
 /* A file that changed this lately could change again within the same tick of its clock. */
@@ -29,7 +29,7 @@ static void add_file(struct tree *tree, const char *path, const struct stat *sta
 	hasher_add_text(&tree->stamps, path);
 	hasher_add(&tree->stamps, stamp, sizeof stamp);
 	tree->last_change = MAX_OF(tree->last_change, status->st_ctim.tv_sec);
-	VEC_PUSH(tree->files, path);
+	ARENA_PUSH(&tree->arena, tree->files, path);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as DEEPEST */
@@ -45,15 +45,11 @@ static bool walk(struct tree *tree, const char *path, int depth)
 		add_file(tree, path, &status);
 	if (!S_ISDIR(status.st_mode))
 		return true;
-	DIR *folder = opendir(path);
-	bool ok = folder;
+	struct strings names;
+	bool ok = folder_names(&tree->arena, path, &names);
 
-	for (const struct dirent *item; ok && (item = readdir(folder));)
-		if (!text_equal(item->d_name, ".") && !text_equal(item->d_name, ".."))
-			ok = walk(tree, arena_printf(&tree->arena, "%s/%s", path, item->d_name),
-				  depth + 1);
-	if (folder)
-		closedir(folder);
+	VEC_EACH (name, names)
+		ok = ok && walk(tree, path_join(&tree->arena, path, *name), depth + 1);
 	return ok;
 }
 
@@ -116,7 +112,6 @@ bool tree_digest(const char *path, struct cache *cache, struct digest *digest)
 		}
 	}
 	wire_release(&memo);
-	VEC_RELEASE(tree.files);
 	arena_release(&tree.arena);
 	return ok;
 }

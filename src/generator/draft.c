@@ -30,7 +30,7 @@ static struct task *task_for(struct draft *draft, struct index *index, const str
 		task = ARENA_NEW(&draft->head.arena, struct task, 1);
 		task->json = strbuf_move_to(&json, &draft->head.arena);
 		*map_slot(&index->tasks, span_of(task->json)) = task;
-		VEC_PUSH(draft->tasks, task);
+		ARENA_PUSH(&draft->head.arena, draft->tasks, task);
 	}
 	strbuf_release(&json);
 	return task;
@@ -46,11 +46,11 @@ static void copy_kernel(struct draft *draft, struct index *index, struct kernel 
 	kernel->shortfall.kind = kernel->input ? SHORTFALL_STOPPED : SHORTFALL_NO_INPUT;
 	if (kernel->input) {
 		copy->task = task_for(draft, index, kernel);
-		VEC_PUSH(copy->task->kernels, kernel);
+		ARENA_PUSH(&draft->head.arena, copy->task->kernels, kernel);
 	}
 	draft->without_input += !kernel->input;
 	*map_slot(&index->copies, address_key(listed)) = copy;
-	VEC_PUSH(draft->head.kernels, kernel);
+	ARENA_PUSH(&draft->head.arena, draft->head.kernels, kernel);
 }
 
 static void group_launch(struct draft *draft, struct index *index, struct task *task, struct op *op)
@@ -69,9 +69,9 @@ static void group_launch(struct draft *draft, struct index *index, struct task *
 		group = ARENA_NEW(&draft->head.arena, struct launch_group, 1);
 		group->json = kept + json_at;
 		*map_slot(&index->groups, span_of(kept)) = group;
-		VEC_PUSH(task->groups, group);
+		ARENA_PUSH(&draft->head.arena, task->groups, group);
 	}
-	VEC_PUSH(group->ops, op);
+	ARENA_PUSH(&draft->head.arena, group->ops, op);
 	strbuf_release(&key);
 }
 
@@ -93,7 +93,7 @@ static void copy_schedule(struct draft *draft, struct index *index, const struct
 		if (copy->task)
 			group_launch(draft, index, copy->task, op);
 	}
-	VEC_PUSH(draft->head.schedules, schedule);
+	ARENA_PUSH(&draft->head.arena, draft->head.schedules, schedule);
 }
 
 void draft_init(struct draft *draft, const struct capture *base)
@@ -117,15 +117,6 @@ void draft_init(struct draft *draft, const struct capture *base)
 
 void draft_release(struct draft *draft)
 {
-	VEC_EACH (task, draft->tasks) {
-		VEC_EACH (group, (*task)->groups)
-			VEC_RELEASE((*group)->ops);
-		VEC_RELEASE((*task)->groups);
-		VEC_RELEASE((*task)->kernels);
-	}
-	VEC_RELEASE(draft->tasks);
-	VEC_RELEASE(draft->head.kernels);
-	VEC_RELEASE(draft->head.schedules);
 	arena_release(&draft->head.arena);
 	capture_free(draft->made);
 }

@@ -23,7 +23,7 @@ struct task {
 };
 
 struct draft {
-	struct capture head;  /* owns its arena and its two lists, and nothing in them */
+	struct capture head;  /* owns only its arena, which holds every list here */
 	struct capture *made; /* owns the kernels that the generator gave */
 	VEC(struct task *) tasks;
 	size_t without_input; /* kernels */

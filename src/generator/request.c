@@ -6,12 +6,9 @@
 
 static void add_text(struct strbuf *out, const char *key, const char *text)
 {
-	cJSON *value = json_text(text);
-	char *printed = cJSON_PrintUnformatted(value);
-
-	strbuf_printf(out, "\"%s\":%s,", key, printed);
-	cJSON_free(printed);
-	cJSON_Delete(value);
+	strbuf_printf(out, "\"%s\":", key);
+	json_move_to(out, json_text(text), JSON_ONE_LINE);
+	strbuf_putc(out, ',');
 }
 
 void request_describe_kernel(struct strbuf *out, const struct kernel *kernel)

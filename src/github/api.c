@@ -25,7 +25,6 @@ struct api {
 	const char *base;  /* ends in a slash */
 	const char *repository;
 	const char *token;
-	VEC(cJSON *) replies;
 	long waited;
 	long refusal;
 };
@@ -72,9 +71,6 @@ struct api *api_new(const char *repository)
 
 void api_free(struct api *api)
 {
-	VEC_EACH (reply, api->replies)
-		cJSON_Delete(*reply);
-	VEC_RELEASE(api->replies);
 	http_free(api->http);
 	arena_release(&api->arena);
 	free(api);
@@ -223,15 +219,14 @@ static const char *scope_for(const char *url)
 	return text_ends(url, "/pulls") ? "pull-requests" : "contents";
 }
 
-static void add_server_message(struct strbuf *text, struct span body)
+static void add_server_message(struct api *api, struct strbuf *text, struct span body)
 {
 	struct error ignored;
-	cJSON *reply = json_parse(body, &ignored);
+	const cJSON *reply = json_parse_in(body, &api->arena, &ignored);
 	struct span message = span_of(json_get_string(reply, "message"));
 
 	if (message.size)
 		strbuf_printf(text, " (%.*s)", (int)text_cut(message, 300), message.data);
-	cJSON_Delete(reply);
 }
 
 static void describe_failure(struct api *api, const struct http_request *request,
@@ -247,7 +242,7 @@ static void describe_failure(struct api *api, const struct http_request *request
 		strbuf_printf(&text, "artifact storage answered HTTP %ld", status);
 	} else {
 		strbuf_printf(&text, "HTTP %ld", status);
-		add_server_message(&text, attempt->reply.body);
+		add_server_message(api, &text, attempt->reply.body);
 		if (is_rate_limited(api, attempt))
 			strbuf_puts(&text, "; the token is over GitHub's rate limit");
 		else
@@ -266,7 +261,7 @@ static bool read_reply(struct api *api, struct span body, struct expected *expec
 		       struct error *error)
 {
 	const struct api_list *list = expected->list;
-	cJSON *json = json_parse(body, error);
+	const cJSON *json = json_parse_in(body, &api->arena, error);
 
 	if (!json)
 		return error_prefix(error, "the reply is not JSON: ");
@@ -275,13 +270,8 @@ static bool read_reply(struct api *api, struct span body, struct expected *expec
 		list ? &(struct reply_page){ list->key, list->items_read, !expected->next_page }
 		     : NULL;
 
-	if (!reply_check(json, expected->kind, page, error)) {
-		cJSON_Delete(json);
-		return error_prefix(error, "the reply ");
-	}
-	VEC_PUSH(api->replies, json);
 	expected->json = json;
-	return true;
+	return reply_check(json, expected->kind, page, error) || error_prefix(error, "the reply ");
 }
 
 static bool send_with_retries(struct api *api, const struct http_request *request, bool repeatable,
@@ -339,14 +329,12 @@ static bool get(struct api *api, const char *path, struct expected *expected, st
 bool api_write(struct api *api, enum api_write how, const char *path, cJSON *body,
 	       struct error *error)
 {
-	char *text = cJSON_PrintUnformatted(body);
-	struct http_request request = { how == API_UPDATE ? "PATCH" : "POST", path, .body = text };
+	struct http_request request = { how == API_UPDATE ? "PATCH" : "POST", path,
+					.body = json_print(&api->arena, body) };
 	struct http_reply reply;
-	bool ok = call(api, request, how != API_CREATE, NULL, &reply, error);
 
-	cJSON_free(text);
 	cJSON_Delete(body);
-	return ok;
+	return call(api, request, how != API_CREATE, NULL, &reply, error);
 }
 
 const char *api_own_login(struct api *api)
@@ -387,7 +375,7 @@ bool api_read_page(struct api *api, struct api_list *list, struct error *error)
 	const cJSON *items = list->key ? json_get(page.json, list->key) : page.json;
 
 	cJSON_ArrayForEach (item, items) {
-		VEC_PUSH(list->items, item);
+		ARENA_PUSH(&api->arena, list->items, item);
 		list->items_read++;
 	}
 	list->pages++;

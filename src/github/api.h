@@ -52,7 +52,7 @@ bool api_download(struct api *api, const char *path, const char *file, struct di
 		  struct error *error);
 
 /* A list that is read page by page. Set `next` to its path and `key` to the member that holds the
- * items, or NULL if a page is an array. Free it with VEC_RELEASE(list.items). */
+ * items, or NULL if a page is an array. The items last as long as the replies. */
 struct api_list {
 	const char *next; /* NULL after the last page */
 	const char *key;

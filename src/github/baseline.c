@@ -67,7 +67,6 @@ static bool try_run(struct search *search, struct run run)
 		if (is_wanted(search, *artifact) &&
 		    (!newest || artifact_newest_first(artifact, &newest) < 0))
 			newest = *artifact;
-	VEC_RELEASE(list.items);
 	return ok && (!newest || try_artifact(search, run, newest));
 }
 
@@ -124,7 +123,7 @@ static bool try_older_runs(struct search *search)
 		VEC_SORT(list.items, artifact_newest_first);
 		for (size_t i = 0; ok && i < list.items.count && !is_found(search); i++)
 			ok = try_listed_artifact(search, list.items.items[i]);
-		VEC_RELEASE(list.items);
+		list.items.count = 0;
 	}
 	return ok;
 }
@@ -223,9 +222,6 @@ bool baseline_fetch(struct api *api, const struct baseline_query *query, struct 
 	struct search search = { .api = api, .query = query, .baseline = baseline, .error = error };
 
 	*baseline = (struct baseline){ .state = BASELINE_NONE };
-	bool ok = query->fixed_run ? search_fixed_run(&search, query->fixed_run)
-				   : search_branch(&search);
-
-	runs_release(&search.runs);
-	return ok;
+	return query->fixed_run ? search_fixed_run(&search, query->fixed_run)
+				: search_branch(&search);
 }

@@ -34,7 +34,6 @@ static bool find_forks_pull(struct api *api, struct event *event, struct error *
 		if (!event->pull_number ||
 		    text_equal(member_of(*pull, "head", "sha"), event->head_sha))
 			event->pull_number = api_number(*pull, "number");
-	VEC_RELEASE(pulls.items);
 	return ok || error_prefix(error, "The run's pull request could not be found. ");
 }
 

@@ -10,15 +10,12 @@
 /* Without the blanks around it; NULL if it cannot be read. */
 static const char *read_text(struct arena *arena, const char *folder, const char *name)
 {
-	const char *path = arena_printf(arena, "%s/%s", folder, name);
-	struct strbuf bytes = STRBUF_INIT;
+	const char *path = path_join(arena, folder, name);
 	struct error ignored;
-	bool ok = file_is_regular(path) && file_read(path, &bytes, &ignored);
-	struct span text = span_trim(strbuf_span(&bytes));
-	const char *kept = ok ? arena_copy(arena, text.data, text.size) : NULL;
 
-	strbuf_release(&bytes);
-	return kept;
+	if (!file_is_regular(path))
+		return NULL;
+	return arena_span(arena, span_trim(file_load(arena, path, FILE_ANY_MIB, &ignored))).data;
 }
 
 static const char *resolve(struct arena *arena, const char *folder, const char *path)

@@ -51,7 +51,6 @@ static bool find_own(struct api *api, uint64_t pull, const char *marker, uint64_
 		if (by_bot || (login && text_equal(login, json_get_string(user, "login"))))
 			*id = api_number(*comment, "id");
 	}
-	VEC_RELEASE(list.items);
 	return ok;
 }
 

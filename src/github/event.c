@@ -33,7 +33,7 @@ bool event_read_payload(struct event *event, struct error *error)
 	const char *path;
 
 	if (require_variable("GITHUB_EVENT_PATH", &path, error))
-		event->payload = json_read_file(path, error);
+		event->payload = json_read_file(&event->arena, path, error);
 	return event->payload;
 }
 
@@ -297,7 +297,6 @@ void event_make_local(struct event *event, const struct github_settings *setting
 
 void event_release(struct event *event)
 {
-	cJSON_Delete(event->payload);
 	arena_release(&event->arena);
 	*event = (struct event){ 0 };
 }

@@ -37,7 +37,7 @@ struct event {
 
 	const struct github_settings *settings;
 	struct arena arena;
-	cJSON *payload;
+	const cJSON *payload;
 };
 
 /* Release the event whether or not these succeed. The first reads only the payload. */

@@ -8,35 +8,22 @@
 
 #define RECORD_FILE ".baseline.json"
 
-static const char *inside(struct arena *arena, const char *folder, const char *name)
-{
-	return arena_printf(arena, "%s/%s", folder, name);
-}
-
-/* NULL, without an error, if there is none. */
-static bool load_record(const char *path, cJSON **record, struct error *error)
-{
-	*record = NULL;
-	return !file_is_regular(path) || (*record = json_read_file(path, error));
-}
-
 static const char *artifact_in(struct arena *arena, const char *folder, const cJSON *record)
 {
 	const char *name = json_get_string(record, "file");
 
-	return inside(arena, folder, name ? path_name(name) : "artifact.zip");
+	return path_join(arena, folder, name ? path_name(name) : "artifact.zip");
 }
 
 bool fetched_prepare(const char *folder, struct error *error)
 {
 	struct arena arena = { 0 };
 	struct strings paths = { 0 };
-	cJSON *record;
+	const char *path = path_join(&arena, folder, RECORD_FILE);
+	const cJSON *record = file_is_regular(path) ? json_read_file(&arena, path, error) : NULL;
 
-	load_record(inside(&arena, folder, RECORD_FILE), &record, error);
-	if (unlink(inside(&arena, folder, RECORD_FILE)) == 0)
+	if (unlink(path) == 0)
 		unlink(artifact_in(&arena, folder, record));
-	cJSON_Delete(record);
 	bool ok = folder_create(folder, error) && folder_list(folder, &arena, &paths, error);
 
 	if (ok && paths.count)
@@ -47,10 +34,8 @@ bool fetched_prepare(const char *folder, struct error *error)
 	return ok;
 }
 
-bool fetched_save(const char *folder, const struct baseline_query *query,
-		  const struct baseline *baseline, struct error *error)
+static cJSON *describe(const struct baseline_query *query, const struct baseline *baseline)
 {
-	struct arena arena = { 0 };
 	cJSON *record = cJSON_CreateObject();
 
 	json_add_text(record, "branch", query->branch);
@@ -60,32 +45,37 @@ bool fetched_save(const char *folder, const struct baseline_query *query,
 	json_add_text(record, "commit", baseline->run.sha);
 	json_add_text(record, "created_at", baseline->run.created_at);
 	cJSON_AddNumberToObject(record, "run", (double)baseline->run.id);
-	char *text = cJSON_Print(record);
-	const char *artifact = artifact_in(&arena, folder, record);
+	return record;
+}
+
+bool fetched_save(const char *folder, const struct baseline_query *query,
+		  const struct baseline *baseline, struct error *error)
+{
+	struct arena arena = { 0 };
+	const char *artifact = path_join(&arena, folder, path_name(baseline->file));
 	sigset_t signals;
 
 	/* Without its record, the artifact would be a stranger's file to the next fetch. */
 	cleanup_hold_signals(&signals);
-	bool ok = (rename(baseline->file, artifact) == 0 ||
-		   file_copy(baseline->file, artifact, error)) &&
-		  file_write(inside(&arena, folder, RECORD_FILE), span_of(text), error);
+	bool ok =
+		rename(baseline->file, artifact) == 0 || file_copy(baseline->file, artifact, error);
 
+	ok = ok && json_write_file(path_join(&arena, folder, RECORD_FILE),
+				   describe(query, baseline), error);
 	if (!ok)
 		unlink(artifact);
 	cleanup_resume_signals(&signals);
-	cJSON_free(text);
-	cJSON_Delete(record);
 	arena_release(&arena);
 	return ok;
 }
 
-static bool read_record(const cJSON *record, const struct baseline_query *query,
-			struct arena *arena, struct run *run, struct error *error)
+static bool read_record(const cJSON *record, const struct baseline_query *query, struct run *run,
+			struct error *error)
 {
 	run->id = api_number(record, "run");
-	run->sha = arena_strdup(arena, api_sha(json_get_string(record, "commit")));
-	run->branch = arena_strdup(arena, json_get_string(record, "run_branch"));
-	run->created_at = arena_strdup(arena, json_get_string(record, "created_at"));
+	run->sha = api_sha(json_get_string(record, "commit"));
+	run->branch = json_get_string(record, "run_branch");
+	run->created_at = json_get_string(record, "created_at");
 	if (!run->id || !run->sha || !run->branch || !run->created_at)
 		return error_set(error, "it names no run and commit");
 	if (!text_equal(json_get_string(record, "branch"), query->branch) ||
@@ -98,18 +88,16 @@ static bool read_record(const cJSON *record, const struct baseline_query *query,
 bool fetched_load(const char *folder, const struct baseline_query *query, struct arena *arena,
 		  struct baseline *baseline, struct error *error)
 {
-	const char *path = inside(arena, folder, RECORD_FILE);
-	cJSON *record;
+	const char *path = path_join(arena, folder, RECORD_FILE);
 
 	*baseline = (struct baseline){ .state = BASELINE_NONE };
-	if (!load_record(path, &record, error))
-		return false;
-	if (!record)
+	if (!file_is_regular(path))
 		return true;
-	bool ok = read_record(record, query, arena, &baseline->run, error);
+	const cJSON *record = json_read_file(arena, path, error);
 
-	baseline->state = BASELINE_FOUND;
-	baseline->file = artifact_in(arena, folder, record);
-	cJSON_Delete(record);
-	return ok || error_prefix(error, "%s: ", path);
+	if (!record)
+		return false;
+	*baseline = (struct baseline){ BASELINE_FOUND, .file = artifact_in(arena, folder, record) };
+	return read_record(record, query, &baseline->run, error) ||
+	       error_prefix(error, "%s: ", path);
 }

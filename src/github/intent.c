@@ -64,7 +64,6 @@ static void note_earlier_flag(struct api *api, const struct event *event, enum p
 	VEC_EACH (commit, list.items)
 		look_at_commit(event, mode, json_get_string(*commit, "sha"), message_of(*commit),
 			       &latest);
-	VEC_RELEASE(list.items);
 	if (latest.flag)
 		outcome_note(outcome, true,
 			     "%s is in an earlier commit, %.12s, and does not count: only the head "

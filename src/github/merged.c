@@ -39,14 +39,14 @@ static bool ask(struct inquiry *inquiry, const char *path, enum reply_kind kind,
 	return *reply || note_refusal(inquiry);
 }
 
-static bool add_once(struct strings *shas, const char *sha)
+static bool add_once(struct api *api, struct strings *shas, const char *sha)
 {
 	if (!api_sha(sha))
 		return false;
 	VEC_EACH (known, *shas)
 		if (text_equal(*known, sha))
 			return false;
-	VEC_PUSH(*shas, sha);
+	ARENA_PUSH(api_arena(api), *shas, sha);
 	return true;
 }
 
@@ -66,14 +66,14 @@ static bool scan_pulls(struct inquiry *inquiry, const char *sha)
 	VEC_EACH (pull, pulls.items) {
 		const char *head = json_get_string(json_get(*pull, "head"), "sha");
 
-		if (!ok || !json_get(*pull, "merged_at") || !add_once(&inquiry->scanned, head))
+		if (!ok || !json_get(*pull, "merged_at") ||
+		    !add_once(inquiry->api, &inquiry->scanned, head))
 			continue;
 		commit_tags_scan(inquiry->flags, json_get_string(*pull, "title"));
 		ok = ask(inquiry, arena_printf(arena, "/commits/%s?per_page=1", head), REPLY_COMMIT,
 			 &commit);
 		scan_commit(inquiry, commit);
 	}
-	VEC_RELEASE(pulls.items);
 	return ok;
 }
 
@@ -95,12 +95,10 @@ bool merged_read_flags(struct api *api, const struct event *event, const char *s
 
 	cJSON_ArrayForEach (commit, json_get(range, "commits")) {
 		scan_commit(&inquiry, commit);
-		add_once(&inquiry.commits, json_get_string(commit, "sha"));
+		add_once(api, &inquiry.commits, json_get_string(commit, "sha"));
 	}
-	add_once(&inquiry.commits, event->head_sha);
+	add_once(api, &inquiry.commits, event->head_sha);
 	for (size_t i = 0; ok && i < MIN_OF(inquiry.commits.count, MOST_COMMITS_ASKED); i++)
 		ok = scan_pulls(&inquiry, inquiry.commits.items[inquiry.commits.count - 1 - i]);
-	VEC_RELEASE(inquiry.commits);
-	VEC_RELEASE(inquiry.scanned);
 	return ok || error_prefix(error, "The flags of the merged changes could not be read. ");
 }

@@ -90,11 +90,11 @@ static bool add_page(struct api *api, struct api_list *list, struct runs *runs, 
 		    (!runs->workflow && !is_of_workflow(api_arena(api), runs, *json)))
 			continue;
 		if (has_succeeded(*json))
-			VEC_PUSH(runs->good, run);
+			ARENA_PUSH(api_arena(api), runs->good, run);
 		else if (is_unfinished(*json))
-			VEC_PUSH(runs->unfinished, run);
+			ARENA_PUSH(api_arena(api), runs->unfinished, run);
 	}
-	VEC_RELEASE(list->items);
+	list->items.count = 0;
 	VEC_SORT(runs->good, newest_first);
 	return ok;
 }
@@ -193,12 +193,6 @@ bool runs_look_up(struct api *api, const struct runs *runs, uint64_t id, struct 
 	return json || api_refusal(api) == HTTP_NOT_FOUND;
 }
 
-void runs_release(struct runs *runs)
-{
-	VEC_RELEASE(runs->good);
-	VEC_RELEASE(runs->unfinished);
-}
-
 bool runs_add_commit(struct api *api, struct runs *runs, const char *sha, struct error *error)
 {
 	struct api_list list = run_list(
@@ -222,7 +216,7 @@ static bool wait_for_run(struct api *api, struct runs *runs, uint64_t id, double
 		if (is_unfinished(json))
 			continue;
 		if (run_if_good(runs, json).id && !find_id(runs, id))
-			VEC_PUSH(runs->good, run_if_good(runs, json));
+			ARENA_PUSH(api_arena(api), runs->good, run_if_good(runs, json));
 		VEC_SORT(runs->good, newest_first);
 		break;
 	}

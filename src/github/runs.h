@@ -30,8 +30,6 @@ struct runs {
 bool runs_find(struct api *api, const char *workflow, const char *branch, size_t wanted,
 	       struct runs *runs, struct error *error);
 
-void runs_release(struct runs *runs);
-
 /* Adds the good runs of one commit, which may be on no page that was read. */
 bool runs_add_commit(struct api *api, struct runs *runs, const char *sha, struct error *error);
 /* Waits so many seconds, at most, for an unfinished run of the commit, and adds it if it succeeds.

@@ -57,7 +57,7 @@ static void settle_argument(struct recording *recording, struct track *track, st
 		    !signature_slot(signature, index, at)->is_pointer)
 			continue;
 		memset(bytes + at, 0, sizeof(uint64_t));
-		gaps_add(&track->gaps,
+		gaps_add(recording->arena, &track->gaps,
 			 arena_printf(recording->arena,
 				      "a pointer given to %s that no recorded call allocated",
 				      step->function->name),
@@ -92,7 +92,7 @@ void arguments_settle(struct recording *recording, struct track *track, struct s
 	size_t kept = 0;
 
 	if (gap)
-		gaps_add(&track->gaps, gap, 1);
+		gaps_add(recording->arena, &track->gaps, gap, 1);
 	if (!step->function->entry)
 		return;
 	const char *options = step->function->module->options;

@@ -37,7 +37,7 @@ static bool read_names(struct contents *contents, const char *path, struct error
 		cJSON_Delete(record);
 	}
 	if (has_header)
-		VEC_PUSH(contents->records, path);
+		ARENA_PUSH(&contents->arena, contents->records, path);
 	strbuf_release(&text);
 	return ok;
 }
@@ -57,7 +57,7 @@ static bool survey(const char *folder, struct contents *contents, struct error *
 		const char *path = arena_printf(&contents->arena, "%s/%s", folder, *name);
 
 		if (is_blob(*name))
-			VEC_PUSH(contents->blobs, path);
+			ARENA_PUSH(&contents->arena, contents->blobs, path);
 		else if (!strchr(*name, '/') && text_ends(*name, ".jsonl"))
 			ok = ok && read_names(contents, path, error);
 	}
@@ -67,8 +67,6 @@ static bool survey(const char *folder, struct contents *contents, struct error *
 
 static void contents_release(struct contents *contents)
 {
-	VEC_RELEASE(contents->records);
-	VEC_RELEASE(contents->blobs);
 	map_release(&contents->names);
 	arena_release(&contents->arena);
 }

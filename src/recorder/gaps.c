@@ -1,8 +1,8 @@
 /* gaps.c - counts what a recording could not hold. */
 #include "base/text.h"
-#include "recorder/join.h"
+#include "recorder/recording.h"
 
-void gaps_add(struct gaps *gaps, const char *what, uint64_t count)
+void gaps_add(struct arena *arena, struct gaps *gaps, const char *what, uint64_t count)
 {
 	VEC_EACH (gap, *gaps) {
 		if (text_equal(gap->what, what)) {
@@ -10,5 +10,5 @@ void gaps_add(struct gaps *gaps, const char *what, uint64_t count)
 			return;
 		}
 	}
-	VEC_PUSH(*gaps, (struct gap){ what, count });
+	ARENA_PUSH(arena, *gaps, (struct gap){ what, count });
 }

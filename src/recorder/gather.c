@@ -29,7 +29,7 @@ static void read_process(struct gatherer *gatherer)
 
 	gatherer->process->folder = journal_text(reader);
 	for (size_t left = journal_count(reader); left; left--)
-		VEC_PUSH(gatherer->process->arguments, journal_text(reader));
+		ARENA_PUSH(gatherer->arena, gatherer->process->arguments, journal_text(reader));
 }
 
 static void read_context(struct gatherer *gatherer)
@@ -80,7 +80,7 @@ static void read_compile(struct gatherer *gatherer)
 	struct program *program = program_intern(gatherer->recording, fresh);
 
 	if (!gatherer->track->is_search)
-		VEC_PUSH(gatherer->outside_searches, program);
+		ARENA_PUSH(gatherer->arena, gatherer->outside_searches, program);
 	note_product(gatherer, fresh->ptx, program);
 	note_product(gatherer, fresh->cubin, program);
 }
@@ -96,7 +96,7 @@ static void read_module(struct gatherer *gatherer)
 	module->track = gatherer->track;
 	module->arch = gatherer->arch;
 	module->program = module->image.size ? map_get(&gatherer->compiled, module->image) : NULL;
-	VEC_PUSH(gatherer->recording->modules, module);
+	ARENA_PUSH(gatherer->arena, gatherer->recording->modules, module);
 }
 
 static void read_function(struct gatherer *gatherer)
@@ -106,7 +106,7 @@ static void read_function(struct gatherer *gatherer)
 	*map_slot(&gatherer->functions, take_id(gatherer)) = function;
 	function->module = map_get(&gatherer->modules, take_id(gatherer));
 	function->name = journal_text(&gatherer->reader);
-	VEC_PUSH(gatherer->recording->functions, function);
+	ARENA_PUSH(gatherer->arena, gatherer->recording->functions, function);
 }
 
 /* An allocation that has grown is announced again. */
@@ -124,10 +124,8 @@ static void read_memory(struct gatherer *gatherer)
 	memory->size = MAX_OF(memory->size, size);
 	memory->module = map_get(&gatherer->modules, take_id(gatherer));
 	memory->name = journal_text(&gatherer->reader);
-	if (is_new && memory->module) {
-		VEC_PUSH(memory->module->globals, memory);
-		VEC_PUSH(gatherer->recording->globals, memory);
-	}
+	if (is_new && memory->module)
+		ARENA_PUSH(gatherer->arena, memory->module->globals, memory);
 }
 
 static struct use take_use(struct gatherer *gatherer, bool has_offset)
@@ -187,9 +185,8 @@ static void read_launch(struct gatherer *gatherer, struct step *step)
 			VEC_PUSH(uses, use);
 		}
 	}
-	step->uses = ARENA_NEW(gatherer->arena, struct use, uses.count);
-	VEC_EACH (use, uses)
-		step->uses[step->use_count++] = *use;
+	step->uses = ARENA_COPY(gatherer->arena, uses.items, uses.count);
+	step->use_count = uses.count;
 	VEC_RELEASE(uses);
 	gatherer->recording->report->launches++;
 	gatherer->recording->has_search |= gatherer->track->is_search;
@@ -236,7 +233,7 @@ static void read_transfer(struct gatherer *gatherer, struct step *step)
 			memory->last_omitted = step->omitted;
 		}
 		if (memory->module && !reader->damaged)
-			VEC_PUSH(memory->writes, step);
+			ARENA_PUSH(gatherer->arena, memory->writes, step);
 	}
 }
 
@@ -258,17 +255,18 @@ static void read_step(struct gatherer *gatherer)
 			     (track->process && track->process != gatherer->process);
 	track->process = gatherer->process;
 	gatherer->has_steps = true;
-	VEC_PUSH(track->steps, step);
+	ARENA_PUSH(gatherer->arena, track->steps, step);
 }
 
 static void read_gap(struct gatherer *gatherer)
 {
-	gaps_add(&gatherer->track->gaps, journal_text(&gatherer->reader), 1);
+	gaps_add(gatherer->arena, &gatherer->track->gaps, journal_text(&gatherer->reader), 1);
 }
 
 static void read_advice(struct gatherer *gatherer)
 {
-	gaps_add(&gatherer->recording->report->advice, journal_text(&gatherer->reader), 1);
+	gaps_add(gatherer->arena, &gatherer->recording->report->advice,
+		 journal_text(&gatherer->reader), 1);
 }
 
 static void read_runtime(struct gatherer *gatherer)
@@ -314,8 +312,6 @@ bool gather_journal(struct recording *recording, const char *path, struct error 
 		(*program)->stands_alone |= gatherer.launches;
 		(*program)->from_helper |= !gatherer.launches;
 	}
-	VEC_RELEASE(gatherer.outside_searches);
-	VEC_RELEASE(gatherer.process->arguments);
 	map_release(&gatherer.modules);
 	map_release(&gatherer.functions);
 	map_release(&gatherer.memories);

@@ -5,12 +5,6 @@
 #include "base/text.h"
 #include "recorder/recording.h"
 
-void join_report_release(struct join_report *report)
-{
-	VEC_RELEASE(report->gaps);
-	VEC_RELEASE(report->advice);
-}
-
 static void build_schedules(struct recording *recording)
 {
 	size_t gathered = recording->tracks.count;
@@ -22,7 +16,7 @@ static void build_schedules(struct recording *recording)
 			if ((*step)->kind == EVENT_LAUNCH)
 				arguments_settle(recording, track, *step);
 		VEC_EACH (gap, track->gaps)
-			gaps_add(&recording->report->gaps, gap->what, gap->count);
+			gaps_add(recording->arena, &recording->report->gaps, gap->what, gap->count);
 		if (track->is_search)
 			search_split(recording, track);
 	}
@@ -121,21 +115,8 @@ static int kernel_order(const void *left, const void *right)
 
 static void recording_release(struct recording *recording)
 {
-	VEC_EACH (track, recording->tracks) {
-		VEC_RELEASE((*track)->steps);
-		VEC_RELEASE((*track)->gaps);
-	}
 	VEC_EACH (program, recording->programs)
-		program_release(*program);
-	VEC_EACH (module, recording->modules)
-		VEC_RELEASE((*module)->globals);
-	VEC_EACH (global, recording->globals)
-		VEC_RELEASE((*global)->writes);
-	VEC_RELEASE(recording->tracks);
-	VEC_RELEASE(recording->programs);
-	VEC_RELEASE(recording->modules);
-	VEC_RELEASE(recording->functions);
-	VEC_RELEASE(recording->globals);
+		map_release(&(*program)->entries);
 	map_release(&recording->tracks_by_name);
 	map_release(&recording->programs_by_digest);
 	map_release(&recording->makers);

@@ -14,7 +14,7 @@ struct gaps {
 	size_t count, capacity;
 };
 
-/* What the user should hear of. Strings live as long as the capture. */
+/* What the user should hear of. Lists and strings live as long as the capture. */
 struct join_report {
 	size_t launches, failed_compiles;
 	size_t inputs_not_recorded;
@@ -26,10 +26,6 @@ struct join_report {
 /* NULL on failure. Journals stay mapped until kreplay ends. */
 struct capture *join_journals(const char *folder, const struct join_settings *settings,
 			      struct join_report *report, struct error *error);
-void join_report_release(struct join_report *report);
-
-/* Counts `count` more of `what`, which is borrowed. */
-void gaps_add(struct gaps *gaps, const char *what, uint64_t count);
 
 /* Marks the schedules of `first` that `second`, another capture of the same command, does not
  * repeat, and drops the kernels outside any schedule that it lacks. Returns how many it dropped. */

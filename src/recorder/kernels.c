@@ -28,8 +28,7 @@ static struct span extract(struct arena *arena, struct span image, enum image_ki
 	if (image_kind(image) == wanted)
 		return image;
 	struct span found = image_extract(image, wanted, arch, ZSTD_decompress);
-	struct span kept = { found.data ? arena_copy(arena, found.data, found.size) : NULL,
-			     found.size };
+	struct span kept = arena_span(arena, found);
 
 	free((void *)found.data);
 	return kept;
@@ -109,9 +108,6 @@ static struct entry_point *entry_point_of(struct recording *recording, struct pr
 
 	entry->kernel = program->model;
 	entry->kernel.name = name_for(program, symbol);
-	entry->kernel.options = arena_strings(recording->arena, &program->model.options);
-	entry->kernel.name_expressions =
-		arena_strings(recording->arena, &program->model.name_expressions);
 	kernel_identify(&entry->kernel);
 	VEC_PUSH(recording->capture->kernels, &entry->kernel);
 	return entry;

@@ -42,14 +42,15 @@ static void expand_stretch(struct recording *recording, struct step **steps, siz
 	VEC_SORT(mapped, allocation_order);
 	VEC_EACH (step, mapped)
 		if (*memory_mark((*step)->uses->memory, visit) & FIRST_READ)
-			VEC_PUSH(*out, *step);
+			ARENA_PUSH(recording->arena, *out, *step);
 	for (size_t i = 0; i < count; i++)
 		if (steps[i]->kind != EVENT_MAPPED)
-			VEC_PUSH(*out, steps[i]);
+			ARENA_PUSH(recording->arena, *out, steps[i]);
 	VEC_EACH (step, mapped) {
 		(*step)->kind = EVENT_WRITE;
 		if (*memory_mark((*step)->uses->memory, visit) & WRITTEN_LAST)
-			VEC_PUSH(*out, step_new_read(recording, (*step)->uses->memory));
+			ARENA_PUSH(recording->arena, *out,
+				   step_new_read(recording, (*step)->uses->memory));
 	}
 	VEC_RELEASE(mapped);
 }
@@ -65,6 +66,5 @@ void mapped_expand(struct recording *recording, struct track *track)
 		expand_stretch(recording, track->steps.items + start, i - start, &expanded);
 		start = i + 1;
 	}
-	VEC_RELEASE(track->steps);
 	track->steps = expanded;
 }

@@ -5,22 +5,8 @@
 
 char *path_resolve(struct arena *arena, const char *folder, const char *path)
 {
-	char *joined = arena_printf(arena, "%s/%s/", *path == '/' ? "" : folder, path);
-	char *resolved = arena_alloc(arena, strlen(joined) + 2, 1);
-	size_t size = 0;
-
-	for (const char *at = joined; *(at += strspn(at, "/")); at += strcspn(at, "/")) {
-		if (text_starts(at, "../")) {
-			while (size && resolved[--size] != '/')
-				continue;
-		} else if (!text_starts(at, "./")) {
-			resolved[size++] = '/';
-			size = (size_t)((char *)mempcpy(resolved + size, at, strcspn(at, "/")) -
-					resolved);
-		}
-	}
-	resolved[size] = '\0';
-	return size ? resolved : arena_strdup(arena, "/");
+	return path_normalise(arena,
+			      arena_printf(arena, "/%s/%s", *path == '/' ? "" : folder, path));
 }
 
 /* As Python's tempfile, mktemp and pytest name things. */
@@ -88,7 +74,7 @@ static void index_definitions(struct recording *recording, const char *path, str
 	VEC(struct scope) scopes = { 0 };
 	uintptr_t number = 0;
 
-	VEC_PUSH(scopes, (struct scope){ 0, path });
+	ARENA_PUSH(recording->arena, scopes, (struct scope){ 0, path });
 	for (struct span line; span_take_line(&text, &line);) {
 		size_t indent = MIN_OF(strspn(line.data, " \t"), line.size);
 		struct span name = defined_name(line, indent);
@@ -106,9 +92,8 @@ static void index_definitions(struct recording *recording, const char *path, str
 
 		*map_slot(&recording->definitions, span_of(key)) = (void *)number;
 		map_keep_first(&recording->definitions, span_of(anywhere), (void *)number);
-		VEC_PUSH(scopes, (struct scope){ indent, key });
+		ARENA_PUSH(recording->arena, scopes, (struct scope){ indent, key });
 	}
-	VEC_RELEASE(scopes);
 }
 
 static unsigned find_definition(struct recording *recording, const char *path, const char *names)
@@ -197,7 +182,7 @@ struct track *track_named(struct recording *recording, const char *name)
 		struct track *track = *slot = ARENA_NEW(recording->arena, struct track, 1);
 
 		track->name = name;
-		VEC_PUSH(recording->tracks, track);
+		ARENA_PUSH(recording->arena, recording->tracks, track);
 	}
 	return *slot;
 }

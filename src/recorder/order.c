@@ -24,6 +24,7 @@ struct usage {
 };
 
 struct splitter {
+	struct arena *arena;
 	const struct steps *steps;
 	unsigned visit;
 	VEC(struct usage) usages;
@@ -156,7 +157,7 @@ static size_t split(struct splitter *splitter, struct steps *shared, struct stra
 		size_t root = strand_of(splitter, i);
 		struct steps *steps = root == SHARED ? shared : &strands[root].steps;
 
-		VEC_PUSH(*steps, splitter->steps->items[i]);
+		ARENA_PUSH(splitter->arena, *steps, splitter->steps->items[i]);
 	}
 	for (size_t i = 0; i < count; i++)
 		if (strands[i].steps.count)
@@ -168,7 +169,8 @@ void order_steps(struct recording *recording, struct track *track)
 {
 	if (!track->steps.count || uses_globals(track))
 		return;
-	struct splitter splitter = { .steps = &track->steps,
+	struct splitter splitter = { .arena = recording->arena,
+				     .steps = &track->steps,
 				     .visit = ++recording->visits,
 				     .parents = xcalloc(track->steps.count, sizeof(size_t)) };
 	struct strand *strands = xcalloc(track->steps.count, sizeof *strands);
@@ -184,10 +186,8 @@ void order_steps(struct recording *recording, struct track *track)
 				      KEY_CONTENTS * sizeof(struct digest)) == 0;
 
 		for (size_t i = 0; !repeats && i < strand->steps.count; i++)
-			VEC_PUSH(ordered, strand->steps.items[i]);
-		VEC_RELEASE(strand->steps);
+			ARENA_PUSH(recording->arena, ordered, strand->steps.items[i]);
 	}
-	VEC_RELEASE(track->steps);
 	track->steps = ordered;
 	VEC_RELEASE(splitter.usages);
 	free(splitter.parents);

@@ -81,8 +81,8 @@ static void add_folder(struct relocation *relocation, const char *folder, bool i
 	const char *placed = place_folder(relocation, folder, is_option);
 
 	if (placed)
-		VEC_PUSH(relocation->model->options,
-			 arena_printf(relocation->arena, "-I%s", placed));
+		ARENA_PUSH(relocation->arena, relocation->model->options,
+			   arena_printf(relocation->arena, "-I%s", placed));
 }
 
 static struct span replace_all(struct arena *arena, struct span text, const char *old,
@@ -147,12 +147,12 @@ static void relocate(struct relocation *relocation, const char *name, const stru
 		if (folder)
 			add_folder(relocation, folder, true);
 		else if (!is_about_caches(options->items[i]))
-			VEC_PUSH(model->options, options->items[i]);
+			ARENA_PUSH(relocation->arena, model->options, options->items[i]);
 	}
 	const char *working = place_folder(relocation, "", false);
 
 	if (working && !text_equal(working, ".")) { /* it is searched before the options */
-		VEC_PUSH(model->options, NULL);
+		ARENA_PUSH(relocation->arena, model->options, NULL);
 		memmove(model->options.items + implied + 1, model->options.items + implied,
 			(model->options.count - implied - 1) * sizeof(char *));
 		model->options.items[implied] = arena_printf(relocation->arena, "-I%s", working);
@@ -200,20 +200,6 @@ static void keep_includes(struct relocation *relocation)
 	map_release(&seen[1]);
 }
 
-static void take_texts(struct journal_reader *reader, struct strings *texts)
-{
-	for (size_t left = journal_count(reader); left; left--)
-		VEC_PUSH(*texts, journal_text(reader));
-}
-
-void program_release(struct program *program)
-{
-	VEC_RELEASE(program->model.options);
-	VEC_RELEASE(program->model.name_expressions);
-	VEC_RELEASE(program->lowered);
-	map_release(&program->entries);
-}
-
 struct program *program_read(struct recording *recording, struct journal_reader *reader)
 {
 	struct program *program = ARENA_NEW(recording->arena, struct program, 1);
@@ -236,31 +222,27 @@ struct program *program_read(struct recording *recording, struct journal_reader 
 	model->source = journal_take_blob(reader);
 	model->built_ptx = program->ptx = journal_take_blob(reader);
 	model->built_cubin = program->cubin = journal_take_blob(reader);
-	take_texts(reader, &options);
+	for (size_t left = journal_count(reader); left; left--)
+		ARENA_PUSH(recording->arena, options, journal_text(reader));
 	for (size_t left = journal_count(reader); left; left--) {
-		VEC_PUSH(model->name_expressions, journal_text(reader));
-		VEC_PUSH(program->lowered,
-			 model->name_expressions.items[model->name_expressions.count - 1]);
-		VEC_PUSH(program->lowered, journal_text(reader));
+		ARENA_PUSH(recording->arena, model->name_expressions, journal_text(reader));
+		ARENA_PUSH(recording->arena, program->lowered,
+			   model->name_expressions.items[model->name_expressions.count - 1]);
+		ARENA_PUSH(recording->arena, program->lowered, journal_text(reader));
 	}
 	if (program->ptx.data) /* for NVRTC's default, which the next version may change */
 		model->arch = arena_printf(recording->arena, "sm_%u", image_arch(program->ptx));
 	take_headers(&relocation, reader, false);
 	take_headers(&relocation, reader, true);
 	reader->damaged |= !model->source.data;
-	if (reader->damaged) {
-		program_release(program);
-	} else {
+	if (!reader->damaged) {
 		relocate(&relocation, name, &options);
 		keep_includes(&relocation);
+		const char *path = path_resolve(recording->arena, relocation.folder, name);
+
 		model->origin.file =
-			file_is_regular(path_resolve(recording->arena, relocation.folder, name))
-				? path_in_repository(
-					  recording,
-					  path_resolve(recording->arena, relocation.folder, name))
-				: NULL;
+			file_is_regular(path) ? path_in_repository(recording, path) : NULL;
 	}
-	VEC_RELEASE(options);
 	VEC_RELEASE(relocation.headers);
 	return reader->damaged ? NULL : program;
 }
@@ -273,8 +255,6 @@ struct program *program_intern(struct recording *recording, struct program *prog
 					      digest_span(&program->model.program), program);
 
 	if (kept == program)
-		VEC_PUSH(recording->programs, program);
-	else
-		program_release(program);
+		ARENA_PUSH(recording->arena, recording->programs, program);
 	return kept;
 }

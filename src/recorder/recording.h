@@ -133,7 +133,6 @@ struct recording {
 	VEC(struct program *) programs;
 	VEC(struct module *) modules;
 	VEC(struct function *) functions;
-	VEC(struct memory *) globals;
 	size_t step_count;
 	bool has_search;
 	unsigned visits;
@@ -143,6 +142,9 @@ struct process {
 	const char *folder;
 	struct strings arguments;
 };
+
+/* Counts `count` more of `what`, which is borrowed. */
+void gaps_add(struct arena *arena, struct gaps *gaps, const char *what, uint64_t count);
 
 bool gather_journal(struct recording *recording, const char *path, struct error *error);
 
@@ -160,7 +162,6 @@ const char *path_in_repository(const struct recording *recording, const char *ab
 struct program *program_read(struct recording *recording, struct journal_reader *reader);
 /* Returns the first program that was equal to it, which may be itself. */
 struct program *program_intern(struct recording *recording, struct program *program);
-void program_release(struct program *program);
 
 void kernels_resolve(struct recording *recording);
 void search_split(struct recording *recording, struct track *search);

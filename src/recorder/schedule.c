@@ -312,13 +312,6 @@ static void name_held(struct builder *builder)
 	VEC_RELEASE(held);
 }
 
-static void *keep(struct arena *arena, const void *items, size_t size)
-{
-	return size ? memcpy(arena_alloc(arena, size, 1), items, size) : NULL;
-}
-
-#define MOVE_TO_ARENA(arena, vec) keep(arena, (vec).items, (vec).count * sizeof *(vec).items)
-
 void schedule_build(struct recording *recording, struct track *track)
 {
 	struct builder builder = { .recording = recording,
@@ -340,11 +333,12 @@ void schedule_build(struct recording *recording, struct track *track)
 	}
 	if (builder.ops.count || track->gaps.count) {
 		VEC_SORT(track->gaps, strings_order);
-		schedule->buffers = MOVE_TO_ARENA(builder.arena, builder.buffers);
+		schedule->buffers =
+			ARENA_COPY(builder.arena, builder.buffers.items, builder.buffers.count);
 		schedule->buffer_count = builder.buffers.count;
-		schedule->ops = MOVE_TO_ARENA(builder.arena, builder.ops);
+		schedule->ops = ARENA_COPY(builder.arena, builder.ops.items, builder.ops.count);
 		schedule->op_count = builder.ops.count;
-		schedule->gaps = MOVE_TO_ARENA(builder.arena, track->gaps);
+		schedule->gaps = track->gaps.items;
 		schedule->gap_count = track->gaps.count;
 		VEC_PUSH(recording->capture->schedules, *schedule);
 	}

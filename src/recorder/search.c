@@ -41,12 +41,13 @@ static void add_candidate(struct recording *recording, const struct track *searc
 	track->origin = search->origin;
 	VEC_EACH (gap, search->gaps)
 		if (strstr(gap->what, step->function->name))
-			gaps_add(&track->gaps, gap->what, 1);
-	VEC_PUSH(track->steps, step);
+			gaps_add(recording->arena, &track->gaps, gap->what, 1);
+	ARENA_PUSH(recording->arena, track->steps, step);
 	for (size_t i = 0; i < step->use_count; i++)
 		if (step_access(step, &step->uses[i]) & ACCESS_WRITE &&
 		    !(*memory_mark(step->uses[i].memory, visit))++)
-			VEC_PUSH(track->steps, step_new_read(recording, step->uses[i].memory));
+			ARENA_PUSH(recording->arena, track->steps,
+				   step_new_read(recording, step->uses[i].memory));
 }
 
 void search_split(struct recording *recording, struct track *search)
@@ -64,7 +65,7 @@ void search_split(struct recording *recording, struct track *search)
 		void **seen = map_slot(&entries, span_of(name));
 
 		if (*seen != entry)
-			VEC_PUSH(candidates, (struct candidate){ *step, name });
+			ARENA_PUSH(recording->arena, candidates, (struct candidate){ *step, name });
 		*seen = !*seen || *seen == entry ? (void *)entry : &several;
 		text_keep_least(&entry->search, search->search);
 	}
@@ -77,5 +78,4 @@ void search_split(struct recording *recording, struct track *search)
 		add_candidate(recording, search, candidate->name, candidate->step);
 	}
 	map_release(&entries);
-	VEC_RELEASE(candidates);
 }

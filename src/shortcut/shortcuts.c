@@ -169,7 +169,7 @@ static struct group *group_of(struct shortcuts *shortcuts, const struct pair *pa
 		group = ARENA_NEW(&shortcuts->arena, struct group, 1);
 		group->key = key;
 		map_keep_first(&shortcuts->groups_by_key, digest_span(&group->key), group);
-		VEC_PUSH(shortcuts->groups, group);
+		ARENA_PUSH(&shortcuts->arena, shortcuts->groups, group);
 	}
 	return group;
 }
@@ -190,7 +190,7 @@ void shortcuts_add(struct shortcuts *shortcuts, const struct kernel *const sides
 	}
 	struct group *group = group_of(shortcuts, pair);
 
-	VEC_PUSH(group->pairs, pair);
+	ARENA_PUSH(&shortcuts->arena, group->pairs, pair);
 }
 
 static void try_pairs(struct shortcuts *shortcuts, struct pair **pairs, size_t count);
@@ -342,9 +342,6 @@ void shortcuts_free(struct shortcuts *shortcuts)
 	for (int side = 0; side < SIDES; side++)
 		VEC_RELEASE(shortcuts->outlines[side].lexemes);
 	VEC_RELEASE(shortcuts->premises);
-	VEC_EACH (group, shortcuts->groups)
-		VEC_RELEASE((*group)->pairs);
-	VEC_RELEASE(shortcuts->groups);
 	map_release(&shortcuts->groups_by_key);
 	map_release(&shortcuts->signatures);
 	arena_release(&shortcuts->arena);

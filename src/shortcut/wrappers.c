@@ -42,7 +42,7 @@ bool wrappers_have(const struct wrappers *wrappers, struct span name)
 	return false;
 }
 
-static bool list_wrappers(const struct outline *outline, struct wrappers *wrappers)
+bool wrappers_find(const struct outline *outline, struct arena *arena, struct wrappers *wrappers)
 {
 	const struct lexemes *lexemes = &outline->lexemes;
 	struct span function = { 0 };
@@ -64,19 +64,7 @@ static bool list_wrappers(const struct outline *outline, struct wrappers *wrappe
 		if (!depth || in_directive || !function.size || !is_one_instruction(lexemes, i))
 			return false;
 		if (!wrappers_have(wrappers, function))
-			VEC_PUSH(*wrappers, function);
+			ARENA_PUSH(arena, *wrappers, function);
 	}
 	return true;
-}
-
-bool wrappers_find(const struct outline *outline, struct arena *arena, struct wrappers *wrappers)
-{
-	struct wrappers found = { 0 };
-	bool ok = list_wrappers(outline, &found);
-
-	if (ok && found.count)
-		*wrappers = (struct wrappers){ ARENA_COPY(arena, found.items, found.count),
-					       found.count, 0 };
-	VEC_RELEASE(found);
-	return ok;
 }

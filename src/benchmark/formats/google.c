@@ -27,7 +27,7 @@ static struct aggregates *aggregates_of(struct reader *reader, struct benchmarks
 		struct aggregates *fresh = ARENA_NEW(&reader->scratch, struct aggregates, 1);
 
 		*fresh = (struct aggregates){ *entry, .stddev = NAN };
-		VEC_PUSH(benchmarks->all, fresh);
+		ARENA_PUSH(&reader->scratch, benchmarks->all, fresh);
 		*slot = fresh;
 	}
 	return *slot;
@@ -145,7 +145,6 @@ enum reading google_read(struct reader *reader, const cJSON *root)
 	VEC_EACH (aggregates, benchmarks.all)
 		if (!(*aggregates)->has_repetitions)
 			add_aggregates(reader, *aggregates);
-	VEC_RELEASE(benchmarks.all);
 	map_release(&benchmarks.by_name);
 	return ok ? READ_DONE : READ_FAILED;
 }

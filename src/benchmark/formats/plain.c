@@ -109,13 +109,12 @@ static size_t supply_header(struct reader *reader, struct table *table)
 	    (above && row_width(above) > 1 && (width == 2 || cell_is_number(above[1].cells[0]))))
 		return absent;
 	for (enum role role = 0; role < MIN_OF(width, 3); role++)
-		VEC_PUSH(cells, headings[role][0]);
+		ARENA_PUSH(&reader->scratch, cells, headings[role][0]);
 	struct row header = *table_add_row(table, &cells, 0, &reader->scratch);
 
 	memmove(table->rows.items + first + 1, table->rows.items + first,
 		(table->rows.count - 1 - first) * sizeof header);
 	table->rows.items[first] = header;
-	VEC_RELEASE(cells);
 	return first;
 }
 

@@ -29,7 +29,7 @@ static bool read_table(struct reader *reader, const cJSON *benchmark, size_t ind
 				    (!strings || (cJSON_IsString(cell) && !columns.count)) &&
 				    !map_get(&known, span_of(cell->string))) {
 					map_keep_first(&known, span_of(cell->string), cell);
-					VEC_PUSH(columns, cell->string);
+					ARENA_PUSH(&reader->scratch, columns, cell->string);
 				}
 	table_add_row(&table, &columns, 0, &reader->scratch);
 	cJSON_ArrayForEach (config, configs) {
@@ -43,19 +43,14 @@ static bool read_table(struct reader *reader, const cJSON *benchmark, size_t ind
 
 	table_release(&table);
 	map_release(&known);
-	VEC_RELEASE(columns);
 	return ok || error_prefix(reader->error, "%s: ", name);
 }
 
 static bool was_read_before(struct reader *reader, const cJSON *file)
 {
-	char *text = cJSON_PrintUnformatted(file);
 	struct digest *digest = ARENA_NEW(&reader->results->arena, struct digest, 1);
 
-	if (!text)
-		die("out of memory");
-	*digest = digest_of(span_of(text));
-	free(text);
+	*digest = digest_of(span_of(json_print(&reader->scratch, file)));
 	return map_keep_first(&reader->results->seen, digest_span(digest), digest) != digest;
 }
 

@@ -33,7 +33,6 @@ bool fuzz_one(struct span input)
 	bool ok = fuzz_judge(capture, &error) && report.launches;
 
 	EXPECT(!capture || capture_write(capture, folder, "capture.jsonl", NULL, &error));
-	join_report_release(&report);
 	capture_free(capture);
 	arena_release(&mappings);
 	return ok;
