@@ -1,177 +1,183 @@
 /* cubin.c - what machine code means.
  *
  * Neither the file nor .text is a kernel's identity: debug lines and generated names change the
- * file alone, and a __constant__ table's values lie outside .text. So a fingerprint covers
- *   - the architecture;
- *   - the entry's .text, and the sections linked to it: constant banks, shared memory, and the
- *     attributes in .nv.info.NAME (parameters, launch bounds, barriers, cluster shape);
- *   - the module's own constant and global data;
- *   - whatever their relocations reach, other functions included.
- * A symbol counts as its place and size. Only one that the driver supplies counts by its name.
+ * file alone, a table's values lie outside .text, and its address changes with its neighbours. So a
+ * fingerprint covers the architecture, and all that the entry reaches in the cubin's graph: its
+ * code and attributes, the functions that it calls, and the variables that they use. Nodes count in
+ * the order in which they are reached. Only variables and undefined symbols count by name as well.
  */
 #include "binary/cubin.h"
 
 #include "base/text.h"
-#include "binary/elf.h"
+#include "binary/cubin_graph.h"
 
-/* Sections are hashed in the order in which they are reached, which stands in for their names. */
-struct walk {
-	const struct elf *elf;
-	struct hasher hasher;
-	size_t *queue, queued;
-	size_t *rank; /* per section: its place in the queue, from 1 */
+struct usage {
+	int64_t registers, stack;
 };
 
-static bool is_text(const struct elf_section *section)
-{
-	return text_starts(section->name, ".text.");
-}
+struct module {
+	struct cubin_graph graph;
+	struct arena *lasting;
+	struct usage *usage; /* by symbol */
+	struct graph_nodes reached;
+	size_t walks;
+};
 
-static bool is_relocations(const struct elf_section *section)
+static size_t reach(struct module *module, struct graph_node *node)
 {
-	return section->header.sh_type == SHT_REL || section->header.sh_type == SHT_RELA;
-}
-
-/* From sm_100 on, a cubin repeats its code in a second form, with debug lines mixed in. */
-static bool is_second_form(const struct elf_section *section)
-{
-	return text_starts(section->name, ".nv.merc.") ||
-	       text_starts(section->name, ".nv.capmerc.");
-}
-
-/* The section that this one belongs to, or 0. */
-static size_t owner_of(const struct elf *elf, const struct elf_section *section)
-{
-	size_t owner = section->header.sh_info;
-
-	if (owner >= elf->section_count || is_text(section) || is_second_form(section) ||
-	    section->header.sh_type == SHT_SYMTAB)
-		return 0;
-	return is_relocations(section) || is_text(&elf->sections[owner]) ? owner : 0;
-}
-
-static bool is_module_data(const struct elf *elf, const struct elf_section *section)
-{
-	return section->header.sh_flags & SHF_ALLOC && section->header.sh_size &&
-	       !is_text(section) && !is_second_form(section) && !owner_of(elf, section);
-}
-
-static size_t reach(struct walk *walk, size_t section)
-{
-	if (!walk->rank[section]) {
-		walk->queue[walk->queued++] = section;
-		walk->rank[section] = walk->queued;
+	if (node->walk != module->walks) {
+		node->walk = module->walks;
+		node->rank = module->reached.count;
+		VEC_PUSH(module->reached, node);
 	}
-	return walk->rank[section];
+	return node->rank;
 }
 
-static void hash_symbol(struct walk *walk, size_t index)
+/* Hashes all that `start` reaches, and leaves the list of it in the module. */
+static void walk(struct module *module, struct graph_node *start, struct hasher *hasher)
 {
-	const struct elf_symbol *symbol =
-		index < walk->elf->symbol_count ? &walk->elf->symbols[index] : NULL;
-	size_t section = symbol ? symbol->header.st_shndx : SHN_UNDEF;
-	bool placed = section != SHN_UNDEF && section < walk->elf->section_count;
+	module->walks++;
+	module->reached.count = 0;
+	reach(module, start);
+	if (!start->variable)
+		VEC_EACH (node, module->graph.shared_by_all)
+			reach(module, *node);
+	for (size_t i = 0; i < module->reached.count; i++) {
+		struct graph_node *node = module->reached.items[i];
 
-	hasher_add_number(&walk->hasher, placed ? reach(walk, section) : 0);
-	hasher_add_text(&walk->hasher, symbol && !placed ? symbol->name : "");
-	hasher_add_number(&walk->hasher, symbol ? symbol->header.st_value : index);
-	hasher_add_number(&walk->hasher, symbol ? symbol->header.st_size : 0);
-}
-
-static void hash_relocations(struct walk *walk, const struct elf_section *section)
-{
-	size_t size = section->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-
-	hasher_add_number(&walk->hasher, section->bytes.size);
-	for (size_t at = 0; at + size <= section->bytes.size; at += size) {
-		Elf64_Rela relocation = { 0 };
-
-		memcpy(&relocation, section->bytes.data + at, size);
-		hasher_add_number(&walk->hasher, relocation.r_offset);
-		hasher_add_number(&walk->hasher, ELF64_R_TYPE(relocation.r_info));
-		hasher_add_number(&walk->hasher, (uint64_t)relocation.r_addend);
-		hash_symbol(walk, ELF64_R_SYM(relocation.r_info));
+		graph_read_node(&module->graph, node);
+		hasher_add_digest(hasher, &node->digest);
+		hasher_add_number(hasher, node->edges.count);
+		VEC_EACH (edge, node->edges)
+			hasher_add_number(hasher, reach(module, *edge));
 	}
 }
 
-static void hash_attributes(struct walk *walk, struct span rest)
+/* Adds the names of what the last walk reached, but for that of its start. */
+static void add_names(struct module *module, struct hasher *hasher, struct strings *externs)
 {
-	for (struct attribute record; attribute_take(&rest, &record);) {
-		size_t symbols = record.kind == ATTRIBUTE_EXTERNS      ? record.value.size / 4
-				 : record.kind == ATTRIBUTE_PARAM_BANK ? record.value.size >= 4
-								       : 0;
+	for (size_t i = 1; i < module->reached.count; i++) {
+		const struct graph_node *node = module->reached.items[i];
 
-		if (record.kind == ATTRIBUTE_API_VERSION)
+		if (node->variable && !node->variable->made_up)
+			hasher_add_text(hasher, node->variable->name);
+		if (node->extern_name)
+			ARENA_PUSH(module->lasting, *externs,
+				   arena_strdup(module->lasting, node->extern_name));
+	}
+}
+
+static void read_variable(struct module *module, struct graph_node *node)
+{
+	struct hasher hasher;
+
+	hasher_init(&hasher);
+	walk(module, node, &hasher);
+	add_names(module, &hasher, &node->variable->externs);
+	node->variable->digest = hasher_finish(&hasher);
+}
+
+static void add_facts(struct code_summary *summary, const struct function_facts *facts)
+{
+	struct constant_window *window = &summary->window;
+
+	summary->instructions = hash_mix(summary->instructions, facts->instructions);
+	summary->dataflow = hash_mix(summary->dataflow, facts->dataflow);
+	summary->attributes = hash_mix(summary->attributes, facts->attributes);
+	for (int i = 0; i < CLASS_COUNT; i++)
+		summary->counts[i] += facts->counts[i];
+	if (facts->window.end)
+		*window = (struct constant_window){ window->end ? MIN_OF(window->start,
+									 facts->window.start)
+								: facts->window.start,
+						    MAX_OF(window->end, facts->window.end),
+						    window->pinned || facts->window.pinned };
+}
+
+static void add_window(const struct module *module, struct constant_window window,
+		       struct hasher *hasher)
+{
+	for (size_t i = 0; window.end && i < module->graph.in_bank.count; i++) {
+		const struct cubin_variable *variable = module->graph.in_bank.items[i]->variable;
+
+		if (!window_holds(window, variable))
 			continue;
-		hasher_add_number(&walk->hasher, record.kind);
-		for (size_t i = 0; i < symbols; i++)
-			hash_symbol(walk, attribute_word(&record, i));
-		hasher_add_span(&walk->hasher, span_from(record.value, 4 * symbols));
+		hasher_add_text(hasher, variable->name);
+		hasher_add_number(hasher, variable->offset);
+		hasher_add_digest(hasher, &variable->digest);
 	}
 }
 
-static void hash_section(struct walk *walk, size_t index)
+static struct code_summary *take_fingerprint(struct module *module, size_t text,
+					     struct entry *entry)
 {
-	const struct elf *elf = walk->elf;
-	const struct elf_section *section = &elf->sections[index];
-	size_t owner = owner_of(elf, section);
-	const char *function = is_text(section)                 ? section->name
-			       : is_text(&elf->sections[owner]) ? elf->sections[owner].name
-								: NULL;
-	struct span role = span_of(section->name);
+	struct code_summary *summary = ARENA_NEW(module->lasting, struct code_summary, 1);
+	struct hasher hasher;
 
-	if (function && text_ends(section->name, function + strlen(".text")))
-		role.size -= strlen(function) - strlen(".text");
-	hasher_add_span(&walk->hasher, role);
-	hasher_add_number(&walk->hasher, section->header.sh_flags);
-	if (is_relocations(section)) {
-		hash_relocations(walk, section);
-	} else if (text_starts(section->name, ".nv.info.")) {
-		hash_attributes(walk, section->bytes);
-	} else {
-		hasher_add_number(&walk->hasher, section->header.sh_size);
-		hasher_add_span(&walk->hasher, section->bytes);
+	hasher_init(&hasher);
+	hasher_add_number(&hasher, module->graph.arch);
+	hasher_add_number(&hasher, (uint64_t)entry->resources.amount[RESOURCE_REGISTERS]);
+	hasher_add_number(&hasher, (uint64_t)entry->resources.amount[RESOURCE_STACK]);
+	walk(module, &module->graph.sections[text].node, &hasher);
+	summary->nameless = hasher_finish(&hasher);
+	summary->module = module->graph.variables;
+	VEC_EACH (node, module->reached) {
+		if ((*node)->function)
+			add_facts(summary, (*node)->function);
+		if ((*node)->variable) {
+			(*node)->variable->reached |= entry->launchable;
+			ARENA_PUSH(module->lasting, summary->variables, (*node)->variable);
+		}
 	}
-	for (size_t i = 1; i < elf->section_count; i++)
-		if (owner_of(elf, &elf->sections[i]) == index && elf->sections[i].header.sh_size)
-			reach(walk, i);
-}
-
-static void take_fingerprint(const struct elf *elf, size_t text, struct entry *entry)
-{
-	struct walk walk = { .elf = elf,
-			     .queue = xcalloc(elf->section_count, sizeof *walk.queue),
-			     .rank = xcalloc(elf->section_count, sizeof *walk.rank) };
-
-	hasher_init(&walk.hasher);
-	hasher_add_number(&walk.hasher, elf_arch(&elf->header));
-	hasher_add_number(&walk.hasher, (uint64_t)entry->resources.amount[RESOURCE_REGISTERS]);
-	hasher_add_number(&walk.hasher, (uint64_t)entry->resources.amount[RESOURCE_STACK]);
-	reach(&walk, text);
-	for (size_t i = 1; i < elf->section_count; i++)
-		if (is_module_data(elf, &elf->sections[i]))
-			reach(&walk, i);
-	for (size_t i = 0; i < walk.queued; i++)
-		hash_section(&walk, walk.queue[i]);
-	entry->fingerprint = hasher_finish(&walk.hasher);
-	free(walk.queue);
-	free(walk.rank);
+	hasher_init(&hasher);
+	hasher_add_digest(&hasher, &summary->nameless);
+	add_names(module, &hasher, &summary->externs);
+	add_window(module, summary->window, &hasher);
+	entry->fingerprint = hasher_finish(&hasher);
+	return summary;
 }
 
 /* The module's own .nv.info, whose records start with the symbol that they describe. */
-static void read_usage(struct span rest, size_t symbol, int64_t *amount)
+static void read_usage(struct module *module, struct span rest)
 {
 	for (struct attribute record; attribute_take(&rest, &record);) {
+		if (attribute_word(&record, 0) >= module->graph.elf->symbol_count)
+			continue;
+		struct usage *usage = &module->usage[attribute_word(&record, 0)];
 		int64_t value =
 			(int32_t)attribute_word(&record, 1); /* -1: recursion, so no bound */
 
-		if (attribute_word(&record, 0) != symbol)
-			continue;
 		if (record.kind == ATTRIBUTE_REGISTERS)
-			amount[RESOURCE_REGISTERS] = value;
+			usage->registers = value;
 		if (record.kind == ATTRIBUTE_FRAME_SIZE || record.kind == ATTRIBUTE_STACK_SIZE)
-			amount[RESOURCE_STACK] = MAX_OF(amount[RESOURCE_STACK], value);
+			usage->stack = MAX_OF(usage->stack, value);
 	}
+}
+
+/* Newer assemblers list the instructions that spill or refill. Without that list, it is only known
+ * that a function with no stack spills nothing. */
+static void read_spills(const struct sass *code, struct span rest, int64_t *amount)
+{
+	enum { SPILL = 1, FIRST_VERSION_WITH_LIST = 129 };
+	bool is_known = !amount[RESOURCE_STACK];
+	struct instruction instruction;
+
+	amount[RESOURCE_SPILL_STORES] = amount[RESOURCE_SPILL_LOADS] = 0;
+	for (struct attribute record; attribute_take(&rest, &record);) {
+		if (record.kind == ATTRIBUTE_API_VERSION)
+			is_known |= code->arch >= 70 && code->family &&
+				    attribute_word(&record, 0) >= FIRST_VERSION_WITH_LIST;
+		for (size_t i = 0;
+		     record.kind == ATTRIBUTE_ANNOTATIONS && attribute_word(&record, i) == SPILL &&
+		     sass_decode(code, attribute_word(&record, i + 1), &instruction);
+		     i += 2) {
+			amount[instruction.stores ? RESOURCE_SPILL_STORES : RESOURCE_SPILL_LOADS] +=
+				instruction.access_size;
+			is_known = true;
+		}
+	}
+	if (!is_known)
+		amount[RESOURCE_SPILL_STORES] = amount[RESOURCE_SPILL_LOADS] = RESOURCE_UNKNOWN;
 }
 
 static void read_params(struct span attributes, struct arena *arena, struct entry *entry)
@@ -190,49 +196,76 @@ static void read_params(struct span attributes, struct arena *arena, struct entr
 				(struct param){ param.size, PARAM_ANY, ACCESS_BOTH };
 }
 
-static struct entry read_entry(const struct elf *elf, size_t symbol_index, struct arena *arena)
+static struct entry read_entry(struct module *module, size_t symbol_index)
 {
+	const struct elf *elf = module->graph.elf;
 	const struct elf_symbol *symbol = &elf->symbols[symbol_index];
+	const struct usage *usage = &module->usage[symbol_index];
 	size_t text = symbol->header.st_shndx;
-	struct entry entry = { .symbol = arena_strdup(arena, symbol->name),
+	struct sass code = sass_of(module->graph.arch, elf->sections[text].bytes);
+	struct entry entry = { .symbol = arena_strdup(module->lasting, symbol->name),
 			       .launchable = elf_symbol_is_entry(symbol),
 			       .has_code = true };
 	int64_t *amount = entry.resources.amount;
 
-	amount[RESOURCE_SIZE] = (int64_t)elf->sections[text].bytes.size;
-	amount[RESOURCE_REGISTERS] = elf->sections[text].header.sh_info >> 24;
+	amount[RESOURCE_SIZE] = (int64_t)code.text.size;
+	amount[RESOURCE_REGISTERS] =
+		usage->registers ? usage->registers : elf->sections[text].header.sh_info >> 24;
+	amount[RESOURCE_STACK] = usage->stack;
 	amount[RESOURCE_SPILL_STORES] = amount[RESOURCE_SPILL_LOADS] = RESOURCE_UNKNOWN;
-	for (size_t i = 1; i < elf->section_count; i++) {
-		const struct elf_section *section = &elf->sections[i];
-		bool own = owner_of(elf, section) == text;
+	VEC_EACH (owned, module->graph.sections[text].owned) {
+		const struct elf_section *section = &elf->sections[*owned];
 
-		if (text_equal(section->name, ".nv.info"))
-			read_usage(section->bytes, symbol_index, amount);
-		else if (own && text_starts(section->name, ".nv.info."))
-			read_params(section->bytes, arena, &entry);
-		else if (own && text_starts(section->name, ".nv.shared."))
+		if (text_starts(section->name, ".nv.info.")) {
+			read_params(section->bytes, module->lasting, &entry);
+			read_spills(&code, section->bytes, amount);
+		} else if (text_starts(section->name, ".nv.shared.")) {
 			amount[RESOURCE_SHARED] = (int64_t)(section->header.sh_size & INT64_MAX);
+		}
 	}
-	take_fingerprint(elf, text, &entry);
+	struct code_summary *summary = take_fingerprint(module, text, &entry);
+
+	summary->exported = ELF64_ST_BIND(symbol->header.st_info) != STB_LOCAL;
+	entry.code = summary;
 	return entry;
+}
+
+static void read_module(struct module *module, struct entries *entries)
+{
+	const struct elf *elf = module->graph.elf;
+
+	module->usage = ARENA_NEW(module->graph.arena, struct usage, elf->symbol_count);
+	for (size_t i = 1; i < elf->section_count; i++)
+		if (text_equal(elf->sections[i].name, ".nv.info"))
+			read_usage(module, elf->sections[i].bytes);
+	for (size_t i = 0; i < elf->symbol_count; i++)
+		if (module->graph.symbols[i].variable)
+			read_variable(module, &module->graph.symbols[i]);
+	entries->variables = module->graph.variables;
+	for (size_t i = 0; i < elf->symbol_count; i++) {
+		const Elf64_Sym *symbol = &elf->symbols[i].header;
+
+		/* A function further in is part of the one that starts the section. */
+		if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && !symbol->st_value &&
+		    symbol->st_shndx && symbol->st_shndx < elf->section_count &&
+		    section_is_text(&elf->sections[symbol->st_shndx]))
+			VEC_PUSH(*entries, read_entry(module, i));
+	}
 }
 
 bool cubin_read(struct span image, struct arena *arena, struct entries *entries,
 		struct error *error)
 {
 	struct arena tables = { 0 };
+	struct module module = { .lasting = arena };
 	struct elf elf;
 	bool ok = elf_read(&elf, image, &tables, error);
 
-	for (size_t i = 0; ok && i < elf.symbol_count; i++) {
-		const Elf64_Sym *symbol = &elf.symbols[i].header;
-
-		/* A function further in is part of the one that starts the section. */
-		if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && !symbol->st_value &&
-		    symbol->st_shndx < elf.section_count &&
-		    is_text(&elf.sections[symbol->st_shndx]))
-			VEC_PUSH(*entries, read_entry(&elf, i, arena));
+	if (ok) {
+		graph_init(&module.graph, &elf, &tables, arena);
+		read_module(&module, entries);
 	}
+	VEC_RELEASE(module.reached);
 	arena_release(&tables);
 	return ok;
 }

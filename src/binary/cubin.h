@@ -4,7 +4,7 @@
 
 #include "cuda/entry.h"
 
-/* Adds to `entries`; spills are left unknown. All that they point to lives in `arena`. */
+/* Adds to `entries`; all that they point to lives in `arena`. It may run on several threads. */
 bool cubin_read(struct span image, struct arena *arena, struct entries *entries,
 		struct error *error);
 

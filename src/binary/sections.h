@@ -41,8 +41,10 @@ enum attribute_kind {
 	ATTRIBUTE_STACK_SIZE = 0x12,
 	ATTRIBUTE_PARAM = 0x17, /* u32, u16 ordinal, u16 offset, u32 with the size from bit 18 */
 	ATTRIBUTE_REGISTERS = 0x2f,
+	ATTRIBUTE_JUMP_TARGETS = 0x34,
 	ATTRIBUTE_API_VERSION = 0x37,
 	ATTRIBUTE_LARGE_PARAM = 0x45, /* the same, with the size in the low 16 bits */
+	ATTRIBUTE_ANNOTATIONS = 0x55, /* pairs of a kind and an instruction's offset */
 };
 
 /* A record of an .nv.info section. */

@@ -1,68 +1,118 @@
 #include "binary/variables.h"
 
-#include <stdlib.h>
-
-#include "base/map.h"
 #include "base/text.h"
-#include "binary/elf.h"
 
-/* NULL unless the symbol is a variable of the module. */
-static const char *section_of_variable(const struct elf *elf, const struct elf_symbol *symbol)
+static const struct cubin_variable *named(const struct cubin_variables *module, const char *name)
 {
-	size_t index = symbol->header.st_shndx;
-	const char *name = index < elf->section_count ? elf->sections[index].name : "";
-	bool holds_variables = text_starts(name, ".nv.global") || text_equal(name, ".nv.constant3");
-
-	return holds_variables && symbol->header.st_size ? name : NULL;
+	return map_get(&module->by_name, span_of(name));
 }
 
-/* The compiler wraps a static variable, or one of an unnamed namespace, in scopes with made-up
- * names that can change with any edit. */
-static struct span stable_name(const char *symbol)
+const struct cubin_variable *variables_find_exchanged(const struct code_summary *base,
+						      const struct code_summary *head)
 {
-	const char *rest = text_starts(symbol, "_ZN") ? symbol + strlen("_ZN") : symbol;
+	for (size_t i = 0;
+	     base->variables.count == head->variables.count && i < head->variables.count; i++) {
+		const struct cubin_variable *before = base->variables.items[i],
+					    *after = head->variables.items[i];
 
-	for (;;) {
-		char *scope;
-		unsigned long size = strtoul(rest, &scope, 10);
-
-		if (!size || size > strlen(scope) ||
-		    !(text_starts(scope, "_INTERNAL") || text_starts(scope, "_GLOBAL__N")))
-			return span_of(rest);
-		rest = scope + size;
-	}
-}
-
-const char *variables_find_moved(struct span base_cubin, struct span head_cubin,
-				 struct arena *arena)
-{
-	struct arena tables = { 0 };
-	struct map on_base = { 0 };
-	struct elf base, head;
-	struct error error; /* whoever built them has reported damage */
-	const char *moved = NULL;
-	bool ok = elf_read(&base, base_cubin, &tables, &error) &&
-		  elf_read(&head, head_cubin, &tables, &error);
-
-	for (size_t i = 0; ok && i < base.symbol_count; i++)
-		if (section_of_variable(&base, &base.symbols[i]))
-			map_keep_first(&on_base, stable_name(base.symbols[i].name),
-				       &base.symbols[i]);
-	for (size_t i = 0; ok && !moved && i < head.symbol_count; i++) {
-		const struct elf_symbol *after = &head.symbols[i];
-		const char *section = section_of_variable(&head, after);
-		void **slot = section ? map_slot(&on_base, stable_name(after->name)) : NULL;
-		const struct elf_symbol *before = slot ? *slot : NULL;
-
-		if (!before)
+		if ((before->made_up && after->made_up) || text_equal(before->name, after->name))
 			continue;
-		*slot = NULL; /* a static variable and an unnamed namespace's may share a name */
-		if (before->header.st_value != after->header.st_value ||
-		    before->header.st_size != after->header.st_size ||
-		    !text_equal(section_of_variable(&base, before), section))
-			moved = arena_strdup(arena, after->name);
+		/* A new name in the old place keeps the variable shared between the same kernels.
+		 */
+		if (named(head->module, before->name) || named(base->module, after->name) ||
+		    before->space != after->space || before->offset != after->offset)
+			return after;
 	}
-	map_release(&on_base);
-	arena_release(&tables);
-	return moved;
+	return NULL;
+}
+
+const struct cubin_variable *variables_find_edited(const struct code_summary *base,
+						   const struct code_summary *head)
+{
+	for (size_t i = 0;
+	     base->variables.count == head->variables.count && i < head->variables.count; i++)
+		if (!digest_equal(&base->variables.items[i]->digest,
+				  &head->variables.items[i]->digest))
+			return head->variables.items[i];
+	return NULL;
+}
+
+/* How far the variables that the code names in its window have moved. */
+static int64_t shift_of(const struct code_summary *base, const struct code_summary *head)
+{
+	size_t count = MIN_OF(base->variables.count, head->variables.count);
+
+	for (size_t i = 0; !base->window.pinned && !head->window.pinned && i < count; i++)
+		if (window_holds(base->window, base->variables.items[i]))
+			return (int64_t)(head->variables.items[i]->offset -
+					 base->variables.items[i]->offset);
+	return 0;
+}
+
+static const struct cubin_variable *find_displaced(const struct code_summary *side,
+						   const struct code_summary *other, int64_t shift)
+{
+	for (size_t i = 0; side->window.end && i < side->module->count; i++) {
+		const struct cubin_variable *variable = &side->module->items[i];
+		const struct cubin_variable *first = named(other->module, variable->name),
+					    *twin = first;
+
+		while (twin && (twin->offset != variable->offset + (uint64_t)shift ||
+				!digest_equal(&twin->digest, &variable->digest)))
+			twin = twin->namesake;
+		if (first && !twin && window_holds(side->window, variable))
+			return variable;
+	}
+	return NULL;
+}
+
+/* One that only base has, and whose place one that only head has took with another value. */
+static const struct cubin_variable *find_replaced(const struct code_summary *base,
+						  const struct code_summary *head, int64_t shift)
+{
+	for (size_t i = 0; base->window.end && i < base->module->count; i++) {
+		const struct cubin_variable *gone = &base->module->items[i];
+
+		if (!window_holds(base->window, gone) || named(head->module, gone->name))
+			continue;
+		struct constant_window place = { gone->offset + shift,
+						 gone->offset + shift + gone->size, false };
+
+		for (size_t k = 0; k < head->module->count; k++) {
+			const struct cubin_variable *added = &head->module->items[k];
+
+			if (window_holds(place, added) &&
+			    (added->offset != place.start ||
+			     !digest_equal(&added->digest, &gone->digest)))
+				return added;
+		}
+	}
+	return NULL;
+}
+
+/* An address that is valid on one side lies in a variable. If all variables kept their values and
+ * moved as far as the address did, the other side reads the same bytes. */
+const struct cubin_variable *variables_find_in_window(const struct code_summary *base,
+						      const struct code_summary *head)
+{
+	int64_t shift = shift_of(base, head);
+	const struct cubin_variable *found = find_displaced(head, base, -shift);
+
+	found = found ? found : find_displaced(base, head, shift);
+	return found ? found : find_replaced(base, head, shift);
+}
+
+const char *variables_find_changed(const struct cubin_variables *base,
+				   const struct cubin_variables *head)
+{
+	for (size_t i = 0; base && head && i < head->count; i++) {
+		const struct cubin_variable *after = &head->items[i];
+		const struct cubin_variable *first = named(base, after->name), *twin = first;
+
+		while (twin && !digest_equal(&twin->digest, &after->digest))
+			twin = twin->namesake;
+		if (first && !twin && !after->made_up && !(first->reached && after->reached))
+			return after->name;
+	}
+	return NULL;
 }

@@ -1,13 +1,25 @@
-/* variables.h - a module's __device__ and __constant__ variables, which the host finds by name. */
+/* variables.h - a module's __device__ and __constant__ variables, which the host finds by name.
+ *
+ * Each function returns one variable that differs in its way, or NULL.
+ */
 #ifndef KREPLAY_BINARY_VARIABLES_H
 #define KREPLAY_BINARY_VARIABLES_H
 
-#include "base/arena.h"
-#include "base/span.h"
+#include "binary/summary.h"
 
-/* Machine code knows a variable only by its place, so equal code means the same only if each name
- * that both cubins have stands for the same place. Returns one that does not, or NULL. */
-const char *variables_find_moved(struct span base_cubin, struct span head_cubin,
-				 struct arena *arena);
+/* Head's code uses it where base's used another, and it was not merely renamed. */
+const struct cubin_variable *variables_find_exchanged(const struct code_summary *base,
+						      const struct code_summary *head);
+/* The code uses it, and its value differs. */
+const struct cubin_variable *variables_find_edited(const struct code_summary *base,
+						   const struct code_summary *head);
+/* Both sides have it in their window, and a computed address would read other bytes from it. */
+const struct cubin_variable *variables_find_in_window(const struct code_summary *base,
+						      const struct code_summary *head);
+
+/* The name of one whose value differs although no kernel names it, so that none answers for it.
+ * The host may still hand its address to one. Either module may be NULL. */
+const char *variables_find_changed(const struct cubin_variables *base,
+				   const struct cubin_variables *head);
 
 #endif

@@ -15,9 +15,10 @@ struct param {
 
 struct entry {
 	const char *symbol;
-	bool launchable;           /* false for a device function with code of its own */
-	bool has_code;             /* `fingerprint` and `resources` are set */
-	struct digest fingerprint; /* equal for entries that mean the same; see cubin.c */
+	bool launchable;                 /* false for a device function with code of its own */
+	bool has_code;                   /* `fingerprint` and `resources` are set */
+	struct digest fingerprint;       /* equal for entries that mean the same; see cubin.c */
+	const struct code_summary *code; /* binary/summary.h; NULL unless it came from a cubin */
 	struct resources resources;
 	struct param *params;
 	size_t param_count;
@@ -27,6 +28,7 @@ struct entry {
 struct entries {
 	struct entry *items;
 	size_t count, capacity;
+	const struct cubin_variables *variables; /* of the cubin that was read last, or NULL */
 };
 
 /* NULL if there is none. */

@@ -1,9 +1,8 @@
 #include "compare/code/machine_code.h"
 
-#include <inttypes.h>
-
 #include "base/excerpt.h"
 #include "base/text.h"
+#include "binary/entry_change.h"
 #include "binary/variables.h"
 #include "compare/code/templates.h"
 #include "compare/code/variants.h"
@@ -114,27 +113,6 @@ static struct kernel_verdict judge_trouble(const struct build *const builds[SIDE
 	return verdict;
 }
 
-static void add_resource_changes(const struct entry *base, const struct entry *head,
-				 struct strbuf *out)
-{
-#define RESOURCE_WORDS(id, key, words, unit) { words, unit },
-	static const char *const names[RESOURCE_COUNT][2] = { RESOURCES(RESOURCE_WORDS) };
-	size_t start = out->size;
-
-	for (int i = 0; i < RESOURCE_COUNT; i++) {
-		int64_t before = base->resources.amount[i], after = head->resources.amount[i];
-
-		if (before != after && before != RESOURCE_UNKNOWN && after != RESOURCE_UNKNOWN)
-			strbuf_printf(out, "%s%s %" PRId64 " -> %" PRId64 "%s",
-				      out->size > start ? ", " : "", names[i][0], before, after,
-				      names[i][1]);
-	}
-	if (out->size == start)
-		strbuf_printf(out, "still %" PRId64 " registers and %" PRId64 " B",
-			      head->resources.amount[RESOURCE_REGISTERS],
-			      head->resources.amount[RESOURCE_SIZE]);
-}
-
 struct changes {
 	struct strbuf text;
 	size_t count;
@@ -146,7 +124,7 @@ struct changes {
 static void note_change(struct changes *changes, const struct entry *base, const struct entry *head,
 			const char *label)
 {
-	if (base && head && digest_equal(&base->fingerprint, &head->fingerprint))
+	if (base && head && entry_same(base, head))
 		return;
 	if (!base && head && !head->launchable && changes->allows_new_functions)
 		return;
@@ -163,7 +141,7 @@ static void note_change(struct changes *changes, const struct entry *base, const
 			      : !head ? " is gone"
 				      : ": ");
 	if (base && head)
-		add_resource_changes(base, head, &changes->text);
+		entry_change_describe(base, head, &changes->text);
 }
 
 /* An entry of base that head has no symbol for, and that is not yet taken; alike if asked. */
@@ -221,17 +199,18 @@ static struct kernel_verdict compare_cubins(const struct build *const builds[SID
 		verdict.message = arena_printf(arena, "machine code or its data differ (%s)",
 					       changes.text.data);
 	}
-	const char *moved = changes.count ? NULL
-					  : variables_find_moved(builds[BASE]->cubin,
-								 builds[HEAD]->cubin, arena);
+	const char *variable = changes.count
+				       ? NULL
+				       : variables_find_changed(builds[BASE]->entries.variables,
+								builds[HEAD]->entries.variables);
 
-	if (moved) {
+	if (variable) {
 		verdict.change = KERNEL_CODE;
 		verdict.message = arena_printf(
 			arena,
-			"the instructions are the same, but the variable '%s', which the host may "
-			"set or read by name, now stands for other memory",
-			moved);
+			"the instructions are the same, but the value of '%s' differs, whose address "
+			"the host may hand to a kernel",
+			variable);
 	}
 	for (int side = 0; side < SIDES && changes.first[side]; side++)
 		verdict.resources[side] = (void *)arena_copy(arena, &changes.first[side]->resources,
