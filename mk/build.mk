@@ -46,6 +46,8 @@ WRAPPED := dlopen getaddrinfo gethostbyname getpwuid_r getservbyname getservbyna
 	getservbyport_r
 # libarchive asks this for the character set of file names; see src/base/unpack.c.
 WRAPPED += nl_langinfo
+# A short cut for the small whole numbers that cJSON reads; see src/base/json.c.
+WRAPPED += strtod
 MAIN_LIBS = $(WRAPPED:%=-Wl,--wrap=%) -Wl,--start-group $(LIBRARY) @$(DEPS)/link-flags \
 	-Wl,--end-group
 

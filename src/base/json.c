@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include <ctype.h>
+#include <float.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -144,6 +145,24 @@ static void *allocate_in_arena(size_t size)
 static void leave_in_arena(void *memory)
 {
 	(void)memory;
+}
+
+/* cJSON gives each number to strtod(), which took 5% of the time to compare unchanged captures
+ * (perf). Nearly all are small whole numbers. mk/build.mk sends the call here. */
+double __real_strtod(const char *text, char **end);
+double __wrap_strtod(const char *text, char **end);
+
+double __wrap_strtod(const char *text, char **end)
+{
+	int64_t whole = 0;
+	size_t size = 0;
+
+	for (; size < DBL_DIG && text[size] >= '0' && text[size] <= '9'; size++)
+		whole = whole * 10 + (text[size] - '0');
+	if (!size || text[size] || !end)
+		return __real_strtod(text, end);
+	*end = (char *)text + size;
+	return (double)whole;
 }
 
 const cJSON *json_parse_in(struct span text, struct arena *arena, struct error *error)

@@ -88,11 +88,46 @@ static void whatever_is_taken_reads_as_cjson_reads_it(void **state)
 	assert_in_range(taken, rounds / 10, rounds - rounds / 10);
 }
 
+/* The compiler's own reading of each number is the reference. */
+#define NUMBER(written)                                                                            \
+	{                                                                                          \
+#written, (double)(written)                                                        \
+	}
+
+static void numbers_read_alike_with_and_without_the_short_cut(void **state)
+{
+	static const struct {
+		const char *text;
+		double value;
+	} numbers[] = {
+		NUMBER(0),
+		NUMBER(4096),
+		NUMBER(-7),
+		NUMBER(12.5),
+		NUMBER(3e2),
+		NUMBER(999999999999999),
+		NUMBER(9007199254740993),
+		NUMBER(9223372036854775807),
+		{ "123456789012345678901234567890", 123456789012345678901234567890.0 },
+	};
+	struct arena arena = { 0 };
+	struct error ignored;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+		const cJSON *number = json_parse_in(span_of(numbers[i].text), &arena, &ignored);
+
+		assert_true(number && number->valuedouble == numbers[i].value);
+	}
+	arena_release(&arena);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ordinary_json_is_taken),
 		cmocka_unit_test(whatever_is_taken_reads_as_cjson_reads_it),
+		cmocka_unit_test(numbers_read_alike_with_and_without_the_short_cut),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
