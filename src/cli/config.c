@@ -97,7 +97,7 @@ static bool read_text(struct config *config, const cJSON *object, const char *ke
 	const char *text = json_get_string(object, key);
 
 	if (text && *text)
-		*out = arena_strdup(config->arena, text);
+		*out = text;
 	else if (json_get(object, key))
 		return error_set(config->error, "%s: expected a string that is not empty", key);
 	return true;
@@ -120,7 +120,7 @@ static bool read_strings(struct config *config, const cJSON *object, const char 
 		if (!cJSON_IsString(item))
 			return error_set(config->error, "%s: expected a string, or a list of them",
 					 key);
-		VEC_PUSH(*out, arena_strdup(config->arena, item->valuestring));
+		VEC_PUSH(*out, item->valuestring);
 	}
 	return true;
 }
@@ -327,32 +327,28 @@ static bool read_root(struct config *config, const cJSON *root)
 
 	for (const struct option_row *row = option_table; row->name; row++) {
 		if (is_setting(row))
-			VEC_PUSH(keys, row->name);
+			ARENA_PUSH(config->arena, keys, row->name);
 		else if (row->commands & FOR_CI && json_get(root, row->name))
 			ok = error_set(config->error,
 				       "\"%s\" can only be a flag or an action input", row->name);
 	}
-	VEC_PUSH(keys, "kernels");
-	VEC_PUSH(keys, "schedules");
-	VEC_PUSH(keys, NULL);
+	ARENA_PUSH(config->arena, keys, "kernels");
+	ARENA_PUSH(config->arena, keys, "schedules");
+	ARENA_PUSH(config->arena, keys, NULL);
 	ok = ok && check_keys(config, root, keys.items);
 	cJSON_ArrayForEach (member, root)
 		ok = ok && (read_member(config, member) || in_key(config, member->string));
-	VEC_RELEASE(keys);
 	return ok;
 }
 
 bool config_read(struct options *options, struct error *error)
 {
 	struct config config = { options, &options->arena, error };
-	struct strbuf text = STRBUF_INIT;
+	struct span text = file_load_text(&options->arena, options->config, FILE_ANY_MIB, error);
 
-	if (!file_read(options->config, &text, error)) {
-		strbuf_release(&text);
+	if (!text.data)
 		return false;
-	}
-	text_decode(&text);
-	cJSON *root = json_parse(strbuf_span(&text), error);
+	const cJSON *root = json_parse_in(text, &options->arena, error);
 	bool ok = root && read_root(&config, root);
 
 	if (!root && text.size)
@@ -361,7 +357,5 @@ bool config_read(struct options *options, struct error *error)
 			"%s; JSON has no comma before a closing bracket, and no comments (but a "
 			"key that starts with // is ignored)",
 			error->message);
-	cJSON_Delete(root);
-	strbuf_release(&text);
 	return ok || error_prefix(error, "%s: ", options->config);
 }

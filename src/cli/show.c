@@ -106,10 +106,8 @@ int command_show(const struct options *options)
 	const char *path = options->operands.items[0];
 	struct error error;
 
-	if (options->show.raw && (!options->show.kernel || options->show.schedule)) {
-		complain("--raw goes with --kernel alone");
-		return EXIT_TROUBLE;
-	}
+	if (options->show.raw && (!options->show.kernel || options->show.schedule))
+		die("--raw goes with --kernel alone");
 	struct capture *capture = capture_load(path, path, &defaults, &error);
 	bool ok = capture && (!options->show.schedule || show_schedule(options, capture, &error)) &&
 		  (!options->show.kernel || show_kernel(options, capture, &error));

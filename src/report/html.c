@@ -29,12 +29,11 @@ EMBED(page_main, "main.js");
 /* Consumes `data`. Without a "<", nothing in it can end the element or start a comment. */
 static void add_data(struct strbuf *page, const char *id, cJSON *data)
 {
-	char *text = cJSON_PrintUnformatted(data);
+	struct strbuf text = STRBUF_INIT;
 
-	if (!text)
-		die("out of memory");
+	json_move_to(&text, data, JSON_ONE_LINE);
 	strbuf_printf(page, "<script type=\"application/json\" id=\"%s\">", id);
-	for (const char *at = text; *at;) {
+	for (const char *at = text.data; *at;) {
 		size_t size = strcspn(at, "<");
 
 		strbuf_add(page, at, size);
@@ -42,8 +41,7 @@ static void add_data(struct strbuf *page, const char *id, cJSON *data)
 		at += size + (at[size] != '\0');
 	}
 	strbuf_puts(page, "</script>\n");
-	cJSON_free(text);
-	cJSON_Delete(data);
+	strbuf_release(&text);
 }
 
 static cJSON *graph_json(const struct launch_graph *graph)

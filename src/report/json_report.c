@@ -1,6 +1,5 @@
 #include "report/json_report.h"
 
-#include "base/file.h"
 #include "base/json.h"
 #include "finding/outcome.h"
 #include "report/benchmarks.h"
@@ -141,17 +140,5 @@ bool json_report_write(const char *path, const struct outcome *outcome, struct e
 
 	if (outcome->sharding.shard.count)
 		cJSON_AddItemToObject(report, SHARD_KEY, shard_encode(outcome));
-	char *printed = cJSON_Print(report);
-	struct strbuf text = STRBUF_INIT;
-
-	if (!printed)
-		die("out of memory");
-	strbuf_puts(&text, printed);
-	strbuf_putc(&text, '\n');
-	bool ok = file_write(path, strbuf_span(&text), error);
-
-	strbuf_release(&text);
-	cJSON_free(printed);
-	cJSON_Delete(report);
-	return ok;
+	return json_write_file(path, report, error);
 }
