@@ -1,5 +1,7 @@
 #include "capture/capture.h"
 
+#include <elf.h>
+
 #include "base/tokens.h"
 
 void capture_free(struct capture *capture)
@@ -61,6 +63,37 @@ static void hash_strings(struct hasher *hasher, const struct strings *strings)
 #define HASH_LABEL(type, value)
 #define HASH_FIELD(type, member, key, rule) HASH_##rule(type, kernel->member)
 
+bool kernel_has_own_cubin(const struct kernel *kernel)
+{
+	return kernel->language == LANGUAGE_PTX && kernel->built_cubin.size;
+}
+
+/* Only code, data and attributes count. Debug sections hold the build's paths and times. */
+static void hash_cubin(struct hasher *hasher, struct span cubin)
+{
+	Elf64_Ehdr header;
+	Elf64_Shdr section;
+
+	if (cubin.size < sizeof header || !span_starts(cubin, ELFMAG)) {
+		hasher_add_span(hasher, cubin);
+		return;
+	}
+	memcpy(&header, cubin.data, sizeof header);
+	hasher_add_number(hasher, header.e_flags);
+	for (uint64_t i = 0, at = header.e_shoff;
+	     i < header.e_shnum && at <= cubin.size - sizeof section; i++, at += sizeof section) {
+		memcpy(&section, cubin.data + at, sizeof section);
+		if (section.sh_type != SHT_LOPROC /* .nv.info */ &&
+		    (!(section.sh_flags & SHF_ALLOC) || section.sh_type == SHT_NOTE))
+			continue;
+		hasher_add_number(hasher, section.sh_size);
+		hasher_add_number(hasher, section.sh_info); /* of code, the count of registers */
+		if (section.sh_type != SHT_NOBITS)
+			hasher_add_span(hasher,
+					span_slice(cubin, section.sh_offset, section.sh_size));
+	}
+}
+
 static struct digest program_digest(const struct kernel *kernel)
 {
 	struct hasher hasher;
@@ -70,6 +103,8 @@ static struct digest program_digest(const struct kernel *kernel)
 	hasher_add_text(&hasher, kernel->loose ? kernel->name : "");
 	KERNEL_FIELDS(HASH_FIELD)
 	hasher_add_span(&hasher, kernel->source);
+	if (kernel_has_own_cubin(kernel))
+		hash_cubin(&hasher, kernel->built_cubin);
 	for (size_t i = 0; i < kernel->include_count; i++) {
 		hasher_add_text(&hasher, kernel->includes[i].name);
 		hasher_add_number(&hasher, kernel->includes[i].on_disk);

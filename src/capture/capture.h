@@ -190,6 +190,9 @@ bool capture_is_empty(const struct capture *capture);
 /* The first of its parts that is absent, from 1; 0 if it is whole. */
 unsigned capture_missing_part(const struct capture *capture);
 
+/* Whether it is PTX that came with its machine code. That cubin is part of its program: it is what
+ * is compared, and what a GPU runs. */
+bool kernel_has_own_cubin(const struct kernel *kernel);
 /* Fills in the program and identity, and sorts the includes. */
 void kernel_identify(struct kernel *kernel);
 /* Of the source alone, with the entry's name masked. It is worked out when first asked for. */

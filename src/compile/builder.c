@@ -58,7 +58,7 @@ struct builder *builder_new_for_searches(const struct replay_settings *settings)
 
 static bool uses_recording(const struct builder *builder, const struct kernel *kernel)
 {
-	return builder->as_recorded && kernel->language <= LANGUAGE_PTX &&
+	return builder->as_recorded && kernel->language == LANGUAGE_CUDA &&
 	       (kernel->built_cubin.size || kernel->built_ptx.size);
 }
 
@@ -118,8 +118,9 @@ static void take_ready_parts(const struct builder *builder, struct build *build)
 		build->ptx = kernel->built_ptx;
 	} else if (uses_recording(builder, kernel)) {
 		build->cubin = kernel->built_cubin;
-		build->ptx = kernel->language == LANGUAGE_PTX ? kernel->source : kernel->built_ptx;
+		build->ptx = kernel->built_ptx;
 	} else if (kernel->language == LANGUAGE_PTX) {
+		build->cubin = kernel->built_cubin;
 		build->ptx = kernel->source;
 	}
 }
