@@ -19,17 +19,12 @@ static const struct {
 struct row *table_add_row(struct table *table, const struct strings *cells, size_t line,
 			  struct arena *arena)
 {
-	struct row row = { ARENA_NEW(arena, const char *, cells->count + 1), cells->count, line };
+	struct row *row = ARENA_ADD(arena, table->rows);
 
+	*row = (struct row){ ARENA_NEW(arena, const char *, cells->count + 1), cells->count, line };
 	for (size_t i = 0; i < cells->count; i++)
-		row.cells[i] = cells->items[i];
-	VEC_PUSH(table->rows, row);
-	return &table->rows.items[table->rows.count - 1];
-}
-
-void table_release(struct table *table)
-{
-	VEC_RELEASE(table->rows);
+		row->cells[i] = cells->items[i];
+	return row;
 }
 
 struct splitter {
@@ -53,7 +48,7 @@ static void end_cell(void *data, size_t size, void *context)
 	struct span trimmed = span_trim((struct span){ cell, size + stray.size });
 
 	cell[trimmed.data - cell + trimmed.size] = '\0';
-	VEC_PUSH(splitter->cells, trimmed.data);
+	ARENA_PUSH(splitter->arena, splitter->cells, trimmed.data);
 	splitter->stray = span_of("");
 	splitter->cell_line = splitter->line;
 }
@@ -109,7 +104,6 @@ static void split(struct table *table, struct span text, struct arena *arena)
 	table->unclosed_quote = splitter.row_line ? splitter.cell_line : 0;
 	csv_fini(&parser, end_cell, end_row, &splitter);
 	csv_free(&parser);
-	VEC_RELEASE(splitter.cells);
 }
 
 enum reading table_read_delimited(struct reader *reader, struct span text,
@@ -125,7 +119,6 @@ enum reading table_read_delimited(struct reader *reader, struct span text,
 			continue;
 		split(&table, text, &reader->scratch);
 		reading = read(reader, &table);
-		table_release(&table);
 	}
 	return reading;
 }

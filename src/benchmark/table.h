@@ -21,7 +21,6 @@ struct table {
 /* Copies the list, but not the strings. The row is valid until the next is added. */
 struct row *table_add_row(struct table *table, const struct strings *cells, size_t line,
 			  struct arena *arena);
-void table_release(struct table *table);
 
 /* Splits the text at tabs, semicolons, commas and bars in turn, until `read` recognises a table.
  * Blank rows, comments and Markdown's fences are left out. */

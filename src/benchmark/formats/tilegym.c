@@ -41,7 +41,6 @@ static bool read_table(struct reader *reader, const cJSON *benchmark, size_t ind
 	bool ok = !columns.count ||
 		  triton_table_add(reader, &table, name, json_get_string(benchmark, "unit"));
 
-	table_release(&table);
 	map_release(&known);
 	return ok || error_prefix(reader->error, "%s: ", name);
 }

@@ -33,7 +33,7 @@ static void split_at_gaps(struct strings *cells, struct span text, size_t gap, s
 		while (size < text.size && text.data[size] != '\t' &&
 		       !span_starts(span_from(text, size), gap == 1 ? " " : "  "))
 			size++;
-		VEC_PUSH(*cells, arena_copy(arena, text.data, size));
+		ARENA_PUSH(arena, *cells, arena_copy(arena, text.data, size));
 		text = span_trim(span_from(text, size));
 	}
 }
@@ -88,7 +88,7 @@ static void split_at_edges(struct strings *cells, struct span text, const struct
 			continue;
 		struct span cell = span_trim((struct span){ text.data + start, end - start });
 
-		VEC_PUSH(*cells, arena_copy(arena, cell.data, cell.size));
+		ARENA_PUSH(arena, *cells, arena_copy(arena, cell.data, cell.size));
 		start = end;
 	}
 }
@@ -109,7 +109,6 @@ static bool split_rows(struct table *table, const struct lines *rows, size_t gap
 		table_add_row(table, &cells, rows->items[i].number, arena);
 		fits = cells.count >= 2 && cells.count == table->rows.items[0].count;
 	}
-	VEC_RELEASE(cells);
 	return fits;
 }
 
@@ -118,16 +117,12 @@ static bool add_table(struct reader *reader, const struct line *title, const str
 	const char *plot = arena_copy(&reader->scratch, title->text.data, title->text.size - 1);
 	struct table table = { .decimal = DECIMAL_POINT };
 	struct arena *arena = &reader->scratch;
-	bool ok = split_rows(&table, rows, 1, arena) || split_rows(&table, rows, 2, arena) ||
-		  split_rows(&table, rows, 0, arena);
 
-	if (ok)
-		ok = triton_table_add(reader, &table, plot, NULL);
-	else
-		error_format(reader->error, "line %zu: the rows of table %s do not fit its header",
-			     rows->items[0].number, plot);
-	table_release(&table);
-	return ok;
+	if (split_rows(&table, rows, 1, arena) || split_rows(&table, rows, 2, arena) ||
+	    split_rows(&table, rows, 0, arena))
+		return triton_table_add(reader, &table, plot, NULL);
+	return error_set(reader->error, "line %zu: the rows of table %s do not fit its header",
+			 rows->items[0].number, plot);
 }
 
 static bool is_shortened(struct span line)
@@ -144,27 +139,23 @@ static bool read_table(struct reader *reader, const struct lines *lines, size_t 
 	bool ok = !span_is(span_from(title[1].text, title[1].text.size - 1), "\\");
 	size_t last = ++*at;
 
-	VEC_PUSH(rows, title[1]);
+	ARENA_PUSH(&reader->scratch, rows, title[1]);
 	for (++*at; ok && *at < lines->count && !starts_table(reader, lines, *at); ++*at) {
 		struct line line = lines->items[*at];
 
 		/* Other output may come between the rows, but a row never comes long after. */
 		ok = *at > last + 1 || !is_shortened(line.text);
 		if (*at <= last + 20 && is_row(reader, line.text, rows.count - 1, &line.text)) {
-			VEC_PUSH(rows, line);
+			ARENA_PUSH(&reader->scratch, rows, line);
 			last = *at;
 		}
 	}
 	if (ok)
-		ok = add_table(reader, title, &rows);
-	else
-		error_format(
-			reader->error,
-			"line %zu: pandas shortened or wrapped this table; gate on the CSV that "
-			"save_path writes instead",
-			title->number);
-	VEC_RELEASE(rows);
-	return ok;
+		return add_table(reader, title, &rows);
+	return error_set(reader->error,
+			 "line %zu: pandas shortened or wrapped this table; gate on the CSV that "
+			 "save_path writes instead",
+			 title->number);
 }
 
 enum reading triton_printed_read(struct reader *reader, struct span text)
@@ -175,13 +166,13 @@ enum reading triton_printed_read(struct reader *reader, struct span text)
 
 	for (size_t number = 1; span_take_line(&text, &line); number++)
 		if (span_trim(line).size)
-			VEC_PUSH(lines, (struct line){ span_trim(line), number });
+			ARENA_PUSH(&reader->scratch, lines,
+				   (struct line){ span_trim(line), number });
 	for (size_t at = 0; at < lines.count && reading != READ_FAILED;) {
 		if (starts_table(reader, &lines, at))
 			reading = read_table(reader, &lines, &at) ? READ_DONE : READ_FAILED;
 		else
 			at++;
 	}
-	VEC_RELEASE(lines);
 	return reading;
 }
