@@ -34,6 +34,20 @@ bool words_hold(const char *list, struct span word)
 	return false;
 }
 
+bool word_is_among(struct span word, const char *list)
+{
+	for (const char *end; word.size && *list; list = end + (*end == ' ')) {
+		end = strchrnul(list, ' ');
+		bool prefix = end[-1] == '*';
+		size_t size = (size_t)(end - list) - prefix;
+
+		if ((prefix ? word.size >= size : word.size == size) &&
+		    memcmp(word.data, list, size) == 0)
+			return true;
+	}
+	return false;
+}
+
 bool words_occur(const char *list, const char *text)
 {
 	while (*text) {

@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/match.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "worker/protocol.h"
@@ -18,16 +19,7 @@
 enum { LAST_WORDS_SIZE = 300 };
 
 /* A list of what may pass, so that no token does, nor the capture hook's LD_PRELOAD. */
-static bool may_inherit(const char *variable)
-{
-	static const char *const prefixes[] = { "LD_LIBRARY_PATH=", "CUDA_", "KREPLAY_CPU_",
-						"HOME=" };
-
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (text_starts(variable, prefixes[i]))
-			return true;
-	return false;
-}
+static const char inherited[] = "LD_LIBRARY_PATH=* CUDA_* KREPLAY_CPU_* HOME=*";
 
 static pid_t start_worker(int program, int socket, int log, const struct worker_setup *setup,
 			  struct arena *arena)
@@ -37,12 +29,12 @@ static pid_t start_worker(int program, int socket, int log, const struct worker_
 	struct strings environment = { 0 };
 
 	for (char **variable = environ; *variable; variable++)
-		if (may_inherit(*variable))
-			VEC_PUSH(environment, *variable);
+		if (word_is_among(span_of(*variable), inherited))
+			ARENA_PUSH(arena, environment, *variable);
 	VEC_EACH (variable, setup->variables)
-		VEC_PUSH(environment, *variable);
-	VEC_PUSH(environment, arena_printf(arena, "TMPDIR=%s", setup->scratch));
-	VEC_PUSH(environment, NULL);
+		ARENA_PUSH(arena, environment, *variable);
+	ARENA_PUSH(arena, environment, arena_printf(arena, "TMPDIR=%s", setup->scratch));
+	ARENA_PUSH(arena, environment, NULL);
 	pid_t pid = subprocess_start(&(struct subprocess){
 		.program_fd = program,
 		.argv = (char *[]){ "kreplay-worker", (char *)setup->role, NULL },
@@ -58,7 +50,6 @@ static pid_t start_worker(int program, int socket, int log, const struct worker_
 
 		file_write_all(log, why, strlen(why));
 	}
-	VEC_RELEASE(environment);
 	return pid;
 }
 

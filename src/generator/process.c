@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/match.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "recorder/hook/journal_format.h"
@@ -17,18 +18,8 @@ enum { READ_SIZE = 65536, LOG_SIZE = 2048, LOG_LINES = 12 };
 
 /* act, unlike GitHub's runner, exports an action's inputs to each of its steps. Without its journal
  * folder the capture hook records nothing. */
-static bool is_withheld(const char *variable)
-{
-	static const char *const prefixes[] = {
-		"GITHUB_TOKEN=",          "GH_TOKEN=",         "INPUT_TOKEN=",
-		"ACTIONS_RUNTIME_TOKEN=", "ACTIONS_ID_TOKEN_", (JOURNAL_FOLDER_VARIABLE "=")
-	};
-
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (text_starts(variable, prefixes[i]))
-			return true;
-	return false;
-}
+static const char withheld[] = "GITHUB_TOKEN=* GH_TOKEN=* INPUT_TOKEN=* ACTIONS_RUNTIME_TOKEN=* "
+			       "ACTIONS_ID_TOKEN_* " JOURNAL_FOLDER_VARIABLE "=*";
 
 /* Leaves the child's ends in `theirs`; whatever could not be opened is -1. */
 static bool open_pipes(int ours[PROCESS_STREAMS], int theirs[PROCESS_STREAMS])
@@ -58,7 +49,7 @@ static pid_t start_shell(const char *command, const int streams[PROCESS_STREAMS]
 	struct strings environment = { 0 };
 
 	for (char **variable = environ; *variable; variable++)
-		if (!is_withheld(*variable))
+		if (!word_is_among(span_of(*variable), withheld))
 			VEC_PUSH(environment, *variable);
 	VEC_PUSH(environment, NULL);
 	pid_t pid = subprocess_start(&(struct subprocess){

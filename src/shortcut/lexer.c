@@ -161,17 +161,3 @@ size_t lexeme_closing(const struct lexemes *lexemes, size_t open)
 	}
 	return lexemes->count;
 }
-
-bool word_is_among(struct span word, const char *list)
-{
-	for (const char *end; word.size && *list; list = end + (*end == ' ')) {
-		end = strchrnul(list, ' ');
-		bool prefix = end[-1] == '*';
-		size_t size = (size_t)(end - list) - prefix;
-
-		if ((prefix ? word.size >= size : word.size == size) &&
-		    memcmp(word.data, list, size) == 0)
-			return true;
-	}
-	return false;
-}

@@ -2,6 +2,7 @@
 #ifndef KREPLAY_SHORTCUT_LEXER_H
 #define KREPLAY_SHORTCUT_LEXER_H
 
+#include "base/match.h"
 #include "base/span.h"
 
 enum lexeme_kind {
@@ -34,9 +35,5 @@ const struct lexeme *lexeme_at(const struct lexemes *lexemes, size_t index);
 bool lexeme_is(const struct lexemes *lexemes, size_t index, const char *text);
 /* The index of the bracket that closes the one at `open`; the count if there is none. */
 size_t lexeme_closing(const struct lexemes *lexemes, size_t open);
-
-/* `list` holds words with a blank between them. One that ends in '*' stands for all that start so.
- */
-bool word_is_among(struct span word, const char *list);
 
 #endif
