@@ -41,63 +41,20 @@ static const char *literal_end(const char *at, const char *end)
 	return at < end && *at == quote ? at + 1 : at;
 }
 
-static const char *word_end(const char *at, const char *end, bool ptx)
-{
-	while (at < end) {
-		if (token_is_word_char(*at) || (ptx && (*at == '.' || *at == '%')))
-			at++;
-		else if (ptx && at[0] == ':' && at + 1 < end && at[1] == ':')
-			at += 2;
-		else
-			break;
-	}
-	return at;
-}
-
-static struct span take(struct span *rest, bool ptx)
+struct span token_take(struct span *rest)
 {
 	if (!rest->size)
 		return span_of("");
 	const char *end = rest->data + rest->size;
 	const char *start = skip_blanks(rest->data, end);
-	const char *stop = word_end(start, end, ptx);
+	const char *stop = start;
 
+	while (stop < end && token_is_word_char(*stop))
+		stop++;
 	if (stop == start && start < end)
 		stop = *start == '"' || *start == '\'' ? literal_end(start, end) : start + 1;
 	*rest = (struct span){ stop, (size_t)(end - stop) };
 	return (struct span){ start, (size_t)(stop - start) };
-}
-
-struct span token_take(struct span *rest)
-{
-	return take(rest, false);
-}
-
-/* Steps past a .loc or .file line, which has no semicolon, or a debug section's block. */
-static bool skip_debug(struct span token, struct span *rest)
-{
-	struct span after = *rest;
-
-	if (span_is(token, ".loc") || span_is(token, ".file")) {
-		span_take_line(rest, &after);
-		return true;
-	}
-	if (!span_is(token, ".section") || !span_starts(take(&after, true), ".debug"))
-		return false;
-	do
-		token = take(rest, true);
-	while (token.size && !span_is(token, "}"));
-	return true;
-}
-
-struct span token_take_ptx(struct span *rest)
-{
-	struct span token;
-
-	do
-		token = take(rest, true);
-	while (skip_debug(token, rest));
-	return token;
 }
 
 bool tokens_equal(struct span a, struct span b)

@@ -9,8 +9,6 @@ bool token_is_word_char(char c);
 
 /* Takes the next token off *rest. At the end it is empty. */
 struct span token_take(struct span *rest);
-/* The same for PTX, whose words also hold '.', '%' and "::". Skips debug directives. */
-struct span token_take_ptx(struct span *rest);
 
 /* Whether two texts differ only in comments and the width of blanks. */
 bool tokens_equal(struct span a, struct span b);

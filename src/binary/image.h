@@ -6,15 +6,9 @@
 #ifndef KREPLAY_BINARY_IMAGE_H
 #define KREPLAY_BINARY_IMAGE_H
 
-#include <stdint.h>
-
-#include "base/span.h"
+#include "ptx/scan.h"
 
 enum image_kind { IMAGE_PTX, IMAGE_CUBIN, IMAGE_FATBIN };
-
-struct image_param {
-	uint32_t offset, size;
-};
 
 enum { IMAGE_MAX_PARAMS = 4096 };
 
@@ -26,8 +20,6 @@ unsigned image_arch(struct span image);
 
 /* Steps through the entries of PTX or a cubin. *cursor starts at 0. */
 bool image_next_entry(struct span image, size_t *cursor, struct span *name);
-/* An entry's PTX, from just after its name to its closing brace; absent if there is none. */
-struct span image_ptx_entry(struct span ptx, const char *name);
 /* Fills params[IMAGE_MAX_PARAMS] from PTX or a cubin. Returns the count, or -1 if it is unknown. */
 int image_params(struct span image, const char *entry, struct image_param *params);
 

@@ -50,7 +50,8 @@ enum field_rule {
 #define SCHEDULE_FIELDS(ROW)                                                                       \
 	ROW(text, search, "search", OPTIONAL)                                                      \
 	ROW(origin, origin, "origin", LABEL)                                                       \
-	ROW(text, unstable, "unstable", OPTIONAL)     /* why it may differ from run to run */      \
+	ROW(text, unstable, "unstable", OPTIONAL) /* why it may differ from run to run */          \
+	ROW(flag, indirect, "indirect", LABEL) /* a kernel reaches a buffer in a roundabout way */ \
 	ROW(flag, incomplete, "incomplete", OPTIONAL) /* its process was killed */
 
 /* The types. A field that is absent is all zeros. */

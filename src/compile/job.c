@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/compiler_options.h"
-#include "ptx/text.h"
+#include "ptx/scan.h"
 #include "worker/protocol.h"
 
 /* The same for every kernel, since __FILE__ and internal symbols repeat it. */

@@ -22,7 +22,7 @@ static void parse_location(struct parser *parser)
 	uint32_t *line = ARENA_NEW(parser->arena, uint32_t, 1);
 	*line = place[1];
 	if (lexer_accept(lexer, ",")) {
-		skip_past(parser, "inlined_at");
+		lexer_skip_past(lexer, "inlined_at");
 		parse_place(lexer, caller);
 		const uint32_t *outermost =
 			map_get(&parser->outermost_lines,
@@ -47,7 +47,7 @@ static void parse_label(struct parser *parser, const char *name)
 		label->targets = parse_list(parser, ";");
 	} else if (lexer_is(lexer, ".callprototype") || lexer_is(lexer, ".calltargets")) {
 		label->kind = PTX_OPAQUE;
-		skip_past(parser, ";");
+		lexer_skip_past(lexer, ";");
 	}
 	declare(parser, label);
 }
@@ -126,8 +126,8 @@ static void parse_statements(struct parser *parser, const char *volatile *mnemon
 		} else if (lexer_accept(lexer, ".loc")) {
 			parse_location(parser);
 		} else if (lexer_accept(lexer, ".pragma")) {
-			skip_past(parser, ";");
-		} else if (at_declaration(parser)) {
+			lexer_skip_past(lexer, ";");
+		} else if (at_declaration(lexer)) {
 			parse_declaration(parser, false);
 		} else if (!lexer_accept(lexer, ";")) {
 			parse_statement(parser, mnemonic);
@@ -164,4 +164,5 @@ void parse_body(struct parser *parser)
 	}
 	parse_statements(parser, &mnemonic);
 	parser->lexer.escape = start.escape;
+	parser->function->is_parsed = true;
 }

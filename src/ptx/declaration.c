@@ -4,21 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_REGISTERS = 1 << 22, LARGEST_ALIGNMENT = 1 << 16, MOST_DIMENSIONS = 8 };
-#define LARGEST_VARIABLE (UINT64_C(1) << 34)
+enum { MOST_REGISTERS = 1 << 22 };
 #define LARGEST_INITIALISER (UINT64_C(1) << 28)
 
-/* strides[0] is the whole size, strides[count] that of one scalar. */
-struct shape {
-	uint64_t strides[MOST_DIMENSIONS + 2];
-	unsigned count;
-};
-
-void skip_past(struct parser *parser, const char *text)
+void mark_unsupported(struct parser *parser, struct span what)
 {
-	while (parser->lexer.kind != TOKEN_END && !lexer_is(&parser->lexer, text))
-		lexer_next(&parser->lexer);
-	lexer_expect(&parser->lexer, text);
+	if (!parser->function || parser->function->unreadable)
+		return;
+	parser->function->unreadable = ARENA_NEW(parser->arena, struct problem, 1);
+	problem_set(parser->function->unreadable, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_NOT_SUPPORTED,
+		    "the CPU device does not support `%.*s` (PTX line %u)", (int)what.size,
+		    what.data, parser->lexer.line);
 }
 
 void skip_braces(struct parser *parser)
@@ -41,93 +37,6 @@ void declare(struct parser *parser, struct ptx_symbol *symbol)
 	if (earlier && !earlier->is_extern)
 		lexer_fail(&parser->lexer, "`%s` is declared twice", symbol->name);
 	map_put_tagged(parser->arena, names, tag, span_of(symbol->name), symbol);
-}
-
-static enum space current_space(const struct lexer *lexer)
-{
-	return lexer->kind == TOKEN_DIRECTIVE ? space_named(lexer->text + 1, lexer->length - 1)
-					      : SPACE_GENERIC;
-}
-
-bool at_declaration(const struct parser *parser)
-{
-	return lexer_is(&parser->lexer, ".reg") || current_space(&parser->lexer) != SPACE_GENERIC;
-}
-
-static uint64_t parse_alignment(struct lexer *lexer)
-{
-	uint64_t alignment = lexer_integer(lexer, LARGEST_ALIGNMENT);
-	if (__builtin_popcountll(alignment) != 1)
-		lexer_fail(lexer, "an alignment must be a power of two");
-	return alignment;
-}
-
-/* All that stands before the names. The size is that of one element, or one vector. */
-static struct ptx_symbol parse_specifiers(struct parser *parser)
-{
-	struct lexer *lexer = &parser->lexer;
-	if (!at_declaration(parser))
-		lexer_unexpected(lexer, "a state space");
-	struct ptx_symbol symbol = { .kind = lexer_is(lexer, ".reg") ? PTX_REGISTER : PTX_VARIABLE,
-				     .space = current_space(lexer) };
-	unsigned vector = 1;
-	bool describes_pointee = false;
-	for (lexer_next(lexer); lexer->kind == TOKEN_DIRECTIVE;) {
-		enum type type = type_named(lexer->text + 1, lexer->length - 1);
-		if (lexer_accept(lexer, ".align")) {
-			uint64_t alignment = parse_alignment(lexer);
-			symbol.alignment = describes_pointee ? symbol.alignment : alignment;
-			continue;
-		}
-		if (lexer_accept(lexer, ".attribute")) {
-			skip_past(parser, ")");
-			continue;
-		}
-		if (type)
-			symbol.type = type;
-		else if (lexer_is(lexer, ".v2") || lexer_is(lexer, ".v4"))
-			vector = (unsigned)(lexer->text[2] - '0');
-		else if (lexer_is(lexer, ".ptr"))
-			describes_pointee = true;
-		else if (lexer_is(lexer, ".texref") || lexer_is(lexer, ".surfref") ||
-			 lexer_is(lexer, ".samplerref"))
-			symbol.kind = PTX_OPAQUE, symbol.type = TYPE_B64;
-		else if (!describes_pointee || !current_space(lexer))
-			lexer_unexpected(lexer, "a type");
-		lexer_next(lexer);
-	}
-	if (!symbol.type || (symbol.kind == PTX_VARIABLE && type_bits(symbol.type) < 8))
-		lexer_unexpected(lexer, "a type");
-	if (symbol.kind == PTX_REGISTER && vector > 1)
-		lexer_fail(lexer, "vector registers (.reg .v%u) are not supported", vector);
-	symbol.size = (uint64_t)(type_bits(symbol.type) + 7) / 8 * vector;
-	if (symbol.alignment < symbol.size)
-		symbol.alignment = symbol.size;
-	return symbol;
-}
-
-/* An open first dimension gives the size 0. */
-static struct shape parse_dimensions(struct parser *parser, const struct ptx_symbol *symbol)
-{
-	struct lexer *lexer = &parser->lexer;
-	uint64_t scalar = (type_bits(symbol->type) + 7) / 8;
-	struct shape shape = { 0 };
-	while (lexer_accept(lexer, "[")) {
-		if (shape.count == MOST_DIMENSIONS)
-			lexer_fail(lexer, "`%s` has too many dimensions", symbol->name);
-		shape.strides[shape.count++] =
-			lexer_is(lexer, "]") ? 0 : lexer_integer(lexer, LARGEST_VARIABLE);
-		lexer_expect(lexer, "]");
-	}
-	if (symbol->size > scalar)
-		shape.strides[shape.count++] = symbol->size / scalar;
-	shape.strides[shape.count] = scalar;
-	for (unsigned i = shape.count; i-- > 0;)
-		if (__builtin_mul_overflow(shape.strides[i], shape.strides[i + 1],
-					   &shape.strides[i]) ||
-		    shape.strides[i] > LARGEST_VARIABLE)
-			lexer_fail(lexer, "`%s` is too large", symbol->name);
-	return shape;
 }
 
 /* A number, or an address written as name, generic(name) + 4 or 0xff00(name). */
@@ -223,11 +132,16 @@ static struct ptx_symbol *parse_declarator(struct parser *parser,
 	struct ptx_symbol *symbol = ARENA_NEW(parser->arena, struct ptx_symbol, 1);
 	*symbol = *specifiers;
 	symbol->name = parse_name(parser);
+	if (symbol->kind == PTX_REGISTER && symbol->size * 8 > MAX_OF(type_bits(symbol->type), 8))
+		mark_unsupported(parser,
+				 span_of(symbol->size * 4 > type_bits(symbol->type) ? ".reg .v4"
+										    : ".reg .v2"));
 	if (symbol->kind == PTX_REGISTER && lexer_accept(lexer, "<")) {
 		symbol->count = (uint32_t)lexer_integer(lexer, MOST_REGISTERS);
 		lexer_expect(lexer, ">");
 	} else if (symbol->kind == PTX_VARIABLE) {
-		struct shape shape = parse_dimensions(parser, symbol);
+		symbol->is_array = lexer_is(lexer, "[");
+		struct shape shape = parse_dimensions(lexer, symbol);
 		symbol->size = shape.strides[0];
 		if ((symbol->space == SPACE_GLOBAL || symbol->space == SPACE_CONST) &&
 		    lexer_accept(lexer, "="))
@@ -244,7 +158,7 @@ static struct ptx_symbol *parse_declarator(struct parser *parser,
 
 void parse_declaration(struct parser *parser, bool is_extern)
 {
-	struct ptx_symbol specifiers = parse_specifiers(parser);
+	struct ptx_symbol specifiers = parse_specifiers(&parser->lexer);
 	specifiers.is_extern = is_extern;
 	do
 		parse_declarator(parser, &specifiers);
@@ -257,7 +171,8 @@ struct ptx_symbol *parse_parameter(struct parser *parser)
 	bool is_kernel = parser->function->is_kernel;
 	if (!lexer_is(&parser->lexer, ".param") && (is_kernel || !lexer_is(&parser->lexer, ".reg")))
 		lexer_unexpected(&parser->lexer, "`.param`");
-	struct ptx_symbol specifiers = parse_specifiers(parser);
+	struct ptx_symbol specifiers = parse_specifiers(&parser->lexer);
 	specifiers.is_kernel_param = is_kernel;
+	specifiers.ordinal = (uint32_t)parser->function->params.count;
 	return parse_declarator(parser, &specifiers);
 }

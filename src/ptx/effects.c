@@ -1,222 +1,406 @@
 /* effects.c - follows parameters through registers to the addresses of loads and stores.
  *
- * Each name (register, parameter or variable) carries the set of parameters that its value may
- * derive from, whatever the order of instructions. A pointer that is itself stored, or passed to
- * a function, is out of sight from then on and counts as read and written.
+ * Each statement adds edges from its sources to its results, and origins spread along the edges
+ * until none grows, so a loop counts however it is laid out. An edge is crossed at most once for
+ * each bit, which makes the time linear. A pointer that is itself stored, or passed to a function,
+ * is out of sight from then on and counts as read and written.
  */
 #include "ptx/effects.h"
 
-#include "base/map.h"
-#include "base/tokens.h"
+#include "ptx/lexer.h"
+#include "ptx/opcodes.h"
+#include "ptx/syntax.h"
 
 /* Parameters past the 63rd share bits, which only widens what they may do. */
-enum { PARAM_BITS = 63 };
+enum { PARAM_BITS = 63, MAX_SLOTS = 64, LARGEST_STRUCT = 1 << 16 };
 #define FROM_VARIABLE ((uint64_t)1 << PARAM_BITS)
 #define ALL_PARAMS (FROM_VARIABLE - 1)
 
-enum role { ROLE_RESULT, ROLE_VALUE, ROLE_ADDRESS, ROLE_COUNT };
-
-struct operand {
-	enum role role;
-	uint64_t *origins;
+struct origins {
+	uint64_t params; /* that a value may derive from, in any way */
+	uint64_t slots;  /* that it may be an offset from */
 };
 
-struct instruction {
-	struct span opcode;
-	size_t first, count; /* operands */
+struct edge {
+	struct value *to;
+	struct origins passes;
+	struct edge *next;
 };
 
-struct body {
+/* Unlike origins, this is replaced by each assignment, in the order of the text. */
+struct contents {
+	enum dtype dtype;     /* a float type, or BYTES */
+	uint64_t points_into; /* the slots that it is an offset from */
+	uint64_t loaded_from; /* the slots that it was read through */
+	size_t address_of;    /* a parameter's index + 1 */
+};
+
+/* A register, a name, or all the sources of one statement. */
+struct value {
+	struct origins origins;
+	struct edge *edges;
+	struct contents holds;
+	enum access access; /* through it, as an address */
+	bool escapes;
+	bool is_used; /* other than to receive a parameter */
+};
+
+/* A compiler may load padding along with its neighbour, so only a register that is used counts. */
+struct struct_load {
+	const struct value *into;
+	struct parameter *param;
+	uint64_t at, size;
+};
+
+struct pass {
+	struct signature *signature;
 	struct arena arena;
-	struct map names;
-	VEC(struct operand) operands;
-	VEC(struct instruction) instructions;
-	uint64_t pointers; /* the parameters that are wide enough to hold one */
+	const struct ptx_module *module;
+	const struct ptx_function *function;
+	struct value **named; /* by a register's number, and then by a parameter's */
+	struct map mnemonics;
+	VEC(struct value *) values, grown;
+	VEC(struct struct_load) loads;
+	/* The statement at hand. */
+	const struct ptx_statement *statement;
+	const struct mnemonic *mnemonic;
+	VEC(struct value *) results, sources, addresses;
 };
 
-static uint64_t *origins_of(struct body *body, struct span name)
+static struct value *new_value(struct pass *pass, uint64_t params)
 {
-	void **slot = map_slot(&body->names, name);
+	struct value *value = *ARENA_ADD(&pass->arena, pass->values) =
+		ARENA_NEW(&pass->arena, struct value, 1);
 
-	if (!*slot) {
-		*slot = ARENA_NEW(&body->arena, uint64_t, 1);
-		/* Compilers start registers with '%'. Any other name may be a variable's address.
-		 */
-		*(uint64_t *)*slot = name.data[0] == '%' ? 0 : FROM_VARIABLE;
-	}
-	return *slot;
+	value->origins.params = params;
+	return value;
 }
 
-static bool is_name(struct span token)
+static struct value *value_named(struct pass *pass, const char *name)
 {
-	char first = token.data[0];
+	const char *dot = strchr(name, '.'); /* "v.x" is a part of the vector register v */
+	uint32_t number;
+	const struct ptx_symbol *symbol = ptx_lookup(
+		pass->module, pass->function, pass->statement->scope,
+		dot ? arena_copy(&pass->arena, name, (size_t)(dot - name)) : name, &number);
 
-	return first == '%' || (token_is_word_char(first) && (first < '0' || first > '9'));
+	if (symbol && symbol->is_kernel_param)
+		return pass->named[pass->function->register_count + symbol->ordinal];
+	if (!symbol || symbol->kind != PTX_REGISTER)
+		return new_value(pass, !symbol && *name == '%' ? 0 : FROM_VARIABLE);
+	if (!pass->named[number])
+		pass->named[number] = new_value(pass, 0);
+	return pass->named[number];
 }
 
-static void read_operands(struct body *body, struct span opcode, struct span *rest)
+static void grow(struct pass *pass, struct value *value, struct origins more, struct origins passes)
 {
-	struct instruction instruction = { opcode, body->operands.count, 0 };
-	bool first = true, bracketed = false;
-	int depth = 0;
+	struct origins was = value->origins;
 
-	for (struct span token; (token = token_take_ptx(rest)).size && !span_is(token, ";");) {
-		char mark = token.data[0];
-
-		depth += (mark == '{' || mark == '(') - (mark == '}' || mark == ')');
-		bracketed = mark == '[' || (bracketed && mark != ']');
-		first &= mark != ',' || depth > 0 || bracketed;
-		if (!is_name(token))
-			continue;
-		/* "v.x" is a part of the vector register v. */
-		const char *dot = memchr(token.data, '.', token.size);
-		struct span name = { token.data, dot ? (size_t)(dot - token.data) : token.size };
-
-		VEC_PUSH(body->operands, (struct operand){ bracketed ? ROLE_ADDRESS
-							   : first   ? ROLE_RESULT
-								     : ROLE_VALUE,
-							   origins_of(body, name) });
-	}
-	instruction.count = body->operands.count - instruction.first;
-	VEC_PUSH(body->instructions, instruction);
+	value->origins.params |= more.params & passes.params;
+	value->origins.slots |= more.slots & passes.slots;
+	if (value->origins.params != was.params || value->origins.slots != was.slots)
+		ARENA_PUSH(&pass->arena, pass->grown, value);
 }
 
-static void read_body(struct body *body, struct span *rest)
+static void connect(struct pass *pass, struct value *from, struct value *to, struct origins passes)
 {
-	int depth = 1;
+	struct edge *added = ARENA_NEW(&pass->arena, struct edge, 1);
 
-	for (struct span token; depth && (token = token_take_ptx(rest)).size;) {
-		struct span ahead = *rest;
+	*added = (struct edge){ to, passes, from->edges };
+	from->edges = added;
+	for (grow(pass, to, from->origins, passes); pass->grown.count;) {
+		const struct value *value = pass->grown.items[--pass->grown.count];
 
-		if (span_is(token, "{") || span_is(token, "}")) {
-			depth += span_is(token, "{") ? 1 : -1;
-		} else if (span_is(token, "@")) {
-			if (span_is(token_take_ptx(rest), "!"))
-				token_take_ptx(rest);
-		} else if (span_is(token_take_ptx(&ahead), ":")) {
-			*rest = ahead;
-		} else if (!span_is(token, ";")) {
-			read_operands(body, token, rest);
-		}
+		for (const struct edge *edge = value->edges; edge; edge = edge->next)
+			grow(pass, edge->to, value->origins, edge->passes);
 	}
 }
 
-static void gather(const struct body *body, const struct instruction *instruction,
-		   uint64_t origins[ROLE_COUNT], bool *addresses_memory)
+static void add_operand(struct pass *pass, const struct ptx_operand *operand, bool is_result)
 {
-	memset(origins, 0, ROLE_COUNT * sizeof *origins);
-	*addresses_memory = false;
-	for (size_t i = 0; i < instruction->count; i++) {
-		const struct operand *operand = &body->operands.items[instruction->first + i];
+	if (operand->name) {
+		struct value *value = value_named(pass, operand->name);
 
-		origins[operand->role] |= *operand->origins;
-		*addresses_memory |= operand->role == ROLE_ADDRESS;
+		value->is_used |= !is_result || !pass->mnemonic->is_param;
+		if (operand->is_address ||
+		    (operand->element_size && !(pass->mnemonic->opcode->flags & OPCODE_OFFSETS)))
+			ARENA_PUSH(&pass->arena, pass->addresses, value);
+		else if (is_result)
+			ARENA_PUSH(&pass->arena, pass->results, value);
+		else
+			ARENA_PUSH(&pass->arena, pass->sources, value);
+	} else if (operand->is_address) {
+		ARENA_PUSH(&pass->arena, pass->addresses, new_value(pass, 0));
 	}
+	if (operand->index)
+		add_operand(pass, &(struct ptx_operand){ .name = operand->index }, false);
+	for (uint32_t i = 0; i < operand->item_count; i++)
+		add_operand(pass, &operand->items[i], is_result && !operand->is_address);
 }
 
-static bool stays_off_buffers(struct span opcode)
+static void read_statement(struct pass *pass, const struct ptx_statement *statement)
 {
-	return !span_contains(opcode, ".global") &&
-	       (span_contains(opcode, ".shared") || span_contains(opcode, ".local") ||
-		span_contains(opcode, ".const") || span_contains(opcode, ".param"));
+	void **known = map_slot(&pass->mnemonics, span_of(statement->mnemonic));
+
+	if (!*known)
+		*(struct mnemonic *)(*known = ARENA_NEW(&pass->arena, struct mnemonic, 1)) =
+			mnemonic_read(span_of(statement->mnemonic));
+	pass->mnemonic = *known;
+	pass->statement = statement;
+	pass->results.count = pass->sources.count = pass->addresses.count = 0;
+	VEC_EACH (operand, statement->operands)
+		add_operand(pass, operand,
+			    (operand == statement->operands.items || operand->paired) &&
+				    !(pass->mnemonic->opcode->flags & OPCODE_CALLS));
 }
 
-/* What the instruction's results derive from. */
-static uint64_t flow(const struct body *body, const struct instruction *instruction)
+static void follow_origins(struct pass *pass)
 {
-	struct span opcode = instruction->opcode;
-	uint64_t origins[ROLE_COUNT];
-	bool addresses_memory;
-
-	gather(body, instruction, origins, &addresses_memory);
-	if (span_starts(opcode, "set") || opcode.data[0] == '.')
-		return 0;
-	if (span_starts(opcode, "cvta") && stays_off_buffers(opcode))
-		return origins[ROLE_VALUE] | FROM_VARIABLE;
+	const struct mnemonic *mnemonic = pass->mnemonic;
+	unsigned flags = mnemonic->opcode->flags;
+	enum access access = mnemonic->opcode->access;
+	struct value *all = new_value(
+		pass, flags & OPCODE_CASTS && mnemonic->off_buffers[0] ? FROM_VARIABLE : 0);
 	/* A generic load may be from a __grid_constant__ parameter, and bring a pointer with it. */
-	if (span_starts(opcode, "ld") &&
-	    (span_contains(opcode, ".param") ||
-	     (!span_contains(opcode, ".global") && span_contains(opcode, "64"))))
-		return origins[ROLE_ADDRESS] & ALL_PARAMS;
-	return origins[ROLE_VALUE];
+	bool loads_pointer =
+		access == ACCESS_READ &&
+		(mnemonic->is_param || (mnemonic->element >= 8 && !mnemonic->is_global));
+
+	for (size_t i = 0; i < pass->addresses.count; i++) {
+		pass->addresses.items[i]->access |= mnemonic->off_buffers[i > 0] ? 0 : access;
+		if (loads_pointer)
+			connect(pass, pass->addresses.items[i], all,
+				(struct origins){ ALL_PARAMS, 0 });
+	}
+	VEC_EACH (source, pass->sources) {
+		(*source)->escapes |=
+			flags & OPCODE_CALLS || (pass->addresses.count && access & ACCESS_WRITE);
+		if (!(flags & OPCODE_COMPARES))
+			connect(pass, *source, all,
+				(struct origins){ UINT64_MAX,
+						  flags & OPCODE_OFFSETS ? UINT64_MAX : 0 });
+	}
+	VEC_EACH (result, pass->results)
+		connect(pass, all, *result, (struct origins){ UINT64_MAX, UINT64_MAX });
+	pass->signature->writes_globals |= flags & OPCODE_CALLS;
 }
 
-static void propagate(struct body *body)
+static uint64_t slot_bit(struct signature *signature, size_t param, size_t at)
 {
-	for (bool grew = true; grew;) {
-		grew = false;
-		VEC_EACH (instruction, body->instructions) {
-			uint64_t origins = flow(body, instruction);
+	size_t i = 0;
 
-			for (size_t i = 0; i < instruction->count; i++) {
-				const struct operand *operand =
-					&body->operands.items[instruction->first + i];
+	while (i < signature->slot_count &&
+	       (signature->slots[i].param != param || signature->slots[i].at != at))
+		i++;
+	if (i == MAX_SLOTS)
+		return 0;
+	if (i == signature->slot_count)
+		signature->slots[signature->slot_count++] =
+			(struct slot){ .param = param, .at = at };
+	return (uint64_t)1 << i;
+}
 
-				if (operand->role == ROLE_RESULT && origins & ~*operand->origins) {
-					*operand->origins |= origins;
-					grew = true;
-				}
-			}
+static void load_parameter(struct pass *pass, size_t index)
+{
+	size_t size = pass->mnemonic->element;
+	uint64_t at = pass->statement->operands.items[1].value;
+
+	VEC_EACH (result, pass->results) {
+		ARENA_PUSH(&pass->arena, pass->loads,
+			   ((struct struct_load){ *result, &pass->signature->params[index], at,
+						  size }));
+		struct value *slot = new_value(pass, 0);
+
+		slot->origins.slots = size == 8 ? slot_bit(pass->signature, index, at) : 0;
+		connect(pass, slot, *result, slot->origins);
+		(*result)->holds = (struct contents){ .dtype = pass->mnemonic->last,
+						      .points_into = slot->origins.slots };
+		at += size;
+	}
+}
+
+/* The first float type that a slot's elements are used as is kept. */
+static void use_as(struct pass *pass, uint64_t slots, enum dtype dtype, enum access access)
+{
+	for (uint64_t left = slots; left; left &= left - 1) {
+		struct slot *slot = &pass->signature->slots[__builtin_ctzll(left)];
+
+		slot->points_to = slot->points_to ? slot->points_to : dtype;
+		slot->direct |= access;
+		slot->is_pointer |= access && !(slots & (slots - 1));
+	}
+}
+
+/* A type goes forward from the instruction that made a value to its store, and back from the first
+ * that uses a value to its load. */
+static void follow_contents(struct pass *pass)
+{
+	const struct mnemonic *mnemonic = pass->mnemonic;
+	unsigned flags = mnemonic->opcode->flags;
+	struct contents made = { .dtype =
+					 pass->addresses.count ? mnemonic->last : mnemonic->first };
+
+	VEC_EACH (source, pass->sources) {
+		struct contents from = (*source)->holds;
+
+		made.points_into |= flags & OPCODE_OFFSETS ? from.points_into : 0;
+		made.loaded_from |= flags & OPCODE_MOVES ? from.loaded_from : 0;
+		made.address_of = flags & OPCODE_MOVES ? from.address_of : 0;
+		if (flags & OPCODE_MOVES || pass->addresses.count)
+			made.dtype = made.dtype ? made.dtype : from.dtype;
+		else if (!(flags & OPCODE_PACKED))
+			use_as(pass, from.loaded_from, mnemonic->last, 0);
+	}
+	for (size_t i = 0; i < pass->addresses.count && !mnemonic->opcode->needs; i++)
+		if (!mnemonic->off_buffers[i > 0]) {
+			made.loaded_from |= pass->addresses.items[i]->holds.points_into;
+			use_as(pass, made.loaded_from, made.dtype,
+			       flags & OPCODE_HINTS ? ACCESS_BOTH : mnemonic->opcode->access);
 		}
+	VEC_EACH (result, pass->results) {
+		made.points_into |= pass->addresses.count ? 0 : (*result)->holds.points_into;
+		(*result)->holds = made;
 	}
 }
 
-static enum access access_of(struct span opcode)
+/* Once its address goes anywhere but into a load, any byte of a parameter may be read. */
+static void expose_parameters(struct pass *pass, struct value *const *values, size_t count)
 {
-	if (span_starts(opcode, "ld") || span_starts(opcode, "wmma.load") ||
-	    span_starts(opcode, "prefetch") || span_starts(opcode, "cp.async.c"))
-		return ACCESS_READ;
-	return span_starts(opcode, "st") || span_starts(opcode, "wmma.store") ? ACCESS_WRITE
-									      : ACCESS_BOTH;
-}
-
-static void add_effects(const struct body *body, const struct instruction *instruction,
-			uint64_t *read, uint64_t *written)
-{
-	struct span opcode = instruction->opcode;
-	enum access access = access_of(opcode);
-	uint64_t origins[ROLE_COUNT];
-	bool addresses_memory;
-
-	gather(body, instruction, origins, &addresses_memory);
-	if (opcode.data[0] == '.' || (!addresses_memory && !span_starts(opcode, "call")))
-		return;
-	uint64_t escaped = access & ACCESS_WRITE ? origins[ROLE_VALUE] : 0;
-	uint64_t touched = origins[ROLE_ADDRESS];
-
-	escaped &= ALL_PARAMS;
-	if (span_starts(opcode, "call"))
-		escaped |= origins[ROLE_RESULT] | FROM_VARIABLE;
-	else if (stays_off_buffers(opcode))
-		touched = 0;
-	else if (!(touched & (body->pointers | FROM_VARIABLE)))
-		touched = UINT64_MAX; /* a pointer from nowhere that can be seen */
-	*read |= escaped | (access & ACCESS_READ ? touched : 0);
-	*written |= escaped | (access & ACCESS_WRITE ? touched : 0);
-}
-
-bool effects_prove(struct span *rest, const struct span *names, struct param *params, size_t count)
-{
-	struct body body = { 0 };
-	uint64_t read = 0, written = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t bit = (uint64_t)1 << i % PARAM_BITS;
-
-		*origins_of(&body, names[i]) = bit;
-		body.pointers |= params[i].size >= sizeof(uint64_t) ? bit : 0;
-	}
-	read_body(&body, rest);
-	propagate(&body);
-	VEC_EACH (instruction, body.instructions)
-		add_effects(&body, instruction, &read, &written);
 	for (size_t i = 0; i < count; i++)
-		params[i].access = (read >> i % PARAM_BITS & 1 ? ACCESS_READ : 0) |
-				   (written >> i % PARAM_BITS & 1 ? ACCESS_WRITE : 0);
+		if (values[i]->holds.address_of)
+			pass->signature->params[values[i]->holds.address_of - 1].loaded = NULL;
+}
 
-	VEC_RELEASE(body.instructions);
-	VEC_RELEASE(body.operands);
-	map_release(&body.names);
-	arena_release(&body.arena);
-	return written & FROM_VARIABLE;
+static void follow(struct pass *pass, const struct ptx_statement *statement)
+{
+	read_statement(pass, statement);
+	const struct opcode *opcode = pass->mnemonic->opcode;
+	bool is_binary = statement->operands.count == 2;
+
+	follow_origins(pass);
+	if (pass->mnemonic->is_param && is_binary && pass->addresses.count && pass->results.count &&
+	    pass->addresses.items[0]->holds.address_of && !statement->operands.items[1].index) {
+		load_parameter(pass, pass->addresses.items[0]->holds.address_of - 1);
+		return;
+	}
+	if (!(opcode->flags & OPCODE_MOVES && is_binary && !statement->operands.items[1].value)) {
+		expose_parameters(pass, pass->sources.items, pass->sources.count);
+		expose_parameters(pass, pass->addresses.items, pass->addresses.count);
+	}
+	follow_contents(pass);
+	if (opcode->needs)
+		pass->signature->unreplayable = opcode->needs;
+}
+
+static void declare_parameters(struct pass *pass, struct arena *arena)
+{
+	struct signature *signature = pass->signature;
+	size_t count = pass->function->params.count;
+
+	*signature =
+		(struct signature){ .params = ARENA_NEW(arena, struct parameter, count),
+				    .param_count = count,
+				    .slots = ARENA_NEW(arena, struct slot, MAX_SLOTS + count) };
+	pass->named =
+		ARENA_NEW(&pass->arena, struct value *, pass->function->register_count + count);
+	for (size_t i = 0; i < count; i++) {
+		const struct ptx_symbol *symbol = pass->function->params.items[i];
+		struct parameter *param = &signature->params[i];
+		struct value *value = pass->named[pass->function->register_count + i] =
+			new_value(pass, (uint64_t)1 << i % PARAM_BITS);
+
+		value->holds.address_of = i + 1;
+		param->proven.size = (uint32_t)symbol->size;
+		if (!symbol->is_array && type_info[symbol->type].kind != KIND_BITS)
+			param->proven.class =
+				type_is_float(symbol->type) ? PARAM_FLOAT : PARAM_INTEGER;
+		param->scalar = type_dtype(symbol->type) == DTYPE_COUNT ? DTYPE_BYTES
+									: type_dtype(symbol->type);
+		param->struct_size = symbol->is_array ? symbol->size : 0;
+		if (symbol->is_array && symbol->size < LARGEST_STRUCT && pass->function->is_parsed)
+			param->loaded = ARENA_NEW(arena, bool, symbol->size);
+	}
+}
+
+static void add_access(struct signature *signature, struct origins origins, enum access access)
+{
+	for (size_t i = 0; access && i < MIN_OF(signature->param_count, PARAM_BITS); i++)
+		signature->params[i].proven.access |= origins.params >> i & 1 ? access : 0;
+	for (uint64_t slots = origins.slots; slots; slots &= slots - 1)
+		signature->slots[__builtin_ctzll(slots)].access |= access;
+	signature->writes_globals |= origins.params & FROM_VARIABLE && access & ACCESS_WRITE;
+}
+
+static void sum_up(struct pass *pass)
+{
+	struct signature *signature = pass->signature;
+	uint64_t pointers = FROM_VARIABLE;
+
+	for (size_t i = 0; i < signature->param_count; i++)
+		pointers |= (uint64_t)(signature->params[i].proven.size >= 8) << i % PARAM_BITS;
+	VEC_EACH (value, pass->values) {
+		struct origins origins = (*value)->origins;
+
+		if ((*value)->escapes)
+			add_access(signature,
+				   (struct origins){ origins.params & ALL_PARAMS, origins.slots },
+				   ACCESS_BOTH);
+		/* A pointer from nowhere that can be seen may be any. */
+		origins.params = origins.params & pointers ? origins.params : UINT64_MAX;
+		add_access(signature, origins, (*value)->access);
+	}
+	for (size_t i = PARAM_BITS; i < signature->param_count; i++)
+		signature->params[i].proven.access =
+			signature->params[i % PARAM_BITS].proven.access;
+	for (struct slot *slot = signature->slots; slot < signature->slots + signature->slot_count;
+	     slot++) {
+		slot->access = slot->access ? slot->access : ACCESS_BOTH;
+		slot->direct = slot->direct ? slot->direct : ACCESS_BOTH;
+	}
+	VEC_EACH (load, pass->loads)
+		if (load->param->loaded && load->into->is_used &&
+		    load->at < load->param->struct_size)
+			memset(load->param->loaded + load->at, true,
+			       MIN_OF(load->size, load->param->struct_size - load->at));
+}
+
+/* Only the words of its body can be told. */
+static void assume_the_worst(struct signature *signature, struct span text)
+{
+	add_access(signature, (struct origins){ UINT64_MAX, 0 }, ACCESS_BOTH);
+	for (struct lexer lexer = lexer_start(text, NULL); lexer.kind && !signature->unreplayable;
+	     lexer_next(&lexer))
+		signature->unreplayable = mnemonic_read(lexer_token(&lexer)).opcode->needs;
+}
+
+bool effects_read(struct span *rest, struct arena *arena, struct signature *signature)
+{
+	struct span text = *rest;
+	struct pass pass = { .signature = signature };
+
+	if ((pass.module = ptx_parse_entry(&pass.arena, rest))) {
+		pass.function = pass.module->functions.items[0];
+		declare_parameters(&pass, arena);
+		if (pass.function->is_parsed)
+			VEC_EACH (statement, pass.function->statements)
+				follow(&pass, statement);
+		else
+			assume_the_worst(signature,
+					 (struct span){ text.data, text.size - rest->size });
+		sum_up(&pass);
+	}
+	map_release(&pass.mnemonics);
+	arena_release(&pass.arena);
+	return pass.module;
+}
+
+const struct slot *signature_slot(const struct signature *signature, size_t param, size_t at)
+{
+	static const struct slot unknown = { .access = ACCESS_BOTH, .direct = ACCESS_BOTH };
+
+	for (size_t i = 0; i < signature->slot_count; i++)
+		if (signature->slots[i].param == param && signature->slots[i].at == at)
+			return &signature->slots[i];
+	return &unknown;
 }

@@ -1,12 +1,44 @@
-/* effects.h - which of its pointers a PTX entry can read or write through. */
+/* effects.h - what a PTX entry does with its parameters.
+ *
+ * A `struct param` holds what is proven: an access that it leaves out cannot happen, and one that
+ * it includes may never. Slots and types are what the entry is seen to do. They choose dtypes and
+ * names, and never reach a capture as an `access`.
+ */
 #ifndef KREPLAY_PTX_EFFECTS_H
 #define KREPLAY_PTX_EFFECTS_H
 
 #include "cuda/entry.h"
 
-/* Takes an entry's body, from after its '{', off *rest, and sets each parameter's `access`. An
- * access that it leaves out cannot happen; one that it includes may never. Returns whether it
- * can write a variable of its module. */
-bool effects_prove(struct span *rest, const struct span *names, struct param *params, size_t count);
+/* Eight bytes of a parameter that may be a pointer. */
+struct slot {
+	size_t param, at;
+	enum dtype points_to;
+	enum access access;
+	enum access direct; /* as it seems without following loops, calls and stored pointers */
+	bool is_pointer;
+};
+
+struct parameter {
+	struct param proven;
+	enum dtype scalar;  /* DTYPE_BYTES if unknown */
+	size_t struct_size; /* 0 unless the PTX declares it as an array */
+	bool *loaded;       /* of a struct: the bytes that the kernel reads; NULL for all */
+};
+
+struct signature {
+	struct parameter *params;
+	size_t param_count; /* 0 if nothing is known */
+	struct slot *slots; /* with room for one more for each parameter */
+	size_t slot_count;
+	const char *unreplayable; /* or NULL: the feature that no replay can supply */
+	bool writes_globals;      /* it may write a variable of its module */
+};
+
+/* Takes an entry, from its name on, off *rest. Returns false, leaving *signature alone, if it is
+ * only declared or its head cannot be read. A body that cannot be read may touch anything. */
+bool effects_read(struct span *rest, struct arena *arena, struct signature *signature);
+
+/* Never NULL; a slot that nothing is known of is BYTES, and read and written. */
+const struct slot *signature_slot(const struct signature *signature, size_t param, size_t at);
 
 #endif

@@ -5,7 +5,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "base/alloc.h"
+
+enum { LONGEST_NUMBER = 127 };
 
 void lexer_fail(const struct lexer *lexer, const char *format, ...)
 {
@@ -40,46 +43,62 @@ static bool is_letter(char c)
 	return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$';
 }
 
-static bool ends_line(const char *at)
+static char peek(const struct lexer *lexer, const char *at)
 {
-	return at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
+	return (char)(at < lexer->end ? *at : 0);
+}
+
+static void reject(const struct lexer *lexer, const char *cause)
+{
+	if (lexer->escape)
+		lexer_fail(lexer, "%s", cause);
+}
+
+static bool ends_line(const struct lexer *lexer, const char *at)
+{
+	return *at == '\n' || (*at == '\r' && peek(lexer, at + 1) != '\n');
 }
 
 static const char *skip_blanks(struct lexer *lexer, const char *at)
 {
-	for (;;) {
+	while (at < lexer->end) {
 		if (*at == ' ' || (*at >= '\t' && *at <= '\r')) {
-			lexer->line += ends_line(at++);
-		} else if (at[0] == '/' && at[1] == '/') {
-			at += strcspn(at, "\r\n");
-		} else if (at[0] == '/' && at[1] == '*') {
-			const char *end = strstr(at + 2, "*/");
+			lexer->line += ends_line(lexer, at++);
+		} else if (*at == '/' && peek(lexer, at + 1) == '/') {
+			while (at < lexer->end && *at != '\n' && *at != '\r')
+				at++;
+		} else if (*at == '/' && peek(lexer, at + 1) == '*') {
+			const char *end = memmem(at + 2, (size_t)(lexer->end - at - 2), "*/", 2);
 			if (!end)
-				lexer_fail(lexer, "a comment is never closed");
-			while (at < end + 2)
-				lexer->line += ends_line(at++);
+				reject(lexer, "a comment is never closed");
+			while (at < (end ? end + 2 : lexer->end))
+				lexer->line += ends_line(lexer, at++);
 		} else {
-			return at;
+			break;
 		}
 	}
+	return at;
 }
 
-static const char *word_end(const char *at, bool with_dots)
+static const char *word_end(const struct lexer *lexer, const char *at, bool with_dots)
 {
-	for (at++;; at++) {
-		if (at[0] == ':' && at[1] == ':')
+	for (at++; at < lexer->end; at++) {
+		if (*at == ':' && peek(lexer, at + 1) == ':')
 			at++;
 		else if (!is_letter(*at) && !is_digit(*at) && !(with_dots && *at == '.'))
-			return at;
+			break;
 	}
+	return at;
 }
 
 /* The host program's locale may write a decimal comma. */
 static const char *scan_decimal_float(struct lexer *lexer, const char *at)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-	if (!plain)
-		lexer_fail(lexer, "out of memory");
+	if (!plain) {
+		reject(lexer, "out of memory");
+		return at + 1;
+	}
 	char *end;
 	double value = strtod_l(at, &end, plain);
 	freelocale(plain);
@@ -99,8 +118,8 @@ static const char *scan_number(struct lexer *lexer, const char *at)
 	if (prefix == 'f' || prefix == 'd') {
 		lexer->kind = prefix == 'f' ? TOKEN_FLOAT32 : TOKEN_FLOAT64;
 		if (strspn(at + 2, "0123456789abcdefABCDEF") != (prefix == 'f' ? 8 : 16))
-			lexer_fail(lexer, "a float's bits need %d hexadecimal digits",
-				   prefix == 'f' ? 8 : 16);
+			reject(lexer, prefix == 'f' ? "a float's bits need 8 hexadecimal digits"
+						    : "a float's bits need 16 hexadecimal digits");
 		lexer->value = strtoull(at + 2, &end, 16);
 		return end;
 	}
@@ -108,56 +127,60 @@ static const char *scan_number(struct lexer *lexer, const char *at)
 	lexer->value = prefix == 'b' && is_digit(at[2]) ? strtoull(at + 2, &end, 2)
 							: strtoull(at, &end, 0);
 	if (errno)
-		lexer_fail(lexer, "a number does not fit in 64 bits");
+		reject(lexer, "a number does not fit in 64 bits");
 	return end + (*end == 'U');
 }
 
 static const char *string_end(const struct lexer *lexer, const char *at)
 {
-	for (at++; *at != '"'; at++) {
-		at += at[0] == '\\' && at[1];
-		if (!*at || *at == '\n')
-			lexer_fail(lexer, "a string is never closed");
+	for (at++; peek(lexer, at) && *at != '\n'; at++) {
+		if (*at == '"')
+			return at + 1;
+		at += *at == '\\' && peek(lexer, at + 1);
 	}
-	return at + 1;
+	reject(lexer, "a string is never closed");
+	return at;
 }
 
 void lexer_next(struct lexer *lexer)
 {
 	const char *at = skip_blanks(lexer, lexer->text + lexer->length);
+	char first = peek(lexer, at), second = first ? peek(lexer, at + 1) : first;
 	const char *end;
-	if (is_letter(*at) || (*at == '%' && (is_letter(at[1]) || is_digit(at[1])))) {
+	if (is_letter(first) || (first == '%' && (is_letter(second) || is_digit(second)))) {
 		lexer->kind = TOKEN_WORD;
-		end = word_end(at, true);
-	} else if (*at == '.' && !is_digit(at[1])) {
+		end = word_end(lexer, at, true);
+	} else if (first == '.' && !is_digit(second)) {
 		lexer->kind = TOKEN_DIRECTIVE;
-		end = word_end(at, false);
-	} else if (is_digit(*at) || *at == '.') {
-		end = scan_number(lexer, at);
-	} else if (*at == '"') {
+		end = word_end(lexer, at, false);
+	} else if (is_digit(first) || first == '.') {
+		char copy[LONGEST_NUMBER + 1] = ""; /* the C library reads up to a NUL */
+		memcpy(copy, at, MIN_OF((size_t)(lexer->end - at), LONGEST_NUMBER));
+		end = at + (scan_number(lexer, copy) - copy);
+	} else if (first == '"') {
 		lexer->kind = TOKEN_STRING;
 		end = string_end(lexer, at);
 	} else {
-		lexer->kind = *at ? TOKEN_MARK : TOKEN_END;
-		end = at + (*at != 0);
+		lexer->kind = at < lexer->end ? TOKEN_MARK : TOKEN_END;
+		end = at + (at < lexer->end);
 	}
 	lexer->text = at;
 	lexer->length = (size_t)(end - at);
 }
 
-void lexer_init(struct lexer *lexer, const char *text, struct escape *escape)
+struct lexer lexer_start(struct span text, struct escape *escape)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-	if (strncmp(text, byte_order_mark, 3) == 0)
-		text += 3;
-	*lexer = (struct lexer){ .text = text, .line = 1, .escape = escape };
-	lexer_next(lexer);
+	text = text.data ? span_from(text, span_starts(text, "\xef\xbb\xbf") ? 3 : 0) : span_of("");
+	struct lexer lexer = {
+		.text = text.data, .end = text.data + text.size, .line = 1, .escape = escape
+	};
+	lexer_next(&lexer);
+	return lexer;
 }
 
 bool lexer_is(const struct lexer *lexer, const char *text)
 {
-	return *lexer->text == *text && strncmp(text, lexer->text, lexer->length) == 0 &&
-	       !text[lexer->length];
+	return lexer->length && *lexer->text == *text && span_is(lexer_token(lexer), text);
 }
 
 bool lexer_accept(struct lexer *lexer, const char *text)
@@ -189,8 +212,26 @@ uint64_t lexer_integer(struct lexer *lexer, uint64_t largest)
 	return value;
 }
 
-void lexer_skip_line(struct lexer *lexer)
+void lexer_skip_past(struct lexer *lexer, const char *text)
 {
-	for (uint32_t line = lexer->line; lexer->kind != TOKEN_END && lexer->line == line;)
+	while (lexer->kind != TOKEN_END && !lexer_is(lexer, text))
 		lexer_next(lexer);
+	if (lexer->kind != TOKEN_END || lexer->escape)
+		lexer_expect(lexer, text);
+}
+
+bool lexer_skip_debug(struct lexer *lexer)
+{
+	while (lexer->kind == TOKEN_DIRECTIVE) {
+		struct lexer ahead = *lexer;
+		if (lexer_is(lexer, ".loc") || lexer_is(lexer, ".file"))
+			while (lexer->kind != TOKEN_END && lexer->line == ahead.line)
+				lexer_next(lexer);
+		else if (lexer_accept(&ahead, ".section") &&
+			 span_starts(lexer_token(&ahead), ".debug"))
+			lexer_skip_past(lexer, "}");
+		else
+			break;
+	}
+	return lexer->kind != TOKEN_END;
 }

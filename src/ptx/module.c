@@ -72,15 +72,10 @@ static void parse_function_directives(struct parser *parser)
 		} else if (lexer_accept(lexer, ".reqntid")) {
 			parse_extents(lexer, function->required_threads);
 		} else if (lexer_accept(lexer, ".pragma")) {
-			skip_past(parser, ";");
+			lexer_skip_past(lexer, ";");
 		} else {
-			if (!is_tuning_hint(lexer)) {
-				function->unreadable = ARENA_NEW(parser->arena, struct problem, 1);
-				problem_set(function->unreadable, CPU_PROBLEM_UNSUPPORTED,
-					    CUDA_ERROR_NOT_SUPPORTED,
-					    "the CPU device does not support `%.*s` (PTX line %u)",
-					    (int)lexer->length, lexer->text, lexer->line);
-			}
+			if (!is_tuning_hint(lexer))
+				mark_unsupported(parser, lexer_token(lexer));
 			do
 				lexer_next(lexer);
 			while (lexer->kind == TOKEN_INTEGER || lexer_is(lexer, ","));
@@ -129,6 +124,25 @@ static void parse_function(struct parser *parser, bool is_kernel)
 	add_function(parser, function, name);
 }
 
+static bool try_entry(struct parser *parser, struct span text)
+{
+	struct escape escape;
+	if (setjmp(escape.jump))
+		return false;
+	parser->lexer = lexer_start(text, &escape);
+	parse_function(parser, true);
+	return true;
+}
+
+struct ptx_module *ptx_parse_entry(struct arena *arena, struct span *rest)
+{
+	struct parser parser = { .arena = arena, .module = ARENA_NEW(arena, struct ptx_module, 1) };
+	bool parsed = try_entry(&parser, *rest);
+	if (parser.lexer.text)
+		*rest = lexer_rest(&parser.lexer);
+	return parsed && parser.module->functions.items[0]->has_body ? parser.module : NULL;
+}
+
 static void parse_alias(struct parser *parser)
 {
 	const char *alias = parse_name(parser);
@@ -151,16 +165,14 @@ static void parse_item(struct parser *parser)
 		parse_function(parser, true);
 	} else if (lexer_accept(lexer, ".func")) {
 		parse_function(parser, false);
-	} else if (at_declaration(parser)) {
+	} else if (at_declaration(lexer)) {
 		parse_declaration(parser, is_extern);
-	} else if (lexer_is(lexer, ".file") || lexer_is(lexer, ".loc")) {
-		lexer_skip_line(lexer);
 	} else if (lexer_accept(lexer, ".section")) {
 		while (lexer->kind == TOKEN_DIRECTIVE || lexer->kind == TOKEN_WORD)
 			lexer_next(lexer);
 		skip_braces(parser);
 	} else if (lexer_accept(lexer, ".pragma")) {
-		skip_past(parser, ";");
+		lexer_skip_past(lexer, ";");
 	} else if (lexer_accept(lexer, ".alias")) {
 		parse_alias(parser);
 	} else {
@@ -196,9 +208,9 @@ static void find_taken_addresses(const struct ptx_module *module)
 static struct ptx_module *parse_module(struct arena *arena, const char *text, struct escape *escape)
 {
 	struct parser parser = { .arena = arena, .module = ARENA_NEW(arena, struct ptx_module, 1) };
-	lexer_init(&parser.lexer, text, escape);
+	parser.lexer = lexer_start(span_of(text), escape);
 	parse_header(&parser);
-	while (parser.lexer.kind != TOKEN_END)
+	while (lexer_skip_debug(&parser.lexer))
 		parse_item(&parser);
 	find_taken_addresses(parser.module);
 	return parser.module;

@@ -68,9 +68,10 @@ static void parse_index(struct parser *parser, struct ptx_operand *operand)
 	uint32_t unused;
 	const struct ptx_symbol *array =
 		ptx_lookup(parser->module, parser->function, parser->scope, operand->name, &unused);
-	if (!array || array->kind != PTX_VARIABLE)
+	/* An entry that is parsed alone has no header, and cannot see its module's arrays. */
+	if (array ? array->kind != PTX_VARIABLE : parser->module->version)
 		lexer_fail(lexer, "`%.200s` is indexed, but is not an array", operand->name);
-	operand->element_size = (uint8_t)(type_bits(array->type) / 8);
+	operand->element_size = array ? (uint8_t)(type_bits(array->type) / 8) : 1;
 	if (parser->function && at_name(lexer))
 		operand->index = parse_name(parser);
 	operand->value = operand->element_size *
@@ -118,6 +119,13 @@ struct ptx_operand parse_operand(struct parser *parser)
 		return parse_scalar(parser);
 	struct ptx_operand address = parse_scalar(parser);
 	address.is_address = true;
+	VEC(struct ptx_operand) more = { 0 }; /* a sampler, coordinates */
+	while (lexer_accept(lexer, ","))
+		ARENA_PUSH(parser->arena, more,
+			   lexer_accept(lexer, "{") ? parse_list(parser, "}")
+						    : parse_scalar(parser));
+	address.items = more.items;
+	address.item_count = (uint32_t)more.count;
 	lexer_expect(lexer, "]");
 	lexer_accept(lexer, ".unified"); /* there is only one device */
 	return address;

@@ -18,11 +18,26 @@ struct parser {
 	struct map outermost_lines; /* from a .loc's place to the line that it was inlined into */
 };
 
+enum { MOST_DIMENSIONS = 8 };
+
+/* strides[0] is the whole size, strides[count] that of one scalar. */
+struct shape {
+	uint64_t strides[MOST_DIMENSIONS + 2];
+	unsigned count;
+};
+
+/* types.c */
+bool at_declaration(const struct lexer *lexer);
+/* All that stands before the names. The size is that of one element, or one vector. */
+struct ptx_symbol parse_specifiers(struct lexer *lexer);
+/* An open first dimension gives the size 0. */
+struct shape parse_dimensions(struct lexer *lexer, const struct ptx_symbol *symbol);
+
 /* declaration.c */
-void skip_past(struct parser *parser, const char *text);
+/* For what can be parsed, but not run. */
+void mark_unsupported(struct parser *parser, struct span what);
 void skip_braces(struct parser *parser);
 void declare(struct parser *parser, struct ptx_symbol *symbol);
-bool at_declaration(const struct parser *parser);
 /* From the state space to the semicolon. */
 void parse_declaration(struct parser *parser, bool is_extern);
 struct ptx_symbol *parse_parameter(struct parser *parser);

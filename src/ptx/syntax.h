@@ -16,9 +16,9 @@ struct ptx_operand {
 	bool paired;          /* after `|` */
 	uint8_t element_size; /* not 0 for name[...] */
 	const char *name;
-	const char *index; /* the register in name[register + number], or NULL */
-	uint64_t value;    /* a number's bits, or what is added to a name */
-	struct ptx_operand *items;
+	const char *index;         /* the register in name[register + number], or NULL */
+	uint64_t value;            /* a number's bits, or what is added to a name */
+	struct ptx_operand *items; /* of a list; or what follows the handle in [handle, ...] */
 	uint32_t item_count;
 };
 
@@ -53,9 +53,10 @@ struct ptx_symbol {
 	enum type type;
 	enum space space;
 	bool is_extern;
-	bool is_kernel_param;
+	bool is_kernel_param, is_array;
 	bool address_taken; /* a function that is named outside a direct call */
 	uint32_t count;     /* of registers declared as name<count>, or 0 */
+	uint32_t ordinal;   /* of a parameter */
 	uint64_t size, alignment;
 	/* A register's number, a label's statement, or a variable's offset in its frame or among
 	 * the kernel's parameters. For a global or a function, whoever loads the module stores
@@ -71,6 +72,7 @@ struct ptx_function {
 	struct ptx_symbol *symbol;
 	uint32_t index; /* in the module */
 	bool is_kernel, has_body;
+	bool is_parsed;             /* else `statements` holds only the start of the body */
 	struct problem *unreadable; /* why it cannot run, if the parser already knows */
 	VEC(struct ptx_symbol *) params, results;
 	VEC(struct ptx_statement) statements;
@@ -92,6 +94,10 @@ struct ptx_module {
  * fills *problem if the module's outline cannot be read. A body that cannot be read spoils
  * only its own function. */
 struct ptx_module *ptx_parse(struct arena *arena, const char *text, struct problem *problem);
+
+/* Takes one entry, from its name on, off *rest, and gives it a module of its own. NULL if it is
+ * only declared, or its parameters cannot be read. */
+struct ptx_module *ptx_parse_entry(struct arena *arena, struct span *rest);
 
 /* What a name means in a scope of a function (or in the module, if that is NULL); NULL if
  * nothing. For a register, *number tells which. */

@@ -10,7 +10,4 @@ void ptx_read_entries(struct span ptx, struct arena *arena, struct entries *entr
 /* A digest that ignores comments, spacing, debug directives, and the name `masked` (or none). */
 struct digest ptx_digest(struct span ptx, const char *masked);
 
-/* The first word after .target; empty if there is none. */
-struct span ptx_target(struct span ptx);
-
 #endif

@@ -2,8 +2,9 @@
 #include <zstd.h>
 
 #include "base/strbuf.h"
-#include "base/tokens.h"
 #include "binary/image.h"
+#include "ptx/lexer.h"
+#include "ptx/scan.h"
 #include "recorder/recording.h"
 
 /* For a module that another process compiled. Sources that differ only in names give one image, so
@@ -42,10 +43,12 @@ static struct span without_paths(struct recording *recording, struct span ptx)
 	if (!ptx.data || !span_contains(ptx, ".file"))
 		return ptx;
 	for (struct span line; span_take_line(&ptx, &line);) {
-		struct span rest = line;
-		bool is_file =
-			span_is(token_take(&rest), ".") && span_is(token_take(&rest), "file");
-		struct span number = token_take(&rest), quoted = token_take(&rest);
+		struct lexer lexer = lexer_start(line, NULL);
+		bool is_file = lexer_accept(&lexer, ".file");
+		struct span number = lexer_token(&lexer);
+
+		lexer_next(&lexer);
+		struct span quoted = lexer_token(&lexer);
 
 		if (is_file && quoted.size > 2 && span_starts(quoted, "\"/")) {
 			const char *path =
@@ -124,8 +127,9 @@ static void resolve_function(struct recording *recording, struct function *funct
 
 	if (entry->signature.params || !program->ptx.size)
 		return;
-	signature_read_ptx(&entry->signature, image_ptx_entry(program->ptx, function->name),
-			   recording->arena);
+	struct span text = ptx_find_entry(program->ptx, function->name);
+
+	effects_read(&text, recording->arena, &entry->signature);
 	if (program->model.language == LANGUAGE_CUDA)
 		signature_read_source(&entry->signature, program->model.source, function->name);
 }

@@ -211,9 +211,11 @@ static void add_launch(struct builder *builder, const struct step *step)
 		builder->schedule.unstable = arena_printf(
 			builder->arena, "it launches what the search '%s' chose", entry->search);
 	for (const struct use *use = step->uses; use < step->uses + step->use_count; use++) {
-		op->refs[op->ref_count] = refer(builder, use, step_access(step, use));
-		suggest_dtype(builder, op->refs[op->ref_count++].buffer,
-			      signature_slot(&entry->signature, use->arg, use->at)->points_to);
+		const struct slot *slot = signature_slot(&entry->signature, use->arg, use->at);
+
+		op->refs[op->ref_count] = refer(builder, use, slot->access);
+		suggest_dtype(builder, op->refs[op->ref_count++].buffer, slot->points_to);
+		builder->schedule.indirect |= slot->access != slot->direct;
 	}
 	VEC_EACH (global, module->globals) {
 		size_t mark = *memory_mark(*global, builder->visit);

@@ -1,9 +1,7 @@
 #include "shortcut/batch_ptx.h"
 
-#include <ctype.h>
-
 #include "base/map.h"
-#include "base/tokens.h"
+#include "ptx/lexer.h"
 #include "ptx/text.h"
 #include "shortcut/batch.h"
 
@@ -13,30 +11,27 @@ struct item {
 	bool is_entry, is_import;
 };
 
-static bool take_item(struct span *rest, struct item *item)
+static bool take_item(struct lexer *lexer, struct item *item)
 {
 	size_t depth = 0;
-	bool external = false;
-	struct span token;
+	bool external = false, ended = false;
 
-	*item = (struct item){ .text = *rest };
-	while ((token = token_take_ptx(rest)).size) {
-		char first = token.data[0];
+	*item = (struct item){ .text = lexer_rest(lexer) };
+	for (; !ended && lexer_skip_debug(lexer); lexer_next(lexer)) {
+		char first = *lexer->text;
 
-		if (word_is_among(token, ".version .address_size .target") && !item->name.size)
-			token_take_ptx(rest);
-		item->is_entry |= span_is(token, ".entry");
-		external |= span_is(token, ".extern");
-		item->is_import |= external && span_is(token, ".func");
-		if (!depth && !item->name.size && token_is_word_char(first) &&
-		    !isdigit((unsigned char)first))
-			item->name = token;
+		item->is_entry |= lexer_is(lexer, ".entry");
+		external |= lexer_is(lexer, ".extern");
+		item->is_import |= external && lexer_is(lexer, ".func");
+		if (!depth && !item->name.size && lexer->kind == TOKEN_WORD)
+			item->name = lexer_token(lexer);
+		if (lexer_is(lexer, ".target"))
+			lexer_next(lexer);
 		depth += first == '(' || first == '{';
 		depth -= first == ')' || first == '}';
-		if (!depth && item->name.size && (first == ';' || first == '}'))
-			break;
+		ended = !depth && item->name.size && (first == ';' || first == '}');
 	}
-	item->text.size -= rest->size;
+	item->text.size -= lexer_rest(lexer).size;
 	return item->name.size;
 }
 
@@ -50,10 +45,12 @@ static bool is_on_demand(const struct item *item)
 /* Whether it refers to any of the `shared` items, whose names are then added to `used`. */
 static bool mark_uses(const struct item *item, struct map *shared, struct map *used)
 {
-	struct span rest = item->text;
+	struct lexer lexer = lexer_start(item->text, NULL);
 	bool any = false;
 
-	for (struct span token; shared->count && (token = token_take_ptx(&rest)).size;) {
+	for (; shared->count && lexer_skip_debug(&lexer); lexer_next(&lexer)) {
+		struct span token = lexer_token(&lexer);
+
 		if (span_equal(token, item->name) || !map_get(shared, token))
 			continue;
 		map_keep_first(used, token, shared);
@@ -86,9 +83,10 @@ static struct member_ptx read_product(const struct item *item, struct arena *are
 bool batch_ptx_read(struct span ptx, struct arena *arena, struct member_ptx *products, size_t count)
 {
 	struct map shared = { 0 }, used = { 0 };
+	struct lexer lexer = lexer_start(ptx, NULL);
 	bool known = true;
 
-	for (struct item item; known && take_item(&ptx, &item);) {
+	for (struct item item; known && take_item(&lexer, &item);) {
 		bool refers = mark_uses(&item, &shared, &used);
 		size_t index = member_index(&item);
 

@@ -161,6 +161,7 @@ SILENT = {
     "kernel.built_cubin": (BUILT, edit(KERNEL, cubin={"hex": "00"})),
     "op.varies": (DOUBT, edit(LAUNCH, varies=True)),
     "schedule.unstable": (DOUBT, edit(SCHEDULE, unstable="it is random")),
+    "schedule.indirect": (DOUBT, edit(SCHEDULE, indirect=True)),
     "schedule.incomplete": (DOUBT, edit(SCHEDULE, incomplete=True)),
 }
 # Members that no file sets: the reader works them out from the fields above.

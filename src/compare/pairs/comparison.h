@@ -93,6 +93,10 @@ struct finding *schedule_finding(struct outcome *outcome, const struct schedule 
 /* unstable.c */
 /* Why a schedule may differ though nothing changed; NULL if it should not. Accepts NULL. */
 const char *unstable_reason(const struct schedule *schedule);
+/* Whether the launches are the same, but base's recorder did not follow all their pointers, and so
+ * found other inputs and outputs. If so, a note says that those are not compared. */
+bool unstable_base_predates(struct comparison *comparison, const struct schedule *base,
+			    const struct schedule *head);
 /* Whether a launch and its partner may have different kernels by chance. */
 bool unstable_kernels_may_differ(const struct pairing *pairing, size_t head_op);
 /* Reports the difference of such a schedule as `unclear`, and keeps it from being launched. */

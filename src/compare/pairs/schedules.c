@@ -41,6 +41,8 @@ void schedules_add_pair(struct comparison *comparison, const struct schedule *ba
 {
 	struct case_changes cases = { 0 };
 
+	if (base && unstable_base_predates(comparison, base, head))
+		base = head;
 	if (base)
 		base = host_names_match(base, head, &comparison->arena, &cases);
 	struct schedule_pair pair = start_pair(base, head, &comparison->arena);

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "capture/equal.h"
 #include "capture/form.h"
+#include "compare/graph/wiring.h"
 #include "compare/pairs/comparison.h"
 
 const char *unstable_reason(const struct schedule *schedule)
@@ -11,6 +13,44 @@ const char *unstable_reason(const struct schedule *schedule)
 	if (!schedule)
 		return NULL;
 	return schedule->incomplete ? "its process was killed" : schedule->unstable;
+}
+
+static size_t count_transfers(const struct schedule *schedule)
+{
+	size_t count = schedule->op_count;
+
+	for (size_t i = 0; i < schedule->buffer_count; i++)
+		count += schedule->buffers[i].output + !!schedule->buffers[i].name;
+	return count;
+}
+
+static const struct op *next_launch(const struct schedule *schedule, size_t *at)
+{
+	while (*at < schedule->op_count && !schedule->ops[*at].kernel)
+		++*at;
+	return *at < schedule->op_count ? &schedule->ops[(*at)++] : NULL;
+}
+
+bool unstable_base_predates(struct comparison *comparison, const struct schedule *base,
+			    const struct schedule *head)
+{
+	const struct op *a, *b;
+	size_t i = 0, j = 0;
+
+	if (base->indirect || !head->indirect || count_transfers(base) == count_transfers(head))
+		return false;
+	do {
+		a = next_launch(base, &i);
+		b = next_launch(head, &j);
+	} while (a && b && kernels_are_same(a->kernel, b->kernel) && op_shape(a) == op_shape(b));
+	if (a || b)
+		return false;
+	outcome_note(
+		comparison->outcome, true,
+		"%s has the same launches on both sides, but its buffers and copies are not compared: an earlier kreplay recorded base, and missed some of its inputs or outputs.",
+		head->name);
+	comparison->outcome->notes.items[comparison->outcome->notes.count - 1].about_inputs = true;
+	return true;
 }
 
 static bool vary_and_differ(const struct op *base, const struct op *head)

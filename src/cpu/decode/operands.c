@@ -293,7 +293,7 @@ struct operand operand_address(struct decoder *decoder, const struct ptx_operand
 			       enum space space, int64_t *offset)
 {
 	if ((!written->is_address && !written->element_size) || written->negated ||
-	    (written->kind != PTX_NAME && written->kind != PTX_INTEGER))
+	    written->item_count || (written->kind != PTX_NAME && written->kind != PTX_INTEGER))
 		refuse(decoder, "an operand must be an address in square brackets");
 	enum type type = space == SPACE_SHARED || space == SPACE_LOCAL ? TYPE_U32 : TYPE_U64;
 	uint32_t number, value;

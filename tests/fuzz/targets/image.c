@@ -16,7 +16,9 @@ static void read_entry(struct span image, const char *symbol, struct arena *aren
 
 	EXPECT(image_params(image, symbol, params) <= IMAGE_MAX_PARAMS);
 	if (image_kind(image) == IMAGE_PTX) {
-		signature_read_ptx(&signature, image_ptx_entry(image, symbol), arena);
+		struct span text = ptx_find_entry(image, symbol);
+
+		effects_read(&text, arena, &signature);
 		ptx_digest(image, symbol);
 	}
 }
