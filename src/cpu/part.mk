@@ -26,6 +26,9 @@ $(BUILD)/obj/cpu-device/%.o: src/cpu/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CPU_CFLAGS) -c $< -o $@
 
+$(BUILD)/obj/cpu-device/libcuda/unsupported.o: private CPU_CFLAGS += \
+	-DNAMES_WITH_ROWS='" $(shell sed -n 's/^.define CALL_cu\([^ ]*\).*/\1/p' src/cuda/calls.h)"'
+
 $(CPU_COMMON_OBJECTS): $(BUILD)/obj/cpu-common/%.o: src/%.c | $(DEPS_READY)
 	@mkdir -p $(@D)
 	$(CC) $(CPU_CFLAGS) -c $< -o $@

@@ -301,6 +301,7 @@
 	(CUgraphNode *, after)(const void *, edges)(size_t, count)(unsigned, flags)
 #define CALL_cuThreadExchangeStreamCaptureMode 10010, PLAIN, (int *, mode)
 #define CALL_cuEventCreate 2000, PLAIN, (CUevent *, event)(unsigned, flags)
+#define CALL_cuEventDestroy 2000, PLAIN, (CUevent, event)
 #define CALL_cuEventDestroy_v2 4000, PLAIN, (CUevent, event)
 #define CALL_cuEventRecord 2000, PTSZ, (CUevent, event)(CUstream, stream)
 #define CALL_cuEventRecordWithFlags 11010, PTSZ, (CUevent, event)(CUstream, stream)(unsigned, flags)

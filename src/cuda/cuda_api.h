@@ -1,6 +1,6 @@
-/* cuda_api.h - the part of the CUDA Driver API that kreplay calls or implements.
+/* cuda_api.h - the Driver API's handles, errors and attributes. Its calls are in calls.h.
  *
- * Building needs no CUDA toolkit. tests/cpu/test_cuda_api.py checks every value and prototype
+ * Building needs no CUDA toolkit. tests/cpu/test_cuda_api.py checks every value
  * here against NVIDIA's cuda.h. Do not include both in one file.
  */
 #ifndef KREPLAY_CUDA_CUDA_API_H
@@ -53,7 +53,8 @@ typedef struct CUevent_st *CUevent;
 	ROW(CUDA_ERROR_UNKNOWN, 999, "unknown error")
 
 #define CUDA_RESULT_ENUM(name, value, words) name = (value),
-typedef enum { CUDA_RESULTS(CUDA_RESULT_ENUM) } CUresult;
+enum { CUDA_RESULTS(CUDA_RESULT_ENUM) };
+typedef int CUresult;
 
 typedef enum {
 	CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
@@ -103,41 +104,5 @@ typedef enum {
 #define CU_LAUNCH_PARAM_END ((void *)0)
 #define CU_LAUNCH_PARAM_BUFFER_POINTER ((void *)1)
 #define CU_LAUNCH_PARAM_BUFFER_SIZE ((void *)2)
-
-/* Each row: exported name, parameters. All return CUresult. */
-#define CUDA_CALLS(ROW)                                                                            \
-	ROW(cuInit, (unsigned flags))                                                              \
-	ROW(cuDriverGetVersion, (int *version))                                                    \
-	ROW(cuGetErrorName, (CUresult error, const char **name))                                   \
-	ROW(cuGetErrorString, (CUresult error, const char **words))                                \
-	ROW(cuDeviceGetCount, (int *count))                                                        \
-	ROW(cuDeviceGet, (CUdevice * device, int ordinal))                                         \
-	ROW(cuDeviceGetName, (char *name, int size, CUdevice device))                              \
-	ROW(cuDeviceGetAttribute, (int *value, CUdevice_attribute attribute, CUdevice device))     \
-	ROW(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device))                      \
-	ROW(cuDevicePrimaryCtxReset_v2, (CUdevice device))                                         \
-	ROW(cuCtxSetCurrent, (CUcontext context))                                                  \
-	ROW(cuCtxSynchronize, (void))                                                              \
-	ROW(cuModuleLoadData, (CUmodule * module, const void *image))                              \
-	ROW(cuModuleUnload, (CUmodule module))                                                     \
-	ROW(cuModuleGetFunction, (CUfunction * function, CUmodule module, const char *name))       \
-	ROW(cuModuleGetGlobal_v2,                                                                  \
-	    (CUdeviceptr * address, size_t * size, CUmodule module, const char *name))             \
-	ROW(cuFuncGetAttribute, (int *value, CUfunction_attribute attribute, CUfunction function)) \
-	ROW(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute attribute, int value))  \
-	ROW(cuMemAlloc_v2, (CUdeviceptr * address, size_t size))                                   \
-	ROW(cuMemFree_v2, (CUdeviceptr address))                                                   \
-	ROW(cuMemcpyHtoD_v2, (CUdeviceptr to, const void *from, size_t size))                      \
-	ROW(cuMemcpyDtoH_v2, (void *to, CUdeviceptr from, size_t size))                            \
-	ROW(cuMemcpyDtoD_v2, (CUdeviceptr to, CUdeviceptr from, size_t size))                      \
-	ROW(cuMemsetD8_v2, (CUdeviceptr to, unsigned char value, size_t count))                    \
-	ROW(cuLaunchKernel,                                                                        \
-	    (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,               \
-	     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,          \
-	     CUstream stream, void **params, void **extra))
-
-/* The function type of each call, for dlsym: cuInit_fn and so on. */
-#define CUDA_CALL_TYPE(name, parameters) typedef CUresult name##_fn parameters;
-CUDA_CALLS(CUDA_CALL_TYPE)
 
 #endif

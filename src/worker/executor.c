@@ -37,21 +37,21 @@ struct opened {
 static CUresult open_device(int ordinal, struct opened *opened)
 {
 	CUcontext context = NULL;
-	CUresult result = driver.cuInit(0);
+	CUresult result = DRIVER(cuInit, 0);
 
-	result = result ? result : driver.cuDeviceGetCount(&opened->count);
+	result = result ? result : DRIVER(cuDeviceGetCount, &opened->count);
 	result = result || opened->count ? result : CUDA_ERROR_NO_DEVICE;
-	result = result ? result : driver.cuDeviceGet(&driver.device, ordinal);
+	result = result ? result : DRIVER(cuDeviceGet, &driver.device, ordinal);
 	result = result ? result
-			: driver.cuDeviceGetName(opened->name, sizeof opened->name - 1,
-						 driver.device);
-	result = result ? result : driver.cuDevicePrimaryCtxRetain(&context, driver.device);
+			: DRIVER(cuDeviceGetName, opened->name, sizeof opened->name - 1,
+				 driver.device);
+	result = result ? result : DRIVER(cuDevicePrimaryCtxRetain, &context, driver.device);
 	if (result)
 		return result;
-	driver.cuDriverGetVersion(&opened->version);
+	DRIVER(cuDriverGetVersion, &opened->version);
 	opened->arch = 10 * driver_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
 		       driver_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-	return driver.cuCtxSetCurrent(context);
+	return DRIVER(cuCtxSetCurrent, context);
 }
 
 static CUresult call_open(struct wire *request, struct wire *reply)
@@ -81,7 +81,7 @@ static CUresult load_image(CUmodule *module, struct span image)
 	if (!aligned)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	memcpy(aligned, image.data, image.size + 1);
-	CUresult result = driver.cuModuleLoadData(module, aligned);
+	CUresult result = DRIVER(cuModuleLoadData, module, aligned);
 
 	free(aligned);
 	return result;
@@ -115,14 +115,14 @@ static CUresult call_load(struct wire *request, struct wire *reply)
 static CUresult call_unload(struct wire *request, struct wire *reply)
 {
 	(void)reply;
-	return driver.cuModuleUnload(wire_get_handle(request));
+	return DRIVER(cuModuleUnload, wire_get_handle(request));
 }
 
 static CUresult call_function(struct wire *request, struct wire *reply)
 {
 	CUmodule module = wire_get_handle(request);
 	CUfunction function = NULL;
-	CUresult result = driver.cuModuleGetFunction(&function, module, wire_get_text(request));
+	CUresult result = DRIVER(cuModuleGetFunction, &function, module, wire_get_text(request));
 
 	wire_put_number(reply, (uintptr_t)function);
 	return result;
@@ -133,7 +133,7 @@ static CUresult call_global(struct wire *request, struct wire *reply)
 	CUmodule module = wire_get_handle(request);
 	CUdeviceptr address = 0;
 	CUresult result =
-		driver.cuModuleGetGlobal_v2(&address, NULL, module, wire_get_text(request));
+		DRIVER(cuModuleGetGlobal_v2, &address, NULL, module, wire_get_text(request));
 
 	wire_put_number(reply, address);
 	return result;
@@ -142,7 +142,7 @@ static CUresult call_global(struct wire *request, struct wire *reply)
 static CUresult call_allocate(struct wire *request, struct wire *reply)
 {
 	CUdeviceptr address = 0;
-	CUresult result = driver.cuMemAlloc_v2(&address, wire_get_number(request));
+	CUresult result = DRIVER(cuMemAlloc_v2, &address, wire_get_number(request));
 
 	wire_put_number(reply, address);
 	return result;
@@ -151,7 +151,7 @@ static CUresult call_allocate(struct wire *request, struct wire *reply)
 static CUresult call_free(struct wire *request, struct wire *reply)
 {
 	(void)reply;
-	return driver.cuMemFree_v2(wire_get_number(request));
+	return DRIVER(cuMemFree_v2, wire_get_number(request));
 }
 
 static CUresult call_write(struct wire *request, struct wire *reply)
@@ -160,7 +160,7 @@ static CUresult call_write(struct wire *request, struct wire *reply)
 	struct span bytes = wire_get_span(request);
 
 	(void)reply;
-	return driver.cuMemcpyHtoD_v2(address, bytes.data, bytes.size);
+	return DRIVER(cuMemcpyHtoD_v2, address, bytes.data, bytes.size);
 }
 
 static CUresult call_read(struct wire *request, struct wire *reply)
@@ -169,7 +169,7 @@ static CUresult call_read(struct wire *request, struct wire *reply)
 	size_t size = wire_get_number(request);
 	char *room = wire_put_room(reply, size);
 
-	return room ? driver.cuMemcpyDtoH_v2(room, address, size) : CUDA_ERROR_OUT_OF_MEMORY;
+	return room ? DRIVER(cuMemcpyDtoH_v2, room, address, size) : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 static CUresult call_step(struct wire *request, struct wire *reply)
@@ -177,7 +177,7 @@ static CUresult call_step(struct wire *request, struct wire *reply)
 	CUresult result = step_queue(request);
 
 	(void)reply;
-	return result ? result : driver.cuCtxSynchronize();
+	return result ? result : DRIVER(cuCtxSynchronize);
 }
 
 /* A driver that will not say gives 0, which fails nothing. */
@@ -190,9 +190,10 @@ static CUresult call_occupancy(struct wire *request, struct wire *reply)
 
 	/* The limit is that of the function's last launch, which may have needed less. */
 	if (shared)
-		driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-					  (int)shared);
-	driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, (int)threads, shared);
+		DRIVER(cuFuncSetAttribute, function,
+		       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shared);
+	DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, (int)threads,
+	       shared);
 	wire_put_number(reply,
 			room > 0 ? (uint64_t)blocks * warps * WARP_SIZE * 1000000 / (uint64_t)room
 				 : 0);
@@ -205,8 +206,8 @@ static void put_words(struct wire *reply, CUresult result)
 	char text[512] = "";
 
 	if (result && !load_trouble) {
-		driver.cuGetErrorName(result, &name);
-		driver.cuGetErrorString(result, &words);
+		DRIVER(cuGetErrorName, result, &name);
+		DRIVER(cuGetErrorString, result, &words);
 		if (name && words)
 			snprintf(text, sizeof text, "%s (%s)", words, name);
 		else

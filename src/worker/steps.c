@@ -26,13 +26,12 @@ static void get_attributes(struct wire *request, CUfunction function, CUlaunchCo
 		config->attributes[config->attribute_count++] = cooperative;
 	/* A kernel must opt in to either. If it may not, the launch says so. */
 	if ((uint64_t)sizes[0] * sizes[1] * sizes[2] > LARGEST_PORTABLE_CLUSTER)
-		driver.cuFuncSetAttribute(
-			function,
-			(CUfunction_attribute)CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
-			1);
+		DRIVER(cuFuncSetAttribute, function,
+		       (CUfunction_attribute)CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+		       1);
 	if (config->shared)
-		driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-					  (int)config->shared);
+		DRIVER(cuFuncSetAttribute, function,
+		       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)config->shared);
 }
 
 static CUresult queue_launch(struct wire *request)
@@ -52,12 +51,11 @@ static CUresult queue_launch(struct wire *request)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	for (size_t i = 0; i < count; i++)
 		args[i] = (void *)wire_get_span(request).data;
-	CUresult result =
-		config.attribute_count
-			? driver.cuLaunchKernelEx(&config, function, args, NULL)
-			: driver.cuLaunchKernel(function, config.grid[0], config.grid[1],
-						config.grid[2], config.block[0], config.block[1],
-						config.block[2], config.shared, NULL, args, NULL);
+	CUresult result = config.attribute_count
+				  ? DRIVER(cuLaunchKernelEx, &config, function, args, NULL)
+				  : DRIVER(cuLaunchKernel, function, config.grid[0], config.grid[1],
+					   config.grid[2], config.block[0], config.block[1],
+					   config.block[2], config.shared, NULL, args, NULL);
 
 	free((void *)args);
 	return result;
@@ -73,15 +71,15 @@ static CUresult queue_fill(CUdeviceptr to, size_t size, struct span value)
 	size_t count = size / value.size;
 
 	if (value.size == 1)
-		return driver.cuMemsetD8Async(to, (unsigned char)words[0], count, NULL);
+		return DRIVER(cuMemsetD8Async, to, (unsigned char)words[0], count, NULL);
 	if (value.size == 2)
-		return driver.cuMemsetD16Async(to, (unsigned short)words[0], count, NULL);
+		return DRIVER(cuMemsetD16Async, to, (unsigned short)words[0], count, NULL);
 	if (value.size == 4 || words[0] == words[1])
-		return driver.cuMemsetD32Async(to, words[0], size / 4, NULL);
+		return DRIVER(cuMemsetD32Async, to, words[0], size / 4, NULL);
 	/* There is no 64-bit fill, so each half is a column of a table 8 bytes wide. */
-	CUresult result = driver.cuMemsetD2D32Async(to, 8, words[0], 1, count, NULL);
+	CUresult result = DRIVER(cuMemsetD2D32Async, to, 8, words[0], 1, count, NULL);
 
-	return result ? result : driver.cuMemsetD2D32Async(to + 4, 8, words[1], 1, count, NULL);
+	return result ? result : DRIVER(cuMemsetD2D32Async, to + 4, 8, words[1], 1, count, NULL);
 }
 
 CUresult step_queue(struct wire *request)
@@ -100,5 +98,5 @@ CUresult step_queue(struct wire *request)
 	}
 	CUdeviceptr from = wire_get_number(request);
 
-	return size ? driver.cuMemcpyDtoDAsync_v2(to, from, size, NULL) : CUDA_SUCCESS;
+	return size ? DRIVER(cuMemcpyDtoDAsync_v2, to, from, size, NULL) : CUDA_SUCCESS;
 }

@@ -52,18 +52,18 @@ static CUresult prepare(void)
 	int l2_size = driver_attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
 	CUmodule module = NULL;
 	void *flag = NULL;
-	CUresult result = driver.cuModuleLoadData(&module, gate_ptx);
+	CUresult result = DRIVER(cuModuleLoadData, &module, gate_ptx);
 
 	/* Twice the size, since the cache does not simply evict its oldest lines. */
 	timer.sweep_size = 2 * (size_t)(l2_size > 0 ? l2_size : USUAL_L2_SIZE);
-	result = result ? result : driver.cuModuleGetFunction(&timer.gate, module, "kreplay_gate");
+	result = result ? result : DRIVER(cuModuleGetFunction, &timer.gate, module, "kreplay_gate");
 	result = result ? result
-			: driver.cuMemHostAlloc(&flag, sizeof *timer.flags, HOST_ALLOC_DEVICE_MAP);
+			: DRIVER(cuMemHostAlloc, &flag, sizeof *timer.flags, HOST_ALLOC_DEVICE_MAP);
 	result = result ? result
-			: driver.cuMemHostGetDevicePointer_v2(&timer.flags_address, flag, 0);
-	result = result ? result : driver.cuMemAlloc_v2(&timer.sweep, timer.sweep_size);
+			: DRIVER(cuMemHostGetDevicePointer_v2, &timer.flags_address, flag, 0);
+	result = result ? result : DRIVER(cuMemAlloc_v2, &timer.sweep, timer.sweep_size);
 	for (size_t i = 0; !result && i <= BATCH; i++)
-		result = driver.cuEventCreate(&timer.events[i], 0);
+		result = DRIVER(cuEventCreate, &timer.events[i], 0);
 	timer.flags = flag;
 	timer.ready = !result;
 	return result;
@@ -74,18 +74,18 @@ static CUresult time_batch(struct wire *request, size_t count, float *millisecon
 	void *args[] = { &timer.flags_address };
 
 	timer.flags->open = timer.flags->gave_up = 0;
-	CUresult result = driver.cuLaunchKernel(timer.gate, 1, 1, 1, 1, 1, 1, 0, NULL, args, NULL);
+	CUresult result = DRIVER(cuLaunchKernel, timer.gate, 1, 1, 1, 1, 1, 1, 0, NULL, args, NULL);
 
-	result = result ? result : driver.cuEventRecord(timer.events[0], NULL);
+	result = result ? result : DRIVER(cuEventRecord, timer.events[0], NULL);
 	for (size_t i = 0; !result && i < count; i++) {
 		result = step_queue(request);
-		result = result ? result : driver.cuEventRecord(timer.events[i + 1], NULL);
+		result = result ? result : DRIVER(cuEventRecord, timer.events[i + 1], NULL);
 	}
 	timer.flags->open = 1;
-	result = result ? result : driver.cuCtxSynchronize();
+	result = result ? result : DRIVER(cuCtxSynchronize);
 	for (size_t i = 0; !result && i < count; i++)
-		result = driver.cuEventElapsedTime(&milliseconds[i], timer.events[i],
-						   timer.events[i + 1]);
+		result = DRIVER(cuEventElapsedTime, &milliseconds[i], timer.events[i],
+				timer.events[i + 1]);
 	return result;
 }
 
@@ -95,8 +95,8 @@ CUresult timer_call(struct wire *request, struct wire *reply)
 
 	for (size_t restores = wire_get_number(request); !result && restores; restores--)
 		result = step_queue(request);
-	result = result ? result : driver.cuMemsetD8Async(timer.sweep, 0, timer.sweep_size, NULL);
-	result = result ? result : driver.cuCtxSynchronize();
+	result = result ? result : DRIVER(cuMemsetD8Async, timer.sweep, 0, timer.sweep_size, NULL);
+	result = result ? result : DRIVER(cuCtxSynchronize);
 	size_t count = result ? 0 : wire_get_number(request);
 	float *milliseconds = calloc(count + 1, sizeof *milliseconds);
 	bool gave_up = false;

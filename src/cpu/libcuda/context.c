@@ -38,7 +38,7 @@ void driver_leave(const CUresult *entered)
 	user_objects_destroy_doomed();
 }
 
-ENTRY(cuInit, 2000, (unsigned flags))
+ENTRY(cuInit)
 {
 	ENTER(NEED_NOTHING);
 	if (flags)
@@ -65,10 +65,7 @@ const char *kreplayCpuRecover(void)
 	return kernel;
 }
 
-ENTRY(cuDriverGetVersion, 2020, (int *version))
-{
-	return ANSWER(version, DRIVER_VERSION);
-}
+ENTRY_IS(cuDriverGetVersion, ANSWER(version, DRIVER_VERSION))
 
 static bool is_context(CUcontext context)
 {
@@ -82,14 +79,14 @@ static void reset_if_unused(void)
 		engine_reset();
 }
 
-ENTRY(cuDevicePrimaryCtxRetain, 7000, (CUcontext * context, CUdevice device))
+ENTRY(cuDevicePrimaryCtxRetain)
 {
 	ENTER(NEED_INIT);
 	primary_users += context && !device;
 	return device ? CUDA_ERROR_INVALID_DEVICE : ANSWER(context, &primary);
 }
 
-ENTRY(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device))
+ENTRY(cuDevicePrimaryCtxRelease_v2)
 {
 	ENTER(NEED_INIT);
 	if (device || !primary_users)
@@ -98,9 +95,10 @@ ENTRY(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device))
 	reset_if_unused();
 	return CUDA_SUCCESS;
 }
-ENTRY_ALIAS(cuDevicePrimaryCtxRelease, 7000, cuDevicePrimaryCtxRelease_v2);
 
-ENTRY(cuDevicePrimaryCtxReset_v2, 11000, (CUdevice device))
+ENTRY_LIKE(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2)
+
+ENTRY(cuDevicePrimaryCtxReset_v2)
 {
 	ENTER(NEED_INIT);
 	if (device)
@@ -108,15 +106,12 @@ ENTRY(cuDevicePrimaryCtxReset_v2, 11000, (CUdevice device))
 	engine_reset();
 	return CUDA_SUCCESS;
 }
-ENTRY_ALIAS(cuDevicePrimaryCtxReset, 7000, cuDevicePrimaryCtxReset_v2);
 
-ENTRY(cuDevicePrimaryCtxSetFlags_v2, 11000, (CUdevice device, unsigned flags))
-{
-	ENTER(NEED_INIT);
-	return device ? CUDA_ERROR_INVALID_DEVICE : (primary.flags = flags, CUDA_SUCCESS);
-}
+ENTRY_LIKE(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)
+ENTRY_AFTER(ENTER(NEED_INIT), cuDevicePrimaryCtxSetFlags_v2,
+	    device ? CUDA_ERROR_INVALID_DEVICE : (primary.flags = flags, CUDA_SUCCESS))
 
-ENTRY(cuDevicePrimaryCtxGetState, 7000, (CUdevice device, unsigned *flags, int *active))
+ENTRY(cuDevicePrimaryCtxGetState)
 {
 	ENTER(NEED_INIT);
 	if (device)
@@ -124,7 +119,7 @@ ENTRY(cuDevicePrimaryCtxGetState, 7000, (CUdevice device, unsigned *flags, int *
 	return ANSWER(flags, primary.flags) ?: ANSWER(active, primary_users > 0);
 }
 
-ENTRY(cuCtxCreate_v2, 3020, (CUcontext * context, unsigned flags, CUdevice device))
+ENTRY(cuCtxCreate_v2)
 {
 	ENTER(NEED_INIT);
 	if (!context || device)
@@ -137,20 +132,10 @@ ENTRY(cuCtxCreate_v2, 3020, (CUcontext * context, unsigned flags, CUdevice devic
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuCtxCreate_v3, 11040,
-      (CUcontext * context, void *affinities, int count, unsigned flags, CUdevice device))
-{
-	(void)affinities, (void)count;
-	return cuCtxCreate_v2(context, flags, device);
-}
+ENTRY_LIKE(cuCtxCreate_v3, cuCtxCreate_v2)
+ENTRY_LIKE(cuCtxCreate_v4, cuCtxCreate_v2)
 
-ENTRY(cuCtxCreate_v4, 12050, (CUcontext * context, void *params, unsigned flags, CUdevice device))
-{
-	(void)params;
-	return cuCtxCreate_v2(context, flags, device);
-}
-
-ENTRY(cuCtxDestroy_v2, 4000, (CUcontext context))
+ENTRY(cuCtxDestroy_v2)
 {
 	ENTER(NEED_INIT);
 	if (!handle_is(HANDLE_CONTEXT, context))
@@ -161,9 +146,10 @@ ENTRY(cuCtxDestroy_v2, 4000, (CUcontext context))
 	reset_if_unused();
 	return CUDA_SUCCESS;
 }
-ENTRY_ALIAS(cuCtxDetach, 2000, cuCtxDestroy_v2);
 
-ENTRY(cuCtxSetCurrent, 4000, (CUcontext context))
+ENTRY_LIKE(cuCtxDetach, cuCtxDestroy_v2)
+
+ENTRY(cuCtxSetCurrent)
 {
 	ENTER(NEED_INIT);
 	if (context && !is_context(context))
@@ -175,13 +161,9 @@ ENTRY(cuCtxSetCurrent, 4000, (CUcontext context))
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuCtxGetCurrent, 4000, (CUcontext * context))
-{
-	ENTER(NEED_INIT);
-	return ANSWER(context, stack[top]);
-}
+ENTRY_AFTER(ENTER(NEED_INIT), cuCtxGetCurrent, ANSWER(context, stack[top]))
 
-ENTRY(cuCtxPushCurrent_v2, 4000, (CUcontext context))
+ENTRY(cuCtxPushCurrent_v2)
 {
 	ENTER(NEED_INIT);
 	if (!is_context(context) || top + 1 == STACK_DEPTH)
@@ -190,7 +172,7 @@ ENTRY(cuCtxPushCurrent_v2, 4000, (CUcontext context))
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuCtxPopCurrent_v2, 4000, (CUcontext * context))
+ENTRY(cuCtxPopCurrent_v2)
 {
 	ENTER(NEED_INIT);
 	if (!top)
@@ -201,38 +183,22 @@ ENTRY(cuCtxPopCurrent_v2, 4000, (CUcontext * context))
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuCtxGetDevice_v2, 13000, (CUdevice * device, CUcontext context))
-{
-	ENTER(NEED_INIT);
-	return context || top ? ANSWER(device, 0) : CUDA_ERROR_INVALID_CONTEXT;
-}
+ENTRY_AFTER(ENTER(NEED_INIT), cuCtxGetDevice_v2,
+	    context || top ? ANSWER(device, 0) : CUDA_ERROR_INVALID_CONTEXT)
+ENTRY_IS(cuCtxGetDevice, cuCtxGetDevice_v2(device, NULL))
+ENTRY_AFTER(ENTER(NEED_CONTEXT), cuCtxGetFlags,
+	    is_context(stack[top]) ? ANSWER(flags, stack[top]->flags) : CUDA_ERROR_INVALID_CONTEXT)
 
-ENTRY(cuCtxGetDevice, 2000, (CUdevice * device))
-{
-	return cuCtxGetDevice_v2(device, NULL);
-}
-
-ENTRY(cuCtxGetFlags, 7000, (unsigned *flags))
-{
-	ENTER(NEED_CONTEXT);
-	return is_context(stack[top]) ? ANSWER(flags, stack[top]->flags)
-				      : CUDA_ERROR_INVALID_CONTEXT;
-}
-
-ENTRY(cuCtxGetId, 12000, (CUcontext context, unsigned long long *id))
+ENTRY(cuCtxGetId)
 {
 	ENTER(NEED_INIT);
 	context = context ? context : stack[top];
 	return is_context(context) ? ANSWER(id, (uintptr_t)context) : CUDA_ERROR_INVALID_CONTEXT;
 }
 
-ENTRY(cuCtxGetApiVersion, 3020, (CUcontext context, unsigned *version))
-{
-	(void)context;
-	return ANSWER(version, CONTEXT_API_VERSION);
-}
+ENTRY_IS(cuCtxGetApiVersion, ANSWER(version, CONTEXT_API_VERSION))
 
-ENTRY(cuCtxGetStreamPriorityRange, 5050, (int *least, int *greatest))
+ENTRY(cuCtxGetStreamPriorityRange)
 {
 	ENTER(NEED_CONTEXT);
 	(void)ANSWER(least, 0);
@@ -243,27 +209,13 @@ ENTRY(cuCtxGetStreamPriorityRange, 5050, (int *least, int *greatest))
 /* Stack, printf buffer and heap sizes, and so on. They are remembered, but bind nothing. */
 static size_t limits[LIMIT_KINDS] = { 1024, 1 << 20, 8 << 20 };
 
-ENTRY(cuCtxSetLimit, 3010, (unsigned limit, size_t value))
-{
-	ENTER(NEED_CONTEXT);
-	return limit < LIMIT_KINDS ? (limits[limit] = value, CUDA_SUCCESS)
-				   : CUDA_ERROR_INVALID_VALUE;
-}
-
-ENTRY(cuCtxGetLimit, 3010, (size_t * value, unsigned limit))
-{
-	ENTER(NEED_CONTEXT);
-	return limit < LIMIT_KINDS ? ANSWER(value, limits[limit]) : CUDA_ERROR_INVALID_VALUE;
-}
-
-ENTRY(cuCtxSynchronize_v2, 13000, (CUcontext context))
-{
-	ENTER(context ? NEED_INIT : NEED_CONTEXT);
-	return engine_sticky_error();
-}
-
-ENTRY_NO_EFFECT(cuCtxSynchronize, 2000, NEED_CONTEXT)
-ENTRY_NO_EFFECT(cuCtxSetCacheConfig, 3020, NEED_CONTEXT)
-ENTRY_NO_EFFECT(cuCtxSetSharedMemConfig, 4020, NEED_CONTEXT)
-ENTRY_NO_EFFECT(cuProfilerStart, 4000, NEED_CONTEXT)
-ENTRY_NO_EFFECT(cuProfilerStop, 4000, NEED_CONTEXT)
+ENTRY_AFTER(ENTER(NEED_CONTEXT), cuCtxSetLimit,
+	    limit < LIMIT_KINDS ? (limits[limit] = value, CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE)
+ENTRY_AFTER(ENTER(NEED_CONTEXT), cuCtxGetLimit,
+	    limit < LIMIT_KINDS ? ANSWER(value, limits[limit]) : CUDA_ERROR_INVALID_VALUE)
+ENTRY_AFTER(ENTER(context ? NEED_INIT : NEED_CONTEXT), cuCtxSynchronize_v2, engine_sticky_error())
+ENTRY_NO_EFFECT(cuCtxSynchronize, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuCtxSetCacheConfig, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuCtxSetSharedMemConfig, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuProfilerStart, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuProfilerStop, NEED_CONTEXT)

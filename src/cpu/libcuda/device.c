@@ -26,17 +26,8 @@ static size_t total_memory(void)
 	if (device)                                                                                \
 	return CUDA_ERROR_INVALID_DEVICE
 
-ENTRY(cuDeviceGetCount, 2000, (int *count))
-{
-	ENTER(NEED_INIT);
-	return ANSWER(count, 1);
-}
-
-ENTRY(cuDeviceGet, 2000, (CUdevice * device, int ordinal))
-{
-	ENTER_DEVICE(ordinal);
-	return ANSWER(device, 0);
-}
+ENTRY_AFTER(ENTER(NEED_INIT), cuDeviceGetCount, ANSWER(count, 1))
+ENTRY_AFTER(ENTER_DEVICE(ordinal), cuDeviceGet, ANSWER(device, 0))
 
 static CUresult answer_text(char *out, int size, const char *text)
 {
@@ -46,55 +37,28 @@ static CUresult answer_text(char *out, int size, const char *text)
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuDeviceGetName, 2000, (char *name, int size, CUdevice device))
-{
-	ENTER_DEVICE(device);
-	return answer_text(name, size, "kreplay CPU device");
-}
+ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceGetName, answer_text(name, size, "kreplay CPU device"))
+ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceGetPCIBusId, answer_text(id, size, "0000:00:00.0"))
+ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceGetUuid_v2, answer_text(uuid, 16, "kreplay CPU dev"))
+ENTRY_LIKE(cuDeviceGetUuid, cuDeviceGetUuid_v2)
+ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceTotalMem_v2, ANSWER(bytes, total_memory()))
 
-ENTRY(cuDeviceGetPCIBusId, 4010, (char *id, int size, CUdevice device))
-{
-	ENTER_DEVICE(device);
-	return answer_text(id, size, "0000:00:00.0");
-}
-
-ENTRY(cuDeviceGetUuid_v2, 11040, (char *uuid, CUdevice device))
-{
-	ENTER_DEVICE(device);
-	return answer_text(uuid, 16, "kreplay CPU dev");
-}
-ENTRY_ALIAS(cuDeviceGetUuid, 9020, cuDeviceGetUuid_v2);
-
-ENTRY(cuDeviceTotalMem_v2, 3020, (size_t * bytes, CUdevice device))
-{
-	ENTER_DEVICE(device);
-	return ANSWER(bytes, total_memory());
-}
-
-ENTRY(cuMemGetInfo_v2, 3020, (size_t * unused, size_t *total))
+ENTRY(cuMemGetInfo_v2)
 {
 	ENTER(NEED_CONTEXT);
 	size_t all = total_memory(), used = memory_in_use(ALLOCATION_BUFFER);
 
-	(void)ANSWER(unused, used < all ? all - used : 0);
+	(void)ANSWER(available, used < all ? all - used : 0);
 	(void)ANSWER(total, all);
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuDeviceComputeCapability, 2000, (int *major, int *minor, CUdevice device))
-{
-	ENTER_DEVICE(device);
-	return ANSWER(major, arch() / 10) ?: ANSWER(minor, arch() % 10);
-}
-
-ENTRY(cuDeviceCanAccessPeer, 4000, (int *can, CUdevice device, CUdevice peer))
-{
-	ENTER_DEVICE(device || peer);
-	return ANSWER(can, 0);
-}
+ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceComputeCapability,
+	    ANSWER(major, arch() / 10) ?: ANSWER(minor, arch() % 10))
+ENTRY_AFTER(ENTER_DEVICE(device || peer), cuDeviceCanAccessPeer, ANSWER(can, 0))
 
 /* What is left out is 0: no textures, no IPC, no virtual memory. */
-ENTRY(cuDeviceGetAttribute, 2000, (int *value, CUdevice_attribute attribute, CUdevice device))
+ENTRY(cuDeviceGetAttribute)
 {
 	const int shared = arch() >= 90 ? LIMIT_SHARED_OPT_IN_SM90 : LIMIT_SHARED_OPT_IN;
 	const int values[ATTRIBUTE_COUNT] = {

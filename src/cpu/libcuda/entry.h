@@ -6,11 +6,8 @@
 #define KREPLAY_CPU_LIBCUDA_ENTRY_H
 
 #include "cpu/engine.h"
-#include "cuda/cuda_types.h"
+#include "cuda/operations.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-#define EXPORT_CALL(name, parameters) EXPORTED name##_fn name;
-CUDA_CALLS(EXPORT_CALL)
 EXPORTED cpu_report_fn kreplayCpuReport;
 EXPORTED cpu_recover_fn kreplayCpuRecover;
 
@@ -22,34 +19,27 @@ struct entry_row {
 	void *function;
 };
 
-#define ENTRY_ROW(name, since)                                                                     \
+/* Starts the body of a call, which has the parameters of its row in cuda/calls.h. */
+#define ENTRY(name)                                                                                \
+	EXPORTED CUresult name(CALL_PARAMS(name));                                                 \
+	FOR_VARIANT(CALL_SUFFIX(name), EXPORT_ALIAS, name)                                         \
 	__attribute__((section("kreplay_entries"), used,                                           \
-		       aligned(8))) static const struct entry_row name##_row = { #name, since,     \
-										 (void *)name }
+		       aligned(8))) static const struct entry_row name##_row = { #name,            \
+										 CALL_SINCE(name), \
+										 (void *)name };   \
+	CUresult name(CALL_PARAMS(name))
 
-/* Starts the definition of an entry point. */
-#define ENTRY(name, since, parameters)                                                             \
-	EXPORTED CUresult name parameters;                                                         \
-	ENTRY_ROW(name, since);                                                                    \
-	CUresult name parameters
-
-/* Another name for an entry point of the same file. */
-#define ENTRY_ALIAS(name, since, target)                                                           \
-	EXPORTED __typeof__(target) name __attribute__((alias(#target)));                          \
-	ENTRY_ROW(name, since)
-
-/* The same as ENTRY, with the variant for per-thread default streams: _ptds or _ptsz. */
-#define ENTRY_TWIN(suffix, name, since, parameters)                                                \
-	EXPORTED CUresult name##suffix parameters __attribute__((alias(#name)));                   \
-	ENTRY(name, since, parameters)
-
-/* An entry point that has nothing to do here but check the context. */
-#define ENTRY_NO_EFFECT(name, since, need)                                                         \
-	ENTRY(name, since, (void))                                                                 \
+/* A call whose body is one expression, after an ENTER of some kind or without one. */
+#define ENTRY_AFTER(enter, name, ...)                                                              \
+	ENTRY(name)                                                                                \
 	{                                                                                          \
-		ENTER(need);                                                                       \
-		return CUDA_SUCCESS;                                                               \
+		enter;                                                                             \
+		return __VA_ARGS__;                                                                \
 	}
+#define ENTRY_IS(name, ...) ENTRY_AFTER(, name, __VA_ARGS__)
+/* A call that does what an earlier one of the file does, and ignores any further parameters. */
+#define ENTRY_LIKE(name, target) ENTRY_IS(name, target(CALL_ARGS(target)))
+#define ENTRY_NO_EFFECT(name, need) ENTRY_AFTER(ENTER(need), name, CUDA_SUCCESS)
 
 enum need { NEED_NOTHING, NEED_INIT, NEED_CONTEXT };
 

@@ -132,7 +132,7 @@ CUresult node_set(CUgraphNode node, const CUgraphNodeParams *params)
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphCreate, 10000, (CUgraph * graph, unsigned flags))
+ENTRY(cuGraphCreate)
 {
 	ENTER(NEED_INIT);
 	if (!graph || flags)
@@ -141,20 +141,17 @@ ENTRY(cuGraphCreate, 10000, (CUgraph * graph, unsigned flags))
 	return *graph ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-ENTRY(cuGraphDestroy, 10000, (CUgraph graph))
+ENTRY(cuGraphDestroy)
 {
 	ENTER_WITH(HANDLE_GRAPH, graph);
 	graph_free(graph);
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphClone, 10000, (CUgraph * clone, CUgraph graph))
-{
-	ENTER(NEED_INIT);
-	return clone ? graph_clone(graph, clone) : CUDA_ERROR_INVALID_VALUE;
-}
+ENTRY_AFTER(ENTER(NEED_INIT), cuGraphClone,
+	    clone ? graph_clone(graph, clone) : CUDA_ERROR_INVALID_VALUE)
 
-ENTRY(cuGraphNodeFindInClone, 10000, (CUgraphNode * node, CUgraphNode original, CUgraph clone))
+ENTRY(cuGraphNodeFindInClone)
 {
 	ENTER_WITH(HANDLE_GRAPH, clone);
 	CUgraphNode found = graph_find_clone(clone, original);
@@ -162,9 +159,7 @@ ENTRY(cuGraphNodeFindInClone, 10000, (CUgraphNode * node, CUgraphNode original, 
 	return found ? ANSWER(node, found) : CUDA_ERROR_INVALID_VALUE;
 }
 
-ENTRY(cuGraphAddNode, 12020,
-      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count,
-       const CUgraphNodeParams *params))
+ENTRY(cuGraphAddNode)
 {
 	ENTER(NEED_INIT);
 	struct work work;
@@ -178,61 +173,24 @@ ENTRY(cuGraphAddNode, 12020,
 	return result;
 }
 
-ENTRY(cuGraphAddNode_v2, 12030,
-      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, const void *edges, size_t count,
-       const CUgraphNodeParams *params))
-{
-	(void)edges;
-	return cuGraphAddNode(node, graph, after, count, params);
-}
+ENTRY_LIKE(cuGraphAddNode_v2, cuGraphAddNode)
+ENTRY_AFTER(ENTER_WITH(HANDLE_NODE, node), cuGraphNodeSetParams, node_set(node, params))
 
-ENTRY(cuGraphNodeSetParams, 12020, (CUgraphNode node, const CUgraphNodeParams *params))
-{
-	ENTER_WITH(HANDLE_NODE, node);
-	return node_set(node, params);
-}
+#define ADD_NODE(name, params) ENTRY_IS(name, cuGraphAddNode(node, graph, after, count, params))
 
-#define ADD_NODE(name, since, type, params)                                                        \
-	ENTRY(name, since,                                                                         \
-	      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count,          \
-	       type value))                                                                        \
-	{                                                                                          \
-		return cuGraphAddNode(node, graph, after, count, value ? params : NULL);           \
-	}
+ADD_NODE(cuGraphAddKernelNode, KERNEL_V1_PARAMS)
+ADD_NODE(cuGraphAddKernelNode_v2, KERNEL_V2_PARAMS)
+ADD_NODE(cuGraphAddMemcpyNode, COPY_PARAMS)
+ADD_NODE(cuGraphAddMemsetNode, FILL_PARAMS)
+ADD_NODE(cuGraphAddHostNode, HOST_PARAMS)
+ADD_NODE(cuGraphAddChildGraphNode, CHILD_PARAMS)
+ADD_NODE(cuGraphAddEmptyNode, &(CUgraphNodeParams){ .type = CU_GRAPH_NODE_TYPE_EMPTY })
+ENTRY_IS(cuGraphKernelNodeSetParams, cuGraphNodeSetParams(node, KERNEL_V1_PARAMS))
+ENTRY_IS(cuGraphKernelNodeSetParams_v2, cuGraphNodeSetParams(node, KERNEL_V2_PARAMS))
+ENTRY_IS(cuGraphMemcpyNodeSetParams, cuGraphNodeSetParams(node, COPY_PARAMS))
+ENTRY_IS(cuGraphMemsetNodeSetParams, cuGraphNodeSetParams(node, FILL_PARAMS))
 
-#define SET_NODE(name, since, type, params)                                                        \
-	ENTRY(name, since, (CUgraphNode node, type value))                                         \
-	{                                                                                          \
-		return cuGraphNodeSetParams(node, value ? params : NULL);                          \
-	}
-
-ADD_NODE(cuGraphAddKernelNode, 10000, const CUDA_KERNEL_NODE_PARAMS_v1 *,
-	 NODE_PARAMS(KERNEL, kernel.v1, *value))
-ADD_NODE(cuGraphAddKernelNode_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
-	 NODE_PARAMS(KERNEL, kernel, *value))
-ADD_NODE(cuGraphAddMemcpyNode, 10000, const CUDA_MEMCPY3D *,
-	 NODE_PARAMS(MEMCPY, copy.params, *value))
-ADD_NODE(cuGraphAddMemsetNode, 10000, const CUDA_MEMSET_NODE_PARAMS *,
-	 NODE_PARAMS(MEMSET, fill, *value))
-ADD_NODE(cuGraphAddHostNode, 10000, const CUDA_HOST_NODE_PARAMS *, NODE_PARAMS(HOST, host, *value))
-ADD_NODE(cuGraphAddChildGraphNode, 10000, CUgraph, NODE_PARAMS(GRAPH, graph, value))
-SET_NODE(cuGraphKernelNodeSetParams, 10000, const CUDA_KERNEL_NODE_PARAMS_v1 *,
-	 NODE_PARAMS(KERNEL, kernel.v1, *value))
-SET_NODE(cuGraphKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
-	 NODE_PARAMS(KERNEL, kernel, *value))
-SET_NODE(cuGraphMemcpyNodeSetParams, 10000, const CUDA_MEMCPY3D *,
-	 NODE_PARAMS(MEMCPY, copy.params, *value))
-SET_NODE(cuGraphMemsetNodeSetParams, 10000, const CUDA_MEMSET_NODE_PARAMS *,
-	 NODE_PARAMS(MEMSET, fill, *value))
-
-ENTRY(cuGraphAddEmptyNode, 10000,
-      (CUgraphNode * node, CUgraph graph, const CUgraphNode *after, size_t count))
-{
-	return cuGraphAddNode(node, graph, after, count, NODE_PARAMS(EMPTY, graph, NULL));
-}
-
-ENTRY(cuGraphAddDependencies, 10000,
-      (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count))
+ENTRY(cuGraphAddDependencies)
 {
 	ENTER_WITH(HANDLE_GRAPH, graph);
 	for (size_t i = 0; i < count; i++)
@@ -242,13 +200,7 @@ ENTRY(cuGraphAddDependencies, 10000,
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphAddDependencies_v2, 12030,
-      (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, const void *edges,
-       size_t count))
-{
-	(void)edges;
-	return cuGraphAddDependencies(graph, from, to, count);
-}
+ENTRY_LIKE(cuGraphAddDependencies_v2, cuGraphAddDependencies)
 
 /* With no array it counts; with one it fills what fits, and NULLs after that. */
 static CUresult list_nodes(const struct nodes *nodes, CUgraphNode *out, size_t *count)
@@ -261,49 +213,33 @@ static CUresult list_nodes(const struct nodes *nodes, CUgraphNode *out, size_t *
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphGetNodes, 10000, (CUgraph graph, CUgraphNode *nodes, size_t *count))
-{
-	ENTER_WITH(HANDLE_GRAPH, graph);
-	return list_nodes(&graph->nodes, nodes, count);
-}
+ENTRY_AFTER(ENTER_WITH(HANDLE_GRAPH, graph), cuGraphGetNodes,
+	    list_nodes(&graph->nodes, nodes, count))
+ENTRY_AFTER(ENTER_WITH(HANDLE_NODE, node), cuGraphNodeGetDependencies,
+	    list_nodes(&node->after, nodes, count))
 
-ENTRY(cuGraphNodeGetDependencies, 10000, (CUgraphNode node, CUgraphNode *nodes, size_t *count))
-{
-	ENTER_WITH(HANDLE_NODE, node);
-	return list_nodes(&node->after, nodes, count);
-}
-
-ENTRY(cuGraphNodeGetDependencies_v2, 12030,
-      (CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count))
+ENTRY(cuGraphNodeGetDependencies_v2)
 {
 	CUresult result = cuGraphNodeGetDependencies(node, nodes, count);
 
 	if (!result && nodes && edges)
-		memset(edges, 0, *count * sizeof *edges);
+		memset(edges, 0, *count * sizeof(uint64_t));
 	return result;
 }
 
-ENTRY(cuGraphNodeGetType, 10000, (CUgraphNode node, int *type))
-{
-	ENTER_WITH(HANDLE_NODE, node);
-	return ANSWER(type, node->work.type);
-}
+ENTRY_AFTER(ENTER_WITH(HANDLE_NODE, node), cuGraphNodeGetType, ANSWER(out, node->work.type))
 
-#define GET_NODE(name, kind, out_type, member)                                                     \
-	ENTRY(name, 10000, (CUgraphNode node, out_type * out))                                     \
-	{                                                                                          \
-		ENTER_WITH(HANDLE_NODE, node);                                                     \
-		return node->work.type == CU_GRAPH_NODE_TYPE_##kind                                \
-			       ? ANSWER(out, node->work.member)                                    \
-			       : CUDA_ERROR_INVALID_VALUE;                                         \
-	}
+#define GET_NODE(name, kind, member)                                                               \
+	ENTRY_AFTER(ENTER_WITH(HANDLE_NODE, node), name,                                           \
+		    node->work.type == CU_GRAPH_NODE_TYPE_##kind ? ANSWER(out, node->work.member)  \
+								 : CUDA_ERROR_INVALID_VALUE)
 
-GET_NODE(cuGraphMemcpyNodeGetParams, MEMCPY, CUDA_MEMCPY3D, copy)
-GET_NODE(cuGraphMemsetNodeGetParams, MEMSET, CUDA_MEMSET_NODE_PARAMS, fill)
-GET_NODE(cuGraphHostNodeGetParams, HOST, CUDA_HOST_NODE_PARAMS, host)
-GET_NODE(cuGraphChildGraphNodeGetGraph, GRAPH, CUgraph, child)
+GET_NODE(cuGraphMemcpyNodeGetParams, MEMCPY, copy)
+GET_NODE(cuGraphMemsetNodeGetParams, MEMSET, fill)
+GET_NODE(cuGraphHostNodeGetParams, HOST, host)
+GET_NODE(cuGraphChildGraphNodeGetGraph, GRAPH, child)
 
-ENTRY(cuGraphKernelNodeGetParams, 10000, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1 *params))
+ENTRY(cuGraphKernelNodeGetParams)
 {
 	ENTER_WITH(HANDLE_NODE, node);
 	struct work *work = &node->work;
@@ -324,14 +260,10 @@ ENTRY(cuGraphKernelNodeGetParams, 10000, (CUgraphNode node, CUDA_KERNEL_NODE_PAR
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphKernelNodeGetParams_v2, 12000, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *params))
-{
-	return ANSWER(params, (CUDA_KERNEL_NODE_PARAMS_v2){ 0 })
-		       ?: cuGraphKernelNodeGetParams(node, &params->v1);
-}
+ENTRY_IS(cuGraphKernelNodeGetParams_v2, ANSWER(params, (CUDA_KERNEL_NODE_PARAMS_v2){ 0 })
+						?: cuGraphKernelNodeGetParams(node, &params->v1))
 
-ENTRY(cuGraphKernelNodeGetAttribute, 11000,
-      (CUgraphNode node, int id, CUlaunchAttributeValue *value))
+ENTRY(cuGraphKernelNodeGetAttribute)
 {
 	ENTER_WITH(HANDLE_NODE, node);
 	if (!value || node->work.type != CU_GRAPH_NODE_TYPE_KERNEL)

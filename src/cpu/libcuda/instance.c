@@ -50,8 +50,7 @@ CUresult graph_run(CUgraph graph)
 	return walk(graph, work_run);
 }
 
-/* The other forms only add flags and places for a log. */
-ENTRY(cuGraphInstantiate, 10000, (CUgraphExec * instance, CUgraph graph))
+static CUresult instantiate(CUgraphExec *instance, CUgraph graph)
 {
 	ENTER(NEED_INIT);
 	CUgraph clone = NULL;
@@ -66,15 +65,16 @@ ENTRY(cuGraphInstantiate, 10000, (CUgraphExec * instance, CUgraph graph))
 		(*instance)->graph = clone;
 	return result;
 }
-ENTRY_ALIAS(cuGraphInstantiate_v2, 11000, cuGraphInstantiate);
-ENTRY_ALIAS(cuGraphInstantiateWithFlags, 11040, cuGraphInstantiate);
 
-ENTRY_TWIN(_ptsz, cuGraphInstantiateWithParams, 12000,
-	   (CUgraphExec * instance, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *params))
+ENTRY_IS(cuGraphInstantiate, instantiate(instance, graph))
+ENTRY_IS(cuGraphInstantiate_v2, instantiate(instance, graph))
+ENTRY_IS(cuGraphInstantiateWithFlags, instantiate(instance, graph))
+
+ENTRY(cuGraphInstantiateWithParams)
 {
 	if (!params)
 		return CUDA_ERROR_INVALID_VALUE;
-	CUresult result = cuGraphInstantiate(instance, graph);
+	CUresult result = instantiate(instance, graph);
 
 	params->error_node = NULL;
 	params->result = result ? INSTANTIATE_ERROR : INSTANTIATE_SUCCESS;
@@ -86,7 +86,7 @@ ENTRY_TWIN(_ptsz, cuGraphInstantiateWithParams, 12000,
 	if (!handle_is(HANDLE_INSTANCE, instance))                                                 \
 	return CUDA_ERROR_INVALID_VALUE
 
-ENTRY(cuGraphExecDestroy, 10000, (CUgraphExec instance))
+ENTRY(cuGraphExecDestroy)
 {
 	ENTER_INSTANCE(NEED_INIT, instance);
 	graph_free(instance->graph);
@@ -94,46 +94,17 @@ ENTRY(cuGraphExecDestroy, 10000, (CUgraphExec instance))
 	return CUDA_SUCCESS;
 }
 
-ENTRY_TWIN(_ptsz, cuGraphLaunch, 10000, (CUgraphExec instance, CUstream stream))
-{
-	ENTER_INSTANCE(NEED_CONTEXT, instance);
-	return stream_submit(stream, &(struct work){ .type = CU_GRAPH_NODE_TYPE_GRAPH,
-						     .child = instance->graph });
-}
+ENTRY_AFTER(ENTER_INSTANCE(NEED_CONTEXT, instance), cuGraphLaunch,
+	    stream_submit(stream, &(struct work){ .type = CU_GRAPH_NODE_TYPE_GRAPH,
+						  .child = instance->graph }))
+ENTRY_AFTER(ENTER_INSTANCE(NEED_CONTEXT, instance), cuGraphUpload, CUDA_SUCCESS)
 
-ENTRY_TWIN(_ptsz, cuGraphUpload, 11010, (CUgraphExec instance, CUstream stream))
-{
-	(void)stream;
-	ENTER_INSTANCE(NEED_CONTEXT, instance);
-	return CUDA_SUCCESS;
-}
+#define SET_STEP(name, params)                                                                     \
+	ENTRY_AFTER(ENTER_INSTANCE(NEED_INIT, instance), name,                                     \
+		    node_set(graph_find_clone(instance->graph, node), params))
+INSTANCE_NODE_CALLS(SET_STEP)
 
-ENTRY(cuGraphExecNodeSetParams, 12020,
-      (CUgraphExec instance, CUgraphNode node, const CUgraphNodeParams *params))
-{
-	ENTER_INSTANCE(NEED_INIT, instance);
-	return node_set(graph_find_clone(instance->graph, node), params);
-}
-
-#define SET_STEP(name, since, type, params)                                                        \
-	ENTRY(name, since, (CUgraphExec instance, CUgraphNode node, type value))                   \
-	{                                                                                          \
-		return cuGraphExecNodeSetParams(instance, node, value ? params : NULL);            \
-	}
-
-SET_STEP(cuGraphExecKernelNodeSetParams, 10010, const CUDA_KERNEL_NODE_PARAMS_v1 *,
-	 NODE_PARAMS(KERNEL, kernel.v1, *value))
-SET_STEP(cuGraphExecKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
-	 NODE_PARAMS(KERNEL, kernel, *value))
-SET_STEP(cuGraphExecMemcpyNodeSetParams, 10020, const CUDA_MEMCPY3D *,
-	 NODE_PARAMS(MEMCPY, copy.params, *value))
-SET_STEP(cuGraphExecMemsetNodeSetParams, 10020, const CUDA_MEMSET_NODE_PARAMS *,
-	 NODE_PARAMS(MEMSET, fill, *value))
-SET_STEP(cuGraphExecHostNodeSetParams, 10020, const CUDA_HOST_NODE_PARAMS *,
-	 NODE_PARAMS(HOST, host, *value))
-SET_STEP(cuGraphExecChildGraphNodeSetParams, 11010, CUgraph, NODE_PARAMS(GRAPH, graph, value))
-
-ENTRY(cuGraphNodeSetEnabled, 11060, (CUgraphExec instance, CUgraphNode node, unsigned enabled))
+ENTRY(cuGraphNodeSetEnabled)
 {
 	ENTER_INSTANCE(NEED_INIT, instance);
 	CUgraphNode clone = graph_find_clone(instance->graph, node);
@@ -150,8 +121,7 @@ static bool same_topology(const struct nodes *a, const struct nodes *b)
 	return a->count == b->count;
 }
 
-ENTRY(cuGraphExecUpdate_v2, 12000,
-      (CUgraphExec instance, CUgraph graph, CUgraphExecUpdateResultInfo *info))
+ENTRY(cuGraphExecUpdate_v2)
 {
 	ENTER_INSTANCE(NEED_INIT, instance);
 	CUgraph clone = NULL;

@@ -7,8 +7,7 @@ extern const struct entry_row __start_kreplay_entries[], __stop_kreplay_entries[
 
 enum { FOUND, NO_SUCH_SYMBOL, VERSION_TOO_OLD };
 
-ENTRY(cuGetProcAddress_v2, 12000,
-      (const char *name, void **found, int version, uint64_t flags, int *status))
+ENTRY(cuGetProcAddress_v2)
 {
 	const struct entry_row *best = NULL;
 	int outcome = NO_SUCH_SYMBOL;
@@ -27,13 +26,15 @@ ENTRY(cuGetProcAddress_v2, 12000,
 		if (row->since <= version && (!best || row->since > best->since))
 			best = row;
 	}
-	*found = best ? best->function : is_refused_call(name) ? (void *)refuse_call : NULL;
+	*found = best                                                 ? best->function
+		 : outcome == NO_SUCH_SYMBOL && is_refused_call(name) ? (void *)refuse_call
+								      : NULL;
 	if (status)
 		*status = *found ? FOUND : outcome;
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGetProcAddress, 11030, (const char *name, void **found, int version, uint64_t flags))
+ENTRY(cuGetProcAddress)
 {
 	CUresult result = cuGetProcAddress_v2(name, found, version, flags, NULL);
 
@@ -42,9 +43,8 @@ ENTRY(cuGetProcAddress, 11030, (const char *name, void **found, int version, uin
 
 /* NVIDIA's private tables, without which libcudart does not start. They are not imitated.
  * NVRTC calls this too, without checking that it exists, and goes on after the error. */
-ENTRY(cuGetExportTable, 3000, (const void **table, const void *id))
+ENTRY(cuGetExportTable)
 {
-	(void)id;
 	if (table)
 		*table = NULL;
 	return CUDA_ERROR_NOT_SUPPORTED;
@@ -66,12 +66,5 @@ static CUresult describe_error(CUresult error, const char **text, bool in_words)
 	return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-ENTRY(cuGetErrorName, 6000, (CUresult error, const char **name))
-{
-	return describe_error(error, name, false);
-}
-
-ENTRY(cuGetErrorString, 6000, (CUresult error, const char **words))
-{
-	return describe_error(error, words, true);
-}
+ENTRY_IS(cuGetErrorName, describe_error(error, text, false))
+ENTRY_IS(cuGetErrorString, describe_error(error, text, true))

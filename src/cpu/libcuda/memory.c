@@ -81,7 +81,7 @@ static CUresult release(uint64_t address, bool registered)
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuMemAlloc_v2, 3020, (CUdeviceptr * address, size_t size))
+ENTRY(cuMemAlloc_v2)
 {
 	ENTER(NEED_CONTEXT);
 	if (!address || !size)
@@ -90,72 +90,29 @@ ENTRY(cuMemAlloc_v2, 3020, (CUdeviceptr * address, size_t size))
 	return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-ENTRY(cuMemAllocPitch_v2, 3020,
-      (CUdeviceptr * address, size_t *pitch, size_t width, size_t height, unsigned element))
+ENTRY(cuMemAllocPitch_v2)
 {
 	size_t padded = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT, size;
 
-	(void)element;
 	if (__builtin_mul_overflow(padded, height, &size))
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	return ANSWER(pitch, padded) ?: cuMemAlloc_v2(address, size);
 }
 
-ENTRY(cuMemAllocManaged, 6000, (CUdeviceptr * address, size_t size, unsigned flags))
-{
-	(void)flags;
-	ENTER(NEED_CONTEXT);
-	return allocate_on_host(address, size, HOST_MANAGED);
-}
-
-ENTRY(cuMemAllocHost_v2, 3020, (void **start, size_t size))
-{
-	ENTER(NEED_CONTEXT);
-	return allocate_on_host((void *)start, size, HOST_PINNED);
-}
-
-ENTRY(cuMemHostAlloc, 2020, (void **start, size_t size, unsigned flags))
-{
-	(void)flags;
-	return cuMemAllocHost_v2(start, size);
-}
-
-ENTRY(cuMemHostRegister_v2, 6050, (void *start, size_t size, unsigned flags))
-{
-	(void)flags;
-	ENTER(NEED_CONTEXT);
-	return start && size ? add_range(start, size, HOST_REGISTERED) : CUDA_ERROR_INVALID_VALUE;
-}
-
-ENTRY(cuMemHostUnregister, 4000, (void *start))
-{
-	ENTER(NEED_INIT);
-	return release((uintptr_t)start, true);
-}
-
-ENTRY(cuMemFree_v2, 3020, (CUdeviceptr address))
-{
-	ENTER(NEED_INIT);
-	return release(address, false);
-}
-
-ENTRY(cuMemFreeHost, 2000, (void *start))
-{
-	return cuMemFree_v2((uintptr_t)start);
-}
+ENTRY_AFTER(ENTER(NEED_CONTEXT), cuMemAllocManaged, allocate_on_host(address, size, HOST_MANAGED))
+ENTRY_AFTER(ENTER(NEED_CONTEXT), cuMemAllocHost_v2,
+	    allocate_on_host((void *)start, size, HOST_PINNED))
+ENTRY_LIKE(cuMemHostAlloc, cuMemAllocHost_v2)
+ENTRY_AFTER(ENTER(NEED_CONTEXT), cuMemHostRegister_v2,
+	    start &&size ? add_range(start, size, HOST_REGISTERED) : CUDA_ERROR_INVALID_VALUE)
+ENTRY_AFTER(ENTER(NEED_INIT), cuMemHostUnregister, release((uintptr_t)start, true))
+ENTRY_AFTER(ENTER(NEED_INIT), cuMemFree_v2, release(address, false))
+ENTRY_IS(cuMemFreeHost, cuMemFree_v2((uintptr_t)start))
 
 /* Memory that a graph allocates is allocated once, while it is captured, and so outlives it. */
-ENTRY_TWIN(_ptsz, cuMemFreeAsync, 11020, (CUdeviceptr address, CUstream stream))
-{
-	ENTER(NEED_INIT);
-	return stream_is_capturing(stream) ? CUDA_SUCCESS : release(address, false);
-}
-
-ENTRY_TWIN(_ptsz, cuMemAllocAsync, 11020, (CUdeviceptr * address, size_t size, CUstream stream))
-{
-	(void)stream;
-	return size ? cuMemAlloc_v2(address, size) : ANSWER(address, 0);
-}
+ENTRY_AFTER(ENTER(NEED_INIT), cuMemFreeAsync,
+	    stream_is_capturing(stream) ? CUDA_SUCCESS : release(address, false))
+ENTRY_IS(cuMemAllocAsync, size ? cuMemAlloc_v2(address, size) : ANSWER(address, 0))
 
 static struct CUmemPoolHandle_st default_pools[3] = { { 0 },
 						      { true, HOST_PINNED, { 0 } },
@@ -172,8 +129,7 @@ static CUmemoryPool default_pool(int type, int location)
 	return &default_pools[type == POOL_MANAGED ? 2 : location != LOCATION_DEVICE];
 }
 
-ENTRY_TWIN(_ptsz, cuMemAllocFromPoolAsync, 11020,
-	   (CUdeviceptr * address, size_t size, CUmemoryPool pool, CUstream stream))
+ENTRY(cuMemAllocFromPoolAsync)
 {
 	{
 		ENTER(NEED_INIT);
@@ -185,36 +141,25 @@ ENTRY_TWIN(_ptsz, cuMemAllocFromPoolAsync, 11020,
 	return cuMemAllocAsync(address, size, stream);
 }
 
-ENTRY(cuDeviceGetDefaultMemPool, 11020, (CUmemoryPool * pool, CUdevice device))
-{
-	return device ? CUDA_ERROR_INVALID_DEVICE : ANSWER(pool, default_pools);
-}
-ENTRY_ALIAS(cuDeviceGetMemPool, 11020, cuDeviceGetDefaultMemPool);
+ENTRY_IS(cuDeviceGetDefaultMemPool,
+	 device ? CUDA_ERROR_INVALID_DEVICE : ANSWER(pool, default_pools))
+ENTRY_LIKE(cuDeviceGetMemPool, cuDeviceGetDefaultMemPool)
+ENTRY_IS(cuMemGetDefaultMemPool,
+	 location ? ANSWER(pool, default_pool(type, location->type)) : CUDA_ERROR_INVALID_VALUE)
+ENTRY_LIKE(cuMemGetMemPool, cuMemGetDefaultMemPool)
 
-/* A CUmemLocation starts with its type. */
-ENTRY(cuMemGetDefaultMemPool, 13000, (CUmemoryPool * pool, const int *location, int type))
-{
-	return location ? ANSWER(pool, default_pool(type, *location)) : CUDA_ERROR_INVALID_VALUE;
-}
-ENTRY_ALIAS(cuMemGetMemPool, 13000, cuMemGetDefaultMemPool);
-
-/* The start of a CUmemPoolProps. */
-struct pool_properties {
-	int type, shareable_handles, location;
-};
-
-ENTRY(cuMemPoolCreate, 11020, (CUmemoryPool * pool, const struct pool_properties *properties))
+ENTRY(cuMemPoolCreate)
 {
 	ENTER(NEED_INIT);
-	if (!pool || !properties || properties->shareable_handles)
-		return pool && properties ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_INVALID_VALUE;
+	if (!pool || !props || props->shareable_handles)
+		return pool && props ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_INVALID_VALUE;
 	if (!(*pool = handle_new(HANDLE_POOL, sizeof **pool)))
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	**pool = *default_pool(properties->type, properties->location);
+	**pool = *default_pool(props->type, props->location.type);
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuMemPoolDestroy, 11020, (CUmemoryPool pool))
+ENTRY(cuMemPoolDestroy)
 {
 	ENTER(NEED_INIT);
 	if (!handle_is(HANDLE_POOL, pool))
@@ -236,39 +181,27 @@ static CUresult pool_attribute(CUmemoryPool pool, unsigned attribute, void *valu
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuMemPoolSetAttribute, 11020, (CUmemoryPool pool, unsigned attribute, void *value))
-{
-	return pool_attribute(pool, attribute, value, true);
-}
+ENTRY_IS(cuMemPoolSetAttribute, pool_attribute(pool, attribute, value, true))
+ENTRY_IS(cuMemPoolGetAttribute, pool_attribute(pool, attribute, value, false))
+ENTRY_NO_EFFECT(cuMemPoolTrimTo, NEED_INIT)
+ENTRY_NO_EFFECT(cuMemPoolSetAccess, NEED_INIT)
+ENTRY_NO_EFFECT(cuMemAdvise, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuMemAdvise_v2, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuMemPrefetchAsync, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuMemPrefetchAsync_v2, NEED_CONTEXT)
+ENTRY_NO_EFFECT(cuStreamAttachMemAsync, NEED_CONTEXT)
+ENTRY_AFTER(ENTER(NEED_CONTEXT), cuMemHostGetDevicePointer_v2,
+	    *find_range((uintptr_t)start) && !flags ? ANSWER(address, (uintptr_t)start)
+						    : CUDA_ERROR_INVALID_VALUE)
 
-ENTRY(cuMemPoolGetAttribute, 11020, (CUmemoryPool pool, unsigned attribute, void *value))
-{
-	return pool_attribute(pool, attribute, value, false);
-}
-
-ENTRY_NO_EFFECT(cuMemPoolTrimTo, 11020, NEED_INIT)
-ENTRY_NO_EFFECT(cuMemPoolSetAccess, 11020, NEED_INIT)
-ENTRY_NO_EFFECT(cuMemAdvise, 8000, NEED_CONTEXT)
-ENTRY_ALIAS(cuMemAdvise_v2, 12020, cuMemAdvise);
-ENTRY_ALIAS(cuMemPrefetchAsync, 8000, cuMemAdvise);
-ENTRY_ALIAS(cuMemPrefetchAsync_v2, 12020, cuMemAdvise);
-ENTRY_ALIAS(cuStreamAttachMemAsync, 6000, cuMemAdvise);
-
-ENTRY(cuMemHostGetDevicePointer_v2, 3020, (CUdeviceptr * address, void *start, unsigned flags))
+ENTRY(cuMemGetAddressRange_v2)
 {
 	ENTER(NEED_CONTEXT);
-	return *find_range((uintptr_t)start) && !flags ? ANSWER(address, (uintptr_t)start)
-						       : CUDA_ERROR_INVALID_VALUE;
-}
-
-ENTRY(cuMemGetAddressRange_v2, 3020, (CUdeviceptr * start, size_t *size, CUdeviceptr address))
-{
-	ENTER(NEED_CONTEXT);
-	const struct allocation *allocation = memory_find(address);
+	const struct allocation *allocation = memory_find(inside);
 
 	if (!allocation)
 		return CUDA_ERROR_NOT_FOUND;
-	(void)ANSWER(start, allocation->address);
+	(void)ANSWER(address, allocation->address);
 	(void)ANSWER(size, allocation->size);
 	return CUDA_SUCCESS;
 }
@@ -304,15 +237,11 @@ static CUresult describe_pointer(void *out, int attribute, CUdeviceptr address)
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuPointerGetAttribute, 4000, (void *out, int attribute, CUdeviceptr address))
-{
-	ENTER(NEED_INIT);
-	return memory_find(address) ? describe_pointer(out, attribute, address)
-				    : CUDA_ERROR_INVALID_VALUE;
-}
+ENTRY_AFTER(ENTER(NEED_INIT), cuPointerGetAttribute,
+	    memory_find(address) ? describe_pointer(out, attribute, address)
+				 : CUDA_ERROR_INVALID_VALUE)
 
-ENTRY(cuPointerGetAttributes, 7000,
-      (unsigned count, const int *attributes, void **outs, CUdeviceptr address))
+ENTRY(cuPointerGetAttributes)
 {
 	ENTER(NEED_INIT);
 	CUresult result = attributes && outs ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;

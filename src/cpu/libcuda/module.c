@@ -53,49 +53,25 @@ static CUresult load_file(enum need need, CUmodule *module, const char *path)
 	return result;
 }
 
-/* The forms with options ignore them, and so need not declare them. */
-ENTRY(cuModuleLoadData, 2000, (CUmodule * module, const void *image))
-{
-	return load(NEED_CONTEXT, module, image);
-}
-ENTRY_ALIAS(cuModuleLoadDataEx, 2010, cuModuleLoadData);
-ENTRY_ALIAS(cuModuleLoadFatBinary, 2000, cuModuleLoadData);
+ENTRY_IS(cuModuleLoadData, load(NEED_CONTEXT, module, image))
+ENTRY_LIKE(cuModuleLoadDataEx, cuModuleLoadData)
+ENTRY_LIKE(cuModuleLoadFatBinary, cuModuleLoadData)
+ENTRY_IS(cuModuleLoad, load_file(NEED_CONTEXT, module, path))
+ENTRY_IS(cuLibraryLoadData, load(NEED_INIT, module, image))
+ENTRY_IS(cuLibraryLoadFromFile, load_file(NEED_INIT, module, path))
 
-ENTRY(cuModuleLoad, 2000, (CUmodule * module, const char *path))
-{
-	return load_file(NEED_CONTEXT, module, path);
-}
-
-ENTRY(cuLibraryLoadData, 12000, (CUmodule * library, const void *image))
-{
-	return load(NEED_INIT, library, image);
-}
-
-ENTRY(cuLibraryLoadFromFile, 12000, (CUmodule * library, const char *path))
-{
-	return load_file(NEED_INIT, library, path);
-}
-
-ENTRY(cuModuleUnload, 2000, (CUmodule module))
+ENTRY(cuModuleUnload)
 {
 	ENTER_MODULE(module);
 	module_unload((struct module *)module);
 	return CUDA_SUCCESS;
 }
-ENTRY_ALIAS(cuLibraryUnload, 12000, cuModuleUnload);
 
-ENTRY(cuModuleGetLoadingMode, 11070, (int *mode))
-{
-	return ANSWER(mode, EAGER_LOADING);
-}
+ENTRY_LIKE(cuLibraryUnload, cuModuleUnload)
+ENTRY_IS(cuModuleGetLoadingMode, ANSWER(mode, EAGER_LOADING))
+ENTRY_AFTER(ENTER_MODULE(library), cuLibraryGetModule, ANSWER(module, library))
 
-ENTRY(cuLibraryGetModule, 12000, (CUmodule * module, CUmodule library))
-{
-	ENTER_MODULE(library);
-	return ANSWER(module, library);
-}
-
-ENTRY(cuModuleGetFunction, 2000, (CUfunction * function, CUmodule module, const char *name))
+ENTRY(cuModuleGetFunction)
 {
 	ENTER_MODULE(module);
 	if (!function || !name)
@@ -103,16 +79,13 @@ ENTRY(cuModuleGetFunction, 2000, (CUfunction * function, CUmodule module, const 
 	*function = (CUfunction)module_kernel((struct module *)module, name);
 	return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
-ENTRY_ALIAS(cuLibraryGetKernel, 12000, cuModuleGetFunction);
 
-ENTRY(cuModuleGetFunctionCount, 12040, (unsigned *count, CUmodule module))
-{
-	ENTER_MODULE(module);
-	return ANSWER(count, module_kernel_count((struct module *)module));
-}
-ENTRY_ALIAS(cuLibraryGetKernelCount, 12040, cuModuleGetFunctionCount);
+ENTRY_LIKE(cuLibraryGetKernel, cuModuleGetFunction)
+ENTRY_AFTER(ENTER_MODULE(module), cuModuleGetFunctionCount,
+	    ANSWER(count, module_kernel_count((struct module *)module)))
+ENTRY_LIKE(cuLibraryGetKernelCount, cuModuleGetFunctionCount)
 
-ENTRY(cuModuleEnumerateFunctions, 12040, (CUfunction * functions, unsigned room, CUmodule module))
+ENTRY(cuModuleEnumerateFunctions)
 {
 	ENTER_MODULE(module);
 	for (unsigned i = 0;
@@ -120,10 +93,10 @@ ENTRY(cuModuleEnumerateFunctions, 12040, (CUfunction * functions, unsigned room,
 		functions[i] = (CUfunction)module_kernel_at((struct module *)module, i);
 	return functions ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
-ENTRY_ALIAS(cuLibraryEnumerateKernels, 12040, cuModuleEnumerateFunctions);
 
-ENTRY(cuModuleGetGlobal_v2, 3020,
-      (CUdeviceptr * address, size_t *size, CUmodule module, const char *name))
+ENTRY_LIKE(cuLibraryEnumerateKernels, cuModuleEnumerateFunctions)
+
+ENTRY(cuModuleGetGlobal_v2)
 {
 	ENTER_MODULE(module);
 	uint64_t place, bytes;
@@ -136,27 +109,15 @@ ENTRY(cuModuleGetGlobal_v2, 3020,
 	(void)ANSWER(size, bytes);
 	return CUDA_SUCCESS;
 }
-ENTRY_ALIAS(cuLibraryGetGlobal, 12000, cuModuleGetGlobal_v2);
 
-#define FUNCTION_GETTER(name, kernel_name, since, kernel_since, type, value)                       \
-	ENTRY(name, since, (type * out, CUfunction function))                                      \
-	{                                                                                          \
-		ENTER_FUNCTION(function);                                                          \
-		return ANSWER(out, value);                                                         \
-	}                                                                                          \
-	ENTRY_ALIAS(kernel_name, kernel_since, name)
+ENTRY_LIKE(cuLibraryGetGlobal, cuModuleGetGlobal_v2)
+ENTRY_AFTER(ENTER_FUNCTION(function), cuFuncGetName, ANSWER(name, info->name))
+ENTRY_LIKE(cuKernelGetName, cuFuncGetName)
+ENTRY_AFTER(ENTER_FUNCTION(function), cuFuncGetModule, ANSWER(module, (CUmodule)info->module))
+ENTRY_LIKE(cuKernelGetLibrary, cuFuncGetModule)
+ENTRY_AFTER(ENTER_FUNCTION(kernel), cuKernelGetFunction, ANSWER(function, kernel))
 
-FUNCTION_GETTER(cuFuncGetName, cuKernelGetName, 12030, 12030, const char *, info->name);
-FUNCTION_GETTER(cuFuncGetModule, cuKernelGetLibrary, 11000, 12050, CUmodule,
-		(CUmodule)info->module);
-
-ENTRY(cuKernelGetFunction, 12000, (CUfunction * function, CUfunction kernel))
-{
-	ENTER_FUNCTION(kernel);
-	return ANSWER(function, kernel);
-}
-
-ENTRY(cuFuncGetParamInfo, 12040, (CUfunction function, size_t index, size_t *offset, size_t *size))
+ENTRY(cuFuncGetParamInfo)
 {
 	ENTER_FUNCTION(function);
 	if (index >= info->param_count)
@@ -164,9 +125,10 @@ ENTRY(cuFuncGetParamInfo, 12040, (CUfunction function, size_t index, size_t *off
 	(void)ANSWER(size, info->params[index].size);
 	return ANSWER(offset, info->params[index].offset);
 }
-ENTRY_ALIAS(cuKernelGetParamInfo, 12040, cuFuncGetParamInfo);
 
-ENTRY(cuFuncGetAttribute, 2020, (int *value, CUfunction_attribute attribute, CUfunction function))
+ENTRY_LIKE(cuKernelGetParamInfo, cuFuncGetParamInfo)
+
+ENTRY(cuFuncGetAttribute)
 {
 	ENTER_FUNCTION(function);
 	const uint32_t values[FUNCTION_ATTRIBUTES] = {
@@ -182,9 +144,10 @@ ENTRY(cuFuncGetAttribute, 2020, (int *value, CUfunction_attribute attribute, CUf
 	return (size_t)attribute < COUNT(values) ? ANSWER(value, (int)values[attribute])
 						 : CUDA_ERROR_INVALID_VALUE;
 }
-ENTRY_ALIAS(cuKernelGetAttribute, 12000, cuFuncGetAttribute);
 
-ENTRY(cuFuncSetAttribute, 9000, (CUfunction function, CUfunction_attribute attribute, int value))
+ENTRY_LIKE(cuKernelGetAttribute, cuFuncGetAttribute)
+
+ENTRY(cuFuncSetAttribute)
 {
 	ENTER_FUNCTION(function);
 	if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
@@ -194,24 +157,15 @@ ENTRY(cuFuncSetAttribute, 9000, (CUfunction function, CUfunction_attribute attri
 		       : CUDA_ERROR_INVALID_VALUE;
 }
 
-ENTRY(cuKernelSetAttribute, 12000,
-      (CUfunction_attribute attribute, int value, CUfunction kernel, CUdevice device))
-{
-	return device ? CUDA_ERROR_INVALID_DEVICE : cuFuncSetAttribute(kernel, attribute, value);
-}
+ENTRY_IS(cuKernelSetAttribute,
+	 device ? CUDA_ERROR_INVALID_DEVICE : cuFuncSetAttribute(function, attribute, value))
+ENTRY_AFTER(ENTER_FUNCTION(function), cuFuncLoad, CUDA_SUCCESS)
+ENTRY_LIKE(cuFuncSetCacheConfig, cuFuncLoad)
+ENTRY_LIKE(cuKernelSetCacheConfig, cuFuncLoad)
+ENTRY_LIKE(cuFuncSetSharedMemConfig, cuFuncLoad)
+ENTRY_LIKE(cuFuncSetBlockShape, cuFuncLoad)
 
-ENTRY(cuFuncLoad, 12040, (CUfunction function))
-{
-	ENTER_FUNCTION(function);
-	return CUDA_SUCCESS;
-}
-ENTRY_ALIAS(cuFuncSetCacheConfig, 3000, cuFuncLoad);
-ENTRY_ALIAS(cuKernelSetCacheConfig, 12000, cuFuncLoad);
-ENTRY_ALIAS(cuFuncSetSharedMemConfig, 4020, cuFuncLoad);
-ENTRY_ALIAS(cuFuncSetBlockShape, 2000, cuFuncLoad);
-
-ENTRY(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050,
-      (int *blocks, CUfunction function, int threads, size_t dynamic_shared))
+ENTRY(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 {
 	ENTER_FUNCTION(function);
 	size_t shared = info->static_shared + dynamic_shared, most = BLOCKS_PER_MULTIPROCESSOR;
@@ -224,12 +178,11 @@ ENTRY(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050,
 		most = LIMIT_SHARED_OPT_IN / shared;
 	return ANSWER(blocks, (uint32_t)threads > info->max_threads ? 0 : (int)most);
 }
-ENTRY_ALIAS(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, 7000,
-	    cuOccupancyMaxActiveBlocksPerMultiprocessor);
 
-ENTRY(cuOccupancyMaxPotentialBlockSize, 6050,
-      (int *blocks, int *threads, CUfunction function, size_t (*shared_for)(int), size_t shared,
-       int limit))
+ENTRY_LIKE(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+	   cuOccupancyMaxActiveBlocksPerMultiprocessor)
+
+ENTRY(cuOccupancyMaxPotentialBlockSize)
 {
 	int most = 0;
 	CUresult result =
@@ -241,4 +194,5 @@ ENTRY(cuOccupancyMaxPotentialBlockSize, 6050,
 		      : cuOccupancyMaxActiveBlocksPerMultiprocessor(
 				blocks, function, most, shared_for ? shared_for(most) : shared);
 }
-ENTRY_ALIAS(cuOccupancyMaxPotentialBlockSizeWithFlags, 7000, cuOccupancyMaxPotentialBlockSize);
+
+ENTRY_LIKE(cuOccupancyMaxPotentialBlockSizeWithFlags, cuOccupancyMaxPotentialBlockSize)

@@ -99,7 +99,7 @@ CUresult stream_submit(CUstream stream, const struct work *work)
 	return nodes_add(&position->after, node) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-ENTRY(cuStreamCreateWithPriority, 5050, (CUstream * stream, unsigned flags, int priority))
+ENTRY(cuStreamCreateWithPriority)
 {
 	ENTER(NEED_CONTEXT);
 	if (!stream)
@@ -112,12 +112,9 @@ ENTRY(cuStreamCreateWithPriority, 5050, (CUstream * stream, unsigned flags, int 
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuStreamCreate, 2000, (CUstream * stream, unsigned flags))
-{
-	return cuStreamCreateWithPriority(stream, flags, 0);
-}
+ENTRY_IS(cuStreamCreate, cuStreamCreateWithPriority(stream, flags, 0))
 
-ENTRY(cuStreamDestroy_v2, 4000, (CUstream stream))
+ENTRY(cuStreamDestroy_v2)
 {
 	ENTER(NEED_INIT);
 	if (!handle_is(HANDLE_STREAM, stream))
@@ -127,42 +124,27 @@ ENTRY(cuStreamDestroy_v2, 4000, (CUstream stream))
 	return CUDA_SUCCESS;
 }
 
-#define STREAM_GETTER(name, since, type, value)                                                    \
-	ENTRY_TWIN(_ptsz, name, since, (CUstream stream, type * out))                              \
-	{                                                                                          \
-		ENTER_STREAM(stream);                                                              \
-		return ANSWER(out, value);                                                         \
-	}
+#define STREAM_GETTER(name, value) ENTRY_AFTER(ENTER_STREAM(stream), name, ANSWER(out, value))
 
-STREAM_GETTER(cuStreamGetFlags, 5050, unsigned, stream->flags)
-STREAM_GETTER(cuStreamGetPriority, 5050, int, stream->priority)
-STREAM_GETTER(cuStreamGetId, 12000, unsigned long long, (uintptr_t)stream)
-STREAM_GETTER(cuStreamGetDevice, 12080, CUdevice, 0)
-STREAM_GETTER(cuStreamGetCtx, 9020, CUcontext,
-	      stream->context ? stream->context : context_current())
-STREAM_GETTER(cuStreamIsCapturing, 10000, int, is_open(&stream->position))
+STREAM_GETTER(cuStreamGetFlags, stream->flags)
+STREAM_GETTER(cuStreamGetPriority, stream->priority)
+STREAM_GETTER(cuStreamGetId, (uintptr_t)stream)
+STREAM_GETTER(cuStreamGetDevice, 0)
+STREAM_GETTER(cuStreamGetCtx, stream->context ? stream->context : context_current())
+STREAM_GETTER(cuStreamIsCapturing, is_open(&stream->position))
 
-ENTRY_TWIN(_ptsz, cuStreamGetCtx_v2, 12050, (CUstream stream, CUcontext *context, void **green))
+ENTRY(cuStreamGetCtx_v2)
 {
 	(void)ANSWER(green, NULL);
-	return cuStreamGetCtx(stream, context);
+	return cuStreamGetCtx(stream, out);
 }
 
-ENTRY_TWIN(_ptsz, cuStreamSynchronize, 2000, (CUstream stream))
-{
-	ENTER_STREAM(stream);
-	return is_open(&stream->position) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
-					  : engine_sticky_error();
-}
+ENTRY_AFTER(ENTER_STREAM(stream), cuStreamSynchronize,
+	    is_open(&stream->position) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+				       : engine_sticky_error())
+ENTRY_LIKE(cuStreamQuery, cuStreamSynchronize)
 
-ENTRY_TWIN(_ptsz, cuStreamQuery, 2000, (CUstream stream))
-{
-	return cuStreamSynchronize(stream);
-}
-
-ENTRY_TWIN(_ptsz, cuStreamAddCallback, 5000,
-	   (CUstream stream, void (*callback)(CUstream, CUresult, void *), void *data,
-	    unsigned flags))
+ENTRY(cuStreamAddCallback)
 {
 	CUresult result =
 		callback && !flags ? cuStreamSynchronize(stream) : CUDA_ERROR_INVALID_VALUE;
@@ -189,24 +171,12 @@ static CUresult begin_capture(CUstream stream, CUgraph graph, const CUgraphNode 
 			     &(struct position){ *slot, graph, { (CUgraphNode *)after, count } });
 }
 
-ENTRY_TWIN(_ptsz, cuStreamBeginCapture_v2, 10010, (CUstream stream, int mode))
-{
-	(void)mode;
-	ENTER_STREAM(stream);
-	return begin_capture(stream, NULL, NULL, 0);
-}
+ENTRY_AFTER(ENTER_STREAM(stream), cuStreamBeginCapture_v2, begin_capture(stream, NULL, NULL, 0))
+ENTRY_AFTER(ENTER_STREAM(stream), cuStreamBeginCaptureToGraph,
+	    handle_is(HANDLE_GRAPH, graph) ? begin_capture(stream, graph, after, count)
+					   : CUDA_ERROR_INVALID_VALUE)
 
-ENTRY_TWIN(_ptsz, cuStreamBeginCaptureToGraph, 12030,
-	   (CUstream stream, CUgraph graph, const CUgraphNode *after, const void *edges,
-	    size_t count, int mode))
-{
-	(void)edges, (void)mode;
-	ENTER_STREAM(stream);
-	return handle_is(HANDLE_GRAPH, graph) ? begin_capture(stream, graph, after, count)
-					      : CUDA_ERROR_INVALID_VALUE;
-}
-
-ENTRY_TWIN(_ptsz, cuStreamEndCapture, 10000, (CUstream stream, CUgraph *graph))
+ENTRY(cuStreamEndCapture)
 {
 	ENTER_STREAM(stream);
 	if (!stream->began_capture)
@@ -217,9 +187,7 @@ ENTRY_TWIN(_ptsz, cuStreamEndCapture, 10000, (CUstream stream, CUgraph *graph))
 	return CUDA_SUCCESS;
 }
 
-ENTRY_TWIN(_ptsz, cuStreamGetCaptureInfo_v3, 12030,
-	   (CUstream stream, int *status, uint64_t *id, CUgraph *graph, const CUgraphNode **after,
-	    const void **edges, size_t *count))
+ENTRY(cuStreamGetCaptureInfo_v3)
 {
 	ENTER_STREAM(stream);
 	const struct position *position =
@@ -233,15 +201,10 @@ ENTRY_TWIN(_ptsz, cuStreamGetCaptureInfo_v3, 12030,
 	return ANSWER(status, position->id ? CAPTURE_ACTIVE : CAPTURE_NONE);
 }
 
-ENTRY_TWIN(_ptsz, cuStreamGetCaptureInfo_v2, 11030,
-	   (CUstream stream, int *status, uint64_t *id, CUgraph *graph, const CUgraphNode **after,
-	    size_t *count))
-{
-	return cuStreamGetCaptureInfo_v3(stream, status, id, graph, after, NULL, count);
-}
+ENTRY_IS(cuStreamGetCaptureInfo_v2,
+	 cuStreamGetCaptureInfo_v3(stream, status, id, graph, after, NULL, count))
 
-ENTRY_TWIN(_ptsz, cuStreamUpdateCaptureDependencies, 11030,
-	   (CUstream stream, CUgraphNode *after, size_t count, unsigned flags))
+ENTRY(cuStreamUpdateCaptureDependencies)
 {
 	ENTER_STREAM(stream);
 	struct position *position = &stream->position;
@@ -254,16 +217,10 @@ ENTRY_TWIN(_ptsz, cuStreamUpdateCaptureDependencies, 11030,
 			     &(struct position){ position->id, position->graph, { after, count } });
 }
 
-ENTRY_TWIN(_ptsz, cuStreamUpdateCaptureDependencies_v2, 12030,
-	   (CUstream stream, CUgraphNode *after, const void *edges, size_t count, unsigned flags))
-{
-	(void)edges;
-	return cuStreamUpdateCaptureDependencies(stream, after, count, flags);
-}
+ENTRY_LIKE(cuStreamUpdateCaptureDependencies_v2, cuStreamUpdateCaptureDependencies)
+ENTRY_NO_EFFECT(cuThreadExchangeStreamCaptureMode, NEED_INIT)
 
-ENTRY_NO_EFFECT(cuThreadExchangeStreamCaptureMode, 10010, NEED_INIT)
-
-ENTRY(cuEventCreate, 2000, (CUevent * event, unsigned flags))
+ENTRY(cuEventCreate)
 {
 	ENTER(NEED_CONTEXT);
 	if (!event)
@@ -274,7 +231,7 @@ ENTRY(cuEventCreate, 2000, (CUevent * event, unsigned flags))
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuEventDestroy_v2, 4000, (CUevent event))
+ENTRY(cuEventDestroy_v2)
 {
 	ENTER(NEED_INIT);
 	if (!handle_is(HANDLE_EVENT, event))
@@ -284,7 +241,9 @@ ENTRY(cuEventDestroy_v2, 4000, (CUevent event))
 	return CUDA_SUCCESS;
 }
 
-ENTRY_TWIN(_ptsz, cuEventRecord, 2000, (CUevent event, CUstream stream))
+ENTRY_LIKE(cuEventDestroy, cuEventDestroy_v2)
+
+ENTRY(cuEventRecord)
 {
 	ENTER_STREAM(stream);
 	if (!handle_is(HANDLE_EVENT, event))
@@ -296,15 +255,10 @@ ENTRY_TWIN(_ptsz, cuEventRecord, 2000, (CUevent event, CUstream stream))
 					  : CUDA_SUCCESS;
 }
 
-ENTRY_TWIN(_ptsz, cuEventRecordWithFlags, 11010, (CUevent event, CUstream stream, unsigned flags))
-{
-	(void)flags;
-	return cuEventRecord(event, stream);
-}
+ENTRY_LIKE(cuEventRecordWithFlags, cuEventRecord)
 
-ENTRY_TWIN(_ptsz, cuStreamWaitEvent, 3020, (CUstream stream, CUevent event, unsigned flags))
+ENTRY(cuStreamWaitEvent)
 {
-	(void)flags;
 	ENTER_STREAM(stream);
 	if (!handle_is(HANDLE_EVENT, event))
 		return CUDA_ERROR_INVALID_HANDLE;
@@ -316,12 +270,9 @@ ENTRY_TWIN(_ptsz, cuStreamWaitEvent, 3020, (CUstream stream, CUevent event, unsi
 	return position_join(&stream->position, &event->position);
 }
 
-ENTRY(cuEventSynchronize, 2000, (CUevent event))
-{
-	ENTER(NEED_INIT);
-	return handle_is(HANDLE_EVENT, event) ? engine_sticky_error() : CUDA_ERROR_INVALID_HANDLE;
-}
-ENTRY_ALIAS(cuEventQuery, 2000, cuEventSynchronize);
+ENTRY_AFTER(ENTER(NEED_INIT), cuEventSynchronize,
+	    handle_is(HANDLE_EVENT, event) ? engine_sticky_error() : CUDA_ERROR_INVALID_HANDLE)
+ENTRY_LIKE(cuEventQuery, cuEventSynchronize)
 
 static bool has_time(CUevent event)
 {
@@ -330,7 +281,7 @@ static bool has_time(CUevent event)
 }
 
 /* The time that this CPU took, for programs that ask. It says nothing of a GPU. */
-ENTRY(cuEventElapsedTime, 2000, (float *milliseconds, CUevent start, CUevent end))
+ENTRY(cuEventElapsedTime)
 {
 	ENTER(NEED_INIT);
 	if (!has_time(start) || !has_time(end))
@@ -339,4 +290,5 @@ ENTRY(cuEventElapsedTime, 2000, (float *milliseconds, CUevent start, CUevent end
 		      (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
 			      (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6));
 }
-ENTRY_ALIAS(cuEventElapsedTime_v2, 12080, cuEventElapsedTime);
+
+ENTRY_LIKE(cuEventElapsedTime_v2, cuEventElapsedTime)

@@ -77,8 +77,7 @@ void graph_drop_holds(CUgraph graph, const struct user_object *object, size_t co
 	}
 }
 
-ENTRY(cuUserObjectCreate, 11030,
-      (struct user_object * *object, void *data, CUhostFn destroy, unsigned references))
+ENTRY(cuUserObjectCreate)
 {
 	ENTER(NEED_INIT);
 	if (!object || !destroy || !references)
@@ -89,14 +88,14 @@ ENTRY(cuUserObjectCreate, 11030,
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuUserObjectRetain, 11030, (struct user_object * object, unsigned count))
+ENTRY(cuUserObjectRetain)
 {
 	ENTER_WITH(HANDLE_USER_OBJECT, object);
 	object->references += count;
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuUserObjectRelease, 11030, (struct user_object * object, unsigned count))
+ENTRY(cuUserObjectRelease)
 {
 	ENTER_WITH(HANDLE_USER_OBJECT, object);
 	if (count > object->references)
@@ -105,8 +104,7 @@ ENTRY(cuUserObjectRelease, 11030, (struct user_object * object, unsigned count))
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphRetainUserObject, 11030,
-      (CUgraph graph, struct user_object *object, unsigned count, unsigned flags))
+ENTRY(cuGraphRetainUserObject)
 {
 	ENTER_WITH(HANDLE_USER_OBJECT, object);
 	if (!handle_is(HANDLE_GRAPH, graph))
@@ -116,7 +114,7 @@ ENTRY(cuGraphRetainUserObject, 11030,
 	return count ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
-ENTRY(cuGraphReleaseUserObject, 11030, (CUgraph graph, struct user_object *object, unsigned count))
+ENTRY(cuGraphReleaseUserObject)
 {
 	ENTER_WITH(HANDLE_USER_OBJECT, object);
 	if (!handle_is(HANDLE_GRAPH, graph))

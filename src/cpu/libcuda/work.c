@@ -131,41 +131,15 @@ static CUresult launch(const CUDA_KERNEL_NODE_PARAMS_v1 *params, bool cooperativ
 	return result;
 }
 
-#define SHAPE_PARAMS                                                                               \
-	CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,  \
-		unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,        \
-		void **params
-#define SHAPE(extra)                                                                               \
-	(&(CUDA_KERNEL_NODE_PARAMS_v1){ function,                                                  \
-					{ grid_x, grid_y, grid_z },                                \
-					{ block_x, block_y, block_z },                             \
-					shared_bytes,                                              \
-					params,                                                    \
-					extra })
+ENTRY_IS(cuLaunchKernel, launch(PLAIN_LAUNCH(extra), false, stream))
+ENTRY_IS(cuLaunchCooperativeKernel, launch(PLAIN_LAUNCH(NULL), true, stream))
 
-ENTRY_TWIN(_ptsz, cuLaunchKernel, 4000, (SHAPE_PARAMS, void **extra))
+ENTRY(cuLaunchKernelEx)
 {
-	return launch(SHAPE(extra), false, stream);
-}
-
-ENTRY_TWIN(_ptsz, cuLaunchCooperativeKernel, 9000, (SHAPE_PARAMS))
-{
-	return launch(SHAPE(NULL), true, stream);
-}
-
-ENTRY_TWIN(_ptsz, cuLaunchKernelEx, 11060,
-	   (const CUlaunchConfig *config, CUfunction function, void **params, void **extra))
-{
-	CUDA_KERNEL_NODE_PARAMS_v1 shape = { .function = function,
-					     .params = params,
-					     .extra = extra };
 	bool cooperative = false;
 
 	if (!config || (config->attribute_count && !config->attributes))
 		return CUDA_ERROR_INVALID_VALUE;
-	memcpy(shape.grid, config->grid, sizeof shape.grid);
-	memcpy(shape.block, config->block, sizeof shape.block);
-	shape.shared = config->shared;
 	for (unsigned i = 0; i < config->attribute_count; i++) {
 		const unsigned *numbers = config->attributes[i].value.numbers;
 
@@ -175,10 +149,10 @@ ENTRY_TWIN(_ptsz, cuLaunchKernelEx, 11060,
 		    numbers[0] * numbers[1] * numbers[2] > 1)
 			return CUDA_ERROR_NOT_SUPPORTED;
 	}
-	return launch(&shape, cooperative, config->stream);
+	return launch(CONFIGURED_LAUNCH, cooperative, config->stream);
 }
 
-ENTRY_TWIN(_ptsz, cuLaunchHostFunc, 10000, (CUstream stream, CUhostFn function, void *data))
+ENTRY(cuLaunchHostFunc)
 {
 	ENTER(NEED_CONTEXT);
 	struct work work = { .type = CU_GRAPH_NODE_TYPE_HOST, .host = { function, data } };

@@ -23,8 +23,6 @@ struct work {
 
 /* On success a kernel's work is the caller's to release; a child graph is only borrowed. */
 CUresult work_from_params(struct work *work, const CUgraphNodeParams *params);
-#define NODE_PARAMS(kind, member, value)                                                           \
-	(&(CUgraphNodeParams){ .type = CU_GRAPH_NODE_TYPE_##kind, .member = (value) })
 CUresult work_clone(struct work *to, const struct work *from);
 void work_release(struct work *work);
 CUresult work_run(const struct work *work);
@@ -53,8 +51,6 @@ struct CUgraph_st {
 	struct nodes nodes;
 	struct hold *holds; /* on user objects */
 };
-
-struct user_object;
 
 bool graph_share_holds(CUgraph to, CUgraph from);
 /* At most `count` references to the object, or with NULL to any. */

@@ -10,6 +10,15 @@
 #include "recorder/hook/journal.h"
 #include "recorder/hook/table.h"
 
+/* Rows like those of cuda/calls.h. */
+/* clang-format off */
+#define CALL_nvrtcCreateProgram 0, PLAIN, (void **, handle)(const char *, source) \
+	(const char *, name)(int, count)(const char **, headers)(const char **, header_names)
+#define CALL_nvrtcDestroyProgram 0, PLAIN, (void **, handle)
+#define CALL_nvrtcAddNameExpression 0, PLAIN, (void *, handle)(const char *, expression)
+#define CALL_nvrtcCompileProgram 0, PLAIN, (void *, handle)(int, count)(const char **, options)
+/* clang-format on */
+
 /* A list, newest first. `bytes` is the journal's. */
 struct text {
 	struct text *next;
@@ -67,10 +76,7 @@ static void free_program(struct program *program)
 	free(program);
 }
 
-HOOK(nvrtcCreateProgram, 0,
-     (void **handle, const char *source, const char *name, int count, const char *const *headers,
-      const char *const *header_names),
-     (handle, source, name, count, headers, header_names))
+HOOK(nvrtcCreateProgram)
 {
 	int result = real(handle, source, name, count, headers, header_names);
 
@@ -90,15 +96,9 @@ HOOK(nvrtcCreateProgram, 0,
 	return result;
 }
 
-HOOK(nvrtcDestroyProgram, 0, (void **handle), (handle))
-{
-	journal_lock();
-	free_program(table_set(&programs, handle ? *handle : NULL, NULL));
-	journal_unlock();
-	return real(handle);
-}
+HOOK_BEFORE(nvrtcDestroyProgram, free_program(table_set(&programs, handle ? *handle : NULL, NULL)))
 
-HOOK(nvrtcAddNameExpression, 0, (void *handle, const char *expression), (handle, expression))
+HOOK(nvrtcAddNameExpression)
 {
 	int result = real(handle, expression);
 
@@ -231,8 +231,7 @@ static void record_compile(void *nvrtc, void *handle, struct program *program, b
 	free((void *)cubin.data);
 }
 
-HOOK(nvrtcCompileProgram, 0, (void *handle, int count, const char *const *options),
-     (handle, count, options))
+HOOK(nvrtcCompileProgram)
 {
 	journal_lock();
 	struct program *program = table_get(&programs, handle);

@@ -13,15 +13,13 @@ static void note_device(void)
 	int version = 0, major = 0, minor = 0, concurrent = 0;
 	CUdevice device = 0;
 
-	(void)DRIVER_ANSWERS(cuCtxGetDevice, &device);
-	(void)DRIVER_ANSWERS(cuDeviceGetName, name, sizeof name - 1, device);
-	(void)DRIVER_ANSWERS(cuDriverGetVersion, &version);
-	(void)DRIVER_ANSWERS(cuDeviceGetAttribute, &major,
-			     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-	(void)DRIVER_ANSWERS(cuDeviceGetAttribute, &minor,
-			     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-	(void)DRIVER_ANSWERS(cuDeviceGetAttribute, &concurrent,
-			     CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, device);
+	DRIVER(cuCtxGetDevice, &device);
+	DRIVER(cuDeviceGetName, name, sizeof name - 1, device);
+	DRIVER(cuDriverGetVersion, &version);
+	DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+	DRIVER(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+	DRIVER(cuDeviceGetAttribute, &concurrent, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
+	       device);
 	driver.arch = (unsigned)(major * 10 + minor);
 	driver.host_may_touch_managed = concurrent;
 	event_begin(EVENT_DEVICE);
@@ -38,11 +36,10 @@ void driver_enter(void *real)
 	struct driver queries = { 0 };
 
 	if (!__atomic_load_n(&found, __ATOMIC_ACQUIRE)) {
-#define DRIVER_FIND(name, params) queries.name = interpose_beside(real, #name);
-		DRIVER_QUERIES(DRIVER_FIND)
+		driver_import(interpose_beside, real);
 		queries.cpu_report = interpose_beside(real, CPU_REPORT_SYMBOL);
 		queries.cpu_recover = interpose_beside(real, CPU_RECOVER_SYMBOL);
-		void *zstd = queries.cuFuncGetParamInfo && !queries.cpu_report
+		void *zstd = interpose_beside(real, "cuFuncGetParamInfo") && !queries.cpu_report
 				     ? NULL
 				     : dlopen("libzstd.so.1", RTLD_LAZY);
 
@@ -104,48 +101,16 @@ bool driver_explain_failure(const char *kernel)
 	return stopped;
 }
 
-static int begin_capture(int result)
-{
-	journal_lock();
-	any_stream_captured = true;
-	journal_unlock();
-	return result;
-}
+HOOK_BEFORE(cuStreamBeginCapture, any_stream_captured = true)
+HOOK_BEFORE(cuStreamBeginCapture_v2, any_stream_captured = true)
+HOOK_BEFORE(cuStreamBeginCaptureToGraph, any_stream_captured = true)
 
-HOOK_PTSZ(cuStreamBeginCapture, 10000, (CUstream stream), (stream))
+static int looked_up(int result, const char *name, int version, void **found)
 {
-	return begin_capture(real(stream));
-}
-
-HOOK_PTSZ(cuStreamBeginCapture_v2, 10010, (CUstream stream, int mode), (stream, mode))
-{
-	return begin_capture(real(stream, mode));
-}
-
-HOOK_PTSZ(cuStreamBeginCaptureToGraph, 12030,
-	  (CUstream stream, CUgraph graph, void *after, void *edges, size_t count, int mode),
-	  (stream, graph, after, edges, count, mode))
-{
-	return begin_capture(real(stream, graph, after, edges, count, mode));
-}
-
-HOOK(cuGetProcAddress, 11030, (const char *name, void **found, int version, uint64_t flags),
-     (name, found, version, flags))
-{
-	int result = real(name, found, version, flags);
-
 	if (result == CUDA_SUCCESS && *found)
 		*found = interpose_by_version(name, version, *found);
 	return result;
 }
 
-HOOK(cuGetProcAddress_v2, 12000,
-     (const char *name, void **found, int version, uint64_t flags, int *status),
-     (name, found, version, flags, status))
-{
-	int result = real(name, found, version, flags, status);
-
-	if (result == CUDA_SUCCESS && *found)
-		*found = interpose_by_version(name, version, *found);
-	return result;
-}
+HOOK_RETURN(cuGetProcAddress, looked_up(result, name, version, found))
+HOOK_RETURN(cuGetProcAddress_v2, looked_up(result, name, version, found))

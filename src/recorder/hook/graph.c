@@ -153,35 +153,11 @@ static struct plan *read_plan(CUgraph graph)
 	return NULL;
 }
 
-static int instantiated(void *real, int result, CUgraphExec *instance, CUgraph graph)
-{
-	if (driver_enter_work(real, result, CU_STREAM_LEGACY)) {
-		free_plan(table_set(&plans, *instance, read_plan(graph)));
-		journal_unlock();
-	}
-	return result;
-}
-
-#define HOOK_INSTANTIATE(HOW, name, since)                                                         \
-	HOW(name, since, (CUgraphExec * instance, CUgraph graph, void *a, void *b, void *c),       \
-	    (instance, graph, a, b, c))                                                            \
-	{                                                                                          \
-		return instantiated(real, real(instance, graph, a, b, c), instance, graph);        \
-	}
-
-/* Each takes up to three more arguments, all in registers, which the hook only passes on. */
-HOOK_INSTANTIATE(HOOK, cuGraphInstantiate, 10000)
-HOOK_INSTANTIATE(HOOK, cuGraphInstantiate_v2, 11000)
-HOOK_INSTANTIATE(HOOK, cuGraphInstantiateWithFlags, 11040)
-HOOK_INSTANTIATE(HOOK_PTSZ, cuGraphInstantiateWithParams, 12000)
-
-HOOK(cuGraphExecDestroy, 10000, (CUgraphExec instance), (instance))
-{
-	journal_lock();
-	free_plan(table_set(&plans, instance, NULL));
-	journal_unlock();
-	return real(instance);
-}
+HOOK_AFTER(cuGraphInstantiate, free_plan(table_set(&plans, *instance, read_plan(graph))))
+HOOK_AFTER(cuGraphInstantiate_v2, free_plan(table_set(&plans, *instance, read_plan(graph))))
+HOOK_AFTER(cuGraphInstantiateWithFlags, free_plan(table_set(&plans, *instance, read_plan(graph))))
+HOOK_AFTER(cuGraphInstantiateWithParams, free_plan(table_set(&plans, *instance, read_plan(graph))))
+HOOK_BEFORE(cuGraphExecDestroy, free_plan(table_set(&plans, instance, NULL)))
 
 /* An update keeps the topology, and the instance still goes by the nodes of its first graph. */
 static struct plan *update_plan(struct plan *old, CUgraph graph)
@@ -200,22 +176,10 @@ static struct plan *update_plan(struct plan *old, CUgraph graph)
 	return plan;
 }
 
-#define HOOK_UPDATE(name, since)                                                                   \
-	HOOK(name, since, (CUgraphExec instance, CUgraph graph, void *a, void *b),                 \
-	     (instance, graph, a, b))                                                              \
-	{                                                                                          \
-		int result = real(instance, graph, a, b);                                          \
-                                                                                                   \
-		if (driver_enter_work(real, result, CU_STREAM_LEGACY)) {                           \
-			table_set(&plans, instance,                                                \
-				  update_plan(table_get(&plans, instance), graph));                \
-			journal_unlock();                                                          \
-		}                                                                                  \
-		return result;                                                                     \
-	}
-
-HOOK_UPDATE(cuGraphExecUpdate, 10020)
-HOOK_UPDATE(cuGraphExecUpdate_v2, 12000)
+HOOK_AFTER(cuGraphExecUpdate,
+	   table_set(&plans, instance, update_plan(table_get(&plans, instance), graph)))
+HOOK_AFTER(cuGraphExecUpdate_v2,
+	   table_set(&plans, instance, update_plan(table_get(&plans, instance), graph)))
 
 static struct step *find_step(struct plan *plan, CUgraphNode node)
 {
@@ -238,36 +202,23 @@ static void set_step(struct step *step, const CUgraphNodeParams *params)
 		step->child = update_plan(step->child, params->graph);
 }
 
-/* `change` is a statement about `step`, run if the call succeeds. */
-#define HOOK_STEP(name, since, type, change)                                                       \
-	HOOK(name, since, (CUgraphExec instance, CUgraphNode node, type value, void *context),     \
-	     (instance, node, value, context))                                                     \
-	{                                                                                          \
-		int result = real(instance, node, value, context);                                 \
-                                                                                                   \
-		if (driver_enter_work(real, result, CU_STREAM_LEGACY)) {                           \
-			struct step *step = find_step(table_get(&plans, instance), node);          \
-                                                                                                   \
-			if (step)                                                                  \
-				change;                                                            \
-			else                                                                       \
-				free_plan(table_set(&plans, instance, NULL));                      \
-			journal_unlock();                                                          \
-		}                                                                                  \
-		return result;                                                                     \
-	}
+/* With no `params` it enables or disables the node. An unknown node leaves the instance unknown. */
+static void change_step(CUgraphExec instance, CUgraphNode node, const CUgraphNodeParams *params,
+			bool enabled)
+{
+	struct step *step = find_step(table_get(&plans, instance), node);
 
-HOOK_STEP(cuGraphExecKernelNodeSetParams, 10010, const CUDA_KERNEL_NODE_PARAMS_v1 *,
-	  launch_set(&step->launch, value))
-HOOK_STEP(cuGraphExecKernelNodeSetParams_v2, 12000, const CUDA_KERNEL_NODE_PARAMS_v2 *,
-	  set_kernel(step, value))
-HOOK_STEP(cuGraphExecMemcpyNodeSetParams, 10020, const CUDA_MEMCPY3D *, step->copy = *value)
-HOOK_STEP(cuGraphExecMemsetNodeSetParams, 10020, const CUDA_MEMSET_NODE_PARAMS *,
-	  step->fill = *value)
-HOOK_STEP(cuGraphExecChildGraphNodeSetParams, 11010, CUgraph,
-	  step->child = update_plan(step->child, value))
-HOOK_STEP(cuGraphExecNodeSetParams, 12020, const CUgraphNodeParams *, set_step(step, value))
-HOOK_STEP(cuGraphNodeSetEnabled, 11060, unsigned, step->disabled = !value)
+	if (!step)
+		free_plan(table_set(&plans, instance, NULL));
+	else if (params)
+		set_step(step, params);
+	else
+		step->disabled = !enabled;
+}
+
+#define HOOK_STEP(name, params) HOOK_AFTER(name, change_step(instance, node, params, true))
+INSTANCE_NODE_CALLS(HOOK_STEP)
+HOOK_AFTER(cuGraphNodeSetEnabled, change_step(instance, node, NULL, enabled))
 
 static void record_inputs(const struct plan *plan)
 {
@@ -313,7 +264,7 @@ static void record_plan(const struct plan *plan)
 	}
 }
 
-HOOK_PTSZ(cuGraphLaunch, 10000, (CUgraphExec instance, CUstream stream), (instance, stream))
+HOOK(cuGraphLaunch)
 {
 	if (!driver_enter_work(real, CUDA_SUCCESS, stream))
 		return real(instance, stream);

@@ -9,7 +9,7 @@
 
 #include <stdbool.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+#include "cuda/call.h"
 
 enum { HOOK_THUNKS = 6 };
 
@@ -37,61 +37,71 @@ extern __thread const void *hook_caller;
 
 bool hook_is_active(void);
 
-#define HOOK_SPREAD(...) __VA_ARGS__
-
-#define HOOK_FORWARD(name, target, args)                                                           \
-	name##_real *real = target;                                                                \
+#define HOOK_FORWARD(name, target)                                                                 \
+	int (*real)(CALL_TYPES(name)) = target;                                                    \
                                                                                                    \
 	if (!real)                                                                                 \
 		return HOOK_NO_LIBRARY;                                                            \
 	hook_caller = __builtin_return_address(0);                                                 \
-	return hook_is_active() ? on_##name(real, HOOK_SPREAD args) : real args
+	return hook_is_active() ? on_##name(real CALL_MORE_ARGS(name)) : real(CALL_ARGS(name))
 
-#define HOOK_THUNK(name, index, params, args)                                                      \
-	static int name##_thunk##index params                                                      \
+#define HOOK_THUNK(name, index)                                                                    \
+	static int name##_thunk##index(CALL_PARAMS(name))                                          \
 	{                                                                                          \
-		HOOK_FORWARD(name, name##_targets[index], args);                                   \
+		HOOK_FORWARD(name, name##_targets[index]);                                         \
 	}
 
-#define HOOK_EXPORT(name, symbol, params, args)                                                    \
-	EXPORTED int symbol params;                                                                \
-	int symbol params                                                                          \
+#define HOOK_EXPORT(name, symbol)                                                                  \
+	EXPORTED int symbol(CALL_PARAMS(name));                                                    \
+	int symbol(CALL_PARAMS(name))                                                              \
 	{                                                                                          \
 		static void *next;                                                                 \
-		HOOK_FORWARD(name, interpose_next(#symbol, &next), args);                          \
+		HOOK_FORWARD(name, interpose_next(#symbol, &next));                                \
 	}
 
-#define HOOK_HANDLER(name, params) static int on_##name(name##_real *real, HOOK_SPREAD params)
+#define HOOK_HANDLER(name)                                                                         \
+	static int on_##name(int (*real)(CALL_TYPES(name)) CALL_MORE_PARAMS(name))
 
-#define HOOK_DECLARE(name, since, params, args)                                                    \
-	typedef int name##_real params;                                                            \
-	HOOK_HANDLER(name, params);                                                                \
+/* Starts a function with the parameters of the call's row, as in cuda/calls.h, and with `real`,
+ * the call that it stands in for. */
+#define HOOK(name)                                                                                 \
+	HOOK_HANDLER(name);                                                                        \
 	static void *name##_targets[HOOK_THUNKS];                                                  \
-	HOOK_THUNK(name, 0, params, args)                                                          \
-	HOOK_THUNK(name, 1, params, args)                                                          \
-	HOOK_THUNK(name, 2, params, args)                                                          \
-	HOOK_THUNK(name, 3, params, args)                                                          \
-	HOOK_THUNK(name, 4, params, args)                                                          \
-	HOOK_THUNK(name, 5, params, args)                                                          \
+	HOOK_THUNK(name, 0)                                                                        \
+	HOOK_THUNK(name, 1)                                                                        \
+	HOOK_THUNK(name, 2)                                                                        \
+	HOOK_THUNK(name, 3)                                                                        \
+	HOOK_THUNK(name, 4)                                                                        \
+	HOOK_THUNK(name, 5)                                                                        \
 	static const struct hook name##_hook = { #name,                                            \
-						 since,                                            \
+						 CALL_SINCE(name),                                 \
 						 { name##_thunk0, name##_thunk1, name##_thunk2,    \
 						   name##_thunk3, name##_thunk4, name##_thunk5 },  \
 						 name##_targets };                                 \
 	__attribute__((section("kreplay_hooks"), used)) static const struct hook *name##_row =     \
 		&name##_hook;                                                                      \
-	HOOK_EXPORT(name, name, params, args)
+	HOOK_EXPORT(name, name)                                                                    \
+	FOR_VARIANT(CALL_SUFFIX(name), HOOK_EXPORT, name)                                          \
+	HOOK_HANDLER(name)
 
-/* Each starts a function with `params`, and with `real`, the call that it stands in for.
- * HOOK_PTDS and HOOK_PTSZ also export the variant for per-thread default streams. */
-#define HOOK(name, since, params, args)                                                            \
-	HOOK_DECLARE(name, since, params, args) HOOK_HANDLER(name, params)
-#define HOOK_PTDS(name, since, params, args)                                                       \
-	HOOK_DECLARE(name, since, params, args)                                                    \
-	HOOK_EXPORT(name, name##_ptds, params, args) HOOK_HANDLER(name, params)
-#define HOOK_PTSZ(name, since, params, args)                                                       \
-	HOOK_DECLARE(name, since, params, args)                                                    \
-	HOOK_EXPORT(name, name##_ptsz, params, args) HOOK_HANDLER(name, params)
+/* A hook whose result is an expression, which may use `result`, that of the real call. */
+#define HOOK_RETURN(name, ...)                                                                     \
+	HOOK(name)                                                                                 \
+	{                                                                                          \
+		int result = real(CALL_ARGS(name));                                                \
+                                                                                                   \
+		return __VA_ARGS__;                                                                \
+	}
+
+/* A hook that runs a statement, with the journal's lock, before the real call. */
+#define HOOK_BEFORE(name, ...)                                                                     \
+	HOOK(name)                                                                                 \
+	{                                                                                          \
+		journal_lock();                                                                    \
+		__VA_ARGS__;                                                                       \
+		journal_unlock();                                                                  \
+		return real(CALL_ARGS(name));                                                      \
+	}
 
 /* CUDA_ERROR_NOT_INITIALIZED; to NVRTC it is an error too. */
 enum { HOOK_NO_LIBRARY = 3 };

@@ -177,12 +177,12 @@ void launch_record(const struct launch *launch)
 }
 
 /* Returns whether to make the real call. A launch that goes into a graph is left empty. */
-static bool before_launch(void *real, struct launch *launch, CUDA_KERNEL_NODE_PARAMS_v1 params,
-			  CUstream stream)
+static bool before_launch(void *real, struct launch *launch,
+			  const CUDA_KERNEL_NODE_PARAMS_v1 *params, CUstream stream)
 {
-	if (!params.function || !driver_enter_work(real, CUDA_SUCCESS, stream))
+	if (!params->function || !driver_enter_work(real, CUDA_SUCCESS, stream))
 		return true;
-	launch_set(launch, &params);
+	launch_set(launch, params);
 	launch_record_inputs(launch);
 	journal_unlock();
 	return !journal_control()->no_execute;
@@ -199,54 +199,33 @@ static int after_launch(struct launch *launch, int result)
 	return result;
 }
 
-#define SHAPE_PARAMS                                                                               \
-	CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,  \
-		unsigned block_y, unsigned block_z, unsigned shared, CUstream stream,              \
-		void **params
-#define SHAPE_ARGS                                                                                 \
-	function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, params
-#define SHAPE(extra)                                                                               \
-	((CUDA_KERNEL_NODE_PARAMS_v1){ function,                                                   \
-				       { grid_x, grid_y, grid_z },                                 \
-				       { block_x, block_y, block_z },                              \
-				       shared,                                                     \
-				       params,                                                     \
-				       extra })
+/* Makes the real call, with the hook's variable `launch` recorded around it. */
+#define LAUNCH(name, shape, stream)                                                                \
+	after_launch(&launch, before_launch(real, &launch, shape, stream) ? real(CALL_ARGS(name))  \
+									  : CUDA_SUCCESS)
 
-HOOK_PTSZ(cuLaunchKernel, 4000, (SHAPE_PARAMS, void **extra), (SHAPE_ARGS, extra))
+HOOK(cuLaunchKernel)
 {
 	struct launch launch = { 0 };
-	bool runs = before_launch(real, &launch, SHAPE(extra), stream);
 
-	return after_launch(&launch, runs ? real(SHAPE_ARGS, extra) : CUDA_SUCCESS);
+	return LAUNCH(cuLaunchKernel, PLAIN_LAUNCH(extra), stream);
 }
 
-HOOK_PTSZ(cuLaunchCooperativeKernel, 9000, (SHAPE_PARAMS), (SHAPE_ARGS))
+HOOK(cuLaunchCooperativeKernel)
 {
 	struct launch launch = { .attributes[CU_LAUNCH_ATTRIBUTE_COOPERATIVE] = 1 };
-	bool runs = before_launch(real, &launch, SHAPE(NULL), stream);
 
-	return after_launch(&launch, runs ? real(SHAPE_ARGS) : CUDA_SUCCESS);
+	return LAUNCH(cuLaunchCooperativeKernel, PLAIN_LAUNCH(NULL), stream);
 }
 
-HOOK_PTSZ(cuLaunchKernelEx, 11060,
-	  (const CUlaunchConfig *config, CUfunction function, void **params, void **extra),
-	  (config, function, params, extra))
+HOOK(cuLaunchKernelEx)
 {
-	CUDA_KERNEL_NODE_PARAMS_v1 shape = { .function = function,
-					     .params = params,
-					     .extra = extra };
 	struct launch launch = { 0 };
 
 	if (!config)
 		return real(config, function, params, extra);
-	memcpy(shape.grid, config->grid, sizeof shape.grid);
-	memcpy(shape.block, config->block, sizeof shape.block);
-	shape.shared = config->shared;
 	for (unsigned i = 0; config->attributes && i < config->attribute_count; i++)
 		launch_set_attribute(&launch, config->attributes[i].id,
 				     &config->attributes[i].value);
-	bool runs = before_launch(real, &launch, shape, config->stream);
-
-	return after_launch(&launch, runs ? real(config, function, params, extra) : CUDA_SUCCESS);
+	return LAUNCH(cuLaunchKernelEx, CONFIGURED_LAUNCH, config->stream);
 }

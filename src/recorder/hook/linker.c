@@ -8,6 +8,15 @@
 
 enum { CU_JIT_INPUT_PTX = 1, NVJITLINK_INPUT_PTX = 2 };
 
+/* Rows like those of cuda/calls.h. */
+/* clang-format off */
+#define CALL_nvJitLinkCreate 0, PLAIN, (void **, handle)(unsigned, count)(const char **, options)
+#define CALL_nvJitLinkAddData 0, PLAIN, \
+	(void *, handle)(int, type)(const char *, data)(size_t, size)(const char *, name)
+#define CALL_nvJitLinkAddFile 0, PLAIN, (void *, handle)(int, type)(const char *, path)
+#define CALL_nvJitLinkGetLinkedCubin 0, PLAIN, (void *, handle)(void *, cubin)
+/* clang-format on */
+
 static handle_table links, links_by_cubin;
 
 const struct link *linker_origin_of(struct span image)
@@ -59,8 +68,10 @@ static int added(int result, void *handle, const char *ptx, size_t size)
 	return result;
 }
 
-static void finished(void *handle, const void *cubin)
+static int finished(int result, void *handle, const void *cubin)
 {
+	if (result || !cubin)
+		return result;
 	journal_lock();
 	struct link *link = table_set(&links, handle, NULL);
 
@@ -69,27 +80,24 @@ static void finished(void *handle, const void *cubin)
 				 link);
 	free(link);
 	journal_unlock();
+	return result;
 }
 
 /* nvJitLink.h makes each call an inline one of __NAME_MAJOR_MINOR, after its own release. */
-#define EXPORT_MINORS(name, major, params, args)                                                   \
-	HOOK_EXPORT(name, __##name##_##major##_0, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_1, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_2, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_3, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_4, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_5, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_6, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_7, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_8, params, args)                                    \
-	HOOK_EXPORT(name, __##name##_##major##_9, params, args)
-#define HOOK_JITLINK(name, params, args)                                                           \
-	HOOK_DECLARE(name, 0, params, args)                                                        \
-	EXPORT_MINORS(name, 12, params, args)                                                      \
-	EXPORT_MINORS(name, 13, params, args) HOOK_HANDLER(name, params)
+#define EXPORT_MINORS(name, major)                                                                 \
+	HOOK_EXPORT(name, __##name##_##major##_0)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_1)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_2)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_3)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_4)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_5)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_6)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_7)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_8)                                                  \
+	HOOK_EXPORT(name, __##name##_##major##_9)
+#define EXPORT_RELEASES(name) EXPORT_MINORS(name, 12) EXPORT_MINORS(name, 13)
 
-HOOK_JITLINK(nvJitLinkCreate, (void **handle, unsigned count, const char **options),
-	     (handle, count, options))
+HOOK(nvJitLinkCreate)
 {
 	int result = real(handle, count, options);
 
@@ -109,30 +117,16 @@ HOOK_JITLINK(nvJitLinkCreate, (void **handle, unsigned count, const char **optio
 	return result;
 }
 
-HOOK_JITLINK(nvJitLinkAddData,
-	     (void *handle, int type, const char *data, size_t size, const char *name),
-	     (handle, type, data, size, name))
-{
-	return added(real(handle, type, data, size, name), handle,
-		     type == NVJITLINK_INPUT_PTX ? data : NULL, size);
-}
+HOOK_RETURN(nvJitLinkAddData,
+	    added(result, handle, type == NVJITLINK_INPUT_PTX ? data : NULL, size))
+HOOK_RETURN(nvJitLinkAddFile, added(result, handle, NULL, 0))
+HOOK_RETURN(nvJitLinkGetLinkedCubin, finished(result, handle, cubin))
+EXPORT_RELEASES(nvJitLinkCreate)
+EXPORT_RELEASES(nvJitLinkAddData)
+EXPORT_RELEASES(nvJitLinkAddFile)
+EXPORT_RELEASES(nvJitLinkGetLinkedCubin)
 
-HOOK_JITLINK(nvJitLinkAddFile, (void *handle, int type, const char *path), (handle, type, path))
-{
-	return added(real(handle, type, path), handle, NULL, 0);
-}
-
-HOOK_JITLINK(nvJitLinkGetLinkedCubin, (void *handle, void *cubin), (handle, cubin))
-{
-	int result = real(handle, cubin);
-
-	if (!result)
-		finished(handle, cubin);
-	return result;
-}
-
-HOOK(cuLinkCreate_v2, 6050, (unsigned count, int *keys, void **values, void **handle),
-     (count, keys, values, handle))
+HOOK(cuLinkCreate_v2)
 {
 	int result = real(count, keys, values, handle);
 
@@ -146,27 +140,7 @@ HOOK(cuLinkCreate_v2, 6050, (unsigned count, int *keys, void **values, void **ha
 	return result;
 }
 
-HOOK(cuLinkAddData_v2, 6050,
-     (void *handle, int type, char *data, size_t size, const char *name, unsigned count, int *keys,
-      void **values),
-     (handle, type, data, size, name, count, keys, values))
-{
-	return added(real(handle, type, data, size, name, count, keys, values), handle,
-		     type == CU_JIT_INPUT_PTX && !count ? data : NULL, size);
-}
-
-HOOK(cuLinkAddFile_v2, 6050,
-     (void *handle, int type, const char *path, unsigned count, int *keys, void **values),
-     (handle, type, path, count, keys, values))
-{
-	return added(real(handle, type, path, count, keys, values), handle, NULL, 0);
-}
-
-HOOK(cuLinkComplete, 5050, (void *handle, void **cubin, size_t *size), (handle, cubin, size))
-{
-	int result = real(handle, cubin, size);
-
-	if (!result && cubin)
-		finished(handle, *cubin);
-	return result;
-}
+HOOK_RETURN(cuLinkAddData_v2,
+	    added(result, handle, type == CU_JIT_INPUT_PTX && !count ? data : NULL, size))
+HOOK_RETURN(cuLinkAddFile_v2, added(result, handle, NULL, 0))
+HOOK_RETURN(cuLinkComplete, finished(result, handle, cubin && !result ? *cubin : NULL))

@@ -145,88 +145,25 @@ void memory_record_wait(void)
 	event_end();
 }
 
-static int allocated(void *real, int result, const void *start, size_t size, enum memory_kind kind)
+static enum memory_kind kind_in_pool(CUdeviceptr address)
 {
-	uint64_t address;
+	int type = 0, managed = 0;
 
-	if (result != CUDA_SUCCESS)
-		return result;
-	memcpy(&address, start, sizeof address);
-	driver_enter(real);
-	memory_add(address, size, kind);
-	journal_unlock();
-	return result;
+	DRIVER(cuPointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
+	DRIVER(cuPointerGetAttribute, &managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
+	return managed                      ? MEMORY_MANAGED
+	       : type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED
+					    : MEMORY_DEVICE;
 }
 
-/* Before the real call, after which another thread may be given the same address. */
-static void forget(uint64_t start, uint64_t size)
-{
-	journal_lock();
-	memory_remove(start, size);
-	journal_unlock();
-}
-
-HOOK(cuMemAlloc_v2, 3020, (CUdeviceptr * start, size_t size), (start, size))
-{
-	return allocated(real, real(start, size), start, size, MEMORY_DEVICE);
-}
-
-HOOK(cuMemAllocPitch_v2, 3020,
-     (CUdeviceptr * start, size_t *pitch, size_t width, size_t height, unsigned element),
-     (start, pitch, width, height, element))
-{
-	int result = real(start, pitch, width, height, element);
-
-	return allocated(real, result, start, result ? 0 : *pitch * height, MEMORY_DEVICE);
-}
-
-HOOK_PTSZ(cuMemAllocAsync, 11020, (CUdeviceptr * start, size_t size, CUstream stream),
-	  (start, size, stream))
-{
-	return allocated(real, real(start, size, stream), start, size, MEMORY_DEVICE);
-}
-
-HOOK_PTSZ(cuMemAllocFromPoolAsync, 11020,
-	  (CUdeviceptr * start, size_t size, CUmemoryPool pool, CUstream stream),
-	  (start, size, pool, stream))
-{
-	int result = real(start, size, pool, stream), type = 0, managed = 0;
-
-	if (result != CUDA_SUCCESS)
-		return result;
-	driver_enter(real);
-	(void)DRIVER_ANSWERS(cuPointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-			     *start);
-	(void)DRIVER_ANSWERS(cuPointerGetAttribute, &managed, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-			     *start);
-	memory_add(*start, size,
-		   managed                      ? MEMORY_MANAGED
-		   : type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED
-						: MEMORY_DEVICE);
-	journal_unlock();
-	return result;
-}
-
-HOOK(cuMemAllocManaged, 6000, (CUdeviceptr * start, size_t size, unsigned flags),
-     (start, size, flags))
-{
-	return allocated(real, real(start, size, flags), start, size, MEMORY_MANAGED);
-}
-
-HOOK(cuMemAllocHost_v2, 3020, (void **start, size_t size), (start, size))
-{
-	return allocated(real, real(start, size), start, size, MEMORY_PINNED);
-}
-
-HOOK(cuMemHostAlloc, 2020, (void **start, size_t size, unsigned flags), (start, size, flags))
-{
-	return allocated(real, real(start, size, flags), start, size, MEMORY_PINNED);
-}
-
-HOOK(cuMemHostRegister_v2, 6050, (void *start, size_t size, unsigned flags), (start, size, flags))
-{
-	return allocated(real, real(start, size, flags), &start, size, MEMORY_PINNED);
-}
+HOOK_AFTER(cuMemAlloc_v2, memory_add(*address, size, MEMORY_DEVICE))
+HOOK_AFTER(cuMemAllocPitch_v2, memory_add(*address, height *pitch[0], MEMORY_DEVICE))
+HOOK_AFTER(cuMemAllocAsync, memory_add(*address, size, MEMORY_DEVICE))
+HOOK_AFTER(cuMemAllocFromPoolAsync, memory_add(*address, size, kind_in_pool(*address)))
+HOOK_AFTER(cuMemAllocManaged, memory_add(*address, size, MEMORY_MANAGED))
+HOOK_AFTER(cuMemAllocHost_v2, memory_add((uintptr_t)*start, size, MEMORY_PINNED))
+HOOK_AFTER(cuMemHostAlloc, memory_add((uintptr_t)*start, size, MEMORY_PINNED))
+HOOK_AFTER(cuMemHostRegister_v2, memory_add((uintptr_t)start, size, MEMORY_PINNED))
 
 static struct memory *pieces_at(uint64_t address)
 {
@@ -278,85 +215,37 @@ static void add_piece(uint64_t start, uint64_t size)
 		record_move(whole, &joined);
 }
 
-HOOK(cuMemMap, 10020,
-     (CUdeviceptr start, size_t size, size_t offset, uint64_t handle, uint64_t flags),
-     (start, size, offset, handle, flags))
+static void remove_piece(uint64_t start, uint64_t size)
 {
-	int result = real(start, size, offset, handle, flags);
-
-	if (result != CUDA_SUCCESS)
-		return result;
-	driver_enter(real);
-	add_piece(start, size);
-	journal_unlock();
-	return result;
-}
-
-HOOK(cuMemUnmap, 10020, (CUdeviceptr start, size_t size), (start, size))
-{
-	journal_lock();
 	struct memory *memory = find_overlap(start, 1);
 
 	if (memory && memory->backed > size)
 		memory->backed -= size;
 	else
 		memory_remove(start, size);
-	journal_unlock();
-	return real(start, size);
 }
 
-HOOK(cuMemFree_v2, 3020, (CUdeviceptr start), (start))
-{
-	forget(start, 1);
-	return real(start);
-}
+HOOK_AFTER(cuMemMap, add_piece(address, size))
 
-HOOK_PTSZ(cuMemFreeAsync, 11020, (CUdeviceptr start, CUstream stream), (start, stream))
+/* These come before the real call, after which another thread may be given the same address. */
+HOOK_BEFORE(cuMemUnmap, remove_piece(address, size))
+HOOK_BEFORE(cuMemFree_v2, memory_remove(address, 1))
+HOOK_BEFORE(cuMemFreeHost, memory_remove((uintptr_t)start, 1))
+HOOK_BEFORE(cuMemHostUnregister, memory_remove((uintptr_t)start, 1))
+HOOK_BEFORE(cuIpcCloseMemHandle, memory_remove(address, 1))
+
+HOOK(cuMemFreeAsync)
 {
 	if (driver_enter_work(real, CUDA_SUCCESS, stream)) { /* a graph uses it at every launch */
-		memory_remove(start, 1);
+		memory_remove(address, 1);
 		journal_unlock();
 	}
-	return real(start, stream);
+	return real(address, stream);
 }
 
-HOOK(cuMemFreeHost, 2000, (void *start), (start))
-{
-	forget((uintptr_t)start, 1);
-	return real(start);
-}
-
-HOOK(cuMemHostUnregister, 4000, (void *start), (start))
-{
-	forget((uintptr_t)start, 1);
-	return real(start);
-}
-
-HOOK(cuIpcCloseMemHandle, 4010, (CUdeviceptr start), (start))
-{
-	forget(start, 1);
-	return real(start);
-}
-
-static int waited(int result)
-{
-	if (result == CUDA_SUCCESS) {
-		journal_lock();
-		memory_record_wait();
-		journal_unlock();
-	}
-	return result;
-}
-
-#define HOOK_WAIT(HOW, name, since)                                                                \
-	HOW(name, since, (void *handle), (handle))                                                 \
-	{                                                                                          \
-		return waited(real(handle));                                                       \
-	}
-
-HOOK_WAIT(HOOK, cuCtxSynchronize, 2000) /* takes no argument, and so ignores this one */
-HOOK_WAIT(HOOK, cuCtxSynchronize_v2, 13000)
-HOOK_WAIT(HOOK, cuEventSynchronize, 2000)
-HOOK_WAIT(HOOK, cuEventQuery, 2000)
-HOOK_WAIT(HOOK_PTSZ, cuStreamSynchronize, 2000)
-HOOK_WAIT(HOOK_PTSZ, cuStreamQuery, 2000)
+HOOK_AFTER(cuCtxSynchronize, memory_record_wait())
+HOOK_AFTER(cuCtxSynchronize_v2, memory_record_wait())
+HOOK_AFTER(cuEventSynchronize, memory_record_wait())
+HOOK_AFTER(cuEventQuery, memory_record_wait())
+HOOK_AFTER(cuStreamSynchronize, memory_record_wait())
+HOOK_AFTER(cuStreamQuery, memory_record_wait())

@@ -82,7 +82,7 @@ struct jit_options {
 	void **values;
 };
 
-static int loaded(void *real, int result, void **handle, const void *data,
+static int loaded(void *real, int result, CUmodule *handle, const void *data,
 		  struct jit_options options)
 {
 	const char *library = result ? NULL : vendor_of(data);
@@ -123,101 +123,54 @@ static char *substitute(void *real, const void *data)
 	return ptx;
 }
 
-/* `call` loads `image`, which is `data` or what stands in for it. */
-#define LOAD(call, handle, options)                                                                \
-	char *ptx = substitute(real, data);                                                        \
-	const void *image = ptx ? ptx : data;                                                      \
-	int result = call;                                                                         \
+#define HOOK_LOAD(name, options)                                                                   \
+	HOOK(name)                                                                                 \
+	{                                                                                          \
+		const void *given = image;                                                         \
+		char *ptx = substitute(real, given);                                               \
                                                                                                    \
-	free(ptx);                                                                                 \
-	return loaded(real, result, handle, data, options)
+		image = ptx ? ptx : given;                                                         \
+		int result = real(CALL_ARGS(name));                                                \
+                                                                                                   \
+		free(ptx);                                                                         \
+		return loaded(real, result, module, given, options);                               \
+	}
 
 /* To the CPU device a library is a module. */
-#define LOAD_FILE(call, handle, options)                                                           \
-	struct span file = path ? read_whole_file(path) : (struct span){ 0 };                      \
-	char *ptx = substitute(real, file.data);                                                   \
-	int result = ptx ? driver.cuModuleLoadData(handle, ptx) : call;                            \
+#define HOOK_LOAD_FILE(name, options)                                                              \
+	HOOK(name)                                                                                 \
+	{                                                                                          \
+		struct span file = path ? read_whole_file(path) : (struct span){ 0 };              \
+		char *ptx = substitute(real, file.data);                                           \
+		int result = ptx ? DRIVER(cuModuleLoadData, module, ptx) : real(CALL_ARGS(name));  \
                                                                                                    \
-	loaded(real, result, handle, file.data, options);                                          \
-	free(ptx);                                                                                 \
-	free((void *)file.data);                                                                   \
-	return result
+		loaded(real, result, module, file.data, options);                                  \
+		free(ptx);                                                                         \
+		free((void *)file.data);                                                           \
+		return result;                                                                     \
+	}
 
 #define NO_OPTIONS ((struct jit_options){ 0 })
-
 #define GIVEN_OPTIONS ((struct jit_options){ count, keys, values })
 
-HOOK(cuModuleLoad, 2000, (void **module, const char *path), (module, path))
-{
-	LOAD_FILE(real(module, path), module, NO_OPTIONS);
-}
+HOOK_LOAD(cuModuleLoadData, NO_OPTIONS)
+HOOK_LOAD(cuModuleLoadFatBinary, NO_OPTIONS)
+HOOK_LOAD(cuModuleLoadDataEx, GIVEN_OPTIONS)
+HOOK_LOAD(cuLibraryLoadData, GIVEN_OPTIONS)
+HOOK_LOAD_FILE(cuModuleLoad, NO_OPTIONS)
+HOOK_LOAD_FILE(cuLibraryLoadFromFile, GIVEN_OPTIONS)
 
-HOOK(cuModuleLoadData, 2000, (void **module, const void *data), (module, data))
+static void unload(CUmodule handle)
 {
-	LOAD(real(module, image), module, NO_OPTIONS);
-}
-
-HOOK(cuModuleLoadFatBinary, 2000, (void **module, const void *data), (module, data))
-{
-	LOAD(real(module, image), module, NO_OPTIONS);
-}
-
-HOOK(cuModuleLoadDataEx, 2010,
-     (void **module, const void *data, unsigned count, int *keys, void **values),
-     (module, data, count, keys, values))
-{
-	LOAD(real(module, image, count, keys, values), module, GIVEN_OPTIONS);
-}
-
-HOOK(cuLibraryLoadData, 12000,
-     (void **library, const void *data, int *keys, void **values, unsigned count, void *more_keys,
-      void *more_values, unsigned more),
-     (library, data, keys, values, count, more_keys, more_values, more))
-{
-	LOAD(real(library, image, keys, values, count, more_keys, more_values, more), library,
-	     GIVEN_OPTIONS);
-}
-
-HOOK(cuLibraryLoadFromFile, 12000,
-     (void **library, const char *path, int *keys, void **values, unsigned count, void *more_keys,
-      void *more_values, unsigned more),
-     (library, path, keys, values, count, more_keys, more_values, more))
-{
-	LOAD_FILE(real(library, path, keys, values, count, more_keys, more_values, more), library,
-		  GIVEN_OPTIONS);
-}
-
-static void *unloading(void *handle)
-{
-	journal_lock();
 	struct module *module = table_set(&modules, handle, NULL);
 
 	if (module)
 		module->unloaded = true;
-	journal_unlock();
-	return handle;
 }
 
-HOOK(cuModuleUnload, 2000, (void *module), (module))
-{
-	return real(unloading(module));
-}
-
-HOOK(cuLibraryUnload, 12000, (void *library), (library))
-{
-	return real(unloading(library));
-}
-
-HOOK(cuLibraryGetModule, 12000, (void **module, void *library), (module, library))
-{
-	int result = real(module, library);
-
-	journal_lock();
-	if (result == CUDA_SUCCESS)
-		table_set(&modules, *module, table_get(&modules, library));
-	journal_unlock();
-	return result;
-}
+HOOK_BEFORE(cuModuleUnload, unload(module))
+HOOK_BEFORE(cuLibraryUnload, unload(module))
+HOOK_AFTER(cuLibraryGetModule, table_set(&modules, *module, table_get(&modules, library)))
 
 static struct function *add_function(CUfunction handle, bool is_kernel, struct module *module,
 				     const char *name)
@@ -241,77 +194,33 @@ static struct function *function_of(CUfunction handle)
 {
 	struct function *function = table_get(&functions, handle);
 	const char *name = "an unnamed kernel";
-	void *owner = NULL;
+	CUmodule owner = NULL;
 
 	if (function && !(function->module && function->module->unloaded))
 		return function;
 	bool is_kernel = !DRIVER_ANSWERS(cuFuncGetName, &name, handle);
 
 	if (!is_kernel)
-		(void)DRIVER_ANSWERS(cuFuncGetModule, &owner, handle);
+		DRIVER(cuFuncGetModule, &owner, handle);
 	else if (DRIVER_ANSWERS(cuKernelGetName, &name, handle))
-		(void)DRIVER_ANSWERS(cuKernelGetLibrary, &owner, handle);
+		DRIVER(cuKernelGetLibrary, &owner, handle);
 	return add_function(handle, is_kernel, table_get(&modules, owner), name);
 }
 
-static int found_function(void *real, int result, CUfunction *handle, bool is_kernel, void *owner,
-			  const char *name)
+HOOK_AFTER(cuModuleGetFunction, add_function(*function, false, table_get(&modules, module), name))
+HOOK_AFTER(cuLibraryGetKernel, add_function(*function, true, table_get(&modules, module), name))
+HOOK_AFTER(cuKernelGetFunction, table_set(&functions, *function, function_of(kernel)))
+
+static void set_attribute(struct function *function, int attribute, int value)
 {
-	driver_enter(real);
-	if (result == CUDA_SUCCESS)
-		add_function(*handle, is_kernel, table_get(&modules, owner), name);
-	journal_unlock();
-	return result;
-}
-
-HOOK(cuModuleGetFunction, 2000, (CUfunction * function, void *module, const char *name),
-     (function, module, name))
-{
-	return found_function(real, real(function, module, name), function, false, module, name);
-}
-
-HOOK(cuLibraryGetKernel, 12000, (CUfunction * kernel, void *library, const char *name),
-     (kernel, library, name))
-{
-	return found_function(real, real(kernel, library, name), kernel, true, library, name);
-}
-
-HOOK(cuKernelGetFunction, 12000, (CUfunction * function, CUfunction kernel), (function, kernel))
-{
-	int result = real(function, kernel);
-
-	driver_enter(real);
-	if (result == CUDA_SUCCESS)
-		table_set(&functions, *function, function_of(kernel));
-	journal_unlock();
-	return result;
-}
-
-static int set_attribute(void *real, int result, CUfunction handle, int attribute, int value)
-{
-	driver_enter(real);
-	struct function *function = result ? NULL : function_of(handle);
-
 	if (function && attribute >= 0 && attribute < FUNCTION_ATTRIBUTES) {
 		function->attributes[attribute] = value;
 		function->attributes_set |= 1u << attribute;
 	}
-	journal_unlock();
-	return result;
 }
 
-HOOK(cuFuncSetAttribute, 9000, (CUfunction function, int attribute, int value),
-     (function, attribute, value))
-{
-	return set_attribute(real, real(function, attribute, value), function, attribute, value);
-}
-
-HOOK(cuKernelSetAttribute, 12000, (int attribute, int value, CUfunction kernel, CUdevice device),
-     (attribute, value, kernel, device))
-{
-	return set_attribute(real, real(attribute, value, kernel, device), kernel, attribute,
-			     value);
-}
+HOOK_AFTER(cuFuncSetAttribute, set_attribute(function_of(function), attribute, value))
+HOOK_AFTER(cuKernelSetAttribute, set_attribute(function_of(function), attribute, value))
 
 /* Drivers answer from CUDA 12.4 on. An older one looks as if there were no parameters. */
 static int ask_driver_for_params(CUfunction handle, bool is_kernel, struct image_param *params)
@@ -363,18 +272,15 @@ struct function *function_for_launch(CUfunction handle)
 	return function;
 }
 
-typedef int get_global_fn(CUdeviceptr *start, size_t *size, void *owner, const char *name);
-
-static int get_global(get_global_fn *real, CUdeviceptr *start_out, size_t *size_out, void *owner,
-		      const char *name, bool managed)
+/* The program need not have asked for both the address and the size. */
+static void add_global(int (*real)(CALL_TYPES(cuModuleGetGlobal_v2)), CUmodule owner,
+		       const char *name, bool managed)
 {
 	CUdeviceptr start = 0;
 	size_t size = 0;
-	int result = real(start_out, size_out, owner, name);
 
-	if (result != CUDA_SUCCESS || real(&start, &size, owner, name) != CUDA_SUCCESS)
-		return result;
-	driver_enter(real);
+	if (real(&start, &size, owner, name) != CUDA_SUCCESS)
+		return;
 	struct module *module = table_get(&modules, owner);
 	struct memory *memory = memory_at(start);
 	bool known = memory && memory->start == start && memory->module == module;
@@ -385,17 +291,8 @@ static int get_global(get_global_fn *real, CUdeviceptr *start_out, size_t *size_
 		memory->module = module;
 		memory->name = journal_strdup(name);
 	}
-	journal_unlock();
-	return result;
 }
 
-#define HOOK_GLOBAL(call, since, managed)                                                          \
-	HOOK(call, since, (CUdeviceptr * start, size_t * size, void *owner, const char *name),     \
-	     (start, size, owner, name))                                                           \
-	{                                                                                          \
-		return get_global(real, start, size, owner, name, managed);                        \
-	}
-
-HOOK_GLOBAL(cuModuleGetGlobal_v2, 3020, false)
-HOOK_GLOBAL(cuLibraryGetGlobal, 12000, false)
-HOOK_GLOBAL(cuLibraryGetManaged, 12000, true)
+HOOK_AFTER(cuModuleGetGlobal_v2, add_global(real, module, name, false))
+HOOK_AFTER(cuLibraryGetGlobal, add_global(real, module, name, false))
+HOOK_AFTER(cuLibraryGetManaged, add_global(real, module, name, true))

@@ -54,7 +54,7 @@ static enum runtime_cause find_cause(void)
 }
 
 /* The compilers ask too, but go on. */
-HOOK(cuGetExportTable, 3000, (const void **table, const void *id), (table, id))
+HOOK(cuGetExportTable)
 {
 	const char *caller = interpose_file_of(hook_caller);
 	int result = real(table, id);
