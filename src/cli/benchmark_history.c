@@ -14,9 +14,10 @@ static struct strings reset_patterns(const struct options *options, struct arena
 		for (struct span rest = span_of(*list), line; span_take_line(&rest, &line);) {
 			line = span_trim(line);
 			if (words_hold("true", line))
-				VEC_PUSH(patterns, "*");
+				ARENA_PUSH(arena, patterns, "*");
 			else if (line.size && !words_hold("false", line))
-				VEC_PUSH(patterns, arena_copy(arena, line.data, line.size));
+				ARENA_PUSH(arena, patterns,
+					   arena_copy(arena, line.data, line.size));
 		}
 	return patterns;
 }
@@ -29,7 +30,6 @@ bool benchmark_history_resets_all(const struct options *options)
 
 	VEC_EACH (pattern, patterns)
 		all |= text_equal(*pattern, "*");
-	VEC_RELEASE(patterns);
 	arena_release(&arena);
 	return all;
 }
@@ -71,6 +71,5 @@ bool benchmark_history_extend(const struct options *options, struct api *api,
 
 	outcome->compared = ok && base;
 	outcome_sort(outcome);
-	VEC_RELEASE(reset);
 	return ok;
 }

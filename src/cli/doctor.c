@@ -211,14 +211,12 @@ static int print_nvrtc_path(const struct replay_settings *settings)
 {
 	struct toolkit toolkit = { 0 };
 	struct error error;
-	bool found = toolkit_find(&toolkit, settings->nvrtc, &error);
 
-	if (found)
-		puts(toolkit.nvrtc);
-	else
-		complain("%s", error.message);
+	if (!toolkit_find(&toolkit, settings->nvrtc, &error))
+		die("%s", error.message);
+	puts(toolkit.nvrtc);
 	toolkit_release(&toolkit);
-	return found ? EXIT_PASSED : EXIT_TROUBLE;
+	return EXIT_PASSED;
 }
 
 int command_doctor(const struct options *options)

@@ -69,8 +69,7 @@ bool cache_entry_load_lesson(struct job_context *context, const struct kernel *c
 
 	if (hit) {
 		job_note_compiler(context, wire_get_text(&value));
-		*lesson = wire_get_span(&value);
-		lesson->data = arena_copy(arena, lesson->data, lesson->size);
+		*lesson = arena_span(arena, wire_get_span(&value));
 	}
 	wire_release(&value);
 	return hit;

@@ -146,9 +146,9 @@ static enum open_status start(struct device *device, struct error *error)
 
 static void set_budget(struct device *device, const char *variable, double steps_per_second)
 {
-	VEC_PUSH(device->setup.variables,
-		 arena_printf(&device->arena, "%s=%.0f", variable,
-			      1 + steps_per_second * device->settings->launch_timeout));
+	ARENA_PUSH(&device->arena, device->setup.variables,
+		   arena_printf(&device->arena, "%s=%.0f", variable,
+				1 + steps_per_second * device->settings->launch_timeout));
 }
 
 static bool open_cpu(struct device *device, struct error *error)
@@ -157,9 +157,9 @@ static bool open_cpu(struct device *device, struct error *error)
 	set_budget(device, CPU_ENV_STEP_BUDGET, BLOCK_STEPS_PER_SECOND);
 	set_budget(device, CPU_ENV_GRID_BUDGET, GRID_STEPS_PER_SECOND);
 	if (device->settings->jobs)
-		VEC_PUSH(device->setup.variables,
-			 arena_printf(&device->arena, CPU_ENV_THREADS "=%u",
-				      (unsigned)device->settings->jobs));
+		ARENA_PUSH(&device->arena, device->setup.variables,
+			   arena_printf(&device->arena, CPU_ENV_THREADS "=%u",
+					(unsigned)device->settings->jobs));
 	if (file_is_folder("/proc/self/fd")) {
 		device->setup.library = embedded_descriptor(EMBEDDED_CPU_DEVICE, error);
 		device->library = device->setup.library < 0
@@ -245,7 +245,6 @@ void device_close(struct device *device)
 	worker_process_stop(&device->child, NULL);
 	wire_release(&device->request);
 	wire_release(&device->reply);
-	VEC_RELEASE(device->setup.variables);
 	arena_release(&device->arena);
 	free(device);
 }

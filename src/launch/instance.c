@@ -16,7 +16,7 @@ static bool load_module(struct instance *instance, const struct kernel *kernel, 
 		if (!device_load(instance->device, build->cubin, build->ptx, module))
 			return false;
 		*map_slot(&instance->modules, digest_span(&build->key)) = module;
-		VEC_PUSH(instance->loaded, *module);
+		ARENA_PUSH(&instance->arena, instance->loaded, *module);
 	}
 	*out = *module;
 	return true;
@@ -174,7 +174,6 @@ void instance_release(struct instance *instance)
 			device_free(instance->device, instance->allocations[i]);
 	VEC_EACH (module, instance->loaded)
 		device_unload(instance->device, *module);
-	VEC_RELEASE(instance->loaded);
 	map_release(&instance->modules);
 	arena_release(&instance->arena);
 	*instance = instance_like(instance);

@@ -2,6 +2,7 @@
  */
 #include <math.h>
 
+#include "base/match.h"
 #include "base/text.h"
 #include "benchmark/reader.h"
 
@@ -40,8 +41,7 @@ static bool is_old_aggregate(const struct benchmarks *benchmarks, const cJSON *r
 	const char *suffix = strrchr(name, '_');
 
 	return !json_get(row, "run_type") && suffix &&
-	       (text_equal(suffix, "_mean") || text_equal(suffix, "_median") ||
-		text_equal(suffix, "_stddev")) &&
+	       word_is_among(span_of(suffix), "_mean _median _stddev") &&
 	       map_get(&benchmarks->by_name, (struct span){ name, (size_t)(suffix - name) });
 }
 
