@@ -71,9 +71,10 @@ static_library() {
 	return 1
 }
 
+# cJSON tries "null", "false" and "true" at every value, and gcc would call strncmp() for each.
 build_cjson() {
 	mkdir -p "$prefix/include/cjson" "$prefix/lib"
-	gcc -O2 -fPIC -c -o "$work/cJSON.o" "$1/cJSON.c"
+	gcc -O3 --param builtin-string-cmp-inline-length=5 -fPIC -c -o "$work/cJSON.o" "$1/cJSON.c"
 	ar rcs "$prefix/lib/libcjson.a" "$work/cJSON.o"
 	cp "$1/cJSON.h" "$prefix/include/cjson/"
 }
