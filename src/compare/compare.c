@@ -2,11 +2,37 @@
 
 #include "base/text.h"
 #include "compare/graph/dependencies.h"
-#include "compare/pairs/comparison.h"
 #include "compare/pairs/inputs.h"
+#include "compare/pairs/kernel_report.h"
+#include "compare/pairs/kernel_verdicts.h"
+#include "compare/pairs/profile.h"
 #include "compare/pairs/rules.h"
+#include "compare/pairs/schedule_report.h"
+#include "compare/pairs/schedules.h"
+#include "compare/pairs/sharding.h"
 #include "compare/pairs/unchanged.h"
+#include "compare/pairs/unstable.h"
+#include "compare/run/launching.h"
+#include "compare/run/reproducer.h"
+#include "compare/run/timing.h"
+#include "compare/search/searches.h"
 #include "compile/arguments.h"
+
+/* A stage that could not do its job has set the comparison's error. */
+#define TRY(stage)                                                                                 \
+	do {                                                                                       \
+		if (!(stage))                                                                      \
+			return false;                                                              \
+	} while (0)
+
+/* All that the stages work on. Each is handed only its part. */
+struct state {
+	struct comparison *comparison;
+	struct pairs pairs;
+	struct builder *builder, *search_builder;
+	struct pair_finder finder;
+	struct launcher launcher;
+};
 
 static void note_circumstances(struct comparison *comparison)
 {
@@ -31,22 +57,16 @@ static void note_circumstances(struct comparison *comparison)
 			base->shown_as);
 }
 
-static bool compile_changes(struct comparison *comparison, size_t first_pair)
+static bool check_arguments(struct comparison *comparison, const struct builder *builder)
 {
-	for (size_t i = first_pair; i < comparison->schedules.count; i++)
-		if (comparison->schedules.items[i].pairing.sides[BASE])
-			dependencies_want(&comparison->schedules.items[i].pairing,
-					  comparison->builder);
-	if (!kernels_build(comparison))
-		return false;
 	for (int side = HEAD; side >= BASE; side--)
 		VEC_EACH (schedule, comparison->sides[side]->schedules)
-			if (!arguments_check(comparison->builder, schedule, &comparison->error))
-				return false;
+			TRY(arguments_check(builder, schedule, &comparison->error));
 	return true;
 }
 
-static void judge_schedule(struct comparison *comparison, struct schedule_pair *pair)
+static void judge_schedule(struct comparison *comparison, const struct builder *builder,
+			   struct schedule_pair *pair)
 {
 	enum launch_choice choice = comparison->settings->launch;
 	enum kernel_change worst = KERNEL_IDENTICAL;
@@ -55,7 +75,7 @@ static void judge_schedule(struct comparison *comparison, struct schedule_pair *
 		if (pair->kernels[i])
 			worst = MAX_OF(worst, pair->kernels[i]->verdict.change);
 	if (pair->pairing.sides[BASE] && !pair->rivals)
-		pair->diff = schedule_diff(&pair->pairing, comparison->builder, &comparison->arena);
+		pair->diff = schedule_diff(&pair->pairing, builder, &comparison->arena);
 	pair->changed = pair->pairing.sides[BASE] && (pair->diff.message || worst == KERNEL_CODE);
 	/* A kernel that does not compile has been reported, and has no results to judge. */
 	pair->to_launch = worst != KERNEL_BROKEN &&
@@ -63,29 +83,6 @@ static void judge_schedule(struct comparison *comparison, struct schedule_pair *
 			  (choice == LAUNCH_ALL || (choice == LAUNCH_CHANGED && pair->changed));
 	comparison->outcome->schedules.unlaunched += pair->changed && choice == LAUNCH_NONE;
 	unstable_report(comparison, pair);
-}
-
-/* Compiles, compares and launches the pairs of schedules from that one on. */
-static bool judge_pairs(struct comparison *comparison, size_t first_pair)
-{
-	if (!compile_changes(comparison, first_pair))
-		return false;
-	kernels_judge(comparison);
-	for (size_t i = first_pair; i < comparison->schedules.count; i++)
-		judge_schedule(comparison, &comparison->schedules.items[i]);
-	comparison->outcome->compared = true;
-	return launching_run(comparison, first_pair);
-}
-
-/* The most telling work comes first, in case the time budget runs out. */
-static bool judge_all(struct comparison *comparison)
-{
-	size_t ordinary = comparison->schedules.count;
-
-	return launching_prepare(comparison) && judge_pairs(comparison, 0) &&
-	       searches_run(comparison) &&
-	       (ordinary == comparison->schedules.count || judge_pairs(comparison, ordinary)) &&
-	       timing_judge(comparison);
 }
 
 static bool check_budget(struct comparison *comparison)
@@ -98,12 +95,85 @@ static bool check_budget(struct comparison *comparison)
 		       comparison->undone, text_plural(comparison->undone));
 }
 
-static void release(struct comparison *comparison)
+/* Compiles, compares and launches the pairs of schedules from that one on. */
+static bool judge_pairs(struct state *state, size_t first_pair)
 {
-	struct builder *builders[] = { comparison->builder, comparison->search_builder };
-	struct outcome *outcome = comparison->outcome;
+	struct comparison *comparison = state->comparison;
+	struct pairs *pairs = &state->pairs;
 
-	launching_close(comparison);
+	for (size_t i = first_pair; i < pairs->schedules.count; i++)
+		if (pairs->schedules.items[i].pairing.sides[BASE])
+			dependencies_want(&pairs->schedules.items[i].pairing, state->builder);
+	TRY(kernels_build(comparison, pairs, state->builder));
+	TRY(check_arguments(comparison, state->builder));
+	kernels_judge(pairs, state->builder, &comparison->outcome->arena);
+	for (size_t i = first_pair; i < pairs->schedules.count; i++)
+		judge_schedule(comparison, state->builder, &pairs->schedules.items[i]);
+	comparison->outcome->compared = true;
+	return launching_run(&state->launcher, pairs, first_pair);
+}
+
+static void pair_stages(struct state *state)
+{
+	kernels_index(&state->finder);
+	schedules_pair(&state->finder);
+	kernels_pair_unscheduled(&state->finder);
+	inputs_note_differing(state->comparison, &state->pairs);
+	sharding_divide(state->comparison, &state->pairs);
+}
+
+/* The most telling work comes first, in case the time budget runs out. */
+static bool judge_stages(struct state *state, bool has_schedules)
+{
+	size_t ordinary = state->pairs.schedules.count;
+
+	TRY(launching_prepare(&state->launcher, has_schedules));
+	TRY(judge_pairs(state, 0));
+	TRY(searches_run(&state->launcher, &state->finder, state->search_builder));
+	if (state->pairs.schedules.count > ordinary)
+		TRY(judge_pairs(state, ordinary));
+	TRY(timing_judge(&state->launcher, &state->pairs));
+	return true;
+}
+
+/* What was found is reported even if judging did not end well. */
+static bool report_stages(struct state *state, bool judged)
+{
+	struct comparison *comparison = state->comparison;
+
+	if (comparison->outcome->compared) {
+		kernels_report(comparison, &state->pairs, state->builder);
+		schedules_report(comparison, &state->pairs, state->builder);
+		rules_drop_findings(comparison->settings, comparison->outcome);
+	}
+	TRY(judged);
+	if (comparison->profiling)
+		profile_report(comparison->outcome, &state->pairs, state->builder);
+	if (comparison->settings->keep)
+		TRY(reproducers_write(comparison, &state->pairs, state->builder));
+	return check_budget(comparison);
+}
+
+static void start(struct state *state, struct comparison *comparison)
+{
+	const struct replay_settings *settings = &comparison->settings->replay;
+	struct builder *builder = builder_new(settings, comparison->compilers_differ);
+
+	*state = (struct state){
+		.comparison = comparison,
+		.builder = builder,
+		.search_builder = builder_new_for_searches(settings),
+		.finder = { .comparison = comparison, .pairs = &state->pairs, .builder = builder },
+		.launcher = { .comparison = comparison, .builder = builder },
+	};
+}
+
+static void release(struct state *state)
+{
+	struct builder *builders[] = { state->builder, state->search_builder };
+	struct outcome *outcome = state->comparison->outcome;
+
+	launching_close(&state->launcher);
 	for (size_t i = 0; i < COUNT_OF(builders); i++) {
 		outcome->kernels.compiled += builder_compile_count(builders[i]);
 		if (!outcome->compiler)
@@ -111,50 +181,32 @@ static void release(struct comparison *comparison)
 				arena_strdup(&outcome->arena, builder_compiler(builders[i]));
 		builder_free(builders[i]);
 	}
-	for (int side = 0; side < SIDES; side++) {
-		map_release(&comparison->known[side]);
-		map_release(&comparison->paired[side]);
-	}
-	map_release(&comparison->kernels_by_key);
-	map_release(&comparison->loans);
-	VEC_RELEASE(comparison->kernels);
-	VEC_RELEASE(comparison->schedules);
-	arena_release(&comparison->arena);
+	pair_finder_release(&state->finder);
+	VEC_RELEASE(state->pairs.kernels);
+	VEC_RELEASE(state->pairs.schedules);
+	arena_release(&state->comparison->arena);
 }
 
 static bool run(struct comparison *comparison, struct error *error)
 {
-	const struct compare_settings *settings = comparison->settings;
-	struct outcome *outcome = comparison->outcome;
 	struct capture views[SIDES];
+	struct state state;
 
-	rules_make_views(settings, comparison->sides, views, outcome);
+	rules_make_views(comparison->settings, comparison->sides, views, comparison->outcome);
 	for (int side = 0; side < SIDES; side++)
 		comparison->sides[side] = &views[side];
+	bool has_schedules = views[HEAD].schedules.count;
+
 	unstable_note_gaps(comparison);
 	inputs_note_omitted(comparison);
-	comparison->has_schedules = views[HEAD].schedules.count;
-	if (!unchanged_set_aside(comparison, views, error))
-		return false;
-	comparison->builder = builder_new(&settings->replay, comparison->compilers_differ);
-	comparison->search_builder = builder_new_for_searches(&settings->replay);
-	kernels_index(comparison);
-	schedules_pair(comparison);
-	kernels_pair_unscheduled(comparison);
-	inputs_note_differing(comparison);
-	sharding_divide(comparison);
-	bool ok = judge_all(comparison);
+	TRY(unchanged_exclude(comparison, views, error));
+	start(&state, comparison);
+	pair_stages(&state);
+	bool judged = judge_stages(&state, has_schedules);
+	bool ok = report_stages(&state, judged);
 
-	if (outcome->compared) {
-		kernels_report(comparison);
-		schedules_report(comparison);
-		rules_drop_findings(settings, outcome);
-	}
-	if (ok && comparison->profiling)
-		profile_report(comparison);
-	ok = ok && (!settings->keep || reproducers_write(comparison)) && check_budget(comparison);
 	*error = comparison->error;
-	release(comparison);
+	release(&state);
 	rules_release_views(views);
 	return ok;
 }

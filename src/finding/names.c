@@ -1,7 +1,5 @@
 #include "finding/names.h"
 
-#include "base/text.h"
-
 #define NAME(id, name) [id] = (name),
 #define KIND_NAME(id, name, stored) [STATUS_FOUND + FINDING_##id] = (name),
 
@@ -10,12 +8,3 @@ const char *const device_kind_names[DEVICE_KIND_COUNT] = { DEVICE_KINDS(NAME) };
 const char *const row_status_names[STATUS_COUNT] = { STATUSES(NAME) FINDING_KINDS(KIND_NAME) };
 const char *const node_state_names[NODE_STATE_COUNT] = { NODE_STATES(NAME) };
 const char *const ranking_names[RANKING_COUNT] = { RANKINGS(NAME) };
-
-enum reason reason_named(const char *name)
-{
-	enum reason reason = REASON_COUNT - 1;
-
-	while (reason && !text_equal(reason_names[reason], name))
-		reason--;
-	return reason;
-}

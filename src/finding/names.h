@@ -50,7 +50,6 @@ enum subject { SUBJECT_KERNELS, SUBJECT_BENCHMARKS, SUBJECT_COUNT };
 	ROW(REASON_SIZE, "size")
 enum reason { REASON_NONE, REASONS(NAMED_ENUM) REASON_COUNT };
 extern const char *const reason_names[REASON_COUNT];
-enum reason reason_named(const char *name);
 
 #define DEVICE_KINDS(ROW) ROW(ON_CPU, "cpu") ROW(ON_GPU, "gpu")
 enum device_kind { ON_NO_DEVICE, DEVICE_KINDS(NAMED_ENUM) DEVICE_KIND_COUNT };

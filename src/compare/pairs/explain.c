@@ -1,10 +1,11 @@
-/* explain.c - gives findings the evidence that reports group them by and show. */
+#include "compare/pairs/explain.h"
+
 #include "base/text.h"
 #include "binary/disassembler.h"
 #include "binary/occupancy.h"
 #include "compare/code/edits.h"
 #include "compare/graph/fusion.h"
-#include "compare/pairs/comparison.h"
+#include "compile/builder.h"
 
 /* nvdisasm is a process for each side of each kernel. */
 enum { MOST_DISASSEMBLED = 40, LARGEST_LISTING = 1 << 20 };
@@ -153,14 +154,14 @@ static const char *listing_of(struct span text, struct arena *arena)
 }
 
 /* Returns why there is no listing, or NULL. */
-static const char *disassemble(struct comparison *comparison, const struct kernel *kernel,
+static const char *disassemble(struct explainer *explainer, const struct kernel *kernel,
 			       const char **listing)
 {
-	const struct build *build = builder_get(comparison->builder, kernel);
+	const struct build *build = builder_get(explainer->builder, kernel);
 	const struct entry *entry =
-		kernel->loose ? NULL : builder_entry(comparison->builder, kernel);
-	struct arena *arena = &comparison->outcome->arena;
-	const char *program = disassembler_find(&comparison->arena);
+		kernel->loose ? NULL : builder_entry(explainer->builder, kernel);
+	struct arena *arena = &explainer->comparison->outcome->arena;
+	const char *program = disassembler_find(&explainer->comparison->arena);
 	struct strbuf text = STRBUF_INIT;
 	struct error error;
 
@@ -175,31 +176,31 @@ static const char *disassemble(struct comparison *comparison, const struct kerne
 	return *listing ? NULL : "it is too long";
 }
 
-static void html_detail_code(struct comparison *comparison, const struct kernel_pair *pair,
+static void html_detail_code(struct explainer *explainer, const struct kernel_pair *pair,
 			     struct html_detail *html_detail)
 {
-	struct arena *arena = &comparison->outcome->arena;
+	struct arena *arena = &explainer->comparison->outcome->arena;
 
-	if (comparison->disassembled++ >= MOST_DISASSEMBLED)
+	if (explainer->disassembled++ >= MOST_DISASSEMBLED)
 		html_detail->no_sass = arena_printf(
 			arena, "only %d kernels of a run are disassembled", MOST_DISASSEMBLED);
 	for (int side = 0; side < SIDES; side++) {
-		const struct build *build = builder_get(comparison->builder, pair->sides[side]);
+		const struct build *build = builder_get(explainer->builder, pair->sides[side]);
 
 		if (build && pair->sides[side]->language != LANGUAGE_PTX)
 			html_detail->listings[LISTING_PTX][side] = listing_of(build->ptx, arena);
 		if (!html_detail->no_sass)
 			html_detail->no_sass =
-				disassemble(comparison, pair->sides[side],
+				disassemble(explainer, pair->sides[side],
 					    &html_detail->listings[LISTING_SASS][side]);
 	}
 }
 
-static struct html_detail *html_detail_kernel(struct comparison *comparison,
+static struct html_detail *html_detail_kernel(struct explainer *explainer,
 					      const struct kernel_pair *pair)
 {
 	const struct kernel *base = pair->sides[BASE], *head = pair->sides[HEAD];
-	struct arena *arena = &comparison->outcome->arena;
+	struct arena *arena = &explainer->comparison->outcome->arena;
 	struct html_detail *html_detail = ARENA_NEW(arena, struct html_detail, 1);
 
 	for (int side = 0; side < SIDES; side++)
@@ -218,15 +219,15 @@ static struct html_detail *html_detail_kernel(struct comparison *comparison,
 		}
 	}
 	if (base && head && pair->verdict.change == KERNEL_CODE)
-		html_detail_code(comparison, pair, html_detail);
+		html_detail_code(explainer, pair, html_detail);
 	return html_detail;
 }
 
-void explain_kernel(struct comparison *comparison, const struct kernel_pair *pair,
+void explain_kernel(struct explainer *explainer, const struct kernel_pair *pair,
 		    struct finding *finding)
 {
 	const struct kernel *head = pair->sides[HEAD];
-	struct arena *arena = &comparison->outcome->arena;
+	struct arena *arena = &explainer->comparison->outcome->arena;
 
 	finding->uncompared = pair->verdict.uncompared;
 	if (pair->verdict.log)
@@ -237,19 +238,20 @@ void explain_kernel(struct comparison *comparison, const struct kernel_pair *pai
 		locate_error(finding, head, arena);
 	if (pair->verdict.resources[BASE] && pair->verdict.resources[HEAD])
 		attach_occupancy(pair, finding);
-	if (comparison->settings->html_details)
-		finding->html_detail = html_detail_kernel(comparison, pair);
+	if (explainer->comparison->settings->html_details)
+		finding->html_detail = html_detail_kernel(explainer, pair);
 }
 
-void explain_schedule(struct comparison *comparison, const struct schedule_pair *pair,
+void explain_schedule(struct explainer *explainer, const struct schedule_pair *pair,
 		      struct finding *finding)
 {
-	struct arena *arena = &comparison->outcome->arena;
-	struct html_detail *html_detail =
-		comparison->settings->html_details ? ARENA_NEW(arena, struct html_detail, 1) : NULL;
+	struct arena *arena = &explainer->comparison->outcome->arena;
+	struct html_detail *html_detail = explainer->comparison->settings->html_details
+						  ? ARENA_NEW(arena, struct html_detail, 1)
+						  : NULL;
 
 	finding->fusions =
-		fusion_explain(&pair->pairing, comparison->builder, arena,
+		fusion_explain(&pair->pairing, explainer->builder, arena,
 			       html_detail ? html_detail->graphs : NULL, &finding->fused);
 	finding->html_detail = html_detail;
 }

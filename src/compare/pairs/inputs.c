@@ -7,7 +7,7 @@
 
 #include "base/sample.h"
 #include "base/text.h"
-#include "compare/pairs/comparison.h"
+#include "compare/pairs/pairs.h"
 
 enum { MOST_NAMED = 8 };
 
@@ -124,11 +124,11 @@ static bool are_known_to_differ(const struct buffer *base, const struct buffer *
 	       !span_equal(base->sample, head->sample);
 }
 
-void inputs_note_differing(struct comparison *comparison)
+void inputs_note_differing(struct comparison *comparison, const struct pairs *pairs)
 {
 	struct inputs differing = { 0 }, one_sided = { 0 };
 
-	VEC_EACH (pair, comparison->schedules) {
+	VEC_EACH (pair, pairs->schedules) {
 		const struct schedule *base = pair->pairing.sides[BASE],
 				      *head = pair->pairing.sides[HEAD];
 		const char **variables = NULL;

@@ -3,10 +3,11 @@
 #define KREPLAY_COMPARE_PAIRS_INPUTS_H
 
 struct comparison;
+struct pairs;
 
 /* Call it while head still has all its schedules. */
 void inputs_note_omitted(struct comparison *comparison);
 /* Call it once schedules are paired. */
-void inputs_note_differing(struct comparison *comparison);
+void inputs_note_differing(struct comparison *comparison, const struct pairs *pairs);
 
 #endif

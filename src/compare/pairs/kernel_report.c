@@ -1,9 +1,12 @@
-/* kernel_report.c - findings and totals for the pairs of kernels. */
+#include "compare/pairs/kernel_report.h"
+
 #include "base/excerpt.h"
 #include "base/text.h"
-#include "compare/pairs/comparison.h"
+#include "compare/pairs/explain.h"
+#include "compare/pairs/findings.h"
 #include "compare/pairs/regenerated.h"
 #include "compare/pairs/rules.h"
+#include "compare/pairs/sharding.h"
 #include "compare/pairs/unread.h"
 #include "finding/costs.h"
 
@@ -127,7 +130,6 @@ static struct finding *add_finding(struct outcome *outcome, const struct kernel_
 	finding->base = base ? arena_strdup(&outcome->arena, base->id) : NULL;
 	finding->head = head ? arena_strdup(&outcome->arena, head->id) : NULL;
 	finding->reason = pair->verdict.reason;
-	finding->detail = pair->verdict.log;
 	finding->base_resources = pair->verdict.resources[BASE];
 	finding->head_resources = pair->verdict.resources[HEAD];
 	return finding;
@@ -152,7 +154,7 @@ static void report_edit(struct comparison *comparison, const struct kernel_pair 
 				       edit.what.data);
 	struct finding *finding = add_finding(outcome, pair, kind, message);
 
-	if (!finding->detail && edit.excerpt.size)
+	if (!pair->verdict.log && edit.excerpt.size)
 		finding->detail = strbuf_move_to(&edit.excerpt, &outcome->arena);
 	if (head->loose && head->origin.file)
 		finding_locate(outcome, finding, edited_line(head, &edit, &comparison->arena));
@@ -166,8 +168,9 @@ static void report_edit(struct comparison *comparison, const struct kernel_pair 
 	strbuf_release(&edit.excerpt);
 }
 
-static void report_pair(struct comparison *comparison, const struct kernel_pair *pair)
+static void report_pair(struct explainer *explainer, const struct kernel_pair *pair)
 {
+	struct comparison *comparison = explainer->comparison;
 	struct outcome *outcome = comparison->outcome;
 	enum kernel_change change = pair->verdict.change;
 	bool undone = change == KERNEL_UNJUDGED && pair->verdict.message;
@@ -189,7 +192,7 @@ static void report_pair(struct comparison *comparison, const struct kernel_pair 
 		add_finding(outcome, pair, FINDING_REMOVED,
 			    "a kernel with no schedule is on base only");
 	if (index < outcome->findings.count)
-		explain_kernel(comparison, pair, &outcome->findings.items[index]);
+		explain_kernel(explainer, pair, &outcome->findings.items[index]);
 }
 
 size_t *kernel_total(struct outcome *outcome, enum kernel_change change)
@@ -207,15 +210,15 @@ size_t *kernel_total(struct outcome *outcome, enum kernel_change change)
 	return totals[change];
 }
 
-static void count_kernels(struct comparison *comparison)
+static void count_kernels(struct comparison *comparison, const struct pairs *pairs)
 {
 	struct outcome *outcome = comparison->outcome;
 	struct map counted = { 0 }; /* identity -> the pair that it was counted by */
 
-	VEC_EACH (item, comparison->kernels) {
+	VEC_EACH (item, pairs->kernels) {
 		struct kernel_pair *pair = *item;
 
-		if (pair->borrowed)
+		if (pair->reported_elsewhere)
 			continue;
 		void **slot = map_slot(&counted,
 				       digest_span(&pair->key[pair->sides[HEAD] ? HEAD : BASE]));
@@ -239,11 +242,11 @@ static bool has_recording(const struct kernel *kernel)
 	       kernel->built_ptx.size;
 }
 
-static void report_unrecorded(struct comparison *comparison)
+static void report_unrecorded(struct comparison *comparison, const struct pairs *pairs)
 {
 	size_t count = 0;
 
-	VEC_EACH (pair, comparison->kernels)
+	VEC_EACH (pair, pairs->kernels)
 		count += (*pair)->sides[BASE] && (*pair)->sides[HEAD] &&
 			 !(has_recording((*pair)->sides[BASE]) &&
 			   has_recording((*pair)->sides[HEAD]));
@@ -256,21 +259,24 @@ static void report_unrecorded(struct comparison *comparison)
 			->hides = KIND_BIT(FINDING_CODE);
 }
 
-void kernels_report(struct comparison *comparison)
+void kernels_report(struct comparison *comparison, const struct pairs *pairs,
+		    const struct builder *builder)
 {
-	VEC_EACH (pair, comparison->kernels) {
+	struct explainer explainer = { .comparison = comparison, .builder = builder };
+
+	VEC_EACH (pair, pairs->kernels) {
 		size_t first_finding = comparison->outcome->findings.count;
 
 		if (!(*pair)->judged) /* an error may have come first */
 			continue;
-		report_pair(comparison, *pair);
+		report_pair(&explainer, *pair);
 		sharding_note_pair(comparison, *pair, first_finding);
 	}
-	count_kernels(comparison);
+	count_kernels(comparison, pairs);
 	if (!shard_leads(comparison->settings->shard))
 		return;
 	unread_report(comparison);
 	regenerated_report(comparison);
 	if (comparison->compilers_differ)
-		report_unrecorded(comparison);
+		report_unrecorded(comparison, pairs);
 }

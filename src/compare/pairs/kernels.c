@@ -1,8 +1,7 @@
-/* kernels.c - the distinct pairs of kernels, so that each is compiled and judged once. */
+#include "compare/pairs/kernels.h"
+
 #include "base/text.h"
 #include "compare/graph/similarity.h"
-#include "compare/pairs/comparison.h"
-#include "compare/pairs/regenerated.h"
 #include "compile/builder.h"
 
 /* Past so many kernels of one name, the closest is looked for among the next ones only. */
@@ -20,9 +19,9 @@ static struct span address_of(const void *pointer)
 	return (struct span){ pointer, sizeof(struct kernel *) };
 }
 
-static void index_loans(struct comparison *comparison)
+static void index_aliases(struct pair_finder *finder)
 {
-	const struct capture *base = comparison->sides[BASE];
+	const struct capture *base = finder->comparison->sides[BASE];
 	struct map listed = { 0 };
 
 	if (!base->lender)
@@ -33,20 +32,19 @@ static void index_loans(struct comparison *comparison)
 		const struct loan *loan = &base->loans[lent - base->lender->kernels.items];
 
 		if (loan->id && map_get(&listed, address_of(lent)))
-			map_keep_first(&comparison->loans, address_of(lent), loan);
+			map_keep_first(&finder->aliases, address_of(lent), loan);
 	}
 	map_release(&listed);
 }
 
-/* Findings name a kernel by base's id, even if base borrowed it. Accepts NULL. */
-static const struct kernel *as_base_has_it(struct comparison *comparison,
-					   const struct kernel *kernel)
+/* Findings name a kernel by base's id, even if base shares it with head. Accepts NULL. */
+static const struct kernel *as_base_has_it(struct pair_finder *finder, const struct kernel *kernel)
 {
-	const struct loan *loan = map_get(&comparison->loans, address_of(&kernel));
+	const struct loan *loan = map_get(&finder->aliases, address_of(&kernel));
 
 	if (!loan)
 		return kernel;
-	struct kernel *copy = ARENA_NEW(&comparison->arena, struct kernel, 1);
+	struct kernel *copy = ARENA_NEW(&finder->comparison->arena, struct kernel, 1);
 
 	*copy = *kernel;
 	copy->id = loan->id;
@@ -54,53 +52,51 @@ static const struct kernel *as_base_has_it(struct comparison *comparison,
 	return copy;
 }
 
-void kernels_index(struct comparison *comparison)
+void kernels_index(struct pair_finder *finder)
 {
-	index_loans(comparison);
+	index_aliases(finder);
 	for (int side = 0; side < SIDES; side++)
-		VEC_EACH (kernel, comparison->sides[side]->kernels)
-			map_keep_first(&comparison->known[side], digest_span(&(*kernel)->identity),
+		VEC_EACH (kernel, finder->comparison->sides[side]->kernels)
+			map_keep_first(&finder->known[side], digest_span(&(*kernel)->identity),
 				       *kernel);
 }
 
-struct kernel_pair *kernels_note_pair(struct comparison *comparison, const struct kernel *base,
+struct kernel_pair *kernels_note_pair(struct pair_finder *finder, const struct kernel *base,
 				      const struct kernel *head, const struct schedule *schedule)
 {
 	struct kernel_pair fresh = { .schedule = schedule };
 
 	/* A kernel without a partner here is still not new if base has it anywhere. */
 	fresh.sides[BASE] =
-		base ? base : map_get(&comparison->known[BASE], digest_span(&head->identity));
+		base ? base : map_get(&finder->known[BASE], digest_span(&head->identity));
 	fresh.sides[HEAD] = head;
 	for (int side = 0; side < SIDES; side++)
 		if (fresh.sides[side])
 			fresh.key[side] = fresh.sides[side]->identity;
-	struct kernel_pair *pair = map_get(&comparison->kernels_by_key,
-					   (struct span){ (char *)fresh.key, sizeof fresh.key });
+	struct kernel_pair *pair =
+		map_get(&finder->by_key, (struct span){ (char *)fresh.key, sizeof fresh.key });
 
 	if (pair) {
-		pair->elsewhere = false;
+		pair->unneeded = false;
 		return pair;
 	}
-	pair = ARENA_NEW(&comparison->arena, struct kernel_pair, 1);
+	pair = ARENA_NEW(&finder->comparison->arena, struct kernel_pair, 1);
 	*pair = fresh;
-	pair->sides[BASE] = as_base_has_it(comparison, pair->sides[BASE]);
+	pair->sides[BASE] = as_base_has_it(finder, pair->sides[BASE]);
 	pair->same_inputs = pair->sides[BASE] && head &&
-			    builder_same_inputs(comparison->builder, pair->sides[BASE], head);
-	*map_slot(&comparison->kernels_by_key,
-		  (struct span){ (char *)pair->key, sizeof pair->key }) = pair;
-	VEC_PUSH(comparison->kernels, pair);
+			    builder_same_inputs(finder->builder, pair->sides[BASE], head);
+	*map_slot(&finder->by_key, (struct span){ (char *)pair->key, sizeof pair->key }) = pair;
+	VEC_PUSH(finder->pairs->kernels, pair);
 	for (int side = 0; side < SIDES; side++)
 		if (pair->sides[side])
-			map_keep_first(&comparison->paired[side], digest_span(&pair->key[side]),
+			map_keep_first(&finder->paired[side], digest_span(&pair->key[side]),
 				       pair->sides[side]);
 	return pair;
 }
 
-static bool is_paired(const struct comparison *comparison, enum side side,
-		      const struct kernel *kernel)
+static bool is_paired(const struct pair_finder *finder, enum side side, const struct kernel *kernel)
 {
-	return map_get(&comparison->paired[side], digest_span(&kernel->identity));
+	return map_get(&finder->paired[side], digest_span(&kernel->identity));
 }
 
 static int kernel_order(const void *left, const void *right)
@@ -113,12 +109,12 @@ static int kernel_order(const void *left, const void *right)
 }
 
 /* In an order that records and files have no part in. */
-static struct kernel_list list_unpaired(const struct comparison *comparison, enum side side)
+static struct kernel_list list_unpaired(const struct pair_finder *finder, enum side side)
 {
 	struct kernel_list list = { 0 };
 
-	VEC_EACH (kernel, comparison->sides[side]->kernels)
-		if (!is_paired(comparison, side, *kernel))
+	VEC_EACH (kernel, finder->comparison->sides[side]->kernels)
+		if (!is_paired(finder, side, *kernel))
 			VEC_PUSH(list, *kernel);
 	VEC_SORT(list, kernel_order);
 	return list;
@@ -137,14 +133,14 @@ static struct span claim_key(const struct kernel *kernel, enum claim claim, stru
 			     claim == CLAIM_SOURCE ? "" : kernel->name));
 }
 
-static const struct kernel *closest(const struct comparison *comparison, struct similarity *memory,
+static const struct kernel *closest(const struct pair_finder *finder, struct similarity *memory,
 				    struct kernel_list *candidates, const struct kernel *head)
 {
 	const struct kernel *best = NULL;
 	double best_similarity = -1;
 
 	while (candidates->first < candidates->count &&
-	       is_paired(comparison, BASE, candidates->items[candidates->first]))
+	       is_paired(finder, BASE, candidates->items[candidates->first]))
 		candidates->first++;
 	if (candidates->first + 1 == candidates->count)
 		return candidates->items[candidates->first];
@@ -152,7 +148,7 @@ static const struct kernel *closest(const struct comparison *comparison, struct 
 	     i < MIN_OF(candidates->count, candidates->first + MOST_NAMESAKES); i++) {
 		const struct kernel *base = candidates->items[i];
 		double similarity =
-			is_paired(comparison, BASE, base) ? -1 : similarity_of(memory, base, head);
+			is_paired(finder, BASE, base) ? -1 : similarity_of(memory, base, head);
 
 		if (similarity > best_similarity) {
 			best = base;
@@ -162,7 +158,7 @@ static const struct kernel *closest(const struct comparison *comparison, struct 
 	return best;
 }
 
-static void pair_by_claim(struct comparison *comparison, const struct kernel_list sides[SIDES],
+static void pair_by_claim(struct pair_finder *finder, const struct kernel_list sides[SIDES],
 			  enum claim claim)
 {
 	VEC(struct kernel_list *) groups = { 0 };
@@ -179,12 +175,12 @@ static void pair_by_claim(struct comparison *comparison, const struct kernel_lis
 	}
 	VEC_EACH (head, sides[HEAD]) {
 		struct kernel_list *group = map_get(&by_key, claim_key(*head, claim, &arena));
-		const struct kernel *base = group && !is_paired(comparison, HEAD, *head)
-						    ? closest(comparison, &memory, group, *head)
+		const struct kernel *base = group && !is_paired(finder, HEAD, *head)
+						    ? closest(finder, &memory, group, *head)
 						    : NULL;
 
 		if (base)
-			kernels_note_pair(comparison, base, *head, NULL);
+			kernels_note_pair(finder, base, *head, NULL);
 	}
 	VEC_EACH (group, groups)
 		VEC_RELEASE(**group);
@@ -203,51 +199,108 @@ static const struct kernel *lone_file(const struct capture *capture)
 }
 
 /* A kernel that went with its launch or its schedule is part of that schedule's finding. */
-static void note_removed(struct comparison *comparison)
+static void note_removed(struct pair_finder *finder)
 {
-	VEC_EACH (schedule, comparison->sides[BASE]->schedules)
+	VEC_EACH (schedule, finder->comparison->sides[BASE]->schedules)
 		for (size_t i = 0; i < schedule->op_count; i++)
 			if (schedule->ops[i].kernel &&
-			    !is_paired(comparison, BASE, schedule->ops[i].kernel))
-				kernels_note_pair(comparison, schedule->ops[i].kernel, NULL,
-						  schedule);
+			    !is_paired(finder, BASE, schedule->ops[i].kernel))
+				kernels_note_pair(finder, schedule->ops[i].kernel, NULL, schedule);
 }
 
 /* A search reports its candidates' kernels itself. */
-static void set_candidates_aside(struct comparison *comparison, enum side side)
+static void exclude_candidates(struct pair_finder *finder, enum side side)
 {
-	VEC_EACH (schedule, comparison->sides[side]->schedules)
+	VEC_EACH (schedule, finder->comparison->sides[side]->schedules)
 		for (const struct op *op = schedule->ops;
 		     schedule->search && op < schedule->ops + schedule->op_count; op++)
 			if (op->kernel)
-				map_keep_first(&comparison->paired[side],
+				map_keep_first(&finder->paired[side],
 					       digest_span(&op->kernel->identity), op->kernel);
 }
 
-void kernels_pair_unscheduled(struct comparison *comparison)
-{
-	const struct kernel *lone[SIDES] = { lone_file(comparison->sides[BASE]),
-					     lone_file(comparison->sides[HEAD]) };
+/* One input may stand for several entries, or for several architectures. */
+enum closeness { SAME_KERNEL, SAME_ENTRY, SAME_TARGET, CLOSENESS_COUNT };
 
-	set_candidates_aside(comparison, BASE);
-	set_candidates_aside(comparison, HEAD);
+static struct span input_key(const struct kernel *kernel, enum closeness closeness,
+			     struct arena *arena)
+{
+	struct digest *key = ARENA_NEW(arena, struct digest, 1);
+	struct hasher hasher;
+
+	hasher_init(&hasher);
+	hasher_add_number(&hasher, closeness);
+	hasher_add_text(&hasher, kernel->input);
+	hasher_add_text(&hasher, kernel->arch);
+	hasher_add_text(&hasher, closeness <= SAME_ENTRY ? kernel->name : "");
+	if (closeness == SAME_KERNEL)
+		hasher_add_digest(&hasher, &kernel->program);
+	*key = hasher_finish(&hasher);
+	return digest_span(key);
+}
+
+/* Pairing by text would take two kernels that swapped their sources for unchanged ones. */
+static void pair_by_input(struct pair_finder *finder)
+{
+	struct map by_input = { 0 }, launched = { 0 };
+	struct arena arena = { 0 };
+
+	VEC_EACH (base, finder->comparison->sides[BASE]->kernels)
+		for (enum closeness c = 0; (*base)->input && c < CLOSENESS_COUNT; c++)
+			map_keep_first(&by_input, input_key(*base, c, &arena), *base);
+	VEC_EACH (schedule, finder->comparison->sides[HEAD]->schedules)
+		for (struct op *op = schedule->ops; op < schedule->ops + schedule->op_count; op++)
+			if (by_input.count && op->kernel)
+				map_keep_first(&launched, address_of(&op->kernel), op);
+	VEC_EACH (head, finder->comparison->sides[HEAD]->kernels) {
+		const struct kernel *base = NULL;
+
+		if (!(*head)->input || map_get(&launched, address_of(head)))
+			continue;
+		for (enum closeness c = 0; !base && c < CLOSENESS_COUNT; c++)
+			base = map_get(&by_input, input_key(*head, c, &arena));
+		if (base)
+			kernels_note_pair(finder, base, *head, NULL);
+	}
+	map_release(&by_input);
+	map_release(&launched);
+	arena_release(&arena);
+}
+
+void kernels_pair_unscheduled(struct pair_finder *finder)
+{
+	const struct kernel *lone[SIDES] = { lone_file(finder->comparison->sides[BASE]),
+					     lone_file(finder->comparison->sides[HEAD]) };
+
+	exclude_candidates(finder, BASE);
+	exclude_candidates(finder, HEAD);
 	if (lone[BASE] && lone[HEAD])
-		kernels_note_pair(comparison, lone[BASE], lone[HEAD], NULL);
-	regenerated_pair_by_input(comparison);
-	VEC_EACH (head, comparison->sides[HEAD]->kernels)
-		if (map_get(&comparison->known[BASE], digest_span(&(*head)->identity)))
-			kernels_note_pair(comparison, NULL, *head, NULL);
-	note_removed(comparison);
-	struct kernel_list sides[SIDES] = { list_unpaired(comparison, BASE),
-					    list_unpaired(comparison, HEAD) };
+		kernels_note_pair(finder, lone[BASE], lone[HEAD], NULL);
+	pair_by_input(finder);
+	VEC_EACH (head, finder->comparison->sides[HEAD]->kernels)
+		if (map_get(&finder->known[BASE], digest_span(&(*head)->identity)))
+			kernels_note_pair(finder, NULL, *head, NULL);
+	note_removed(finder);
+	struct kernel_list sides[SIDES] = { list_unpaired(finder, BASE),
+					    list_unpaired(finder, HEAD) };
 
 	for (enum claim claim = 0; claim < CLAIM_COUNT; claim++)
-		pair_by_claim(comparison, sides, claim);
+		pair_by_claim(finder, sides, claim);
 	for (int side = 0; side < SIDES; side++) {
 		VEC_EACH (kernel, sides[side])
-			if (!is_paired(comparison, side, *kernel))
-				kernels_note_pair(comparison, side == BASE ? *kernel : NULL,
+			if (!is_paired(finder, side, *kernel))
+				kernels_note_pair(finder, side == BASE ? *kernel : NULL,
 						  side == HEAD ? *kernel : NULL, NULL);
 		VEC_RELEASE(sides[side]);
 	}
+}
+
+void pair_finder_release(struct pair_finder *finder)
+{
+	for (int side = 0; side < SIDES; side++) {
+		map_release(&finder->known[side]);
+		map_release(&finder->paired[side]);
+	}
+	map_release(&finder->by_key);
+	map_release(&finder->aliases);
 }

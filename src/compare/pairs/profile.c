@@ -1,7 +1,7 @@
-/* profile.c - a row for each kernel of a capture that was replayed alone. */
+#include "compare/pairs/profile.h"
+
 #include <math.h>
 
-#include "compare/pairs/comparison.h"
 #include "compile/builder.h"
 
 static void add_row(struct outcome *outcome, const struct kernel_pair *pair,
@@ -35,18 +35,19 @@ static int costliest_first(const void *left, const void *right)
 	return strcmp(a->name, b->name) ? strcmp(a->name, b->name) : strcmp(a->id, b->id);
 }
 
-void profile_report(struct comparison *comparison)
+void profile_report(struct outcome *outcome, const struct pairs *pairs,
+		    const struct builder *builder)
 {
-	VEC_EACH (item, comparison->kernels) {
+	VEC_EACH (item, pairs->kernels) {
 		const struct kernel *kernel = (*item)->sides[HEAD];
-		const struct build *build = builder_get(comparison->builder, kernel);
+		const struct build *build = builder_get(builder, kernel);
 
 		if (!kernel->loose || !build->entries.count) {
-			add_row(comparison->outcome, *item, build, build_entry(build, kernel));
+			add_row(outcome, *item, build, build_entry(build, kernel));
 			continue;
 		}
 		VEC_EACH (entry, build->entries)
-			add_row(comparison->outcome, *item, build, entry);
+			add_row(outcome, *item, build, entry);
 	}
-	VEC_SORT(comparison->outcome->measured.profile, costliest_first);
+	VEC_SORT(outcome->measured.profile, costliest_first);
 }

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "compare/graph/similarity.h"
 #include "compare/graph/wiring.h"
+#include "compare/pairs/findings.h"
+#include "compare/pairs/unstable.h"
 
 #define SIMILAR_ENOUGH 0.5
 /* Past so many candidates, only the next ones are tried, so that the time stays linear. */
@@ -213,7 +215,8 @@ static void pair_by_claim(struct finder *finder, const struct claim *claim, bool
 	free(keys);
 }
 
-void renames_find(const struct comparison *comparison, const struct schedule **partners[SIDES])
+void renames_find(const struct comparison *comparison, const struct map known[SIDES],
+		  const struct schedule **partners[SIDES])
 {
 	struct finder finder = { 0 };
 
@@ -224,7 +227,7 @@ void renames_find(const struct comparison *comparison, const struct schedule **p
 
 			if (partners[side][i] || schedule->search)
 				continue;
-			struct candidate candidate = describe(schedule, &comparison->known[!side]);
+			struct candidate candidate = describe(schedule, &known[!side]);
 
 			candidate.partner = &partners[side][i];
 			VEC_PUSH(finder.sides[side], candidate);
@@ -278,7 +281,7 @@ static void report_rename(struct outcome *outcome, struct rename *rename)
 		->detail = strbuf_move_to(&rename->list, &outcome->arena);
 }
 
-void renames_report(struct comparison *comparison)
+void renames_report(struct comparison *comparison, const struct schedule *const *partners_of_head)
 {
 	struct arena *arena = &comparison->arena;
 	VEC(struct rename *) renames = { 0 };
@@ -286,7 +289,7 @@ void renames_report(struct comparison *comparison)
 
 	for (size_t i = 0; i < comparison->sides[HEAD]->schedules.count; i++) {
 		const struct schedule *head = &comparison->sides[HEAD]->schedules.items[i],
-				      *base = comparison->partners[HEAD][i];
+				      *base = partners_of_head[i];
 
 		if (!base || text_equal(base->name, head->name))
 			continue;

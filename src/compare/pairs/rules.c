@@ -45,42 +45,42 @@ struct compare_settings rules_apply(const struct compare_settings *settings,
 	return applied;
 }
 
-struct census {
+struct candidate_counts {
 	struct map kept, dropped;      /* identities, by the schedules that launch them */
 	struct map kernels, schedules; /* the names that are ignored */
 };
 
 static void filter_schedules(const struct compare_settings *settings, const struct capture *capture,
-			     struct capture *view, struct census *census)
+			     struct capture *view, struct candidate_counts *counts)
 {
 	VEC_EACH (schedule, capture->schedules) {
 		bool ignored = patterns_match(&settings->schedules.ignore, schedule->name);
 
 		if (ignored)
-			map_keep_first(&census->schedules, span_of(schedule->name), schedule);
+			map_keep_first(&counts->schedules, span_of(schedule->name), schedule);
 		else
 			VEC_PUSH(view->schedules, *schedule);
 		for (size_t i = 0; i < schedule->op_count; i++)
 			if (schedule->ops[i].kernel)
-				map_keep_first(ignored ? &census->dropped : &census->kept,
+				map_keep_first(ignored ? &counts->dropped : &counts->kept,
 					       digest_span(&schedule->ops[i].kernel->identity),
 					       schedule);
 	}
 }
 
 static void filter_kernels(const struct compare_settings *settings, const struct capture *capture,
-			   struct capture *view, struct census *census)
+			   struct capture *view, struct candidate_counts *counts)
 {
 	VEC_EACH (kernel, capture->kernels) {
 		struct span identity = digest_span(&(*kernel)->identity);
 		bool named = patterns_match(&settings->kernels.ignore, (*kernel)->name);
-		bool kept = map_get(&census->kept, identity) ||
-			    !(named || map_get(&census->dropped, identity));
+		bool kept = map_get(&counts->kept, identity) ||
+			    !(named || map_get(&counts->dropped, identity));
 
 		if (kept)
 			VEC_PUSH(view->kernels, *kernel);
 		if (named || !kept)
-			map_keep_first(&census->kernels, span_of((*kernel)->name), *kernel);
+			map_keep_first(&counts->kernels, span_of((*kernel)->name), *kernel);
 	}
 }
 
@@ -97,7 +97,7 @@ void rules_make_views(const struct compare_settings *settings,
 		      const struct capture *const sides[SIDES], struct capture views[SIDES],
 		      struct outcome *outcome)
 {
-	struct census census = { 0 };
+	struct candidate_counts counts = { 0 };
 
 	for (int side = 0; side < SIDES; side++) {
 		if (!settings->kernels.ignore.count && !settings->schedules.ignore.count) {
@@ -106,16 +106,16 @@ void rules_make_views(const struct compare_settings *settings,
 			continue;
 		}
 		views[side] = rules_empty_view(sides[side]);
-		filter_schedules(settings, sides[side], &views[side], &census);
-		filter_kernels(settings, sides[side], &views[side], &census);
-		map_release(&census.kept);
-		map_release(&census.dropped);
-		census.kept = census.dropped = (struct map){ 0 };
+		filter_schedules(settings, sides[side], &views[side], &counts);
+		filter_kernels(settings, sides[side], &views[side], &counts);
+		map_release(&counts.kept);
+		map_release(&counts.dropped);
+		counts.kept = counts.dropped = (struct map){ 0 };
 	}
-	outcome->ignored.kernels = census.kernels.count;
-	outcome->ignored.schedules = census.schedules.count;
-	map_release(&census.kernels);
-	map_release(&census.schedules);
+	outcome->ignored.kernels = counts.kernels.count;
+	outcome->ignored.schedules = counts.schedules.count;
+	map_release(&counts.kernels);
+	map_release(&counts.schedules);
 }
 
 void rules_release_views(struct capture views[SIDES])

@@ -1,7 +1,7 @@
-/* sharding.c - divides a comparison among shards. */
+#include "compare/pairs/sharding.h"
+
 #include "base/text.h"
 #include "compare/graph/wiring.h"
-#include "compare/pairs/comparison.h"
 
 static void hash_schedule(struct hasher *hasher, const struct schedule *schedule)
 {
@@ -113,7 +113,7 @@ static size_t least_loaded(const size_t *loads, size_t count)
 static void take_task(const struct task *task, bool *schedules_taken)
 {
 	if (task->kernel) {
-		task->kernel->elsewhere = task->kernel->borrowed = false;
+		task->kernel->unneeded = task->kernel->reported_elsewhere = false;
 		return;
 	}
 	const struct schedule *head = task->schedule->pairing.sides[HEAD];
@@ -123,44 +123,44 @@ static void take_task(const struct task *task, bool *schedules_taken)
 		struct kernel_pair *kernel = task->schedule->kernels[i];
 
 		if (kernel) {
-			kernel->elsewhere = false;
-			kernel->borrowed &= kernel->schedule != head;
+			kernel->unneeded = false;
+			kernel->reported_elsewhere &= kernel->schedule != head;
 		}
 	}
 }
 
-static void keep_taken(struct comparison *comparison, const bool *taken)
+static void keep_taken(struct outcome *outcome, struct pairs *pairs, const bool *taken)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < comparison->schedules.count; i++) {
-		struct schedule_pair pair = comparison->schedules.items[i];
+	for (size_t i = 0; i < pairs->schedules.count; i++) {
+		struct schedule_pair pair = pairs->schedules.items[i];
 
 		if (taken[i])
-			comparison->schedules.items[kept++] = pair;
+			pairs->schedules.items[kept++] = pair;
 		else
-			comparison->outcome->schedules.compared -= pair.pairing.sides[BASE] != NULL;
+			outcome->schedules.compared -= pair.pairing.sides[BASE] != NULL;
 	}
-	comparison->schedules.count = kept;
+	pairs->schedules.count = kept;
 }
 
-void sharding_divide(struct comparison *comparison)
+void sharding_divide(struct comparison *comparison, struct pairs *pairs)
 {
 	struct partition shard = comparison->settings->shard;
 	VEC(struct task) tasks = { 0 };
 
 	if (!shard.count)
 		return;
-	bool *taken = ARENA_NEW(&comparison->arena, bool, comparison->schedules.count);
+	bool *taken = ARENA_NEW(&comparison->arena, bool, pairs->schedules.count);
 	size_t *loads = ARENA_NEW(&comparison->arena, size_t, shard.count);
 
 	comparison->outcome->sharding.fingerprint = fingerprint(comparison);
-	VEC_EACH (pair, comparison->schedules)
+	VEC_EACH (pair, pairs->schedules)
 		VEC_PUSH(tasks, (struct task){ .schedule = pair,
 					       .weight = weigh(pair),
 					       .place = tasks.count });
-	VEC_EACH (pair, comparison->kernels) {
-		(*pair)->elsewhere = (*pair)->borrowed = true;
+	VEC_EACH (pair, pairs->kernels) {
+		(*pair)->unneeded = (*pair)->reported_elsewhere = true;
 		if (!(*pair)->launches)
 			VEC_PUSH(tasks,
 				 (struct task){ .kernel = *pair, .weight = is_edited(*pair) });
@@ -174,7 +174,7 @@ void sharding_divide(struct comparison *comparison)
 		if (owner == shard.index - 1)
 			take_task(task, taken);
 	}
-	keep_taken(comparison, taken);
+	keep_taken(comparison->outcome, pairs, taken);
 	VEC_RELEASE(tasks);
 }
 
@@ -193,7 +193,8 @@ void sharding_note_pair(struct comparison *comparison, const struct kernel_pair 
 
 	if (!comparison->settings->shard.count)
 		return;
-	if (!pair->borrowed && (pair->sides[HEAD] || comparison_head_is_whole(comparison)))
+	if (!pair->reported_elsewhere &&
+	    (pair->sides[HEAD] || comparison_head_is_whole(comparison)))
 		VEC_PUSH(
 			outcome->sharding.kernels,
 			(struct kernel_tally){
@@ -207,8 +208,8 @@ void sharding_note_pair(struct comparison *comparison, const struct kernel_pair 
 	finding->pair =
 		short_hex(arena, (struct span){ (const char *)pair->key, sizeof pair->key });
 	finding->counted_in = pair->counted_in ? arena_strdup(arena, pair->counted_in->name) : NULL;
-	if (pair->borrowed && finding->counted_in)
+	if (pair->reported_elsewhere && finding->counted_in)
 		VEC_PUSH(outcome->sharding.spare, *finding);
-	if (pair->borrowed)
+	if (pair->reported_elsewhere)
 		outcome->findings.count = first_finding;
 }

@@ -5,6 +5,7 @@
 
 #include "capture/equal.h"
 #include "capture/lazy_source.h"
+#include "compare/graph/pairing.h"
 #include "compare/pairs/rules.h"
 
 struct settling {
@@ -190,8 +191,8 @@ static void narrow(struct capture views[SIDES], struct outcome *outcome)
 	free(state.partners);
 }
 
-bool unchanged_set_aside(const struct comparison *comparison, struct capture views[SIDES],
-			 struct error *error)
+bool unchanged_exclude(const struct comparison *comparison, struct capture views[SIDES],
+		       struct error *error)
 {
 	if (!has_use_for_the_unchanged(comparison))
 		narrow(views, comparison->outcome);

@@ -7,7 +7,7 @@
 
 /* Narrows views from rules_make_views(), counts what it took as identical and compared, and fetches
  * the sources of what is left. On failure the views are released. */
-bool unchanged_set_aside(const struct comparison *comparison, struct capture views[SIDES],
-			 struct error *error);
+bool unchanged_exclude(const struct comparison *comparison, struct capture views[SIDES],
+		       struct error *error);
 
 #endif

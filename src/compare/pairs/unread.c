@@ -181,7 +181,7 @@ static void add_note(struct outcome *outcome, enum remark remark, const struct s
 }
 
 /* The headline counts a loose kernel that is ignored; this counts the other files. */
-static bool set_aside_if_ignored(struct comparison *comparison, const struct listed_file *file)
+static bool count_if_ignored(struct comparison *comparison, const struct listed_file *file)
 {
 	bool ignored = patterns_match(&comparison->settings->kernels.ignore, file->path);
 
@@ -197,12 +197,12 @@ void unread_report(struct comparison *comparison)
 		VEC_EACH (file, comparison->sides[side]->inventory)
 			map_keep_first(&review.files[side], span_of(file->path), file);
 	VEC_EACH (head, comparison->sides[HEAD]->inventory)
-		if (!set_aside_if_ignored(comparison, head))
+		if (!count_if_ignored(comparison, head))
 			review_head(&review, map_get(&review.files[BASE], span_of(head->path)),
 				    head);
 	VEC_EACH (base, comparison->sides[BASE]->inventory)
 		if (!map_get(&review.files[HEAD], span_of(base->path)) &&
-		    !set_aside_if_ignored(comparison, base))
+		    !count_if_ignored(comparison, base))
 			review_base_only(&review, base);
 	for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
 		if (review.named[remark].count)

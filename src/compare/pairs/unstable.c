@@ -1,12 +1,12 @@
-/* unstable.c - schedules that a recording could not pin down: unstable, incomplete, or with gaps.
- */
+#include "compare/pairs/unstable.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "capture/equal.h"
 #include "capture/form.h"
 #include "compare/graph/wiring.h"
-#include "compare/pairs/comparison.h"
+#include "compare/pairs/findings.h"
 
 const char *unstable_reason(const struct schedule *schedule)
 {

@@ -54,8 +54,7 @@ bool fault_line_add(struct run_pair *run, const char **message, struct error *er
 	struct span rest = cuda ? kernel->source : span_of(""), quote = span_of("");
 	unsigned line = run->source_line;
 
-	if (!line && cuda && reason_named(run->reason) == REASON_FAULT &&
-	    !find_line(run, kernel, &line, error))
+	if (!line && cuda && run->reason == REASON_FAULT && !find_line(run, kernel, &line, error))
 		return false;
 	for (unsigned i = 0; i < line; i++)
 		if (!span_take_line(&rest, &quote))

@@ -67,9 +67,9 @@ static struct seed *own_seeds(const struct schedule *schedule, const struct usag
 	return seeds;
 }
 
-static void doubt(struct planner *planner, const char *why)
+static void mark_inconclusive(struct planner *planner, const char *why)
 {
-	planner->plan.doubt = planner->plan.doubt ? planner->plan.doubt : why;
+	planner->plan.inconclusive = planner->plan.inconclusive ? planner->plan.inconclusive : why;
 }
 
 static bool same_type(const struct buffer *a, const struct buffer *b)
@@ -87,10 +87,12 @@ static void share_seed(struct planner *planner, size_t base, size_t head)
 		to->key = from->key;
 		if (!planner->usages[BASE].is_input[base] && !planner->usages[HEAD].is_input[head])
 			return;
-		doubt(planner, arena_printf(planner->arena,
-					    "the input '%s' has another size or dtype on head, so "
-					    "the two sides cannot start from the same values",
-					    buffer_label(buffer)));
+		mark_inconclusive(
+			planner,
+			arena_printf(planner->arena,
+				     "the input '%s' has another size or dtype on head, so "
+				     "the two sides cannot start from the same values",
+				     buffer_label(buffer)));
 		return;
 	}
 	if (!from->contents.data)
@@ -126,8 +128,9 @@ static void plan_by_name(struct planner *planner)
 		if (is_named_output(planner, base))
 			compare(planner, base, pairing->buffers[BASE][base]);
 	if (!planner->plan.compared_count)
-		doubt(planner,
-		      "the launches do not pair one to one, and there are no named outputs to compare");
+		mark_inconclusive(
+			planner,
+			"the launches do not pair one to one, and there are no named outputs to compare");
 	for (size_t base = 0; base < pairing->sides[BASE]->buffer_count; base++) {
 		const struct buffer *buffer = buffer_at(planner, BASE, base);
 		size_t head = pairing->buffers[BASE][base];

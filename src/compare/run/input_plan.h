@@ -16,10 +16,10 @@ struct input_plan {
 	const bool *is_input[SIDES]; /* likewise: whether it is read before it is written */
 	struct buffer_pair *compared;
 	size_t compared_count;
-	bool by_name;         /* only named outputs are compared */
-	bool inputs_by_order; /* some inputs had no name to be matched by */
-	bool seeds_integers;  /* some input is made of seeded integers */
-	const char *doubt;    /* why equal or unequal results would prove nothing; or NULL */
+	bool by_name;             /* only named outputs are compared */
+	bool inputs_by_order;     /* some inputs had no name to be matched by */
+	bool seeds_integers;      /* some input is made of seeded integers */
+	const char *inconclusive; /* why equal or unequal results would prove nothing; or NULL */
 };
 
 /* Every kernel must have been built. For a schedule that base lacks, there are only head's seeds.

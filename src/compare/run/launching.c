@@ -1,7 +1,10 @@
-/* launching.c - opens the devices, and launches schedules while their kernels still compile. */
+#include "compare/run/launching.h"
+
 #include "base/text.h"
-#include "compare/run/run_pair.h"
+#include "compare/pairs/findings.h"
+#include "compare/run/results.h"
 #include "compile/arguments.h"
+#include "compile/builder.h"
 
 static bool expects_gpu(const struct replay_settings *settings)
 {
@@ -21,46 +24,47 @@ static bool check_counts_can_be_had(struct comparison *comparison)
 	return true;
 }
 
-bool launching_open(struct comparison *comparison)
+bool launching_open(struct launcher *launcher)
 {
-	struct outcome *outcome = comparison->outcome;
+	struct outcome *outcome = launcher->comparison->outcome;
 
-	if (!devices_open(&comparison->devices, &comparison->settings->replay, &comparison->error))
+	if (!devices_open(&launcher->devices, &launcher->comparison->settings->replay,
+			  &launcher->comparison->error))
 		return false;
-	const struct device_facts *facts = device_facts(comparison->devices.open.items[0]);
+	const struct device_facts *facts = device_facts(launcher->devices.open.items[0]);
 
 	outcome->device = facts->is_gpu ? ON_GPU : ON_CPU;
 	outcome->device_name = arena_strdup(&outcome->arena, facts->name);
-	return check_counts_can_be_had(comparison);
+	return check_counts_can_be_had(launcher->comparison);
 }
 
 /* A GPU is opened even if nothing changed, so that a broken driver shows on the day it breaks. */
-bool launching_prepare(struct comparison *comparison)
+bool launching_prepare(struct launcher *launcher, bool has_schedules)
 {
-	bool gpu = expects_gpu(&comparison->settings->replay);
+	bool gpu = expects_gpu(&launcher->comparison->settings->replay);
 
-	comparison->outcome->device = gpu ? ON_GPU : ON_CPU;
-	if (gpu && comparison->settings->launch != LAUNCH_NONE && comparison->has_schedules)
-		return launching_open(comparison);
-	return check_counts_can_be_had(comparison);
+	launcher->comparison->outcome->device = gpu ? ON_GPU : ON_CPU;
+	if (gpu && launcher->comparison->settings->launch != LAUNCH_NONE && has_schedules)
+		return launching_open(launcher);
+	return check_counts_can_be_had(launcher->comparison);
 }
 
-void launching_close(struct comparison *comparison)
+void launching_close(struct launcher *launcher)
 {
 	bool recompiled = false;
 
-	VEC_EACH (device, comparison->devices.open)
+	VEC_EACH (device, launcher->devices.open)
 		recompiled |= device_facts(*device)->recompiled;
 	if (recompiled)
 		outcome_note(
-			comparison->outcome, false,
+			launcher->comparison->outcome, false,
 			"Some kernels were built for another architecture than the GPU's, so its "
 			"driver recompiled them from PTX. Their results and times are of that code.");
-	devices_close(&comparison->devices);
+	devices_close(&launcher->devices);
 }
 
 struct launch_list {
-	struct comparison *comparison;
+	struct launcher *launcher;
 	VEC(struct schedule_pair *) pairs;
 };
 
@@ -69,8 +73,8 @@ static bool is_built(void *context, size_t job)
 	const struct launch_list *list = context;
 	const struct pairing *pairing = &list->pairs.items[job]->pairing;
 
-	return builder_has_schedule(list->comparison->builder, pairing->sides[BASE]) &&
-	       builder_has_schedule(list->comparison->builder, pairing->sides[HEAD]);
+	return builder_has_schedule(list->launcher->builder, pairing->sides[BASE]) &&
+	       builder_has_schedule(list->launcher->builder, pairing->sides[HEAD]);
 }
 
 static bool launch_pair(void *context, size_t job, struct device *device, struct error *error)
@@ -80,9 +84,10 @@ static bool launch_pair(void *context, size_t job, struct device *device, struct
 
 	for (int side = HEAD; side >= BASE; side--)
 		if (pair->pairing.sides[side] &&
-		    !arguments_check(list->comparison->builder, pair->pairing.sides[side], error))
+		    !arguments_check(list->launcher->builder, pair->pairing.sides[side], error))
 			return false;
-	return results_judge(list->comparison, pair, device, error);
+	return results_judge(list->launcher->comparison, list->launcher->builder, pair, device,
+			     error);
 }
 
 /* Known before any device is opened or anything more compiled, so that other languages need
@@ -100,29 +105,30 @@ static const char *foreign_kernel(const struct schedule *schedule, struct arena 
 	return NULL;
 }
 
-bool launching_run(struct comparison *comparison, size_t first_pair)
+bool launching_run(struct launcher *launcher, const struct pairs *pairs, size_t first_pair)
 {
-	struct launch_list list = { .comparison = comparison };
+	struct launch_list list = { .launcher = launcher };
 
-	for (size_t i = first_pair; i < comparison->schedules.count; i++) {
-		struct schedule_pair *pair = &comparison->schedules.items[i];
+	for (size_t i = first_pair; i < pairs->schedules.count; i++) {
+		struct schedule_pair *pair = &pairs->schedules.items[i];
 		const char *foreign = pair->to_launch ? foreign_kernel(pair->pairing.sides[HEAD],
-								       &comparison->arena)
+								       &launcher->comparison->arena)
 						      : NULL;
 
 		if (foreign)
-			results_report_unjudged(comparison->outcome, pair->pairing.sides[HEAD],
-						foreign);
+			results_report_unjudged(launcher->comparison->outcome,
+						pair->pairing.sides[HEAD], foreign);
 		if (foreign || !pair->to_launch)
 			continue;
-		builder_want_schedule(comparison->builder, pair->pairing.sides[BASE]);
-		builder_want_schedule(comparison->builder, pair->pairing.sides[HEAD]);
+		builder_want_schedule(launcher->builder, pair->pairing.sides[BASE]);
+		builder_want_schedule(launcher->builder, pair->pairing.sides[HEAD]);
 		VEC_PUSH(list.pairs, pair);
 	}
-	struct device_jobs jobs = { list.pairs.count, &list, launch_pair, comparison->builder,
+	struct device_jobs jobs = { list.pairs.count, &list, launch_pair, launcher->builder,
 				    is_built };
-	bool ok = !jobs.count || (launching_open(comparison) &&
-				  devices_run(&comparison->devices, &jobs, &comparison->error));
+	bool ok = !jobs.count ||
+		  (launching_open(launcher) &&
+		   devices_run(&launcher->devices, &jobs, &launcher->comparison->error));
 
 	VEC_RELEASE(list.pairs);
 	return ok;

@@ -1,12 +1,11 @@
-/* reproducer.c - --keep: a folder for each changed schedule or kernel that reproduces its findings.
- */
+#include "compare/run/reproducer.h"
+
 #include <ctype.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/write.h"
-#include "compare/pairs/comparison.h"
 #include "compare/pairs/rules.h"
 #include "compare/run/input_plan.h"
 #include "compile/builder.h"
@@ -17,8 +16,10 @@ enum { MOST_KEPT = 20, LONGEST_NAME = 60 };
 
 static const char *const side_names[SIDES] = { "base", "head" };
 
-struct keeper {
+struct writer {
 	struct comparison *comparison;
+	const struct pairs *pairs;
+	const struct builder *builder;
 	struct arena arena;
 	struct map kept; /* the schedules and kernel pairs that have a folder */
 };
@@ -38,10 +39,10 @@ static const char *file_name(struct arena *arena, const char *foreign)
 	return name;
 }
 
-static struct schedule with_inputs(struct keeper *keeper, const struct schedule_pair *pair,
+static struct schedule with_inputs(struct writer *writer, const struct schedule_pair *pair,
 				   enum side side)
 {
-	const struct builder *builder = keeper->comparison->builder;
+	const struct builder *builder = writer->builder;
 	struct schedule schedule = *pair->pairing.sides[side];
 
 	schedule.search = NULL;
@@ -50,15 +51,15 @@ static struct schedule with_inputs(struct keeper *keeper, const struct schedule_
 	    !builder_has_schedule(builder, pair->pairing.sides[HEAD]))
 		return schedule;
 	struct input_plan plan =
-		input_plan_make(&pair->pairing, builder, pair->rivals, &keeper->arena);
+		input_plan_make(&pair->pairing, builder, pair->rivals, &writer->arena);
 
-	schedule.buffers = ARENA_COPY(&keeper->arena, schedule.buffers, schedule.buffer_count);
+	schedule.buffers = ARENA_COPY(&writer->arena, schedule.buffers, schedule.buffer_count);
 	for (size_t i = 0; i < schedule.buffer_count; i++) {
 		struct buffer *buffer = &schedule.buffers[i];
 
 		if (!plan.is_input[side][i] || buffer->size > LARGEST_INPUT || buffer->global)
 			continue;
-		char *bytes = arena_alloc(&keeper->arena, buffer->size, 1);
+		char *bytes = arena_alloc(&writer->arena, buffer->size, 1);
 
 		seed_fill(&plan.seeds[side][i], buffer->dtype, pair->outliers, 0, bytes,
 			  buffer->size);
@@ -68,44 +69,44 @@ static struct schedule with_inputs(struct keeper *keeper, const struct schedule_
 }
 
 /* Beside the capture and not in it, where it would be a loose kernel. */
-static bool write_source(struct keeper *keeper, const char *folder, const struct kernel *kernel,
+static bool write_source(struct writer *writer, const char *folder, const struct kernel *kernel,
 			 size_t number)
 {
 	static const char *const endings[] = { "cu", "ptx", "cubin", "txt" };
 	const char *path =
-		arena_printf(&keeper->arena, "%s-sources/%zu-%s.%s", folder, number,
-			     file_name(&keeper->arena, kernel->name), endings[kernel->language]);
+		arena_printf(&writer->arena, "%s-sources/%zu-%s.%s", folder, number,
+			     file_name(&writer->arena, kernel->name), endings[kernel->language]);
 
-	return file_write(path, kernel->source, &keeper->comparison->error);
+	return file_write(path, kernel->source, &writer->comparison->error);
 }
 
-static bool write_loose(struct keeper *keeper, const char *folder, const struct kernel *kernel)
+static bool write_loose(struct writer *writer, const char *folder, const struct kernel *kernel)
 {
-	struct error *error = &keeper->comparison->error;
-	bool ok = file_write(arena_printf(&keeper->arena, "%s/%s", folder, kernel->name),
+	struct error *error = &writer->comparison->error;
+	bool ok = file_write(arena_printf(&writer->arena, "%s/%s", folder, kernel->name),
 			     kernel->source, error);
 
 	for (size_t i = 0; ok && i < kernel->include_count; i++)
 		ok = file_write(
-			arena_printf(&keeper->arena, "%s/%s", folder, kernel->includes[i].name),
+			arena_printf(&writer->arena, "%s/%s", folder, kernel->includes[i].name),
 			kernel->includes[i].text, error);
 	return ok;
 }
 
-static bool write_side(struct keeper *keeper, const char *folder, struct excerpt excerpt,
+static bool write_side(struct writer *writer, const char *folder, struct excerpt excerpt,
 		       enum side side)
 {
 	struct capture capture = { .producer = "kreplay --keep",
-				   .compiler = keeper->comparison->sides[side]->compiler };
+				   .compiler = writer->comparison->sides[side]->compiler };
 	const struct kernel *lone = excerpt.kernel ? excerpt.kernel->sides[side] : NULL;
 	struct map listed = { 0 };
 
 	if (lone && lone->loose)
-		return write_loose(keeper, folder, lone);
+		return write_loose(writer, folder, lone);
 	if (lone)
 		VEC_PUSH(capture.kernels, (struct kernel *)lone);
 	if (excerpt.schedule && excerpt.schedule->pairing.sides[side])
-		VEC_PUSH(capture.schedules, with_inputs(keeper, excerpt.schedule, side));
+		VEC_PUSH(capture.schedules, with_inputs(writer, excerpt.schedule, side));
 	VEC_EACH (schedule, capture.schedules)
 		for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count;
 		     op++)
@@ -115,10 +116,10 @@ static bool write_side(struct keeper *keeper, const char *folder, struct excerpt
 							 op) == op)
 				VEC_PUSH(capture.kernels, (struct kernel *)op->kernel);
 	bool ok =
-		capture_write(&capture, folder, "capture.jsonl", NULL, &keeper->comparison->error);
+		capture_write(&capture, folder, "capture.jsonl", NULL, &writer->comparison->error);
 
 	for (size_t i = 0; ok && i < capture.kernels.count; i++)
-		ok = write_source(keeper, folder, capture.kernels.items[i], i + 1);
+		ok = write_source(writer, folder, capture.kernels.items[i], i + 1);
 	VEC_RELEASE(capture.kernels);
 	VEC_RELEASE(capture.schedules);
 	map_release(&listed);
@@ -144,10 +145,10 @@ static void add_tolerance(struct strbuf *script, const char *name,
 				      tolerance->value[dtype]);
 }
 
-static bool write_script(struct keeper *keeper, const char *folder, const struct schedule *head)
+static bool write_script(struct writer *writer, const char *folder, const struct schedule *head)
 {
-	struct compare_settings settings = rules_apply(keeper->comparison->settings, head, NULL);
-	const char *path = arena_printf(&keeper->arena, "%s/run.sh", folder);
+	struct compare_settings settings = rules_apply(writer->comparison->settings, head, NULL);
+	const char *path = arena_printf(&writer->arena, "%s/run.sh", folder);
 	struct strbuf script = STRBUF_INIT;
 
 	strbuf_puts(
@@ -161,20 +162,19 @@ static bool write_script(struct keeper *keeper, const char *folder, const struct
 	add_tolerance(&script, "rtol", &settings.rtol);
 	add_tolerance(&script, "atol", &settings.atol);
 	strbuf_puts(&script, " \"$@\"\n");
-	bool ok = file_write(path, strbuf_span(&script), &keeper->comparison->error);
+	bool ok = file_write(path, strbuf_span(&script), &writer->comparison->error);
 
 	chmod(path, 0755);
 	strbuf_release(&script);
 	return ok;
 }
 
-static struct excerpt excerpt_for(const struct comparison *comparison,
-				  const struct finding *finding)
+static struct excerpt excerpt_for(const struct pairs *pairs, const struct finding *finding)
 {
-	VEC_EACH (pair, comparison->schedules)
+	VEC_EACH (pair, pairs->schedules)
 		if (text_equal(pair->pairing.sides[HEAD]->name, finding->schedule))
 			return (struct excerpt){ pair, NULL };
-	VEC_EACH (pair, comparison->kernels) {
+	VEC_EACH (pair, pairs->kernels) {
 		const struct kernel *head = (*pair)->sides[HEAD];
 
 		if (head && text_equal(head->id, finding->head) &&
@@ -184,46 +184,47 @@ static struct excerpt excerpt_for(const struct comparison *comparison,
 	return (struct excerpt){ NULL, NULL };
 }
 
-static bool keep_finding(struct keeper *keeper, const struct finding *finding)
+static bool keep_finding(struct writer *writer, const struct finding *finding)
 {
 	const char *subject = finding->schedule ? finding->schedule : finding->name;
-	struct excerpt excerpt = excerpt_for(keeper->comparison, finding);
+	struct excerpt excerpt = excerpt_for(writer->pairs, finding);
 
 	if ((!excerpt.schedule && !excerpt.kernel) ||
-	    map_keep_first(&keeper->kept, span_of(subject), finding) != finding)
+	    map_keep_first(&writer->kept, span_of(subject), finding) != finding)
 		return true;
 	const char *folder =
-		arena_printf(&keeper->arena, "%s/%02zu-%s", keeper->comparison->settings->keep,
-			     keeper->kept.count, file_name(&keeper->arena, subject));
+		arena_printf(&writer->arena, "%s/%02zu-%s", writer->comparison->settings->keep,
+			     writer->kept.count, file_name(&writer->arena, subject));
 	bool ok = true;
 
 	folder_remove(folder); /* of an earlier run, whose files would join this capture */
 	for (int side = 0; ok && side < SIDES; side++)
-		ok = write_side(keeper,
-				arena_printf(&keeper->arena, "%s/%s", folder, side_names[side]),
+		ok = write_side(writer,
+				arena_printf(&writer->arena, "%s/%s", folder, side_names[side]),
 				excerpt, side);
-	return ok && write_script(keeper, folder,
+	return ok && write_script(writer, folder,
 				  excerpt.schedule ? excerpt.schedule->pairing.sides[HEAD] : NULL);
 }
 
-bool reproducers_write(struct comparison *comparison)
+bool reproducers_write(struct comparison *comparison, const struct pairs *pairs,
+		       const struct builder *builder)
 {
-	struct keeper keeper = { .comparison = comparison };
+	struct writer writer = { .comparison = comparison, .pairs = pairs, .builder = builder };
 	struct outcome *outcome = comparison->outcome;
 	bool ok = true;
 
 	outcome_sort(outcome);
 	VEC_EACH (finding, outcome->findings)
-		if (ok && keeper.kept.count < MOST_KEPT && finding->kind != FINDING_ADDED &&
+		if (ok && writer.kept.count < MOST_KEPT && finding->kind != FINDING_ADDED &&
 		    finding->subject == SUBJECT_KERNELS)
-			ok = keep_finding(&keeper, finding);
-	if (keeper.kept.count)
+			ok = keep_finding(&writer, finding);
+	if (writer.kept.count)
 		outcome_note(
 			outcome, false,
 			"%s has a folder for each of the %zu worst finding%s; its run.sh reproduces it.",
-			comparison->settings->keep, keeper.kept.count,
-			text_plural(keeper.kept.count));
-	map_release(&keeper.kept);
-	arena_release(&keeper.arena);
+			comparison->settings->keep, writer.kept.count,
+			text_plural(writer.kept.count));
+	map_release(&writer.kept);
+	arena_release(&writer.arena);
 	return ok;
 }

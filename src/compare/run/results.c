@@ -1,15 +1,9 @@
-/* results.c - findings and counts from launching one pair of schedules. */
+#include "compare/run/results.h"
+
 #include "base/text.h"
+#include "compare/pairs/findings.h"
 #include "compare/pairs/rules.h"
 #include "compare/run/fault_line.h"
-
-void results_report_unjudged(struct outcome *outcome, const struct schedule *head, const char *why)
-{
-	schedule_finding(
-		outcome, head,
-		outcome_add(outcome, FINDING_UNCLEAR, head->name, "results not judged: %s", why))
-		->hides = KIND_BIT(FINDING_OUTPUT);
-}
 
 static void report_wrong(struct outcome *outcome, const struct run_pair *run, const char *message)
 {
@@ -19,7 +13,7 @@ static void report_wrong(struct outcome *outcome, const struct run_pair *run, co
 	struct finding *finding = schedule_finding(
 		outcome, head, outcome_add(outcome, kind, head->name, "%s", message));
 
-	finding->reason = reason_named(run->reason);
+	finding->reason = run->reason;
 	if (!kernel)
 		return;
 	finding->base =
@@ -68,15 +62,14 @@ static void keep_costs(struct arena *arena, struct schedule_pair *pair, const st
 	}
 }
 
-bool results_judge(struct comparison *comparison, struct schedule_pair *pair, struct device *device,
-		   struct error *error)
+bool results_judge(struct comparison *comparison, const struct builder *builder,
+		   struct schedule_pair *pair, struct device *device, struct error *error)
 {
 	const struct schedule *head = pair->pairing.sides[HEAD];
 	struct compare_settings settings = rules_apply(comparison->settings, head, NULL);
-	struct run_pair run = { .pair = pair,
-				.settings = &settings,
-				.builder = comparison->builder,
-				.device = device };
+	struct run_pair run = {
+		.pair = pair, .settings = &settings, .builder = builder, .device = device
+	};
 	struct outcome *outcome = comparison->outcome;
 	bool gpu = device_facts(device)->is_gpu, ok = run_pair_launch(&run, error);
 	const char *message = run.message;

@@ -6,7 +6,7 @@
 
 static const char *const side_names[SIDES] = { "base", "head" };
 
-struct stumble {
+struct failed_op {
 	struct failure failure;
 	size_t op; /* UNPAIRED if it was not an op that failed */
 };
@@ -84,8 +84,8 @@ static bool can_launch(struct run_pair *run)
 	return true;
 }
 
-static bool run_side(struct run_pair *run, enum side side, bool outliers, struct stumble *stumble,
-		     struct error *error)
+static bool run_side(struct run_pair *run, enum side side, bool outliers,
+		     struct failed_op *failed_op, struct error *error)
 {
 	struct instance *instance = &run->sides[side];
 
@@ -94,78 +94,79 @@ static bool run_side(struct run_pair *run, enum side side, bool outliers, struct
 				       .schedule = run->pair->pairing.sides[side],
 				       .seeds = run->plan.seeds[side],
 				       .outliers = outliers };
-	stumble->failure.kind = FAILURE_NONE;
+	failed_op->failure.kind = FAILURE_NONE;
 	if (!instance->schedule || instance_run(instance))
 		return true;
-	*stumble = (struct stumble){ *device_failure(run->device),
-				     instance->failed
-					     ? (size_t)(instance->failed - instance->schedule->ops)
-					     : UNPAIRED };
+	*failed_op = (struct failed_op){
+		*device_failure(run->device),
+		instance->failed ? (size_t)(instance->failed - instance->schedule->ops) : UNPAIRED
+	};
 	instance_release(&run->sides[BASE]);
 	instance_release(&run->sides[HEAD]);
 	return device_restart(run->device, error);
 }
 
-static bool run_both(struct run_pair *run, struct stumble stumbles[SIDES], struct error *error)
+static bool run_both(struct run_pair *run, struct failed_op failed_ops[SIDES], struct error *error)
 {
 	/* An index that misses must fault, not read whatever lies there; only the CPU device sees
 	 * to that. If base then faults, its integers were indexes. */
 	bool outliers = run->plan.seeds_integers && !device_facts(run->device)->is_gpu;
 
-	if (!run_side(run, BASE, outliers, &stumbles[BASE], error))
+	if (!run_side(run, BASE, outliers, &failed_ops[BASE], error))
 		return false;
-	if (outliers && stumbles[BASE].failure.kind >= FAILURE_FAULT) {
+	if (outliers && failed_ops[BASE].failure.kind >= FAILURE_FAULT) {
 		outliers = false;
-		if (!run_side(run, BASE, outliers, &stumbles[BASE], error))
+		if (!run_side(run, BASE, outliers, &failed_ops[BASE], error))
 			return false;
 	}
-	return run_side(run, HEAD, outliers, &stumbles[HEAD], error);
+	return run_side(run, HEAD, outliers, &failed_ops[HEAD], error);
 }
 
-static const char *describe_stumble(struct run_pair *run, enum side side,
-				    const struct stumble *stumble)
+static const char *describe_failed_op(struct run_pair *run, enum side side,
+				      const struct failed_op *failed_op)
 {
 	const struct device_facts *facts = device_facts(run->device);
 
-	if (stumble->op == UNPAIRED)
-		return arena_printf(&run->arena, "buffers: %s", stumble->failure.message);
-	const struct op *op = &run->pair->pairing.sides[side]->ops[stumble->op];
+	if (failed_op->op == UNPAIRED)
+		return arena_printf(&run->arena, "buffers: %s", failed_op->failure.message);
+	const struct op *op = &run->pair->pairing.sides[side]->ops[failed_op->op];
 	const char *built_for = "";
 
-	if (stumble->failure.kind == FAILURE_LIMIT && facts->is_gpu && op->kernel &&
+	if (failed_op->failure.kind == FAILURE_LIMIT && facts->is_gpu && op->kernel &&
 	    op->kernel->arch)
 		built_for = arena_printf(&run->arena, ", built for %s, on this sm_%u card",
 					 op->kernel->arch, facts->arch);
-	return arena_printf(&run->arena, "launch %zu (%s)%s: %s", stumble->op + 1, op_label(op),
-			    built_for, stumble->failure.message);
+	return arena_printf(&run->arena, "launch %zu (%s)%s: %s", failed_op->op + 1, op_label(op),
+			    built_for, failed_op->failure.message);
 }
 
 /* What base suffers later on does not excuse a launch that it got through. */
-static bool base_got_past(const struct run_pair *run, const struct stumble stumbles[SIDES])
+static bool base_got_past(const struct run_pair *run, const struct failed_op failed_ops[SIDES])
 {
-	if (stumbles[HEAD].failure.kind < FAILURE_FAULT || stumbles[HEAD].op == UNPAIRED ||
-	    stumbles[BASE].op == UNPAIRED)
+	if (failed_ops[HEAD].failure.kind < FAILURE_FAULT || failed_ops[HEAD].op == UNPAIRED ||
+	    failed_ops[BASE].op == UNPAIRED)
 		return false;
-	return run->pair->pairing.ops[HEAD][stumbles[HEAD].op] < stumbles[BASE].op;
+	return run->pair->pairing.ops[HEAD][failed_ops[HEAD].op] < failed_ops[BASE].op;
 }
 
-static void conclude_failed(struct run_pair *run, const struct stumble stumbles[SIDES])
+static void conclude_failed(struct run_pair *run, const struct failed_op failed_ops[SIDES])
 {
-	static const char *const reasons[] = { [FAILURE_FAULT] = "fault",
-					       [FAILURE_TIMEOUT] = "timeout",
-					       [FAILURE_MEMORY] = "memory",
-					       [FAILURE_CRASH] = "crash" };
-	enum failure_kind base = stumbles[BASE].failure.kind, head = stumbles[HEAD].failure.kind;
+	static const enum reason reasons[] = { [FAILURE_FAULT] = REASON_FAULT,
+					       [FAILURE_TIMEOUT] = REASON_TIMEOUT,
+					       [FAILURE_MEMORY] = REASON_MEMORY,
+					       [FAILURE_CRASH] = REASON_CRASH };
+	enum failure_kind base = failed_ops[BASE].failure.kind,
+			  head = failed_ops[HEAD].failure.kind;
 
-	if (base && base != FAILURE_UNDONE && base_got_past(run, stumbles))
+	if (base && base != FAILURE_UNDONE && base_got_past(run, failed_ops))
 		base = FAILURE_NONE;
 	enum side side = head && (head == FAILURE_LIMIT || base != FAILURE_LIMIT) ? HEAD : BASE;
-	const char *what = describe_stumble(run, side, &stumbles[side]);
+	const char *what = describe_failed_op(run, side, &failed_ops[side]);
 	struct arena *arena = &run->arena;
 
 	if (base == FAILURE_UNDONE || head == FAILURE_UNDONE) {
 		conclude(run, RUN_PAIR_UNDONE, "--time-budget ran out");
-	} else if (stumbles[side].failure.kind == FAILURE_LIMIT) {
+	} else if (failed_ops[side].failure.kind == FAILURE_LIMIT) {
 		conclude(run, RUN_PAIR_UNCLEAR,
 			 arena_printf(arena, "this device cannot run %s's %s", side_names[side],
 				      what));
@@ -177,8 +178,8 @@ static void conclude_failed(struct run_pair *run, const struct stumble stumbles[
 	} else {
 		conclude(run, RUN_PAIR_BROKEN, what);
 		run->reason = reasons[head];
-		run->op = stumbles[HEAD].op;
-		run->source_line = stumbles[HEAD].failure.source_line;
+		run->op = failed_ops[HEAD].op;
+		run->source_line = failed_ops[HEAD].failure.source_line;
 	}
 }
 
@@ -209,15 +210,15 @@ static void conclude_completed(struct run_pair *run)
 		conclude(
 			run, RUN_PAIR_UNCLEAR,
 			"a grid is too large for the CPU device within --launch-timeout, so only a sample of its blocks ran");
-	else if (run->plan.doubt)
-		conclude(run, RUN_PAIR_UNCLEAR, run->plan.doubt);
+	else if (run->plan.inconclusive)
+		conclude(run, RUN_PAIR_UNCLEAR, run->plan.inconclusive);
 	else
 		outputs_compare(run);
 }
 
 static bool run_once(struct run_pair *run, struct error *error)
 {
-	struct stumble stumbles[SIDES];
+	struct failed_op failed_ops[SIDES];
 
 	run->op = UNPAIRED;
 	if (!can_launch(run))
@@ -225,10 +226,10 @@ static bool run_once(struct run_pair *run, struct error *error)
 	run->plan =
 		input_plan_make(&run->pair->pairing, run->builder, run->pair->rivals, &run->arena);
 	run->launched = true;
-	bool ok = run_both(run, stumbles, error);
+	bool ok = run_both(run, failed_ops, error);
 
-	if (ok && (stumbles[BASE].failure.kind || stumbles[HEAD].failure.kind))
-		conclude_failed(run, stumbles);
+	if (ok && (failed_ops[BASE].failure.kind || failed_ops[HEAD].failure.kind))
+		conclude_failed(run, failed_ops);
 	else if (ok)
 		conclude_completed(run);
 	for (int side = 0; side < SIDES; side++)

@@ -3,7 +3,7 @@
 #ifndef KREPLAY_COMPARE_RUN_RUN_PAIR_H
 #define KREPLAY_COMPARE_RUN_RUN_PAIR_H
 
-#include "compare/pairs/comparison.h"
+#include "compare/pairs/pairs.h"
 #include "compare/run/input_plan.h"
 #include "launch/instance.h"
 
@@ -25,7 +25,7 @@ struct run_pair {
 
 	enum run_pair_end end;
 	const char *message;  /* unless it ran or is the same */
-	const char *reason;   /* if broken */
+	enum reason reason;   /* if broken */
 	size_t op;            /* of head: where it broke or first differs; or UNPAIRED */
 	unsigned source_line; /* of a fault, if the kernel has debug lines */
 	bool launched;        /* something ran */

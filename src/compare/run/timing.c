@@ -1,10 +1,10 @@
-/* timing.c - times the schedules that changed, base and head in turns on one GPU, and judges them.
- */
+#include "compare/run/timing.h"
+
 #include <math.h>
 
 #include "benchmark/stats.h"
 #include "compare/graph/wiring.h"
-#include "compare/pairs/comparison.h"
+#include "compare/pairs/findings.h"
 #include "compare/run/input_plan.h"
 #include "launch/stopwatch.h"
 
@@ -19,6 +19,7 @@ struct timed_pair {
 
 struct timing {
 	struct comparison *comparison;
+	const struct builder *builder;
 	VEC(struct timed_pair) pairs;
 	struct suite suite;
 	struct arena arena;
@@ -31,14 +32,14 @@ static bool measure_pair(void *context, size_t job, struct device *device, struc
 	struct timed_pair *timed = &timing->pairs.items[job];
 	const struct pairing *pairing = &timed->pair->pairing;
 	struct input_plan plan =
-		input_plan_make(pairing, comparison->builder, timed->pair->rivals, &timing->arena);
+		input_plan_make(pairing, timing->builder, timed->pair->rivals, &timing->arena);
 	int first = pairing->sides[BASE] ? BASE : HEAD;
 	struct instance instances[SIDES];
 
 	(void)error;
 	for (int side = first; side < SIDES; side++)
 		instances[side] = (struct instance){ .device = device,
-						     .builder = comparison->builder,
+						     .builder = timing->builder,
 						     .schedule = pairing->sides[side],
 						     .seeds = plan.seeds[side] };
 	timed->measured = stopwatch_measure(instances + first, (size_t)(SIDES - first),
@@ -169,11 +170,12 @@ static void report_row(struct timing *timing, const struct timed_pair *timed, si
 	VEC_PUSH(outcome->measured.timings, row);
 }
 
-bool timing_judge(struct comparison *comparison)
+bool timing_judge(struct launcher *launcher, const struct pairs *pairs)
 {
-	struct timing timing = { .comparison = comparison };
+	struct comparison *comparison = launcher->comparison;
+	struct timing timing = { .comparison = comparison, .builder = launcher->builder };
 
-	VEC_EACH (pair, comparison->schedules) {
+	VEC_EACH (pair, pairs->schedules) {
 		if (!pair->to_time)
 			continue;
 		VEC_PUSH(timing.pairs, (struct timed_pair){ .pair = pair });
@@ -186,7 +188,7 @@ bool timing_judge(struct comparison *comparison)
 	struct device_jobs jobs = { .count = timing.pairs.count,
 				    .context = &timing,
 				    .run = measure_pair };
-	bool ok = devices_run(&comparison->devices, &jobs, &comparison->error);
+	bool ok = devices_run(&launcher->devices, &jobs, &comparison->error);
 
 	VEC_EACH (timed, timing.pairs) {
 		if (!timed->measured)

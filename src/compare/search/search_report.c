@@ -3,30 +3,31 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "compare/pairs/findings.h"
 
 enum { MOST_FAILURES_NOTED = 20 };
 
-struct census {
+struct candidate_counts {
 	size_t survivors, changed, unchecked;
 	const struct candidate *first_failed, *first_unchecked;
 };
 
-static struct census take_census(const struct tuning *tuning, enum side side)
+static struct candidate_counts count_candidates(const struct tuning *tuning, enum side side)
 {
-	struct census census = { 0 };
+	struct candidate_counts counts = { 0 };
 
 	VEC_EACH (candidate, tuning->sides[side].candidates) {
 		bool unchecked = candidate_survives(candidate) && candidate->row.message;
 
-		census.survivors += candidate_survives(candidate);
-		census.changed += candidate->changed && (side == HEAD || !candidate->namesake);
-		census.unchecked += unchecked;
-		if (!candidate_survives(candidate) && !census.first_failed)
-			census.first_failed = candidate;
-		if (unchecked && !census.first_unchecked)
-			census.first_unchecked = candidate;
+		counts.survivors += candidate_survives(candidate);
+		counts.changed += candidate->changed && (side == HEAD || !candidate->namesake);
+		counts.unchecked += unchecked;
+		if (!candidate_survives(candidate) && !counts.first_failed)
+			counts.first_failed = candidate;
+		if (unchecked && !counts.first_unchecked)
+			counts.first_unchecked = candidate;
 	}
-	return census;
+	return counts;
 }
 
 static int best_first(const void *left, const void *right)
@@ -102,10 +103,11 @@ static struct finding *locate(struct outcome *outcome, const struct tuning *tuni
 	return finding;
 }
 
-static void report_extinct(struct outcome *outcome, const struct tuning *tuning,
-			   const struct candidate *example)
+static void report_no_survivor(struct outcome *outcome, const struct tuning *tuning,
+			       const struct candidate *example)
 {
-	bool was_so = tuning->sides[BASE].candidates.count && !take_census(tuning, BASE).survivors;
+	bool was_so =
+		tuning->sides[BASE].candidates.count && !count_candidates(tuning, BASE).survivors;
 	struct finding *finding =
 		locate(outcome, tuning, HEAD,
 		       outcome_add(outcome, was_so ? FINDING_UNCLEAR : FINDING_BROKEN, tuning->name,
@@ -117,29 +119,29 @@ static void report_extinct(struct outcome *outcome, const struct tuning *tuning,
 	finding->hides = was_so ? KIND_BIT(FINDING_OUTPUT) : 0;
 }
 
-static void report_doubts(struct outcome *outcome, const struct tuning *tuning,
-			  const struct census *census)
+static void report_inconclusive(struct outcome *outcome, const struct tuning *tuning,
+				const struct candidate_counts *counts)
 {
-	const char *doubt = tuning->sides[HEAD].doubt;
+	const char *inconclusive = tuning->sides[HEAD].inconclusive;
 
-	if (!doubt && census->unchecked)
-		doubt = arena_printf(&outcome->arena,
-				     "%zu candidate%s could not be checked, such as %s: %s",
-				     census->unchecked, text_plural(census->unchecked),
-				     census->first_unchecked->schedule->name,
-				     census->first_unchecked->row.message);
-	if (doubt)
+	if (!inconclusive && counts->unchecked)
+		inconclusive = arena_printf(&outcome->arena,
+					    "%zu candidate%s could not be checked, such as %s: %s",
+					    counts->unchecked, text_plural(counts->unchecked),
+					    counts->first_unchecked->schedule->name,
+					    counts->first_unchecked->row.message);
+	if (inconclusive)
 		locate(outcome, tuning, HEAD,
 		       outcome_add(outcome, FINDING_UNCLEAR, tuning->name, "results not judged: %s",
-				   doubt))
+				   inconclusive))
 			->hides = KIND_BIT(FINDING_OUTPUT);
 }
 
 void search_report(struct comparison *comparison, const struct tuning *tuning, bool compared)
 {
 	struct outcome *outcome = comparison->outcome;
-	struct census census = take_census(tuning, HEAD);
-	size_t changed = census.changed + take_census(tuning, BASE).changed;
+	struct candidate_counts counts = count_candidates(tuning, HEAD);
+	size_t changed = counts.changed + count_candidates(tuning, BASE).changed;
 
 	if (tuning->undone) {
 		comparison->undone++;
@@ -151,10 +153,10 @@ void search_report(struct comparison *comparison, const struct tuning *tuning, b
 	struct search_row row = make_row(tuning, &outcome->arena);
 
 	VEC_PUSH(outcome->measured.searches, row);
-	add_notes(outcome, &row, census.survivors);
-	report_doubts(outcome, tuning, &census);
-	if (!census.survivors && census.first_failed)
-		report_extinct(outcome, tuning, census.first_failed);
+	add_notes(outcome, &row, counts.survivors);
+	report_inconclusive(outcome, tuning, &counts);
+	if (!counts.survivors && counts.first_failed)
+		report_no_survivor(outcome, tuning, counts.first_failed);
 	if (tuning->sides[BASE].candidates.count && changed)
 		locate(outcome, tuning, HEAD,
 		       outcome_add(outcome, FINDING_SCHEDULE, tuning->name,

@@ -1,14 +1,16 @@
-/* searches.c - finds the tuning searches that changed, has them run, and compares best with best.
- */
+#include "compare/search/searches.h"
+
 #include <math.h>
 
 #include "base/text.h"
 #include "compare/graph/alignment.h"
+#include "compare/pairs/schedules.h"
 #include "compare/search/search_report.h"
 #include "compile/arguments.h"
 
 struct searches {
 	struct comparison *comparison;
+	struct builder *builder;
 	VEC(struct tuning *) all, to_run;
 	struct map by_name;
 };
@@ -34,24 +36,23 @@ static void gather(struct searches *searches, enum side side)
 	}
 }
 
-static bool is_unchanged(struct comparison *comparison, const struct schedule *base,
+static bool is_unchanged(struct pair_finder *finder, const struct schedule *base,
 			 const struct schedule *head)
 {
-	struct pairing pairing = align_schedules(base, head, &comparison->arena);
+	struct pairing pairing = align_schedules(base, head, &finder->comparison->arena);
 
-	if (schedule_diff(&pairing, comparison->builder, &comparison->arena).message)
+	if (schedule_diff(&pairing, finder->builder, &finder->comparison->arena).message)
 		return false;
 	for (size_t i = 0; i < head->op_count; i++)
 		if (head->ops[i].kernel &&
-		    !builder_same_inputs(comparison->builder,
-					 base->ops[pairing.ops[HEAD][i]].kernel,
+		    !builder_same_inputs(finder->builder, base->ops[pairing.ops[HEAD][i]].kernel,
 					 head->ops[i].kernel))
 			return false;
 	return true;
 }
 
 /* Returns whether any candidate changed, came or went. */
-static bool pair_candidates(struct comparison *comparison, struct tuning *tuning)
+static bool pair_candidates(struct pair_finder *finder, struct tuning *tuning)
 {
 	const struct tuning_side *sides = tuning->sides;
 	size_t unchanged = 0;
@@ -66,7 +67,7 @@ static bool pair_candidates(struct comparison *comparison, struct tuning *tuning
 			base->namesake = head;
 			head->namesake = base;
 			base->changed = head->changed =
-				!is_unchanged(comparison, base->schedule, head->schedule);
+				!is_unchanged(finder, base->schedule, head->schedule);
 			unchanged += !head->changed;
 		}
 		i += order <= 0;
@@ -78,7 +79,7 @@ static bool pair_candidates(struct comparison *comparison, struct tuning *tuning
 static bool build_candidates(struct searches *searches)
 {
 	struct comparison *comparison = searches->comparison;
-	struct builder *builder = comparison->search_builder;
+	struct builder *builder = searches->builder;
 
 	VEC_EACH (tuning, searches->to_run)
 		for (int side = 0; side < SIDES; side++)
@@ -101,60 +102,62 @@ static bool run_tuning(void *context, size_t job, struct device *device, struct 
 {
 	const struct searches *searches = context;
 
-	return tuning_run(searches->to_run.items[job], searches->comparison, device, error);
+	return tuning_run(searches->to_run.items[job], searches->comparison, searches->builder,
+			  device, error);
 }
 
 /* Returns whether the candidate could be set beside its former self. */
-static bool compare_with_namesake(struct comparison *comparison, const struct candidate *head)
+static bool compare_with_namesake(struct pair_finder *finder, const struct candidate *head)
 {
 	if (!candidate_survives(head) || !candidate_survives(head->namesake))
 		return false;
-	schedules_add_pair(comparison, head->namesake->schedule, head->schedule);
+	schedules_add_pair(finder, head->namesake->schedule, head->schedule);
 	return true;
 }
 
 /* An edit to a winner is an ordinary finding. Another winner is reported, and fails only if its
  * results or its time do, or if nothing else shows what became of the kernel. */
-static void compare_winners(struct comparison *comparison, const struct tuning *tuning)
+static void compare_winners(struct pair_finder *finder, const struct tuning *tuning)
 {
 	const struct candidate *base = tuning->sides[BASE].winner,
 			       *head = tuning->sides[HEAD].winner;
-	bool compared = compare_with_namesake(comparison, head);
+	bool compared = compare_with_namesake(finder, head);
 
 	if (base->namesake == head)
 		return;
-	compared |= compare_with_namesake(comparison, base->namesake);
+	compared |= compare_with_namesake(finder, base->namesake);
 	if (!compared) {
-		schedules_add_pair(comparison, base->schedule, head->schedule);
+		schedules_add_pair(finder, base->schedule, head->schedule);
 		return;
 	}
 	struct schedule_pair rivals =
-		schedule_pair_of_rivals(base->schedule, head->schedule, &comparison->arena);
+		schedule_pair_of_rivals(base->schedule, head->schedule, &finder->comparison->arena);
 
-	rivals.diff.message = arena_printf(
-		&comparison->arena, "it takes the place of %s as the winner", base->schedule->name);
-	VEC_PUSH(comparison->schedules, rivals);
+	rivals.diff.message =
+		arena_printf(&finder->comparison->arena, "it takes the place of %s as the winner",
+			     base->schedule->name);
+	VEC_PUSH(finder->pairs->schedules, rivals);
 }
 
 /* With no winner on one side, any survivor might be it. Returns whether some could be compared. */
-static bool compare_survivors(struct comparison *comparison, const struct tuning *tuning)
+static bool compare_survivors(struct pair_finder *finder, const struct tuning *tuning)
 {
 	bool compared = false;
 
 	VEC_EACH (head, tuning->sides[HEAD].candidates)
-		compared |= compare_with_namesake(comparison, head);
+		compared |= compare_with_namesake(finder, head);
 	return compared;
 }
 
-static void settle(struct comparison *comparison, const struct tuning *tuning)
+static void settle(struct pair_finder *finder, const struct tuning *tuning)
 {
 	bool compared = tuning->sides[BASE].winner && tuning->sides[HEAD].winner;
 
 	if (compared && !tuning->undone)
-		compare_winners(comparison, tuning);
+		compare_winners(finder, tuning);
 	else if (!tuning->undone)
-		compared = compare_survivors(comparison, tuning);
-	search_report(comparison, tuning, compared);
+		compared = compare_survivors(finder, tuning);
+	search_report(finder->comparison, tuning, compared);
 }
 
 static void keep_own_share(struct searches *searches)
@@ -167,9 +170,10 @@ static void keep_own_share(struct searches *searches)
 	searches->to_run.count = kept;
 }
 
-bool searches_run(struct comparison *comparison)
+bool searches_run(struct launcher *launcher, struct pair_finder *finder, struct builder *builder)
 {
-	struct searches searches = { .comparison = comparison };
+	struct comparison *comparison = launcher->comparison;
+	struct searches searches = { .comparison = comparison, .builder = builder };
 	enum launch_choice choice = comparison->settings->launch;
 
 	gather(&searches, HEAD);
@@ -179,7 +183,7 @@ bool searches_run(struct comparison *comparison)
 
 		if (absent && shard_leads(comparison->settings->shard))
 			search_report_absent(comparison, *tuning);
-		if (!absent && (pair_candidates(comparison, *tuning) || choice == LAUNCH_ALL))
+		if (!absent && (pair_candidates(finder, *tuning) || choice == LAUNCH_ALL))
 			VEC_PUSH(searches.to_run, *tuning);
 	}
 	keep_own_share(&searches);
@@ -187,11 +191,11 @@ bool searches_run(struct comparison *comparison)
 				    .context = &searches,
 				    .run = run_tuning };
 	bool ok = build_candidates(&searches) &&
-		  (!jobs.count || (launching_open(comparison) &&
-				   devices_run(&comparison->devices, &jobs, &comparison->error)));
+		  (!jobs.count || (launching_open(launcher) &&
+				   devices_run(&launcher->devices, &jobs, &comparison->error)));
 
 	for (size_t i = 0; ok && i < searches.to_run.count; i++)
-		settle(comparison, searches.to_run.items[i]);
+		settle(finder, searches.to_run.items[i]);
 	VEC_EACH (tuning, searches.all)
 		for (int side = 0; side < SIDES; side++)
 			VEC_RELEASE((*tuning)->sides[side].candidates);

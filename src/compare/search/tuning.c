@@ -3,18 +3,20 @@
 #include <math.h>
 
 #include "compare/pairs/rules.h"
+#include "compare/pairs/schedules.h"
 #include "compare/run/run_pair.h"
 #include "launch/stopwatch.h"
 
 /* Ranking needs less certainty than a verdict does; the winners are timed again, in turns. */
 #define RANKING_SHARE 0.25
 
-struct referee {
+struct tuner {
 	struct tuning *tuning;
 	struct comparison *comparison;
+	const struct builder *builder;
 	struct device *device;
 	struct error *error;
-	bool gave_out;
+	bool device_failed;
 };
 
 void tuning_check_builds(struct tuning *tuning, const struct builder *builder, struct arena *arena)
@@ -38,34 +40,34 @@ void tuning_check_builds(struct tuning *tuning, const struct builder *builder, s
 	}
 }
 
-static void mark(struct referee *referee, struct candidate *candidate, enum reason reason,
+static void mark(struct tuner *tuner, struct candidate *candidate, enum reason reason,
 		 const char *message)
 {
 	candidate->row.reason = reason;
-	candidate->row.message = arena_strdup(&referee->comparison->outcome->arena, message);
+	candidate->row.message = arena_strdup(&tuner->comparison->outcome->arena, message);
 }
 
 /* Runs a candidate, beside a reference if there is one. Release the attempt. */
-static struct run_pair try_out(struct referee *referee, const struct candidate *reference,
+static struct run_pair try_out(struct tuner *tuner, const struct candidate *reference,
 			       const struct candidate *candidate)
 {
-	struct comparison *comparison = referee->comparison;
+	struct comparison *comparison = tuner->comparison;
 	struct compare_settings *settings =
 		ARENA_NEW(&comparison->arena, struct compare_settings, 1);
 	struct schedule_pair *pair = ARENA_NEW(&comparison->arena, struct schedule_pair, 1);
 	struct run_pair run = { .pair = pair,
 				.settings = settings,
-				.builder = comparison->search_builder,
-				.device = referee->device };
+				.builder = tuner->builder,
+				.device = tuner->device };
 
 	*settings = rules_apply(comparison->settings, candidate->schedule, NULL);
 	*pair = schedule_pair_of_rivals(reference ? reference->schedule : NULL, candidate->schedule,
 					&comparison->arena);
-	if (referee->gave_out || !run_pair_launch(&run, referee->error)) {
-		referee->gave_out = true;
+	if (tuner->device_failed || !run_pair_launch(&run, tuner->error)) {
+		tuner->device_failed = true;
 		run.end = RUN_PAIR_UNDONE;
 	}
-	referee->tuning->undone |= run.end == RUN_PAIR_UNDONE;
+	tuner->tuning->undone |= run.end == RUN_PAIR_UNDONE;
 	return run;
 }
 
@@ -82,7 +84,7 @@ static double count_score(const struct run_pair *run)
 	return (double)score;
 }
 
-static double time_score(struct referee *referee, struct candidate *candidate, struct run_pair *run)
+static double time_score(struct tuner *tuner, struct candidate *candidate, struct run_pair *run)
 {
 	struct instance instance = instance_like(&run->sides[HEAD]);
 	struct times times;
@@ -90,20 +92,20 @@ static double time_score(struct referee *referee, struct candidate *candidate, s
 	if (stopwatch_measure(&instance, 1, run->settings->replay.timing_budget * RANKING_SHARE,
 			      &run->arena, &times))
 		return times.total.value;
-	referee->tuning->undone |= device_failure(referee->device)->kind == FAILURE_UNDONE;
-	mark(referee, candidate, REASON_NONE, device_failure(referee->device)->message);
-	referee->gave_out |= !device_restart(referee->device, referee->error);
+	tuner->tuning->undone |= device_failure(tuner->device)->kind == FAILURE_UNDONE;
+	mark(tuner, candidate, REASON_NONE, device_failure(tuner->device)->message);
+	tuner->device_failed |= !device_restart(tuner->device, tuner->error);
 	return NAN;
 }
 
-static void run_alone(struct referee *referee, struct candidate *candidate)
+static void run_alone(struct tuner *tuner, struct candidate *candidate)
 {
-	struct run_pair run = try_out(referee, NULL, candidate);
+	struct run_pair run = try_out(tuner, NULL, candidate);
 
 	if (run.end != RUN_PAIR_RAN)
-		mark(referee, candidate, reason_named(run.reason), run.message);
-	else if (device_facts(referee->device)->is_gpu)
-		candidate->row.score = time_score(referee, candidate, &run);
+		mark(tuner, candidate, run.reason, run.message);
+	else if (device_facts(tuner->device)->is_gpu)
+		candidate->row.score = time_score(tuner, candidate, &run);
 	else
 		candidate->row.score = count_score(&run);
 	run_pair_release(&run);
@@ -115,17 +117,16 @@ static bool is_ranked(const struct candidate *candidate)
 }
 
 /* Finds an earlier candidate with the same results, or makes this one a leader. */
-static void find_leader(struct referee *referee, struct tuning_side *side,
-			struct candidate *candidate)
+static void find_leader(struct tuner *tuner, struct tuning_side *side, struct candidate *candidate)
 {
 	for (struct candidate *leader = side->candidates.items; leader < candidate; leader++) {
 		if (leader->leader != leader)
 			continue;
-		struct run_pair run = try_out(referee, leader, candidate);
+		struct run_pair run = try_out(tuner, leader, candidate);
 		enum run_pair_end end = run.end;
 
 		if (end != RUN_PAIR_SAME && end != RUN_PAIR_DIFFERS)
-			mark(referee, candidate, reason_named(run.reason), run.message);
+			mark(tuner, candidate, run.reason, run.message);
 		run_pair_release(&run);
 		if (end == RUN_PAIR_DIFFERS)
 			continue;
@@ -137,17 +138,17 @@ static void find_leader(struct referee *referee, struct tuning_side *side,
 	candidate->followers = 1;
 }
 
-static bool agree(struct referee *referee, const struct candidate *reference,
+static bool agree(struct tuner *tuner, const struct candidate *reference,
 		  const struct candidate *candidate)
 {
-	struct run_pair run = try_out(referee, reference, candidate);
+	struct run_pair run = try_out(tuner, reference, candidate);
 
 	run_pair_release(&run);
 	return run.end == RUN_PAIR_SAME;
 }
 
 /* The results of base's winner, where some candidate gives them; else those that most give. */
-static const struct candidate *right_leader(struct referee *referee, struct tuning_side *side,
+static const struct candidate *right_leader(struct tuner *tuner, struct tuning_side *side,
 					    const struct candidate *known)
 {
 	const struct candidate *most = NULL;
@@ -156,26 +157,26 @@ static const struct candidate *right_leader(struct referee *referee, struct tuni
 	VEC_EACH (leader, side->candidates) {
 		if (leader->leader != leader)
 			continue;
-		if (known && agree(referee, known, leader))
+		if (known && agree(tuner, known, leader))
 			return leader;
 		tied = most && (leader->followers == most->followers ||
 				(tied && leader->followers < most->followers));
 		most = most && most->followers >= leader->followers ? most : leader;
 	}
 	if (tied)
-		side->doubt = "its candidates disagree, and no result has a majority";
+		side->inconclusive = "its candidates disagree, and no result has a majority";
 	return tied ? NULL : most;
 }
 
-static void strike_wrong(struct referee *referee, struct tuning_side *side,
+static void strike_wrong(struct tuner *tuner, struct tuning_side *side,
 			 const struct candidate *right)
 {
 	VEC_EACH (candidate, side->candidates) {
 		if (!candidate->leader || candidate->leader == right)
 			continue;
-		struct run_pair run = try_out(referee, right, candidate);
+		struct run_pair run = try_out(tuner, right, candidate);
 
-		mark(referee, candidate, REASON_WRONG,
+		mark(tuner, candidate, REASON_WRONG,
 		     arena_printf(&run.arena,
 				  "its results differ from those of %s (here \"base\")%s%s",
 				  right->schedule->name, run.message ? ": " : "",
@@ -196,32 +197,32 @@ static void pick_winner(struct tuning_side *side, struct candidate *holder, doub
 		side->winner = holder;
 }
 
-static void run_side(struct referee *referee, struct tuning_side *side,
+static void run_side(struct tuner *tuner, struct tuning_side *side,
 		     const struct candidate *base_winner)
 {
-	bool gpu = device_facts(referee->device)->is_gpu;
+	bool gpu = device_facts(tuner->device)->is_gpu;
 
 	VEC_EACH (candidate, side->candidates) {
 		if (candidate_survives(candidate))
-			run_alone(referee, candidate);
+			run_alone(tuner, candidate);
 		if (is_ranked(candidate))
-			find_leader(referee, side, candidate);
+			find_leader(tuner, side, candidate);
 	}
-	const struct candidate *right = right_leader(referee, side, base_winner);
+	const struct candidate *right = right_leader(tuner, side, base_winner);
 
 	if (right)
-		strike_wrong(referee, side, right);
+		strike_wrong(tuner, side, right);
 	pick_winner(side, base_winner ? base_winner->namesake : NULL,
-		    gpu ? referee->comparison->settings->bench.threshold / 100 : 0);
+		    gpu ? tuner->comparison->settings->bench.threshold / 100 : 0);
 }
 
-bool tuning_run(struct tuning *tuning, struct comparison *comparison, struct device *device,
-		struct error *error)
+bool tuning_run(struct tuning *tuning, struct comparison *comparison, const struct builder *builder,
+		struct device *device, struct error *error)
 {
-	struct referee referee = { tuning, comparison, device, error, false };
+	struct tuner tuner = { tuning, comparison, builder, device, error, false };
 
 	tuning->ranked_by = device_facts(device)->is_gpu ? RANKED_BY_TIME : RANKED_BY_COUNTS;
-	run_side(&referee, &tuning->sides[BASE], NULL);
-	run_side(&referee, &tuning->sides[HEAD], tuning->sides[BASE].winner);
-	return !referee.gave_out;
+	run_side(&tuner, &tuning->sides[BASE], NULL);
+	run_side(&tuner, &tuning->sides[HEAD], tuning->sides[BASE].winner);
+	return !tuner.device_failed;
 }

@@ -4,6 +4,9 @@
 
 #include "compare/pairs/comparison.h"
 
+struct builder;
+struct device;
+
 struct candidate {
 	const struct schedule *schedule;
 	struct candidate *namesake; /* on the other side; or NULL */
@@ -17,7 +20,7 @@ struct candidate {
 struct tuning_side {
 	VEC(struct candidate) candidates; /* by name */
 	struct candidate *winner;         /* NULL if none survived, or none could be ranked */
-	const char *doubt;                /* why results could not tell right from wrong; or NULL */
+	const char *inconclusive;         /* why results could not tell right from wrong; or NULL */
 };
 
 struct tuning {
@@ -37,7 +40,7 @@ void tuning_check_builds(struct tuning *tuning, const struct builder *builder, s
 
 /* Launches the others, strikes out those that fail or are wrong, and ranks the rest. Returns false
  * if the device gave out. */
-bool tuning_run(struct tuning *tuning, struct comparison *comparison, struct device *device,
-		struct error *error);
+bool tuning_run(struct tuning *tuning, struct comparison *comparison, const struct builder *builder,
+		struct device *device, struct error *error);
 
 #endif
