@@ -318,11 +318,27 @@ CUresult kernel_allow_dynamic_shared(struct kernel *kernel, int bytes)
 	return CUDA_SUCCESS;
 }
 
+/* cuTile launches blocks of one thread, and leaves their size to the kernel's .reqntid. Its static
+ * shared memory may be as large as any. */
+static bool is_tile_kernel(const struct kernel *kernel)
+{
+	return kernel->source->required_threads[0] &&
+	       map_get(&kernel->info.module->source->names,
+		       span_of("___NV_TILE_LAUNCH_META_DATA___"));
+}
+
+static const uint32_t *block_of(const struct kernel *kernel, const struct launch *launch)
+{
+	return volume(launch->block) == 1 && is_tile_kernel(kernel)
+		       ? kernel->source->required_threads
+		       : launch->block;
+}
+
 static CUresult check_shape(struct kernel *kernel, const struct launch *launch,
 			    struct problem *problem)
 {
 	const struct kernel_info *info = kernel_describe(kernel);
-	const uint32_t *grid = launch->grid, *block = launch->block,
+	const uint32_t *grid = launch->grid, *block = block_of(kernel, launch),
 		       *required = kernel->source->required_threads;
 	const enum cpu_problem kind = CPU_PROBLEM_FAULT;
 	const CUresult invalid = CUDA_ERROR_INVALID_VALUE;
@@ -343,7 +359,8 @@ static CUresult check_shape(struct kernel *kernel, const struct launch *launch,
 			"the block (%u,%u,%u) is not the (%u,%u,%u) that the kernel requires",
 			block[0], block[1], block[2], required[0], required[1], required[2]);
 	if (launch->dynamic_shared > info->max_dynamic_shared ||
-	    info->static_shared > (info->target >= 90 ? shared_limit(info) : LIMIT_SHARED))
+	    info->static_shared > (info->target >= 90 || is_tile_kernel(kernel) ? shared_limit(info)
+										: LIMIT_SHARED))
 		return problem_set(
 			problem, kind, invalid,
 			"too much shared memory: %u static bytes and %u dynamic ones, of which %u are allowed",
@@ -363,6 +380,16 @@ static void add_saturating(uint64_t *sum, uint64_t more)
 		*sum = UINT64_MAX;
 }
 
+/* Near what this device really takes, so that a loop which runs for a given time soon ends. */
+enum { NS_PER_READING = 1000, NS_PER_LAUNCH = 100000, NS_PER_COUNT = 50 };
+
+static uint64_t clock_ns;
+
+uint64_t engine_read_clock(void)
+{
+	return clock_ns += NS_PER_READING;
+}
+
 CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
 {
 	CUresult result = kernel_check_launch(kernel, launch);
@@ -374,7 +401,7 @@ CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
 			     .step_budget = settings.step_budget,
 			     .check_hazards = settings.check_hazards };
 	memcpy(grid.blocks, launch->grid, sizeof(grid.blocks));
-	memcpy(grid.threads, launch->block, sizeof(grid.threads));
+	memcpy(grid.threads, block_of(kernel, launch), sizeof(grid.threads));
 	/* A kernel that asks for the workspace is going to synchronise its grid. */
 	bool needs_workspace = kernel->program->special[SPECIAL_WORKSPACE_LOW];
 	if (needs_workspace &&
@@ -387,6 +414,9 @@ CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
 	grid_run(&grid, &limits, &outcome);
 	memory_free(grid.workspace, ALLOCATION_VARIABLE);
 
+	clock_ns += NS_PER_LAUNCH + NS_PER_COUNT * (outcome.counts[CPU_COUNT_INSTRUCTIONS] +
+						    outcome.counts[CPU_COUNT_GLOBAL_SECTORS] +
+						    outcome.counts[CPU_COUNT_BANK_CONFLICTS]);
 	add_saturating(&report.blocks_launched, outcome.blocks_launched);
 	add_saturating(&report.blocks_run, outcome.blocks_run);
 	for (int kind = 0; kind < CPU_COUNT_KINDS; kind++)

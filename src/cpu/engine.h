@@ -56,6 +56,9 @@ void engine_report(struct cpu_report *out);
 /* The error of the first kernel that faulted or ran out of steps. As on a GPU, calls that
  * need the context should return it from then on, until the context is reset. */
 CUresult engine_sticky_error(void);
+/* The device's time in nanoseconds. It follows the launches' counts, so it repeats from run to run
+ * and says nothing of a GPU. Each reading is later than the last. */
+uint64_t engine_read_clock(void);
 /* What kreplayCpuRecover does. */
 const char *engine_recover(void);
 /* Unloads every module, frees all memory and forgets that error. */

@@ -73,6 +73,13 @@ static const char *skip_blanks(struct lexer *lexer, const char *at)
 				reject(lexer, "a comment is never closed");
 			while (at < (end ? end + 2 : lexer->end))
 				lexer->line += ends_line(lexer, at++);
+		} else if (*at == '.' && peek(lexer, at + 1) == 's' &&
+			   span_starts((struct span){ at, (size_t)(lexer->end - at) },
+				       ".source_begin")) {
+			/* cuTile quotes its own language. */
+			const char *end = memmem(at, (size_t)(lexer->end - at), ".source_end", 11);
+			while (at < (end ? end : lexer->end))
+				lexer->line += ends_line(lexer, at++);
 		} else {
 			break;
 		}
@@ -220,6 +227,15 @@ void lexer_skip_past(struct lexer *lexer, const char *text)
 		lexer_expect(lexer, text);
 }
 
+static void skip_nested_braces(struct lexer *lexer)
+{
+	int depth = 0;
+	do {
+		depth += lexer_is(lexer, "{") - lexer_is(lexer, "}");
+		lexer_next(lexer);
+	} while (depth > 0 && lexer->kind != TOKEN_END);
+}
+
 bool lexer_skip_debug(struct lexer *lexer)
 {
 	while (lexer->kind == TOKEN_DIRECTIVE) {
@@ -230,6 +246,8 @@ bool lexer_skip_debug(struct lexer *lexer)
 		else if (lexer_accept(&ahead, ".section") &&
 			 span_starts(lexer_token(&ahead), ".debug"))
 			lexer_skip_past(lexer, "}");
+		else if (lexer_accept(lexer, ".nv_intermediate_source_section"))
+			skip_nested_braces(lexer);
 		else
 			break;
 	}

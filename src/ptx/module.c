@@ -52,10 +52,14 @@ static void parse_extents(struct lexer *lexer, uint32_t extents[3])
 /* Directives that only guide the assembler. */
 static bool is_tuning_hint(const struct lexer *lexer)
 {
-	static const char *const hints[] = {
-		".minnctapersm", ".maxnctapersm",        ".maxnreg", ".noreturn", ".maxclusterrank",
-		".abi_preserve", ".abi_preserve_control"
-	};
+	static const char *const hints[] = { ".minnctapersm",
+					     ".maxnctapersm",
+					     ".maxnreg",
+					     ".noreturn",
+					     ".maxclusterrank",
+					     ".abi_preserve",
+					     ".abi_preserve_control",
+					     ".language" };
 	for (size_t i = 0; i < COUNT_OF(hints); i++)
 		if (lexer_is(lexer, hints[i]))
 			return true;

@@ -2,7 +2,6 @@
 #include "cpu/libcuda/work.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum { CAPTURE_NONE, CAPTURE_ACTIVE, EVENT_DISABLE_TIMING = 2, SET_DEPENDENCIES = 1 };
 
@@ -24,7 +23,7 @@ struct CUstream_st {
 struct CUevent_st {
 	unsigned flags;
 	bool recorded;
-	struct timespec time;
+	uint64_t time_ns;
 	struct position position;
 };
 
@@ -250,7 +249,7 @@ ENTRY(cuEventRecord)
 		return CUDA_ERROR_INVALID_HANDLE;
 	event->recorded = true;
 	event->position.id = 0;
-	clock_gettime(CLOCK_MONOTONIC, &event->time);
+	event->time_ns = engine_read_clock();
 	return is_open(&stream->position) ? position_join(&event->position, &stream->position)
 					  : CUDA_SUCCESS;
 }
@@ -280,15 +279,13 @@ static bool has_time(CUevent event)
 	       !(event->flags & EVENT_DISABLE_TIMING);
 }
 
-/* The time that this CPU took, for programs that ask. It says nothing of a GPU. */
 ENTRY(cuEventElapsedTime)
 {
 	ENTER(NEED_INIT);
 	if (!has_time(start) || !has_time(end))
 		return CUDA_ERROR_INVALID_HANDLE;
 	return ANSWER(milliseconds,
-		      (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
-			      (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6));
+		      (float)((double)(int64_t)(end->time_ns - start->time_ns) / 1e6));
 }
 
 ENTRY_LIKE(cuEventElapsedTime_v2, cuEventElapsedTime)
