@@ -12,51 +12,13 @@ struct CUgraphExec_st {
 	CUgraph graph;
 };
 
-static bool is_ready(CUgraphNode node)
-{
-	for (size_t i = 0; i < node->after.count; i++)
-		if (!node->after.items[i]->done)
-			return false;
-	return !node->done;
-}
-
-/* Takes the nodes in their order as far as dependencies allow. Fails on a cycle. */
-static CUresult walk(CUgraph graph, CUresult (*visit)(const struct work *work))
-{
-	size_t left = graph->nodes.count;
-
-	for (size_t i = 0; i < graph->nodes.count; i++)
-		graph->nodes.items[i]->done = false;
-	for (size_t before = left + 1; left && left < before;) {
-		before = left;
-		for (size_t i = 0; i < graph->nodes.count; i++) {
-			CUgraphNode node = graph->nodes.items[i];
-
-			if (!is_ready(node))
-				continue;
-			CUresult result = visit ? visit(&node->work) : CUDA_SUCCESS;
-
-			if (result)
-				return result;
-			node->done = true;
-			left--;
-		}
-	}
-	return left ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
-}
-
-CUresult graph_run(CUgraph graph)
-{
-	return walk(graph, work_run);
-}
-
 static CUresult instantiate(CUgraphExec *instance, CUgraph graph)
 {
 	ENTER(NEED_INIT);
 	CUgraph clone = NULL;
 	CUresult result = instance ? graph_clone(graph, &clone) : CUDA_ERROR_INVALID_VALUE;
 
-	result = result ? result : walk(clone, NULL);
+	result = result ? result : graph_walk(clone, NULL);
 	if (!result && !(*instance = handle_new(HANDLE_INSTANCE, sizeof **instance)))
 		result = CUDA_ERROR_OUT_OF_MEMORY;
 	if (result)

@@ -1,3 +1,4 @@
+/* Work may be a graph, whose nodes hold work, so both are copied, freed and run here. */
 #include "cpu/libcuda/work.h"
 
 #include <stdlib.h>
@@ -24,8 +25,7 @@ static bool pack_params(const struct kernel_info *info, void **params, void **ex
 	return params != NULL;
 }
 
-/* Checks the launch and copies its arguments. Release the work even on failure. */
-static CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
+CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
 {
 	*work = (struct work){ .type = CU_GRAPH_NODE_TYPE_KERNEL,
 			       .kernel = (struct kernel *)params->function };
@@ -112,50 +112,133 @@ CUresult work_run(const struct work *work)
 	case CU_GRAPH_NODE_TYPE_MEMSET:
 		return fill_run(&work->fill);
 	case CU_GRAPH_NODE_TYPE_GRAPH:
-		return graph_run(work->child);
+		return graph_walk(work->child, work_run);
 	case CU_GRAPH_NODE_TYPE_HOST:
 		work->host.function(work->host.data);
 	}
 	return CUDA_SUCCESS;
 }
 
-static CUresult launch(const CUDA_KERNEL_NODE_PARAMS_v1 *params, bool cooperative, CUstream stream)
+bool nodes_add(struct nodes *nodes, CUgraphNode node)
 {
-	ENTER(NEED_CONTEXT);
-	struct work work;
-	CUresult result = work_set_kernel(&work, params);
+	for (size_t i = 0; i < nodes->count; i++)
+		if (nodes->items[i] == node)
+			return true;
+	CUgraphNode *items = realloc(nodes->items, (nodes->count + 1) * sizeof *items);
 
-	work.launch.cooperative = cooperative;
-	result = result ? result : stream_submit(stream, &work);
-	work_release(&work);
+	if (!items)
+		return false;
+	items[nodes->count++] = node;
+	nodes->items = items;
+	return true;
+}
+
+static void node_free(CUgraphNode node)
+{
+	work_release(&node->work);
+	free(node->after.items);
+	handle_free(HANDLE_NODE, node);
+}
+
+bool is_node_of(CUgraph graph, CUgraphNode node)
+{
+	return handle_is(HANDLE_NODE, node) && node->graph == graph;
+}
+
+CUresult graph_add(CUgraph graph, const CUgraphNode *after, size_t count, const struct work *work,
+		   CUgraphNode *node)
+{
+	if (!node || !handle_is(HANDLE_GRAPH, graph) || (count && !after))
+		return CUDA_ERROR_INVALID_VALUE;
+	CUgraphNode added = handle_new(HANDLE_NODE, sizeof *added);
+
+	if (!added)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	CUresult result = work_clone(&added->work, work);
+
+	added->graph = graph;
+	for (size_t i = 0; !result && i < count; i++)
+		if (!is_node_of(graph, after[i]) || !nodes_add(&added->after, after[i]))
+			result = CUDA_ERROR_INVALID_VALUE;
+	if (!result && !nodes_add(&graph->nodes, added))
+		result = CUDA_ERROR_OUT_OF_MEMORY;
+	if (result)
+		node_free(added);
+	else
+		*node = added;
 	return result;
 }
 
-ENTRY_IS(cuLaunchKernel, launch(PLAIN_LAUNCH(extra), false, stream))
-ENTRY_IS(cuLaunchCooperativeKernel, launch(PLAIN_LAUNCH(NULL), true, stream))
-
-ENTRY(cuLaunchKernelEx)
+void graph_free(CUgraph graph)
 {
-	bool cooperative = false;
-
-	if (!config || (config->attribute_count && !config->attributes))
-		return CUDA_ERROR_INVALID_VALUE;
-	for (unsigned i = 0; i < config->attribute_count; i++) {
-		const unsigned *numbers = config->attributes[i].value.numbers;
-
-		if (config->attributes[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-			cooperative = numbers[0];
-		if (config->attributes[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
-		    numbers[0] * numbers[1] * numbers[2] > 1)
-			return CUDA_ERROR_NOT_SUPPORTED;
-	}
-	return launch(CONFIGURED_LAUNCH, cooperative, config->stream);
+	if (!graph)
+		return;
+	for (size_t i = 0; i < graph->nodes.count; i++)
+		node_free(graph->nodes.items[i]);
+	graph_drop_holds(graph, NULL, SIZE_MAX);
+	free(graph->nodes.items);
+	handle_free(HANDLE_GRAPH, graph);
 }
 
-ENTRY(cuLaunchHostFunc)
+CUresult graph_clone(CUgraph graph, CUgraph *clone)
 {
-	ENTER(NEED_CONTEXT);
-	struct work work = { .type = CU_GRAPH_NODE_TYPE_HOST, .host = { function, data } };
+	*clone = NULL;
+	if (!handle_is(HANDLE_GRAPH, graph))
+		return CUDA_ERROR_INVALID_VALUE;
+	CUgraph copy = handle_new(HANDLE_GRAPH, sizeof *copy);
+	CUresult result =
+		copy && graph_share_holds(copy, graph) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 
-	return function ? stream_submit(stream, &work) : CUDA_ERROR_INVALID_VALUE;
+	for (size_t i = 0; !result && i < graph->nodes.count; i++) {
+		CUgraphNode node = graph->nodes.items[i];
+
+		result = graph_add(copy, NULL, 0, &node->work, &node->latest_clone);
+		if (!result)
+			node->latest_clone->original = node;
+	}
+	for (size_t i = 0; !result && i < graph->nodes.count; i++) {
+		CUgraphNode node = graph->nodes.items[i];
+
+		for (size_t j = 0; j < node->after.count; j++)
+			if (!nodes_add(&node->latest_clone->after,
+				       node->after.items[j]->latest_clone))
+				result = CUDA_ERROR_OUT_OF_MEMORY;
+	}
+	if (result)
+		graph_free(copy);
+	else
+		*clone = copy;
+	return result;
+}
+
+static bool is_ready(CUgraphNode node)
+{
+	for (size_t i = 0; i < node->after.count; i++)
+		if (!node->after.items[i]->done)
+			return false;
+	return !node->done;
+}
+
+CUresult graph_walk(CUgraph graph, CUresult (*visit)(const struct work *work))
+{
+	size_t left = graph->nodes.count;
+
+	for (size_t i = 0; i < graph->nodes.count; i++)
+		graph->nodes.items[i]->done = false;
+	for (size_t before = left + 1; left && left < before;) {
+		before = left;
+		for (size_t i = 0; i < graph->nodes.count; i++) {
+			CUgraphNode node = graph->nodes.items[i];
+
+			if (!is_ready(node))
+				continue;
+			CUresult result = visit ? visit(&node->work) : CUDA_SUCCESS;
+
+			if (result)
+				return result;
+			node->done = true;
+			left--;
+		}
+	}
+	return left ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }

@@ -23,6 +23,8 @@ struct work {
 
 /* On success a kernel's work is the caller's to release; a child graph is only borrowed. */
 CUresult work_from_params(struct work *work, const CUgraphNodeParams *params);
+/* Checks the launch and copies its arguments. Release the work even on failure. */
+CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params);
 CUresult work_clone(struct work *to, const struct work *from);
 void work_release(struct work *work);
 CUresult work_run(const struct work *work);
@@ -56,6 +58,7 @@ bool graph_share_holds(CUgraph to, CUgraph from);
 /* At most `count` references to the object, or with NULL to any. */
 void graph_drop_holds(CUgraph graph, const struct user_object *object, size_t count);
 
+bool is_node_of(CUgraph graph, CUgraphNode node);
 /* Adds the node unless it is there. False if memory ran out. */
 bool nodes_add(struct nodes *nodes, CUgraphNode node);
 /* Gives a new node a copy of the work. */
@@ -66,6 +69,8 @@ CUgraphNode graph_find_clone(CUgraph graph, CUgraphNode original);
 /* Refuses a NULL node or params, and a change of type. */
 CUresult node_set(CUgraphNode node, const CUgraphNodeParams *params);
 void graph_free(CUgraph graph);
-CUresult graph_run(CUgraph graph);
+/* Takes the nodes in their order as far as dependencies allow. Fails on a cycle. `visit` may be
+ * NULL. */
+CUresult graph_walk(CUgraph graph, CUresult (*visit)(const struct work *work));
 
 #endif
