@@ -43,12 +43,9 @@ static int relocation_order(const void *a, const void *b)
 
 static void index_relocations(struct cubin_graph *graph, const struct elf_section *table)
 {
-	size_t size = table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+	Elf64_Rela row;
 
-	for (size_t at = 0; at + size <= table->bytes.size; at += size) {
-		Elf64_Rela row = { 0 };
-
-		memcpy(&row, table->bytes.data + at, size);
+	for (size_t i = 0; elf_relocation_at(table, i, &row); i++) {
 		*ARENA_ADD(graph->arena, graph->sections[table->header.sh_info].relocations) =
 			(struct relocation){ row.r_offset, ELF64_R_TYPE(row.r_info),
 					     ELF64_R_SYM(row.r_info), row.r_addend };

@@ -10,7 +10,9 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "base/wire.h"
+#include "binary/elf.h"
 
 enum { TIMEOUT_SECONDS = 10, MOST_OUTPUT = 16 << 20, READ_SIZE = 1 << 16 };
 
@@ -48,7 +50,7 @@ static bool read_to_end(int input, struct strbuf *text)
 }
 
 /* It gets no environment, and so none of kreplay's secrets. */
-static bool capture_output(const char *program, const char *cubin, struct strbuf *text,
+static bool capture_output(const char *program, char **argv, struct strbuf *text,
 			   struct error *error)
 {
 	int ends[2];
@@ -57,7 +59,7 @@ static bool capture_output(const char *program, const char *cubin, struct strbuf
 		return error_set(error, "cannot make a pipe: %s", strerror(errno));
 	pid_t child = subprocess_start(&(struct subprocess){
 		.program = program,
-		.argv = (char *[]){ (char *)program, "--print-code", (char *)cubin, NULL },
+		.argv = argv,
 		.envp = (char *[]){ NULL },
 		.fds = { SUBPROCESS_NULL, ends[1], SUBPROCESS_NULL },
 		.fd_count = 3,
@@ -106,6 +108,21 @@ static void keep_code(struct span text, const char *symbol, struct strbuf *out)
 	}
 }
 
+/* The option that spares nvdisasm the other functions, which may be thousands; or NULL. */
+static char *function_option(struct span cubin, const char *symbol, struct arena *arena)
+{
+	struct elf elf;
+	struct error error;
+
+	if (!symbol || !elf_read(&elf, cubin, arena, &error))
+		return NULL;
+	for (size_t i = 0; i < elf.symbol_count; i++)
+		if (ELF64_ST_TYPE(elf.symbols[i].header.st_info) == STT_FUNC &&
+		    text_equal(elf.symbols[i].name, symbol))
+			return arena_printf(arena, "--cuda-function-index=%zu", i);
+	return NULL;
+}
+
 bool disassembler_run(const char *program, struct span cubin, const char *symbol,
 		      struct strbuf *out, struct error *error)
 {
@@ -113,8 +130,10 @@ bool disassembler_run(const char *program, struct span cubin, const char *symbol
 	struct strbuf text = STRBUF_INIT;
 	const char *folder = tempdir_make(&arena, "sass", error);
 	const char *path = folder ? arena_printf(&arena, "%s/kernel.cubin", folder) : NULL;
+	char *argv[] = { (char *)program, "--print-code", (char *)path,
+			 function_option(cubin, symbol, &arena), NULL };
 	bool ok = path && file_write(path, cubin, error) &&
-		  capture_output(program, path, &text, error);
+		  capture_output(program, argv, &text, error);
 
 	if (ok)
 		keep_code(strbuf_span(&text), symbol, out);

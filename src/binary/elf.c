@@ -56,3 +56,14 @@ bool elf_read(struct elf *elf, struct span image, struct arena *arena, struct er
 			return read_symbols(elf, image, &elf->sections[i], arena, error);
 	return error_set(error, "it has no symbol table");
 }
+
+bool elf_relocation_at(const struct elf_section *table, size_t index, Elf64_Rela *row)
+{
+	size_t size = table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+
+	*row = (Elf64_Rela){ 0 };
+	if (index >= table->bytes.size / size)
+		return false;
+	memcpy(row, table->bytes.data + index * size, size);
+	return true;
+}

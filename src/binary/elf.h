@@ -16,5 +16,7 @@ struct elf {
 
 /* Names and bytes point into `image`; the tables live in `arena`. */
 bool elf_read(struct elf *elf, struct span image, struct arena *arena, struct error *error);
+/* Returns false past the end of the table. A row of a table without addends gets 0. */
+bool elf_relocation_at(const struct elf_section *table, size_t index, Elf64_Rela *row);
 
 #endif

@@ -1,7 +1,7 @@
 /* sass.h - what kreplay needs to know of one machine instruction, read from its bits.
  *
  * NVIDIA does not publish the encodings. They were learnt from nvdisasm's listings, and
- * tests/binary/test_sass.py holds them to it. Whatever is not known is decoded as the case that
+ * tests/unit/test_sass.c holds them to it. Whatever is not known is decoded as the case that
  * proves least.
  */
 #ifndef KREPLAY_BINARY_SASS_H

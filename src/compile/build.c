@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/demangle.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "binary/cubin.h"
 #include "ptx/text.h"
@@ -22,15 +23,18 @@ static void read_spills(struct build *build)
 {
 	static const char opening[] = "Compiling entry function '";
 	struct span rest = span_of(build->log);
+	struct map by_symbol = { 0 };
 	int64_t *amount = NULL;
 
+	VEC_EACH (entry, build->entries)
+		map_keep_first(&by_symbol, span_of(entry->symbol), entry);
 	for (struct span line; span_take_line(&rest, &line);) {
 		const char *symbol = memmem(line.data, line.size, opening, sizeof opening - 1);
 
 		if (symbol) {
 			symbol += sizeof opening - 1;
-			struct entry *entry = entries_find(
-				&build->entries, (struct span){ symbol, strcspn(symbol, "'\n") });
+			struct entry *entry = map_get(
+				&by_symbol, (struct span){ symbol, strcspn(symbol, "'\n") });
 
 			amount = entry ? entry->resources.amount : NULL;
 			if (amount)
@@ -40,6 +44,7 @@ static void read_spills(struct build *build)
 			amount[RESOURCE_SPILL_LOADS] += number_before(line, " bytes spill loads");
 		}
 	}
+	map_release(&by_symbol);
 }
 
 bool build_read_entries(struct build *build, struct arena *arena, struct error *error)

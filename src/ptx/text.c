@@ -1,5 +1,6 @@
 #include "ptx/text.h"
 
+#include "base/map.h"
 #include "ptx/effects.h"
 #include "ptx/lexer.h"
 #include "ptx/scan.h"
@@ -28,17 +29,28 @@ struct digest ptx_digest(struct span ptx, const char *masked)
 
 void ptx_read_entries(struct span ptx, struct arena *arena, struct entries *entries)
 {
+	struct arena index = { 0 };
+	struct map places = { 0 }; /* by symbol, since the entries may move */
+
+	for (size_t i = 0; i < entries->count; i++)
+		map_put_tagged(&index, &places, 0, span_of(entries->items[i].symbol),
+			       ARENA_COPY(&index, &i, 1));
 	for (struct span name; (name = ptx_next_entry(&ptx)).size;) {
 		struct arena scratch = { 0 };
 		struct signature signature;
 
 		if (effects_read(&ptx, &scratch, &signature)) {
-			if (!entries_find(entries, name))
+			const size_t *place = map_get(&places, name);
+
+			if (!place) {
+				place = ARENA_COPY(&index, &entries->count, 1);
+				map_put_tagged(&index, &places, 0, name, (void *)place);
 				VEC_PUSH(*entries,
 					 (struct entry){
 						 .symbol = arena_copy(arena, name.data, name.size),
 						 .launchable = true });
-			struct entry *entry = entries_find(entries, name);
+			}
+			struct entry *entry = &entries->items[*place];
 
 			entry->spares_globals = !signature.writes_globals;
 			entry->param_count = signature.param_count;
@@ -48,4 +60,5 @@ void ptx_read_entries(struct span ptx, struct arena *arena, struct entries *entr
 		}
 		arena_release(&scratch);
 	}
+	arena_release(&index);
 }

@@ -3,7 +3,10 @@
 #include "base/excerpt.h"
 #include "base/text.h"
 #include "binary/entry_change.h"
+#include "binary/source_line.h"
+#include "binary/symbol_name.h"
 #include "binary/variables.h"
+#include "compare/code/entry_pairs.h"
 #include "compare/code/templates.h"
 #include "compare/code/variants.h"
 #include "compile/builder.h"
@@ -113,70 +116,83 @@ static struct kernel_verdict judge_trouble(const struct build *const builds[SIDE
 	return verdict;
 }
 
-struct changes {
-	struct strbuf text;
-	size_t count;
-	const struct entry *first[SIDES];
-	bool allows_new_functions;
-};
+static const struct resources *resources_of(const struct entry *entry, struct arena *arena)
+{
+	return entry ? ARENA_COPY(arena, &entry->resources, 1) : NULL;
+}
 
-/* Either entry may be NULL. `label` is NULL for a kernel that is one entry. */
-static void note_change(struct changes *changes, const struct entry *base, const struct entry *head,
-			const char *label)
+static struct changed_entry describe_pair(const struct entry *base, const struct entry *head,
+					  const struct source_lines *lines, struct arena *arena)
+{
+	struct changed_entry changed = { .symbol =
+						 arena_strdup(arena, (head ? head : base)->symbol),
+					 .base = resources_of(base, arena),
+					 .head = resources_of(head, arena) };
+	struct strbuf text = STRBUF_INIT;
+
+	symbol_name_display(&text, changed.symbol);
+	changed.name = strbuf_move_to(&text, arena);
+	if (base && head)
+		entry_change_describe(base, head, &text);
+	else
+		strbuf_puts(&text, head ? "is new" : "is gone");
+	changed.message = strbuf_move_to(&text, arena);
+	changed.gains_fp64 = base && head && entry_uses_fp64(head) && !entry_uses_fp64(base);
+	changed.source = source_lines_find(
+		lines, (const char *[]){ base ? base->symbol : NULL, head ? head->symbol : NULL });
+	changed.source.file = arena_strdup(arena, changed.source.file);
+	return changed;
+}
+
+static void compare_all_entries(const struct build *const builds[SIDES], bool allows_new_functions,
+				struct kernel_verdict *verdict, struct arena *arena)
+{
+	struct arena scratch = { 0 };
+	struct entry_pairs pairs =
+		entry_pairs_changed(&builds[BASE]->entries, &builds[HEAD]->entries, &scratch);
+	const struct source_lines *lines = source_lines_open(
+		(struct span[]){ builds[BASE]->cubin, builds[HEAD]->cubin }, &scratch);
+	struct changed_entry *entries = ARENA_NEW(arena, struct changed_entry, pairs.count);
+
+	VEC_EACH (pair, pairs)
+		if (pair->sides[BASE] || pair->sides[HEAD]->launchable || !allows_new_functions)
+			entries[verdict->entry_count++] =
+				describe_pair(pair->sides[BASE], pair->sides[HEAD], lines, arena);
+	verdict->entries = entries;
+	arena_release(&scratch);
+}
+
+/* The verdict's own resources are those of the first entry that both sides have. */
+static void name_entries(struct kernel_verdict *verdict, struct strbuf *out)
+{
+	for (size_t i = 0; i < verdict->entry_count; i++) {
+		const struct changed_entry *entry = &verdict->entries[i];
+		bool is_pair = entry->base && entry->head;
+
+		if (is_pair && !verdict->resources[BASE]) {
+			verdict->resources[BASE] = entry->base;
+			verdict->resources[HEAD] = entry->head;
+		}
+		if (i < MOST_ENTRIES_NAMED)
+			strbuf_printf(out, "%s%s%s %s", i ? "; " : "", entry->name,
+				      is_pair ? ":" : "", entry->message);
+	}
+	if (verdict->entry_count > MOST_ENTRIES_NAMED)
+		strbuf_printf(out, "; %zu more entries", verdict->entry_count - MOST_ENTRIES_NAMED);
+}
+
+static void compare_one_entry(const struct entry *base, const struct entry *head,
+			      struct kernel_verdict *verdict, struct strbuf *out,
+			      struct arena *arena)
 {
 	if (base && head && entry_same(base, head))
 		return;
-	if (!base && head && !head->launchable && changes->allows_new_functions)
-		return;
-	if (base && head && !changes->first[BASE]) {
-		changes->first[BASE] = base;
-		changes->first[HEAD] = head;
-	}
-	if (++changes->count > MOST_ENTRIES_NAMED)
-		return;
-	strbuf_separate(&changes->text, "; ");
-	if (label)
-		strbuf_printf(&changes->text, "%s%s", label,
-			      !base   ? " is new"
-			      : !head ? " is gone"
-				      : ": ");
 	if (base && head)
-		entry_change_describe(base, head, &changes->text);
-}
-
-/* An entry of base that head has no symbol for, and that is not yet taken; alike if asked. */
-static const struct entry *take_renamed(const struct build *const builds[SIDES], bool *taken,
-					const struct entry *like)
-{
-	for (size_t i = 0; i < builds[BASE]->entries.count; i++) {
-		const struct entry *base = &builds[BASE]->entries.items[i];
-
-		if (!taken[i] && (!like || digest_equal(&base->fingerprint, &like->fingerprint)) &&
-		    !entries_find(&builds[HEAD]->entries, span_of(base->symbol))) {
-			taken[i] = true;
-			return base;
-		}
-	}
-	return NULL;
-}
-
-/* By symbol first, so that two kernels which swapped names count as changed. */
-static void compare_all_entries(const struct build *const builds[SIDES], struct changes *changes)
-{
-	bool *taken = xcalloc(builds[BASE]->entries.count, sizeof *taken);
-	bool single = builds[BASE]->entries.count == 1 && builds[HEAD]->entries.count == 1;
-
-	VEC_EACH (head, builds[HEAD]->entries) {
-		const struct entry *base =
-			entries_find(&builds[BASE]->entries, span_of(head->symbol));
-
-		note_change(changes,
-			    base ? base : take_renamed(builds, taken, single ? NULL : head), head,
-			    head->symbol);
-	}
-	for (const struct entry *gone; (gone = take_renamed(builds, taken, NULL));)
-		note_change(changes, gone, NULL, gone->symbol);
-	free(taken);
+		entry_change_describe(base, head, out);
+	else
+		strbuf_puts(out, "one side has no such entry");
+	verdict->resources[BASE] = resources_of(base, arena);
+	verdict->resources[HEAD] = resources_of(head, arena);
 }
 
 static struct kernel_verdict compare_cubins(const struct build *const builds[SIDES],
@@ -184,22 +200,22 @@ static struct kernel_verdict compare_cubins(const struct build *const builds[SID
 					    bool is_variant, struct arena *arena)
 {
 	struct kernel_verdict verdict = { .change = KERNEL_SOURCE };
-	struct changes changes = { .text = STRBUF_INIT, .allows_new_functions = is_variant };
+	struct strbuf changes = STRBUF_INIT;
 
-	if (sides[BASE]->loose || sides[HEAD]->loose)
-		compare_all_entries(builds, &changes);
-	else
-		note_change(&changes, build_entry(builds[BASE], sides[BASE]),
-			    build_entry(builds[HEAD], sides[HEAD]), NULL);
-	if (changes.count > MOST_ENTRIES_NAMED)
-		strbuf_printf(&changes.text, "; %zu more entries",
-			      changes.count - MOST_ENTRIES_NAMED);
-	if (changes.count) {
-		verdict.change = KERNEL_CODE;
-		verdict.message = arena_printf(arena, "machine code or its data differ (%s)",
-					       changes.text.data);
+	if (sides[BASE]->loose || sides[HEAD]->loose) {
+		compare_all_entries(builds, is_variant, &verdict, arena);
+		name_entries(&verdict, &changes);
+	} else {
+		compare_one_entry(build_entry(builds[BASE], sides[BASE]),
+				  build_entry(builds[HEAD], sides[HEAD]), &verdict, &changes,
+				  arena);
 	}
-	const char *variable = changes.count
+	if (changes.size) {
+		verdict.change = KERNEL_CODE;
+		verdict.message =
+			arena_printf(arena, "machine code or its data differ (%s)", changes.data);
+	}
+	const char *variable = changes.size
 				       ? NULL
 				       : variables_find_changed(builds[BASE]->entries.variables,
 								builds[HEAD]->entries.variables);
@@ -212,10 +228,7 @@ static struct kernel_verdict compare_cubins(const struct build *const builds[SID
 			"the host may hand to a kernel",
 			variable);
 	}
-	for (int side = 0; side < SIDES && changes.first[side]; side++)
-		verdict.resources[side] = (void *)arena_copy(arena, &changes.first[side]->resources,
-							     sizeof(struct resources));
-	strbuf_release(&changes.text);
+	strbuf_release(&changes);
 	return verdict;
 }
 

@@ -3,7 +3,7 @@
 #define KREPLAY_COMPARE_CODE_MACHINE_CODE_H
 
 #include "capture/capture.h"
-#include "cuda/resources.h"
+#include "finding/changed_entry.h"
 #include "finding/names.h"
 
 struct builder;
@@ -31,6 +31,8 @@ struct kernel_verdict {
 	bool uncompared;     /* for `code` */
 	const char *log;     /* the compiler's words, if it refused */
 	const struct resources *resources[SIDES];
+	const struct changed_entry *entries; /* of a loose file */
+	size_t entry_count;
 };
 
 /* The verdict's strings and resources live in `arena`. Code that cannot be compared is `code`. */

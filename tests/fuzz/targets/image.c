@@ -3,7 +3,9 @@
 
 #include "../target.h"
 #include "binary/cubin.h"
+#include "binary/entry_change.h"
 #include "binary/image.h"
+#include "binary/source_line.h"
 #include "ptx/text.h"
 #include "recorder/signature.h"
 
@@ -39,6 +41,14 @@ static bool read_module(struct span image)
 		ptx_read_entries(image, &arena, &entries);
 	} else {
 		fuzz_judge(cubin_read(image, &arena, &entries, &error), &error);
+		const struct source_lines *lines =
+			source_lines_open((struct span[]){ image, image }, &arena);
+
+		VEC_EACH (entry, entries) {
+			source_lines_find(lines,
+					  (const char *[]){ entries.items->symbol, entry->symbol });
+			entry_same(entries.items, entry);
+		}
 	}
 	bool any = entries.count;
 
