@@ -21,6 +21,7 @@ enum field_rule {
 	ROW(strings, name_expressions, "name_expressions", COMPILED)                               \
 	ROW(code, built_ptx, "ptx", OPTIONAL) /* what the producer's compiler made */              \
 	ROW(bytes, built_cubin, "cubin", OPTIONAL)                                                 \
+	ROW(code, lines, "lines", LABEL)     /* of the Python or C++ behind PTX or a cubin */      \
 	ROW(origin, origin, "origin", LABEL) /* in the user's repository */
 
 #define BUFFER_FIELDS(ROW)                                                                         \

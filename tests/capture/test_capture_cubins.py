@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support import captures
 from support.cuda import compile_ptx
 
 PTXAS = shutil.which("ptxas")
@@ -34,7 +35,10 @@ def test_other_machine_code_for_the_same_ptx_is_a_change(project, diff, ptx):
     head = project.script(LOAD, assemble(project, "slow", ptx, "-O0"))
     assert base.kernels["k"]["source"] == head.kernels["k"]["source"]
     result = diff(base.path, head.path)
-    assert result.status == 1 and "code" in result.kinds
+    messages = {found["kind"]: found["message"] for found in result.report["findings"]}
+    assert result.status == 1 and "changed: how its PTX was assembled" in messages["code"]
+    if captures.DEVICE == "cpu":
+        assert "the CPU device runs only PTX" in messages["unclear"]
 
 
 @needs_ptxas

@@ -149,12 +149,13 @@ NOTED = {
 }
 PLACE = {"file": "a.py", "line": 2}
 DOUBT = "it only says how far to trust a difference in another field"
-BUILT = "it stands in for compiling only where the two captures name different compilers"
+BUILT = "for CUDA source it counts only where the two captures name different compilers"
 # By design these raise nothing, each for the reason given.
 SILENT = {
     "kernel.id": ("it means nothing outside its file", renamed("kernel", "k", "k2")),
     "buffer.id": ("it means nothing outside its schedule", renamed("buffer", "z", "z2")),
     "kernel.origin": ("it only places annotations", edit(KERNEL, origin=PLACE)),
+    "kernel.lines": ("it only explains a change", edit(KERNEL, lines="@1 a.py\n x = 1\n")),
     "schedule.origin": ("it only places annotations", edit(SCHEDULE, origin=PLACE)),
     "kernel.input": ("what was generated from it is compared", edit(KERNEL, input=[1])),
     "kernel.built_ptx": (BUILT, edit(KERNEL, ptx="// other")),

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "binary/disassembler.h"
 #include "binary/occupancy.h"
-#include "compare/code/edits.h"
+#include "compare/code/line_edits.h"
 #include "compare/graph/fusion.h"
 #include "compile/builder.h"
 
@@ -77,9 +77,11 @@ static void attach_edits(struct finding *finding, const struct kernel *const sid
 	const struct kernel *base = sides[BASE], *head = sides[HEAD];
 	struct source_edits edits = { 0 };
 
-	if (base->language != LANGUAGE_CUBIN && head->language != LANGUAGE_CUBIN &&
-	    !span_equal(base->source, head->source) &&
-	    !digest_equal(kernel_likeness(base), kernel_likeness(head)))
+	if (line_edits_apply(sides))
+		line_edits_find(sides, arena, &edits);
+	else if (base->language != LANGUAGE_CUBIN && head->language != LANGUAGE_CUBIN &&
+		 !span_equal(base->source, head->source) &&
+		 !digest_equal(kernel_likeness(base), kernel_likeness(head)))
 		add_text_edits(&edits, sides, (struct span[]){ base->source, head->source }, NULL,
 			       arena);
 	for (size_t i = 0; i < head->include_count; i++) {
@@ -92,6 +94,13 @@ static void attach_edits(struct finding *finding, const struct kernel *const sid
 	}
 	add_options(&edits, sides, arena);
 	add_setting(&edits, "architecture", base->arch, head->arch, arena);
+	if (!edits.count && line_edits_apply(sides))
+		VEC_PUSH(
+			edits,
+			(struct source_edit){
+				.pattern = "same lines",
+				.summary =
+					"its own lines are the same, so a constant, a type, an option or the compiler changed" });
 	if (!edits.count && !text_equal(base->name, head->name))
 		VEC_PUSH(edits, (struct source_edit){ .pattern = "kernel's name",
 						      .summary = "only the kernel's name" });
@@ -187,7 +196,8 @@ static void html_detail_code(struct explainer *explainer, const struct kernel_pa
 	for (int side = 0; side < SIDES; side++) {
 		const struct build *build = builder_get(explainer->builder, pair->sides[side]);
 
-		if (build && pair->sides[side]->language != LANGUAGE_PTX)
+		if (build &&
+		    (pair->sides[side]->language != LANGUAGE_PTX || line_edits_apply(pair->sides)))
 			html_detail->listings[LISTING_PTX][side] = listing_of(build->ptx, arena);
 		if (!html_detail->no_sass)
 			html_detail->no_sass =
@@ -204,7 +214,10 @@ static struct html_detail *html_detail_kernel(struct explainer *explainer,
 	struct html_detail *html_detail = ARENA_NEW(arena, struct html_detail, 1);
 
 	for (int side = 0; side < SIDES; side++)
-		if (pair->sides[side] && pair->sides[side]->language != LANGUAGE_CUBIN)
+		if (line_edits_apply(pair->sides))
+			html_detail->listings[LISTING_SOURCE][side] =
+				line_edits_text(pair->sides[side], arena);
+		else if (pair->sides[side] && pair->sides[side]->language != LANGUAGE_CUBIN)
 			html_detail->listings[LISTING_SOURCE][side] =
 				listing_of(pair->sides[side]->source, arena);
 	for (size_t i = 0; base && head && i < head->include_count; i++) {

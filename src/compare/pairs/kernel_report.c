@@ -2,6 +2,7 @@
 
 #include "base/excerpt.h"
 #include "base/text.h"
+#include "compare/code/line_edits.h"
 #include "compare/pairs/explain.h"
 #include "compare/pairs/findings.h"
 #include "compare/pairs/regenerated.h"
@@ -95,6 +96,8 @@ static struct edit describe_edit(const struct kernel *base, const struct kernel 
 			text ? excerpt_differences(base->source, head->source, &edit.excerpt) : 0;
 	}
 	note_headers(&edit, base, head);
+	if (!edit.what.size && (kernel_has_own_cubin(base) || kernel_has_own_cubin(head)))
+		note(&edit, "how its PTX was assembled");
 	if (!edit.what.size)
 		note(&edit, digest_equal(&base->identity, &head->identity) ? "compiler" : "inputs");
 	return edit;
@@ -154,8 +157,11 @@ static void report_edit(struct comparison *comparison, const struct kernel_pair 
 				       edit.what.data);
 	struct finding *finding = add_finding(outcome, pair, kind, message);
 
-	if (!pair->verdict.log && edit.excerpt.size)
+	if (!pair->verdict.log && edit.excerpt.size && !line_edits_apply(pair->sides))
 		finding->detail = strbuf_move_to(&edit.excerpt, &outcome->arena);
+	if (head->lines.size && head->origin.file)
+		finding_locate(outcome, finding,
+			       line_edits_origin(pair->sides, &comparison->arena));
 	if (head->loose && head->origin.file)
 		finding_locate(outcome, finding, edited_line(head, &edit, &comparison->arena));
 	if (kind == FINDING_CODE)

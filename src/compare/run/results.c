@@ -1,6 +1,7 @@
 #include "compare/run/results.h"
 
 #include "base/text.h"
+#include "compare/code/line_edits.h"
 #include "compare/pairs/findings.h"
 #include "compare/pairs/rules.h"
 #include "compare/run/fault_line.h"
@@ -19,7 +20,10 @@ static void report_wrong(struct outcome *outcome, const struct run_pair *run, co
 	finding->base =
 		kernel->sides[BASE] ? arena_strdup(&outcome->arena, kernel->sides[BASE]->id) : NULL;
 	finding->head = arena_strdup(&outcome->arena, kernel->sides[HEAD]->id);
-	if (!finding->origin.file)
+	if (kernel->sides[HEAD]->lines.size && kernel->sides[HEAD]->origin.file &&
+	    kernel->verdict.change == KERNEL_CODE)
+		finding_locate(outcome, finding, line_edits_origin(kernel->sides, &outcome->arena));
+	else if (!finding->origin.file)
 		finding_locate(outcome, finding, kernel->sides[HEAD]->origin);
 }
 

@@ -56,6 +56,25 @@ static const char *obstacle_on_cpu(struct run_pair *run, const struct schedule *
 	return NULL;
 }
 
+/* An assembler's options can change results, as --fmad does, and running the PTX would not show it.
+ */
+static const char *unseen_on_cpu(struct run_pair *run)
+{
+	for (size_t i = 0; i < run->pair->pairing.sides[HEAD]->op_count; i++) {
+		const struct kernel_pair *pair = run->pair->kernels ? run->pair->kernels[i] : NULL;
+
+		if (pair && pair->sides[BASE] && pair->verdict.change == KERNEL_CODE &&
+		    (kernel_has_own_cubin(pair->sides[BASE]) ||
+		     kernel_has_own_cubin(pair->sides[HEAD])) &&
+		    span_equal(pair->sides[BASE]->source, pair->sides[HEAD]->source))
+			return arena_printf(&run->arena,
+					    "kernel '%s' has other machine code for the same PTX, "
+					    "and the CPU device runs only PTX",
+					    pair->sides[HEAD]->name);
+	}
+	return NULL;
+}
+
 static void conclude(struct run_pair *run, enum run_pair_end end, const char *message)
 {
 	run->end = end;
@@ -214,6 +233,10 @@ static void conclude_completed(struct run_pair *run)
 		conclude(run, RUN_PAIR_UNCLEAR, run->plan.inconclusive);
 	else
 		outputs_compare(run);
+	const char *unseen = device_facts(run->device)->is_gpu ? NULL : unseen_on_cpu(run);
+
+	if (unseen && run->end == RUN_PAIR_SAME)
+		conclude(run, RUN_PAIR_UNCLEAR, unseen);
 }
 
 static bool run_once(struct run_pair *run, struct error *error)
