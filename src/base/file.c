@@ -241,6 +241,7 @@ struct walk {
 	struct arena *arena;
 	struct strings *paths;
 	struct error *error;
+	bool enters_libs, skips_links;
 };
 
 struct ancestor {
@@ -300,12 +301,16 @@ static bool list_path(struct walk *walk, const char *path, const struct ancestor
 			ok = !errno || fail(walk->error, path, "read the folder");
 			break;
 		}
-		if (entry->d_name[0] == '.')
+		if (entry->d_name[0] == '.' &&
+		    !(walk->enters_libs && strcmp(entry->d_name, ".libs") == 0))
 			continue;
 		const char *below = arena_printf(walk->arena, "%s/%s", path, entry->d_name);
-		bool may_be_link = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+		bool is_link = (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) &&
+			       readlink(below, &(char){ 0 }, 1) > 0;
 
-		ok = (!may_be_link || stays_inside(walk, below)) && list_path(walk, below, &self);
+		if (is_link && (walk->skips_links || strstr(below + strlen(walk->root), "/.libs")))
+			continue;
+		ok = (!is_link || stays_inside(walk, below)) && list_path(walk, below, &self);
 	}
 	closedir(folder);
 	return ok;
@@ -321,13 +326,24 @@ static bool find_real_root(struct walk *walk)
 	return true;
 }
 
+static bool list_all(struct walk *walk)
+{
+	bool ok = find_real_root(walk) && list_path(walk, walk->root, NULL);
+
+	VEC_SORT(*walk->paths, strings_order);
+	return ok;
+}
+
 bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error)
 {
-	struct walk walk = { .root = root, .arena = arena, .paths = paths, .error = error };
-	bool ok = find_real_root(&walk) && list_path(&walk, root, NULL);
+	return list_all(&(struct walk){ root, .arena = arena, .paths = paths, .error = error });
+}
 
-	VEC_SORT(*paths, strings_order);
-	return ok;
+bool folder_list_build(const char *root, bool skips_links, struct arena *arena,
+		       struct strings *paths, struct error *error)
+{
+	return list_all(&(struct walk){ root, .arena = arena, .paths = paths, .error = error,
+					.enters_libs = true, .skips_links = skips_links });
 }
 
 bool folder_check_holds(const char *root, const char *path, struct error *error)

@@ -41,6 +41,10 @@ bool folder_names(struct arena *arena, const char *path, struct strings *names);
  * out, as GitHub leaves them out of artifacts. A link is followed, but only to what is
  * listed anyway: any other is an error, since it could bring a secret into a report. */
 bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error);
+/* The same, and also what libtool builds into .libs. A build links to its sources and to the
+ * system's files, so links can be passed over. */
+bool folder_list_build(const char *root, bool skips_links, struct arena *arena,
+		       struct strings *paths, struct error *error);
 /* That rule for links, on one file that exists. */
 bool folder_check_holds(const char *root, const char *path, struct error *error);
 /* Removes a tree without following links. Safe in a signal handler, and needs one descriptor. */

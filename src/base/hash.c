@@ -2,6 +2,7 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include "base/hash.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 void hasher_init(struct hasher *hasher)
@@ -62,6 +63,16 @@ struct digest_hex digest_hex(const struct digest *digest)
 		hex.text[2 * i + 1] = digits[digest->bytes[i] & 15];
 	}
 	return hex;
+}
+
+bool digest_from_hex(const char *hex, struct digest *digest)
+{
+	if (!hex || strlen(hex) != 2 * sizeof digest->bytes || hex[strspn(hex, "0123456789abcdef")])
+		return false;
+	for (size_t i = 0; i < sizeof digest->bytes; i++)
+		digest->bytes[i] =
+			(unsigned char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16);
+	return true;
 }
 
 int digest_order(const void *a, const void *b)

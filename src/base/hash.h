@@ -33,6 +33,8 @@ struct digest hasher_finish(struct hasher *hasher);
 
 struct digest digest_of(struct span bytes);
 struct digest_hex digest_hex(const struct digest *digest);
+/* Accepts NULL, which is no digest. */
+bool digest_from_hex(const char *hex, struct digest *digest);
 bool digest_equal(const struct digest *a, const struct digest *b);
 int digest_order(const void *a, const void *b);
 

@@ -101,12 +101,13 @@ void symbol_name_stable(struct strbuf *out, const char *symbol)
 	strbuf_puts(out, rest);
 }
 
-void symbol_name_display(struct strbuf *out, const char *symbol)
+static void add_spelt(struct strbuf *out, const char *symbol,
+		      bool (*spell)(struct strbuf *, const char *))
 {
 	struct strbuf stable = STRBUF_INIT, spelt = STRBUF_INIT;
 
 	symbol_name_stable(&stable, symbol);
-	demangle(&spelt, stable.data);
+	spell(&spelt, stable.data);
 	for (const char *at = spelt.data; *at;)
 		if (text_starts(at, "_INTERNAL_::") || text_starts(at, "_VERSION_::"))
 			at = strstr(at, "::") + 2;
@@ -114,4 +115,14 @@ void symbol_name_display(struct strbuf *out, const char *symbol)
 			strbuf_putc(out, *at++);
 	strbuf_release(&stable);
 	strbuf_release(&spelt);
+}
+
+void symbol_name_display(struct strbuf *out, const char *symbol)
+{
+	add_spelt(out, symbol, demangle);
+}
+
+void symbol_name_short(struct strbuf *out, const char *symbol)
+{
+	add_spelt(out, symbol, demangle_name);
 }

@@ -9,5 +9,7 @@
 void symbol_name_stable(struct strbuf *out, const char *symbol);
 /* Appends it demangled, with parameters, and without the scopes that the source does not spell. */
 void symbol_name_display(struct strbuf *out, const char *symbol);
+/* The same without parameters and return type. */
+void symbol_name_short(struct strbuf *out, const char *symbol);
 
 #endif

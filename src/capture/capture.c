@@ -28,7 +28,8 @@ bool capture_is_empty(const struct capture *capture)
 	VEC_EACH (file, capture->inventory)
 		if (file->role == FILE_BINARY)
 			return false;
-	return !capture->kernels.count && !ops && !capture->benchmarks.count;
+	return !capture->kernels.count && !ops && !capture->benchmarks.count &&
+	       !capture->device_code;
 }
 
 unsigned capture_missing_part(const struct capture *capture)

@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "capture/build_outputs.h"
 #include "capture/dtype.h"
 #include "capture/inventory.h"
 #include "capture/origin.h"
@@ -157,6 +158,8 @@ struct capture {
 	VEC(struct schedule) schedules; /* sorted by name */
 	struct capture_files benchmarks;
 	struct inventory inventory;
+	struct build_outputs build_outputs;
+	const struct device_code *device_code; /* NULL until they are read, or if they hold none */
 
 	/* From the headers; NULL where none says. */
 	const char *producer, *commit, *compiler, *driver, *device, *variant;
@@ -172,6 +175,7 @@ struct capture_defaults {
 	const char *arch;
 	const char *nvrtc_options; /* for loose files, separated by blanks; may be NULL */
 	bool shelve; /* leave sources in their files; a comparison fetches those that it needs */
+	struct strings matches; /* if any, the files that the path names as a glob */
 };
 
 /* Reads and validates a .jsonl file, a loose file, a benchmark file, a folder, or a zip or tar of a
@@ -185,6 +189,9 @@ struct capture *capture_load_beside(const struct capture *lender, const char *pa
 				    struct error *error);
 /* Accepts NULL. */
 void capture_free(struct capture *capture);
+
+/* Whether a file of a folder is one of records, or a blob. */
+bool capture_file_holds_records(const char *path, const char *on_disk);
 
 bool capture_is_empty(const struct capture *capture);
 /* The first of its parts that is absent, from 1; 0 if it is whole. */

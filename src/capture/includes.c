@@ -152,16 +152,6 @@ bool outside_follow(struct outside *outside, const char *includer, struct direct
 	return true;
 }
 
-static bool parse_digest(const char *hex, struct digest *digest)
-{
-	if (!hex || strlen(hex) != 2 * sizeof digest->bytes || hex[strspn(hex, "0123456789abcdef")])
-		return false;
-	for (size_t i = 0; i < sizeof digest->bytes; i++)
-		digest->bytes[i] = (unsigned char)(16 * text_hex_digit(hex[2 * i]) +
-						   text_hex_digit(hex[2 * i + 1]));
-	return true;
-}
-
 bool outside_load(struct outside *outside, const char *file, struct error *error)
 {
 	const cJSON *record = json_read_file(&outside->capture->arena, file, error);
@@ -171,7 +161,7 @@ bool outside_load(struct outside *outside, const char *file, struct error *error
 	for (const cJSON *member = ok ? record->child : NULL; ok && member; member = member->next) {
 		struct listed_file header = { member->string, .role = FILE_OUTSIDE };
 
-		ok = parse_digest(cJSON_GetStringValue(member), &header.digest);
+		ok = digest_from_hex(cJSON_GetStringValue(member), &header.digest);
 		list(outside, header);
 	}
 	if (record && !ok)

@@ -32,26 +32,44 @@ static bool is_blob(const char *path)
 	       strspn(path_name(path), "0123456789abcdef") == 2 * sizeof(struct digest);
 }
 
+bool capture_file_holds_records(const char *path, const char *on_disk)
+{
+	return is_blob(path) || (is_named_as_records(path) && jsonl_recognises(on_disk));
+}
+
+/* A build folder's sources were for its own compiler, and its logs are no records. */
+static bool read_file(struct reader *reader, const char *path, bool in_build, struct strings *loose)
+{
+	struct capture *capture = reader->capture;
+	const char *full = path_join(reader->arena, capture->root, path);
+	const char *shown_as = arena_printf(reader->arena, "%s/%s", capture->shown_as, path);
+	bool is_loose_code = path_has_ending(path, ".ptx .cubin"), added = false;
+
+	if (is_blob(path) || path_is_compiler_test(path))
+		return true;
+	if (in_build ? capture_file_holds_records(path, full)
+		     : is_named_as_records(path) && !text_starts(path, "benchmarks/"))
+		return jsonl_read(reader, full, shown_as);
+	if (!is_loose_code && (in_build || build_output_recognises(full)) &&
+	    !build_outputs_add(capture, path, full, shown_as, &added, reader->error))
+		return false;
+	if (added || strstr(full + strlen(capture->root), "/.libs/"))
+		return true;
+	/* A library may keep the sources of its benchmarks in a folder of that name. */
+	if (!in_build && text_starts(path, "benchmarks/") && !loose_is_kernel(path))
+		return read_benchmark(reader, full, path);
+	VEC_PUSH(*loose, path);
+	return true;
+}
+
 static bool read_files(struct reader *reader, const struct strings *paths, bool unpacked)
 {
 	struct capture *capture = reader->capture;
 	struct strings loose = { 0 };
-	bool ok = true;
+	bool ok = true, in_build = folder_is_build(capture->root, reader->arena);
 
-	for (size_t i = 0; ok && i < paths->count; i++) {
-		const char *path = paths->items[i];
-		const char *full = arena_printf(reader->arena, "%s/%s", capture->root, path);
-
-		/* A library may keep the sources of its benchmarks in a folder of that name. */
-		if (text_starts(path, "benchmarks/") && !loose_is_kernel(path))
-			ok = read_benchmark(reader, full, path);
-		else if (is_named_as_records(path))
-			ok = jsonl_read(
-				reader, full,
-				arena_printf(reader->arena, "%s/%s", capture->shown_as, path));
-		else if (!is_blob(path) && !path_is_compiler_test(path))
-			VEC_PUSH(loose, path);
-	}
+	VEC_EACH (path, *paths)
+		ok = ok && read_file(reader, *path, in_build, &loose);
 	ok = ok && loose_read(reader, capture->root, &loose, unpacked ? NULL : capture->root);
 	VEC_RELEASE(loose);
 	return ok;
@@ -98,13 +116,14 @@ static bool is_oddly_named_lone_file(const char *path, const char *on_disk)
 static bool read_folder(struct reader *reader, const char *root, unsigned depth)
 {
 	struct strings paths = { 0 };
-	bool ok = folder_list(root, reader->arena, &paths, reader->error);
+	bool ok = folder_list_build(root, folder_is_build(root, reader->arena), reader->arena,
+				    &paths, reader->error);
 	const char *only = paths.count == 1 && depth < MOST_NESTED_ARCHIVES
 				   ? arena_printf(reader->arena, "%s/%s", root, paths.items[0])
 				   : NULL;
 
 	reader->capture->root = root;
-	if (ok && only && unpack_recognises(only)) {
+	if (ok && only && unpack_recognises(only) && !build_output_recognises(only)) {
 		ok = read_archive(reader, only, depth);
 	} else if (ok && only && depth && is_oddly_named_lone_file(paths.items[0], only)) {
 		ok = jsonl_recognises(only) ? jsonl_read(reader, only, reader->capture->shown_as)
@@ -144,10 +163,43 @@ static bool is_named_as_archive(const char *path)
 	       strstr(path_name(path), ".tar.");
 }
 
+/* Whatever a file holds, it is read as part of a build or else compared by its bytes. */
+static bool read_build_output(struct reader *reader, const char *path, const char *name,
+			      const char *shown_as)
+{
+	struct listed_file file = { name, .on_disk = path };
+	bool added;
+
+	if (!build_outputs_add(reader->capture, name, path, shown_as, &added, reader->error) ||
+	    (!added && !listed_file_inspect(&file, reader->error)))
+		return false;
+	if (!added)
+		VEC_PUSH(reader->capture->inventory, file);
+	return true;
+}
+
+static bool read_listed(struct reader *reader, const struct strings *paths)
+{
+	VEC_EACH (item, *paths) {
+		const char *path = arena_strdup(reader->arena, *item);
+
+		if (!path_is_compiler_test(path) && !read_build_output(reader, path, path, path))
+			return false;
+	}
+	return true;
+}
+
 static bool read_path(struct reader *reader, const char *path)
 {
 	if (file_is_folder(path))
 		return read_folder(reader, path, 0);
+	if (file_is_regular(path) && !loose_is_kernel(path) && build_output_recognises(path))
+		return read_build_output(reader, path, path_name(path), reader->capture->shown_as);
+	if (file_is_regular(path) && path_has_ending(path, ".so .o .a .fatbin"))
+		return error_set(
+			reader->error,
+			"%s: offset 0: it is damaged, or no ELF file, static library or fat binary",
+			reader->capture->shown_as);
 	/* Looking into a pipe would use up its first bytes. */
 	if (file_is_regular(path) && (unpack_recognises(path) || is_named_as_archive(path)))
 		return read_archive(reader, path, 0);
@@ -227,7 +279,9 @@ struct capture *capture_load_beside(const struct capture *lender, const char *pa
 	capture->shown_as = without_final_slashes(reader.arena, shown_as);
 	if (lender)
 		dedup_begin(&reader, lender);
-	bool ok = read_path(&reader, without_final_slashes(reader.arena, path)) &&
+	bool ok = (defaults->matches.count
+			   ? read_listed(&reader, &defaults->matches)
+			   : read_path(&reader, without_final_slashes(reader.arena, path))) &&
 		  sort_schedules(capture, error);
 
 	dedup_end(&reader);

@@ -8,16 +8,18 @@
 #include "base/text.h"
 #include "benchmark/find.h"
 #include "benchmark/history.h"
+#include "binary/stored_code.h"
 #include "capture/capture.h"
 #include "capture/includes.h"
 #include "capture/limits.h"
 #include "cli/steps.h"
 #include "compare/benchmarks/benchmarks.h"
 
-/* A folder that holds just an archive is not where the capture's files are. */
+/* A folder that holds just an archive is not where the capture's files are, and a build's folder
+ * is not uploaded. */
 static bool is_own_folder(const struct capture *head, const char *path)
 {
-	return path && head->root && files_are_one(head->root, path);
+	return path && head->root && !head->build_outputs.count && files_are_one(head->root, path);
 }
 
 static struct capture_file *file_at(const struct capture *head, const char *path)
@@ -90,7 +92,8 @@ struct capture *head_capture_load(const struct options *options, const char *pat
 
 	/* A missing file is a step that failed to write its kernels; only a folder is made. */
 	if (path && options->benchmarks.count && access(path, F_OK) != 0 &&
-	    !strchr(path_name(path) + 1, '.') && folder_create(path, &error))
+	    !strpbrk(path, "*?[\n") && !strchr(path_name(path) + 1, '.') &&
+	    folder_create(path, &error))
 		outcome_note(outcome, true,
 			     "%s did not exist, so the capture holds only benchmarks.", path);
 	if (path) {
@@ -121,17 +124,45 @@ static bool copy_folder(const char *from, const char *to, struct arena *arena, s
 	return ok;
 }
 
+static bool copy_read_files(const struct capture *head, const char *folder, struct arena *arena,
+			    struct error *error)
+{
+	VEC_EACH (file, head->inventory)
+		if (file->role == FILE_READ &&
+		    !file_copy(file->on_disk, path_join(arena, folder, file->path), error))
+			return false;
+	return true;
+}
+
+/* Of the files that were not read, only the digests go along. */
+static bool stage_build(const struct capture *head, const char *folder, struct arena *arena,
+			struct error *error)
+{
+	struct strings paths = { 0 };
+	bool ok = !head->root || folder_list_build(head->root, true, arena, &paths, error);
+
+	VEC_EACH (path, paths) {
+		const char *full = path_join(arena, head->root, *path);
+
+		if (ok && capture_file_holds_records(*path, full))
+			ok = file_copy(full, path_join(arena, folder, *path), error);
+	}
+	VEC_RELEASE(paths);
+	return ok && copy_read_files(head, folder, arena, error) &&
+	       stored_code_write(head, folder, error);
+}
+
 static bool stage(const struct capture *head, const char *path, const char *folder,
 		  struct arena *arena, struct error *error)
 {
+	if (head->build_outputs.count)
+		return stage_build(head, folder, arena, error) &&
+		       write_files(head, folder, true, arena, error);
 	if (head->root && !copy_folder(head->root, folder, arena, error))
 		return false;
 	if (!head->root && head->inventory.count) {
-		VEC_EACH (file, head->inventory)
-			if (file->role == FILE_READ &&
-			    !file_copy(file->on_disk,
-				       arena_printf(arena, "%s/%s", folder, file->path), error))
-				return false;
+		if (!copy_read_files(head, folder, arena, error))
+			return false;
 	} else if (!head->root && (head->kernels.count || head->schedules.count)) {
 		const char *blobs = arena_printf(arena, "%s/blobs", path_parent(arena, path));
 
@@ -162,7 +193,7 @@ bool gather_store_baseline(const struct capture *head, const char *path, struct 
 	const char *temp = environment_get("RUNNER_TEMP", ".");
 	struct span outside = outside_record(head, arena);
 
-	if (!outside.data && !is_lone_file_with_headers(head) &&
+	if (!outside.data && !head->build_outputs.count && !is_lone_file_with_headers(head) &&
 	    (!history.data || is_own_folder(head, path)))
 		return write_if_present(path, HISTORY_PATH, history, arena, error);
 	const char *folder = provisional_make(arena, temp, "kreplay-capture.", error);

@@ -143,8 +143,10 @@ static int profile(const struct options *options, const char *path)
 
 	if (capture && !capture->kernels.count && !capture->schedules.count &&
 	    !capture->benchmarks.count && !capture_is_empty(capture))
-		outcome_conclude(&outcome, VERDICT_ERROR,
-				 "%s: it holds only build outputs, which are not read.", path);
+		outcome_conclude(
+			&outcome, VERDICT_ERROR,
+			"%s: it holds only build outputs, which have no launch to replay. `kreplay show` lists their kernels.",
+			path);
 	else if (capture && step_check_head(capture, &outcome) &&
 		 !profile_capture(capture, &options->compare, &outcome, &error))
 		outcome_conclude(&outcome, VERDICT_ERROR, "%s", error.message);
@@ -160,7 +162,8 @@ static int profile(const struct options *options, const char *path)
 int command_replay(const struct options *options)
 {
 	const struct replay_settings *settings = &options->compare.replay;
-	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options, false };
+	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options,
+					     .shelve = false };
 	const char *path = options->operands.items[0];
 	struct error error;
 

@@ -2,7 +2,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/steps.h"
 #include "compile/arguments.h"
+#include "report/built_listing.h"
 #include "report/listing.h"
 
 enum { MOST_CANDIDATES = 8 };
@@ -45,6 +47,9 @@ static const struct kernel *find_kernel(const struct capture *capture, const cha
 static bool show_kernel(const struct options *options, const struct capture *capture,
 			struct error *error)
 {
+	if (capture->device_code && !options->show.raw &&
+	    built_listing_kernel(stdout, capture->device_code, options->show.kernel))
+		return true;
 	struct arena arena = { 0 };
 	const struct kernel *kernel = find_kernel(capture, options->show.kernel, &arena, error);
 
@@ -102,13 +107,14 @@ static bool show_schedule(const struct options *options, const struct capture *c
 int command_show(const struct options *options)
 {
 	const struct replay_settings *settings = &options->compare.replay;
-	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options, false };
+	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options,
+					     .shelve = false };
 	const char *path = options->operands.items[0];
 	struct error error;
 
 	if (options->show.raw && (!options->show.kernel || options->show.schedule))
 		die("--raw goes with --kernel alone");
-	struct capture *capture = capture_load(path, path, &defaults, &error);
+	struct capture *capture = step_read(NULL, path, path, defaults, &error);
 	bool ok = capture && (!options->show.schedule || show_schedule(options, capture, &error)) &&
 		  (!options->show.kernel || show_kernel(options, capture, &error));
 

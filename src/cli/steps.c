@@ -6,20 +6,45 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "benchmark/find.h"
 #include "capture/capture.h"
 #include "compare/benchmarks/benchmarks.h"
+#include "compare/builds/builds.h"
 #include "compare/compare.h"
 #include "report/html.h"
 #include "report/json_report.h"
 #include "report/terminal.h"
 
+/* A name may hold brackets of its own. */
+static bool is_glob(const char *path)
+{
+	return strpbrk(path, "*?[\n") && access(path, F_OK) != 0;
+}
+
+struct capture *step_read(const struct capture *lender, const char *path, const char *shown_as,
+			  struct capture_defaults defaults, struct error *error)
+{
+	struct arena scratch = { 0 };
+	struct capture *capture = NULL;
+
+	if (!is_glob(path) ||
+	    files_find(&(struct strings){ &path, 1, 1 }, &scratch, &defaults.matches, error))
+		capture = capture_load_beside(lender, path, shown_as, &defaults, error);
+	arena_release(&scratch);
+	if (!capture || device_code_read(capture, error))
+		return capture;
+	capture_free(capture);
+	return NULL;
+}
+
 struct capture *step_load_beside(const struct options *options, const struct capture *head,
 				 const char *path, const char *shown_as, struct outcome *outcome)
 {
 	const struct replay_settings *settings = &options->compare.replay;
-	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options, true };
+	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options,
+					     .shelve = true };
 	struct error error;
-	struct capture *capture = capture_load_beside(head, path, shown_as, &defaults, &error);
+	struct capture *capture = step_read(head, path, shown_as, defaults, &error);
 
 	if (!capture)
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
@@ -133,6 +158,17 @@ static void compare_kernels(const struct options *options, const struct capture 
 	capture_free(whole_head);
 }
 
+static void compare_builds(const struct compare_settings *settings, const struct capture *base,
+			   const struct capture *head, struct outcome *outcome)
+{
+	const struct device_code *sides[SIDES] = { base->device_code, head->device_code };
+
+	builds_compare(sides,
+		       &(struct build_settings){ &settings->kernels.ignore, settings->html_details,
+						 settings->shard.count > 0 },
+		       outcome);
+}
+
 /* `merge` judges all shards' findings again, on these terms. */
 static void keep_terms(const struct options *options, const struct commit_tags *flags,
 		       struct outcome *outcome)
@@ -164,6 +200,8 @@ void step_compare(const struct options *options, const struct capture *base,
 	    !benchmarks_compare(&options->compare.bench, base, head, outcome))
 		return;
 	compare_kernels(options, base, head, outcome);
+	if (shard_leads(options->compare.shard))
+		compare_builds(&options->compare, base, head, outcome);
 	if (options->compare.shard.count && outcome->verdict != VERDICT_ERROR)
 		keep_terms(options, flags, outcome);
 	policy_apply(&options->policy, flags, outcome);

@@ -5,6 +5,7 @@
 #ifndef KREPLAY_CLI_STEPS_H
 #define KREPLAY_CLI_STEPS_H
 
+#include "capture/capture.h"
 #include "cli/options.h"
 
 struct capture;
@@ -34,5 +35,9 @@ void step_compare(const struct options *options, const struct capture *base,
 /* Writes --html and --json, prints the terminal report, and returns the exit status. A report that
  * cannot be written turns the verdict into an error, so publish elsewhere only after this. */
 int step_report(const struct options *options, struct outcome *outcome);
+
+/* Loads a capture, which may be given as globs of build outputs, and reads its device code. */
+struct capture *step_read(const struct capture *lender, const char *path, const char *shown_as,
+			  struct capture_defaults defaults, struct error *error);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 
+#include "cuda/resources.h"
 #include "finding/names.h"
 
 /* One way in which a kernel's inputs changed, at the first place where they did. */
@@ -18,6 +19,14 @@ struct source_edit {
 	unsigned line[2];    /* for a line that one side lacks, where it would stand there */
 	const char *header;  /* the one that it is in */
 	const char *file;    /* in the repository, if head's line is one of that file */
+};
+
+/* What became of a built kernel on one architecture. */
+struct arch_change {
+	const char *arch;   /* "sm_80"; for PTX, "compute_80" */
+	const char *change; /* in words */
+	const struct resources *base_resources, *head_resources; /* both or neither */
+	double occupancy[2]; /* from 0 to 1; negative if it is not known */
 };
 
 struct graph_node {

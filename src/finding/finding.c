@@ -47,3 +47,10 @@ void finding_set_log(struct finding *finding, const char *log, struct arena *are
 		finding->complaint = arena_copy(arena, words, strcspn(words, "\n"));
 	}
 }
+
+const char *name_of_template(const char *name, struct arena *arena)
+{
+	const char *open = strchr(name, '<');
+
+	return open && open > name ? arena_copy(arena, name, (size_t)(open - name)) : NULL;
+}

@@ -25,6 +25,8 @@ struct cost {
 	ROW(KIND, kind) \
 	ROW(ENUM, subject, subject, SUBJECT_COUNT) \
 	ROW(TEXT, name)                        /* of the kernel, schedule, file or benchmark */ \
+	ROW(OPTIONAL, signature)               /* a kernel's demangled name, with parameters */ \
+	ROW(OPTIONAL, template_name)           /* of which that kernel is an instance */ \
 	ROW(OPTIONAL, schedule) \
 	ROW(OPTIONAL, base)                    /* a kernel's id */ \
 	ROW(OPTIONAL, head) \
@@ -43,6 +45,7 @@ struct cost {
 	ROW(OPTIONAL, complaint)               /* the log's first, without its place */ \
 	ROW(POINTER, base_resources, resources) \
 	ROW(POINTER, head_resources, resources) \
+	ROW(ARRAY, archs, arch_change, arch_count) /* where a built kernel differs */ \
 	ROW(POINTER, cost, cost) \
 	ROW(ARRAY, edits, source_edit, edit_count) \
 	ROW(OPTIONAL, fusions)                 /* a line for each fusion or split */ \
@@ -94,5 +97,8 @@ struct finding { FINDING_MEMBERS(FINDING_MEMBER) };
 void finding_set_message(struct finding *finding, const char *message, struct arena *arena);
 /* Makes a compiler's log the detail. */
 void finding_set_log(struct finding *finding, const char *log, struct arena *arena);
+
+/* "ns::scale" for "ns::scale<float>"; NULL if the name is not that of a template's instance. */
+const char *name_of_template(const char *name, struct arena *arena);
 
 #endif

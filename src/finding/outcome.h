@@ -50,7 +50,8 @@ struct outcome {
 	} benchmarks;
 	struct {
 		size_t kernels, schedules, benchmarks;
-	} ignored; /* as the configuration asks */
+	} ignored;                    /* as the configuration asks */
+	uint64_t device_code_size[2]; /* of base's and head's build outputs, unpacked */
 	struct measurements measured;
 	enum device_kind device;
 	const char *device_name; /* NULL if no device was opened */

@@ -1,5 +1,6 @@
 #include "report/explained.h"
 
+#include "report/built.h"
 #include "report/groups.h"
 #include "report/headline.h"
 #include "report/totals.h"
@@ -36,6 +37,7 @@ void explained_add_evidence(cJSON *object, const struct finding *finding)
 	for (int side = 0; occupancy && side < 2; side++)
 		cJSON_AddNumberToObject(occupancy, side_keys[side], finding->occupancy[side]);
 	json_add_text(object, "fusions", finding->fusions);
+	built_add_finding(object, finding);
 }
 
 static void fill_group(cJSON *object, const struct group *group, const struct finding *findings)
@@ -102,5 +104,6 @@ void explained_add_summary(cJSON *report, const struct outcome *outcome)
 			if (setbacks[i].befell(finding))
 				add_index(befallen, finding - outcome->findings.items);
 	}
+	built_add_summary(report, outcome);
 	groups_release(&groups);
 }

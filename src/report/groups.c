@@ -23,7 +23,7 @@ struct cluster {
 
 struct sorter {
 	struct arena *arena;
-	struct map patterns, by_key;
+	struct map patterns, templates, by_key;
 	VEC(struct cluster *) clusters;
 };
 
@@ -81,7 +81,35 @@ static bool is_movement(const struct finding *finding)
 	return finding->kind == FINDING_SLOWER || finding->kind == FINDING_FASTER;
 }
 
-static const char *key_of(struct member member, struct arena *arena)
+static struct span template_key(const struct finding *finding, struct arena *arena)
+{
+	return span_of(arena_printf(arena, "%d %s", finding->kind, finding->template_name));
+}
+
+static void count_instance(struct sorter *sorter, const struct finding *finding)
+{
+	if (!finding->template_name)
+		return;
+	void **slot = map_slot(&sorter->templates, template_key(finding, sorter->arena));
+
+	if (!*slot)
+		*slot = ARENA_NEW(sorter->arena, size_t, 1);
+	++*(size_t *)*slot;
+}
+
+/* An edit tells more, and a template's only instance goes with the other kernels. */
+static const char *template_of(struct sorter *sorter, struct member member)
+{
+	const struct finding *finding = member.finding;
+
+	if (member.edit || !finding->template_name)
+		return "";
+	const size_t *count = map_get(&sorter->templates, template_key(finding, sorter->arena));
+
+	return *count > 1 ? finding->template_name : "";
+}
+
+static const char *key_of(struct sorter *sorter, struct member member)
 {
 	const struct finding *finding = member.finding;
 	const char *shared = member.edit            ? member.edit->pattern
@@ -90,15 +118,16 @@ static const char *key_of(struct member member, struct arena *arena)
 			     : is_movement(finding) ? ""
 						    : finding->gist;
 
-	return arena_printf(arena, "%d %d %d %d %d %d:%s", finding->kind, finding->subject,
-			    finding->fails, finding->accepted, finding->uncompared, finding->reason,
+	return arena_printf(sorter->arena, "%d %d %d %d %d %d %s:%s", finding->kind,
+			    finding->subject, finding->fails, finding->accepted,
+			    finding->uncompared, finding->reason, template_of(sorter, member),
 			    shared);
 }
 
 static void place(struct sorter *sorter, const struct finding *finding)
 {
 	struct member member = { finding, telling_edit(sorter, finding) };
-	void **slot = map_slot(&sorter->by_key, span_of(key_of(member, sorter->arena)));
+	void **slot = map_slot(&sorter->by_key, span_of(key_of(sorter, member)));
 
 	if (!*slot)
 		VEC_PUSH(sorter->clusters, *slot = ARENA_NEW(sorter->arena, struct cluster, 1));
@@ -137,7 +166,8 @@ static size_t count_further(struct sorter *sorter, const struct finding *finding
 	return count;
 }
 
-/* The worst member; but where all are harmless, the plainest that can be pointed at. */
+/* The worst member; but where all are harmless, the plainest that can be pointed at. Only some
+ * built kernels were disassembled, and one of those shows more. */
 static struct member choose_example(const struct cluster *cluster)
 {
 	struct member best = cluster->members.items[0];
@@ -145,8 +175,10 @@ static struct member choose_example(const struct cluster *cluster)
 	VEC_EACH (member, cluster->members) {
 		const struct finding *own = member->finding, *rival = best.finding;
 
+		if (own->arch_count && own->detail && !rival->detail)
+			best = *member;
 		if (own->kind != FINDING_SOURCE)
-			break;
+			continue;
 		if (!own->origin.file == !rival->origin.file ? own->edit_count < rival->edit_count
 							     : !rival->origin.file)
 			best = *member;
@@ -154,10 +186,12 @@ static struct member choose_example(const struct cluster *cluster)
 	return best;
 }
 
-static const char *noun_of(const struct group *group)
+static const char *noun_of(const struct group *group, struct arena *arena)
 {
 	const struct finding *example = group->example;
 
+	if (group->of_one_template)
+		return arena_printf(arena, "instances of %s", example->template_name);
 	if (example->subject == SUBJECT_BENCHMARKS)
 		return "benchmarks";
 	if (text_equal(example->name, example->schedule) && !example->edit_count)
@@ -183,6 +217,8 @@ static const char *cause_of(const struct group *group, struct arena *arena)
 		return example->fused ? "launches were fused" : "launches were split";
 	if (example->complaint)
 		return example->complaint;
+	if (example->arch_count && example->kind == FINDING_CODE && example->base_resources)
+		return effect;
 	if (is_movement(example))
 		return "the largest change first";
 	if (example->kind == FINDING_EDGE)
@@ -195,12 +231,16 @@ static struct group make_group(struct sorter *sorter, struct cluster *cluster)
 {
 	VEC_SORT(cluster->members, member_order);
 	struct member example = choose_example(cluster);
-	struct group group = { .example = example.finding, .same_messages = true };
+	struct group group = { .example = example.finding,
+			       .same_messages = true,
+			       .of_one_template = example.finding->template_name };
 
 	group.members = ARENA_NEW(sorter->arena, const struct finding *, cluster->members.count);
 	VEC_EACH (member, cluster->members) {
 		group.members[group.count++] = member->finding;
 		group.further += count_further(sorter, member->finding) > 0;
+		group.of_one_template &=
+			text_equal(member->finding->template_name, example.finding->template_name);
 		group.same_messages &=
 			text_equal(member->finding->message, example.finding->message);
 	}
@@ -210,9 +250,9 @@ static struct group make_group(struct sorter *sorter, struct cluster *cluster)
 		if (group.edit_count < GROUP_MOST_EDITS &&
 		    is_further(sorter, &example.finding->edits[i]))
 			group.edits[group.edit_count++] = &example.finding->edits[i];
-	group.title = group.count == 1
-			      ? example.finding->name
-			      : arena_printf(sorter->arena, "%zu %s", group.count, noun_of(&group));
+	group.title = group.count == 1 ? example.finding->name
+				       : arena_printf(sorter->arena, "%zu %s", group.count,
+						      noun_of(&group, sorter->arena));
 	group.cause = cause_of(&group, sorter->arena);
 	return group;
 }
@@ -237,8 +277,10 @@ struct groups groups_of(const struct outcome *outcome)
 	struct groups groups = { 0 };
 	struct sorter sorter = { .arena = &groups.arena };
 
-	VEC_EACH (finding, outcome->findings)
+	VEC_EACH (finding, outcome->findings) {
 		count_patterns(&sorter, finding);
+		count_instance(&sorter, finding);
+	}
 	VEC_EACH (finding, outcome->findings)
 		place(&sorter, finding);
 	VEC_EACH (cluster, sorter.clusters) {
@@ -248,6 +290,7 @@ struct groups groups_of(const struct outcome *outcome)
 	VEC_SORT(groups, group_order);
 	VEC_RELEASE(sorter.clusters);
 	map_release(&sorter.patterns);
+	map_release(&sorter.templates);
 	map_release(&sorter.by_key);
 	return groups;
 }

@@ -20,8 +20,9 @@ struct group {
 	size_t edit_count;
 	size_t further;     /* members that have such further edits */
 	bool same_messages; /* as the example's, on every member */
-	const char *title;  /* the member's name if it is alone, else as in "7 kernels" */
-	const char *cause;  /* one line; may be foreign text, as the title may */
+	bool of_one_template;
+	const char *title; /* the member's name if it is alone, else as in "7 kernels" */
+	const char *cause; /* one line; may be foreign text, as the title may */
 };
 
 /* Borrows from the outcome, which must not change meanwhile. */

@@ -34,11 +34,16 @@ static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcom
 {
 	const char *device = outcome->device == ON_GPU ? "the GPU" : "the CPU device";
 	size_t unscheduled = count_unscheduled_changes(outcome);
+	bool only_built = outcome->device_code_size[1] && !outcome->schedules.compared;
 
-	strbuf_printf(out, "Compared %zu kernel%s (%zu identical) and %zu schedule%s; ", kernels,
-		      text_plural(kernels), outcome->kernels.identical, outcome->schedules.compared,
-		      text_plural(outcome->schedules.compared));
-	if (outcome->schedules.launched)
+	strbuf_printf(out, "Compared %zu kernel%s (%zu identical)", kernels, text_plural(kernels),
+		      outcome->kernels.identical);
+	if (!only_built)
+		strbuf_printf(out, " and %zu schedule%s; ", outcome->schedules.compared,
+			      text_plural(outcome->schedules.compared));
+	if (only_built)
+		strbuf_puts(out, " by their code; none was run, so no result was judged");
+	else if (outcome->schedules.launched)
 		strbuf_printf(out, "launched %zu on %s and judged the results of %zu",
 			      outcome->schedules.launched, device, outcome->schedules.judged);
 	else
@@ -46,7 +51,7 @@ static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcom
 	if (outcome->kernels.unjudged)
 		strbuf_printf(out, "; left %zu more kernel%s unjudged", outcome->kernels.unjudged,
 			      text_plural(outcome->kernels.unjudged));
-	if (unscheduled)
+	if (unscheduled && !only_built)
 		strbuf_printf(out, "; nothing launched %zu changed kernel%s", unscheduled,
 			      text_plural(unscheduled));
 	if (outcome->schedules.unlaunched)

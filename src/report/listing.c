@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "compile/arguments.h"
+#include "report/built_listing.h"
 
 enum { MOST_INPUT_BYTES = 200 };
 
@@ -107,6 +108,10 @@ void listing_capture(FILE *stream, const struct capture *capture)
 		print_kernel_line(stream, *kernel);
 	VEC_EACH (file, capture->benchmarks)
 		print_fact(stream, "benchmarks", file->path);
+	if (capture->device_code)
+		built_listing_all(stream, capture->device_code);
+	if (capture->device_code && !capture->kernels.count && !capture->benchmarks.count)
+		return;
 	fprintf(stream,
 		"total      %zu schedule%s, %zu launch%s, %zu kernel%s, %zu benchmark file%s\n",
 		capture->schedules.count, text_plural(capture->schedules.count), ops,

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "report/benchmarks.h"
+#include "report/built.h"
 #include "report/headline.h"
 #include "report/markup.h"
 #include "report/sample.h"
@@ -91,6 +92,14 @@ static void add_head(struct strbuf *out, const struct outcome *outcome, size_t l
 		markup_add_paragraph(out, setbacks[i].words, text.data);
 		keep_if_it_fits(out, mark, 2 * limit);
 	}
+	for (size_t i = 0; i < SIZE_LINE_COUNT; i++) {
+		size_t mark = out->size;
+
+		strbuf_set_size(&text, 0);
+		size_lines[i].write(&text, outcome, MOST_NAMES);
+		markup_add_paragraph(out, size_lines[i].label, text.data);
+		keep_if_it_fits(out, mark, 2 * limit);
+	}
 	strbuf_release(&text);
 }
 
@@ -151,8 +160,9 @@ static size_t add_members(struct strbuf *out, const struct group *group, size_t 
 	bool open = !group->edit_count && !group_is_uniform(group) && group->count <= OPEN_MEMBERS;
 	size_t shown = 0, start = out->size;
 
+	/* A template's name is foreign text. */
 	strbuf_printf(out, "<details%s><summary>%s</summary>\n\n| Where | What |\n|---|---|\n",
-		      open ? " open" : "", group->title);
+		      open ? " open" : "", group->of_one_template ? "The instances" : group->title);
 	for (; shown < group->count; shown++) {
 		size_t mark = out->size;
 
@@ -178,10 +188,14 @@ static void add_cause(struct strbuf *out, const struct group *group, bool folded
 	/* The blank line after the tag returns the page from HTML to Markdown. */
 	strbuf_printf(out, "%s**%s** (%s) ", folded ? "<details><summary>\n\n" : "",
 		      finding_kind_name(example->kind), example->fails ? "fails" : effect);
-	if (group->count == 1)
+	if (group->count == 1) {
 		add_place(out, example, group_origin(group));
-	else
+	} else if (group->of_one_template) {
+		strbuf_printf(out, "**%zu instances** of ", group->count);
+		markup_add_name(out, example->template_name);
+	} else {
 		strbuf_printf(out, "**%s**", group->title);
+	}
 	strbuf_puts(out, ": ");
 	markup_add_text(out, group->cause);
 	strbuf_puts(out, folded ? "\n\n</summary>\n\n" : "\n\n");

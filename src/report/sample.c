@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/words.h"
+#include "report/built.h"
 
 static void pad(struct strbuf *marks, size_t size, char mark)
 {
@@ -103,6 +104,8 @@ void sample_add(struct strbuf *out, const struct group *group)
 {
 	for (size_t i = 0; i < group->edit_count; i++)
 		add_edit(out, group->edits[i]);
+	if (group->count == 1)
+		built_add_archs(out, group->example);
 	if (sample_detail(group))
 		strbuf_puts(out, sample_detail(group));
 }

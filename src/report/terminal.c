@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "report/built.h"
 #include "report/color.h"
 #include "report/headline.h"
 #include "report/measured.h"
@@ -15,6 +16,7 @@ enum {
 	MOST_MEMBERS = 8,
 	MOST_NAMES = 3,
 	MOST_FUSIONS = 4,
+	MOST_SASS_LINES = 4,
 	WIDTH = 100,
 	GUTTER = 9,
 };
@@ -134,6 +136,12 @@ static void print_edit(const struct color_stream *output, const struct source_ed
 	strbuf_release(&marks);
 }
 
+/* One instance of a built template stands for the others. */
+static bool is_brief(const struct group *group)
+{
+	return group->count > 1 && group->of_one_template && group->example->arch_count;
+}
+
 static void print_sample(const struct color_stream *output, const struct group *group)
 {
 	struct strbuf plain = STRBUF_INIT;
@@ -142,7 +150,11 @@ static void print_sample(const struct color_stream *output, const struct group *
 		print_edit(output, group->edits[i]);
 	if (!output->coloured)
 		sample_add(&plain, group);
-	print_quoted(output, "", output->coloured ? sample_detail(group) : plain.data, SIZE_MAX);
+	else if (group->count == 1)
+		built_add_archs(&plain, group->example);
+	if (output->coloured && sample_detail(group))
+		strbuf_puts(&plain, sample_detail(group));
+	print_quoted(output, "", plain.data, is_brief(group) ? MOST_SASS_LINES : SIZE_MAX);
 	strbuf_release(&plain);
 }
 
@@ -162,6 +174,11 @@ static void print_members(const struct color_stream *output, const struct group 
 {
 	struct strbuf line = STRBUF_INIT;
 
+	if (is_brief(group)) {
+		if (!group->same_messages)
+			print_member(output, group->example);
+		return;
+	}
 	if (group_is_uniform(group)) {
 		strbuf_puts(&line, "in ");
 		sample_add_names(&line, group, MOST_NAMES);
@@ -262,6 +279,17 @@ static void print_setbacks(const struct color_stream *output, const struct outco
 	}
 }
 
+static void print_sizes(const struct color_stream *output, const struct outcome *outcome)
+{
+	for (size_t i = 0; i < SIZE_LINE_COUNT; i++) {
+		struct strbuf text = STRBUF_INIT;
+
+		size_lines[i].write(&text, outcome, MOST_NAMES);
+		print_labelled(output, COLOR_BOLD, size_lines[i].label, text.data);
+		strbuf_release(&text);
+	}
+}
+
 static void print_verdict(const struct color_stream *output, const struct outcome *outcome)
 {
 	struct strbuf totals = STRBUF_INIT, coverage = STRBUF_INIT;
@@ -273,6 +301,7 @@ static void print_verdict(const struct color_stream *output, const struct outcom
 		    totals.data);
 	color_end_line(output);
 	print_setbacks(output, outcome);
+	print_sizes(output, outcome);
 	print_labelled(output, COLOR_BOLD, "Baseline", outcome->baseline.description);
 	if (coverage.size) {
 		color_write(output, COLOR_PLAIN, "%s", coverage.data);

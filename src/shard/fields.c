@@ -61,6 +61,11 @@ static MEMBER_LIST(source_edit, TEXT(pattern), TEXT(summary), OPTIONAL(text[0]),
 		   SMALL(line[0], 0), SMALL(line[1], 0), OPTIONAL(header), OPTIONAL(file));
 #undef OWNER
 
+#define OWNER struct arch_change
+static MEMBER_LIST(arch_change, TEXT(arch), TEXT(change), POINTER(base_resources, resources),
+		   POINTER(head_resources, resources), REAL_PAIR(occupancy));
+#undef OWNER
+
 #define OWNER struct graph_node
 static MEMBER_LIST(graph_node, TEXT(name), NAMED(state, node_state), WORD(set),
 		   ARRAY(after, word, after_count));
@@ -135,10 +140,11 @@ MEMBER_LIST(outcome_members, SHARE(SMALL, shard.index, NULL, MOST_PARTITIONS + 1
 	    SHARE(VEC, spare, &finding, 0), SHARE(POINTER, policy, &policy, 0),
 	    SHARE(POINTER, flags, &flags, 0), SHARE(WORD, note_count, NULL, 0),
 	    LIST(findings, finding), LIST(notes, note), BOOL(compared), BOOL(has_unread),
-	    WORD(kernels.compiled), WORD(schedules.compared), WORD(schedules.launched),
-	    WORD(schedules.judged), WORD(schedules.unlaunched), WORD(benchmarks.compared),
-	    WORD(benchmarks.judged), LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels),
-	    WORD(ignored.schedules), WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
+	    WORD(device_code_size[0]), WORD(device_code_size[1]), WORD(kernels.compiled),
+	    WORD(schedules.compared), WORD(schedules.launched), WORD(schedules.judged),
+	    WORD(schedules.unlaunched), WORD(benchmarks.compared), WORD(benchmarks.judged),
+	    LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels), WORD(ignored.schedules),
+	    WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
 	    LIST(measured.searches, search_row), NAMED(device, device_kind), OPTIONAL(device_name),
 	    OPTIONAL(compiler), OPTIONAL(baseline.commit), OPTIONAL(baseline.run_id),
 	    OPTIONAL(baseline.url), OPTIONAL(baseline.description),

@@ -211,6 +211,7 @@ void shards_join(struct shards *shards, struct outcome *whole)
 	check_alike(shards, whole);
 	whole->device = first->device;
 	whole->ignored = first->ignored;
+	memcpy(whole->device_code_size, first->device_code_size, sizeof first->device_code_size);
 	whole->baseline = first->baseline;
 	join_notes(&reporting, whole);
 	join_findings(&reporting, whole);

@@ -11,7 +11,7 @@ from support.captures import jsonl, kernel, single, source
 
 KERNEL = {"k.cu": source("k", "float *y", "y[i] = 1;")}
 OPS = "__global__ void h(float *o, float x) { *o = x + STEP; }\n"
-ELF = b"\x7fELF\x02\x01\x01\0STEP"
+BINARY = b"MZ\0\0STEP"  # a library for another system
 
 
 def sides(files, always=KERNEL):
@@ -45,8 +45,8 @@ def zipped(files):
         ("dump.txt", " " * ((1 << 16) - 4) + OPS),
         ("ops.py", "@triton.jit\ndef h(x):\n    return x + STEP\n"),
         ("more.json", jsonl([kernel("h", source={"blob": "STEP"})])),
-        ("libops.so.1", ELF),
-        ("libops.a", b"!<arch>\nSTEP"),
+        ("ops.dll", BINARY),
+        ("libops.a", b"!<thin>\nSTEP"),
         ("ops.FATBIN", b"STEP"),
         ("more.jsonl.gz", b"\x1f\x8bSTEP"),
         ("cache.db", b"\0\0.nv.info\0STEP"),
@@ -97,7 +97,7 @@ def test_results_outside_their_folder(diff):
 
 
 def test_an_unread_file_can_be_accepted_or_ignored(diff, tmp_path):
-    files = sides({"libops.so": ELF})
+    files = sides({"libops.so": BINARY})
     assert diff(*files, "--message", "[run_process_replay: code]").report["verdict"] == "accepted"
     (tmp_path / "config.json").write_text(json.dumps({"kernels": {"ignore": ["*.so"]}}))
     result = diff(*files, "--config", tmp_path / "config.json")
@@ -106,13 +106,13 @@ def test_an_unread_file_can_be_accepted_or_ignored(diff, tmp_path):
 
 def test_a_build_folder_without_the_compiler_tests(diff):
     tests = "CMakeFiles/3.25.1/CompilerIdCUDA"
-    files = {f"{tests}/CMakeCUDACompilerId.cu": OPS, f"{tests}/a.out": ELF, "libp.so": ELF}
+    files = {f"{tests}/CMakeCUDACompilerId.cu": OPS, f"{tests}/a.out": BINARY, "libp.so": BINARY}
     assert named(diff(*sides(files, {}))) == [("code", "libp.so")]
 
 
 @pytest.mark.parametrize("name", ["libp.so", "lib/libp.so"])
 def test_an_artifact_of_one_library(diff, tmp_path, name):
-    base, head = sides({name: ELF}, {})
+    base, head = sides({name: BINARY}, {})
     (tmp_path / "base.zip").write_bytes(zipped(base))
     assert named(diff(tmp_path / "base.zip", head)) == [("code", name)]
     same = diff(tmp_path / "base.zip", base)
@@ -169,7 +169,7 @@ def test_a_damaged_record_of_outside_headers(diff, text):
 
 @pytest.mark.parametrize(
     "files, status",
-    [({"libp.so": ELF}, 1), ({"notes.md": "STEP"}, 0), ({"times.csv": "gemm,STEP,ms\n"}, 2)],
+    [({"libp.so": BINARY}, 1), ({"notes.md": "STEP"}, 0), ({"times.csv": "gemm,STEP,ms\n"}, 2)],
 )
 def test_across_shards(diff, tmp_path, files, status):
     whole = diff(*sides(files))
@@ -190,7 +190,7 @@ def test_results_were_demanded_and_nothing_is_launched(diff, option):
 
 
 def test_changed_kernels_that_nothing_launched_are_counted(diff):
-    base, head = sides({"ops.cu": OPS, "libp.so": ELF})
+    base, head = sides({"ops.cu": OPS, "libp.so": BINARY})
     base["a.jsonl"] = single("y[i] = x[i];")
     head["a.jsonl"] = single("if (i < 99) y[i] = x[i];")
     result = diff(base, head, "--fail-on", "output")
@@ -199,7 +199,7 @@ def test_changed_kernels_that_nothing_launched_are_counted(diff):
 
 
 def test_a_profile_names_what_it_did_not_read(tmp_path):
-    captures.write(tmp_path / "build", {"libp.so": ELF})
+    captures.write(tmp_path / "build", {"libp.so": BINARY})
     assert captures.run(tmp_path, "replay", "build").status == 2
     captures.write(tmp_path / "build", KERNEL)
     result = captures.run(tmp_path, "replay", "build", "--device", captures.DEVICE)
