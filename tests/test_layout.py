@@ -2,11 +2,14 @@
 
 import ast
 import re
+import subprocess
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from support.captures import ROOT
+import pytest
+
+from support.captures import KREPLAY, ROOT
 
 SRC = ROOT / "src"
 INCLUDES = [
@@ -78,3 +81,45 @@ def test_nothing_imports_from_a_file_of_tests():
         for name in imported_modules(path)
         if of_tests.intersection(name.split("."))
     ] == []
+
+
+def calls_between_files(folders):
+    """Which object file uses a symbol of which, among those that are linked together."""
+    sources = {path.with_suffix("").parts[-2:] for path in SRC.rglob("*.c")}
+    objects = [
+        path
+        for folder in folders
+        for path in (Path(KREPLAY).parent / "obj" / folder).rglob("*.o")
+        if any(  # the build folder keeps the objects of files that are gone
+            path.name.split(".")[0] == name and path.parent.name in (parent, folder)
+            for parent, name in sources
+        )
+    ]
+    assert len(objects) > 5
+    listing = subprocess.run(["nm", "-gAP", *objects], capture_output=True, text=True, check=True)
+    symbols = re.findall(r"^(.+): (\S+) (\w)", listing.stdout, re.MULTILINE)
+    homes = {name: file for file, name, kind in symbols if kind not in "Uwv"}
+    calls = defaultdict(set)
+    for file, name, kind in symbols:
+        if kind == "U" and name in homes:
+            calls[file].add(homes[name])
+    return calls
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        ["src"],
+        ["worker"],
+        pytest.param(
+            ["hook"], marks=pytest.mark.xfail(strict=True, reason="memory.c and module.c")
+        ),
+        ["cudart-13"],
+        ["cpu-device", "cpu-common", "cpu-portable"],
+    ],
+    ids=lambda folders: folders[0],
+)
+def test_no_files_call_each_other_in_a_circle(folders):
+    calls = calls_between_files(folders)
+    assert len(calls) > 3
+    TopologicalSorter(calls).prepare()

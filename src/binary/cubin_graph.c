@@ -280,7 +280,7 @@ void reader_add_bytes(struct node_reader *reader, size_t section, uint64_t offse
 	reader_add_relocations(reader, section, offset, size);
 }
 
-static void add_symbol(struct node_reader *reader, size_t index)
+void reader_add_symbol(struct node_reader *reader, size_t index)
 {
 	const struct elf *elf = reader->graph->elf;
 	const struct elf_symbol *symbol = &elf->symbols[index];
@@ -298,23 +298,4 @@ static void add_symbol(struct node_reader *reader, size_t index)
 			reader->node->extern_name ? reader->node->extern_name : "");
 	hasher_add_number(&reader->hasher, symbol->header.st_value);
 	hasher_add_number(&reader->hasher, symbol->header.st_size);
-}
-
-void graph_read_node(struct cubin_graph *graph, struct graph_node *node)
-{
-	struct node_reader reader = { .graph = graph, .node = node };
-	size_t symbol = ((uintptr_t)node - (uintptr_t)graph->symbols) / sizeof *node;
-	size_t section = ((uintptr_t)node - (uintptr_t)graph->sections) / sizeof *graph->sections;
-
-	if (node->is_read)
-		return;
-	hasher_init(&reader.hasher);
-	if (symbol < graph->elf->symbol_count)
-		add_symbol(&reader, symbol);
-	else if (section_is_text(&graph->elf->sections[section]))
-		reader_add_function(&reader, section);
-	else
-		reader_add_bytes(&reader, section, 0, graph->elf->sections[section].header.sh_size);
-	node->digest = hasher_finish(&reader.hasher);
-	node->is_read = true;
 }

@@ -65,7 +65,7 @@ void graph_read_node(struct cubin_graph *graph, struct graph_node *node);
 
 bool section_is_text(const struct elf_section *section);
 
-/* The rest is for the two files that read nodes. */
+/* The rest is for the files that read nodes. */
 struct node_reader {
 	struct cubin_graph *graph;
 	struct graph_node *node;
@@ -78,6 +78,7 @@ void reader_add_edge(struct node_reader *reader, struct graph_node *target);
 void reader_add_bytes(struct node_reader *reader, size_t section, uint64_t offset, uint64_t size);
 void reader_add_relocations(struct node_reader *reader, size_t section, uint64_t offset,
 			    uint64_t size);
+void reader_add_symbol(struct node_reader *reader, size_t index);
 void reader_add_function(struct node_reader *reader, size_t text);
 
 #endif

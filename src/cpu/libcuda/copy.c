@@ -1,8 +1,6 @@
 /* copy.c - copies and fills. */
 #include "cpu/libcuda/work.h"
 
-#include <string.h>
-
 enum { HOST = CU_MEMORYTYPE_HOST, EITHER = CU_MEMORYTYPE_UNIFIED };
 
 static CUresult submit_copy(CUDA_MEMCPY3D copy, CUstream stream)

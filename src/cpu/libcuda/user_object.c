@@ -11,13 +11,11 @@ struct user_object {
 	size_t references;
 };
 
-/* One reference of a graph's, or an object whose last reference is gone. */
+/* One reference of a graph's. */
 struct hold {
 	struct hold *next;
 	struct user_object *object;
 };
-
-static _Thread_local struct hold *doomed;
 
 static bool push(struct hold **list, struct user_object *object)
 {
@@ -34,23 +32,8 @@ static void release(struct user_object *object, size_t count)
 {
 	if ((object->references -= count))
 		return;
-	struct user_object *copy = malloc(sizeof *copy);
-
-	if (copy && push(&doomed, copy))
-		*copy = *object;
-	else
-		free(copy);
+	destructor_defer(object->destroy, object->data);
 	handle_free(HANDLE_USER_OBJECT, object);
-}
-
-void user_objects_destroy_doomed(void)
-{
-	for (struct hold *hold; (hold = doomed);) {
-		doomed = hold->next;
-		hold->object->destroy(hold->object->data);
-		free(hold->object);
-		free(hold);
-	}
 }
 
 bool graph_share_holds(CUgraph to, CUgraph from)

@@ -54,6 +54,8 @@ struct CUgraph_st {
 	struct hold *holds; /* on user objects */
 };
 
+/* Has it called when this thread leaves the driver. */
+void destructor_defer(CUhostFn destroy, void *data);
 bool graph_share_holds(CUgraph to, CUgraph from);
 /* At most `count` references to the object, or with NULL to any. */
 void graph_drop_holds(CUgraph graph, const struct user_object *object, size_t count);

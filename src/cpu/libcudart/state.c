@@ -3,8 +3,6 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "cuda/cpu_device.h"
 
@@ -49,21 +47,6 @@ cudaError_t runtime_enter(void)
 	CUcontext current = NULL;
 
 	return runtime_start() ?: DRIVER(cuCtxGetCurrent, &current) ?: current ? 0 : use_primary();
-}
-
-void runtime_advise(const char *format, ...)
-{
-	extern hook_advise_fn kreplayAdvise __attribute__((weak));
-	char words[1024];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(words, sizeof words, format, arguments);
-	va_end(arguments);
-	if (kreplayAdvise)
-		kreplayAdvise(words);
-	else
-		fprintf(stderr, "kreplay: %s\n", words);
 }
 
 cudaError_t runtime_leave(const char *call, cudaError_t result)
