@@ -2,5 +2,5 @@
 
 .PHONY: bench
 
-bench: $(KREPLAY_BIN) $(VENV_READY)
+bench: $(KREPLAY_BIN) $(VENV_READY) $(TORCH_READY)
 	@$(WITH_KREPLAY) PYTHONPATH=tests/perf $(VENV)/bin/python -m speed.run $(BENCH_ARGS)

@@ -15,6 +15,18 @@ $(FULL_VENV_READY): | $(VENV_READY)
 
 venv: $(VENV_READY)
 
+# Each build of PyTorch takes gigabytes, and an environment of its own.
+export KREPLAY_TORCH_VENV ?= $(abspath $(VENV))-torch
+export KREPLAY_TORCH12_VENV ?= $(abspath $(VENV))-torch12
+TORCH_READY := $(KREPLAY_TORCH_VENV)/ready-$(call checksum,$(call files,tests,requirements-torch.txt))
+TORCH12_READY := $(KREPLAY_TORCH12_VENV)/ready-$(call checksum,$(call files,tests,requirements-torch12.txt))
+
+$(TORCH_READY):
+	scripts/venv.sh $(@D) $@ $(call files,tests,requirements-torch.txt)
+
+$(TORCH12_READY):
+	scripts/venv.sh $(@D) $@ $(call files,tests,requirements-torch12.txt)
+
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o)
 UNIT_SUPPORT := $(filter-out $(BUILD)/obj/tests/unit/test_%,$(UNIT_OBJECTS))
@@ -56,7 +68,7 @@ test: $(KREPLAY_BIN) $(UNITS) $(VENV_READY)
 	@$(WITH_KREPLAY) $(TEST_ENV) $(VENV)/bin/python scripts/run_tests.py $(UNITS) -- \
 		-m "not full" $(PYTEST_ARGS)
 
-test-full: $(KREPLAY_BIN) $(UNITS) $(FULL_VENV_READY)
+test-full: $(KREPLAY_BIN) $(UNITS) $(FULL_VENV_READY) $(TORCH_READY) $(TORCH12_READY)
 	@$(WITH_KREPLAY) KREPLAY_ACT=$$(scripts/tool.sh act "$(abspath $(DEPS))") \
 		$(VENV)/bin/python scripts/run_tests.py $(UNITS) -- $(PYTEST_ARGS)
 

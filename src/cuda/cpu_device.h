@@ -52,6 +52,10 @@ typedef const char *cpu_recover_fn(void);
 /* The hook's kreplayAdvise, by which our libcudart adds a line to the summary of a capture. */
 typedef void hook_advise_fn(const char *words);
 
+/* Where bytes of the device's lie on the host; NULL unless one allocation holds them all. */
+#define CPU_HOST_SYMBOL "kreplayCpuHostAddress"
+typedef void *cpu_host_fn(uint64_t address, uint64_t size);
+
 /* Read by cuInit. Without them nothing is sampled and a launch may take any number of steps. */
 #define CPU_ENV_THREADS "KREPLAY_CPU_THREADS"         /* default: the usable cores */
 #define CPU_ENV_STEP_BUDGET "KREPLAY_CPU_STEP_BUDGET" /* warp instructions of one block */

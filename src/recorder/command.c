@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "cuda/cpu_device.h"
 #include "recorder/hook/journal_format.h"
+#include "recorder/plug_in.h"
 
 enum { BY_SIGNAL = 128 };
 
@@ -79,6 +80,7 @@ void command_leave_capture(void)
 		return;
 	strip_path("LD_PRELOAD", folder);
 	strip_path("LD_LIBRARY_PATH", folder);
+	strip_path("PYTHONPATH", folder);
 	unsetenv(JOURNAL_FOLDER_VARIABLE);
 }
 
@@ -172,6 +174,7 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 			"%s: no library can be loaded from here (noexec, or a colon in the path); set TMPDIR",
 			folder);
 	if (!preload || (setup->on_cpu && !install_cpu_device(libraries, arena, error)) ||
+	    (setup->on_cpu && !plug_in_install(folder, arena, error)) ||
 	    !file_write(arena_printf(arena, "%s/" JOURNAL_CONTROL_FILE, folder),
 			(struct span){ (char *)&control, sizeof control }, error))
 		return false;

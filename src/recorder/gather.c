@@ -124,6 +124,7 @@ static void read_memory(struct gatherer *gatherer)
 	memory->size = MAX_OF(memory->size, size);
 	memory->module = map_get(&gatherer->modules, take_id(gatherer));
 	memory->name = journal_text(&gatherer->reader);
+	memory->dtype = journal_text(&gatherer->reader);
 	if (is_new && memory->module)
 		ARENA_PUSH(gatherer->arena, memory->module->globals, memory);
 }
@@ -169,6 +170,7 @@ static void read_launch(struct gatherer *gatherer, struct step *step)
 	shape->cooperative = journal_number(reader);
 	shape->hints = journal_text(reader);
 	shape->hints = *shape->hints ? shape->hints : NULL;
+	step->by_library = journal_number(reader);
 	step->arguments_known = journal_number(reader);
 	shape->arg_count = journal_count(reader);
 	shape->args = ARENA_NEW(gatherer->arena, struct arg, shape->arg_count);
@@ -207,7 +209,8 @@ static const struct omission *take_omission(struct gatherer *gatherer, const str
 static void read_transfer(struct gatherer *gatherer, struct step *step)
 {
 	struct journal_reader *reader = &gatherer->reader;
-	bool whole = step->kind == EVENT_MAPPED;
+	bool external = step->kind == EVENT_EXTERNAL_READ || step->kind == EVENT_EXTERNAL_WRITE;
+	bool whole = external || step->kind == EVENT_MAPPED;
 
 	step->use_count = step->kind == EVENT_COPY ? 2 : 1;
 	step->uses = ARENA_NEW(gatherer->arena, struct use, step->use_count);
@@ -215,6 +218,7 @@ static void read_transfer(struct gatherer *gatherer, struct step *step)
 		step->uses[i] = take_use(gatherer, !whole);
 	struct memory *memory = step->uses->memory;
 
+	step->evidence = external ? journal_number(reader) : EXTERNAL_POSSIBLE;
 	step->size = whole ? memory->size : journal_number(reader);
 	for (size_t i = 0; i < step->use_count; i++)
 		reader->damaged |= step->size > step->uses[i].memory->size - step->uses[i].offset;
@@ -224,7 +228,7 @@ static void read_transfer(struct gatherer *gatherer, struct step *step)
 		journal_number(reader);
 		reader->damaged |= !step->contents.size || 4 % step->contents.size ||
 				   step->size % step->contents.size;
-	} else if (whole || step->kind == EVENT_WRITE) {
+	} else if (whole ? step->kind != EVENT_EXTERNAL_READ : step->kind == EVENT_WRITE) {
 		step->contents = journal_take_blob(reader);
 		reader->damaged |= step->contents.data && step->contents.size != step->size;
 		step->omitted = take_omission(gatherer, step);
@@ -278,14 +282,24 @@ static const struct {
 	void (*read)(struct gatherer *gatherer);
 	bool needs_track;
 } events[EVENT_KINDS] = {
-	[EVENT_PROCESS] = { read_process, false }, [EVENT_CONTEXT] = { read_context, false },
-	[EVENT_DEVICE] = { read_device, false },   [EVENT_COMPILE] = { read_compile, true },
-	[EVENT_MODULE] = { read_module, true },    [EVENT_FUNCTION] = { read_function, false },
-	[EVENT_MEMORY] = { read_memory, false },   [EVENT_LAUNCH] = { read_step, true },
-	[EVENT_WRITE] = { read_step, true },       [EVENT_READ] = { read_step, true },
-	[EVENT_COPY] = { read_step, true },        [EVENT_FILL] = { read_step, true },
-	[EVENT_MAPPED] = { read_step, true },      [EVENT_WAIT] = { read_step, true },
-	[EVENT_GAP] = { read_gap, true },          [EVENT_ADVICE] = { read_advice, false },
+	[EVENT_PROCESS] = { read_process, false },
+	[EVENT_CONTEXT] = { read_context, false },
+	[EVENT_DEVICE] = { read_device, false },
+	[EVENT_COMPILE] = { read_compile, true },
+	[EVENT_MODULE] = { read_module, true },
+	[EVENT_FUNCTION] = { read_function, false },
+	[EVENT_MEMORY] = { read_memory, false },
+	[EVENT_LAUNCH] = { read_step, true },
+	[EVENT_WRITE] = { read_step, true },
+	[EVENT_READ] = { read_step, true },
+	[EVENT_COPY] = { read_step, true },
+	[EVENT_FILL] = { read_step, true },
+	[EVENT_MAPPED] = { read_step, true },
+	[EVENT_WAIT] = { read_step, true },
+	[EVENT_EXTERNAL_READ] = { read_step, true },
+	[EVENT_EXTERNAL_WRITE] = { read_step, true },
+	[EVENT_GAP] = { read_gap, true },
+	[EVENT_ADVICE] = { read_advice, false },
 	[EVENT_RUNTIME] = { read_runtime, false },
 };
 

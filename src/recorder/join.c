@@ -23,6 +23,7 @@ static void build_schedules(struct recording *recording)
 	VEC_EACH (track, recording->tracks) {
 		if ((*track)->is_search)
 			continue;
+		external_expand(recording, *track);
 		mapped_expand(recording, *track);
 		if ((*track)->concurrent || (*track)->outside_tests)
 			order_steps(recording, *track);

@@ -6,14 +6,6 @@
 
 enum { FIRST_READ = 1, WRITTEN_LAST = 2, USED = 4 };
 
-static int allocation_order(const void *left, const void *right)
-{
-	uint64_t a = (*(struct step *const *)left)->uses->memory->id;
-	uint64_t b = (*(struct step *const *)right)->uses->memory->id;
-
-	return (a > b) - (a < b);
-}
-
 static void mark_uses(const struct step *step, unsigned visit)
 {
 	for (size_t i = 0; i < step->use_count; i++) { /* a step's reads come before its writes */
@@ -39,7 +31,7 @@ static void expand_stretch(struct recording *recording, struct step **steps, siz
 		else
 			mark_uses(steps[i], visit);
 	}
-	VEC_SORT(mapped, allocation_order);
+	VEC_SORT(mapped, step_allocation_order);
 	VEC_EACH (step, mapped)
 		if (*memory_mark((*step)->uses->memory, visit) & FIRST_READ)
 			ARENA_PUSH(recording->arena, *out, *step);

@@ -5,6 +5,7 @@
  *     gather.c      journals -> programs, modules, and a track of steps per schedule name
  *     kernels.c     modules -> the programs that they were compiled from -> kernels
  *     search.c      a search's launches -> a track per candidate
+ *     external.c    libraries' launches and PyTorch's operators -> host writes and reads
  *     mapped.c      uses of mapped memory -> host writes and reads
  *     order.c       the steps of threads and processes -> one order
  *     schedule.c    track -> schedule
@@ -60,6 +61,7 @@ struct omission {
 struct memory {
 	uint64_t id, size;
 	enum memory_kind kind;
+	const char *dtype;     /* of the tensor that it holds, or "" */
 	struct module *module; /* of a global, with the next two */
 	const char *name;
 	VEC(const struct step *) writes;
@@ -91,10 +93,12 @@ struct step {
 	uint64_t size;                  /* of a write, read, copy or fill */
 	struct span contents;           /* of a write, if recorded; of a fill, one element */
 	const struct omission *omitted; /* of a write; or NULL */
+	enum external_evidence evidence;
 
 	struct function *function;
 	struct op shape; /* of a launch: all but the kernel and the references */
 	bool arguments_known;
+	bool by_library; /* a launch that is external work */
 };
 
 struct steps {
@@ -165,6 +169,7 @@ struct program *program_intern(struct recording *recording, struct program *prog
 
 void kernels_resolve(struct recording *recording);
 void search_split(struct recording *recording, struct track *search);
+void external_expand(struct recording *recording, struct track *track);
 void mapped_expand(struct recording *recording, struct track *track);
 void order_steps(struct recording *recording, struct track *track);
 /* Adds nothing if the track launched nothing. */
@@ -174,6 +179,8 @@ void schedule_build(struct recording *recording, struct track *track);
 enum access step_access(const struct step *step, const struct use *use);
 /* A read by the host of all of the memory. */
 struct step *step_new_read(struct recording *recording, struct memory *memory);
+/* For qsort: pointers to steps, by when their first memory was allocated. */
+int step_allocation_order(const void *left, const void *right);
 /* The launch's sizes, attributes and plain arguments. */
 void step_hash_shape(const struct step *step, struct hasher *hasher);
 void op_hash_shape(const struct op *op, struct hasher *hasher);

@@ -13,7 +13,7 @@ struct backing {
 	struct memory *memory; /* NULL for one that only carries the host's data */
 	size_t last_write;     /* the step's index + 1 */
 	bool used, held, launched_with;
-	bool mixed; /* kernels disagree about its dtype */
+	bool settled; /* its dtype is a tensor's, or kernels disagree about it */
 };
 
 struct builder {
@@ -48,9 +48,13 @@ static const char *name_by_size(struct builder *builder, const char *role, uint6
 static size_t add_buffer(struct builder *builder, uint64_t size, struct memory *memory)
 {
 	const char *id = arena_printf(builder->arena, "b%zu", builder->buffers.count);
+	enum dtype dtype = memory ? dtype_named(span_of(memory->dtype)) : DTYPE_COUNT;
+	bool is_tensor = dtype != DTYPE_COUNT && size % dtypes[dtype].size == 0;
 
-	VEC_PUSH(builder->buffers, (struct buffer){ .id = id, .size = size });
-	VEC_PUSH(builder->backings, (struct backing){ .memory = memory });
+	VEC_PUSH(builder->buffers, (struct buffer){ .id = id,
+						    .size = size,
+						    .dtype = is_tensor ? dtype : DTYPE_BYTES });
+	VEC_PUSH(builder->backings, (struct backing){ .memory = memory, .settled = is_tensor });
 	return builder->buffers.count - 1;
 }
 
@@ -166,14 +170,15 @@ static void add_fill(struct builder *builder, const struct step *step)
 static void suggest_dtype(struct builder *builder, size_t index, enum dtype dtype)
 {
 	struct buffer *buffer = &builder->buffers.items[index];
-	bool *mixed = &builder->backings.items[index].mixed;
+	bool *settled = &builder->backings.items[index].settled;
 	bool was_float = dtypes[buffer->dtype].class == CLASS_FLOAT,
 	     is_float = dtypes[dtype].class == CLASS_FLOAT;
 
-	if (*mixed || dtype == DTYPE_BYTES || buffer->size % dtypes[dtype].size)
+	if (*settled || dtype == DTYPE_BYTES || buffer->size % dtypes[dtype].size)
 		return;
-	*mixed = buffer->dtype != DTYPE_BYTES && buffer->dtype != dtype && (was_float || is_float);
-	buffer->dtype = *mixed ? DTYPE_BYTES : buffer->dtype ? buffer->dtype : dtype;
+	*settled =
+		buffer->dtype != DTYPE_BYTES && buffer->dtype != dtype && (was_float || is_float);
+	buffer->dtype = *settled ? DTYPE_BYTES : buffer->dtype ? buffer->dtype : dtype;
 }
 
 /* What the host put into a module's globals before this schedule began, such as a table. */

@@ -23,6 +23,15 @@ struct step *step_new_read(struct recording *recording, struct memory *memory)
 	return step;
 }
 
+int step_allocation_order(const void *left, const void *right)
+{
+	const struct step *a = *(struct step *const *)left, *b = *(struct step *const *)right;
+	uint64_t first = a->uses->memory->id, second = b->uses->memory->id;
+
+	return first != second ? (first > second) - (first < second)
+			       : (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
 void step_hash_shape(const struct step *step, struct hasher *hasher)
 {
 	op_hash_shape(&step->shape, hasher);

@@ -56,6 +56,15 @@ int kreplayCpuReport(struct cpu_report *out)
 	return 0;
 }
 
+void *kreplayCpuHostAddress(uint64_t address, uint64_t size)
+{
+	(void)driver_enter(NEED_NOTHING);
+	void *host = memory_host(address, size);
+
+	driver_leave(NULL);
+	return host;
+}
+
 const char *kreplayCpuRecover(void)
 {
 	(void)driver_enter(NEED_NOTHING);

@@ -10,6 +10,7 @@
 
 EXPORTED cpu_report_fn kreplayCpuReport;
 EXPORTED cpu_recover_fn kreplayCpuRecover;
+EXPORTED cpu_host_fn kreplayCpuHostAddress;
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 

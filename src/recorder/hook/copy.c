@@ -49,7 +49,7 @@ static void record_row(const CUDA_MEMCPY3D *copy, size_t y, size_t z, size_t siz
 		journal_gap(unknown_memory);
 		return;
 	}
-	if (!to.memory && !from.memory)
+	if ((!to.memory && !from.memory) || external_transfer(to.memory, from.memory, size))
 		return;
 	if (to.memory)
 		memory_record_mapped(to.memory);
@@ -111,7 +111,7 @@ void fill_record(const CUDA_MEMSET_NODE_PARAMS *fill)
 	for (size_t row = 0; size && row < rows; row++) {
 		if (!locate(&to, fill->to + row * fill->pitch, size, DEVICE)) {
 			journal_gap(unknown_memory);
-		} else if (to.memory) {
+		} else if (to.memory && !external_transfer(to.memory, NULL, size)) {
 			memory_record_mapped(to.memory);
 			event_begin(EVENT_FILL);
 			add_place(&to);

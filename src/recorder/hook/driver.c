@@ -39,6 +39,7 @@ void driver_enter(void *real)
 		driver_import(interpose_beside, real);
 		queries.cpu_report = interpose_beside(real, CPU_REPORT_SYMBOL);
 		queries.cpu_recover = interpose_beside(real, CPU_RECOVER_SYMBOL);
+		queries.cpu_host = interpose_beside(real, CPU_HOST_SYMBOL);
 		void *zstd = interpose_beside(real, "cuFuncGetParamInfo") && !queries.cpu_report
 				     ? NULL
 				     : dlopen("libzstd.so.1", RTLD_LAZY);

@@ -11,6 +11,7 @@
 struct driver {
 	cpu_report_fn *cpu_report;   /* NULL unless this is the CPU device */
 	cpu_recover_fn *cpu_recover; /* likewise */
+	cpu_host_fn *cpu_host;       /* likewise */
 	image_zstd_fn *zstd;         /* the system's, if it has one; for fat binaries */
 	unsigned arch;               /* 80 for sm_80 */
 	bool host_may_touch_managed;

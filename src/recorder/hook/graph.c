@@ -5,6 +5,7 @@
 #include "recorder/hook/copy.h"
 #include "recorder/hook/driver.h"
 #include "recorder/hook/launch.h"
+#include "recorder/hook/memory.h"
 #include "recorder/hook/table.h"
 
 enum { UNREADABLE = -1 };
@@ -220,17 +221,41 @@ static void change_step(CUgraphExec instance, CUgraphNode node, const CUgraphNod
 INSTANCE_NODE_CALLS(HOOK_STEP)
 HOOK_AFTER(cuGraphNodeSetEnabled, change_step(instance, node, NULL, enabled))
 
-static void record_inputs(const struct plan *plan)
+static bool has_own_kernel(const struct plan *plan)
 {
 	for (size_t i = 0; plan && i < plan->count; i++) {
-		if (plan->steps[i].disabled)
+		const struct function *function = plan->steps[i].launch.function;
+
+		if ((function && !function->is_library) || has_own_kernel(plan->steps[i].child))
+			return true;
+	}
+	return false;
+}
+
+static void record_input_at(uint64_t address, CUstream stream)
+{
+	struct memory *memory = memory_at(address);
+
+	if (memory)
+		external_record_input(memory, stream);
+}
+
+static void record_inputs(const struct plan *plan, CUstream stream)
+{
+	for (size_t i = 0; plan && i < plan->count; i++) {
+		const struct step *step = &plan->steps[i];
+
+		if (step->disabled)
 			continue;
-		launch_record_inputs(&plan->steps[i].launch);
-		record_inputs(plan->steps[i].child);
+		launch_record_inputs(&step->launch, stream);
+		record_inputs(step->child, stream);
+		record_input_at(copy_end_row(&step->copy.from, 0, 0), stream);
+		record_input_at(copy_end_row(&step->copy.to, 0, 0), stream);
+		record_input_at(step->fill.to, stream);
 	}
 }
 
-static void record_plan(const struct plan *plan)
+static void record_plan(const struct plan *plan, bool only_libraries)
 {
 	if (!plan)
 		journal_gap("a graph that the driver would not describe");
@@ -239,7 +264,7 @@ static void record_plan(const struct plan *plan)
 
 		switch (step->disabled ? CU_GRAPH_NODE_TYPE_EMPTY : step->type) {
 		case CU_GRAPH_NODE_TYPE_KERNEL:
-			launch_record(&step->launch);
+			launch_record(&step->launch, only_libraries);
 			break;
 		case CU_GRAPH_NODE_TYPE_MEMCPY:
 			copy_record(&step->copy);
@@ -248,7 +273,7 @@ static void record_plan(const struct plan *plan)
 			fill_record(&step->fill);
 			break;
 		case CU_GRAPH_NODE_TYPE_GRAPH:
-			record_plan(step->child);
+			record_plan(step->child, only_libraries);
 			break;
 		case CU_GRAPH_NODE_TYPE_HOST:
 		case CU_GRAPH_NODE_TYPE_EMPTY:
@@ -268,13 +293,18 @@ HOOK(cuGraphLaunch)
 {
 	if (!driver_enter_work(real, CUDA_SUCCESS, stream))
 		return real(instance, stream);
-	record_inputs(table_get(&plans, instance));
+	bool only_libraries = !has_own_kernel(table_get(&plans, instance));
+
+	if (!only_libraries) {
+		external_wait(stream);
+		record_inputs(table_get(&plans, instance), stream);
+	}
 	journal_unlock();
 	int result = journal_control()->no_execute ? CUDA_SUCCESS : real(instance, stream);
 
 	journal_lock();
 	if (result == CUDA_SUCCESS || driver_explain_failure(NULL))
-		record_plan(table_get(&plans, instance));
+		record_plan(table_get(&plans, instance), only_libraries);
 	journal_unlock();
 	return result;
 }

@@ -16,6 +16,7 @@
 #define JOURNAL_FOLDER_VARIABLE "KREPLAY_JOURNALS"
 #define JOURNAL_CONTROL_FILE "control"
 #define JOURNAL_PREFIX "j-"
+#define JOURNAL_PYTHON_FOLDER "python" /* with the CPU device: the PyTorch plug-in */
 
 /* Mapped by every process. */
 struct journal_control {
@@ -50,10 +51,11 @@ enum event_kind {
 			 * list (header name, blob), list (path read, blob) */
 	EVENT_MODULE,   /* id, blob, the library that it came from if it has no blob, options */
 	EVENT_FUNCTION, /* id, module id or 0, name */
-	EVENT_MEMORY,   /* id, enum memory_kind, size, and for a global its module id and name */
+	EVENT_MEMORY,   /* id, enum memory_kind, size, for a global its module id and name,
+			 * and for a tensor its dtype */
 	EVENT_LAUNCH,   /* function id, grid[3], block[3], shared, cluster[3], cooperative, hints,
-			 * whether the arguments are known, list (argument bytes, list (where in them,
-			 * place)) */
+			 * whether it is external work, whether the arguments are known, list
+			 * (argument bytes, list (where in them,   place)) */
 	EVENT_WRITE,    /* by the host: place, size, contents */
 	EVENT_READ,     /* by the host: place, size */
 	EVENT_COPY,     /* to place, from place, size */
@@ -63,7 +65,16 @@ enum event_kind {
 	EVENT_GAP,      /* the words for something that cannot be replayed */
 	EVENT_ADVICE,   /* words for the user */
 	EVENT_RUNTIME,  /* libcudart failed to start on the CPU device: enum runtime_cause */
+	EVENT_EXTERNAL_READ,  /* memory id, enum external_evidence */
+	EVENT_EXTERNAL_WRITE, /* the same, and contents */
 	EVENT_KINDS
+};
+
+/* Why external work is taken to have used some memory; see external.h. */
+enum external_evidence {
+	EXTERNAL_POSSIBLE, /* a library launched something */
+	EXTERNAL_ARGUMENT, /* and gave it a pointer to the memory */
+	EXTERNAL_OPERAND,  /* the plug-in says so */
 };
 
 enum context_source { CONTEXT_NONE, CONTEXT_NAMED, CONTEXT_PYTEST, CONTEXT_OUTSIDE_TESTS };

@@ -96,19 +96,40 @@ static struct memory *next_pointer(struct span bytes, size_t *at, uint64_t *addr
 	return NULL;
 }
 
-static void visit_memory(const struct launch *launch, void (*visit)(struct memory *))
+static void visit_memory(const struct launch *launch, void (*visit)(struct memory *, CUstream),
+			 CUstream stream)
 {
 	struct memory *memory;
 	uint64_t address;
 
 	for (int i = 0; i < argument_count(launch); i++)
 		for (size_t at = 0; (memory = next_pointer(argument(launch, i), &at, &address));)
-			visit(memory);
+			visit(memory, stream);
 }
 
-void launch_record_inputs(const struct launch *launch)
+static void record_input(struct memory *memory, CUstream stream)
 {
-	visit_memory(launch, memory_record_mapped);
+	memory_record_mapped(memory);
+	external_record_input(memory, stream);
+}
+
+void launch_record_inputs(const struct launch *launch, CUstream stream)
+{
+	if (launch->function && !launch->function->is_library)
+		visit_memory(launch, record_input, stream);
+}
+
+static void note_use(struct memory *memory, CUstream stream)
+{
+	(void)stream;
+	memory_announce(memory);
+	memory->external.unread = true;
+}
+
+static void note_library_use(struct memory *memory, CUstream stream)
+{
+	(void)stream;
+	external_write(memory);
 }
 
 static void add_argument(struct span bytes)
@@ -148,7 +169,7 @@ static void add_hints(const struct launch *launch)
 	event_text(text);
 }
 
-void launch_record(const struct launch *launch)
+void launch_record(const struct launch *launch, bool alone)
 {
 	if (!launch->function)
 		return;
@@ -156,8 +177,16 @@ void launch_record(const struct launch *launch)
 	uint64_t id = function_announce(launch->function);
 	const int *required =
 		launch->function->attributes + CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
+	bool is_library = launch->function->is_library;
+	bool is_external = is_library && alone && !journal_control()->no_execute;
+	int count = is_library ? 0 : argument_count(launch);
 
-	visit_memory(launch, memory_announce);
+	if (is_external) {
+		visit_memory(launch, note_library_use, NULL);
+		external_library_launch();
+	} else if (!is_library) {
+		visit_memory(launch, note_use, NULL);
+	}
 	event_begin(EVENT_LAUNCH);
 	event_number(id);
 	for (size_t i = 0; i < 3; i++)
@@ -169,9 +198,10 @@ void launch_record(const struct launch *launch)
 		event_number(launch->cluster[0] ? launch->cluster[i] : (unsigned)required[i]);
 	event_number(launch->attributes[CU_LAUNCH_ATTRIBUTE_COOPERATIVE] != 0);
 	add_hints(launch);
-	event_number(launch->arguments != NULL);
-	event_number((uint64_t)argument_count(launch));
-	for (int i = 0; i < argument_count(launch); i++)
+	event_number(is_external);
+	event_number(launch->arguments && !is_library);
+	event_number((uint64_t)count);
+	for (int i = 0; i < count; i++)
 		add_argument(argument(launch, i));
 	event_end();
 }
@@ -183,7 +213,9 @@ static bool before_launch(void *real, struct launch *launch,
 	if (!params->function || !driver_enter_work(real, CUDA_SUCCESS, stream))
 		return true;
 	launch_set(launch, params);
-	launch_record_inputs(launch);
+	if (launch->function && !launch->function->is_library)
+		external_wait(stream);
+	launch_record_inputs(launch, stream);
 	journal_unlock();
 	return !journal_control()->no_execute;
 }
@@ -193,7 +225,7 @@ static int after_launch(struct launch *launch, int result)
 	journal_lock();
 	if (result == CUDA_SUCCESS ||
 	    driver_explain_failure(launch->function ? launch->function->name : NULL))
-		launch_record(launch);
+		launch_record(launch, true);
 	journal_unlock();
 	launch_release(launch);
 	return result;

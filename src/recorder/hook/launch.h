@@ -19,8 +19,11 @@ void launch_set(struct launch *launch, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
 void launch_set_attribute(struct launch *launch, int id, const CUlaunchAttributeValue *value);
 void launch_release(struct launch *launch);
 
-/* Before the kernel runs: records the mapped memory that it is given. */
-void launch_record_inputs(const struct launch *launch);
-void launch_record(const struct launch *launch);
+/* Before the kernel runs: records what the host and external work left in the memory that it is
+ * given. Call external_wait() first. */
+void launch_record_inputs(const struct launch *launch, CUstream stream);
+/* `alone`: no kernel of the project's runs in the same call, so that memory can be looked at
+ * between a library's launch and theirs. */
+void launch_record(const struct launch *launch, bool alone);
 
 #endif

@@ -44,6 +44,7 @@ struct memory *memory_add(uint64_t start, uint64_t size, enum memory_kind kind)
 	*memory = (struct memory){
 		.start = start, .size = size, .id = journal_new_id(), .kind = kind
 	};
+	external_forget(memory);
 	tsearch(memory, &allocations, overlap_order);
 	lowest = start < lowest ? start : lowest;
 	highest = start + size > highest ? start + size : highest;
@@ -72,7 +73,7 @@ struct memory *memory_discover(uint64_t address)
 	return memory_add(start, size, MEMORY_DEVICE);
 }
 
-static bool memory_is_mapped(const struct memory *memory)
+bool memory_is_mapped(const struct memory *memory)
 {
 	return memory->kind == MEMORY_PINNED || memory->kind == MEMORY_MANAGED;
 }
@@ -90,6 +91,7 @@ void memory_announce(struct memory *memory)
 	event_number(memory->size);
 	event_number(module);
 	event_text(memory->name);
+	event_text(memory->dtype);
 	event_end();
 }
 

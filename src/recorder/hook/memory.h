@@ -3,6 +3,7 @@
 #define KREPLAY_RECORDER_HOOK_MEMORY_H
 
 #include "recorder/hook/driver.h"
+#include "recorder/hook/external.h"
 
 struct module;
 
@@ -15,6 +16,8 @@ struct memory {
 	struct module *module; /* of a global, with its name */
 	char *name;
 	uint64_t seen_at_wait; /* mapped memory: the wait after which it was last recorded */
+	char dtype[8];         /* of the tensor that it holds, if the plug-in has said */
+	struct external_state external;
 };
 
 /* Replaces whatever was known at those addresses. */
@@ -24,6 +27,8 @@ struct memory *memory_add(uint64_t start, uint64_t size, enum memory_kind kind);
 struct memory *memory_at(uint64_t address);
 /* The same, but asks the driver about what came by another way, such as IPC. */
 struct memory *memory_discover(uint64_t address);
+
+bool memory_is_mapped(const struct memory *memory);
 
 /* Makes it known to the journal; call before beginning an event that names it. */
 void memory_announce(struct memory *memory);

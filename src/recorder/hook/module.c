@@ -14,7 +14,7 @@ enum { MAX_IMAGE = 64 << 20 };
 struct module {
 	uint64_t id;
 	unsigned announced;
-	bool unloaded;
+	bool unloaded, is_library;
 	struct span image; /* the journal's copy; absent for a library's */
 	char *library;
 	char options[512];
@@ -93,6 +93,7 @@ static int loaded(void *real, int result, CUmodule *handle, const void *data,
 
 	if (module) {
 		module->id = journal_new_id();
+		module->is_library = library;
 		module->library = journal_strdup(image.size > MAX_IMAGE ? "a module of over 64 MiB"
 									: library);
 		const struct link *link = linker_origin_of(image);
@@ -183,6 +184,7 @@ static struct function *add_function(CUfunction handle, bool is_kernel, struct m
 	if (function)
 		*function = (struct function){ .id = journal_new_id(),
 					       .module = module,
+					       .is_library = module && module->is_library,
 					       .kernel = is_kernel ? handle : NULL,
 					       .name = journal_strdup(name) };
 	table_set(&functions, handle, function);
@@ -259,11 +261,12 @@ struct function *function_for_launch(CUfunction handle)
 		return function;
 	function->params_sought = true;
 	function->param_count = -1;
-	if (!function->module || !function->module->image.data || !function->name)
+	if (!function->is_library &&
+	    (!function->module || !function->module->image.data || !function->name))
 		return function;
 	int count = ask_driver_for_params(handle, handle == function->kernel, params);
 
-	if (!count)
+	if (!count && !function->is_library)
 		count = read_params(function, params);
 	if (count >= 0 && (function->params = journal_allocate((size_t)count, sizeof *params))) {
 		memcpy(function->params, params, (size_t)count * sizeof *params);

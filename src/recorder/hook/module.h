@@ -18,6 +18,7 @@ struct function {
 	struct module *module; /* NULL if its loading went unseen */
 	char *name;
 	CUfunction kernel; /* the handle, if there is one, that is a CUkernel */
+	bool is_library;   /* it is PyTorch's or NVIDIA's, and not the project's */
 	bool params_sought;
 	int param_count; /* -1 if neither the driver nor the image tells */
 	struct image_param *params;

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import capturing, compiling, recording, scaling, unchanged
+from . import capturing, compiling, plug_in, recording, scaling, unchanged
 from .measure import Failed
 from .rows import ROOT, Bench, Figure, Row, Skipped
 
@@ -16,6 +16,7 @@ ROWS: dict[str, Row] = {
     **unchanged.ROWS,
     **compiling.ROWS,
     **capturing.ROWS,
+    **plug_in.ROWS,
     **recording.ROWS,
     **scaling.ROWS,
 }
