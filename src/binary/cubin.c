@@ -82,10 +82,10 @@ static void add_facts(struct code_summary *summary, const struct function_facts 
 	struct constant_window *window = &summary->window;
 
 	summary->instructions = hash_mix(summary->instructions, facts->instructions);
-	summary->dataflow = hash_mix(summary->dataflow, facts->dataflow);
+	summary->dataflow = hash_mix(summary->dataflow, facts->survey->dataflow);
 	summary->attributes = hash_mix(summary->attributes, facts->attributes);
 	for (int i = 0; i < CLASS_COUNT; i++)
-		summary->counts[i] += facts->counts[i];
+		summary->counts[i] += facts->survey->counts[i];
 	if (facts->window.end)
 		*window = (struct constant_window){ window->end ? MIN_OF(window->start,
 									 facts->window.start)
@@ -253,19 +253,27 @@ static void read_module(struct module *module, struct entries *entries)
 	}
 }
 
-bool cubin_read(struct span image, struct arena *arena, struct entries *entries,
-		struct error *error)
+bool cubin_read_sharing(struct span image, struct arena *arena, struct surveys *surveys,
+			struct entries *entries, struct error *error)
 {
 	struct arena tables = { 0 };
+	struct surveys own = { .arena = &tables };
 	struct module module = { .lasting = arena };
 	struct elf elf;
 	bool ok = elf_read(&elf, image, &tables, error);
 
 	if (ok) {
 		graph_init(&module.graph, &elf, &tables, arena);
+		module.graph.surveys = surveys ? surveys : &own;
 		read_module(&module, entries);
 	}
 	VEC_RELEASE(module.reached);
 	arena_release(&tables);
 	return ok;
+}
+
+bool cubin_read(struct span image, struct arena *arena, struct entries *entries,
+		struct error *error)
+{
+	return cubin_read_sharing(image, arena, NULL, entries, error);
 }

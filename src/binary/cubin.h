@@ -4,8 +4,13 @@
 
 #include "cuda/entry.h"
 
-/* Adds to `entries`; all that they point to lives in `arena`. It may run on several threads. */
+struct surveys;
+
+/* Adds to `entries`; all that they point to lives in `arena`. */
 bool cubin_read(struct span image, struct arena *arena, struct entries *entries,
 		struct error *error);
+/* The same, but code that `surveys` has met is not decoded again. It may be NULL. */
+bool cubin_read_sharing(struct span image, struct arena *arena, struct surveys *surveys,
+			struct entries *entries, struct error *error);
 
 #endif

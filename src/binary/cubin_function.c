@@ -8,7 +8,7 @@
 #include "binary/cubin_graph.h"
 #include "binary/sass_range.h"
 
-enum { CONSTANT_BANK = 3, ADDRESS_BANK = 4, BANK_SIZE = 1 << 16, SLOT_SIZE = 8 };
+enum { BANK_SIZE = 1 << 16, SLOT_SIZE = 8 };
 
 struct function_reader {
 	struct node_reader *reader;
@@ -131,7 +131,6 @@ static void add_operand(struct function_reader *function, size_t at,
 	const struct cubin_graph *graph = function->reader->graph;
 	/* Until a cubin is linked, relocations name every use of bank 3. */
 	bool has_constants = graph->constants && graph->elf->header.e_type != ET_REL;
-	unsigned generic = sass_constants_address(graph->arch);
 
 	if (operand->any_bank) {
 		function->needs_constants = function->needs_addresses = true;
@@ -143,55 +142,30 @@ static void add_operand(struct function_reader *function, size_t at,
 				     range_find(&function->ranges, at, operand->index));
 		else
 			function->needs_constants = true;
-	} else if (!operand->bank && has_constants && operand->index == NO_REGISTER &&
-		   operand->offset <= generic && generic < operand->offset + operand->size) {
+	} else if (!operand->bank && has_constants) {
 		widen_window(function, 0, BANK_SIZE, true); /* it makes a pointer into the bank */
 		function->needs_constants |= !graph->bank_is_named;
 	}
 }
 
-/* Each source counts as the instruction that wrote it last, so the names of registers drop out. */
-static void add_dataflow(uint64_t *hash, uint32_t *writers, size_t at,
-			 const struct instruction *instruction)
-{
-	uint64_t sources = 0;
-
-	for (size_t i = 0; i < COUNT_OF(instruction->sources); i++) {
-		unsigned source = instruction->sources[i];
-
-		sources =
-			sources * 0x1000003 +
-			(source < UNIFORM_REGISTERS && writers[source] ? writers[source] : source);
-	}
-	*hash = hash_mix(hash_mix(*hash, instruction->rest[0]),
-			 instruction->rest[1] ^ sources * 0x9e3779b97f4a7c15);
-	for (unsigned i = 0; i < instruction->writes; i++)
-		if (instruction->destination + i < UNIFORM_REGISTERS)
-			writers[instruction->destination + i] = NO_REGISTER + 1 + at + i;
-}
-
 static void add_code(struct function_reader *function)
 {
 	const struct sass *code = &function->code;
-	uint32_t writers[UNIFORM_REGISTERS] = { 0 };
+	const struct survey *survey = sass_survey(function->reader->graph->surveys, code);
 	struct instruction instruction;
 
 	if (!code->family)
 		function->needs_constants = function->needs_addresses = true;
-	for (size_t at = 0; code->family && at < code->text.size; at += code->family->size) {
-		if (!sass_decode(code, at, &instruction) || instruction.class == CLASS_PADDING)
-			continue;
-		function->facts->counts[instruction.class]++;
-		add_dataflow(&function->facts->dataflow, writers, at, &instruction);
-		if (instruction.constant.size)
-			add_operand(function, at, &instruction.constant);
-	}
-	struct span text = { function->copy ? function->copy : code->text.data, code->text.size };
+	VEC_EACH (at, survey->data_uses)
+		if (sass_decode(code, *at, &instruction))
+			add_operand(function, *at, &instruction.constant);
+	struct digest digest = function->copy
+				       ? digest_of((struct span){ function->copy, code->text.size })
+				       : survey->digest;
 
-	hasher_add_span(&function->reader->hasher, text);
-	function->facts->instructions = hash_span(text);
-	if (!code->family)
-		function->facts->dataflow = function->facts->instructions;
+	hasher_add_digest(&function->reader->hasher, &digest);
+	function->facts->instructions = hash_span(digest_span(&digest));
+	function->facts->survey = survey;
 }
 
 static bool names_assert(const struct elf *elf, const struct attribute *externs)

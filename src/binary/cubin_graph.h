@@ -7,6 +7,7 @@
 #define KREPLAY_BINARY_CUBIN_GRAPH_H
 
 #include "binary/elf.h"
+#include "binary/sass_survey.h"
 #include "binary/summary.h"
 
 struct relocation {
@@ -15,8 +16,8 @@ struct relocation {
 };
 
 struct function_facts {
-	uint64_t instructions, dataflow, attributes; /* as in a summary */
-	uint32_t counts[CLASS_COUNT];
+	uint64_t instructions, attributes; /* as in a summary */
+	const struct survey *survey;
 	struct constant_window window;
 };
 
@@ -55,6 +56,7 @@ struct cubin_graph {
 	struct graph_nodes pointed_to;    /* functions whose address is taken */
 	struct graph_nodes shared_by_all; /* data of a sort that is not understood */
 	struct cubin_variables *variables;
+	struct surveys *surveys; /* set before a node is read */
 };
 
 /* The variables live in `lasting`, and the rest in `arena`. */
