@@ -61,11 +61,3 @@ struct limits bench_limits_for(const struct bench_settings *settings, const char
 		limits.floor = rule.floor.value;
 	return limits;
 }
-
-void bench_settings_release(struct bench_settings *settings)
-{
-	VEC_RELEASE(settings->ignore);
-	VEC_RELEASE(settings->x_columns);
-	VEC_RELEASE(settings->rules);
-	VEC_RELEASE(settings->logs);
-}

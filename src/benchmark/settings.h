@@ -1,4 +1,4 @@
-/* settings.h - how benchmark files are read and judged. Strings are borrowed. */
+/* settings.h - how benchmark files are read and judged. Strings and lists are borrowed. */
 #ifndef KREPLAY_BENCHMARK_SETTINGS_H
 #define KREPLAY_BENCHMARK_SETTINGS_H
 
@@ -50,7 +50,5 @@ struct bench_rule bench_rule_for(const struct bench_settings *settings, const ch
 /* The floor is in the dimension's own unit; one for another dimension does not apply. */
 struct limits bench_limits_for(const struct bench_settings *settings, const char *name,
 			       const struct unit *unit);
-
-void bench_settings_release(struct bench_settings *settings);
 
 #endif

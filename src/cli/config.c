@@ -120,7 +120,7 @@ static bool read_strings(struct config *config, const cJSON *object, const char 
 		if (!cJSON_IsString(item))
 			return error_set(config->error, "%s: expected a string, or a list of them",
 					 key);
-		VEC_PUSH(*out, item->valuestring);
+		ARENA_PUSH(config->arena, *out, item->valuestring);
 	}
 	return true;
 }
@@ -189,7 +189,7 @@ static bool read_bench_rule(struct config *config, const cJSON *object, void *ou
 		  read_floor(config, object, &rule) && read_better(config, object, &rule.better) &&
 		  read_text(config, object, "unit", &rule.unit);
 
-	VEC_PUSH(settings->rules, rule);
+	ARENA_PUSH(config->arena, settings->rules, rule);
 	return ok;
 }
 
@@ -215,7 +215,7 @@ static bool read_log_metric(struct config *config, const cJSON *object, void *ou
 		return in_key(config, "pattern");
 	pattern_release(&pattern);
 	metric.skip = skip;
-	VEC_PUSH(settings->logs, metric);
+	ARENA_PUSH(config->arena, settings->logs, metric);
 	return true;
 }
 
@@ -258,7 +258,7 @@ static bool read_name_rule(struct config *config, const cJSON *object, void *out
 		  read_percent(config, object, "count-threshold", &rule.has_count_threshold,
 			       &rule.count_threshold);
 
-	VEC_PUSH(settings->rules, rule);
+	ARENA_PUSH(config->arena, settings->rules, rule);
 	return ok;
 }
 

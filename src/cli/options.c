@@ -79,7 +79,7 @@ bool option_set(struct options *options, const struct option_row *row, const cha
 	case OPTION_KINDS:
 		return policy_parse_kinds(field, value, error);
 	case OPTION_LIST:
-		VEC_PUSH(*(struct strings *)field, value);
+		ARENA_PUSH(&options->arena, *(struct strings *)field, value);
 		return true;
 	case OPTION_PERCENT:
 		return percent_parse(field, value, error);
@@ -159,7 +159,7 @@ bool options_parse(struct options *options, enum command_bit command, char **arg
 			BUG("an option's default is not valid");
 	while (*argv) {
 		if (only_operands || (*argv)[0] != '-' || !(*argv)[1]) {
-			VEC_PUSH(options->operands, *argv++);
+			ARENA_PUSH(&options->arena, options->operands, *argv++);
 		} else if (text_equal(*argv, "--")) {
 			only_operands = true;
 			argv++;
@@ -186,10 +186,6 @@ void options_print_help(FILE *stream, enum command_bit command)
 
 void options_release(struct options *options)
 {
-	VEC_RELEASE(options->operands);
-	VEC_RELEASE(options->benchmarks);
-	VEC_RELEASE(options->reset_anchor);
-	compare_settings_release(&options->compare);
 	map_release(&options->given);
 	arena_release(&options->arena);
 }

@@ -139,12 +139,3 @@ void rules_drop_findings(const struct compare_settings *settings, struct outcome
 			outcome->findings.items[kept++] = *finding;
 	outcome->findings.count = kept;
 }
-
-void compare_settings_release(struct compare_settings *settings)
-{
-	VEC_RELEASE(settings->kernels.ignore);
-	VEC_RELEASE(settings->kernels.rules);
-	VEC_RELEASE(settings->schedules.ignore);
-	VEC_RELEASE(settings->schedules.rules);
-	bench_settings_release(&settings->bench);
-}

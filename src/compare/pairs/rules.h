@@ -24,6 +24,4 @@ void rules_release_views(struct capture views[SIDES]);
 /* Drops the `source` and `code` findings of ignored kernels that a schedule still launches. */
 void rules_drop_findings(const struct compare_settings *settings, struct outcome *outcome);
 
-void compare_settings_release(struct compare_settings *settings);
-
 #endif
