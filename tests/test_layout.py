@@ -111,9 +111,7 @@ def calls_between_files(folders):
     [
         ["src"],
         ["worker"],
-        pytest.param(
-            ["hook"], marks=pytest.mark.xfail(strict=True, reason="memory.c and module.c")
-        ),
+        ["hook"],
         ["cudart-13"],
         ["cpu-device", "cpu-common", "cpu-portable"],
     ],

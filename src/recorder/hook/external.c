@@ -9,7 +9,7 @@ enum { MAX_DOWNLOAD = 1 << 30 };
 
 enum { CAPTURE_MODE_RELAXED = 2 }; /* of CUstreamCaptureMode */
 
-static uint64_t now = 1, schedule_began_at, library_ran_at, waited_at;
+static uint64_t schedule_began_at, library_ran_at, waited_at;
 static bool has_plug_in;
 
 static void note_schedule(void)
@@ -20,7 +20,7 @@ static void note_schedule(void)
 		return;
 	free(name);
 	name = journal_strdup(journal_schedule_name());
-	schedule_began_at = ++now;
+	schedule_began_at = ++memory_clock;
 }
 
 static uint64_t *known_at(struct memory *memory)
@@ -45,12 +45,6 @@ static bool may_be_stale(struct memory *memory)
 	       (was_written(memory) || (!memory->module && library_ran_at > *known_at(memory)));
 }
 
-void external_forget(struct memory *memory)
-{
-	memory->external.written_at = 0;
-	memory->external.known_at[0] = memory->external.known_at[1] = now;
-}
-
 static void begin_event(enum event_kind kind, struct memory *memory,
 			enum external_evidence evidence)
 {
@@ -73,13 +67,13 @@ static void external_read(struct memory *memory)
 void external_write(struct memory *memory)
 {
 	external_read(memory);
-	memory->external.written_at = ++now;
+	memory->external.written_at = ++memory_clock;
 }
 
 void external_library_launch(void)
 {
 	note_schedule();
-	library_ran_at = ++now;
+	library_ran_at = ++memory_clock;
 	memory_record_wait();
 }
 
@@ -101,7 +95,7 @@ bool external_transfer(struct memory *to, struct memory *from, uint64_t size)
 		return true;
 	}
 	if (whole)
-		external_forget(to);
+		memory_mark_known(to);
 	if (to)
 		to->external.unread = true;
 	return false;
@@ -124,7 +118,7 @@ void external_wait(CUstream stream)
 {
 	if (waited_at >= library_ran_at)
 		return;
-	waited_at = now;
+	waited_at = memory_clock;
 	journal_unlock();
 	synchronize(stream);
 	journal_lock();
@@ -147,7 +141,7 @@ void external_record_input(struct memory *memory, CUstream stream)
 		    was_written(memory) ? EXTERNAL_ARGUMENT : EXTERNAL_POSSIBLE);
 	event_contents(contents);
 	event_end();
-	*known_at(memory) = now;
+	*known_at(memory) = memory_clock;
 }
 
 /* A tolerance must not be applied to the wrong bits, so two dtypes make plain bytes. */

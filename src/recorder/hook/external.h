@@ -21,8 +21,6 @@ struct external_state {
 	bool unread;          /* the project's work has used it since external work read it */
 };
 
-/* The journal has all that the memory holds: it is new, or has been overwritten whole. */
-void external_forget(struct memory *memory);
 /* External work is about to read the memory, and may write it. */
 void external_write(struct memory *memory);
 /* It may write any memory, since pointers can reach it through tables and descriptors. */

@@ -34,6 +34,14 @@ static void memory_remove(uint64_t start, uint64_t size)
 	}
 }
 
+uint64_t memory_clock = 1;
+
+void memory_mark_known(struct memory *memory)
+{
+	memory->external.written_at = 0;
+	memory->external.known_at[0] = memory->external.known_at[1] = memory_clock;
+}
+
 struct memory *memory_add(uint64_t start, uint64_t size, enum memory_kind kind)
 {
 	struct memory *memory = size ? journal_allocate(1, sizeof *memory) : NULL;
@@ -44,7 +52,7 @@ struct memory *memory_add(uint64_t start, uint64_t size, enum memory_kind kind)
 	*memory = (struct memory){
 		.start = start, .size = size, .id = journal_new_id(), .kind = kind
 	};
-	external_forget(memory);
+	memory_mark_known(memory);
 	tsearch(memory, &allocations, overlap_order);
 	lowest = start < lowest ? start : lowest;
 	highest = start + size > highest ? start + size : highest;
@@ -251,3 +259,28 @@ HOOK_AFTER(cuEventSynchronize, memory_record_wait())
 HOOK_AFTER(cuEventQuery, memory_record_wait())
 HOOK_AFTER(cuStreamSynchronize, memory_record_wait())
 HOOK_AFTER(cuStreamQuery, memory_record_wait())
+
+/* The program need not have asked for both the address and the size. */
+static void add_global(int (*real)(CALL_TYPES(cuModuleGetGlobal_v2)), CUmodule owner,
+		       const char *name, bool managed)
+{
+	CUdeviceptr start = 0;
+	size_t size = 0;
+
+	if (real(&start, &size, owner, name) != CUDA_SUCCESS)
+		return;
+	struct module *module = module_of(owner);
+	struct memory *memory = memory_at(start);
+	bool known = memory && memory->start == start && memory->module == module;
+
+	if (managed)
+		journal_gap("a __managed__ variable");
+	if (!known && (memory = memory_add(start, size, module ? MEMORY_GLOBAL : MEMORY_DEVICE))) {
+		memory->module = module;
+		memory->name = journal_strdup(name);
+	}
+}
+
+HOOK_AFTER(cuModuleGetGlobal_v2, add_global(real, module, name, false))
+HOOK_AFTER(cuLibraryGetGlobal, add_global(real, module, name, false))
+HOOK_AFTER(cuLibraryGetManaged, add_global(real, module, name, true))

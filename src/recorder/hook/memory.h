@@ -39,4 +39,9 @@ void memory_record_mapped(struct memory *memory);
 /* After the host has waited for the device. */
 void memory_record_wait(void);
 
+/* Counts the events that the times in `external` stand for. */
+extern uint64_t memory_clock;
+/* The journal has all that the memory holds: it is new, or has been overwritten whole. */
+void memory_mark_known(struct memory *memory);
+
 #endif

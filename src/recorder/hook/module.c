@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "recorder/hook/compiler.h"
+#include "recorder/hook/driver.h"
 #include "recorder/hook/linker.h"
-#include "recorder/hook/memory.h"
 #include "recorder/hook/runnable.h"
 #include "recorder/hook/table.h"
 
@@ -275,27 +275,7 @@ struct function *function_for_launch(CUfunction handle)
 	return function;
 }
 
-/* The program need not have asked for both the address and the size. */
-static void add_global(int (*real)(CALL_TYPES(cuModuleGetGlobal_v2)), CUmodule owner,
-		       const char *name, bool managed)
+struct module *module_of(void *handle)
 {
-	CUdeviceptr start = 0;
-	size_t size = 0;
-
-	if (real(&start, &size, owner, name) != CUDA_SUCCESS)
-		return;
-	struct module *module = table_get(&modules, owner);
-	struct memory *memory = memory_at(start);
-	bool known = memory && memory->start == start && memory->module == module;
-
-	if (managed)
-		journal_gap("a __managed__ variable");
-	if (!known && (memory = memory_add(start, size, module ? MEMORY_GLOBAL : MEMORY_DEVICE))) {
-		memory->module = module;
-		memory->name = journal_strdup(name);
-	}
+	return table_get(&modules, handle);
 }
-
-HOOK_AFTER(cuModuleGetGlobal_v2, add_global(real, module, name, false))
-HOOK_AFTER(cuLibraryGetGlobal, add_global(real, module, name, false))
-HOOK_AFTER(cuLibraryGetManaged, add_global(real, module, name, true))

@@ -26,6 +26,8 @@ struct function {
 	int attributes[FUNCTION_ATTRIBUTES];
 };
 
+/* For a CUmodule or a CUlibrary; NULL if its loading went unseen. */
+struct module *module_of(void *handle);
 /* For a CUfunction or a CUkernel, with its parameters. NULL only if memory ran out. */
 struct function *function_for_launch(CUfunction handle);
 
