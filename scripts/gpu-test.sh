@@ -40,7 +40,7 @@ if ! has_packages "$python"; then
 fi
 
 tests=(tests/gpu/test_hardware.py tests/diff/test_{demo,results}.py)
-tests+=(tests/capture/test_capture_{launches,modules,routes,schedules}.py)
+tests+=(tests/capture/test_capture_{launches,libraries,modules,routes,schedules}.py)
 if "$python" -c 'import tinygrad, cuda.core' 2>/dev/null; then
 	tests+=(tests/capture/test_capture_clients.py)
 else

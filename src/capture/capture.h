@@ -111,7 +111,14 @@ struct op {
 struct gap {
 	const char *what;
 	uint64_t count;
+	uint64_t external; /* of those, a library's launches whose effects are recorded as inputs */
 };
+
+/* Such a gap does not keep its schedule from being launched. */
+static inline bool gap_is_external(const struct gap *gap)
+{
+	return gap->external && gap->external == gap->count;
+}
 
 struct schedule {
 	const char *name;

@@ -107,6 +107,7 @@ bool schedules_are_same(const struct schedule *a, const struct schedule *b)
 
 	for (size_t i = 0; same && i < a->gap_count; i++)
 		same = a->gaps[i].count == b->gaps[i].count &&
+		       a->gaps[i].external == b->gaps[i].external &&
 		       text_equal(a->gaps[i].what, b->gaps[i].what);
 	for (size_t i = 0; same && a->buffers != b->buffers && i < a->buffer_count; i++)
 		same = same_buffer(&a->buffers[i], &b->buffers[i]);

@@ -324,7 +324,8 @@ static bool read_gaps(struct reader *reader, const cJSON *record, struct schedul
 
 		gap->count = 1;
 		if (!field_text(reader, item, "what", REQUIRED, &gap->what) ||
-		    !field_number(reader, item, "count", OPTIONAL, UINT64_MAX, &gap->count))
+		    !field_number(reader, item, "count", OPTIONAL, UINT64_MAX, &gap->count) ||
+		    !field_number(reader, item, "external", OPTIONAL, gap->count, &gap->external))
 			return error_prefix(reader->error, "gap %zu: ", schedule->gap_count);
 	}
 	qsort(schedule->gaps, schedule->gap_count, sizeof(struct gap), strings_order);

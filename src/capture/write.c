@@ -362,6 +362,8 @@ static void write_schedule(struct writer *writer, const struct schedule *from)
 			put_raw(out, NULL, "{");
 			put_text(out, "what", from->gaps[i].what);
 			put_number(out, "count", from->gaps[i].count);
+			if (from->gaps[i].external)
+				put_number(out, "external", from->gaps[i].external);
 			strbuf_putc(out, '}');
 		}
 		strbuf_putc(out, ']');

@@ -92,7 +92,7 @@ void arguments_settle(struct recording *recording, struct track *track, struct s
 	size_t kept = 0;
 
 	if (gap)
-		gaps_add(recording->arena, &track->gaps, gap, 1);
+		gaps_add(recording->arena, &track->gaps, gap, 1)->external += step->by_library;
 	if (!step->function->entry)
 		return;
 	const char *options = step->function->module->options;

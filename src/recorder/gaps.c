@@ -2,13 +2,14 @@
 #include "base/text.h"
 #include "recorder/recording.h"
 
-void gaps_add(struct arena *arena, struct gaps *gaps, const char *what, uint64_t count)
+struct gap *gaps_add(struct arena *arena, struct gaps *gaps, const char *what, uint64_t count)
 {
 	VEC_EACH (gap, *gaps) {
 		if (text_equal(gap->what, what)) {
 			gap->count += count;
-			return;
+			return gap;
 		}
 	}
-	ARENA_PUSH(arena, *gaps, (struct gap){ what, count });
+	ARENA_PUSH(arena, *gaps, (struct gap){ .what = what, .count = count });
+	return &gaps->items[gaps->count - 1];
 }

@@ -16,7 +16,9 @@ static void build_schedules(struct recording *recording)
 			if ((*step)->kind == EVENT_LAUNCH)
 				arguments_settle(recording, track, *step);
 		VEC_EACH (gap, track->gaps)
-			gaps_add(recording->arena, &recording->report->gaps, gap->what, gap->count);
+			if (!gap_is_external(gap))
+				gaps_add(recording->arena, &recording->report->gaps, gap->what,
+					 gap->count - gap->external);
 		if (track->is_search)
 			search_split(recording, track);
 	}

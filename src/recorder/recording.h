@@ -147,8 +147,8 @@ struct process {
 	struct strings arguments;
 };
 
-/* Counts `count` more of `what`, which is borrowed. */
-void gaps_add(struct arena *arena, struct gaps *gaps, const char *what, uint64_t count);
+/* Counts `count` more of `what`, which is borrowed. The result lasts until the next call. */
+struct gap *gaps_add(struct arena *arena, struct gaps *gaps, const char *what, uint64_t count);
 
 bool gather_journal(struct recording *recording, const char *path, struct error *error);
 

@@ -139,8 +139,8 @@ def test_a_vendors_launches_are_counted_and_named(project, diff):
             ctypes.CDLL("./libcublas.so.13").multiply(open("k.ptx", "rb").read(), upload())
     """
     base, head = project.script(program), project.script(program, "again")
-    assert head.schedule["gaps"] == [{"what": "a launch of k, from libcublas", "count": 2}]
-    assert "a launch of k, from libcublas (2 times)" in head.stderr and not head.kernels
+    gap = {"what": "a launch of k, from libcublas", "count": 2, "external": 2}
+    assert head.schedule["gaps"] == [gap] and not head.kernels
     same = diff(base.path, base.path)
     assert same.status == 0 and "cannot be replayed" in same.stdout
     assert "schedule" in diff(base.path, head.path).kinds

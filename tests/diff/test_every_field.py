@@ -160,6 +160,7 @@ SILENT = {
     "kernel.input": ("what was generated from it is compared", edit(KERNEL, input=[1])),
     "kernel.built_ptx": (BUILT, edit(KERNEL, ptx="// other")),
     "kernel.built_cubin": (BUILT, edit(KERNEL, cubin={"hex": "00"})),
+    "gap.external": ("it only says whether the schedule can be launched", edit(GAP, external=1)),
     "op.varies": (DOUBT, edit(LAUNCH, varies=True)),
     "schedule.unstable": (DOUBT, edit(SCHEDULE, unstable="it is random")),
     "schedule.indirect": (DOUBT, edit(SCHEDULE, indirect=True)),

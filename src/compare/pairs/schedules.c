@@ -1,6 +1,7 @@
 #include "compare/pairs/schedules.h"
 
 #include "compare/graph/alignment.h"
+#include "compare/graph/external_work.h"
 #include "compare/graph/fixtures.h"
 #include "compare/graph/host_names.h"
 #include "compare/pairs/renames.h"
@@ -94,7 +95,7 @@ void schedules_pair(struct pair_finder *finder)
 
 		if (pair[HEAD]->search)
 			continue;
-		if (pair[BASE])
+		if (pair[BASE] && !external_work_reconcile(pair, &finder->comparison->arena))
 			fixtures_leave_out(&fixtures, pair, &finder->comparison->arena);
 		schedules_add_pair(finder, pair[BASE], pair[HEAD]);
 	}

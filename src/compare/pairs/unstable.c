@@ -141,23 +141,36 @@ void unstable_report(struct comparison *comparison, struct schedule_pair *pair)
 	pair->to_launch = false;
 }
 
-void unstable_note_gaps(struct comparison *comparison)
+static void note_gaps(struct comparison *comparison, bool external, const char *what_follows)
 {
 	const char *example = NULL;
 	size_t schedules = 0;
 	uint64_t count = 0;
 
 	VEC_EACH (schedule, comparison->sides[HEAD]->schedules) {
-		schedules += schedule->gap_count > 0;
+		bool has_any = false;
+
 		for (size_t i = 0; i < schedule->gap_count; i++) {
+			if (gap_is_external(&schedule->gaps[i]) != external)
+				continue;
+			has_any = true;
 			example = example ? example : schedule->gaps[i].what;
 			count += schedule->gaps[i].count;
 		}
+		schedules += has_any;
 	}
 	if (example)
 		outcome_note(
 			comparison->outcome, false,
 			"%" PRIu64
-			" operation%s in %zu schedule%s cannot be replayed, such as %s. They are compared by name and number only.",
-			count, text_plural(count), schedules, text_plural(schedules), example);
+			" operation%s in %zu schedule%s cannot be replayed, such as %s. They are compared by name and number only%s.",
+			count, text_plural(count), schedules, text_plural(schedules), example,
+			what_follows);
+}
+
+void unstable_note_gaps(struct comparison *comparison)
+{
+	note_gaps(comparison, false, "");
+	note_gaps(comparison, true,
+		  ", and what they wrote is an input to the launches that follow");
 }

@@ -14,9 +14,10 @@ struct failed_op {
 const char *run_pair_obstacle(const struct builder *builder, const struct schedule *schedule,
 			      struct arena *arena)
 {
-	if (schedule->gap_count)
-		return arena_printf(arena, "schedule has what cannot be replayed: %s",
-				    schedule->gaps->what);
+	for (size_t i = 0; i < schedule->gap_count; i++)
+		if (!gap_is_external(&schedule->gaps[i]))
+			return arena_printf(arena, "schedule has what cannot be replayed: %s",
+					    schedule->gaps[i].what);
 	for (size_t i = 0; i < schedule->op_count; i++) {
 		const struct kernel *kernel = schedule->ops[i].kernel;
 		const char *trouble = kernel ? machine_code_trouble(builder, kernel, arena) : NULL;
