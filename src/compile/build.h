@@ -29,7 +29,8 @@ struct build {
 	enum build_status status;
 	const char *trouble; /* unless it is OK: words to follow "it", as in "does not compile" */
 	const char *log;     /* never NULL */
-	struct span ptx, cubin; /* either may be absent: PTX alone if no assembler was found */
+	struct span ptx, cubin;  /* either may be absent: PTX alone if no assembler was found */
+	const char *unassembled; /* or NULL: why the assembler that was found gave no cubin */
 	struct entries entries;
 	struct strings expressions, lowered; /* name expressions, and the symbol of each */
 };

@@ -8,6 +8,8 @@
 
 /* The same for every kernel, since __FILE__ and internal symbols repeat it. */
 #define SOURCE_NAME "kernel.cu"
+/* The assembler's words for PTX of a later toolkit, which is no fault of the kernel's. */
+#define TOO_NEW "Unsupported .version"
 
 static void put_strings(struct wire *wire, const struct strings *strings)
 {
@@ -243,6 +245,11 @@ void job_take_reply(struct job_context *context, struct build *build,
 	} else if (end == JOB_CRASHED) {
 		build->status = BUILD_CRASHED;
 		build->trouble = arena_printf(arena, "crashed the compiler (%s)", outcome->how);
+	} else if (status == JOB_REJECTED && build->ptx.data && strstr(build->log, TOO_NEW)) {
+		const char *words = strstr(build->log, TOO_NEW);
+
+		build->unassembled = arena_printf(arena, "it is too new for this nvJitLink: %.*s",
+						  (int)strcspn(words, "\n"), words);
 	} else if (status == JOB_REJECTED) {
 		build->status = BUILD_REJECTED;
 		build->trouble = "does not compile";

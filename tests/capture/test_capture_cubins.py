@@ -60,3 +60,29 @@ def test_the_paths_in_a_cubin_are_no_change(projects, diff):
     assert base.kernels["k"]["cubin"] != head.kernels["k"]["cubin"]
     result = diff(base.path, head.path)
     assert (result.status, result.kinds) == (0, [])
+
+
+def from_the_future(ptx):
+    before, after = ptx.split(".version ")
+    return f"{before}.version 9.9{after[3:]}"
+
+
+def test_ptx_that_is_too_new_to_assemble_is_still_run(project, diff, ptx):
+    def capture(text):
+        project.write("k.ptx", from_the_future(text))
+        return project.script(LOAD, "k.ptx")
+
+    if captures.DEVICE != "cpu":
+        pytest.skip("a GPU's driver refuses it too")
+    base, head = capture(ptx), capture(compile_ptx(SCALE.replace("x[1]", "x[2]")))
+    result = diff(base.path, head.path)
+    assert result.kinds == ["code", "output"]
+    assert "Unsupported .version 9.9" in " ".join(result.stdout.split())
+
+
+def test_an_assembler_that_gives_up_says_why(diff, tmp_path, ptx):
+    base, head = tmp_path / "old.ptx", tmp_path / "new.ptx"
+    base.write_text(ptx)
+    head.write_text(ptx.replace("ret;", "ret; ]"))
+    (finding,) = diff(base, head).report["findings"]
+    assert finding["kind"] == "broken" and "syntax error" in finding["message"]

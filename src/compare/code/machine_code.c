@@ -34,12 +34,12 @@ const char *machine_code_trouble(const struct builder *builder, const struct ker
 /* From the first error on, since warnings may come before it. */
 static const char *log_excerpt(const struct build *build, struct arena *arena)
 {
-	const char *start = strcasestr(build->log, "error");
+	const char *start = strcasestr(build->log, "error"), *fatal = strstr(build->log, "fatal");
 	struct strbuf excerpt = STRBUF_INIT;
 
 	if (build->status != BUILD_REJECTED)
 		return NULL;
-	start = start ? start : build->log;
+	start = fatal && (!start || fatal < start) ? fatal : start ? start : build->log;
 	while (start > build->log && start[-1] != '\n')
 		start--;
 	excerpt_start(span_of(start), LOG_LINES, &excerpt);
@@ -250,8 +250,12 @@ static struct kernel_verdict compare_ptx(const struct build *const builds[SIDES]
 	if (digest_equal(&digests[BASE], &digests[HEAD]) &&
 	    text_equal(sides[BASE]->arch, sides[HEAD]->arch))
 		return (struct kernel_verdict){ .change = KERNEL_SOURCE };
+	const char *why =
+		builds[HEAD]->unassembled ? builds[HEAD]->unassembled : builds[BASE]->unassembled;
+
 	return not_compared(
-		"the PTX differs, and nvJitLink, which would assemble it, is not beside NVRTC",
+		arena_printf(arena, "the PTX differs, and %s",
+			     why ? why : "nvJitLink, which would assemble it, is not beside NVRTC"),
 		arena);
 }
 
