@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/match.h"
 #include "base/strbuf.h"
 #include "base/text.h"
 #include "finding/outcome.h"
@@ -112,6 +113,13 @@ static struct finding *report_movement(const struct benchmark_pair *pair, struct
 	return finding;
 }
 
+bool benchmark_timed_on_cpu_device(const struct result *result)
+{
+	return result && result->gpu && text_starts(result->gpu, "kreplay CPU device") &&
+	       !words_hold("byte count instruction allocation register fault",
+			   span_of(result->unit.dimension));
+}
+
 static struct finding *report_incomparable(const struct benchmark_pair *pair,
 					   struct outcome *outcome)
 {
@@ -122,6 +130,11 @@ static struct finding *report_incomparable(const struct benchmark_pair *pair,
 	if (!text_equal(base->unit.dimension, head->unit.dimension))
 		finding = outcome_add(outcome, FINDING_UNCLEAR, head->name,
 				      "%s -> %s, and these units do not convert", before, after);
+	else if (benchmark_timed_on_cpu_device(base) || benchmark_timed_on_cpu_device(head))
+		finding = outcome_add(
+			outcome, FINDING_UNCLEAR, head->name,
+			"%s -> %s, but %s ran on the CPU device, whose times say nothing of a GPU",
+			before, after, benchmark_timed_on_cpu_device(head) ? "head" : "base");
 	else
 		finding = outcome_add(outcome, FINDING_UNCLEAR, head->name,
 				      "%s on %s -> %s on %s, another GPU model; --any-gpu compares "

@@ -25,5 +25,7 @@ static inline bool result_has_value(const struct result *result)
  * `complete` has removed nothing. */
 void benchmark_pair_report(const struct benchmark_pair *pair, bool complete,
 			   struct outcome *outcome);
+/* Whether it may be a time or a rate that was measured on the CPU device. Accepts NULL. */
+bool benchmark_timed_on_cpu_device(const struct result *result);
 
 #endif

@@ -183,6 +183,7 @@ static bool are_comparable(const struct comparison *comparison, const struct res
 			   const struct result *head)
 {
 	return result_has_value(base) && text_equal(base->unit.dimension, head->unit.dimension) &&
+	       !benchmark_timed_on_cpu_device(base) &&
 	       (!base->gpu || !head->gpu || text_equal(base->gpu, head->gpu) ||
 		comparison->settings->any_gpu);
 }
@@ -200,7 +201,8 @@ static struct trial trial_of(const struct comparison *comparison, const struct b
 /* Where base failed, or ran on another GPU, an earlier run may serve instead. */
 static void prepare_trial(struct comparison *comparison, struct benchmark_pair *pair)
 {
-	if (!result_has_value(pair->head) || pair->head->ignored)
+	if (!result_has_value(pair->head) || pair->head->ignored ||
+	    benchmark_timed_on_cpu_device(pair->head))
 		return;
 	bool comparable = are_comparable(comparison, pair->base, pair->head);
 	const struct series *series = history_find(
@@ -352,6 +354,7 @@ static void extend_history(struct comparison *comparison, const struct history_u
 		(*series)->idle++;
 	VEC_EACH (pair, comparison->pairs) {
 		if (!result_has_value(pair->head) || pair->head->ignored ||
+		    benchmark_timed_on_cpu_device(pair->head) ||
 		    !extend_series(comparison, pair, update))
 			continue;
 		enum anchor_reason reason =
