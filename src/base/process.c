@@ -18,6 +18,8 @@ static bool move_aside(int *fd)
 	int moved =
 		*fd < SUBPROCESS_MOST_FDS ? fcntl(*fd, F_DUPFD_CLOEXEC, SUBPROCESS_MOST_FDS) : *fd;
 
+	if (moved < 0 && errno == EINVAL) /* the limit lies below the number that was asked for */
+		errno = EMFILE;
 	*fd = moved < 0 ? *fd : moved;
 	return moved >= 0;
 }
@@ -84,6 +86,10 @@ pid_t subprocess_start(const struct subprocess *setup)
 	while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR)
 		; /* exec closes the pipe */
 	close(report[0]);
+	if (pid > 0 && (cause == EMFILE || cause == ENFILE)) { /* no fault of the program's */
+		subprocess_wait(pid);
+		pid = -1;
+	}
 	errno = cause;
 	return pid;
 }

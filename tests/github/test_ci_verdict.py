@@ -25,7 +25,8 @@ def test_a_change_fails_with_an_annotation_at_its_origin(job, new, tmp_path):
     assert step.result == (1, "fail")
     [located] = [error for error in step.annotations("error") if "file" in error.properties]
     assert (located.properties["file"], located.properties["line"]) == ("tests/test_ops.py", "10")
-    assert FLAG in step.text("error") and "run_process_replay" in step.summary.replace("\\", "")
+    assert "[run_process_replay: code]" in step.text("error")
+    assert "run_process_replay" in step.summary.replace("\\", "")
     assert (step.outputs["findings"], step.outputs["failing"]) == ("2", "1")  # code, and unclear
     assert step.outputs["upload"] == "false"
     assert json.loads((tmp_path / "report.json").read_text())["verdict"] == "fail"
