@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/sample.h"
 #include "base/text.h"
-#include "recorder/recording.h"
+#include "recorder/source_lines.h"
 
 static void build_schedules(struct recording *recording)
 {
@@ -143,6 +143,7 @@ struct capture *join_journals(const char *folder, const struct join_settings *se
 					    error);
 	if (ok) {
 		kernels_resolve(&recording);
+		source_lines_attach(&recording);
 		build_schedules(&recording);
 		cap_contents(&recording);
 		VEC_SORT(capture->kernels, kernel_order);

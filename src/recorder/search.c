@@ -2,6 +2,8 @@
  *
  * Its name tells its configuration and not its text, so that an edited candidate pairs with its
  * former self. Only where generated candidates share all of that does the text come into it.
+ *
+ * A tuner that always chooses alike says "autotune:SEARCH::CANDIDATE", and so names them itself.
  */
 #include "base/text.h"
 #include "recorder/recording.h"
@@ -10,6 +12,13 @@ struct candidate {
 	struct step *step;
 	const char *name;
 };
+
+/* What follows the search's own name in KREPLAY_SEARCH; NULL unless its winner is always the same.
+ */
+static const char *repeatable_candidate(const char *search)
+{
+	return text_starts(search, "autotune:") ? strstr(search, "::") : NULL;
+}
 
 static const char *configuration_name(struct arena *arena, const char *search,
 				      const struct step *step)
@@ -54,20 +63,27 @@ void search_split(struct recording *recording, struct track *search)
 {
 	static char several;
 	VEC(struct candidate) candidates = { 0 };
+	const char *label = repeatable_candidate(search->search);
 	struct map entries = { 0 }; /* name -> the one entry point with it, or &several */
 
+	if (label)
+		search->search = arena_copy(recording->arena, search->search,
+					    (size_t)(label - search->search));
 	VEC_EACH (step, search->steps) {
 		struct entry_point *entry = (*step)->function ? (*step)->function->entry : NULL;
 
 		if (!entry)
 			continue;
-		const char *name = configuration_name(recording->arena, search->search, *step);
+		const char *name =
+			label ? arena_printf(recording->arena, "%s/%s", search->search, label + 2)
+			      : configuration_name(recording->arena, search->search, *step);
 		void **seen = map_slot(&entries, span_of(name));
 
 		if (*seen != entry)
 			ARENA_PUSH(recording->arena, candidates, (struct candidate){ *step, name });
 		*seen = !*seen || *seen == entry ? (void *)entry : &several;
-		text_keep_least(&entry->search, search->search);
+		if (!label)
+			text_keep_least(&entry->search, search->search);
 	}
 	VEC_EACH (candidate, candidates) {
 		const struct kernel *kernel = &candidate->step->function->entry->kernel;

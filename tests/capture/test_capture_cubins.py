@@ -86,3 +86,40 @@ def test_an_assembler_that_gives_up_says_why(diff, tmp_path, ptx):
     head.write_text(ptx.replace("ret;", "ret; ]"))
     (finding,) = diff(base, head).report["findings"]
     assert finding["kind"] == "broken" and "syntax error" in finding["message"]
+
+
+KERNELS = """
+    __global__ void other(float *y) { *y = 7; }
+
+    __device__ float helper(float x)
+    {
+        return x + 1;
+    }
+
+    extern "C" __global__ void k(float *y, const float *x)
+    {
+        // the first element alone
+        *y = helper(*x) * x[3];
+    }
+"""
+
+
+@needs_ptxas
+@pytest.mark.parametrize("product", ["cubin", "ptx"])
+def test_findings_show_and_annotate_the_source_lines(projects, diff, product):
+    def capture(text):
+        project = projects()
+        source = project.write("src/k.cu", text)
+        command = ["nvcc", "-arch=sm_80", "-lineinfo", f"-{product}", source]
+        subprocess.run(command, cwd=project.root, check=True)
+        return project.script(LOAD, f"k.{product}")
+
+    base, head = capture(KERNELS), capture("\n\n" + KERNELS.replace("x + 1", "x - 1"))
+    assert base.kernels["k"]["origin"] == {"file": "src/k.cu", "line": 9}
+    assert b"other" not in base.data(base.kernels["k"]["lines"])
+    result = diff(base.path, head.path)
+    findings = {found["kind"]: found for found in result.report["findings"]}
+    for kind in "code", "output":
+        assert findings[kind]["origin"] == {"file": "src/k.cu", "line": 8}
+    assert "-   6 | return x + 1;" in result.stdout and "+   8 | return x - 1;" in result.stdout
+    assert "%f" not in result.stdout and "%r" not in result.stdout

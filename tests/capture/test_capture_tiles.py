@@ -70,3 +70,22 @@ def test_events_tell_a_time_that_follows_the_work_and_repeats(project):
     """)
     short, long, again = map(float, capture.stdout.split())
     assert 0 < short == again < long
+
+
+def test_a_test_that_launches_a_repeatable_winner_is_judged(project, diff):
+    program = """
+        k, x = kernel(f"y[i] = x[i] + {sys.argv[1]};"), upload()
+        for block in 32, 64:
+            os.environ["KREPLAY_SEARCH"] = f"autotune:k::block={block}"
+            apply(k, x, grid=N // block, block=block)
+        del os.environ["KREPLAY_SEARCH"]
+        download(apply(k, x))
+    """
+    base, head = project.script(program, "1"), project.script(program, "2")
+    assert {name: found.get("search") for name, found in base.schedules.items()} == {
+        "autotune:k/block=32": "autotune:k",
+        "autotune:k/block=64": "autotune:k",
+        "main.py": None,
+    }
+    findings = diff(base.path, head.path).report["findings"]
+    assert ("output", "main.py") in [(found["kind"], found["name"]) for found in findings]
