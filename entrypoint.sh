@@ -60,6 +60,39 @@ prepare() {
 	done
 }
 
+# Whether the capture has a file that passes these tests of `find`.
+capture_has() {
+	[[ -n $(find -H "$(realpath -m -- "$KREPLAY_OPTION_CAPTURE")" -type f \( "$@" \) -print -quit) ]]
+}
+
+holds_build_outputs() {
+	local capture=${KREPLAY_OPTION_CAPTURE:-}
+	if [[ ! -e $capture ]]; then
+		[[ $capture == *[*?[$'\n']* ]]
+	else
+		capture_has -regex '.*\.\(so\|so\.[0-9.]*\|o\|a\|fatbin\|whl\)' -o \
+			-perm -u+x -exec cmp -s -n 4 {} /bin/sh \;
+	fi
+}
+
+# Whether kreplay would compile nothing, as it does not compile the .cu files of a build's folder.
+holds_only_build_outputs() {
+	local capture=${KREPLAY_OPTION_CAPTURE:-} compiled=(-iname '*.jsonl' -o -iname '*.ptx')
+	[[ -f $capture/CMakeCache.txt && ! -f $capture/CMakeLists.txt ]] ||
+		compiled+=(-o -iname '*.cu' -o -iname '*.cu.c*')
+	holds_build_outputs && { [[ ! -e $capture ]] || ! capture_has "${compiled[@]}"; }
+}
+
+# No verdict depends on it, so the action goes on without it.
+provide_nvdisasm() {
+	local folder
+	if ! folder=$("$action/scripts/nvdisasm.sh" "$cache"); then
+		echo "nvdisasm could not be installed, so findings will show no SASS."
+	elif [[ -n $folder ]]; then
+		PATH=$PATH:$folder
+	fi
+}
+
 # Benchmarks alone need no NVRTC.
 may_hold_kernels() {
 	local capture=${KREPLAY_OPTION_CAPTURE:-}
@@ -107,7 +140,8 @@ step_ci() {
 	KREPLAY_OPTION_CACHE=${KREPLAY_OPTION_CACHE:-$temp/kreplay-cache}
 	[[ $KREPLAY_OPTION_CACHE != false ]] || unset KREPLAY_OPTION_CACHE
 	prepare
-	provide_nvrtc
+	holds_only_build_outputs || provide_nvrtc
+	! holds_build_outputs || provide_nvdisasm
 	publish ci
 }
 

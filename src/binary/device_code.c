@@ -95,6 +95,8 @@ static bool read_module(struct code_module *module, struct span stored, struct a
 	name_arch(module, stored, image);
 	module->size = image.size;
 	module->relocatable = !module->is_ptx && elf_header(image).e_type == ET_REL;
+	module->has_lines =
+		!module->is_ptx && elf_section_named(image, ".debug_line", "").bytes.size;
 	bool ok = module->is_ptx ? ptx_kernels_read(image, arena, &entries, error)
 				 : cubin_read(image, arena, &entries, error);
 

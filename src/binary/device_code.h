@@ -19,6 +19,7 @@ struct code_module {
 
 	bool is_ptx;      /* its entries have fingerprints, and no code */
 	bool relocatable; /* a device link is still to come */
+	bool has_lines;   /* it was built with -lineinfo */
 	unsigned arch_number;
 	char arch[24]; /* "sm_90a", "compute_80" */
 	uint64_t size; /* unpacked */

@@ -10,7 +10,7 @@ enum {
 
 const struct option_row option_table[] = {
 	{ "capture", "PATH", OPTION_TEXT, FOR_CI, AT(capture), NULL,
-	  "the head capture: a file, a folder, a zip or a tar" },
+	  "the head capture: a file, a folder, a zip, a tar, or a glob of build outputs" },
 	{ "artifact-name", "NAME", OPTION_TEXT, FETCHING | FOR_MERGE, AT(github.artifact_name),
 	  "kreplay", "the artifact that holds the baseline" },
 	{ "workflow", "FILE", OPTION_TEXT, FETCHING, AT(github.workflow), NULL,

@@ -11,6 +11,7 @@
 #include "compare/benchmarks/benchmarks.h"
 #include "compare/builds/builds.h"
 #include "compare/compare.h"
+#include "finding/demangled.h"
 #include "report/html.h"
 #include "report/json_report.h"
 #include "report/terminal.h"
@@ -200,6 +201,7 @@ void step_compare(const struct options *options, const struct capture *base,
 	    !benchmarks_compare(&options->compare.bench, base, head, outcome))
 		return;
 	compare_kernels(options, base, head, outcome);
+	outcome_demangle(outcome);
 	if (shard_leads(options->compare.shard))
 		compare_builds(&options->compare, base, head, outcome);
 	if (options->compare.shard.count && outcome->verdict != VERDICT_ERROR)

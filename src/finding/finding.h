@@ -25,6 +25,7 @@ struct cost {
 	ROW(KIND, kind) \
 	ROW(ENUM, subject, subject, SUBJECT_COUNT) \
 	ROW(TEXT, name)                        /* of the kernel, schedule, file or benchmark */ \
+	ROW(OPTIONAL, symbol)                  /* the name, before it was demangled */ \
 	ROW(OPTIONAL, signature)               /* a kernel's demangled name, with parameters */ \
 	ROW(OPTIONAL, template_name)           /* of which that kernel is an instance */ \
 	ROW(OPTIONAL, schedule) \

@@ -49,6 +49,7 @@ static cJSON *finding_object(const struct finding *finding)
 
 	json_add_text(object, "kind", finding_kind_name(finding->kind));
 	json_add_text(object, "name", finding->name);
+	json_add_text(object, "demangled", finding->symbol ? finding->name : NULL);
 	json_add_text(object, "schedule", finding->schedule);
 	json_add_text(object, "base", finding->base);
 	json_add_text(object, "head", finding->head);
@@ -134,10 +135,24 @@ cJSON *json_report_build(const struct outcome *outcome)
 	return report;
 }
 
+/* The HTML page shows demangled names, but scripts look for those that the capture has. */
+static void restore_symbols(cJSON *report, const struct outcome *outcome)
+{
+	cJSON *object = json_get(report, "findings")->child;
+
+	VEC_EACH (finding, outcome->findings) {
+		if (finding->symbol)
+			cJSON_ReplaceItemInObjectCaseSensitive(object, "name",
+							       json_text(finding->symbol));
+		object = object->next;
+	}
+}
+
 bool json_report_write(const char *path, const struct outcome *outcome, struct error *error)
 {
 	cJSON *report = json_report_build(outcome);
 
+	restore_symbols(report, outcome);
 	if (outcome->sharding.shard.count)
 		cJSON_AddItemToObject(report, SHARD_KEY, shard_encode(outcome));
 	return json_write_file(path, report, error);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "binary/symbol_name.h"
 #include "compile/arguments.h"
 #include "report/built_listing.h"
 
@@ -59,6 +60,10 @@ static void print_kernel_line(FILE *stream, const struct kernel *kernel)
 	struct strbuf line = STRBUF_INIT;
 
 	strbuf_printf(&line, "kernel     %s", kernel->name);
+	if (!kernel->loose && text_starts(kernel->name, "_Z")) {
+		strbuf_puts(&line, " = ");
+		symbol_name_display(&line, kernel->name);
+	}
 	if (!kernel->loose)
 		strbuf_printf(&line, " (%s)", kernel->id);
 	strbuf_printf(&line, ": %s%s%s, %zu bytes", kernel->language_name,

@@ -33,6 +33,23 @@ static bool read_resource(const struct finding *finding, int index, uint64_t *ba
 	return true;
 }
 
+/* A built kernel's own resources are those of its worst architecture, which would skew a total. */
+static void sum_over_archs(const struct finding *finding, int index, uint64_t *base, uint64_t *head)
+{
+	if (finding->arch_count)
+		*base = *head = 0;
+	for (size_t i = 0; i < finding->arch_count; i++) {
+		struct finding one = { .base_resources = finding->archs[i].base_resources,
+				       .head_resources = finding->archs[i].head_resources };
+		uint64_t before, after;
+
+		if (read_resource(&one, index, &before, &after)) {
+			*base += before;
+			*head += after;
+		}
+	}
+}
+
 static bool add_to_total(struct total *total, const struct measure_row *row,
 			 const struct finding *finding)
 {
@@ -43,6 +60,8 @@ static bool add_to_total(struct total *total, const struct measure_row *row,
 		head = finding->cost->head[row->index];
 	} else if (row->from == COUNT || !read_resource(finding, row->index, &base, &head)) {
 		return false;
+	} else {
+		sum_over_archs(finding, row->index, &base, &head);
 	}
 	total->base += base / row->divisor;
 	total->head += head / row->divisor;

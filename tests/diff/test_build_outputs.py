@@ -270,3 +270,21 @@ def test_show_lists_the_largest_first(tmp_path):
     assert (len(rows), rows[0][2]) == (3, "big(float*) (sm_80, sm_90)")
     assert int(rows[0][0]) == sum(int(size) for size, _, _ in builds_of_big)
     assert int(rows[0][1]) == max(int(registers) for _, registers, _ in builds_of_big)
+
+
+def test_a_recorded_kernel_is_shown_demangled(diff):
+    def side(step):
+        source = SCALE.replace("STEP", step)
+        return [captures.kernel(f"_Z5scaleILi{n}EEvPf", source=source) for n in (2, 3)]
+
+    result = diff(side("1"), side("2"))
+    assert "scale<2>" in result.stdout and "_Z5" not in result.stdout
+    assert {(f["name"], f["demangled"]) for f in result.report["findings"]} == {
+        ("_Z5scaleILi2EEvPf", "scale<2>"),
+        ("_Z5scaleILi3EEvPf", "scale<3>"),
+    }
+
+
+def test_a_finding_points_at_its_line(compare):
+    result = compare(*(library(source, options=("-lineinfo",)) for source in (OLD, NEW)))
+    assert result.one("code")["origin"]["line"] == 2

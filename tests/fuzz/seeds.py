@@ -8,7 +8,6 @@ import hashlib
 import io
 import json
 import re
-import struct
 import sys
 import tarfile
 import tempfile
@@ -25,7 +24,7 @@ from instruction_cases import CASES
 from renamed_kernels import NOT_RENAMES, RENAMES, renamed
 from sharded_suite import suite
 
-from support import captures
+from support import builds, captures
 from support.captures import HEADER, buffer, kernel, launch, output, schedule
 from support.cuda import compile_cubin, compile_ptx
 from support.recorder import Project
@@ -243,20 +242,28 @@ def source(_):
     yield "\f" + compile_ptx("".join(members))
 
 
-def fat_binary(kind, payload, packed=None):
-    """With one member, laid out as src/binary/fatbin.c describes."""
-    stored, flags = (packed, 0x2000) if packed else (payload, 0)
-    fields = kind, 64, len(stored), len(stored), 80, flags, len(payload)
-    member = struct.pack("<H2xIQI8xI8xQ8xQ", *fields) + stored
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(member)) + member
+def build(_):
+    code = builds.host_object(builds.unit(WITH_DATA, ptx=(80,)))
+    packed = builds.unit(SMALL, flags=builds.ZSTD, options=("-rdc=true", "-lineinfo"))
+    yield from (code, packed, builds.static_library(code), builds.library(SMALL, flags=builds.LZ4))
+    yield builds.host_object(compile_cubin(SMALL) + SMALL.encode() + b"\0", ".rodata")
+    yield builds.fat_binary(builds.member(builds.LTO_IR, b"bytes"))
+    item = {"file": "k.o", "what": "source", "sha256": "0" * 64, "member": 0}
+    index = json.dumps({"version": 1, "modules": [item], "opaque": [item], "unread": [item]})
+    yield (
+        f"==> kreplay-device-code.json\n{index}\n==> kreplay-device-code.fatbin\n".encode() + packed
+    )
 
 
 def image(_):
     for source in (SMALL, WITH_DATA):
         yield from (compile_ptx(source, "-lineinfo"), compile_cubin(source))
     yield from (compile_cubin(WITH_DATA, options=[each]) for each in ("-lineinfo", "-rdc=true"))
-    yield fat_binary(2, compile_cubin(SMALL))
-    yield fat_binary(1, b".entry k(){{{{{{}}", packed=b"\xb1.entry k(){\x01\x00\x20}}")
+    yield builds.unit(SMALL)
+    packed = b"\xb1.entry k(){\x01\x00\x20}}"
+    yield builds.fat_binary(
+        builds.member(builds.PTX, b".entry k(){{{{{{}}", 80, builds.LZ4, packed)
+    )
 
 
 PROGRAM = f"""

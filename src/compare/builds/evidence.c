@@ -1,10 +1,12 @@
 #include "compare/builds/evidence.h"
 
 #include "base/excerpt.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "binary/disassembler.h"
 #include "binary/entry_change.h"
 #include "binary/occupancy.h"
+#include "binary/source_line.h"
 
 /* nvdisasm is a process for each side of each kernel. */
 enum { MOST_DISASSEMBLED = 8, MOST_ON_A_PAGE = 40, LARGEST_LISTING = 1 << 20 };
@@ -190,6 +192,61 @@ static void list_kernel(struct lister *lister, const struct changed_kernel *kern
 	finding->html_detail = detail;
 }
 
+/* The compiler's path is absolute, or from the build's folder. Its longest tail that names a file
+ * here is the repository's. */
+static const char *path_in_repository(const char *path, struct arena *arena)
+{
+	for (const char *tail = path; tail;
+	     tail = strchr(tail, '/') ? strchr(tail, '/') + 1 : NULL) {
+		const char *inside = path_confine(arena, tail);
+
+		if (inside && file_is_regular(inside))
+			return inside;
+	}
+	return arena_strdup(arena, path);
+}
+
+static int module_order(const void *left, const void *right)
+{
+	const struct instance *a = ((const struct changed_kernel *)left)->head,
+			      *b = ((const struct changed_kernel *)right)->head;
+	uint64_t x = hash_mix(a->module->hash, a->partner->module->hash);
+	uint64_t y = hash_mix(b->module->hash, b->partner->module->hash);
+
+	return (x > y) - (x < y);
+}
+
+/* In the order of their cubins, so that each is read once. */
+static void add_source_lines(struct lister *lister, struct changed_kernels *changed)
+{
+	const struct source_lines *lines = NULL;
+	struct arena scratch = { 0 };
+
+	VEC_SORT(*changed, module_order);
+	VEC_EACH (kernel, *changed) {
+		const struct instance *head = kernel->head, *base = head->partner;
+
+		if (!head->module->has_lines)
+			continue;
+		if (lister->modules[BASE] != base->module ||
+		    lister->modules[HEAD] != head->module) {
+			arena_release(&scratch);
+			lines = load_cubins(lister, head)
+					? source_lines_open(lister->cubins, &scratch)
+					: NULL;
+		}
+		struct origin origin = source_lines_find(
+			lines, (const char *[]){ base->entry->symbol, head->entry->symbol });
+
+		if (origin.file)
+			lister->outcome->findings.items[kernel->finding].origin =
+				(struct origin){ path_in_repository(origin.file,
+								    &lister->outcome->arena),
+						 origin.line };
+	}
+	arena_release(&scratch);
+}
+
 static int worst_first(const void *left, const void *right)
 {
 	const struct changed_kernel *a = left, *b = right;
@@ -207,6 +264,7 @@ void evidence_add_listings(struct outcome *outcome, struct changed_kernels *chan
 	size_t count = 0, most = html_details ? MOST_ON_A_PAGE : MOST_DISASSEMBLED;
 	struct map templates = { 0 };
 
+	add_source_lines(&lister, changed);
 	VEC_SORT(*changed, worst_first);
 	for (int shown = 1; shown >= 0; shown--) {
 		VEC_EACH (kernel, *changed) {

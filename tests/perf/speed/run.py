@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import capturing, compiling, plug_in, recording, scaling, unchanged
+from . import builds, capturing, compiling, plug_in, recording, scaling, unchanged
 from .measure import Failed
 from .rows import ROOT, Bench, Figure, Row, Skipped
 
@@ -19,6 +19,7 @@ ROWS: dict[str, Row] = {
     **plug_in.ROWS,
     **recording.ROWS,
     **scaling.ROWS,
+    **builds.ROWS,
 }
 HEADINGS = ["Row", "Work", "Baseline", "Ratio", "Target", "Reached", "Peak memory"]
 
