@@ -134,6 +134,17 @@ void arena_rewind(struct arena *arena, const struct arena *mark)
 	arena->left += used;
 }
 
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+	struct arena_block **oldest = &other->blocks;
+
+	while (*oldest)
+		oldest = &(*oldest)->older;
+	*oldest = arena->blocks;
+	arena->blocks = other->blocks;
+	*other = (struct arena){ 0 };
+}
+
 void arena_release(struct arena *arena)
 {
 	while (arena->blocks) {

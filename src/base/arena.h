@@ -46,6 +46,8 @@ void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *ca
 
 /* Takes back all that was allocated since `mark` was copied from the arena. A mark serves once. */
 void arena_rewind(struct arena *arena, const struct arena *mark);
+/* Takes over all the memory of `other`, which is left empty. Marks of `arena` no longer serve. */
+void arena_adopt(struct arena *arena, struct arena *other);
 void arena_release(struct arena *arena);
 
 #endif

@@ -16,10 +16,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <langinfo.h>
+#include <stdatomic.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/file.h"
+#include "base/parallel.h"
 
 enum { MAX_GIB = 16, CHUNK_SIZE = 1 << 16, TAR_BLOCK = 512 };
 #define MAX_BYTES ((int64_t)MAX_GIB << 30)
@@ -50,7 +52,9 @@ struct unpacking {
 	unpack_limit_fn *limit_of;
 	int64_t written;
 	size_t files;
-	bool past_limit; /* that is why it failed */
+	atomic_size_t
+		*unclaimed; /* the first entry that no thread has taken; NULL with one thread */
+	bool past_limit;    /* that is why it failed */
 	bool is_inner;
 	struct error inner_error; /* empty unless the first file is an archive past a limit */
 	struct error *error;
@@ -322,6 +326,9 @@ static bool unpack_entries(struct unpacking *job)
 
 		if (!name || !*name)
 			return damaged(job, "an entry has no readable name");
+		if (job->unclaimed &&
+		    !atomic_compare_exchange_strong(job->unclaimed, &(size_t){ count }, count + 1))
+			continue;
 		if (!unpack_entry(job, entry, name))
 			return error_prefix(job->error, "%.500s: ", name);
 	}
@@ -357,6 +364,40 @@ static bool go_through(const char *path, enum form form, const char *folder,
 	return ok;
 }
 
+struct shared_zip {
+	const char *path, *folder;
+	unpack_limit_fn *limit_of;
+	atomic_size_t unclaimed;
+};
+
+/* A zip's entries inflate independently, and the first pass has checked the sum of their sizes. */
+static bool unpack_share(void *context, size_t index, unsigned thread, struct error *error)
+{
+	struct shared_zip *zip = context;
+
+	(void)thread;
+	if (index && zip->unclaimed == SIZE_MAX)
+		return true;
+	struct unpacking *job = unpacking_new(zip->folder, zip->limit_of, error);
+
+	job->unclaimed = &zip->unclaimed;
+	bool ok = open_archive(job, zip->path, FORM_ZIP) && unpack_entries(job);
+
+	zip->unclaimed = SIZE_MAX;
+	archive_read_free(job->archive);
+	free(job);
+	return ok;
+}
+
+static bool write_out(const char *path, enum form form, const char *folder,
+		      unpack_limit_fn *limit_of, struct error *error)
+{
+	if (form != FORM_ZIP)
+		return go_through(path, form, folder, limit_of, error);
+	return parallel_for(MOST_THREADS, unpack_share,
+			    &(struct shared_zip){ path, folder, limit_of, 0 }, error);
+}
+
 bool unpack_archive(const char *path, const char *shown_as, const char *folder,
 		    unpack_limit_fn *limit_of, struct error *error)
 {
@@ -366,6 +407,6 @@ bool unpack_archive(const char *path, const char *shown_as, const char *folder,
 		return error_set(error, "%s: %s", shown_as,
 				 access(path, R_OK) == 0 ? "not a zip or a tar" : strerror(errno));
 	return (go_through(path, form, NULL, limit_of, error) &&
-		go_through(path, form, folder, limit_of, error)) ||
+		write_out(path, form, folder, limit_of, error)) ||
 	       error_prefix(error, "%s: ", shown_as);
 }

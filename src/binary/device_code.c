@@ -1,112 +1,27 @@
 #include "binary/device_code.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
-#include <zstd.h>
 
 #include "base/file.h"
 #include "base/mapping.h"
+#include "base/parallel.h"
 #include "base/text.h"
-#include "binary/cubin.h"
-#include "binary/fatbin.h"
-#include "binary/ptx_kernels.h"
-#include "binary/sections.h"
 #include "binary/stored_code.h"
+
+/* A module whose entries are still to be read. */
+struct pending {
+	struct code_module *module;
+	const char *file, *object; /* as messages call them; the second may be NULL */
+};
 
 struct code_reader {
 	struct capture *capture;
 	struct device_code *code;
 	struct error *error;
+	const char *shown_as; /* of the file being read */
+	VEC(struct pending) pending;
+	struct arena arenas[MOST_THREADS];
 };
-
-bool module_load_stored(const struct code_module *module, struct span *stored, struct error *error)
-{
-	char *data = xreallocarray(NULL, module->stored_size + 1, 1);
-	int fd = open(module->on_disk, O_RDONLY | O_CLOEXEC);
-	ssize_t size = fd < 0 ? -1 : pread(fd, data, module->stored_size, (off_t)module->offset);
-	const char *cause = size < 0 ? strerror(errno) : "it was changed meanwhile";
-
-	if (fd >= 0)
-		close(fd);
-	data[module->stored_size] = '\0';
-	*stored = (struct span){ data, module->stored_size };
-	if (size == (ssize_t)stored->size && hash_span(*stored) == module->hash)
-		return true;
-	free(data);
-	*stored = (struct span){ 0 };
-	return error_set(error, "%s: cannot read it again: %s", module->on_disk, cause);
-}
-
-/* The result is `stored`, a part of it, or else *unpacked, whose data the caller frees. */
-static struct span image_in(const struct code_module *module, struct span stored,
-			    struct span *unpacked)
-{
-	struct fatbin_member member;
-
-	*unpacked = (struct span){ 0 };
-	if (module->form != CODE_MEMBER)
-		return stored;
-	if (!fatbin_take_member(&stored, &member))
-		return *unpacked;
-	if (!member.is_packed && member.kind == MEMBER_CUBIN)
-		return member.payload;
-	return *unpacked = fatbin_unpack(&member, ZSTD_decompress);
-}
-
-bool module_load_image(const struct code_module *module, struct span *image, struct error *error)
-{
-	struct span stored, unpacked;
-
-	if (!module_load_stored(module, &stored, error))
-		return false;
-	*image = image_in(module, stored, &unpacked);
-	if (unpacked.data) {
-		free((void *)stored.data);
-		return true;
-	}
-	image->data = memmove((void *)stored.data, image->data, image->size);
-	return true;
-}
-
-static void name_arch(struct code_module *module, struct span stored, struct span image)
-{
-	struct fatbin_member member = { .suffix = "" };
-
-	if (module->form == CODE_MEMBER)
-		fatbin_take_member(&stored, &member);
-	module->is_ptx =
-		module->form == CODE_MEMBER ? member.kind == MEMBER_PTX : module->form == CODE_PTX;
-	module->arch_number = module->form == CODE_MEMBER ? member.arch : image_arch(image);
-	snprintf(module->arch, sizeof module->arch, "%s_%u%s", module->is_ptx ? "compute" : "sm",
-		 module->arch_number, member.suffix);
-}
-
-static bool read_module(struct code_module *module, struct span stored, struct arena *arena,
-			struct error *error)
-{
-	struct span unpacked, image = image_in(module, stored, &unpacked);
-	struct entries entries = { 0 };
-
-	if (!image.data)
-		return error_set(error, "it cannot be decompressed, or is past %d MiB",
-				 FATBIN_MEMBER_MOST_MIB);
-	name_arch(module, stored, image);
-	module->size = image.size;
-	module->relocatable = !module->is_ptx && elf_header(image).e_type == ET_REL;
-	module->has_lines =
-		!module->is_ptx && elf_section_named(image, ".debug_line", "").bytes.size;
-	bool ok = module->is_ptx ? ptx_kernels_read(image, arena, &entries, error)
-				 : cubin_read(image, arena, &entries, error);
-
-	module->entries = entries;
-	module->entries.items =
-		entries.count ? ARENA_COPY(arena, entries.items, entries.count) : NULL;
-	VEC_RELEASE(entries);
-	free((void *)unpacked.data);
-	return ok;
-}
 
 /* A quick hash finds it, and its bytes prove it. */
 static const struct code_module *find_module(const struct device_code *code,
@@ -124,10 +39,26 @@ static const struct code_module *find_module(const struct device_code *code,
 	return same ? known : NULL;
 }
 
+static bool read_pending(void *context, size_t index, unsigned thread, struct error *error)
+{
+	struct code_reader *reader = context;
+	const struct pending *pending = &reader->pending.items[index];
+	struct span stored;
+	bool ok = module_load_stored(pending->module, &stored, error) &&
+		  module_read(pending->module, stored, &reader->arenas[thread], error);
+
+	free((void *)stored.data);
+	return ok || error_prefix(error, "%s: %s%soffset %" PRIu64 ": a module is damaged: ",
+				  pending->file, pending->object ? pending->object : "",
+				  pending->object ? ": " : "", pending->module->offset);
+}
+
+/* What was recognised in a host's data is read at once, and gives NULL if it is no module. */
 static const struct code_module *take_module(struct code_reader *reader, struct code_module place,
-					     struct span stored)
+					     const struct code_range *range)
 {
 	const struct capture *lender = reader->capture->lender;
+	struct span stored = range->bytes;
 	struct arena *arena = &reader->capture->arena;
 
 	place.hash = hash_span(stored);
@@ -138,14 +69,17 @@ static const struct code_module *take_module(struct code_reader *reader, struct 
 	struct code_module *module = ARENA_NEW(arena, struct code_module, 1);
 
 	*module = place;
-	if (!read_module(module, stored, arena, reader->error))
+	if (!range->in_host_data)
+		VEC_PUSH(reader->pending, (struct pending){ module, reader->shown_as,
+							    arena_strdup(arena, range->object) });
+	else if (!module_read(module, stored, arena, reader->error))
 		return NULL;
 	map_put_tagged(arena, &reader->code->by_hash, 0,
 		       (struct span){ (const char *)&module->hash, sizeof module->hash }, module);
 	return module;
 }
 
-static bool add_range(struct code_reader *reader, const struct listed_file *output,
+static void add_range(struct code_reader *reader, const struct listed_file *output,
 		      struct span file, const struct code_range *range)
 {
 	struct arena *arena = &reader->capture->arena;
@@ -156,18 +90,14 @@ static bool add_range(struct code_reader *reader, const struct listed_file *outp
 				     (uint64_t)(range->bytes.data - file.data),
 				     .stored_size = range->bytes.size };
 	const struct code_module *module =
-		range->form == CODE_OPAQUE ? NULL : take_module(reader, place, range->bytes);
+		range->form == CODE_OPAQUE ? NULL : take_module(reader, place, range);
 
 	if (module)
 		ARENA_PUSH(arena, reader->code->modules, ((struct module_copy){ module, name }));
-	else if (range->form == CODE_OPAQUE || range->in_host_data)
+	else
 		ARENA_PUSH(arena, reader->code->opaque,
 			   ((struct opaque_code){ name, range->what ? range->what : "embedded code",
 						  digest_of(range->bytes) }));
-	else
-		return error_prefix(reader->error,
-				    "offset %" PRIu64 ": a module is damaged: ", place.offset);
-	return true;
 }
 
 static bool read_output(struct code_reader *reader, const struct listed_file *output)
@@ -182,7 +112,7 @@ static bool read_output(struct code_reader *reader, const struct listed_file *ou
 
 	file_map_forget(file);
 	VEC_EACH (range, ranges) {
-		ok = ok && add_range(reader, output, file, range);
+		add_range(reader, output, file, range);
 		file_map_forget(range->bytes);
 	}
 	arena_release(&scratch);
@@ -198,37 +128,49 @@ static bool read_stored(struct code_reader *reader, const struct listed_file *in
 				      .on_disk = arena_printf(
 					      &capture->arena, "%s/" STORED_MODULES_FILE,
 					      path_parent(&capture->arena, index->on_disk)) };
-	struct device_code members = { 0 };
-	struct code_reader member_reader = { capture, &members, reader->error };
+	struct device_code members = { 0 }, *code = reader->code;
 
-	if (!read_output(&member_reader, &fatbin))
+	reader->code = &members;
+	reader->shown_as = path_join(&capture->arena, capture->shown_as, STORED_MODULES_FILE);
+	bool ok = read_output(reader, &fatbin);
+
+	reader->code = code;
+	if (!ok)
 		return error_prefix(reader->error, STORED_MODULES_FILE ": ");
 	return stored_code_read_index(index->on_disk, &members, reader->code, capture,
 				      reader->error);
 }
 
+static bool take_output(struct code_reader *reader, const struct build_output *output)
+{
+	const struct listed_file *file = &output->file;
+	const char *what =
+		file->role == FILE_SOURCE ? "kernel source" : "a file that may hold kernels";
+
+	reader->shown_as = output->shown_as;
+	if (file->role != FILE_READ) {
+		ARENA_PUSH(&reader->capture->arena, reader->code->opaque,
+			   ((struct opaque_code){ file->path, what, file->digest }));
+		return true;
+	}
+	return (text_equal(file->path, STORED_INDEX_FILE) ? read_stored(reader, file)
+							  : read_output(reader, file)) ||
+	       error_prefix(reader->error, "%s: ", output->shown_as);
+}
+
 bool device_code_read(struct capture *capture, struct error *error)
 {
-	if (!capture->build_outputs.count)
-		return true;
 	struct code_reader reader = { capture, ARENA_NEW(&capture->arena, struct device_code, 1),
-				      error };
+				      .error = error };
+	bool ok = true;
 
-	VEC_EACH (output, capture->build_outputs) {
-		const struct listed_file *file = &output->file;
-
-		if (file->role != FILE_READ)
-			ARENA_PUSH(&capture->arena, reader.code->opaque,
-				   ((struct opaque_code){ file->path,
-							  file->role == FILE_SOURCE
-								  ? "kernel source"
-								  : "a file that may hold kernels",
-							  file->digest }));
-		else if (!(text_equal(file->path, STORED_INDEX_FILE) ? read_stored(&reader, file)
-								     : read_output(&reader, file)))
-			return error_prefix(error, "%s: ", output->shown_as);
-	}
-	if (reader.code->modules.count || reader.code->opaque.count)
+	VEC_EACH (output, capture->build_outputs)
+		ok = ok && take_output(&reader, output);
+	ok = ok && parallel_for(reader.pending.count, read_pending, &reader, error);
+	for (size_t i = 0; i < MOST_THREADS; i++)
+		arena_adopt(&capture->arena, &reader.arenas[i]);
+	VEC_RELEASE(reader.pending);
+	if (ok && (reader.code->modules.count || reader.code->opaque.count))
 		capture->device_code = reader.code;
-	return true;
+	return ok;
 }

@@ -169,7 +169,11 @@ def test_a_variable_that_no_kernel_names(compare):
 def test_a_device_function_that_is_not_linked_yet(compare):
     bias = "__device__ float bias(float x) {{ return x + {}; }}"
     sides = ({"k.o": FORMS["rdc.o"](KEPT + bias.format(n))} for n in (1, 2))
-    assert named(compare(*sides)) == [("code", "bias")]
+    base, head = sides
+    assert named(compare(base, head)) == [("code", "bias")]
+    caller = "__device__ float bias(float); __global__ void shift(float *x) { *x = bias(*x); }"
+    user = {"user.o": FORMS["rdc.o"](caller)}
+    assert named(compare(base | user, head | user)) == [("code", "shift")]
 
 
 def test_an_architecture_or_a_variant_is_one_finding(compare):

@@ -193,6 +193,27 @@ def test_nvrtc_is_installed_once_and_pip_sees_no_token(job, tmp_path, version, w
     assert wheel in call.split() and call.endswith("token=")
 
 
+@pytest.mark.parametrize(
+    "capture, files, wheels",
+    [
+        ("build", ["CMakeCache.txt", "CMakeCUDACompilerId.cu", "libk.so.1"], ["nvdisasm"]),
+        ("build/*.whl", ["k.whl"], ["nvdisasm"]),
+        ("build", ["k.cu", "k.o"], ["nvrtc", "nvdisasm"]),
+    ],
+)
+def test_build_outputs_need_a_disassembler_and_no_compiler(job, tmp_path, capture, files, wheels):
+    pip = FakePip(job, tmp_path)
+    script(tmp_path / "kreplay", "[[ $1 == ci ]]")
+    (job.workspace / "build").mkdir()
+    for name in files:
+        (job.workspace / "build" / name).touch()
+    if shutil.which("nvdisasm", path=f"{os.environ['PATH']}:/usr/local/cuda/bin"):
+        pytest.skip("this machine has nvdisasm")
+    assert run_action(job, {"capture": capture}, **pip.env).status == 0
+    calls = pip.log.read_text().splitlines()
+    assert all(f"nvidia-cuda-{wheel}" in call for wheel, call in zip(wheels, calls, strict=True))
+
+
 def test_a_failed_installation_is_exit_2_and_is_not_cached(job, tmp_path):
     pip = FakePip(job, tmp_path, status=1)
     for _ in range(2):

@@ -43,6 +43,8 @@ static bool is_same(const struct instance *head)
 {
 	const struct entry *base = head->partner->entry;
 
+	if (!digest_equal(&head->partner->externs, &head->externs))
+		return false;
 	return digest_equal(&base->fingerprint, &head->entry->fingerprint) ||
 	       (!head->module->is_ptx && entry_same(base, head->entry));
 }

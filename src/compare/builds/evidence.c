@@ -40,7 +40,11 @@ static struct arch_change describe(const struct instance *head, struct arena *ar
 
 	if (head->module->is_ptx)
 		return row;
-	entry_change_describe(entries[BASE], entries[HEAD], &words);
+	if (entry_same(entries[BASE], entries[HEAD]))
+		strbuf_puts(&words,
+			    "a function or variable that it uses from another file differs");
+	else
+		entry_change_describe(entries[BASE], entries[HEAD], &words);
 	row.base_resources = ARENA_COPY(arena, &entries[BASE]->resources, 1);
 	row.head_resources = ARENA_COPY(arena, &entries[HEAD]->resources, 1);
 	for (int side = 0; side < SIDES; side++)

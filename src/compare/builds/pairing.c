@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "binary/summary.h"
 #include "binary/symbol_name.h"
+#include "compare/builds/externs.h"
 
 enum name_rule {
 	BY_SIGNATURE,
@@ -33,6 +34,7 @@ struct collector {
 	struct build_pairing *pairing;
 	struct map names; /* by tag */
 	unsigned last_id;
+	struct externs externs; /* of the side that is being collected */
 };
 
 struct candidate {
@@ -107,7 +109,7 @@ static void note_place(struct build_pairing *pairing, const struct instance *lik
 }
 
 /* Linked code is what runs, so it stands for the relocatable code that it was made from. A device
- * function is compared by itself only where no link has given it to its callers. */
+ * function is compared by itself only where no kernel answers for it. */
 static bool note_entry(struct built_kernel *kernel, const struct instance *like,
 		       const struct entry *entry)
 {
@@ -134,8 +136,11 @@ static bool collect_module(struct collector *collector, struct instance like)
 	VEC_EACH (entry, like.module->entries) {
 		like.entry = entry;
 		like.kernel = kernel_of(collector, entry->symbol);
-		if (!note_entry(like.kernel, &like, entry))
+		if (!note_entry(like.kernel, &like, entry) ||
+		    (!entry->launchable &&
+		     externs_reach(&collector->externs, like.module, entry->symbol)))
 			continue;
+		like.externs = externs_follow(&collector->externs, like.module, entry);
 		like.kernel->is_on[like.side] = true;
 		VEC_PUSH(pairing->instances, ARENA_COPY(&pairing->arena, &like, 1));
 	}
@@ -155,6 +160,7 @@ static void collect_side(struct collector *collector, const struct device_code *
 {
 	struct map counted = { 0 };
 
+	externs_index(&collector->externs, code);
 	for (int linked = 1; linked >= 0; linked--) {
 		VEC_EACH (copy, code->modules) {
 			const struct code_module *module = copy->module;
@@ -177,6 +183,8 @@ static void collect_side(struct collector *collector, const struct device_code *
 		}
 	}
 	map_release(&counted);
+	arena_release(&collector->externs.arena);
+	collector->externs = (struct externs){ 0 };
 }
 
 /* Returns false if it has none. */

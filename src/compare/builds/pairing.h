@@ -22,6 +22,7 @@ struct instance {
 	const struct code_module *module;
 	const struct entry *entry;
 	const char *file;
+	struct digest externs;    /* of what it reaches in other modules; see externs.h */
 	struct instance *partner; /* on the other side, for the same architecture; or NULL */
 	enum side side;
 	unsigned file_id, arch_id; /* equal across sides for the same file, or architecture */
