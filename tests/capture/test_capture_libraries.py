@@ -79,7 +79,7 @@ def test_what_a_library_wrote_is_an_input_and_what_it_read_is_a_result(capture):
 )
 def test_kernels_on_both_sides_of_a_library_are_judged(capture, diff, first, second, kinds):
     result = diff(capture(CHAIN, FIRST, SECOND).path, capture(CHAIN, first, second).path)
-    assert sorted(set(result.kinds) - {"edge"}) == kinds
+    assert sorted(set(result.kinds) - {"edge", "slower", "faster"}) == kinds
     assert "what they wrote is an input" in result.stdout
 
 

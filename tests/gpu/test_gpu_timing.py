@@ -144,3 +144,13 @@ def test_occupancy_is_known_for_a_launch_with_more_shared_memory_than_the_last(g
 def test_blocking_launches_are_not_passed_on_to_the_driver(gpu):
     result = gpu.diff(single(spin(500)), single(spin(600)), env={"CUDA_LAUNCH_BLOCKING": "1"})
     assert result.kinds == ["code", "slower"]
+
+
+@pytest.mark.parametrize(("external", "kinds"), [(2, ["code", "slower"]), (1, ["code", "unclear"])])
+def test_launches_around_a_librarys_are_timed_if_its_effects_are_inputs(gpu, external, kinds):
+    gaps = [{"what": "a launch of gemm, from libcublas", "count": 2, "external": external}]
+    base, head = (
+        [kernel("k", spin(rounds)), schedule(launch("k", "y", "x"), gaps=gaps)]
+        for rounds in (500, 600)
+    )
+    assert sorted(gpu.diff(base, head).kinds) == kinds

@@ -2,42 +2,17 @@
 
 import array
 import json
-import os
 import shutil
-from pathlib import Path
 
 import pytest
+from torch_project import TorchProject
 
 from support.captures import ROOT, only_on_cpu
-from support.recorder import Project
 
 pytestmark = [pytest.mark.full, only_on_cpu]
 
-PROGRAMS = Path(__file__).parent / "programs"
 SHARED_CASES = ROOT.parent / "shared/cases/clients/test_torch_triton.py"
 RANDOM_AND_SPARSE = 30
-
-
-class TorchProject(Project):
-    """Holds the programs. Its compile caches start empty, and last from one capture to the next."""
-
-    def __init__(self, root, python):
-        super().__init__(root)
-        self.interpreter = python
-        shutil.copytree(PROGRAMS, root, dirs_exist_ok=True)
-        caches = ("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR")
-        self.settings = {name: str(root.with_name(name)) for name in caches} | {
-            "PATH": f"{python.parent}:{os.environ['PATH']}",
-            "LD_LIBRARY_PATH": "",
-            "TORCHINDUCTOR_COMPILE_THREADS": "1",
-            "OMP_NUM_THREADS": "1",
-        }
-
-    def python(self, *arguments, **settings):
-        return self.capture(self.interpreter, *arguments, **self.settings, **settings)
-
-    def pytest(self, *arguments, **settings):
-        return self.python("-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments, **settings)
 
 
 @pytest.fixture(params=["torch_python", "torch12_python"])
@@ -71,7 +46,7 @@ def test_built_in_operators_and_triton_kernels_work_together(each_torch, diff):
     for dtype, name in ("bfloat16", "bf16"), ("int16", "i16"):
         schedule = schedules[f"test_one_kernel[{dtype}]"]
         assert [step.split()[:3] for step in first.steps(schedule)] == [
-            ["shift", "in0@200", "out0"]
+            ["scale", "in0@200", "out0"]
         ]
         assert [buffer["dtype"] for buffer in schedule["buffers"]] == [name, name]
 
@@ -87,11 +62,11 @@ def test_built_in_operators_and_triton_kernels_work_together(each_torch, diff):
     again = each_torch.pytest(*reversed(tests), "triton_cases.py::test_an_overrun_is_stopped")
     assert_identical(diff, first, again)
 
-    # This result reaches the next kernel only through a built-in operator, and the test passes.
+    # Two tests now fail, and one passes although a built-in operator hands on the wrong result.
     source = each_torch.root / "triton_cases.py"
     source.write_text(source.read_text().replace("* 2, mask", "* 3, mask"))
-    finding = diff(first.path, each_torch.pytest("triton_cases.py").path).one("output")
-    assert finding["schedule"].endswith("test_an_operator_between_kernels")
+    result = diff(first.path, each_torch.pytest("triton_cases.py", status=1).path)
+    assert len(result.all("output")) == 3 and not result.all("schedule"), result.stdout
 
 
 def test_liger_goes_forward_and_backward(project, diff):

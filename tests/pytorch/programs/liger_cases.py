@@ -40,10 +40,10 @@ CASES = {
         lambda x, w, b: liger.liger_layer_norm(x, w, b, 1e-6),
         lambda x, w, b: F.layer_norm(x, VECTOR, w, b, 1e-6),
     ),
-    "dyt": (
-        [MATRIX, (1,), VECTOR, VECTOR],
-        liger.liger_dyt,
-        lambda x, alpha, w, b: torch.tanh(alpha * x) * w + b,
+    "group_norm": (
+        [(2, 4, COLUMNS), (4,), (4,)],
+        lambda x, w, b: liger.liger_group_norm(x, w, b, 4, 2, 1e-6),
+        lambda x, w, b: F.group_norm(x, 2, w, b, 1e-6),
     ),
     "swiglu": ([MATRIX] * 2, liger.liger_swiglu, lambda a, b: F.silu(a) * b),
     "geglu": ([MATRIX] * 2, liger.liger_geglu, lambda a, b: F.gelu(a, approximate="tanh") * b),

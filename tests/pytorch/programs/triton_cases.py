@@ -35,7 +35,7 @@ def ramp():
 @pytest.mark.parametrize("dtype", ["bfloat16", "int16"])
 def test_one_kernel(ramp, dtype):
     x = ramp.to(getattr(torch, dtype))
-    assert_close(apply(shift, x), x + 1)
+    assert_close(apply(scale, x), 2 * x)
 
 
 def test_an_operator_between_kernels(ramp):
