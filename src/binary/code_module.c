@@ -74,7 +74,7 @@ static void name_arch(struct code_module *module, struct span stored, struct spa
 }
 
 bool module_read(struct code_module *module, struct span stored, struct arena *arena,
-		 struct error *error)
+		 struct surveys *surveys, struct error *error)
 {
 	struct span unpacked, image = image_in(module, stored, &unpacked);
 	struct entries entries = { 0 };
@@ -88,7 +88,7 @@ bool module_read(struct code_module *module, struct span stored, struct arena *a
 	module->has_lines =
 		!module->is_ptx && elf_section_named(image, ".debug_line", "").bytes.size;
 	bool ok = module->is_ptx ? ptx_kernels_read(image, arena, &entries, error)
-				 : cubin_read(image, arena, &entries, error);
+				 : cubin_read_sharing(image, arena, surveys, &entries, error);
 
 	module->entries = entries;
 	module->entries.items =

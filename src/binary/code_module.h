@@ -6,6 +6,8 @@
 #include "binary/build_output.h"
 #include "cuda/entry.h"
 
+struct surveys;
+
 struct code_module {
 	/* Where it is stored: */
 	enum code_form form;
@@ -24,7 +26,7 @@ struct code_module {
 
 /* Fills in all but where it is stored. It may run on any thread. */
 bool module_read(struct code_module *module, struct span stored, struct arena *arena,
-		 struct error *error);
+		 struct surveys *surveys, struct error *error);
 
 /* Both read the module again, and fail if its file has changed. The first gives it as it is stored,
  * and the second as a cubin or PTX. The caller frees the data. */

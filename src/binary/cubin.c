@@ -257,7 +257,7 @@ bool cubin_read_sharing(struct span image, struct arena *arena, struct surveys *
 			struct entries *entries, struct error *error)
 {
 	struct arena tables = { 0 };
-	struct surveys own = { .arena = &tables };
+	struct surveys own = { 0 };
 	struct module module = { .lasting = arena };
 	struct elf elf;
 	bool ok = elf_read(&elf, image, &tables, error);
@@ -268,6 +268,7 @@ bool cubin_read_sharing(struct span image, struct arena *arena, struct surveys *
 		read_module(&module, entries);
 	}
 	VEC_RELEASE(module.reached);
+	arena_release(&own.arena);
 	arena_release(&tables);
 	return ok;
 }

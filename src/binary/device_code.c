@@ -45,7 +45,8 @@ static bool read_pending(void *context, size_t index, unsigned thread, struct er
 	const struct pending *pending = &reader->pending.items[index];
 	struct span stored;
 	bool ok = module_load_stored(pending->module, &stored, error) &&
-		  module_read(pending->module, stored, &reader->arenas[thread], error);
+		  module_read(pending->module, stored, &reader->arenas[thread],
+			      &reader->code->surveys, error);
 
 	free((void *)stored.data);
 	return ok || error_prefix(error, "%s: %s%soffset %" PRIu64 ": a module is damaged: ",
@@ -72,7 +73,7 @@ static const struct code_module *take_module(struct code_reader *reader, struct 
 	if (!range->in_host_data)
 		VEC_PUSH(reader->pending, (struct pending){ module, reader->shown_as,
 							    arena_strdup(arena, range->object) });
-	else if (!module_read(module, stored, arena, reader->error))
+	else if (!module_read(module, stored, arena, NULL, reader->error))
 		return NULL;
 	map_put_tagged(arena, &reader->code->by_hash, 0,
 		       (struct span){ (const char *)&module->hash, sizeof module->hash }, module);
@@ -164,11 +165,14 @@ bool device_code_read(struct capture *capture, struct error *error)
 				      .error = error };
 	bool ok = true;
 
+	if (capture->lender && capture->lender->device_code)
+		reader.code->surveys.lender = &capture->lender->device_code->surveys;
 	VEC_EACH (output, capture->build_outputs)
 		ok = ok && take_output(&reader, output);
 	ok = ok && parallel_for(reader.pending.count, read_pending, &reader, error);
 	for (size_t i = 0; i < MOST_THREADS; i++)
 		arena_adopt(&capture->arena, &reader.arenas[i]);
+	arena_adopt(&capture->arena, &reader.code->surveys.arena);
 	VEC_RELEASE(reader.pending);
 	if (ok && (reader.code->modules.count || reader.code->opaque.count))
 		capture->device_code = reader.code;

@@ -7,6 +7,7 @@
 #define KREPLAY_BINARY_DEVICE_CODE_H
 
 #include "binary/code_module.h"
+#include "binary/sass_survey.h"
 
 struct module_copy {
 	const struct code_module *module; /* may be the lender's */
@@ -23,6 +24,7 @@ struct device_code {
 	VEC(struct module_copy) modules;
 	VEC(struct opaque_code) opaque;
 	struct map by_hash;
+	struct surveys surveys;
 };
 
 /* Sets capture->device_code if it has build outputs. An error names the file and the offset. */

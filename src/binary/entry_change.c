@@ -89,7 +89,9 @@ static bool add_data_change(const struct code_summary *base, const struct code_s
 {
 	const struct cubin_variable *found;
 
-	if ((found = variables_find_exchanged(base, head)))
+	if ((found = variables_find_exchanged(base, head)) && window_holds(head->window, found))
+		add_variable(out, "a computed address now starts at ", found, "");
+	else if (found)
 		add_variable(out, "it uses ", found, " in place of another variable");
 	else if ((found = variables_find_edited(base, head)) && found->made_up)
 		strbuf_puts(out, "a string differs");

@@ -32,7 +32,7 @@ static bool uses_data(unsigned arch, const struct constant_operand *operand)
 		generic < operand->offset + operand->size);
 }
 
-static void decode_all(const struct sass *code, struct arena *arena, struct survey *survey)
+static void decode_all(const struct sass *code, struct survey *survey)
 {
 	uint32_t writers[UNIFORM_REGISTERS] = { 0 };
 	struct instruction instruction;
@@ -43,29 +43,48 @@ static void decode_all(const struct sass *code, struct arena *arena, struct surv
 		survey->counts[instruction.class]++;
 		add_dataflow(&survey->dataflow, writers, at, &instruction);
 		if (uses_data(code->arch, &instruction.constant))
-			ARENA_PUSH(arena, survey->data_uses, at);
+			VEC_PUSH(survey->data_uses, at);
 	}
+}
+
+static const struct survey *find(const struct surveys *surveys, unsigned arch,
+				 const struct digest *digest)
+{
+	return map_get_tagged(&surveys->by_digest, arch, digest_span(digest));
+}
+
+static const struct survey *keep(struct surveys *surveys, unsigned arch,
+				 const struct survey *survey)
+{
+	struct survey *kept = ARENA_COPY(&surveys->arena, survey, 1);
+
+	kept->data_uses.items = survey->data_uses.count
+					? ARENA_COPY(&surveys->arena, survey->data_uses.items,
+						     survey->data_uses.count)
+					: NULL;
+	map_put_tagged(&surveys->arena, &surveys->by_digest, arch, digest_span(&kept->digest),
+		       kept);
+	return kept;
 }
 
 const struct survey *sass_survey(struct surveys *surveys, const struct sass *code)
 {
-	struct digest digest = digest_of(code->text);
+	struct survey survey = { .digest = digest_of(code->text) };
 
-	for (const struct surveys *known = surveys; known; known = known->lender) {
-		const struct survey *found =
-			map_get_tagged(&known->by_digest, code->arch, digest_span(&digest));
+	pthread_mutex_lock(&surveys->lock);
+	const struct survey *found = find(surveys, code->arch, &survey.digest);
 
-		if (found)
-			return found;
-	}
-	struct survey *survey = ARENA_NEW(surveys->arena, struct survey, 1);
-
-	survey->digest = digest;
+	pthread_mutex_unlock(&surveys->lock);
+	if (found ||
+	    (surveys->lender && (found = find(surveys->lender, code->arch, &survey.digest))))
+		return found;
 	if (code->family)
-		decode_all(code, surveys->arena, survey);
+		decode_all(code, &survey);
 	else
-		survey->dataflow = hash_span(code->text);
-	map_put_tagged(surveys->arena, &surveys->by_digest, code->arch, digest_span(&digest),
-		       survey);
-	return survey;
+		survey.dataflow = hash_span(code->text);
+	pthread_mutex_lock(&surveys->lock);
+	found = keep(surveys, code->arch, &survey);
+	pthread_mutex_unlock(&surveys->lock);
+	VEC_RELEASE(survey.data_uses);
+	return found;
 }

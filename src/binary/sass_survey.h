@@ -6,6 +6,8 @@
 #ifndef KREPLAY_BINARY_SASS_SURVEY_H
 #define KREPLAY_BINARY_SASS_SURVEY_H
 
+#include <pthread.h>
+
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/map.h"
@@ -21,10 +23,11 @@ struct survey {
 	VEC(size_t) data_uses;
 };
 
-/* Set the first two members and zero the rest. */
+/* All zeros is an empty set, which threads may share. Its owner releases the arena. */
 struct surveys {
-	struct arena *arena;
-	const struct surveys *lender; /* more to look among, or NULL */
+	const struct surveys *lender; /* NULL, or more to look among, to which nobody adds */
+	pthread_mutex_t lock;
+	struct arena arena;
 	struct map by_digest;
 };
 

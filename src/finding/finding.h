@@ -11,6 +11,7 @@
 #include "capture/origin.h"
 #include "cuda/cpu_device.h"
 #include "cuda/resources.h"
+#include "finding/changed_entry.h"
 #include "finding/evidence.h"
 
 /* The CPU device's counts, on base and on head. */
@@ -47,6 +48,7 @@ struct cost {
 	ROW(POINTER, base_resources, resources) \
 	ROW(POINTER, head_resources, resources) \
 	ROW(ARRAY, archs, arch_change, arch_count) /* where a built kernel differs */ \
+	ROW(ARRAY, entries, changed_entry, entry_count) /* of a loose file */ \
 	ROW(POINTER, cost, cost) \
 	ROW(ARRAY, edits, source_edit, edit_count) \
 	ROW(OPTIONAL, fusions)                 /* a line for each fusion or split */ \

@@ -43,6 +43,33 @@ static void add_measures(cJSON *object, const struct finding *finding)
 	}
 }
 
+static void fill_entry(cJSON *object, const struct changed_entry *entry)
+{
+	json_add_text(object, "name", entry->name);
+	json_add_text(object, "symbol", entry->symbol);
+	json_add_text(object, "message", entry->message);
+	cJSON *resources = cJSON_AddObjectToObject(object, "resources");
+
+	if (entry->base)
+		cJSON_AddItemToObject(resources, "base", resources_json(entry->base));
+	if (entry->head)
+		cJSON_AddItemToObject(resources, "head", resources_json(entry->head));
+	if (entry->source.file) {
+		cJSON *source = cJSON_AddObjectToObject(object, "source");
+
+		json_add_text(source, "file", entry->source.file);
+		add_count(source, "line", entry->source.line);
+	}
+}
+
+static void add_entries(cJSON *object, const struct finding *finding)
+{
+	cJSON *entries = finding->entry_count ? cJSON_AddArrayToObject(object, "entries") : NULL;
+
+	for (size_t i = 0; i < finding->entry_count; i++)
+		fill_entry(json_add_element(entries), &finding->entries[i]);
+}
+
 static cJSON *finding_object(const struct finding *finding)
 {
 	cJSON *object = cJSON_CreateObject();
@@ -66,6 +93,7 @@ static cJSON *finding_object(const struct finding *finding)
 			add_count(origin, "line", finding->origin.line);
 	}
 	add_measures(object, finding);
+	add_entries(object, finding);
 	explained_add_evidence(object, finding);
 	return object;
 }

@@ -22,46 +22,37 @@ static const struct measure_row {
 	{ "barriers", "barriers", COUNT, CPU_COUNT_BARRIERS, 1 },
 };
 
-static bool read_resource(const struct finding *finding, int index, uint64_t *base, uint64_t *head)
+/* A loose file's finding stands for each of its entries that changed, and any other for one. */
+static size_t kernels_in(const struct finding *finding)
 {
-	if (!finding->base_resources || !finding->head_resources ||
-	    finding->base_resources->amount[index] < 0 ||
-	    finding->head_resources->amount[index] < 0)
+	return MAX_OF(finding->entry_count, 1);
+}
+
+static bool read_resource(const struct finding *finding, size_t kernel, int index, uint64_t *base,
+			  uint64_t *head)
+{
+	const struct changed_entry *entry = finding->entry_count ? &finding->entries[kernel] : NULL;
+	const struct resources *before = entry ? entry->base : finding->base_resources;
+	const struct resources *after = entry ? entry->head : finding->head_resources;
+
+	if (!before || !after || before->amount[index] < 0 || after->amount[index] < 0)
 		return false;
-	*base = (uint64_t)finding->base_resources->amount[index];
-	*head = (uint64_t)finding->head_resources->amount[index];
+	*base = (uint64_t)before->amount[index];
+	*head = (uint64_t)after->amount[index];
 	return true;
 }
 
-/* A built kernel's own resources are those of its worst architecture, which would skew a total. */
-static void sum_over_archs(const struct finding *finding, int index, uint64_t *base, uint64_t *head)
-{
-	if (finding->arch_count)
-		*base = *head = 0;
-	for (size_t i = 0; i < finding->arch_count; i++) {
-		struct finding one = { .base_resources = finding->archs[i].base_resources,
-				       .head_resources = finding->archs[i].head_resources };
-		uint64_t before, after;
-
-		if (read_resource(&one, index, &before, &after)) {
-			*base += before;
-			*head += after;
-		}
-	}
-}
-
 static bool add_to_total(struct total *total, const struct measure_row *row,
-			 const struct finding *finding)
+			 const struct finding *finding, size_t kernel)
 {
 	uint64_t base, head;
 
-	if (row->from == COUNT && finding->cost) {
+	if (row->from == COUNT && finding->cost && !kernel) {
 		base = finding->cost->base[row->index];
 		head = finding->cost->head[row->index];
-	} else if (row->from == COUNT || !read_resource(finding, row->index, &base, &head)) {
+	} else if (row->from == COUNT ||
+		   !read_resource(finding, kernel, row->index, &base, &head)) {
 		return false;
-	} else {
-		sum_over_archs(finding, row->index, &base, &head);
 	}
 	total->base += base / row->divisor;
 	total->head += head / row->divisor;
@@ -80,8 +71,8 @@ struct totals totals_of(const struct outcome *outcome, enum finding_kind kind)
 		size_t measured = 0;
 
 		VEC_EACH (finding, outcome->findings)
-			measured += finding->kind == kind &&
-				    add_to_total(&total, &measures[i], finding);
+			for (size_t k = 0; finding->kind == kind && k < kernels_in(finding); k++)
+				measured += add_to_total(&total, &measures[i], finding, k);
 		if (measured)
 			totals.rows[totals.count++] = total;
 		totals.findings = MAX_OF(totals.findings, measured);
@@ -96,16 +87,25 @@ void total_add_change(struct strbuf *out, const struct total *total)
 			      100 * ((double)total->head / (double)total->base - 1));
 }
 
+/* The bytes that its kernels store which spilled nothing before. */
+static uint64_t new_spills(const struct finding *finding)
+{
+	uint64_t base, head, sum = 0;
+
+	for (size_t k = 0; k < kernels_in(finding); k++)
+		if (read_resource(finding, k, RESOURCE_SPILL_STORES, &base, &head) && !base)
+			sum += head;
+	return sum;
+}
+
 static bool newly_spills(const struct finding *finding)
 {
-	uint64_t base, head;
-
-	return read_resource(finding, RESOURCE_SPILL_STORES, &base, &head) && head && !base;
+	return new_spills(finding);
 }
 
 static void describe_spill(struct strbuf *out, const struct finding *finding)
 {
-	strbuf_printf(out, "%" PRId64 " B", finding->head_resources->amount[RESOURCE_SPILL_STORES]);
+	strbuf_printf(out, "%" PRIu64 " B", new_spills(finding));
 }
 
 static bool loses_occupancy(const struct finding *finding)
@@ -149,7 +149,7 @@ double totals_harm(const struct finding *finding)
 		base = finding->cost->base[CPU_COUNT_INSTRUCTIONS];
 		head = finding->cost->head[CPU_COUNT_INSTRUCTIONS];
 	} else if (finding->kind == FINDING_CODE) {
-		read_resource(finding, RESOURCE_SIZE, &base, &head);
+		read_resource(finding, 0, RESOURCE_SIZE, &base, &head);
 	}
 	return SETBACK_WEIGHT * (2 * newly_spills(finding) + loses_occupancy(finding)) +
 	       log(((double)head + 1) / ((double)base + 1));

@@ -51,6 +51,11 @@ static const struct member_list real = {
 static MEMBER_LIST(resources, FIXED(amount, word, RESOURCE_COUNT));
 #undef OWNER
 
+#define OWNER struct changed_entry
+static MEMBER_LIST(changed_entry, TEXT(name), TEXT(symbol), TEXT(message), POINTER(base, resources),
+		   POINTER(head, resources), BOOL(gains_fp64), ORIGIN(source));
+#undef OWNER
+
 #define OWNER struct cost
 static MEMBER_LIST(cost, FIXED(base, word, CPU_COUNT_KINDS), FIXED(head, word, CPU_COUNT_KINDS),
 		   BOOL(sampled));

@@ -135,6 +135,8 @@ static struct finding *add_finding(struct outcome *outcome, const struct kernel_
 	finding->reason = pair->verdict.reason;
 	finding->base_resources = pair->verdict.resources[BASE];
 	finding->head_resources = pair->verdict.resources[HEAD];
+	finding->entries = pair->verdict.entries;
+	finding->entry_count = pair->verdict.entry_count;
 	return finding;
 }
 
