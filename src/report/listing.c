@@ -50,8 +50,9 @@ static void print_schedule_line(FILE *stream, const struct schedule *schedule)
 	if (schedule->incomplete)
 		strbuf_puts(&line, "; incomplete");
 	for (size_t i = 0; i < schedule->gap_count; i++)
-		strbuf_printf(&line, "; cannot replay %" PRIu64 " x %s", schedule->gaps[i].count,
-			      schedule->gaps[i].what);
+		strbuf_printf(&line, "; %s %" PRIu64 " x %s",
+			      gap_is_external(&schedule->gaps[i]) ? "leaves out" : "cannot replay",
+			      schedule->gaps[i].count, schedule->gaps[i].what);
 	end_line(stream, &line);
 }
 

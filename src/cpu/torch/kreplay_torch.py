@@ -163,7 +163,7 @@ class Operator:
         }
         self.is_random = torch.Tag.nondeterministic_seeded in self.op.tags
         self.is_random |= "generator" in self.names
-        self.adapter = ADAPTERS.get(base, lambda op, given: op(**given))
+        self.adapter: Kernel = ADAPTERS.get(base, lambda op, given: op(**given))
 
     def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if torch._C._cuda_isCurrentStreamCapturing():
