@@ -196,6 +196,16 @@ static void read_params(struct span attributes, struct arena *arena, struct entr
 				(struct param){ param.size, PARAM_ANY, ACCESS_BOTH };
 }
 
+static uint32_t read_block_limit(struct span rest)
+{
+	for (struct attribute record; attribute_take(&rest, &record);)
+		if (record.kind == ATTRIBUTE_MOST_THREADS ||
+		    record.kind == ATTRIBUTE_REQUIRED_THREADS)
+			return attribute_word(&record, 0) * attribute_word(&record, 1) *
+			       attribute_word(&record, 2);
+	return 0;
+}
+
 static struct entry read_entry(struct module *module, size_t symbol_index)
 {
 	const struct elf *elf = module->graph.elf;
@@ -207,6 +217,7 @@ static struct entry read_entry(struct module *module, size_t symbol_index)
 			       .launchable = elf_symbol_is_entry(symbol),
 			       .has_code = true };
 	int64_t *amount = entry.resources.amount;
+	uint32_t block_limit = 0;
 
 	amount[RESOURCE_SIZE] = (int64_t)code.text.size;
 	amount[RESOURCE_REGISTERS] =
@@ -219,12 +230,15 @@ static struct entry read_entry(struct module *module, size_t symbol_index)
 		if (text_starts(section->name, ".nv.info.")) {
 			read_params(section->bytes, module->lasting, &entry);
 			read_spills(&code, section->bytes, amount);
+			block_limit = read_block_limit(section->bytes);
 		} else if (text_starts(section->name, ".nv.shared.")) {
 			amount[RESOURCE_SHARED] = (int64_t)(section->header.sh_size & INT64_MAX);
 		}
 	}
 	struct code_summary *summary = take_fingerprint(module, text, &entry);
 
+	summary->arch = code.arch;
+	summary->block_limit = block_limit;
 	summary->exported = ELF64_ST_BIND(symbol->header.st_info) != STB_LOCAL;
 	entry.code = summary;
 	return entry;

@@ -35,8 +35,10 @@ struct elf_section elf_section_named(struct span elf, const char *prefix, const 
 bool elf_symbol_is_entry(const struct elf_symbol *symbol);
 
 enum attribute_kind {
-	ATTRIBUTE_PARAM_BANK = 0x0a, /* symbol, offset and size */
-	ATTRIBUTE_EXTERNS = 0x0f,    /* symbols */
+	ATTRIBUTE_MOST_THREADS = 0x05,     /* x, y and z */
+	ATTRIBUTE_PARAM_BANK = 0x0a,       /* symbol, offset and size */
+	ATTRIBUTE_EXTERNS = 0x0f,          /* symbols */
+	ATTRIBUTE_REQUIRED_THREADS = 0x10, /* x, y and z */
 	ATTRIBUTE_FRAME_SIZE = 0x11,
 	ATTRIBUTE_STACK_SIZE = 0x12,
 	ATTRIBUTE_PARAM = 0x17, /* u32, u16 ordinal, u16 offset, u32 with the size from bit 18 */

@@ -47,6 +47,8 @@ struct code_summary {
 	/* Quick hashes, which only choose the words for a change. */
 	uint64_t instructions, dataflow, attributes;
 	uint32_t counts[CLASS_COUNT];
+	unsigned arch;        /* 80 for sm_80 */
+	uint32_t block_limit; /* the threads that its launch bounds allow or require; or 0 */
 	bool exported;
 	VEC(const struct cubin_variable *) variables; /* in the order in which they are reached */
 	struct strings externs;

@@ -246,17 +246,71 @@ static bool read_benchmarks(struct config *config, const cJSON *object)
 	       read_each(config, object, "logs", settings, read_log_metric);
 }
 
+/* {"registers": 128}; as growths, the numbers are percentages. */
+static bool read_bounds(struct config *config, const cJSON *rule, const char *key, bool is_growth,
+			struct resource_bound *bounds)
+{
+	static const char *const keys[] = { "registers", "shared", "size", "spill", "stack", NULL };
+	const cJSON *object = json_get(rule, key);
+	bool ok = !object || check_keys(config, object, keys);
+
+	for (enum reason reason = REASON_SPILL; ok && object && reason <= REASON_SIZE; reason++) {
+		struct resource_bound *bound = &bounds[reason];
+		const char *name = reason_names[reason];
+		uint64_t limit = 0;
+
+		if (is_growth) {
+			ok = read_percent(config, object, name, &bound->given, &bound->value);
+		} else if (json_get(object, name)) {
+			ok = json_to_u64(json_get(object, name), &limit) ||
+			     error_set(config->error, "%s: expected a whole number from 0 up",
+				       name);
+			*bound = (struct resource_bound){ true, (double)limit };
+		}
+	}
+	return ok || in_key(config, key);
+}
+
+static bool allow_reason(struct config *config, const char *name, struct resource_rule *rule)
+{
+	for (enum reason reason = REASON_SPILL; reason <= REASON_SIZE; reason++)
+		if (text_equal(name, reason_names[reason]))
+			return rule->allowed[reason] = true;
+	return error_set(
+		config->error,
+		"allow: '%s' is not one of spill, stack, fp64, occupancy, registers, shared or size",
+		name);
+}
+
+static bool read_resource_rule(struct config *config, const cJSON *object, const char *match)
+{
+	struct resource_rule rule = { .match = match, .has_allowed = json_get(object, "allow") };
+	struct strings allowed = { 0 };
+	bool ok = read_bounds(config, object, "limit", false, rule.limit) &&
+		  read_bounds(config, object, "growth", true, rule.growth) &&
+		  read_strings(config, object, "allow", &allowed);
+
+	VEC_EACH (name, allowed)
+		ok = ok && allow_reason(config, *name, &rule);
+	ARENA_PUSH(config->arena, config->options->compare.resource_rules, rule);
+	return ok;
+}
+
 static bool read_name_rule(struct config *config, const cJSON *object, void *out)
 {
 	static const char *const keys[] = { "match", "rtol", "atol", "count-threshold", NULL };
+	static const char *const kernel_keys[] = { "match", "rtol",   "atol",  "count-threshold",
+						   "limit", "growth", "allow", NULL };
 	struct name_settings *settings = out;
+	bool of_kernels = settings == &config->options->compare.kernels;
 	struct name_rule rule = { 0 };
-	bool ok = check_keys(config, object, keys) &&
+	bool ok = check_keys(config, object, of_kernels ? kernel_keys : keys) &&
 		  read_required(config, object, "match", &rule.match) &&
 		  read_tolerance(config, object, "rtol", &rule.rtol) &&
 		  read_tolerance(config, object, "atol", &rule.atol) &&
 		  read_percent(config, object, "count-threshold", &rule.has_count_threshold,
-			       &rule.count_threshold);
+			       &rule.count_threshold) &&
+		  (!of_kernels || read_resource_rule(config, object, rule.match));
 
 	ARENA_PUSH(config->arena, settings->rules, rule);
 	return ok;

@@ -165,7 +165,8 @@ static void compare_builds(const struct compare_settings *settings, const struct
 	const struct device_code *sides[SIDES] = { base->device_code, head->device_code };
 
 	builds_compare(sides,
-		       &(struct build_settings){ &settings->kernels.ignore, settings->html_details,
+		       &(struct build_settings){ &settings->kernels.ignore,
+						 &settings->resource_rules, settings->html_details,
 						 settings->shard.count > 0 },
 		       outcome);
 }

@@ -6,6 +6,7 @@
 #include "compare/pairs/kernel_report.h"
 #include "compare/pairs/kernel_verdicts.h"
 #include "compare/pairs/profile.h"
+#include "compare/pairs/resource_report.h"
 #include "compare/pairs/rules.h"
 #include "compare/pairs/schedule_report.h"
 #include "compare/pairs/schedules.h"
@@ -77,7 +78,10 @@ static void judge_schedule(struct comparison *comparison, const struct builder *
 	if (pair->pairing.sides[BASE] && !pair->rivals)
 		pair->diff = schedule_diff(&pair->pairing, builder, &comparison->arena);
 	pair->changed = pair->pairing.sides[BASE] && (pair->diff.message || worst == KERNEL_CODE);
-	/* A kernel that does not compile has been reported, and has no results to judge. */
+	if (resources_report_unlaunchable(comparison, builder, pair))
+		worst = KERNEL_BROKEN;
+	/* A kernel that cannot be compiled or launched has been reported, and has no results to
+	 * judge. */
 	pair->to_launch = worst != KERNEL_BROKEN &&
 			  (choice == LAUNCH_ALL || !pair->pairing.cases.nothing_to_judge) &&
 			  (choice == LAUNCH_ALL || (choice == LAUNCH_CHANGED && pair->changed));
@@ -104,6 +108,8 @@ static bool judge_pairs(struct state *state, size_t first_pair)
 	for (size_t i = first_pair; i < pairs->schedules.count; i++)
 		if (pairs->schedules.items[i].pairing.sides[BASE])
 			dependencies_want(&pairs->schedules.items[i].pairing, state->builder);
+	for (size_t i = first_pair; i < pairs->schedules.count; i++)
+		resources_want(&pairs->schedules.items[i], state->builder);
 	TRY(kernels_build(comparison, pairs, state->builder));
 	TRY(check_arguments(comparison, state->builder));
 	kernels_judge(pairs, state->builder, &comparison->outcome->arena);
@@ -143,6 +149,7 @@ static bool report_stages(struct state *state, bool judged)
 
 	if (comparison->outcome->compared) {
 		kernels_report(comparison, &state->pairs, state->builder);
+		resources_report(comparison, &state->pairs, state->builder);
 		schedules_report(comparison, &state->pairs, state->builder);
 		rules_drop_findings(comparison->settings, comparison->outcome);
 	}

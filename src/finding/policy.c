@@ -58,7 +58,7 @@ struct tally {
 	size_t failing, accepted;
 	unsigned failing_kinds, accepted_kinds;
 	unsigned needed_kinds;        /* what a flag must excuse for the run to pass */
-	const struct finding *hiding; /* an `unclear` that hides a kind which the user listed */
+	const struct finding *hiding; /* one that hides a kind which the user listed */
 	enum finding_kind hidden;
 	const struct finding *undone, *unread;
 };
@@ -66,6 +66,14 @@ struct tally {
 static bool no_result_was_judged(const struct outcome *outcome)
 {
 	return outcome_count(outcome, FINDING_CODE) && !outcome->schedules.judged;
+}
+
+/* Resources are read from machine code, so what hides the one hides the other. */
+static unsigned kinds_hidden_by(const struct finding *finding)
+{
+	bool hides_code = finding->uncompared || finding->hides & KIND_BIT(FINDING_CODE);
+
+	return finding->hides | (hides_code ? KIND_BIT(FINDING_RESOURCES) : 0);
 }
 
 static struct tally mark_findings(const struct policy *policy, const struct commit_tags *flags,
@@ -87,14 +95,14 @@ static struct tally mark_findings(const struct policy *policy, const struct comm
 		tally.accepted += finding->accepted;
 		tally.failing_kinds |= finding->fails ? kind : 0;
 		tally.accepted_kinds |= finding->accepted ? kind : 0;
-		tally.needed_kinds |= kind | (finding->hides &
+		tally.needed_kinds |= kind | (kinds_hidden_by(finding) &
 					      (finding->unread ? listed : demanded_kinds(policy)));
 	}
 	if (outcome->schedules.unlaunched || no_result_was_judged(outcome))
 		tally.needed_kinds |= demanded_kinds(policy) & KIND_BIT(FINDING_OUTPUT);
 	outcome_sort(outcome);
 	VEC_EACH (finding, outcome->findings) {
-		unsigned hidden = finding->hides & demanded_kinds(policy) &
+		unsigned hidden = kinds_hidden_by(finding) & demanded_kinds(policy) &
 				  ~policy_excused_kinds(policy, flags, finding->subject);
 
 		if (hidden && !tally.hiding) {

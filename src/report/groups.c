@@ -199,6 +199,16 @@ static const char *noun_of(const struct group *group, struct arena *arena)
 	return example->base || example->head ? "kernels" : "findings";
 }
 
+static const char *const crossings[REASON_COUNT] = {
+	[REASON_SPILL] = "each spills more than it may",
+	[REASON_STACK] = "each uses more stack than it may",
+	[REASON_FP64] = "each newly uses FP64",
+	[REASON_OCCUPANCY] = "each loses occupancy",
+	[REASON_REGISTERS] = "each uses more registers than it may",
+	[REASON_SHARED] = "each uses more shared memory than it may",
+	[REASON_SIZE] = "each has more code than it may",
+};
+
 static const char *cause_of(const struct group *group, struct arena *arena)
 {
 	const struct finding *example = group->example;
@@ -219,6 +229,8 @@ static const char *cause_of(const struct group *group, struct arena *arena)
 		return example->complaint;
 	if (example->arch_count && example->kind == FINDING_CODE && example->base_resources)
 		return effect;
+	if (example->kind == FINDING_RESOURCES)
+		return crossings[example->reason];
 	if (is_movement(example))
 		return "the largest change first";
 	if (example->kind == FINDING_EDGE)

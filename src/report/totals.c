@@ -98,9 +98,10 @@ static uint64_t new_spills(const struct finding *finding)
 	return sum;
 }
 
+/* A kernel's `resources` finding repeats the figures of its `code` finding. */
 static bool newly_spills(const struct finding *finding)
 {
-	return new_spills(finding);
+	return finding->kind != FINDING_RESOURCES && new_spills(finding);
 }
 
 static void describe_spill(struct strbuf *out, const struct finding *finding)
@@ -110,7 +111,8 @@ static void describe_spill(struct strbuf *out, const struct finding *finding)
 
 static bool loses_occupancy(const struct finding *finding)
 {
-	return finding->has_occupancy && finding->occupancy[1] < finding->occupancy[0];
+	return finding->kind != FINDING_RESOURCES && finding->has_occupancy &&
+	       finding->occupancy[1] < finding->occupancy[0];
 }
 
 static void describe_occupancy(struct strbuf *out, const struct finding *finding)

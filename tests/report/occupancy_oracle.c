@@ -10,9 +10,10 @@
 static const struct device {
 	int version, threads, shared_kib;
 } devices[] = {
-	{ 70, 2048, 96 },  { 75, 1024, 64 },   { 80, 2048, 164 },
-	{ 86, 1536, 100 }, { 87, 1536, 164 },  { 89, 1536, 100 },
-	{ 90, 2048, 228 }, { 100, 2048, 228 }, { 120, 1536, 100 },
+	{ 50, 2048, 64 },   { 52, 2048, 96 },   { 61, 2048, 96 },   { 70, 2048, 96 },
+	{ 75, 1024, 64 },   { 80, 2048, 164 },  { 86, 1536, 100 },  { 87, 1536, 164 },
+	{ 89, 1536, 100 },  { 90, 2048, 228 },  { 100, 2048, 228 }, { 103, 2048, 228 },
+	{ 110, 1536, 228 }, { 120, 1536, 100 }, { 121, 1536, 100 },
 };
 
 static double nvidias(const struct device *device, int registers, size_t shared, int threads)
@@ -57,7 +58,8 @@ int main(void)
 
 			tried += expected >= 0;
 			if (expected >= 0 &&
-			    expected != occupancy_of(arch, &resources, threads, shared))
+			    (expected != occupancy_of(arch, &resources, threads, shared) ||
+			     (expected > 0) != occupancy_block_fits(registers, threads)))
 				printf("%s: %d registers, %d threads, %d B\n", arch, registers,
 				       threads, shared);
 		}

@@ -3,6 +3,7 @@
 #include "base/match.h"
 #include "base/text.h"
 #include "binary/entry_change.h"
+#include "compare/builds/crossings.h"
 #include "compare/builds/evidence.h"
 #include "compare/builds/remainder.h"
 #include "compare/code/machine_code.h"
@@ -123,18 +124,23 @@ static bool is_ignored(struct review *review, const struct fate *fate)
 		patterns_match(patterns, built_kernel_name(fate->kernel, &review->pairing.arena)));
 }
 
-static struct finding *add_finding(struct review *review, const struct fate *fate,
-				   enum finding_kind kind, const char *message)
+static struct finding *name_finding(struct review *review, const struct fate *fate,
+				    struct finding *finding)
 {
 	struct arena *arena = &review->outcome->arena;
-	const char *name = built_kernel_name(fate->kernel, &review->pairing.arena);
-	struct finding *finding = outcome_add(review->outcome, kind, name, "%s", message);
 
+	finding->name = built_kernel_name(fate->kernel, arena);
 	finding->base = arena_strdup(arena, fate->symbols[BASE]);
 	finding->head = arena_strdup(arena, fate->symbols[HEAD]);
 	finding->signature = arena_strdup(arena, fate->kernel->signature);
-	finding->template_name = name_of_template(name, arena);
+	finding->template_name = name_of_template(finding->name, arena);
 	return finding;
+}
+
+static struct finding *add_finding(struct review *review, const struct fate *fate,
+				   enum finding_kind kind, const char *message)
+{
+	return name_finding(review, fate, outcome_add(review->outcome, kind, "", "%s", message));
 }
 
 static enum kernel_change report_change(struct review *review, const struct fate *fate)
@@ -190,6 +196,34 @@ static enum kernel_change report_kernel(struct review *review, const struct fate
 	return fate->is_paired ? KERNEL_IDENTICAL : KERNEL_UNJUDGED;
 }
 
+/* PTX tells nothing of resources. Where a kernel has no cubin, its `code` finding, which was added
+ * last, hides them. */
+static void report_resources(struct review *review, const struct fate *fate,
+			     const struct instances *all)
+{
+	struct outcome *outcome = review->outcome;
+	struct instances changed = { 0 };
+	bool has_cubin = false;
+
+	VEC_EACH (item, *all)
+		has_cubin |= (*item)->side == HEAD && !(*item)->module->is_ptx;
+	if (!has_cubin && fate->code_differs) {
+		outcome->findings.items[outcome->findings.count - 1].hides =
+			KIND_BIT(FINDING_RESOURCES);
+		return;
+	}
+	VEC_EACH (item, *all)
+		if ((*item)->side == HEAD && !(*item)->is_copy &&
+		    (*item)->module->is_ptx != has_cubin && !((*item)->partner && is_same(*item)))
+			VEC_PUSH(changed, *item);
+	struct finding *finding =
+		crossings_report(review->settings->resource_rules, &changed, outcome);
+
+	if (finding)
+		name_finding(review, fate, finding);
+	VEC_RELEASE(changed);
+}
+
 static void review_kernel(struct review *review, const struct instances *all)
 {
 	struct fate fate = { .kernel = instance_owner(all->items[0]) };
@@ -209,6 +243,7 @@ static void review_kernel(struct review *review, const struct instances *all)
 	find_differences(review, &fate, all);
 	enum kernel_change change = report_kernel(review, &fate);
 
+	report_resources(review, &fate, all);
 	++*kernel_total(outcome, change);
 	if (review->settings->sharded)
 		VEC_PUSH(outcome->sharding.kernels,
@@ -253,18 +288,20 @@ static void report_target(struct review *review, const struct target *target)
 /* Overloads keep their parameters, or their findings would have one name. */
 static void tell_overloads_apart(struct outcome *outcome, size_t first)
 {
-	struct map by_name = { 0 };
+	struct map by_name = { 0 }, overloaded = { 0 };
+	struct finding *all = outcome->findings.items;
 
 	for (size_t i = first; i < outcome->findings.count; i++) {
-		struct finding *finding = &outcome->findings.items[i];
-		struct finding *namesake =
-			map_keep_first(&by_name, span_of(finding->name), finding);
+		const struct finding *namesake =
+			map_keep_first(&by_name, span_of(all[i].name), &all[i]);
 
-		if (namesake != finding) {
-			namesake->name = namesake->signature;
-			finding->name = finding->signature;
-		}
+		if (!text_equal(namesake->signature, all[i].signature))
+			map_keep_first(&overloaded, span_of(all[i].name), namesake);
 	}
+	for (size_t i = first; i < outcome->findings.count; i++)
+		if (map_get(&overloaded, span_of(all[i].name)))
+			all[i].name = all[i].signature;
+	map_release(&overloaded);
 	map_release(&by_name);
 }
 

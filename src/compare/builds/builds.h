@@ -4,10 +4,12 @@
 #define KREPLAY_COMPARE_BUILDS_BUILDS_H
 
 #include "compare/builds/pairing.h"
+#include "compare/code/resource_rules.h"
 #include "finding/outcome.h"
 
 struct build_settings {
 	const struct strings *ignore; /* patterns of names */
+	const struct resource_rules *resource_rules;
 	bool html_details;
 	bool sharded; /* `merge` will count the kernels again */
 };

@@ -199,7 +199,8 @@ static struct kernel_verdict compare_cubins(const struct build *const builds[SID
 					    const struct kernel *const sides[SIDES],
 					    bool is_variant, struct arena *arena)
 {
-	struct kernel_verdict verdict = { .change = KERNEL_SOURCE };
+	struct kernel_verdict verdict = { .change = KERNEL_SOURCE,
+					  .builds = { builds[BASE], builds[HEAD] } };
 	struct strbuf changes = STRBUF_INIT;
 
 	if (sides[BASE]->loose || sides[HEAD]->loose) {

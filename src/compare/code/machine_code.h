@@ -6,6 +6,7 @@
 #include "finding/changed_entry.h"
 #include "finding/names.h"
 
+struct build;
 struct builder;
 struct outcome;
 
@@ -33,6 +34,7 @@ struct kernel_verdict {
 	const struct resources *resources[SIDES];
 	const struct changed_entry *entries; /* of a loose file */
 	size_t entry_count;
+	const struct build *builds[SIDES]; /* whose cubins were compared */
 };
 
 /* The verdict's strings and resources live in `arena`. Code that cannot be compared is `code`. */

@@ -4,6 +4,7 @@
 
 #include "benchmark/settings.h"
 #include "capture/dtype.h"
+#include "compare/code/resource_rules.h"
 #include "compile/settings.h"
 #include "finding/sharding.h"
 
@@ -38,6 +39,7 @@ struct compare_settings {
 	const char *keep;       /* a folder for reproducers; or NULL */
 	bool html_details;      /* keep listings and graphs for the HTML report */
 	struct name_settings kernels, schedules;
+	struct resource_rules resource_rules; /* in the arena of whoever read them */
 	struct bench_settings bench;
 };
 

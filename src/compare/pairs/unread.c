@@ -103,7 +103,8 @@ static void report(struct review *review, enum finding_kind kind, const char *pa
 			    : kind == FINDING_ADDED ? "it is on head only, and was not read"
 						    : "it is on base only, and was not read";
 
-	outcome_add(review->comparison->outcome, kind, path, "%s: %s", state, descriptions[role]);
+	outcome_add(review->comparison->outcome, kind, path, "%s: %s", state, descriptions[role])
+		->hides = kind == FINDING_CODE ? KIND_BIT(FINDING_RESOURCES) : 0;
 }
 
 static void review_outside(struct review *review, const struct listed_file *base,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "compare/code/resource_check.h"
 #include "compare/pairs/rules.h"
 #include "compare/pairs/schedules.h"
 #include "compare/run/run_pair.h"
@@ -32,6 +33,13 @@ void tuning_check_builds(struct tuning *tuning, const struct builder *builder, s
 				struct kernel_verdict verdict = machine_code_judge_new(
 					builder, schedule->ops[i].kernel, true, arena);
 
+				if (verdict.change == KERNEL_ADDED) {
+					verdict.message = launch_lacks_registers(
+						builder_entry(builder, schedule->ops[i].kernel),
+						&schedule->ops[i], arena);
+					verdict.reason =
+						verdict.message ? REASON_REGISTERS : REASON_NONE;
+				}
 				tuning->undone |= verdict.change == KERNEL_UNJUDGED;
 				candidate->row.reason = verdict.reason;
 				candidate->row.message = verdict.message;
