@@ -10,8 +10,8 @@
 	ROW(TORCH_PLUG_IN, "kreplay_torch.py")                                                     \
 	ROW(HOOK, "libkreplay-hook.so")                                                            \
 	ROW(CPU_DEVICE, "libcuda.so.1")                                                            \
-	ROW(RUNTIME_13, "libcudart.so.13")                                                         \
-	ROW(RUNTIME_12, "libcudart.so.12")
+	ROW(RUNTIME_13, "libkreplay-cudart.so.13")                                                 \
+	ROW(RUNTIME_12, "libkreplay-cudart.so.12")
 
 #define EMBEDDED_ENUM(id, file) EMBEDDED_##id,
 enum embedded { EMBEDDED_PARTS(EMBEDDED_ENUM) EMBEDDED_COUNT };

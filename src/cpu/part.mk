@@ -47,7 +47,8 @@ $(CPU_DEVICE): $(CPU_OBJECTS)
 PARTS += $(CPU_DEVICE)
 -include $(CPU_OBJECTS:.o=.d)
 
-# Our libcudart, once for each major version of CUDA. Its symbols' version is its own name.
+# Our libcudart, once for each major version of CUDA. Only its soname and its symbols' version are
+# NVIDIA's: preloaded by that file name, it would lose to a copy on a program's DT_RPATH.
 define CUDART_RULES
 CUDART_OBJECTS_$(1) := $(patsubst src/cpu/libcudart/%.c,$(BUILD)/obj/cudart-$(1)/%.o,\
 	$(wildcard src/cpu/libcudart/*.c))
@@ -56,12 +57,12 @@ $(BUILD)/obj/cudart-$(1)/%.o: src/cpu/libcudart/%.c
 	@mkdir -p $$(@D)
 	$$(CC) $$(PART_CFLAGS) -Os -fvisibility=hidden -DRUNTIME_VERSION=$(2) -c $$< -o $$@
 
-$(BUILD)/parts/libcudart.so.$(1): $$(CUDART_OBJECTS_$(1))
+$(BUILD)/parts/libkreplay-cudart.so.$(1): $$(CUDART_OBJECTS_$(1))
 	@mkdir -p $$(@D)
-	$$(CC) $$(LDFLAGS) -shared -Wl,-soname,$$(@F),--default-symver,-Bsymbolic,--strip-debug \
-		$$^ -ldl -lpthread -o $$@
+	$$(CC) $$(LDFLAGS) -shared -Wl,-soname,libcudart.so.$(1),--default-symver,-Bsymbolic \
+		-Wl,--strip-debug $$^ -ldl -lpthread -o $$@
 
-PARTS += $(BUILD)/parts/libcudart.so.$(1)
+PARTS += $(BUILD)/parts/libkreplay-cudart.so.$(1)
 -include $$(CUDART_OBJECTS_$(1):.o=.d)
 endef
 $(eval $(call CUDART_RULES,12,12090))

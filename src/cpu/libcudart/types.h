@@ -148,7 +148,7 @@ struct cudaDeviceProp {
 	ONLY_IN_12(deviceOverlap)
 	int multiProcessorCount;
 	ONLY_IN_12(kernelExecTimeoutEnabled)
-	int integrated, canMapHostMemory, texture_limits[IS_CUDA_12 ? 39 : 37];
+	int integrated, canMapHostMemory, texture_limits[IS_CUDA_12 ? 41 : 39];
 	size_t surfaceAlignment;
 	int concurrentKernels, bus_and_engines[6], unifiedAddressing;
 	ONLY_IN_12(memoryClockRate)
