@@ -51,6 +51,8 @@ typedef const char *cpu_recover_fn(void);
 
 /* The hook's kreplayAdvise, by which our libcudart adds a line to the summary of a capture. */
 typedef void hook_advise_fn(const char *words);
+/* The hook's kreplayRegister, which it tells of each fat binary that a program registers. */
+typedef void hook_register_fn(const void *wrapper);
 
 /* Where bytes of the device's lie on the host; NULL unless one allocation holds them all. */
 #define CPU_HOST_SYMBOL "kreplayCpuHostAddress"

@@ -161,7 +161,8 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 	struct journal_control control = { .max_input = setup->max_input,
 					   .contents_room =
 						   setup->max_contents * JOURNAL_ROOM_FACTOR,
-					   .no_execute = setup->no_execute };
+					   .no_execute = setup->no_execute,
+					   .on_cpu = setup->on_cpu };
 	const char *libraries = arena_printf(arena, "%s/lib", folder);
 	const char *preload =
 		install_preloaded(setup->on_cpu ? COUNT_OF(preloaded) : 1, libraries, arena, error);

@@ -93,6 +93,8 @@ static void read_module(struct gatherer *gatherer)
 	module->image = journal_take_blob(&gatherer->reader);
 	module->library = journal_text(&gatherer->reader);
 	module->options = journal_text(&gatherer->reader);
+	module->role = journal_number(&gatherer->reader);
+	module->ptx = journal_take_blob(&gatherer->reader);
 	module->track = gatherer->track;
 	module->arch = gatherer->arch;
 	module->program = module->image.size ? map_get(&gatherer->compiled, module->image) : NULL;

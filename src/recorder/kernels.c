@@ -72,7 +72,9 @@ static struct program *program_from_image(struct recording *recording, const str
 	struct kernel *model = &program->model;
 
 	program->cubin = extract(recording->arena, module->image, IMAGE_CUBIN, module->arch);
-	program->ptx = extract(recording->arena, module->image, IMAGE_PTX, module->arch);
+	program->ptx = module->ptx.data
+			       ? module->ptx
+			       : extract(recording->arena, module->image, IMAGE_PTX, module->arch);
 	if (!program->ptx.data && program->cubin.data)
 		program->ptx = extract(recording->arena, program->cubin, IMAGE_PTX, module->arch);
 	if (!program->ptx.size && !program->cubin.size)
@@ -145,8 +147,24 @@ static void add_unlaunched(struct recording *recording, struct program *program)
 		entry_point_of(recording, program, program->model.name);
 }
 
+/* The kernels of a unit that was linked with others are those of the result. */
+static void drop_linked_units(struct recording *recording)
+{
+	struct map linked = { 0 };
+
+	VEC_EACH (module, recording->modules)
+		if ((*module)->role == MODULE_LINKED)
+			map_keep_first(&linked, (*module)->ptx, *module);
+	VEC_EACH (module, recording->modules)
+		if ((*module)->role != MODULE_LOADED && (*module)->ptx.size &&
+		    map_get(&linked, (*module)->ptx))
+			(*module)->image = (struct span){ 0 };
+	map_release(&linked);
+}
+
 void kernels_resolve(struct recording *recording)
 {
+	drop_linked_units(recording);
 	VEC_EACH (listed, recording->modules) {
 		struct module *module = *listed;
 

@@ -39,6 +39,8 @@ struct program {
 
 struct module {
 	struct span image;
+	struct span ptx; /* a unit's, whose image is then its cubin if it has one */
+	enum module_role role;
 	const char *library, *options;
 	const struct track *track; /* in which it was loaded */
 	struct program *program;   /* NULL for a library's, or an image that cannot be read */

@@ -97,9 +97,11 @@ void summary_print(const struct capture *capture, const struct join_report *repo
 
 	list_switches();
 	if (needs_gpu)
-		complain("this program uses the CUDA runtime (libcudart), as PyTorch and CuPy do, "
-			 "which starts only on NVIDIA's own driver: capture it on a machine with a "
-			 "GPU. The CPU device runs programs that use the Driver API.");
+		complain(
+			"this program carries NVIDIA's own CUDA runtime (libcudart), as CuPy, Warp, "
+			"cuBLAS and most prebuilt programs do, which starts only on NVIDIA's driver: "
+			"build it inside the captured command, so that it links the CPU device's "
+			"runtime, or capture it on a machine with a GPU");
 	list_gaps(&report->advice, "");
 	list_gaps(&report->gaps, "cannot be replayed: ");
 	list_doubts(capture);

@@ -1,6 +1,5 @@
-"""The advice to use a GPU is for programs that needed libcudart, which the CPU device lacks."""
+"""The advice to use a GPU is for programs that needed a copy of NVIDIA's own libcudart."""
 
-import importlib.util
 import shutil
 import subprocess
 
@@ -13,7 +12,6 @@ pytestmark = captures.only_on_cpu
 ADVICE = "capture it on a machine with a GPU"
 LAUNCH = "download(apply(kernel(), upload()))"
 COUNT = "runtime.cudaGetDeviceCount(byref(c_int()))"
-BACKWARD = "torch.ones(3, requires_grad=True).sum().backward()"
 
 
 def is_advised(project, *lines, status=0):
@@ -47,20 +45,3 @@ def test_a_static_libcudart_that_does_no_work(project, call):
     source, plugin = project.write("plugin.cu", text), project.root / "plugin.so"
     subprocess.run(["nvcc", "-shared", "-Xcompiler=-fPIC", source, "-o", plugin], check=True)
     assert not is_advised(project, "plugin = ctypes.CDLL('./plugin.so')", call, LAUNCH)
-
-
-@pytest.mark.full
-@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch built for CUDA")
-@pytest.mark.parametrize(
-    "lines, status, advised",
-    [
-        ([BACKWARD], 0, False),
-        ([BACKWARD, LAUNCH, "sys.exit(1)"], 1, False),
-        (["torch.cuda.is_available()", LAUNCH], 0, False),
-        ([LAUNCH, "torch.ones(3).cuda()"], 1, True),
-        ([BACKWARD, "torch.ones(3).cuda()"], 1, True),
-    ],
-    ids=["on-the-cpu", "as-a-reference", "asked", "used", "used-later"],
-)
-def test_pytorch(project, lines, status, advised):
-    assert is_advised(project, "import torch", *lines, status=status) == advised

@@ -9,6 +9,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "cuda/cpu_device.h"
+
 struct symbol {
 	const void *host; /* a kernel's stub, or a variable's shadow */
 	const char *name;
@@ -51,8 +53,11 @@ static int host_order(const void *left, const void *right)
 
 struct binary *__cudaRegisterFatBinary(const void *image)
 {
+	extern hook_register_fn kreplayRegister __attribute__((weak));
 	struct binary *binary = malloc(sizeof *binary);
 
+	if (kreplayRegister)
+		kreplayRegister(image);
 	if (!binary)
 		abort(); /* the caller has no way to fail */
 	pthread_mutex_lock(&lock);

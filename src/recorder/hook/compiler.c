@@ -111,7 +111,7 @@ HOOK(nvrtcAddNameExpression)
 	return result;
 }
 
-static void note_opened(const char *path, const char *mode)
+void compiler_note_opened(const char *path, const char *mode)
 {
 	char resolved[PATH_MAX];
 
@@ -129,22 +129,6 @@ static void note_opened(const char *path, const char *mode)
 	}
 	free((void *)text.data);
 }
-
-/* NVRTC opens every header that it includes with fopen. The driver that it calls reads files too.
- */
-#define FOPEN_WRAPPER(name)                                                                        \
-	EXPORTED FILE *name(const char *filename, const char *modes)                               \
-	{                                                                                          \
-		static void *next;                                                                 \
-		FILE *file = ((__typeof__(fopen) *)interpose_libc(#name, &next))(filename, modes); \
-                                                                                                   \
-		if (file && compiling &&                                                           \
-		    !strstr(interpose_file_of(__builtin_return_address(0)), "libcuda.so"))         \
-			note_opened(filename, modes);                                              \
-		return file;                                                                       \
-	}
-FOPEN_WRAPPER(fopen)
-FOPEN_WRAPPER(fopen64)
 
 /* The caller frees the data. */
 static struct span fetch_product(void *nvrtc, void *handle, const char *size_call, const char *call)

@@ -6,6 +6,8 @@
 
 /* Whether this thread is inside nvrtcCompileProgram. */
 bool compiler_is_running(void);
+/* Notes a file that the running compile has opened. */
+void compiler_note_opened(const char *path, const char *mode);
 /* The PTX that a cubin of this process was made from, or NULL. Needs the journal's lock. */
 const char *compiler_ptx_of(struct span cubin);
 

@@ -71,7 +71,7 @@ bool header_is_cudas(const char *path)
 
 struct span read_whole_file(const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = openat(AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END), done = 0;
 	char *data = size >= 0 && size < INT_MAX ? calloc((size_t)size + 1, 1) : NULL;
 

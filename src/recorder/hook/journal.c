@@ -74,7 +74,7 @@ static void map_control(void)
 		return;
 	snprintf(folder, sizeof folder, "%s", given);
 	snprintf(path, sizeof path, "%s/" JOURNAL_CONTROL_FILE, folder);
-	int fd = open(path, O_RDWR | O_CLOEXEC);
+	int fd = openat(AT_FDCWD, path, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0)
 		return;
@@ -93,6 +93,16 @@ struct journal_control *journal_control(void)
 
 	pthread_once(&once, map_control);
 	return control;
+}
+
+bool journal_is_on_cpu(void)
+{
+	return journal_control() && control->on_cpu;
+}
+
+const char *journal_folder(void)
+{
+	return folder;
 }
 
 static void fail(int cause)
@@ -167,7 +177,8 @@ static void grow(size_t needed)
 		snprintf(journal.path, sizeof journal.path, "%s/" JOURNAL_PREFIX "XXXXXX", folder);
 		journal.used = sizeof *journal.header;
 	}
-	int fd = first ? mkostemp(journal.path, O_CLOEXEC) : open(journal.path, O_RDWR | O_CLOEXEC);
+	int fd = first ? mkostemp(journal.path, O_CLOEXEC)
+		       : openat(AT_FDCWD, journal.path, O_RDWR | O_CLOEXEC);
 	int cause = fd < 0 ? errno : map_window(fd, needed);
 
 	if (fd >= 0)
@@ -359,7 +370,7 @@ void event_end(void)
 static void note_process(void)
 {
 	char path[PATH_MAX], words[4096];
-	int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+	int fd = openat(AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
 	ssize_t size = fd < 0 ? 0 : read(fd, words, sizeof words);
 	size_t count = 0;
 
@@ -382,10 +393,18 @@ static const char *setting(const char *name)
 	return value ? value : "";
 }
 
+static char test_name[1024];
+
+void journal_name_test(const char *name)
+{
+	snprintf(test_name, sizeof test_name, "%s", name);
+}
+
 const char *journal_schedule_name(void)
 {
-	return *setting("KREPLAY_SCHEDULE") ? setting("KREPLAY_SCHEDULE")
-					    : setting("PYTEST_CURRENT_TEST");
+	if (*setting("KREPLAY_SCHEDULE"))
+		return setting("KREPLAY_SCHEDULE");
+	return *setting("PYTEST_CURRENT_TEST") ? setting("PYTEST_CURRENT_TEST") : test_name;
 }
 
 void journal_note_context(void)

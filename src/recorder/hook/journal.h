@@ -1,4 +1,4 @@
-/* journal.h - this process's journal. Hold the lock for every call but the first three.
+/* journal.h - this process's journal. Hold the lock for every call but the first five.
  *
  * Nothing here fails: after a fault (a full disk, no memory) the journal takes no more events, and
  * `kreplay capture` reports the cause. Never call into the dynamic loader with the lock held.
@@ -11,6 +11,9 @@
 
 /* NULL where nothing is being captured. */
 struct journal_control *journal_control(void);
+bool journal_is_on_cpu(void);
+/* Where the journals are, once journal_control() has found it. */
+const char *journal_folder(void);
 void journal_lock(void);
 void journal_unlock(void);
 
@@ -48,8 +51,10 @@ void event_end(void);
 
 /* Precedes an event that belongs to a schedule: notes which one the environment now names. */
 void journal_note_context(void);
-/* The test or schedule that the environment names, or "". */
+/* The test or schedule that is running, or "". */
 const char *journal_schedule_name(void);
+/* For a test that the environment does not name; "" when it ends. */
+void journal_name_test(const char *name);
 void journal_gap(const char *words);
 void journal_advise(const char *words);
 /* Says whether the process is ending of its own accord. Needs no lock. */

@@ -23,7 +23,7 @@ struct journal_control {
 	uint64_t max_input;     /* bytes of one host write that are still recorded */
 	uint64_t contents_room; /* bytes of host writes that all journals together may hold */
 	uint64_t contents_used;
-	uint32_t no_execute;
+	uint32_t no_execute, on_cpu;
 	uint32_t failure; /* errno of a process that could not write its journal */
 };
 
@@ -49,7 +49,8 @@ enum event_kind {
 	EVENT_COMPILE,  /* name, working folder, NVRTC version, succeeded, blobs of the source, PTX
 			 * and  cubin, list (option), list (name expression, symbol),
 			 * list (header name, blob), list (path read, blob) */
-	EVENT_MODULE,   /* id, blob, the library that it came from if it has no blob, options */
+	EVENT_MODULE,   /* id, blob, the library that it came from if it has no blob, options,
+			 * enum module_role, and the blob of a unit's PTX */
 	EVENT_FUNCTION, /* id, module id or 0, name */
 	EVENT_MEMORY,   /* id, enum memory_kind, size, for a global its module id and name,
 			 * and for a tensor its dtype */
@@ -78,6 +79,13 @@ enum external_evidence {
 };
 
 enum context_source { CONTEXT_NONE, CONTEXT_NAMED, CONTEXT_PYTEST, CONTEXT_OUTSIDE_TESTS };
+
+/* A unit is what nvcc makes of one source file. As a module, its first blob is its cubin if any. */
+enum module_role {
+	MODULE_LOADED,
+	MODULE_BUILT,  /* a unit that was built or registered, and may never be loaded */
+	MODULE_LINKED, /* a unit that is now part of a larger one */
+};
 
 /* Why libcudart was started. */
 enum runtime_cause {

@@ -8,6 +8,7 @@
 #include "recorder/hook/linker.h"
 #include "recorder/hook/runnable.h"
 #include "recorder/hook/table.h"
+#include "recorder/hook/unit.h"
 
 enum { MAX_IMAGE = 64 << 20 };
 
@@ -16,6 +17,7 @@ struct module {
 	unsigned announced;
 	bool unloaded, is_library;
 	struct span image; /* the journal's copy; absent for a library's */
+	struct span ptx;   /* a unit's */
 	char *library;
 	char options[512];
 };
@@ -50,15 +52,9 @@ static const char *vendor_of(const void *image)
 
 uint64_t module_announce(struct module *module)
 {
-	if (module && journal_is_news(&module->announced)) {
-		journal_note_context();
-		event_begin(EVENT_MODULE);
-		event_number(module->id);
-		event_number(journal_blob(module->image).offset);
-		event_text(module->library);
-		event_text(module->options);
-		event_end();
-	}
+	if (module && journal_is_news(&module->announced))
+		unit_announce(module->id, MODULE_LOADED, module->image, module->ptx,
+			      module->library, module->options);
 	return module ? module->id : 0;
 }
 
@@ -82,17 +78,20 @@ struct jit_options {
 	void **values;
 };
 
-static int loaded(void *real, int result, CUmodule *handle, const void *data,
+static int loaded(void *real, int result, CUmodule *handle, const void *data, struct unit unit,
 		  struct jit_options options)
 {
 	const char *library = result ? NULL : vendor_of(data);
 	struct span image = result || library || !data ? (struct span){ 0 } : image_measure(data);
 
+	if (unit.ptx.data)
+		image = unit.cubin.data ? unit.cubin : unit.ptx;
 	driver_enter(real);
 	struct module *module = result ? NULL : journal_allocate(1, sizeof *module);
 
 	if (module) {
 		module->id = journal_new_id();
+		module->ptx = unit.ptx;
 		module->is_library = library;
 		module->library = journal_strdup(image.size > MAX_IMAGE ? "a module of over 64 MiB"
 									: library);
@@ -124,17 +123,23 @@ static char *substitute(void *real, const void *data)
 	return ptx;
 }
 
+static struct unit unit_of(const void *data)
+{
+	return unit_is_registered(data) && !vendor_of(data) ? unit_read(data) : (struct unit){ 0 };
+}
+
 #define HOOK_LOAD(name, options)                                                                   \
 	HOOK(name)                                                                                 \
 	{                                                                                          \
 		const void *given = image;                                                         \
-		char *ptx = substitute(real, given);                                               \
+		struct unit unit = unit_of(given);                                                 \
+		char *ptx = unit.ptx.data ? NULL : substitute(real, given);                        \
                                                                                                    \
-		image = ptx ? ptx : given;                                                         \
+		image = unit.ptx.data ?: ptx ?: given;                                             \
 		int result = real(CALL_ARGS(name));                                                \
                                                                                                    \
 		free(ptx);                                                                         \
-		return loaded(real, result, module, given, options);                               \
+		return loaded(real, result, module, given, unit, options);                         \
 	}
 
 /* To the CPU device a library is a module. */
@@ -145,7 +150,7 @@ static char *substitute(void *real, const void *data)
 		char *ptx = substitute(real, file.data);                                           \
 		int result = ptx ? DRIVER(cuModuleLoadData, module, ptx) : real(CALL_ARGS(name));  \
                                                                                                    \
-		loaded(real, result, module, file.data, options);                                  \
+		loaded(real, result, module, file.data, (struct unit){ 0 }, options);              \
 		free(ptx);                                                                         \
 		free((void *)file.data);                                                           \
 		return result;                                                                     \

@@ -1,7 +1,7 @@
 # The LD_PRELOAD library that `kreplay capture` puts into a command.
 
 HOOK_SOURCES := $(wildcard src/recorder/hook/*.c src/recorder/hook/*.S src/base/sample.c src/binary/image.c src/binary/sections.c src/binary/fatbin.c) \
-	$(patsubst %,src/ptx/%.c,lexer problem scan types)
+	$(patsubst %,src/ptx/%.c,lexer link problem scan types)
 HOOK_OBJECTS := $(HOOK_SOURCES:%=$(BUILD)/obj/hook/%.o)
 
 $(HOOK_OBJECTS): $(BUILD)/obj/hook/%.o: % | $(DEPS_READY)

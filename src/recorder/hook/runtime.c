@@ -1,7 +1,7 @@
-/* runtime.c - notes why libcudart was started on the CPU device, where it cannot run.
+/* runtime.c - passes on our libcudart's advice, and notes why a copy of NVIDIA's was started.
  *
- * It starts once in a process, by asking for NVIDIA's private tables. Counting the GPUs starts it
- * too, and PyTorch counts them for work on the CPU, so the callers on the stack tell the cause.
+ * NVIDIA's cannot run on the CPU device. It starts once in a process, by asking for the driver's
+ * private tables. Counting the GPUs starts it too, so the callers on the stack tell the cause.
  */
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -28,8 +28,6 @@ static const struct {
 	const char *symbol;
 	enum runtime_cause cause;
 } causes[] = {
-	{ "*c10*cuda*device_count_ensure_non_zero*", RUNTIME_USED },
-	{ "*torch*autograd*Engine*", RUNTIME_INCIDENTAL },
 	{ "__cuda*egister*", RUNTIME_INCIDENTAL },
 	{ "cudaGetDeviceCount", RUNTIME_ASKED },
 	{ "cuda*GetVersion", RUNTIME_ASKED },

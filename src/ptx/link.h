@@ -1,0 +1,14 @@
+/* link.h - joins the PTX of separately compiled units into one module.
+ *
+ * The hook uses it, so it needs only the C library and never aborts.
+ */
+#ifndef KREPLAY_PTX_LINK_H
+#define KREPLAY_PTX_LINK_H
+
+#include "base/span.h"
+
+/* Returns text for the caller to free, or NULL if memory ran out. A name that no unit defines stays
+ * .extern. Of several weak definitions the first is kept. */
+char *ptx_link(const struct span *units, size_t count);
+
+#endif
