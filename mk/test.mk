@@ -54,10 +54,17 @@ units: $(UNITS)
 PROGRAMS_READY := $(BUILD)/tests/programs-ready
 
 $(PROGRAMS_READY): | $(DEPS_READY)
-	scripts/packages.sh git jq zstd
+	scripts/packages.sh g++ git jq zstd
 	@mkdir -p $(@D) && touch $@
 
 test test-full: $(PROGRAMS_READY)
+
+# For the tests of nvcc projects.
+$(BUILD)/tests/full-programs-ready: | $(PROGRAMS_READY)
+	scripts/packages.sh cmake libgtest-dev
+	@touch $@
+
+test-full: $(BUILD)/tests/full-programs-ready
 
 # Starts a recipe: sets KREPLAY, and KREPLAY_NVRTC where the machine has no NVRTC of its own.
 WITH_KREPLAY = export KREPLAY="$(abspath $(KREPLAY_BIN))" && \
