@@ -93,7 +93,7 @@ void built_listing_all(FILE *stream, const struct device_code *code)
 bool built_listing_kernel(FILE *stream, const struct device_code *code, const char *wanted)
 {
 	struct build_pairing pairing = { 0 };
-	const struct built_kernel *kernel = NULL;
+	unsigned kernel_id = 0;
 	bool is_named = false, any = false;
 
 	builds_pair(&pairing, (const struct device_code *[]){ NULL, code });
@@ -101,11 +101,11 @@ bool built_listing_kernel(FILE *stream, const struct device_code *code, const ch
 		const struct instance *instance = *item;
 		struct kernel_row row = { .kernel = instance->kernel };
 
-		if (kernel != instance->kernel)
+		if (kernel_id != instance->kernel->id)
 			is_named =
 				text_equal(wanted, row.kernel->signature) ||
 				text_equal(wanted, built_kernel_name(row.kernel, &pairing.arena));
-		kernel = instance->kernel;
+		kernel_id = instance->kernel->id;
 		if (!is_named && !text_equal(wanted, instance->entry->symbol))
 			continue;
 		if (!any)

@@ -10,6 +10,7 @@ import pytest
 from browser import Browser
 from samples import APART, FUSED, benchmarks, kernels, texts
 
+from support.builds import library
 from support.captures import schedule
 
 NO_LAUNCH = "--launch", "none"
@@ -167,3 +168,14 @@ def test_ten_thousand_kernels_make_a_small_tree_and_are_all_found(page, browser)
     assert browser.value("document.querySelectorAll('body :not(script)').length") < 500
     browser.press("/", *"k9876_", "Enter", "Enter")
     assert browser.texts(".inside mark") == ["a9876", "b9876"]
+
+
+@pytest.mark.full
+def test_a_built_kernel_shows_each_architecture(page, browser):
+    source = "__global__ void k(float *x) {{ *x = {}; }}"
+    sides = (library(source.format(value), archs=(80, 90)) for value in ("1", "sinf(*x)"))
+    browser.open(page(*({"k.so": side} for side in sides)))
+    assert {"Device code", "Grew most"} <= set(browser.texts("dt"))
+    browser.click("summary")
+    browser.click(".inside button", "Architectures")
+    assert browser.texts(".inside td:first-child") == ["sm_80", "sm_90"]

@@ -107,7 +107,7 @@ const struct instance *evidence_of_change(struct finding *finding,
 {
 	const struct instance *const *all = differing->items, *worst = all[0];
 	struct rows rows = { 0 };
-	size_t worst_row = 0;
+	struct arch_change worst_row = { 0 };
 
 	/* Several files may hold a build for one architecture; the worst stands for them. */
 	for (size_t start = 0, end = 0; start < differing->count; start = end) {
@@ -115,17 +115,19 @@ const struct instance *evidence_of_change(struct finding *finding,
 
 		for (; end < differing->count && all[end]->arch_id == chosen->arch_id; end++)
 			chosen = harm_order(all[end], chosen) > 0 ? all[end] : chosen;
+		struct arch_change row = describe(chosen, arena);
+
 		if (!start || harm_order(chosen, worst) >= 0) {
 			worst = chosen;
-			worst_row = rows.count;
+			worst_row = row;
 		}
-		ARENA_PUSH(arena, rows, describe(chosen, arena));
+		ARENA_PUSH(arena, rows, row);
 	}
 	for (int side = 0; side < SIDES; side++)
 		add_lone_rows(&rows, &lone[side], arena);
 	finding->archs = rows.items;
 	finding->arch_count = rows.count;
-	take_from_row(finding, &rows.items[worst_row], arena);
+	take_from_row(finding, &worst_row, arena);
 	return worst;
 }
 

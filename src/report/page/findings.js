@@ -48,6 +48,11 @@ function measuresTable({ resources, counts, occupancy }) {
   );
 }
 
+function archsTable({ by_arch }) {
+  const row = ({ arch, change }) => figureRow("td", [arch, withArrows(change)], 2);
+  return html("table", { class: "figures" }, by_arch.map(row));
+}
+
 // The other findings of its schedule, which may be why it went wrong or slowed down.
 function relatedFindings(report, finding) {
   if (!finding.schedule || !["output", "edge", "slower", "faster", "broken"].includes(finding.kind))
@@ -59,6 +64,7 @@ function relatedFindings(report, finding) {
 
 const hasInside = (report, finding) =>
   finding.detail ||
+  finding.by_arch ||
   finding.resources ||
   finding.counts ||
   document.getElementById(`details-${finding.index}`) ||
@@ -70,6 +76,7 @@ function findingInside(report, finding) {
   const views = details.graphs ? graphViews(details.graphs) : [];
   for (const [key, label] of Object.entries(LISTING_LABELS))
     if (details[key]) views.push([label, () => sideBySide(details[key])]);
+  if (finding.by_arch) views.push(["Architectures", () => archsTable(finding)]);
   if (details.no_sass) views.push(["SASS", () => faint(`Not shown: ${details.no_sass}.`)]);
   if (finding.detail && !details.source) views.push(["Differences", detail]);
   if (finding.resources || finding.counts)

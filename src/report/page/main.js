@@ -32,6 +32,11 @@ function setbackFact(indexes) {
   return names && html("span", { class: "warning" }, names, rest);
 }
 
+function sizeFact({ base, head }) {
+  const change = base > 0 && base !== head && ` (${percent(changeOf(base, head))})`;
+  return [base !== head && `${count(base)} → `, `${count(head)} bytes`, change];
+}
+
 function header() {
   const onlyBenchmarks =
     report.benchmarks.results.length && !report.schedules.compared && !report.compiler;
@@ -46,6 +51,8 @@ function header() {
     ["Device", device && [device, report.compiler && `; compiled by ${report.compiler}`]],
     ["Judged", report.coverage],
     ...Object.entries(SETBACKS).map(([key, label]) => [label, setbackFact(report.totals[key])]),
+    ["Device code", report.device_code && sizeFact(report.device_code)],
+    ["Grew most", setbackFact(report.device_code?.grew_most ?? [])],
     [
       "Left out",
       leftOut && `The listings of ${counted(leftOut, "finding")}, to keep this page small.`,
