@@ -14,7 +14,7 @@ from fake_github import REPOSITORY, TOKEN, FakeGitHub
 from pages import pieces
 from runner import Job
 
-from support import captures
+from support import builds, captures
 from support.captures import KREPLAY, ROOT
 from support.recorder import environment
 
@@ -135,6 +135,8 @@ class SampleProject:
         for branch in FORMULAS:
             self.job.git("checkout", "-q", "-B", branch)
             write_programs(self.root, tracked(branch))
+            kernel = captures.source("k", "float *y, const float *x", f"y[i] = {FORMULAS[branch]};")
+            captures.write(self.root, {"build/libkernels.so": builds.library(kernel)})
             self.job.git("add", ".")
             self.job.git("commit", "-q", "-m", branch)
         self.switch("my-branch")
