@@ -26,7 +26,7 @@ static cudaError_t describe(struct cudaDeviceProp *out)
 		.maxGridSize = { ATTRIBUTE(MAX_GRID_DIM_X), ATTRIBUTE(MAX_GRID_DIM_Y),
 				 ATTRIBUTE(MAX_GRID_DIM_Z) },
 #if IS_CUDA_12
-		.clockRate = ATTRIBUTE(CLOCK_RATE),
+		.clockRate = ATTRIBUTE(CLOCK_RATE), .memoryClockRate = ATTRIBUTE(MEMORY_CLOCK_RATE),
 #endif
 		.totalConstMem = ATTRIBUTE(TOTAL_CONSTANT_MEMORY),
 		.major = ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR),
@@ -34,6 +34,7 @@ static cudaError_t describe(struct cudaDeviceProp *out)
 		.multiProcessorCount = ATTRIBUTE(MULTIPROCESSOR_COUNT),
 		.canMapHostMemory = ATTRIBUTE(CAN_MAP_HOST_MEMORY),
 		.unifiedAddressing = ATTRIBUTE(UNIFIED_ADDRESSING),
+		.memoryBusWidth = ATTRIBUTE(GLOBAL_MEMORY_BUS_WIDTH),
 		.l2CacheSize = ATTRIBUTE(L2_CACHE_SIZE),
 		.maxThreadsPerMultiProcessor = ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR),
 		.sharedMemPerMultiprocessor = ATTRIBUTE(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
