@@ -7,6 +7,7 @@
 /* Each row: identifier, file in build/parts. */
 #define EMBEDDED_PARTS(ROW)                                                                        \
 	ROW(WORKER, "kreplay-worker")                                                              \
+	ROW(TORCH_TUNERS, "kreplay_tuners.py")                                                     \
 	ROW(TORCH_PLUG_IN, "kreplay_torch.py")                                                     \
 	ROW(HOOK, "libkreplay-hook.so")                                                            \
 	ROW(CPU_DEVICE, "libcuda.so.1")                                                            \

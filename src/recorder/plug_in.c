@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "recorder/hook/journal_format.h"
 
-static const enum embedded modules[] = { EMBEDDED_TORCH_PLUG_IN };
+static const enum embedded modules[] = { EMBEDDED_TORCH_PLUG_IN, EMBEDDED_TORCH_TUNERS };
 
 static const struct {
 	const char *name, *text;

@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from torch_project import TorchProject
+from torch_project import TorchProject, assert_identical
 
 from support.captures import ROOT, only_on_cpu
 
@@ -23,13 +23,6 @@ def each_torch(request, tmp_path):
 @pytest.fixture
 def project(torch_python, tmp_path):
     return TorchProject(tmp_path / "repository", torch_python)
-
-
-def assert_identical(diff, first, second):
-    result = diff(first.path, second.path)
-    assert (result.status, result.kinds) == (0, []), result.stdout
-    assert "Nothing changed" in result.stdout
-    assert "cannot be replayed" not in first.stderr
 
 
 def test_opinfo_samples_match_the_cpu(each_torch):

@@ -29,3 +29,10 @@ class TorchProject(Project):
 
     def pytest(self, *arguments, **settings):
         return self.python("-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments, **settings)
+
+
+def assert_identical(diff, first, second):
+    result = diff(first.path, second.path)
+    assert (result.status, result.kinds) == (0, []), result.stdout
+    assert "Nothing changed" in result.stdout
+    assert "cannot be replayed" not in first.stderr

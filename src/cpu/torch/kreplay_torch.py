@@ -20,6 +20,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+import kreplay_tuners
 import torch
 
 Kernel = Callable[..., Any]
@@ -431,6 +432,7 @@ def install() -> None:
     os.environ["TORCH_DISABLE_NATIVE_JIT"] = "1"
     torch.backends.cudnn.enabled = False
     pool_only_in_graphs()
+    kreplay_tuners.install()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that kernels are overridden
         replace_operators()

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import builds, capturing, compiling, plug_in, recording, scaling, unchanged
+from . import builds, capturing, compiling, interpreter, plug_in, recording, scaling, unchanged
 from .measure import Failed
 from .rows import ROOT, Bench, Figure, Row, Skipped
 
@@ -17,6 +17,7 @@ ROWS: dict[str, Row] = {
     **compiling.ROWS,
     **capturing.ROWS,
     **plug_in.ROWS,
+    **interpreter.ROWS,
     **recording.ROWS,
     **scaling.ROWS,
     **builds.ROWS,
