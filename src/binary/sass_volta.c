@@ -40,6 +40,7 @@ enum {
 	LOP3 = 0x012,
 	SHF = 0x019,
 	IMAD = 0x024,
+	HFMA2 = 0x031,
 	IADD = 0x035,       /* HFMA2.MMA before sm_100 */
 	VIADD = 0x036,      /* HMMA before sm_90 */
 	AS_UNIFORM = 0x080, /* added to one of the above */
@@ -103,10 +104,10 @@ static const struct opcode opcodes[OPCODES] = {
 	[0x02a] = { CLASS_FP64, KNOWN | A | B | WIDE },      /* DSETP */
 	[0x02b] = { CLASS_FP64, TWO | A | B | C | WIDE },    /* DFMA */
 	[0x030] = { CLASS_FP16, ONE | A | B },               /* HADD2 */
-	[0x031] = { CLASS_FP16, ONE | A | B | C },           /* HFMA2 */
-	[0x032] = { CLASS_FP16, ONE | A | B },               /* HMUL2 */
-	[0x033] = { CLASS_FP16, ONE | A | B },               /* HSET2 */
-	[0x034] = { CLASS_FP16, KNOWN | A | B },             /* HSETP2 */
+	[HFMA2] = { CLASS_FP16, ONE | A | B | C },
+	[0x032] = { CLASS_FP16, ONE | A | B },   /* HMUL2 */
+	[0x033] = { CLASS_FP16, ONE | A | B },   /* HSET2 */
+	[0x034] = { CLASS_FP16, KNOWN | A | B }, /* HSETP2 */
 	[IADD] = { CLASS_INTEGER, SOME | A | B },
 	[VIADD] = { CLASS_INTEGER, ONE | A | B },
 	[0x037] = { CLASS_TENSOR, A | B | C },           /* IMMA */
@@ -370,7 +371,14 @@ static struct term middle_term(unsigned arch, const struct instruction *instruct
 static struct formula formula(unsigned arch, const struct instruction *instruction)
 {
 	/* Values of bits 72 to 80. */
-	enum { SIGNED = 0x2, A_AND_B = 0xc0, LEFT = 0x006, RIGHT_HIGH = 0x116, LEA_SHIFT = 0x0f8 };
+	enum {
+		NEGATED = 0x1,
+		SIGNED = 0x2,
+		A_AND_B = 0xc0,
+		LEFT = 0x006,
+		RIGHT_HIGH = 0x116,
+		LEA_SHIFT = 0x0f8
+	};
 	unsigned number = number_of(instruction), modifiers = bits_at(instruction->bits[1], 8, 9);
 	bool uniform = number <= LAST_ARITHMETIC && number & AS_UNIFORM;
 	enum form form = form_of(instruction);
@@ -388,6 +396,11 @@ static struct formula formula(unsigned arch, const struct instruction *instructi
 		number -= AS_UNIFORM;
 	if (number == MOV && !swapped)
 		return formula_of_sum(zero, zero, b);
+	/* HFMA2 R, -RZ, RZ, immediate: a move through the FP16 unit. */
+	if ((number == HFMA2 || number == IADD) && instruction->class == CLASS_FP16 &&
+	    form == FORM_THIRD_IMMEDIATE && modifiers == NEGATED && a.kind == TERM_NUMBER &&
+	    b.kind == TERM_NUMBER)
+		return formula_of_sum(zero, zero, c);
 	if (number == IADD3 && plain)
 		return (struct formula){ FORMULA_SUM, a, one, b, c };
 	if ((number == IADD || number == VIADD) && instruction->class == CLASS_INTEGER &&
