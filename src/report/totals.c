@@ -42,6 +42,23 @@ static bool read_resource(const struct finding *finding, size_t kernel, int inde
 	return true;
 }
 
+/* A built kernel's own resources are those of its worst architecture, which would skew a total. */
+static void sum_over_archs(const struct finding *finding, int index, uint64_t *base, uint64_t *head)
+{
+	if (finding->arch_count)
+		*base = *head = 0;
+	for (size_t i = 0; i < finding->arch_count; i++) {
+		struct finding one = { .base_resources = finding->archs[i].base_resources,
+				       .head_resources = finding->archs[i].head_resources };
+		uint64_t before, after;
+
+		if (read_resource(&one, 0, index, &before, &after)) {
+			*base += before;
+			*head += after;
+		}
+	}
+}
+
 static bool add_to_total(struct total *total, const struct measure_row *row,
 			 const struct finding *finding, size_t kernel)
 {
@@ -53,6 +70,8 @@ static bool add_to_total(struct total *total, const struct measure_row *row,
 	} else if (row->from == COUNT ||
 		   !read_resource(finding, kernel, row->index, &base, &head)) {
 		return false;
+	} else {
+		sum_over_archs(finding, row->index, &base, &head);
 	}
 	total->base += base / row->divisor;
 	total->head += head / row->divisor;

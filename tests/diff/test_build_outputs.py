@@ -203,6 +203,14 @@ def test_instances_are_grouped_and_sized(compare):
         row["resources"]["head"]["size"] > row["resources"]["base"]["size"]
         for row in worst["by_arch"]
     )
+    rows = [
+        row
+        for finding in result.report["findings"]
+        if finding["kind"] == "code"
+        for row in finding["by_arch"]
+    ]
+    totals = {row["key"]: row for row in result.report["totals"]["kernels"]["measures"]}
+    assert totals["registers"]["head"] == sum(row["resources"]["head"]["registers"] for row in rows)
     assert re.search(r"Device code: .* -> .*\nGrew most: scale<", result.stdout)
 
 
