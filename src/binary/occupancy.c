@@ -11,6 +11,7 @@ enum {
 	REGISTER_UNIT = 256, /* of a warp */
 	FIRST_COUNTING_RESERVE = 90,
 	RESERVE = 1024,
+	WITH_TWO_PARTITIONS = 60,
 };
 
 static const struct multiprocessor {
@@ -18,13 +19,13 @@ static const struct multiprocessor {
 	unsigned reserved; /* shared bytes that the driver takes for each block */
 } multiprocessors[] = {
 	{ 50, 64, 32, 64, 256, 0 },      { 52, 64, 32, 96, 256, 0 },
-	{ 61, 64, 32, 96, 256, 0 },      { 70, 64, 32, 96, 256, 0 },
-	{ 75, 32, 16, 64, 256, 0 },      { 80, 64, 32, 164, 128, 1024 },
-	{ 86, 48, 16, 100, 128, 1024 },  { 87, 48, 16, 164, 128, 1024 },
-	{ 89, 48, 24, 100, 128, 1024 },  { 90, 64, 32, 228, 128, 1024 },
-	{ 100, 64, 32, 228, 128, 1024 }, { 103, 64, 32, 228, 128, 1024 },
-	{ 110, 48, 24, 228, 128, 1024 }, { 120, 48, 24, 100, 128, 1024 },
-	{ 121, 48, 24, 100, 128, 1024 },
+	{ 60, 64, 32, 64, 256, 0 },      { 61, 64, 32, 96, 256, 0 },
+	{ 70, 64, 32, 96, 256, 0 },      { 75, 32, 16, 64, 256, 0 },
+	{ 80, 64, 32, 164, 128, 1024 },  { 86, 48, 16, 100, 128, 1024 },
+	{ 87, 48, 16, 164, 128, 1024 },  { 89, 48, 24, 100, 128, 1024 },
+	{ 90, 64, 32, 228, 128, 1024 },  { 100, 64, 32, 228, 128, 1024 },
+	{ 103, 64, 32, 228, 128, 1024 }, { 110, 48, 24, 228, 128, 1024 },
+	{ 120, 48, 24, 100, 128, 1024 }, { 121, 48, 24, 100, 128, 1024 },
 };
 
 static uint64_t round_up(uint64_t amount, uint64_t unit)
@@ -32,16 +33,18 @@ static uint64_t round_up(uint64_t amount, uint64_t unit)
 	return (amount + unit - 1) / unit * unit;
 }
 
-static uint64_t warps_with_registers(uint64_t registers)
+static uint64_t warps_with_registers(uint64_t registers, uint64_t partitions)
 {
-	return PARTITION_REGISTERS / round_up(registers * WARP, REGISTER_UNIT) * PARTITIONS;
+	return PARTITION_REGISTERS * (PARTITIONS / partitions) /
+	       round_up(registers * WARP, REGISTER_UNIT) * partitions;
 }
 
 /* A block of too many threads has another fault than its registers. */
 bool occupancy_block_fits(uint64_t registers, uint64_t threads)
 {
 	return !registers || threads > MOST_THREADS ||
-	       threads <= WARP * warps_with_registers(MIN_OF(registers, PARTITION_REGISTERS));
+	       threads <= WARP * warps_with_registers(MIN_OF(registers, PARTITION_REGISTERS),
+						      PARTITIONS);
 }
 
 uint64_t occupancy_declared_shared(unsigned arch, const struct resources *resources)
@@ -56,9 +59,12 @@ static uint64_t resident_warps(const struct multiprocessor *sm, uint64_t registe
 {
 	uint64_t warps = round_up(threads, WARP) / WARP;
 	uint64_t blocks = MIN_OF(sm->blocks, sm->warps / warps);
+	uint64_t partitions = sm->version == WITH_TWO_PARTITIONS ? 2 : PARTITIONS;
 
+	if (!occupancy_block_fits(registers, threads))
+		return 0;
 	if (registers)
-		blocks = MIN_OF(blocks, warps_with_registers(registers) / warps);
+		blocks = MIN_OF(blocks, warps_with_registers(registers, partitions) / warps);
 	if (shared)
 		blocks = MIN_OF(blocks, ((uint64_t)sm->shared_kib << 10) /
 						round_up(shared, sm->shared_unit));

@@ -106,7 +106,7 @@ static void print_heading(const struct color_stream *output, const struct group 
 		add_place(&title, group->example, group_origin(group));
 	else
 		strbuf_puts(&title, group->title);
-	color_write(output, color_of(group->example), "%-*s", GUTTER,
+	color_write(output, color_of(group->example), "%-*s ", GUTTER - 1,
 		    finding_kind_name(group->example->kind));
 	color_write(output, COLOR_BOLD, "%s:", title.data);
 	print_clauses(output, GUTTER + title.size + 1, group->cause);
@@ -221,7 +221,8 @@ static size_t print_kind(const struct color_stream *output, const struct groups 
 			unseen += group->count;
 	}
 	if (unseen) {
-		color_write(output, color_of(like), "%-*s", GUTTER, finding_kind_name(like->kind));
+		color_write(output, color_of(like), "%-*s ", GUTTER - 1,
+			    finding_kind_name(like->kind));
 		color_write(output, COLOR_PLAIN,
 			    "and %zu more of %zu other cause%s, which --html and --json list",
 			    unseen, count - most, text_plural(count - most));

@@ -19,6 +19,7 @@ def test_two_releases_of_bitsandbytes(diff):
     """The counts are those of cuobjdump's SASS, normalised."""
     result = diff(wheel("bitsandbytes", "0.48.1"), wheel("bitsandbytes", "0.49.0"), env=NO_NVRTC)
     assert Counter((f["kind"], f["template"]) for f in result.report["findings"]) == {
+        ("resources", "kQuantizeBlockwise"): 2,
         ("code", "kQuantizeBlockwise"): 66,
         ("code", "kDequantizeBlockwise"): 6,
         ("removed", "gemm_device"): 14,
@@ -26,7 +27,8 @@ def test_two_releases_of_bitsandbytes(diff):
         ("removed", "kgetRowStats"): 2,
     }
     archs = [f"sm_{number}" for number in (60, 70, 75, 80, 86, 89, 90, 100, 120)]
-    assert all(finding["archs"] == archs for finding in result.report["findings"])
+    assert all(finding["archs"] == archs for finding in result.all("code") + result.all("removed"))
+    assert all(f["occupancy"] == {"base": 1, "head": 0.75} for f in result.all("resources"))
     assert len(result.stdout.splitlines()) <= 40
     assert "ROCm code" in result.stdout
 

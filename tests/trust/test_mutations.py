@@ -65,14 +65,18 @@ class Campaign:
         return captures.run(self.folder, "diff", *sides, *options)
 
     def check_found(self, result, kinds, **fields):
-        """Exactly one finding is about the edit, and only launching adds others."""
+        """Exactly one finding is about the edit, and only launching or its resources add others."""
         assert (result.status, result.report["verdict"]) == (1, "fail"), result.stderr
         findings = result.report["findings"]
         found = [finding for finding in findings if finding["kind"] in kinds]
-        others = {finding["kind"] for finding in findings if finding not in found}
+        crossed = result.all("resources")
+        others = {finding["kind"] for finding in findings if finding not in found + crossed}
         assert len(found) == 1 and found[0]["fails"], result.stdout
         assert fields.items() <= found[0].items(), result.stdout
         assert others <= (FROM_LAUNCHING if self.launches else set()), result.stdout
+        if crossed:
+            blamed = [("code", finding["head"]) for finding in crossed]
+            assert blamed == [(found[0]["kind"], found[0]["head"])], result.stdout
         self.counts[found[0]["kind"]] += 1
 
 

@@ -48,7 +48,8 @@ static struct arch_change describe(const struct instance *head, struct arena *ar
 	row.base_resources = ARENA_COPY(arena, &entries[BASE]->resources, 1);
 	row.head_resources = ARENA_COPY(arena, &entries[HEAD]->resources, 1);
 	for (int side = 0; side < SIDES; side++)
-		row.occupancy[side] = occupancy_of(row.arch, &entries[side]->resources, 0, 0);
+		row.occupancy[side] = occupancy_of(row.arch, &entries[side]->resources,
+						   entries[side]->code->block_limit, 0);
 	if (row.occupancy[BASE] != row.occupancy[HEAD])
 		strbuf_printf(&words, "; occupancy %.0f%% -> %.0f%%", 100 * row.occupancy[BASE],
 			      100 * row.occupancy[HEAD]);
