@@ -89,6 +89,20 @@ void outcome_conclude(struct outcome *outcome, enum verdict verdict, const char 
 	va_end(args);
 }
 
+void outcome_add_error(struct outcome *outcome, struct largest_error error)
+{
+	const struct largest_error *known = &outcome->results.largest;
+
+	/* Names break ties, so that the order of the work does not show. */
+	if (!error.schedule || !error.buffer || error.error < known->error ||
+	    (known->schedule && error.error == known->error &&
+	     strcmp(error.schedule, known->schedule) >= 0))
+		return;
+	error.schedule = arena_strdup(&outcome->arena, error.schedule);
+	error.buffer = arena_strdup(&outcome->arena, error.buffer);
+	outcome->results.largest = error;
+}
+
 size_t outcome_count(const struct outcome *outcome, enum finding_kind kind)
 {
 	size_t count = 0;

@@ -27,6 +27,12 @@ struct note {
 	bool about_inputs; /* it names inputs that differ, or that may */
 };
 
+/* Of results that agree within the tolerance, the element that is furthest from base's. */
+struct largest_error {
+	double error, base;
+	const char *schedule, *buffer; /* NULL if there is none */
+};
+
 /* All zeros is an empty outcome. */
 struct outcome {
 	struct arena arena;
@@ -44,6 +50,10 @@ struct outcome {
 		size_t judged;     /* results were found the same, different or broken */
 		size_t unlaunched; /* changed, but --launch none */
 	} schedules;
+	struct {
+		size_t identical, close, different, unjudged; /* schedules that changed */
+		struct largest_error largest;
+	} results;
 	struct {
 		size_t compared, judged;
 		VEC(struct benchmark_row) rows;
@@ -81,6 +91,9 @@ void outcome_note(struct outcome *outcome, bool warning, const char *format, ...
 /* Sets the verdict and why. An error is final: later calls leave it, and its reason, alone. */
 void outcome_conclude(struct outcome *outcome, enum verdict verdict, const char *format, ...)
 	PRINTF_LIKE(3);
+
+/* Copies it, if it is the largest so far. */
+void outcome_add_error(struct outcome *outcome, struct largest_error error);
 
 size_t outcome_count(const struct outcome *outcome, enum finding_kind kind);
 /* Failing findings first, then by kind, then by the size of the change, then by name. */

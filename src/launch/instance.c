@@ -2,8 +2,24 @@
 
 #include <inttypes.h>
 
+#include "ptx/dither.h"
+
 /* A GPU lets most stray writes pass. As floats the zones are NaN, so stray reads show too. */
 enum { GUARD_SIZE = 4096, GUARD_BYTE = 0xff };
+
+static bool load_build(const struct instance *instance, const struct build *build, uint64_t *module)
+{
+	struct strbuf ptx = STRBUF_INIT;
+
+	if (!instance->dither || !build->ptx.size)
+		return device_load(instance->device, build->cubin, build->ptx, module);
+	ptx_dither(build->ptx, instance->dither, &ptx);
+	bool ok = device_load(instance->device, (struct span){ 0 },
+			      (struct span){ ptx.data, ptx.size }, module);
+
+	strbuf_release(&ptx);
+	return ok;
+}
 
 /* Entries of one program share a module, and so its variables; no two instances do. */
 static bool load_module(struct instance *instance, const struct kernel *kernel, uint64_t *out)
@@ -13,7 +29,7 @@ static bool load_module(struct instance *instance, const struct kernel *kernel, 
 
 	if (!module) {
 		module = ARENA_NEW(&instance->arena, uint64_t, 1);
-		if (!device_load(instance->device, build->cubin, build->ptx, module))
+		if (!load_build(instance, build, module))
 			return false;
 		*map_slot(&instance->modules, digest_span(&build->key)) = module;
 		ARENA_PUSH(&instance->arena, instance->loaded, *module);

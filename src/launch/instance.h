@@ -20,6 +20,7 @@ struct instance {
 	const struct schedule *schedule;
 	const struct seed *seeds; /* one for each buffer */
 	bool outliers;
+	uint64_t dither; /* if not 0, the seed by which kernels with PTX round at random */
 
 	struct launch_cost *costs;         /* one for each op */
 	const struct op *failed;           /* NULL if none did, or setting up did */

@@ -60,6 +60,29 @@ static void add_kernel_coverage(struct strbuf *out, const struct outcome *outcom
 	strbuf_putc(out, '.');
 }
 
+static void add_results(struct strbuf *out, const struct outcome *outcome)
+{
+	static const char *const words[] = { "bit-identical", "close (within tolerance)",
+					     "different", "unjudged" };
+	const size_t counts[] = { outcome->results.identical, outcome->results.close,
+				  outcome->results.different, outcome->results.unjudged };
+	const struct largest_error *largest = &outcome->results.largest;
+	bool any = false;
+
+	for (size_t i = 0; i < COUNT_OF(counts); i++) {
+		if (counts[i])
+			strbuf_printf(out, "%s %zu %s",
+				      any ? "," : " Results of changed schedules:", counts[i],
+				      words[i]);
+		any |= counts[i] > 0;
+	}
+	strbuf_puts(out, any ? "." : "");
+	if (largest->schedule && largest->error > 0)
+		strbuf_printf(out,
+			      " The largest error among the close is %.3g, on a value of %.3g.",
+			      largest->error, largest->base);
+}
+
 static void add_ignored(struct strbuf *out, const struct outcome *outcome)
 {
 	static const char *const nouns[] = { "kernel", "schedule", "benchmark" };
@@ -88,6 +111,7 @@ void headline_add_coverage(struct strbuf *out, const struct outcome *outcome)
 		return;
 	if (!only_benchmarks)
 		add_kernel_coverage(out, outcome, kernels);
+	add_results(out, outcome);
 	if (outcome->benchmarks.rows.count)
 		strbuf_printf(out, "%sJudged %zu of %zu benchmark%s.", only_benchmarks ? "" : " ",
 			      outcome->benchmarks.judged, outcome->benchmarks.compared,

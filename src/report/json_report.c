@@ -121,6 +121,24 @@ static void add_totals(cJSON *report, const struct outcome *outcome)
 	add_count(report, "compiled", outcome->kernels.compiled);
 }
 
+static void add_results(cJSON *report, const struct outcome *outcome)
+{
+	cJSON *results = cJSON_AddObjectToObject(report, "results");
+
+	add_count(results, "identical", outcome->results.identical);
+	add_count(results, "close", outcome->results.close);
+	add_count(results, "different", outcome->results.different);
+	add_count(results, "unjudged", outcome->results.unjudged);
+	if (!outcome->results.largest.schedule)
+		return;
+	cJSON *largest = cJSON_AddObjectToObject(report, "largest_error");
+
+	cJSON_AddNumberToObject(largest, "error", outcome->results.largest.error);
+	cJSON_AddNumberToObject(largest, "base", outcome->results.largest.base);
+	json_add_text(largest, "schedule", outcome->results.largest.schedule);
+	json_add_text(largest, "buffer", outcome->results.largest.buffer);
+}
+
 static void add_benchmarks(cJSON *report, const struct outcome *outcome)
 {
 	cJSON *benchmarks = cJSON_AddObjectToObject(report, "benchmarks");
@@ -150,6 +168,7 @@ cJSON *json_report_build(const struct outcome *outcome)
 		json_add_text(baseline, "url", outcome->baseline.url);
 	}
 	add_totals(report, outcome);
+	add_results(report, outcome);
 	cJSON *notes = cJSON_AddArrayToObject(report, "notes");
 	cJSON *findings = cJSON_AddArrayToObject(report, "findings");
 

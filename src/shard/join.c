@@ -173,6 +173,11 @@ static void add_totals(const struct outcome *shard, struct outcome *whole)
 	whole->schedules.launched += shard->schedules.launched;
 	whole->schedules.judged += shard->schedules.judged;
 	whole->schedules.unlaunched += shard->schedules.unlaunched;
+	whole->results.identical += shard->results.identical;
+	whole->results.close += shard->results.close;
+	whole->results.different += shard->results.different;
+	whole->results.unjudged += shard->results.unjudged;
+	outcome_add_error(whole, shard->results.largest);
 	whole->benchmarks.compared += shard->benchmarks.compared;
 	whole->benchmarks.judged += shard->benchmarks.judged;
 	VEC_EACH (row, shard->benchmarks.rows)

@@ -1,49 +1,134 @@
 #include "compare/run/elements.h"
 
+#include <float.h>
 #include <math.h>
 
-/* A sum of large terms can end near zero and still carry their rounding errors, so the default
- * atol grows with a buffer's typical magnitude. The cap keeps masks such as -1e30 from hiding all.
- */
-#define MOST_ATOL_GROWTH 100.0
+/* Up to this size a value counts in full towards the typical one. A value that is this many times
+ * larger again is taken for a mask, such as -1e30, which must not hide all else. */
+#define ORDINARY_SIZE 100.0
+/* A difference of this share of the values, or of 1, is not put down to rounding. */
+#define GROSS_SHARE 0.5
 
-static double typical_magnitude(const struct stretch *stretch)
+static double value_at(const struct stretch *stretch, enum side side, size_t index)
+{
+	enum dtype dtype = stretch->dtypes[side];
+
+	return dtype_to_double(dtype, dtype_load(dtype, stretch->elements[side], index));
+}
+
+static double initial_at(const struct stretch *stretch, size_t index)
 {
 	enum dtype dtype = stretch->dtypes[BASE];
-	double sum = 0;
+
+	return dtype_to_double(dtype, dtype_load(dtype, stretch->initial, index));
+}
+
+/* The distance between neighbouring floats of about that size. */
+static double spacing(enum dtype dtype, double size)
+{
+	int least = dtype == DTYPE_F16 ? -14 : (dtype == DTYPE_F64 ? DBL_MIN_EXP : FLT_MIN_EXP) - 1;
+
+	return ldexp(1,
+		     (size > 0 ? MAX_OF(ilogb(size), least) : least) - dtypes[dtype].fraction_bits);
+}
+
+/* Masks are alike on both sides, so the elements that differ show how large real values get. */
+static double largest_ordinary(const struct stretch *stretch)
+{
+	double exponents = 0, count = 0;
 
 	for (size_t i = 0; i < stretch->count; i++) {
-		double size =
-			fabs(dtype_to_double(dtype, dtype_load(dtype, stretch->elements[BASE], i)));
+		double base = value_at(stretch, BASE, i);
 
-		sum += isfinite(size) ? fmin(size, MOST_ATOL_GROWTH) : 0;
+		if (isnormal(base) && base != value_at(stretch, HEAD, i)) {
+			exponents += ilogb(base) + 1;
+			count++;
+		}
 	}
-	return fmax(sum / (double)stretch->count, 1);
+	return fmax(ORDINARY_SIZE, exp2(exponents / fmax(count, 1)));
 }
 
 struct bounds {
 	double relative, absolute;
+	enum dtype loosest;   /* BYTES unless a side has floats */
+	double size;          /* the mean of what base wrote, zeros aside; 1 if that is nothing */
+	double update;        /* the mean change, if elements are judged by theirs; else 0 */
+	double most_rounding; /* of the slack for it, what is allowed */
 };
+
+static void measure_sizes(const struct stretch *stretch, struct bounds *bounds)
+{
+	double ceiling = largest_ordinary(stretch), sizes = 0, updates = 0, count = 0;
+
+	for (size_t i = 0; i < stretch->count; i++) {
+		double base = value_at(stretch, BASE, i), initial = initial_at(stretch, i);
+
+		if (base == initial || base == 0 || !(fabs(base) <= ceiling * ORDINARY_SIZE))
+			continue;
+		sizes += fmin(fabs(base), ceiling);
+		updates += fmin(fabs(base - initial), ceiling);
+		count++;
+	}
+	bounds->size = count ? sizes / count : 1;
+	bounds->update = count && stretch->is_update ? updates / count : 0;
+}
 
 /* Of two dtypes, the looser decides. */
 static struct bounds bounds_of(const struct stretch *stretch, const struct tolerance *rtol,
 			       const struct tolerance *atol)
 {
-	double magnitude = typical_magnitude(stretch);
-	struct bounds bounds = { 0, 0 };
+	struct bounds bounds = { .most_rounding = INFINITY };
 
+	measure_sizes(stretch, &bounds);
 	for (int side = 0; side < SIDES; side++) {
 		enum dtype dtype = stretch->dtypes[side];
+		const struct dtype_info *info = &dtypes[dtype];
+		/* A sum can end near zero and still carry the rounding errors of its terms. */
+		double absolute = info->atol * bounds.size;
 
-		if (dtypes[dtype].class != CLASS_FLOAT)
+		if (info->class != CLASS_FLOAT)
 			continue;
-		bounds.relative = fmax(bounds.relative, rtol->given[dtype] ? rtol->value[dtype]
-									   : dtypes[dtype].rtol);
+		if (info->size == 2) /* real results are small enough to be its denormals */
+			absolute += spacing(dtype, 0);
+		if (atol->given[dtype])
+			bounds.most_rounding = 0;
+		else if (rtol->given[dtype]) /* slack must not undo a strict rtol */
+			bounds.most_rounding = fmax(info->atol - absolute, 0);
+		if (rtol->given[dtype] || atol->given[dtype])
+			bounds.update = 0;
+		if (info->rtol > dtypes[bounds.loosest].rtol)
+			bounds.loosest = dtype;
+		bounds.relative =
+			fmax(bounds.relative, rtol->given[dtype] ? rtol->value[dtype] : info->rtol);
 		bounds.absolute =
-			fmax(bounds.absolute, atol->given[dtype] ? atol->value[dtype]
-								 : dtypes[dtype].atol * magnitude);
+			fmax(bounds.absolute, atol->given[dtype] ? atol->value[dtype] : absolute);
 	}
 	return bounds;
+}
+
+/* A value above the typical size has rounding errors to match. */
+static double weight(const struct bounds *bounds, double base)
+{
+	return fmax(fabs(base) / bounds->size, 1);
+}
+
+/* A small step on a large value would vanish in a tolerance that follows the value. The sum is
+ * rounded, though: once in a 16-bit type, and in a wider one perhaps at each operation. */
+static double bound_at(const struct stretch *stretch, const struct bounds *bounds, size_t index,
+		       double base)
+{
+	double bound = bounds->absolute + bounds->relative * fabs(base);
+
+	if (bounds->update > 0 && bounds->loosest) {
+		double update = fmax(fabs(base - initial_at(stretch, index)), bounds->update);
+		double roundings = dtypes[bounds->loosest].size == 2 ? 2 : 8;
+
+		bound = fmin(bound, dtypes[bounds->loosest].atol * bounds->update +
+					    bounds->relative * update +
+					    roundings * spacing(bounds->loosest, fabs(base)));
+	}
+	return bound + stretch->slack.spread +
+	       fmin(stretch->slack.rounding * weight(bounds, base), bounds->most_rounding);
 }
 
 static void count_differing(const struct stretch *stretch, struct bounds bounds,
@@ -51,8 +136,7 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 {
 	const enum dtype *types = stretch->dtypes;
 	/* A double cannot tell all 64-bit integers apart. */
-	bool exact = types[BASE] == types[HEAD] && dtypes[types[BASE]].class != CLASS_FLOAT &&
-		     stretch->slack == 0;
+	bool exact = types[BASE] == types[HEAD] && !bounds.loosest && stretch->slack.spread == 0;
 
 	for (size_t i = 0; i < stretch->count; i++) {
 		uint64_t bits[SIDES] = { dtype_load(types[BASE], stretch->elements[BASE], i),
@@ -61,14 +145,24 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 		if (types[BASE] == types[HEAD] && bits[BASE] == bits[HEAD])
 			continue;
 		double base = dtype_to_double(types[BASE], bits[BASE]),
-		       head = dtype_to_double(types[HEAD], bits[HEAD]);
+		       head = dtype_to_double(types[HEAD], bits[HEAD]), error = fabs(head - base);
 		bool finite = isfinite(base) && isfinite(head);
-		bool agree = finite ? fabs(head - base) <= bounds.absolute + stretch->slack +
-								   bounds.relative * fabs(base)
+		bool agree = finite ? error <= bound_at(stretch, &bounds, i, base)
 				    : base == head || (isnan(base) && isnan(head));
 
-		tally->widest = fmax(tally->widest, finite ? fabs(head - base) : 0);
-		if ((exact || !agree) && !tally->differing++) {
+		tally->inexact++;
+		if (finite && error > tally->widest) {
+			tally->widest = error;
+			tally->widest_base = base;
+		}
+		if (finite && bounds.loosest && error > spacing(bounds.loosest, fabs(base)))
+			tally->drift = fmax(tally->drift, error / weight(&bounds, base));
+		if (agree && !exact)
+			continue;
+		tally->beyond_rounding |=
+			!bounds.loosest || !finite ||
+			error > GROSS_SHARE * fmax(fmax(bounds.size, fabs(base)), 1);
+		if (!tally->differing++) {
 			tally->first = tally->compared + i;
 			memcpy(tally->first_bits, bits, sizeof bits);
 		}
@@ -83,11 +177,13 @@ static void count_written(const struct stretch *stretch, struct element_tally *t
 		uint64_t bits = dtype_load(dtype, stretch->elements[BASE], i);
 
 		if (bits != dtype_load(dtype, stretch->initial, i)) {
-			double value = dtype_to_double(dtype, bits);
+			double value = dtype_to_double(dtype, bits), size = fabs(value);
 
+			if (stretch->is_update && stretch->slack.rounding > 0)
+				size = fmin(size, fabs(value - initial_at(stretch, i)));
 			tally->written++;
 			tally->written_nan += isnan(value) != 0;
-			tally->written_magnitude += isfinite(value) ? fabs(value) : 0;
+			tally->written_magnitude += isfinite(value) ? size : 0;
 		}
 	}
 }

@@ -5,27 +5,39 @@
 #include "capture/capture.h"
 #include "compare/pairs/settings.h"
 
+/* How far base was seen to differ from itself, with a margin. */
+struct slack {
+	double spread;   /* from run to run; it is added to any tolerance */
+	double rounding; /* when it rounds otherwise; it is added to the default tolerance */
+};
+
 /* The same stretch of elements on both sides. */
 struct stretch {
 	enum dtype dtypes[SIDES];
 	const void *elements[SIDES];
 	const void *initial; /* what base's held before it ran */
 	size_t count;
-	double slack; /* by which elements may differ on top of the tolerance */
+	bool is_update; /* base reads the initial values */
+	struct slack slack;
 };
 
 /* All zeros before the first stretch. */
 struct element_tally {
 	uint64_t compared, differing;
+	uint64_t inexact; /* their bits differ, within the tolerance or not */
 	uint64_t written; /* elements that base changed */
 	uint64_t written_nan;
-	double written_magnitude; /* the sum of those that are finite */
+	double written_magnitude; /* the sum of those that are finite, or of their updates */
 	double widest;            /* the largest finite difference, within the tolerance or not */
-	uint64_t first;           /* the index of the first that differs, and its bits */
+	double widest_base;       /* base's value there */
+	double drift; /* the largest beyond one last rounding, for a value of typical size */
+	bool beyond_rounding; /* some difference is of a kind that no slack would excuse */
+	uint64_t first;       /* the index of the first that differs, and its bits */
 	uint64_t first_bits[SIDES];
 };
 
-/* Floats agree within atol + rtol * |base|, NaN with NaN, and integers exactly. */
+/* Floats agree within atol + rtol * |base|, NaN with NaN, and integers exactly. The defaults follow
+ * the values that base wrote; docs/comparing.md has the rules. */
 void elements_compare(const struct stretch *stretch, const struct tolerance *rtol,
 		      const struct tolerance *atol, struct element_tally *tally);
 

@@ -115,6 +115,8 @@ bool launching_run(struct launcher *launcher, const struct pairs *pairs, size_t 
 								       &launcher->comparison->arena)
 						      : NULL;
 
+		/* Until results_judge() knows better. */
+		launcher->comparison->outcome->results.unjudged += pair->changed;
 		if (foreign)
 			results_report_unjudged(launcher->comparison->outcome,
 						pair->pairing.sides[HEAD], foreign);

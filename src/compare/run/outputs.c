@@ -6,7 +6,7 @@
 #include "compare/run/elements.h"
 #include "compile/arguments.h"
 
-enum { STRETCH_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), SELF_CHECKS = 4 };
+enum { STRETCH_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), SELF_CHECKS = 4, ROUNDING_CHECKS = 6 };
 /* A few runs show only part of a spread. One that is a large share of the values hides anything. */
 #define SPREAD_MARGIN 4.0
 #define TELLING_SLACK 0.25
@@ -14,7 +14,8 @@ enum { STRETCH_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), SELF_CHECKS = 4 };
 struct reading {
 	const struct instance *sides[SIDES];
 	struct buffer_pair buffers;
-	double slack; /* allowed on top of the tolerance */
+	struct slack slack;
+	bool is_update;
 	struct element_tally tally;
 	uint64_t lengths[SIDES]; /* in elements */
 };
@@ -31,11 +32,12 @@ static bool differs(const struct reading *reading)
 
 /* `slack` has an element for each buffer of base. */
 static struct reading reading_of(const struct run_pair *run, struct buffer_pair buffers,
-				 const double *slack)
+				 const struct slack *slack)
 {
 	return (struct reading){ .sides = { &run->sides[BASE], &run->sides[HEAD] },
 				 .buffers = buffers,
-				 .slack = slack[buffers.sides[BASE]] };
+				 .slack = slack[buffers.sides[BASE]],
+				 .is_update = run->plan.is_input[BASE][buffers.sides[BASE]] };
 }
 
 static bool read_buffers(const struct compare_settings *settings, struct reading *reading)
@@ -44,6 +46,7 @@ static bool read_buffers(const struct compare_settings *settings, struct reading
 	     *initial = pieces + (size_t)SIDES * PIECE_SIZE;
 	struct stretch stretch = { .elements = { pieces, pieces + PIECE_SIZE },
 				   .initial = initial,
+				   .is_update = reading->is_update,
 				   .slack = reading->slack };
 	const struct instance *base = reading->sides[BASE];
 	size_t widths[SIDES];
@@ -89,7 +92,8 @@ static size_t *last_writers(struct run_pair *run)
 }
 
 /* With the same graph on both sides, base can run in head's order. UNPAIRED if nothing shows. */
-static size_t first_differing_op(struct run_pair *run, const double *slack, struct reading *found)
+static size_t first_differing_op(struct run_pair *run, const struct slack *slack,
+				 struct reading *found)
 {
 	const struct pairing *pairing = &run->pair->pairing;
 	const struct schedule *head = pairing->sides[HEAD];
@@ -138,14 +142,14 @@ static void describe_reading(const struct reading *reading, struct strbuf *out)
 	dtype_format(buffer_of(reading, BASE)->dtype, reading->tally.first_bits[BASE], out);
 	strbuf_printf(out, " (%" PRIu64 " of %" PRIu64 " differ", reading->tally.differing,
 		      reading->tally.compared);
-	if (reading->slack > 0)
+	if (reading->slack.spread > 0)
 		strbuf_printf(out, ", beyond the %.3g by which base differs from itself",
-			      reading->slack / SPREAD_MARGIN);
+			      reading->slack.spread / SPREAD_MARGIN);
 	strbuf_putc(out, ')');
 }
 
 static void report_difference(struct run_pair *run, struct reading reading, size_t last_writer,
-			      const double *slack)
+			      const struct slack *slack)
 {
 	size_t first = first_differing_op(run, slack, &reading);
 	struct strbuf message = STRBUF_INIT;
@@ -176,9 +180,12 @@ struct survey {
 	bool informative;        /* something other than NaN was written */
 	const char *all_nan, *swamped; /* buffers that prove nothing */
 	bool telling_nan;
+	bool swamped_by_rounding;
+	bool beyond_rounding; /* some difference is */
+	struct closeness closeness;
 };
 
-static bool survey_buffers(struct run_pair *run, const size_t *writers, const double *slack,
+static bool survey_buffers(struct run_pair *run, const size_t *writers, const struct slack *slack,
 			   struct survey *survey)
 {
 	*survey = (struct survey){ 0 };
@@ -199,42 +206,94 @@ static bool survey_buffers(struct run_pair *run, const size_t *writers, const do
 			survey->all_nan = label;
 			survey->telling_nan = is_telling(run, &reading, writer);
 		}
-		if (reading.slack * (double)tally->written >
-		    TELLING_SLACK * tally->written_magnitude)
+		if ((reading.slack.spread + (tally->inexact ? reading.slack.rounding : 0)) *
+				    (double)tally->written >
+			    TELLING_SLACK * tally->written_magnitude &&
+		    (reading.slack.spread > 0 ||
+		     tally->widest > dtypes[buffer_of(&reading, BASE)->dtype].atol)) {
 			survey->swamped = label;
+			survey->swamped_by_rounding = reading.slack.rounding > reading.slack.spread;
+		}
+		survey->beyond_rounding |=
+			tally->beyond_rounding || reading.lengths[BASE] != reading.lengths[HEAD];
+		if (tally->inexact &&
+		    (!survey->closeness.inexact || tally->widest > survey->closeness.error))
+			survey->closeness = (struct closeness){ true, tally->widest,
+								tally->widest_base, label };
 	}
 	return true;
 }
 
+/* Runs base again, rounding at random if `dither` is not 0, and widens the slack to cover that. */
+static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, struct slack *slack)
+{
+	struct instance again = instance_like(&run->sides[BASE]);
+
+	again.dither = dither;
+	bool ok = instance_run(&again), whole = true;
+
+	for (size_t i = 0; ok && i < again.schedule->op_count; i++)
+		whole &= !again.costs[i].sampled;
+	for (size_t i = 0; ok && whole && i < run->plan.compared_count; i++) {
+		size_t buffer = run->plan.compared[i].sides[BASE];
+		struct slack *own = &slack[buffer];
+		struct reading reading = { .sides = { &run->sides[BASE], &again },
+					   .buffers = { { buffer, buffer } } };
+
+		ok = read_buffers(run->settings, &reading);
+		if (dither)
+			own->rounding = fmax(own->rounding, SPREAD_MARGIN * reading.tally.drift);
+		else
+			own->spread = fmax(own->spread, SPREAD_MARGIN * reading.tally.widest);
+	}
+	instance_release(&again);
+	return ok;
+}
+
 /* Atomics make a GPU's results differ from run to run. Only base's spread counts: a spread that is
  * new on head is a change of results. */
-static bool measure_spread(struct run_pair *run, double *slack)
+static bool measure_spread(struct run_pair *run, struct slack *slack)
 {
 	bool ok = true;
 
-	for (int stretch = 0; ok && stretch < SELF_CHECKS; stretch++) {
-		struct instance again = instance_like(&run->sides[BASE]);
-
-		ok = instance_run(&again);
-		for (size_t i = 0; ok && i < run->plan.compared_count; i++) {
-			size_t buffer = run->plan.compared[i].sides[BASE];
-			struct reading reading = { .sides = { &run->sides[BASE], &again },
-						   .buffers = { { buffer, buffer } } };
-
-			ok = read_buffers(run->settings, &reading);
-			slack[buffer] = fmax(slack[buffer], SPREAD_MARGIN * reading.tally.widest);
-		}
-		instance_release(&again);
-	}
+	for (int check = 0; ok && check < SELF_CHECKS; check++)
+		ok = compare_base_with_itself(run, 0, slack);
 	return ok;
+}
+
+/* A failure takes both sides' results with it. */
+static bool run_afresh(struct run_pair *run)
+{
+	struct error error;
+
+	for (int side = 0; side < SIDES; side++)
+		instance_release(&run->sides[side]);
+	return device_restart(run->device, &error) && instance_run(&run->sides[BASE]) &&
+	       instance_run(&run->sides[HEAD]);
+}
+
+/* Head need not repeat base's rounding errors, which another order of its sums would change. Only
+ * base's count, so a head that is less accurate gains nothing. */
+static bool allow_for_rounding(struct run_pair *run, const size_t *writers, struct slack *slack,
+			       struct survey *survey)
+{
+	for (uint64_t seed = 1; seed <= ROUNDING_CHECKS && differs(&survey->earliest); seed++) {
+		/* The rewritten kernels are not the user's, so their failure is no finding. */
+		if (!compare_base_with_itself(run, seed, slack))
+			return run_afresh(run);
+		if (!survey_buffers(run, writers, slack, survey))
+			return false;
+	}
+	return true;
 }
 
 static const char *why_nothing_is_proved(struct run_pair *run, const struct survey *survey)
 {
 	if (survey->swamped)
-		return arena_printf(&run->arena,
-				    "base's '%s' differs too much from one run to the next",
-				    survey->swamped);
+		return arena_printf(&run->arena, "base's '%s' %s", survey->swamped,
+				    survey->swamped_by_rounding
+					    ? "depends too much on how its sums are rounded"
+					    : "differs too much from one run to the next");
 	if (survey->informative && !survey->telling_nan)
 		return NULL;
 	if (survey->all_nan)
@@ -247,12 +306,16 @@ static const char *why_nothing_is_proved(struct run_pair *run, const struct surv
 void outputs_compare(struct run_pair *run)
 {
 	const size_t *writers = last_writers(run);
-	double *slack = ARENA_NEW(&run->arena, double, run->sides[BASE].schedule->buffer_count);
+	struct slack *slack =
+		ARENA_NEW(&run->arena, struct slack, run->sides[BASE].schedule->buffer_count);
 	struct survey survey;
 	bool ok = survey_buffers(run, writers, slack, &survey);
 
 	if (ok && differs(&survey.earliest) && device_facts(run->device)->is_gpu)
 		ok = measure_spread(run, slack) && survey_buffers(run, writers, slack, &survey);
+	if (ok && differs(&survey.earliest) && !survey.beyond_rounding)
+		ok = allow_for_rounding(run, writers, slack, &survey);
+	run->closeness = survey.closeness;
 	if (!ok) {
 		const struct failure *failure = device_failure(run->device);
 

@@ -66,6 +66,26 @@ static void keep_costs(struct arena *arena, struct schedule_pair *pair, const st
 	}
 }
 
+static void count_result(struct outcome *outcome, const struct run_pair *run)
+{
+	const struct closeness *closeness = &run->closeness;
+
+	if (run->end == RUN_PAIR_DIFFERS || run->end == RUN_PAIR_BROKEN) {
+		outcome->results.different++;
+	} else if (run->end != RUN_PAIR_SAME || run->pair->pairing.cases.may_hide) {
+		return;
+	} else if (closeness->inexact) {
+		outcome->results.close++;
+		outcome_add_error(outcome,
+				  (struct largest_error){ closeness->error, closeness->base,
+							  run->pair->pairing.sides[HEAD]->name,
+							  closeness->buffer });
+	} else {
+		outcome->results.identical++;
+	}
+	outcome->results.unjudged--;
+}
+
 bool results_judge(struct comparison *comparison, const struct builder *builder,
 		   struct schedule_pair *pair, struct device *device, struct error *error)
 {
@@ -86,6 +106,8 @@ bool results_judge(struct comparison *comparison, const struct builder *builder,
 		report_wrong(outcome, &run, message);
 	if (run.end == RUN_PAIR_UNCLEAR || run.end == RUN_PAIR_UNDONE)
 		results_report_unjudged(outcome, head, message);
+	if (pair->changed)
+		count_result(outcome, &run);
 	outcome->schedules.launched += run.launched;
 	outcome->schedules.judged += run.end >= RUN_PAIR_SAME && run.end <= RUN_PAIR_BROKEN;
 	comparison->undone += run.end == RUN_PAIR_UNDONE;

@@ -16,6 +16,12 @@ enum run_pair_end {
 	RUN_PAIR_UNDONE, /* the time budget ran out */
 };
 
+struct closeness {
+	bool inexact;       /* some element has other bits on head */
+	double error, base; /* the largest difference, and base's value there */
+	const char *buffer; /* that holds it */
+};
+
 struct run_pair {
 	/* Set by the caller, with all else zero: */
 	const struct schedule_pair *pair;
@@ -24,12 +30,13 @@ struct run_pair {
 	struct device *device;
 
 	enum run_pair_end end;
-	const char *message;  /* unless it ran or is the same */
-	enum reason reason;   /* if broken */
-	size_t op;            /* of head: where it broke or first differs; or UNPAIRED */
-	unsigned source_line; /* of a fault, if the kernel has debug lines */
-	bool launched;        /* something ran */
-	bool completed;       /* every side ran to its end, and `costs` are set */
+	const char *message;        /* unless it ran or is the same */
+	enum reason reason;         /* if broken */
+	size_t op;                  /* of head: where it broke or first differs; or UNPAIRED */
+	unsigned source_line;       /* of a fault, if the kernel has debug lines */
+	struct closeness closeness; /* if the same */
+	bool launched;              /* something ran */
+	bool completed;             /* every side ran to its end, and `costs` are set */
 	const struct launch_cost *costs[SIDES]; /* for each op */
 
 	struct input_plan plan;
