@@ -101,6 +101,23 @@ void symbol_name_stable(struct strbuf *out, const char *symbol)
 	strbuf_puts(out, rest);
 }
 
+void symbol_names_forget_path(char *bytes, size_t size)
+{
+	static const char *const starts[] = { "_GLOBAL__N__", "_INTERNAL_", "__nv_static_" };
+	const char *end = bytes + size;
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		for (char *at = bytes;
+		     (at = memmem(at, (size_t)(end - at), starts[i], strlen(starts[i])));) {
+			size_t digits = strspn(at += strlen(starts[i]), "0123456789");
+
+			if (digits <= MOST_LENGTH_DIGITS && text_starts(at + digits, "__"))
+				at += digits + 2;
+			if (strspn(at, "0123456789abcdef") == HASH_DIGITS && at[HASH_DIGITS] == '_')
+				memset(at, '0', HASH_DIGITS);
+		}
+}
+
 static void add_spelt(struct strbuf *out, const char *symbol,
 		      bool (*spell)(struct strbuf *, const char *))
 {

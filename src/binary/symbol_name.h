@@ -7,6 +7,9 @@
 
 /* Appends a symbol that is still mangled, and the same in every build of the source. */
 void symbol_name_stable(struct strbuf *out, const char *symbol);
+/* Zeroes, in place, the hash of the source file's path in each such name of some PTX or a cubin.
+ * Nothing moves, and names stay distinct. A NUL must follow the bytes. */
+void symbol_names_forget_path(char *bytes, size_t size);
 /* Appends it demangled, with parameters, and without the scopes that the source does not spell. */
 void symbol_name_display(struct strbuf *out, const char *symbol);
 /* The same without parameters and return type. */

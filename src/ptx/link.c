@@ -13,14 +13,14 @@ enum statement_kind { HEADER, PROTOTYPE, VARIABLE, FUNCTION, DEBUG, KINDS, IGNOR
 struct statement {
 	enum statement_kind kind;
 	struct span text, name;
-	bool is_extern, is_private;
+	bool is_extern, is_private, is_entry;
 };
 
 struct symbol {
 	struct span name;
 	size_t unit;  /* of a private name, counted from 1; else 0 */
 	size_t users; /* where `unit` is 0: how many different things have the name */
-	bool is_public, is_defined;
+	bool is_public, is_defined, is_wanted;
 	unsigned written; /* a bit for each kind of statement */
 };
 
@@ -29,7 +29,7 @@ struct linker {
 	FILE *out;
 	size_t unit;
 	uint64_t first_file, file_count; /* each unit's .file numbers follow the previous one's */
-	bool failed;
+	bool keeps_all, failed;
 };
 
 static int symbol_order(const void *left, const void *right)
@@ -82,7 +82,8 @@ static void take_declaration(struct lexer *lexer, struct statement *statement)
 
 		if (!statement->name.data && lexer->kind == TOKEN_WORD && !depth)
 			statement->name = lexer_token(lexer);
-		is_code |= !depth && (lexer_is(lexer, ".func") || lexer_is(lexer, ".entry"));
+		statement->is_entry |= !depth && lexer_is(lexer, ".entry");
+		is_code |= statement->is_entry || (!depth && lexer_is(lexer, ".func"));
 		has_value |= !depth && mark == '=';
 		depth += (mark == '(' || mark == '{') - (mark == ')' || mark == '}');
 		ended = !depth && (mark == ';' || (mark == '}' && !has_value));
@@ -167,6 +168,9 @@ static void write_statement(struct linker *linker, struct statement statement)
 	struct symbol *symbol = is_shared ? find(linker, statement.name, 0) : NULL;
 	bool is_resolved = symbol && symbol->is_defined && statement.is_extern;
 
+	if (statement.is_entry && statement.name.data && !linker->keeps_all &&
+	    !find(linker, statement.name, 0)->is_wanted)
+		return;
 	if ((statement.kind == HEADER && linker->unit > 1) ||
 	    (is_resolved && statement.kind == VARIABLE) ||
 	    (symbol && symbol->written >> statement.kind & 1))
@@ -203,15 +207,23 @@ static void pass(struct linker *linker, const struct span *units, size_t count,
 	}
 }
 
-char *ptx_link(const struct span *units, size_t count)
+char *ptx_link(const struct span *units, size_t count, const struct span *entries,
+	       size_t entry_count)
 {
 	char *text = NULL;
 	size_t size;
 	uint64_t *first_files = calloc(count + 1, sizeof *first_files);
-	struct linker linker = { .out = first_files ? open_memstream(&text, &size) : NULL };
+	struct linker linker = { .out = first_files ? open_memstream(&text, &size) : NULL,
+				 .keeps_all = !entries };
 
 	if (linker.out) {
 		pass(&linker, units, count, KINDS, first_files);
+		for (size_t i = 0; entries && i < entry_count; i++) {
+			struct symbol *entry = find(&linker, entries[i], 0);
+
+			if (entry)
+				entry->is_wanted = true;
+		}
 		for (int kind = HEADER; kind < KINDS && !linker.failed; kind++)
 			pass(&linker, units, count, kind, first_files);
 		linker.failed |= ferror(linker.out) | fclose(linker.out);

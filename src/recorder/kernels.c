@@ -3,6 +3,7 @@
 
 #include "base/strbuf.h"
 #include "binary/image.h"
+#include "binary/symbol_name.h"
 #include "ptx/lexer.h"
 #include "ptx/scan.h"
 #include "recorder/recording.h"
@@ -147,27 +148,74 @@ static void add_unlaunched(struct recording *recording, struct program *program)
 		entry_point_of(recording, program, program->model.name);
 }
 
-/* The kernels of a unit that was linked with others are those of the result. */
-static void drop_linked_units(struct recording *recording)
+static char *forget_path(struct arena *arena, struct span bytes)
 {
-	struct map linked = { 0 };
+	char *copy = arena_copy(arena, bytes.data, bytes.size);
 
-	VEC_EACH (module, recording->modules)
-		if ((*module)->role == MODULE_LINKED)
-			map_keep_first(&linked, (*module)->ptx, *module);
-	VEC_EACH (module, recording->modules)
-		if ((*module)->role != MODULE_LOADED && (*module)->ptx.size &&
-		    map_get(&linked, (*module)->ptx))
-			(*module)->image = (struct span){ 0 };
-	map_release(&linked);
+	symbol_names_forget_path(copy, bytes.size);
+	return copy;
+}
+
+/* nvcc names a unit's private things after its path, which is the checkout's. */
+static void make_units_portable(struct recording *recording)
+{
+	struct arena *arena = recording->arena;
+
+	VEC_EACH (listed, recording->modules) {
+		struct module *module = *listed;
+
+		if (!module->ptx.size || !module->image.size)
+			continue;
+		module->ptx.data = forget_path(arena, module->ptx);
+		module->image.data = forget_path(arena, module->image);
+		VEC_EACH (global, module->globals)
+			(*global)->name = forget_path(arena, span_of((*global)->name));
+	}
+	VEC_EACH (function, recording->functions)
+		if ((*function)->module && (*function)->module->ptx.size)
+			(*function)->name = forget_path(arena, span_of((*function)->name));
+}
+
+static bool was_linked(const struct map *linked, const struct module *module)
+{
+	return module->role != MODULE_LOADED && module->ptx.size && map_get(linked, module->ptx);
+}
+
+/* The kernels of a unit that was linked are those of the result, but for any that it left out. */
+static void add_left_out(struct recording *recording, const struct map *linked)
+{
+	struct map known = { 0 };
+	struct span symbol;
+
+	VEC_EACH (kernel, recording->capture->kernels)
+		map_keep_first(&known, span_of((*kernel)->name), *kernel);
+	VEC_EACH (module, recording->modules) {
+		struct program *program =
+			was_linked(linked, *module) ? program_from_image(recording, *module) : NULL;
+
+		for (size_t cursor = 0;
+		     program && image_next_entry(program->ptx, &cursor, &symbol);)
+			if (!map_get(&known, symbol))
+				entry_point_of(
+					recording, program,
+					arena_copy(recording->arena, symbol.data, symbol.size));
+	}
+	map_release(&known);
 }
 
 void kernels_resolve(struct recording *recording)
 {
-	drop_linked_units(recording);
+	struct map linked = { 0 };
+
+	make_units_portable(recording);
+	VEC_EACH (module, recording->modules)
+		if ((*module)->role == MODULE_LINKED)
+			map_keep_first(&linked, (*module)->ptx, *module);
 	VEC_EACH (listed, recording->modules) {
 		struct module *module = *listed;
 
+		if (was_linked(&linked, module))
+			continue;
 		if (module->image.size && !module->program)
 			module->program = find_maker(recording, module);
 		if (module->image.size && !module->program)
@@ -180,4 +228,6 @@ void kernels_resolve(struct recording *recording)
 	VEC_EACH (program, recording->programs)
 		if ((*program)->stands_alone || ((*program)->from_helper && !recording->has_search))
 			add_unlaunched(recording, *program);
+	add_left_out(recording, &linked);
+	map_release(&linked);
 }

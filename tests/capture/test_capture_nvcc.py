@@ -127,7 +127,9 @@ def test_units_that_were_compiled_separately_are_linked(project):
         UNIT.replace("NUMBER", "3")
         + """
 extern __device__ int other(int), shared_value;
+namespace {
 __global__ void first(int *x) { *x = other(weak(private_one())) + shared_value; }
+}
 int main() {
     int *x, value = 1000;
     cudaMalloc(&x, 4);
@@ -147,16 +149,24 @@ __global__ void second(int *x) { *x = 2; }"""
     build = ("sh", "-c", "nvcc -rdc=true -gencode arch=compute_80,code=sm_80 a.cu b.cu && ./a.out")
     base = project.capture(*build)
     assert base.stdout.split("\n") == ["unit 3", "unit 40", "1441", ""]
-    assert names(base) == ["_Z5firstPi", "_Z6secondPi"]
+    unused, first = names(base)
+    assert unused == "_Z6secondPi" and first.endswith("5firstEPi")
     linked = project.root / "linked.ptx"
-    linked.write_bytes(base.data(base.kernels["_Z5firstPi"]["source"]))
+    linked.write_bytes(base.data(base.kernels[first]["source"]))
     subprocess.run(["nvcc", "-arch=sm_80", "-cubin", linked], cwd=project.root, check=True)
 
-    project.write("b.cu", second.replace("100 * x", "200 * x"))
+    project.write("elsewhere/a.cu", (project.root / "a.cu").read_text())
+    project.write("elsewhere/b.cu", second)
+    (project.root / "elsewhere/.git").mkdir()
+    assert diff(base, project.capture(*build, cwd="elsewhere"), project.root / "same.json") == []
+
+    project.write("b.cu", second.replace("100 * x", "200 * x").replace("= 2;", "= x[1];"))
     findings = diff(base, project.capture(*build), project.root / "report.json")
+    changed = [finding["message"] for finding in findings if finding["kind"] == "code"]
+    assert len(changed) == 2 and not any("not be compared" in message for message in changed)
     wrong = [finding for finding in findings if finding["kind"] == "output"]
     assert [(finding["origin"]["file"], finding["origin"]["line"]) for finding in wrong] == [
-        ("b.cu", 7)
+        ("a.cu", 9)
     ]
 
 

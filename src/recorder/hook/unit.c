@@ -94,21 +94,32 @@ static void announce(struct unit unit, enum module_role role)
 }
 
 /* A unit without PTX is left out, so that only a kernel that needs it cannot run. */
-static struct span link_ptx(const void *const *fatbins)
+static struct span link_ptx(const void *const *fatbins, struct span cubin)
 {
-	size_t count = 0, found = 0;
+	size_t count = 0, found = 0, entry_count = 0;
+	struct span name;
 
 	while (fatbins[count])
 		count++;
+	for (size_t cursor = 0; cubin.data && image_next_entry(cubin, &cursor, &name);)
+		entry_count++;
 	struct span *texts = calloc(count + 1, sizeof *texts);
+	struct span *entries = cubin.data ? calloc(entry_count + 1, sizeof *entries) : NULL;
 
+	for (size_t cursor = 0, i = 0; entries && i < entry_count; i++)
+		image_next_entry(cubin, &cursor, &entries[i]);
 	for (size_t i = 0; texts && i < count; i++) {
-		texts[found] = nearest_member(fatbins[i], IMAGE_PTX);
-		if (texts[found].data)
-			announce((struct unit){ .ptx = texts[found++] }, MODULE_LINKED);
-	}
-	char *linked = found ? ptx_link(texts, found) : NULL;
+		struct unit part = { nearest_member(fatbins[i], IMAGE_PTX),
+				     nearest_member(fatbins[i], IMAGE_CUBIN) };
 
+		if (part.ptx.data) {
+			texts[found++] = part.ptx;
+			announce(part, MODULE_LINKED);
+		}
+	}
+	char *linked = found ? ptx_link(texts, found, entries, entry_count) : NULL;
+
+	free(entries);
 	free(texts);
 	return keep(span_of(linked));
 }
@@ -119,7 +130,7 @@ struct unit unit_read(const void *image)
 	struct unit unit = { .cubin = nearest_member(image, IMAGE_CUBIN) };
 
 	unit.ptx = wrapper && wrapper->version == WRAPPER_OF_LINK && wrapper->linked
-			   ? link_ptx(wrapper->linked)
+			   ? link_ptx(wrapper->linked, unit.cubin)
 			   : nearest_member(image, IMAGE_PTX);
 	if (!unit.ptx.data && unit.cubin.data)
 		unit.ptx = keep(image_extract(unit.cubin, IMAGE_PTX, 0, NULL));
