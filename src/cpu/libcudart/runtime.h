@@ -45,7 +45,7 @@ __attribute__((format(printf, 1, 2))) void runtime_advise(const char *format, ..
 
 /* registry.c. These load the fat binary at first use. `kernel` is a host stub or a cudaKernel_t. */
 cudaError_t registry_function(const void *kernel, CUfunction *function);
-cudaError_t registry_variable(const void *symbol, CUdeviceptr *address, size_t *size);
+cudaError_t registry_variable(const void *host, CUdeviceptr *address, size_t *size);
 /* The host stub of a function, or else the function itself. */
 const void *registry_stub(CUfunction function);
 /* After the context was reset. */
