@@ -2,6 +2,7 @@
 operators that disagree, as JSON."""
 
 import json
+import re
 import warnings
 
 import torch
@@ -10,6 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 SAMPLES = 3
+ONE_DEVICE_ONLY = re.compile("jiterator.*|.*_for_cpu")
 warnings.simplefilter("ignore")
 
 
@@ -86,6 +88,6 @@ for op in op_db:
     dtype = next(
         (d for d in (torch.float32, torch.int64, torch.complex64, torch.bool) if d in dtypes), None
     )
-    if dtype and not name.startswith("jiterator"):  # which has no CPU form
+    if dtype and not ONE_DEVICE_ONLY.fullmatch(name):
         verdicts[name] = judge(op, dtype)
 print(json.dumps(verdicts))
