@@ -166,6 +166,8 @@ double totals_harm(const struct finding *finding)
 	enum { SETBACK_WEIGHT = 100 }; /* more than any logarithm of a ratio of counts */
 	uint64_t base = 0, head = 0;
 
+	if (finding->kind == FINDING_RESOURCES) /* reasons are listed worst first */
+		return REASON_COUNT - finding->reason;
 	if (finding->cost) {
 		base = finding->cost->base[CPU_COUNT_INSTRUCTIONS];
 		head = finding->cost->head[CPU_COUNT_INSTRUCTIONS];

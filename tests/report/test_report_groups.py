@@ -129,14 +129,21 @@ def test_totals_add_up_the_findings_and_name_new_spills_and_lost_occupancy(diff)
     sides = (kernels(side, options=["--maxrregcount=32"]) for side in (base, head))
     result = diff(*sides, *NO_LAUNCH)
     findings, totals = result.report["findings"], result.report["totals"]
-    assert groups(result) == [("code", ["spills"]), ("code", ["crowds"]), ("code", ["shrinks"])]
+    assert groups(result) == [
+        ("resources", ["spills"]),
+        ("resources", ["crowds"]),
+        ("code", ["spills"]),
+        ("code", ["crowds"]),
+        ("code", ["shrinks"]),
+    ]
     assert [findings[index]["name"] for index in totals["newly_spill"]] == ["spills"]
     (crowds,) = (findings[index] for index in totals["lose_occupancy"])
     # Blocks of one warp: sm_80 holds 32 of its 64 warps so, and 3 blocks of 48,000 B in 164 KiB.
     assert crowds["occupancy"] == {"base": 32 / 64, "head": 3 / 64}
     assert "Lower occupancy: crowds (50% -> 5%)" in result.stdout
     rows = {row["key"]: row for row in totals["kernels"]["measures"]}
-    assert rows["registers"]["head"] == sum(f["resources"]["head"]["registers"] for f in findings)
+    registers = [finding["resources"]["head"]["registers"] for finding in result.all("code")]
+    assert rows["registers"]["head"] == sum(registers)
     assert (rows["instructions"]["helped"], rows["instructions"]["hurt"]) == (1, 2)
     assert (rows["shared"]["base"], rows["shared"]["head"]) == (0, 48000)
 
