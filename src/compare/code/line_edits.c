@@ -56,6 +56,12 @@ void line_edits_find(const struct kernel *const sides[SIDES], struct arena *aren
 
 	if (texts[BASE].size && texts[HEAD].size && !span_equal(texts[BASE], texts[HEAD]))
 		edits_find(texts, (const char *[]){ NULL, NULL }, arena, edits);
+	/* People write these lines, so two that only look alike are two causes. */
+	for (size_t i = first; i < edits->count; i++)
+		if (edits->items[i].text[HEAD])
+			edits->items[i].pattern =
+				arena_printf(arena, "%s %s", edits->items[i].pattern,
+					     edits->items[i].text[HEAD]);
 	for (int side = 0; side < SIDES; side++) {
 		for (size_t i = first; i < edits->count; i++) {
 			struct source_edit *edit = &edits->items[i];
