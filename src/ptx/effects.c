@@ -61,6 +61,8 @@ struct pass {
 	struct map mnemonics;
 	VEC(struct value *) values, grown;
 	VEC(struct struct_load) loads;
+	enum dtype staged; /* what the latest run of stores to shared memory all held, or BYTES */
+	bool staging;      /* no load has ended that run */
 	/* The statement at hand. */
 	const struct ptx_statement *statement;
 	const struct mnemonic *mnemonic;
@@ -234,6 +236,19 @@ static void use_as(struct pass *pass, uint64_t slots, enum dtype dtype, enum acc
 
 /* A type goes forward from the instruction that made a value to its store, and back from the first
  * that uses a value to its load. */
+/* A matmul's result goes through shared memory, untyped, to be stored in whole rows. */
+static void follow_staging(struct pass *pass, struct contents *made)
+{
+	if (pass->addresses.count != 1 || !strstr(pass->statement->mnemonic, ".shared"))
+		return;
+	if (pass->results.count)
+		made->dtype = made->dtype ? made->dtype : pass->staged;
+	else
+		pass->staged =
+			!pass->staging || pass->staged == made->dtype ? made->dtype : DTYPE_BYTES;
+	pass->staging = !pass->results.count;
+}
+
 static void follow_contents(struct pass *pass)
 {
 	const struct mnemonic *mnemonic = pass->mnemonic;
@@ -252,6 +267,7 @@ static void follow_contents(struct pass *pass)
 		else if (!(flags & OPCODE_PACKED))
 			use_as(pass, from.loaded_from, mnemonic->last, 0);
 	}
+	follow_staging(pass, &made);
 	for (size_t i = 0; i < pass->addresses.count && !mnemonic->opcode->needs; i++)
 		if (!mnemonic->off_buffers[i > 0]) {
 			made.loaded_from |= pass->addresses.items[i]->holds.points_into;
@@ -260,6 +276,9 @@ static void follow_contents(struct pass *pass)
 		}
 	VEC_EACH (result, pass->results) {
 		made.points_into |= pass->addresses.count ? 0 : (*result)->holds.points_into;
+		/* The zeros for a loop that never ran may come after it in the text. */
+		if (flags & OPCODE_MOVES && !pass->sources.count && !made.dtype)
+			made.dtype = (*result)->holds.dtype;
 		(*result)->holds = made;
 	}
 }

@@ -39,3 +39,11 @@ def test_a_released_baseline_that_missed_an_output_gives_a_note_and_no_finding(p
 )
 def test_a_change_is_still_found_against_that_baseline(project, diff, program, arguments, kind):
     assert kind in diff(RELEASED / "capture", project.script(program, *arguments).path).kinds
+
+
+def test_a_baseline_that_lacks_a_results_float_type_raises_no_finding(project, diff):
+    base, head = project.script(PROGRAM), project.script(PROGRAM)
+    records = base.path / "capture.jsonl"
+    assert '"dtype":"f32",' in records.read_text()
+    records.write_text(records.read_text().replace('"dtype":"f32",', ""))
+    assert diff(base.path, head.path).kinds == []

@@ -79,6 +79,27 @@ static void types_go_forward_to_stores_and_back_to_loads(void **state)
 	assert_int_equal(signature_slot(&signature, 1, 0)->points_to, DTYPE_BF16);
 }
 
+static enum dtype dtype_staged_after(const char *stores)
+{
+	struct signature signature =
+		signature_of(arena_printf(&arena,
+					  "mul.f32 %%r1, %%r0, %%r0; add.s32 %%r2, %%r0, 1; %s"
+					  "ld.shared.b32 %%r3, [tile]; st.global.b32 [%%b], %%r3;",
+					  stores));
+
+	return signature_slot(&signature, 1, 0)->points_to;
+}
+
+static void types_go_through_shared_memory_unless_they_mix_there(void **state)
+{
+	(void)state;
+	assert_int_equal(dtype_staged_after("mov.b32 %r1, 0; st.shared.b32 [tile], %r1;"),
+			 DTYPE_F32);
+	assert_int_equal(
+		dtype_staged_after("st.shared.b32 [tile], %r2; st.shared.b32 [tile+4], %r1;"),
+		DTYPE_BYTES);
+}
+
 static void only_the_used_bytes_of_a_struct_count(void **state)
 {
 	static const bool expected[16] = { [8] = 1, 1, 1, 1 };
@@ -134,6 +155,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(accesses_are_proven),
 		cmocka_unit_test(types_go_forward_to_stores_and_back_to_loads),
+		cmocka_unit_test(types_go_through_shared_memory_unless_they_mix_there),
 		cmocka_unit_test(only_the_used_bytes_of_a_struct_count),
 		cmocka_unit_test(handles_are_noticed_even_in_an_unreadable_body),
 		cmocka_unit_test(a_long_chain_against_the_order_of_the_text_is_followed),

@@ -145,7 +145,9 @@ static void compare_buffer(struct differences *found, const struct buffer *base,
 	if (base->size != head->size)
 		add(found, "buffer '%s': %" PRIu64 " -> %" PRIu64 " bytes", label, base->size,
 		    head->size);
-	if (base->dtype != head->dtype)
+	/* An earlier recorder could not tell the type of some results. */
+	if (base->dtype != head->dtype &&
+	    !(base->dtype == DTYPE_BYTES && dtypes[head->dtype].class == CLASS_FLOAT))
 		add(found, "buffer '%s': %s -> %s", label, dtypes[base->dtype].name,
 		    dtypes[head->dtype].name);
 	if (!text_equal(base->name, head->name))
