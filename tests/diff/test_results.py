@@ -100,8 +100,10 @@ def test_tolerances_follow_the_dtype(diff, dtype, ctype, within, beyond):
             body, buffers, params=f"{ctype} *y, {ctype} *x", prelude=prelude.get(dtype, "")
         )
 
-    assert diff(side(0.0), side(within)).kinds == ["code"]
-    assert diff(side(0.0), side(beyond)).kinds == ["code", "output"]
+    # Base only copies, so in f64 head is the first to compute in doubles.
+    kinds = ["code", "resources"] if dtype == "f64" else ["code"]
+    assert diff(side(0.0), side(within)).kinds == kinds
+    assert diff(side(0.0), side(beyond)).kinds == sorted([*kinds, "output"])
 
 
 def test_tolerances_can_be_set(diff):

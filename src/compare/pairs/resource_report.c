@@ -62,7 +62,7 @@ bool resources_report_unlaunchable(struct comparison *comparison, const struct b
 		const struct entry *entry = kernel ? builder_entry(builder, after->kernel) : NULL;
 		const char *why = launch_lacks_registers(entry, after, &comparison->arena);
 
-		if (!why)
+		if (!kernel || !why)
 			continue;
 		if (before && kernel->verdict.change == KERNEL_CODE)
 			entry = builder_entry(builder, before->kernel);
