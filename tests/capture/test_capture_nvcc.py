@@ -170,6 +170,19 @@ __global__ void second(int *x) { *x = 2; }"""
     ]
 
 
+def test_a_managed_variable_works_and_is_said_to_be_beyond_replay(project):
+    project.write(
+        "managed.cu",
+        """
+        __managed__ int value = 3, step;
+        __global__ void add() { value += step; }
+        int main() { step = 4; add<<<1, 1>>>(); cudaDeviceSynchronize(); return value; }
+        """,
+    )
+    capture = project.capture("sh", "-c", "nvcc --keep managed.cu && ./a.out", status=7)
+    assert "cannot be replayed: a __managed__ variable" in capture.stderr
+
+
 @pytest.fixture
 def scale_object(project):
     project.write("scale.cu", SCALE)

@@ -111,6 +111,19 @@ ENTRY(cuModuleGetGlobal_v2)
 }
 
 ENTRY_LIKE(cuLibraryGetGlobal, cuModuleGetGlobal_v2)
+
+/* Kernels reach the variable by its name, and the host by this address of the same bytes. */
+ENTRY(cuLibraryGetManaged)
+{
+	ENTER_MODULE(module);
+	uint64_t place, bytes;
+
+	if (!name || !module_global((struct module *)module, name, &place, &bytes))
+		return name ? CUDA_ERROR_NOT_FOUND : CUDA_ERROR_INVALID_VALUE;
+	(void)ANSWER(address, (uintptr_t)memory_host(place, bytes));
+	(void)ANSWER(size, bytes);
+	return CUDA_SUCCESS;
+}
 ENTRY_AFTER(ENTER_FUNCTION(function), cuFuncGetName, ANSWER(name, info->name))
 ENTRY_LIKE(cuKernelGetName, cuFuncGetName)
 ENTRY_AFTER(ENTER_FUNCTION(function), cuFuncGetModule, ANSWER(module, (CUmodule)info->module))

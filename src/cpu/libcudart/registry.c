@@ -14,16 +14,16 @@
 struct symbol {
 	const void *host; /* a kernel's stub, or a variable's shadow */
 	const char *name;
-	bool is_variable;
-	CUfunction function; /* once it is found */
-	struct symbol *next_found;
+	bool is_variable, is_managed; /* the latter's `host` is where the host keeps its address */
+	CUfunction function;          /* once it is found */
+	struct symbol *next;          /* among those found, or among the managed */
 };
 
 struct binary {
 	struct binary *next;
 	const void *image;
 	void *symbols; /* a tsearch tree */
-	struct symbol *found;
+	struct symbol *found, *managed;
 	CUmodule module;
 	cudaError_t failure; /* of its load, which is tried once */
 };
@@ -77,8 +77,12 @@ static void add_symbol(struct binary *binary, struct symbol given)
 	pthread_mutex_lock(&lock);
 	struct symbol **added = tsearch(symbol, &binary->symbols, host_order);
 
-	if (!added || *added != symbol)
+	if (!added || *added != symbol) {
 		free(symbol);
+	} else if (symbol->is_managed) {
+		symbol->next = binary->managed;
+		binary->managed = symbol;
+	}
 	pthread_mutex_unlock(&lock);
 }
 
@@ -99,16 +103,10 @@ void __cudaRegisterVar(struct binary *binary, const void *host, const void *devi
 void __cudaRegisterManagedVar(struct binary *binary, void **host, const void *device,
 			      const char *name)
 {
-	(void)binary, (void)host, (void)device, (void)name;
-}
-
-/* The host is about to touch a __managed__ variable. */
-char __cudaInitModule(struct binary *binary)
-{
-	(void)binary;
-	runtime_advise(
-		"the program uses a __managed__ variable, which the CPU device does not support");
-	return false;
+	(void)device;
+	add_symbol(binary,
+		   (struct symbol){
+			   .host = host, .name = name, .is_variable = true, .is_managed = true });
 }
 
 void __cudaRegisterFatBinaryEnd(struct binary *binary)
@@ -151,6 +149,20 @@ static cudaError_t load(struct binary *binary, const struct symbol *wanted)
 	return binary->failure;
 }
 
+/* The host is about to touch a __managed__ variable. */
+char __cudaInitModule(struct binary *binary)
+{
+	cudaError_t result = runtime_enter();
+
+	pthread_mutex_lock(&lock);
+	for (const struct symbol *at = binary->managed; at && !result; at = at->next)
+		result = load(binary, at)
+				 ?: DRIVER(cuLibraryGetManaged, (CUdeviceptr *)at->host, NULL,
+					   binary->module, at->name);
+	pthread_mutex_unlock(&lock);
+	return !result;
+}
+
 static cudaError_t find_function(struct binary *binary, struct symbol *symbol)
 {
 	cudaError_t result = load(binary, symbol);
@@ -159,7 +171,7 @@ static cudaError_t find_function(struct binary *binary, struct symbol *symbol)
 		return result;
 	if (DRIVER(cuModuleGetFunction, &symbol->function, binary->module, symbol->name))
 		return cudaErrorInvalidDeviceFunction;
-	symbol->next_found = binary->found;
+	symbol->next = binary->found;
 	binary->found = symbol;
 	return cudaSuccess;
 }
@@ -201,7 +213,7 @@ const void *registry_stub(CUfunction function)
 
 	pthread_mutex_lock(&lock);
 	for (const struct binary *binary = binaries; binary; binary = binary->next)
-		for (const struct symbol *at = binary->found; at; at = at->next_found)
+		for (const struct symbol *at = binary->found; at; at = at->next)
 			stub = at->function == function ? at->host : stub;
 	pthread_mutex_unlock(&lock);
 	return stub;
@@ -214,7 +226,7 @@ void registry_forget_modules(void)
 		if (binary->module)
 			DRIVER(cuModuleUnload, binary->module);
 		binary->module = NULL;
-		for (; binary->found; binary->found = binary->found->next_found)
+		for (; binary->found; binary->found = binary->found->next)
 			binary->found->function = NULL;
 	}
 	pthread_mutex_unlock(&lock);
