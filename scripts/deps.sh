@@ -17,7 +17,7 @@ flock 9
 
 "$scripts/packages.sh" gcc libc6-dev make cmake dpkg-dev 'pkgconf|pkg-config' ca-certificates \
 	libssl-dev libc-ares-dev libarchive-dev nettle-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev \
-	liblz4-dev libxxhash-dev libpcre2-dev libcsv-dev libunistring-dev libiberty-dev
+	liblz4-dev libxxhash-dev libpcre2-dev libcsv-dev libunistring-dev libiberty-dev libdeflate-dev
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -103,7 +103,7 @@ write_link_flags() {
 	local name
 	printf '"%s"\n' "$prefix/lib/libcurl.a" "$prefix/lib/libcjson.a"
 	static_library cares cares_static
-	for name in archive nettle zstd lzma bz2 z ssl crypto lz4 xxhash pcre2-8 csv unistring iberty; do
+	for name in archive nettle zstd lzma bz2 z ssl crypto lz4 xxhash pcre2-8 csv unistring iberty deflate; do
 		static_library "$name"
 	done
 	pkg-config --static --libs libcrypto

@@ -21,9 +21,13 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "base/mapping.h"
 #include "base/parallel.h"
+#include "base/zip_entry.h"
 
 enum { MAX_GIB = 16, CHUNK_SIZE = 1 << 16, TAR_BLOCK = 512 };
+/* Each thread may hold an entry of this size in memory. */
+enum { MAX_IN_ONE_PIECE = 64 << 20 };
 #define MAX_BYTES ((int64_t)MAX_GIB << 30)
 
 enum form { FORM_NONE, FORM_ZIP, FORM_TAR_OR_GZIP, FORM_OTHER_COMPRESSION };
@@ -48,6 +52,8 @@ struct unpacking {
 	/* A tar's bytes come from one of these; zlib passes an uncompressed file through. */
 	gzFile gzip;
 	struct archive *stream;
+	struct span zip;    /* mapped while a zip is written out */
+	char *piece;        /* MAX_IN_ONE_PIECE bytes, with `zip` */
 	const char *folder; /* NULL to check the entries' headers and write nothing */
 	unpack_limit_fn *limit_of;
 	int64_t written;
@@ -222,6 +228,22 @@ static bool copy_data(struct unpacking *job, struct archive_entry *entry, int fd
 	return size == 0 || damaged(job, cause_of(job->archive));
 }
 
+/* What this cannot vouch for is left to copy_data(), which also says what is wrong with it. */
+static bool inflate_in_one_piece(struct unpacking *job, struct archive_entry *entry)
+{
+	return job->zip.size && (uint64_t)archive_entry_size(entry) <= MAX_IN_ONE_PIECE &&
+	       strstr(archive_format_name(job->archive), "(deflation)") &&
+	       zip_entry_inflate(job->zip, (size_t)archive_filter_bytes(job->archive, 0),
+				 job->piece, (size_t)archive_entry_size(entry));
+}
+
+static bool write_piece(struct unpacking *job, int64_t size, int fd)
+{
+	job->written += size;
+	return file_write_all(fd, job->piece, (size_t)size) ||
+	       error_set(job->error, "cannot unpack: %s", strerror(errno));
+}
+
 static bool write_file(struct unpacking *job, struct archive_entry *entry, const char *path)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
@@ -229,7 +251,8 @@ static bool write_file(struct unpacking *job, struct archive_entry *entry, const
 	if (fd < 0)
 		return error_set(job->error, "cannot unpack: %s",
 				 errno == EEXIST ? "the name appears twice" : strerror(errno));
-	bool ok = copy_data(job, entry, fd);
+	bool ok = inflate_in_one_piece(job, entry) ? write_piece(job, archive_entry_size(entry), fd)
+						   : copy_data(job, entry, fd);
 
 	if (close(fd) != 0 && ok)
 		return error_set(job->error, "cannot unpack: %s", strerror(errno));
@@ -367,6 +390,7 @@ static bool go_through(const char *path, enum form form, const char *folder,
 struct shared_zip {
 	const char *path, *folder;
 	unpack_limit_fn *limit_of;
+	struct span bytes;
 	atomic_size_t unclaimed;
 };
 
@@ -381,10 +405,13 @@ static bool unpack_share(void *context, size_t index, unsigned thread, struct er
 	struct unpacking *job = unpacking_new(zip->folder, zip->limit_of, error);
 
 	job->unclaimed = &zip->unclaimed;
+	job->zip = zip->bytes;
+	job->piece = xreallocarray(NULL, MAX_IN_ONE_PIECE, 1);
 	bool ok = open_archive(job, zip->path, FORM_ZIP) && unpack_entries(job);
 
 	zip->unclaimed = SIZE_MAX;
 	archive_read_free(job->archive);
+	free(job->piece);
 	free(job);
 	return ok;
 }
@@ -394,8 +421,14 @@ static bool write_out(const char *path, enum form form, const char *folder,
 {
 	if (form != FORM_ZIP)
 		return go_through(path, form, folder, limit_of, error);
-	return parallel_for(MOST_THREADS, unpack_share,
-			    &(struct shared_zip){ path, folder, limit_of, 0 }, error);
+	struct shared_zip zip = { path, folder, .limit_of = limit_of };
+
+	if (!file_map(path, &zip.bytes, error))
+		return false;
+	bool ok = parallel_for(MOST_THREADS, unpack_share, &zip, error);
+
+	file_unmap(zip.bytes);
+	return ok;
 }
 
 bool unpack_archive(const char *path, const char *shown_as, const char *folder,

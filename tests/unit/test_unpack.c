@@ -125,6 +125,33 @@ static void a_wrong_checksum_is_refused(void **state)
 	assert_refused("bad gzip data");
 }
 
+/* The CRC is at 14 in an entry's own header and at 16 in the directory; the sizes follow it. */
+static void a_deflated_entry_must_match_its_crc_and_sizes(void **state)
+{
+	(void)state;
+	for (int field = 0; field < 12; field += 4) {
+		for (int step = -1; step <= 1; step += 2) {
+			python(PYTHON_ZIP("ZIP_DEFLATED"));
+			python(arena_printf(
+				&arena,
+				"d = bytearray(open('archive', 'rb').read()); f = %d; "
+				"d[14 + f] = d[d.find(b'PK\\1\\2') + 16 + f] = (d[14 + f] + %d) %% 256; "
+				"open('archive', 'wb').write(d)",
+				field, step));
+			assert_refused("a.jsonl: the archive is corrupt");
+		}
+	}
+}
+
+static void zips_with_late_sizes_or_zip64_unpack_whole(void **state)
+{
+	(void)state;
+	shell("python3 -m zipfile -c /dev/stdout in/* | cat >archive");
+	assert_unpacks_whole();
+	python("zipfile.ZIP64_LIMIT = 1; " PYTHON_ZIP("ZIP_DEFLATED"));
+	assert_unpacks_whole();
+}
+
 static void names_that_leave_the_folder_are_refused(void **state)
 {
 	const char *names[] = { "../escaped", "sub/../../escaped", "/escaped", "..\\\\escaped" };
@@ -185,6 +212,8 @@ int main(void)
 		IN_SCRATCH(zstd_unpacks_whole),
 		IN_SCRATCH(a_cut_anywhere_never_loses_data_silently),
 		IN_SCRATCH(a_wrong_checksum_is_refused),
+		IN_SCRATCH(a_deflated_entry_must_match_its_crc_and_sizes),
+		IN_SCRATCH(zips_with_late_sizes_or_zip64_unpack_whole),
 		IN_SCRATCH(names_that_leave_the_folder_are_refused),
 		IN_SCRATCH(links_devices_and_repeated_names_are_refused),
 		IN_SCRATCH(archives_past_the_limits_are_refused),
