@@ -38,11 +38,11 @@ extern __thread const void *hook_caller;
 bool hook_is_active(void);
 
 #define HOOK_FORWARD(name, target)                                                                 \
+	hook_caller = __builtin_return_address(0); /* which finding `target` may need */           \
 	int (*real)(CALL_TYPES(name)) = target;                                                    \
                                                                                                    \
 	if (!real)                                                                                 \
 		return HOOK_NO_LIBRARY;                                                            \
-	hook_caller = __builtin_return_address(0);                                                 \
 	return hook_is_active() ? on_##name(real CALL_MORE_ARGS(name)) : real(CALL_ARGS(name))
 
 #define HOOK_THUNK(name, index)                                                                    \
