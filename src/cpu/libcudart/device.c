@@ -91,6 +91,18 @@ API(cudaInitDevice, PLAIN, (int device, unsigned flags, unsigned flags_are_valid
     ON_DEVICE(device, flags_are_valid ? set_flags(flags) : cudaSuccess))
 API(cudaDeviceGetCacheConfig, PLAIN, (int *config), ANSWER(config, 0))
 
+static cudaError_t reset(void)
+{
+	registry_forget_modules();
+	(void)runtime_waited(cudaSuccess); /* which forgets a kernel's failure */
+	return DRIVER(cuDevicePrimaryCtxReset_v2, 0);
+}
+
+API_WITHOUT_CONTEXT(cudaDeviceReset, PLAIN, (void), reset())
+#if IS_CUDA_12
+EXPORT_ALIAS(cudaDeviceReset, cudaThreadExit)
+#endif
+
 /* A device is no peer of itself, and there is no other. */
 API(cudaDeviceEnablePeerAccess, PLAIN, (void), cudaErrorInvalidDevice)
 API(cudaDeviceDisablePeerAccess, PLAIN, (void), cudaErrorInvalidDevice)

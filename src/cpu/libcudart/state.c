@@ -117,15 +117,4 @@ const char *cudaGetErrorString(cudaError_t error)
 	return describe(error, true);
 }
 
-static cudaError_t reset(void)
-{
-	registry_forget_modules();
-	__atomic_store_n(&unseen_failure, 0, __ATOMIC_RELAXED);
-	return DRIVER(cuDevicePrimaryCtxReset_v2, 0);
-}
-
 API_WITHOUT_CONTEXT(cudaSetDevice, PLAIN, (int device), ON_DEVICE(device, use_primary()))
-API_WITHOUT_CONTEXT(cudaDeviceReset, PLAIN, (void), reset())
-#if IS_CUDA_12
-EXPORT_ALIAS(cudaDeviceReset, cudaThreadExit)
-#endif
