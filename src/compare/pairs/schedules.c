@@ -32,10 +32,12 @@ void schedules_add_pair(struct pair_finder *finder, const struct schedule *base,
 {
 	struct case_changes cases = { 0 };
 
-	if (base && unstable_base_predates(finder->comparison, base, head))
-		base = head;
-	if (base)
-		base = host_names_match(base, head, &finder->comparison->arena, &cases);
+	if (base) {
+		bool outdated = unstable_base_predates(finder->comparison, base, head);
+
+		base = host_names_match(outdated ? head : base, head, &finder->comparison->arena,
+					&cases);
+	}
 	struct schedule_pair pair = start_pair(base, head, &finder->comparison->arena);
 
 	pair.pairing.cases = cases;
