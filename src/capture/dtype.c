@@ -21,17 +21,31 @@ enum dtype dtype_named(struct span name)
 	return dtype;
 }
 
+/* A copy of a constant size is one move, and any other is a call. */
+static inline void copy_element(void *to, const void *from, unsigned size)
+{
+	if (size == 4)
+		memcpy(to, from, 4);
+	else if (size == 2)
+		memcpy(to, from, 2);
+	else if (size == 8)
+		memcpy(to, from, 8);
+	else
+		memcpy(to, from, 1);
+}
+
 uint64_t dtype_load(enum dtype dtype, const void *elements, size_t index)
 {
 	uint64_t bits = 0;
 
-	memcpy(&bits, (const char *)elements + index * dtypes[dtype].size, dtypes[dtype].size);
+	copy_element(&bits, (const char *)elements + index * dtypes[dtype].size,
+		     dtypes[dtype].size);
 	return bits;
 }
 
 void dtype_store(enum dtype dtype, void *elements, size_t index, uint64_t bits)
 {
-	memcpy((char *)elements + index * dtypes[dtype].size, &bits, dtypes[dtype].size);
+	copy_element((char *)elements + index * dtypes[dtype].size, &bits, dtypes[dtype].size);
 }
 
 static uint64_t all_bits(enum dtype dtype)
@@ -42,6 +56,16 @@ static uint64_t all_bits(enum dtype dtype)
 static int64_t sign_extended(enum dtype dtype, uint64_t bits)
 {
 	return (int64_t)(bits > all_bits(dtype) / 2 ? bits | ~all_bits(dtype) : bits);
+}
+
+/* ldexp() would cost more than all the rest of a conversion. */
+static double power_of_two(int exponent)
+{
+	uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+	double power;
+
+	memcpy(&power, &bits, sizeof power);
+	return power;
 }
 
 /* f16 and bf16 differ only in where the exponent ends. */
@@ -55,9 +79,10 @@ static double half_to_double(int fraction_bits, unsigned bits)
 	if (exponent == top)
 		size = fraction ? NAN : INFINITY;
 	else if (exponent)
-		size = ldexp(fraction | 1U << fraction_bits, exponent - bias - fraction_bits);
+		size = (fraction | 1U << fraction_bits) *
+		       power_of_two(exponent - bias - fraction_bits);
 	else
-		size = ldexp(fraction, 1 - bias - fraction_bits);
+		size = fraction * power_of_two(1 - bias - fraction_bits);
 	return bits & 0x8000 ? -size : size;
 }
 
@@ -65,14 +90,18 @@ static unsigned half_from_double(int fraction_bits, double value)
 {
 	int top = (1 << (15 - fraction_bits)) - 1, bias = top / 2;
 	unsigned sign = signbit(value) ? 0x8000 : 0, infinity = (unsigned)top << fraction_bits;
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof bits);
+	int exponent = (int)(bits >> 52 & 0x7ff) - 1023;
 
 	if (isnan(value))
 		return 0x7fff;
-	if (fabs(value) >= ldexp(1, bias + 1))
+	if (exponent > bias)
 		return sign | infinity;
-	int exponent = fabs(value) < ldexp(1, 1 - bias) ? 1 - bias : ilogb(value);
+	exponent = exponent < 1 - bias ? 1 - bias : exponent;
 	/* The leading 1 is added into the exponent field, and so is a carry from rounding. */
-	unsigned significand = (unsigned)rint(ldexp(fabs(value), fraction_bits - exponent));
+	unsigned significand = (unsigned)rint(fabs(value) * power_of_two(fraction_bits - exponent));
 
 	return sign | (((unsigned)(exponent + bias - 1) << fraction_bits) + significand);
 }

@@ -4,12 +4,27 @@
 #include "base/hash.h"
 #include "base/sample.h"
 
+static double seeded_float(uint64_t random)
+{
+	return (double)(int64_t)(random >> 11) * 0x1p-51 - 2;
+}
+
+/* The commonest type has a loop of its own, without a dispatch for each element. */
+static void fill_f32(uint64_t key, uint64_t first, char *bytes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		float value = (float)seeded_float(hash_mix(key, first + i));
+
+		memcpy(bytes + i * sizeof value, &value, sizeof value);
+	}
+}
+
 static uint64_t seeded_value(enum dtype dtype, uint64_t random, bool outliers)
 {
 	uint64_t high = random >> 32;
 
 	if (dtypes[dtype].class == CLASS_FLOAT)
-		return dtype_from_double(dtype, (double)(random >> 11) * 0x1p-51 - 2);
+		return dtype_from_double(dtype, seeded_float(random));
 	if (dtype == DTYPE_BOOL)
 		return high & 1;
 	if (!outliers || random % 16)
@@ -43,6 +58,10 @@ void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_
 	}
 	if (seed->sample.size) {
 		sample_expand(seed->sample, seed->sampled_size, seed->key, offset, bytes, size);
+		return;
+	}
+	if (element == DTYPE_F32) {
+		fill_f32(seed->key, offset / width, bytes, size / width);
 		return;
 	}
 	for (size_t i = 0; i < size / width; i++)

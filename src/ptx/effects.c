@@ -32,6 +32,8 @@ struct contents {
 	enum dtype dtype;     /* a float type, or BYTES */
 	uint64_t points_into; /* the slots that it is an offset from */
 	uint64_t loaded_from; /* the slots that it was read through */
+	enum dtype proven;    /* as a slot's `stored` */
+	bool is_condition;    /* a comparison made it */
 	size_t address_of;    /* a parameter's index + 1 */
 };
 
@@ -234,6 +236,56 @@ static void use_as(struct pass *pass, uint64_t slots, enum dtype dtype, enum acc
 	}
 }
 
+static bool is_integer(enum dtype dtype)
+{
+	return dtype && dtypes[dtype].class != CLASS_FLOAT;
+}
+
+static enum dtype integer_of(size_t size)
+{
+	return size == 8 ? DTYPE_I64 : size == 4 ? DTYPE_I32 : size == 2 ? DTYPE_I16 : DTYPE_U8;
+}
+
+/* What a move, a choice or a store hands on. A condition's type says nothing of what it chooses. */
+static enum dtype proven_of_sources(const struct pass *pass)
+{
+	enum dtype floats = DTYPE_BYTES;
+	bool is_mixed = false, chosen_by_floats = false, may_be_floats = false;
+
+	VEC_EACH (source, pass->sources) {
+		const struct contents *from = &(*source)->holds;
+
+		if (from->is_condition) {
+			chosen_by_floats |= from->dtype != DTYPE_BYTES;
+			continue;
+		}
+		if (is_integer(from->proven))
+			return from->proven;
+		is_mixed |= !from->proven || (floats && floats != from->proven);
+		floats = from->proven ? from->proven : floats;
+		/* Halves have no selp of their own, and what is only loaded shows no type. */
+		may_be_floats |= from->proven || from->loaded_from || pass->mnemonic->element == 2;
+	}
+	if (chosen_by_floats && !may_be_floats)
+		return integer_of(pass->mnemonic->element);
+	return is_mixed ? DTYPE_BYTES : floats;
+}
+
+static void note_store(struct pass *pass, uint64_t slots, enum dtype dtype)
+{
+	if (is_integer(dtype) && pass->mnemonic->element < dtypes[dtype].size)
+		dtype = integer_of(pass->mnemonic->element);
+	for (uint64_t left = slots; left; left &= left - 1) {
+		struct slot *slot = &pass->signature->slots[__builtin_ctzll(left)];
+
+		if (!slot->is_stored_to || is_integer(dtype))
+			slot->stored = dtype;
+		else if (slot->stored != dtype && !is_integer(slot->stored))
+			slot->stored = DTYPE_BYTES;
+		slot->is_stored_to = true;
+	}
+}
+
 /* A type goes forward from the instruction that made a value to its store, and back from the first
  * that uses a value to its load. */
 /* A matmul's result goes through shared memory, untyped, to be stored in whole rows. */
@@ -256,6 +308,13 @@ static void follow_contents(struct pass *pass)
 	struct contents made = { .dtype =
 					 pass->addresses.count ? mnemonic->last : mnemonic->first };
 
+	made.is_condition = flags & OPCODE_COMPARES;
+	made.proven = mnemonic->makes_fp8 ? DTYPE_U8 : made.dtype;
+	if (!made.proven && (flags & OPCODE_MOVES || pass->addresses.count))
+		made.proven = proven_of_sources(pass);
+	if (pass->addresses.count && !mnemonic->off_buffers[0] &&
+	    mnemonic->opcode->access & ACCESS_WRITE)
+		note_store(pass, pass->addresses.items[0]->holds.points_into, made.proven);
 	VEC_EACH (source, pass->sources) {
 		struct contents from = (*source)->holds;
 

@@ -12,7 +12,11 @@
 /* Eight bytes of a parameter that may be a pointer. */
 struct slot {
 	size_t param, at;
-	enum dtype points_to;
+	enum dtype points_to; /* a guess that captures record, so it must stay as it is */
+	bool is_stored_to;
+	/* A float type if every store is of that; an integer type if some store is of integers that
+	 * a comparison of floats chose, or of 8-bit floats; else BYTES. */
+	enum dtype stored;
 	enum access access;
 	enum access direct; /* as it seems without following loops, calls and stored pointers */
 	bool is_pointer;

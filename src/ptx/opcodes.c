@@ -78,6 +78,8 @@ struct mnemonic mnemonic_read(struct span text)
 			mnemonic.off_buffers[spaces++] = space != SPACE_GLOBAL;
 		enum dtype dtype = type_dtype(type);
 
+		mnemonic.makes_fp8 |= !mnemonic.element && type_is_float(type) &&
+				      type_bits(type_info[type].element) == 8;
 		if (!type || type == TYPE_PRED || dtype == DTYPE_COUNT)
 			continue;
 		mnemonic.first = mnemonic.element ? mnemonic.first : dtype;

@@ -26,6 +26,7 @@ struct mnemonic {
 	const struct opcode *opcode;
 	enum dtype first, last; /* its first and last types; BYTES for any but a float */
 	size_t element;         /* bytes of the last type */
+	bool makes_fp8;
 	bool is_param, is_global;
 	bool off_buffers[2]; /* its first, and its second address is in neither .global nor generic
 			      */

@@ -68,7 +68,11 @@ static void apply(struct signature *signature, size_t index, struct declared dec
 	struct slot *slot = &signature->slots[is_listed ? (size_t)(known - signature->slots)
 							: signature->slot_count++];
 
-	*slot = (struct slot){ index, 0, known->points_to, known->access, known->direct, true };
+	*slot = (struct slot){ .param = index,
+			       .points_to = known->points_to,
+			       .access = known->access,
+			       .direct = known->direct,
+			       .is_pointer = true };
 	/* A char pointer is often cast to what it really points to. */
 	if (declared.stars == 1 && declared.dtype &&
 	    (dtypes[declared.dtype].size > 1 || !slot->points_to))

@@ -8,6 +8,8 @@
 #define ORDINARY_SIZE 100.0
 /* A difference of this share of the values, or of 1, is not put down to rounding. */
 #define GROSS_SHARE 0.5
+/* Nor is one this many times the rounding that has been seen so far. */
+#define GROSS_FACTOR 30.0
 
 static double value_at(const struct stretch *stretch, enum side side, size_t index)
 {
@@ -53,6 +55,7 @@ struct bounds {
 	enum dtype loosest;   /* BYTES unless a side has floats */
 	double size;          /* the mean of what base wrote, zeros aside; 1 if that is nothing */
 	double update;        /* the mean change, if elements are judged by theirs; else 0 */
+	bool has_normals;     /* base wrote some float that is neither zero nor a denormal */
 	double most_rounding; /* of the slack for it, what is allowed */
 };
 
@@ -67,6 +70,7 @@ static void measure_sizes(const struct stretch *stretch, struct bounds *bounds)
 			continue;
 		sizes += fmin(fabs(base), ceiling);
 		updates += fmin(fabs(base - initial), ceiling);
+		bounds->has_normals |= fabs(base) >= FLT_MIN;
 		count++;
 	}
 	bounds->size = count ? sizes / count : 1;
@@ -131,6 +135,17 @@ static double bound_at(const struct stretch *stretch, const struct bounds *bound
 	       fmin(stretch->slack.rounding * weight(bounds, base), bounds->most_rounding);
 }
 
+static bool is_gross(const struct stretch *stretch, const struct bounds *bounds, double base,
+		     double error)
+{
+	double size = fmax(fmax(bounds->size, fabs(base)), 1);
+
+	return error > GROSS_SHARE * size ||
+	       (stretch->slack.rounding_is_measured &&
+		error > GROSS_FACTOR * fmax(stretch->slack.rounding * weight(bounds, base),
+					    dtypes[bounds->loosest].atol * size));
+}
+
 static void count_differing(const struct stretch *stretch, struct bounds bounds,
 			    struct element_tally *tally)
 {
@@ -150,6 +165,10 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 		bool agree = finite ? error <= bound_at(stretch, &bounds, i, base)
 				    : base == head || (isnan(base) && isnan(head));
 
+		/* Small integers look like this in a buffer that was taken for floats. */
+		if (!bounds.has_normals && bounds.most_rounding > 0 && types[BASE] == DTYPE_F32 &&
+		    error > 0 && error < FLT_MIN)
+			agree = false;
 		tally->inexact++;
 		if (finite && error > tally->widest) {
 			tally->widest = error;
@@ -160,8 +179,7 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 		if (agree && !exact)
 			continue;
 		tally->beyond_rounding |=
-			!bounds.loosest || !finite ||
-			error > GROSS_SHARE * fmax(fmax(bounds.size, fabs(base)), 1);
+			!bounds.loosest || !finite || is_gross(stretch, &bounds, base, error);
 		if (!tally->differing++) {
 			tally->first = tally->compared + i;
 			memcpy(tally->first_bits, bits, sizeof bits);

@@ -9,6 +9,7 @@
 struct slack {
 	double spread;   /* from run to run; it is added to any tolerance */
 	double rounding; /* when it rounds otherwise; it is added to the default tolerance */
+	bool rounding_is_measured;
 };
 
 /* The same stretch of elements on both sides. */

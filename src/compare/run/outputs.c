@@ -4,9 +4,11 @@
 #include <math.h>
 
 #include "compare/run/elements.h"
+#include "compare/run/stored_types.h"
 #include "compile/arguments.h"
 
 enum { STRETCH_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), SELF_CHECKS = 4, ROUNDING_CHECKS = 6 };
+enum { WHOLE_READS = 4, SMALL_BUFFER = 256 << 10 };
 /* A few runs show only part of a spread. One that is a large share of the values hides anything. */
 #define SPREAD_MARGIN 4.0
 #define TELLING_SLACK 0.25
@@ -16,6 +18,7 @@ struct reading {
 	struct buffer_pair buffers;
 	struct slack slack;
 	bool is_update;
+	enum dtype dtypes[SIDES]; /* that the elements are compared as */
 	struct element_tally tally;
 	uint64_t lengths[SIDES]; /* in elements */
 };
@@ -34,10 +37,20 @@ static bool differs(const struct reading *reading)
 static struct reading reading_of(const struct run_pair *run, struct buffer_pair buffers,
 				 const struct slack *slack)
 {
-	return (struct reading){ .sides = { &run->sides[BASE], &run->sides[HEAD] },
-				 .buffers = buffers,
-				 .slack = slack[buffers.sides[BASE]],
-				 .is_update = run->plan.is_input[BASE][buffers.sides[BASE]] };
+	struct reading reading = { .sides = { &run->sides[BASE], &run->sides[HEAD] },
+				   .buffers = buffers,
+				   .slack = slack[buffers.sides[BASE]],
+				   .is_update = run->plan.is_input[BASE][buffers.sides[BASE]] };
+	enum dtype stored[SIDES];
+
+	for (int side = 0; side < SIDES; side++) {
+		reading.dtypes[side] = buffer_of(&reading, side)->dtype;
+		stored[side] =
+			run->stored[side] ? run->stored[side][buffers.sides[side]] : DTYPE_BYTES;
+	}
+	if (buffer_of(&reading, BASE)->size == buffer_of(&reading, HEAD)->size)
+		stored_types_apply(stored, buffer_of(&reading, BASE)->size, reading.dtypes);
+	return reading;
 }
 
 static bool read_buffers(const struct compare_settings *settings, struct reading *reading)
@@ -53,7 +66,7 @@ static bool read_buffers(const struct compare_settings *settings, struct reading
 	bool ok = true;
 
 	for (int side = 0; side < SIDES; side++) {
-		stretch.dtypes[side] = buffer_of(reading, side)->dtype;
+		stretch.dtypes[side] = reading->dtypes[side];
 		widths[side] = dtypes[stretch.dtypes[side]].size;
 		reading->lengths[side] = buffer_of(reading, side)->size / widths[side];
 	}
@@ -65,8 +78,9 @@ static bool read_buffers(const struct compare_settings *settings, struct reading
 			ok = instance_read(reading->sides[side], reading->buffers.sides[side],
 					   at * widths[side], pieces + (size_t)side * PIECE_SIZE,
 					   stretch.count * widths[side]);
-		seed_fill(&base->seeds[reading->buffers.sides[BASE]], stretch.dtypes[BASE],
-			  base->outliers, at * widths[BASE], initial, stretch.count * widths[BASE]);
+		seed_fill(&base->seeds[reading->buffers.sides[BASE]],
+			  buffer_of(reading, BASE)->dtype, base->outliers, at * widths[BASE],
+			  initial, stretch.count * widths[BASE]);
 		if (ok)
 			elements_compare(&stretch, &settings->rtol, &settings->atol,
 					 &reading->tally);
@@ -91,10 +105,82 @@ static size_t *last_writers(struct run_pair *run)
 	return writers;
 }
 
-/* With the same graph on both sides, base can run in head's order. UNPAIRED if nothing shows. */
-static size_t first_differing_op(struct run_pair *run, const struct slack *slack,
-				 struct reading *found)
+/* A search for the first launch that differs. */
+struct replay {
+	struct run_pair *run;
+	const struct slack *slack;
+	struct reading found; /* at first, the difference that the whole schedules showed */
+	unsigned *reads;      /* per buffer of head; 0 until a change may have reached it */
+	bool skipped;         /* so an earlier difference may have been missed */
+};
+
+static bool may_write(const struct run_pair *run, const struct op *op, size_t buffer)
 {
+	for (size_t r = 0; r < op->ref_count; r++)
+		if (op->refs[r].buffer == buffer &&
+		    arguments_access(run->builder, op, &op->refs[r]) & ACCESS_WRITE)
+			return true;
+	return false;
+}
+
+static bool change_reaches(const struct replay *replay, size_t index)
+{
+	const struct schedule_pair *pair = replay->run->pair;
+	const struct op *op = &pair->pairing.sides[HEAD]->ops[index];
+	bool reaches =
+		pair->diff.message || !pair->changed ||
+		(pair->kernels[index] && pair->kernels[index]->verdict.change == KERNEL_CODE);
+
+	for (size_t r = 0; r < op->ref_count; r++)
+		reaches |= replay->reads[op->refs[r].buffer] > 0;
+	return reaches;
+}
+
+/* Whether the element that differed in the end has its last value on both sides. */
+static bool has_settled(const struct reading *found)
+{
+	for (int side = 0; side < SIDES; side++) {
+		size_t width = dtypes[found->dtypes[side]].size;
+		uint64_t bits = 0;
+
+		if (!instance_read(found->sides[side], found->buffers.sides[side],
+				   found->tally.first * width, &bits, width) ||
+		    bits != found->tally.first_bits[side])
+			return false;
+	}
+	return true;
+}
+
+/* Reading a large buffer after each of many launches would be quadratic, so after a few reads only
+ * the element that is known to differ is watched. */
+static bool differs_after(struct replay *replay, size_t index, size_t buffer)
+{
+	struct run_pair *run = replay->run;
+	const struct pairing *pairing = &run->pair->pairing;
+	struct buffer_pair buffers = { { pairing->buffers[HEAD][buffer], buffer } };
+	struct reading reading = reading_of(run, buffers, replay->slack);
+	uint64_t size = buffer_of(&reading, HEAD)->size;
+
+	if (!may_write(run, &pairing->sides[HEAD]->ops[index], buffer) &&
+	    !may_write(run, &pairing->sides[BASE]->ops[pairing->ops[HEAD][index]],
+		       buffers.sides[BASE]))
+		return false;
+	if (replay->reads[buffer]++ >= WHOLE_READS && size > SMALL_BUFFER &&
+	    (buffer != replay->found.buffers.sides[HEAD] || !has_settled(&replay->found))) {
+		replay->skipped = true;
+		return false;
+	}
+	if (size != buffer_of(&reading, BASE)->size || !read_buffers(run->settings, &reading) ||
+	    !differs(&reading))
+		return false;
+	replay->found = reading;
+	return true;
+}
+
+/* With the same graph on both sides, base can run in head's order. UNPAIRED if nothing shows. */
+static size_t first_differing_op(struct replay *replay)
+{
+	struct run_pair *run = replay->run;
 	const struct pairing *pairing = &run->pair->pairing;
 	const struct schedule *head = pairing->sides[HEAD];
 	bool ok = true;
@@ -110,19 +196,11 @@ static size_t first_differing_op(struct run_pair *run, const struct slack *slack
 	for (size_t i = 0; ok && i < head->op_count; i++) {
 		ok = instance_step(&run->sides[BASE], pairing->ops[HEAD][i]) &&
 		     instance_step(&run->sides[HEAD], i);
-		for (size_t r = 0; ok && r < head->ops[i].ref_count; r++) {
-			size_t buffer = head->ops[i].refs[r].buffer;
-			struct reading reading = reading_of(
-				run,
-				(struct buffer_pair){ { pairing->buffers[HEAD][buffer], buffer } },
-				slack);
-
-			if (buffer_of(&reading, BASE)->size == buffer_of(&reading, HEAD)->size &&
-			    read_buffers(run->settings, &reading) && differs(&reading)) {
-				*found = reading;
+		if (!ok || !change_reaches(replay, i))
+			continue;
+		for (size_t r = 0; r < head->ops[i].ref_count; r++)
+			if (differs_after(replay, i, head->ops[i].refs[r].buffer))
 				return i;
-			}
-		}
 	}
 	return UNPAIRED;
 }
@@ -137,9 +215,9 @@ static void describe_reading(const struct reading *reading, struct strbuf *out)
 		return;
 	}
 	strbuf_printf(out, "element %" PRIu64 " of '%s' is ", reading->tally.first, label);
-	dtype_format(buffer_of(reading, HEAD)->dtype, reading->tally.first_bits[HEAD], out);
+	dtype_format(reading->dtypes[HEAD], reading->tally.first_bits[HEAD], out);
 	strbuf_puts(out, ", where base has ");
-	dtype_format(buffer_of(reading, BASE)->dtype, reading->tally.first_bits[BASE], out);
+	dtype_format(reading->dtypes[BASE], reading->tally.first_bits[BASE], out);
 	strbuf_printf(out, " (%" PRIu64 " of %" PRIu64 " differ", reading->tally.differing,
 		      reading->tally.compared);
 	if (reading->slack.spread > 0)
@@ -151,15 +229,19 @@ static void describe_reading(const struct reading *reading, struct strbuf *out)
 static void report_difference(struct run_pair *run, struct reading reading, size_t last_writer,
 			      const struct slack *slack)
 {
-	size_t first = first_differing_op(run, slack, &reading);
+	struct replay replay = {
+		run, slack, reading,
+		ARENA_NEW(&run->arena, unsigned, run->sides[HEAD].schedule->buffer_count), false
+	};
+	size_t first = first_differing_op(&replay);
 	struct strbuf message = STRBUF_INIT;
 
 	run->op = first == UNPAIRED ? last_writer : first;
 	if (run->op != UNPAIRED)
 		strbuf_printf(&message, "%s launch %zu (%s), ",
-			      first == UNPAIRED ? "after" : "first at", run->op + 1,
-			      op_label(&run->sides[HEAD].schedule->ops[run->op]));
-	describe_reading(&reading, &message);
+			      first == UNPAIRED || replay.skipped ? "after" : "first at",
+			      run->op + 1, op_label(&run->sides[HEAD].schedule->ops[run->op]));
+	describe_reading(&replay.found, &message);
 	if (run->plan.inputs_by_order)
 		strbuf_puts(&message, "; inputs without a name were matched by order of first use");
 	run->end = RUN_PAIR_DIFFERS;
@@ -210,7 +292,7 @@ static bool survey_buffers(struct run_pair *run, const size_t *writers, const st
 				    (double)tally->written >
 			    TELLING_SLACK * tally->written_magnitude &&
 		    (reading.slack.spread > 0 ||
-		     tally->widest > dtypes[buffer_of(&reading, BASE)->dtype].atol)) {
+		     tally->widest > dtypes[reading.dtypes[BASE]].atol)) {
 			survey->swamped = label;
 			survey->swamped_by_rounding = reading.slack.rounding > reading.slack.spread;
 		}
@@ -237,10 +319,13 @@ static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, stru
 	for (size_t i = 0; ok && whole && i < run->plan.compared_count; i++) {
 		size_t buffer = run->plan.compared[i].sides[BASE];
 		struct slack *own = &slack[buffer];
+		enum dtype dtype = reading_of(run, run->plan.compared[i], slack).dtypes[BASE];
 		struct reading reading = { .sides = { &run->sides[BASE], &again },
-					   .buffers = { { buffer, buffer } } };
+					   .buffers = { { buffer, buffer } },
+					   .dtypes = { dtype, dtype } };
 
 		ok = read_buffers(run->settings, &reading);
+		own->rounding_is_measured |= dither != 0;
 		if (dither)
 			own->rounding = fmax(own->rounding, SPREAD_MARGIN * reading.tally.drift);
 		else
@@ -272,12 +357,17 @@ static bool run_afresh(struct run_pair *run)
 	       instance_run(&run->sides[HEAD]);
 }
 
+static bool may_be_rounding(const struct survey *survey)
+{
+	return differs(&survey->earliest) && !survey->beyond_rounding;
+}
+
 /* Head need not repeat base's rounding errors, which another order of its sums would change. Only
  * base's count, so a head that is less accurate gains nothing. */
 static bool allow_for_rounding(struct run_pair *run, const size_t *writers, struct slack *slack,
 			       struct survey *survey)
 {
-	for (uint64_t seed = 1; seed <= ROUNDING_CHECKS && differs(&survey->earliest); seed++) {
+	for (uint64_t seed = 1; seed <= ROUNDING_CHECKS && may_be_rounding(survey); seed++) {
 		/* The rewritten kernels are not the user's, so their failure is no finding. */
 		if (!compare_base_with_itself(run, seed, slack))
 			return run_afresh(run);
@@ -285,6 +375,24 @@ static bool allow_for_rounding(struct run_pair *run, const size_t *writers, stru
 			return false;
 	}
 	return true;
+}
+
+/* Equal bits need no type, which spares most schedules the reading of their PTX. */
+static bool correct_types(struct run_pair *run, const size_t *writers, const struct slack *slack,
+			  struct survey *survey)
+{
+	bool corrected = false;
+
+	for (int side = 0; side < SIDES; side++)
+		run->stored[side] =
+			stored_types(run->sides[side].schedule, run->builder, &run->arena);
+	for (size_t i = 0; i < run->plan.compared_count; i++) {
+		struct reading reading = reading_of(run, run->plan.compared[i], slack);
+
+		for (int side = 0; side < SIDES; side++)
+			corrected |= reading.dtypes[side] != buffer_of(&reading, side)->dtype;
+	}
+	return !corrected || survey_buffers(run, writers, slack, survey);
 }
 
 static const char *why_nothing_is_proved(struct run_pair *run, const struct survey *survey)
@@ -311,9 +419,11 @@ void outputs_compare(struct run_pair *run)
 	struct survey survey;
 	bool ok = survey_buffers(run, writers, slack, &survey);
 
+	if (ok && survey.closeness.inexact)
+		ok = correct_types(run, writers, slack, &survey);
 	if (ok && differs(&survey.earliest) && device_facts(run->device)->is_gpu)
 		ok = measure_spread(run, slack) && survey_buffers(run, writers, slack, &survey);
-	if (ok && differs(&survey.earliest) && !survey.beyond_rounding)
+	if (ok)
 		ok = allow_for_rounding(run, writers, slack, &survey);
 	run->closeness = survey.closeness;
 	if (!ok) {

@@ -40,6 +40,8 @@ struct run_pair {
 	const struct launch_cost *costs[SIDES]; /* for each op */
 
 	struct input_plan plan;
+	const enum dtype
+		*stored[SIDES]; /* see stored_types.h; NULL until results differ in a bit */
 	struct instance sides[SIDES];
 	struct arena arena; /* holds all of the above */
 };
