@@ -239,7 +239,7 @@ struct walk {
 	const char *real_root; /* ends in a slash */
 	size_t entries;        /* so far; links can make very many of a few */
 	struct arena *arena;
-	struct strings *paths;
+	struct strings *paths, *unfollowed;
 	struct error *error;
 	bool enters_libs, skips_links;
 };
@@ -258,17 +258,39 @@ static bool closes_a_loop(const struct ancestor *folder)
 	return false;
 }
 
-static bool stays_inside(const struct walk *walk, const char *path)
+static bool is_listed(const struct walk *walk, const char *real)
 {
 	size_t size = strlen(walk->real_root);
+	const char *slashed = arena_printf(walk->arena, "%s/", real);
+
+	return strncmp(slashed, walk->real_root, size) == 0 && !strstr(slashed + size - 1, "/.");
+}
+
+/* libtool's links lead into .libs, which is listed although it is hidden. */
+static bool is_in_libs(const struct walk *walk, const char *real)
+{
+	const char *folder = path_parent(walk->arena, real);
+
+	return text_equal(path_name(folder), ".libs") &&
+	       is_listed(walk, path_parent(walk->arena, folder));
+}
+
+static void pass_over_link(const struct walk *walk, const char *path)
+{
+	char real[PATH_MAX];
+
+	if (walk->unfollowed && realpath(path, real) && !is_listed(walk, real) &&
+	    !is_in_libs(walk, real))
+		ARENA_PUSH(walk->arena, *walk->unfollowed, path + strlen(walk->root) + 1);
+}
+
+static bool stays_inside(const struct walk *walk, const char *path)
+{
 	char real[PATH_MAX];
 
 	if (!realpath(path, real))
 		return fail(walk->error, path, "read");
-	const char *slashed = arena_printf(walk->arena, "%s/", real);
-
-	return (strncmp(slashed, walk->real_root, size) == 0 &&
-		!strstr(slashed + size - 1, "/.")) ||
+	return is_listed(walk, real) ||
 	       error_set(
 		       walk->error,
 		       "%s: this link leads out of the folder, or to something hidden; put a copy there",
@@ -309,8 +331,10 @@ static bool list_path(struct walk *walk, const char *path, const struct ancestor
 			       readlink(below, &(char){ 0 }, 1) > 0;
 
 		if (is_link && (walk->skips_links || strstr(below + strlen(walk->root), "/.libs")))
-			continue;
-		ok = (!is_link || stays_inside(walk, below)) && list_path(walk, below, &self);
+			pass_over_link(walk, below);
+		else
+			ok = (!is_link || stays_inside(walk, below)) &&
+			     list_path(walk, below, &self);
 	}
 	closedir(folder);
 	return ok;
@@ -340,10 +364,11 @@ bool folder_list(const char *root, struct arena *arena, struct strings *paths, s
 }
 
 bool folder_list_build(const char *root, bool skips_links, struct arena *arena,
-		       struct strings *paths, struct error *error)
+		       struct strings *paths, struct strings *unfollowed, struct error *error)
 {
 	return list_all(&(struct walk){ root, .arena = arena, .paths = paths, .error = error,
-					.enters_libs = true, .skips_links = skips_links });
+					.unfollowed = unfollowed, .enters_libs = true,
+					.skips_links = skips_links });
 }
 
 bool folder_check_holds(const char *root, const char *path, struct error *error)

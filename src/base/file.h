@@ -42,9 +42,10 @@ bool folder_names(struct arena *arena, const char *path, struct strings *names);
  * listed anyway: any other is an error, since it could bring a secret into a report. */
 bool folder_list(const char *root, struct arena *arena, struct strings *paths, struct error *error);
 /* The same, and also what libtool builds into .libs. A build links to its sources and to the
- * system's files, so links can be passed over. */
+ * system's files, so links can be passed over. Those that lead to something that is not listed are
+ * added to `unfollowed`, in the arena, unless it is NULL. */
 bool folder_list_build(const char *root, bool skips_links, struct arena *arena,
-		       struct strings *paths, struct error *error);
+		       struct strings *paths, struct strings *unfollowed, struct error *error);
 /* That rule for links, on one file that exists. */
 bool folder_check_holds(const char *root, const char *path, struct error *error);
 /* Removes a tree without following links. Safe in a signal handler, and needs one descriptor. */

@@ -70,7 +70,7 @@ static bool add_wheel(struct capture *capture, const char *on_disk, const char *
 	const char *folder = tempdir_make(arena, "wheel", error);
 	struct strings paths = { 0 };
 	bool added, ok = folder && unpack_archive(on_disk, shown_as, folder, NULL, error) &&
-			 folder_list_build(folder, true, arena, &paths, error);
+			 folder_list_build(folder, true, arena, &paths, NULL, error);
 
 	VEC_EACH (path, paths)
 		if (ok && !strstr(*path, ".dist-info/")) /* which quotes the README */

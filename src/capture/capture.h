@@ -165,6 +165,7 @@ struct capture {
 	VEC(struct schedule) schedules; /* sorted by name */
 	struct capture_files benchmarks;
 	struct inventory inventory;
+	struct strings unfollowed_links; /* those that lead out of a build folder */
 	struct build_outputs build_outputs;
 	const struct device_code *device_code; /* NULL until they are read, or if they hold none */
 

@@ -117,7 +117,7 @@ static bool read_folder(struct reader *reader, const char *root, unsigned depth)
 {
 	struct strings paths = { 0 };
 	bool ok = folder_list_build(root, folder_is_build(root, reader->arena), reader->arena,
-				    &paths, reader->error);
+				    &paths, &reader->capture->unfollowed_links, reader->error);
 	const char *only = paths.count == 1 && depth < MOST_NESTED_ARCHIVES
 				   ? arena_printf(reader->arena, "%s/%s", root, paths.items[0])
 				   : NULL;

@@ -139,7 +139,7 @@ static bool stage_build(const struct capture *head, const char *folder, struct a
 			struct error *error)
 {
 	struct strings paths = { 0 };
-	bool ok = !head->root || folder_list_build(head->root, true, arena, &paths, error);
+	bool ok = !head->root || folder_list_build(head->root, true, arena, &paths, NULL, error);
 
 	VEC_EACH (path, paths) {
 		const char *full = path_join(arena, head->root, *path);

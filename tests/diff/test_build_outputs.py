@@ -93,6 +93,24 @@ def test_a_kernel_counts_once_in_a_build_folder(diff, tmp_path):
     assert diff(base, base, env=NO_NVRTC).status == 0
 
 
+def test_links_that_leave_a_build_folder_are_named(diff, tmp_path):
+    files = {"CMakeCache.txt": "", "libp.so.1": library(OLD), ".libs/libq.so.1": library(OLD)}
+    base, head = (captures.write(tmp_path / name, files) for name in "ab")
+    outside = captures.write(tmp_path / "elsewhere", {"libk.so": library(NEW)})
+    (head / "libp.so").symlink_to("libp.so.1")
+    (head / ".libs/libq.so").symlink_to("libq.so.1")
+    (head / "dangling").symlink_to("nothing")
+    assert "links lead out" not in diff(base, head, env=NO_NVRTC).stdout
+    (head / "libk.so").symlink_to(outside / "libk.so")
+    for side in base, head:
+        (side / "vendor").symlink_to(outside)
+    result = diff(base, head, env=NO_NVRTC)
+    words = " ".join(result.stdout.split())
+    assert (result.status, named(result)) == (0, [])
+    assert "lead out of the build folder, or to something hidden: libk.so, vendor." in words
+    assert "Nothing changed in what was read." in words
+
+
 def test_globs(tmp_path):
     for side, version, source in ("a", 1, OLD), ("b", 2, NEW):
         files = {f"k-{version}.whl": FORMS["k-1.0.whl"](source), f"k-{version}.tar.gz": "x"}

@@ -16,6 +16,7 @@ enum remark {
 	NOT_FOUND,
 	NOT_REGENERATED,
 	NOT_PROFILED,
+	NOT_FOLLOWED,
 	REMARK_COUNT
 };
 
@@ -31,6 +32,8 @@ static const struct {
 	[NOT_FOUND] = { true, "Not compared, since the #include was not found in the capture" },
 	[NOT_REGENERATED] = { false, "Not read, and not regenerated" },
 	[NOT_PROFILED] = { false, "Not read" },
+	[NOT_FOLLOWED] = { false,
+			   "Not read, since these links lead out of the build folder, or to something hidden" },
 };
 
 static const char *const descriptions[] = {
@@ -190,6 +193,23 @@ static bool count_if_ignored(struct comparison *comparison, const struct listed_
 	return ignored;
 }
 
+static void review_links(struct review *review)
+{
+	struct comparison *comparison = review->comparison;
+	struct map seen = { 0 };
+
+	for (int side = 0; side < SIDES; side++) {
+		VEC_EACH (link, comparison->sides[side]->unfollowed_links) {
+			if (!map_get(&seen, span_of(*link)) &&
+			    !patterns_match(&comparison->settings->kernels.ignore, *link))
+				VEC_PUSH(review->named[NOT_FOLLOWED], *link);
+			map_keep_first(&seen, span_of(*link), link);
+		}
+	}
+	VEC_SORT(review->named[NOT_FOLLOWED], strings_order);
+	map_release(&seen);
+}
+
 void unread_report(struct comparison *comparison)
 {
 	struct review review = { .comparison = comparison };
@@ -205,6 +225,7 @@ void unread_report(struct comparison *comparison)
 		if (!map_get(&review.files[HEAD], span_of(base->path)) &&
 		    !count_if_ignored(comparison, base))
 			review_base_only(&review, base);
+	review_links(&review);
 	for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
 		if (review.named[remark].count)
 			add_note(comparison->outcome, remark, &review.named[remark]);
