@@ -129,3 +129,19 @@ def test_reports_count_identical_close_different_and_unjudged_results(diff):
     assert "1 bit-identical, 1 close (within tolerance), 1 different, 1 unjudged" in result.stdout
     assert "is 0.0312, on a value of 1.02e+03" in result.stdout
     assert diff(base, head, "--launch", "none").report["results"]["unjudged"] == 4
+
+
+def test_a_later_launch_may_magnify_rounding_but_not_add_a_bug(diff):
+    def chain(ctype, scale):
+        total = f"{ctype} s = 0; for (int j = 0; j < 40000; j++) s += .1f; y[i] = s;"
+        return [
+            kernel("total", total),
+            kernel("centre", "y[i] = x[i] - 3999;"),
+            kernel("scale", f"y[i] = x[i] * {scale};"),
+            schedule(
+                launch("total", "t", "x"), launch("centre", "u", "t"), launch("scale", "y", "x")
+            ),
+        ]
+
+    assert "output" not in diff(chain("float", 3), chain("double", 3)).kinds
+    assert "launch 3" in diff(chain("float", 3), chain("double", 3.01)).one("output")["message"]

@@ -263,7 +263,6 @@ struct survey {
 	const char *all_nan, *swamped; /* buffers that prove nothing */
 	bool telling_nan;
 	bool swamped_by_rounding;
-	bool beyond_rounding; /* some difference is */
 	struct closeness closeness;
 };
 
@@ -296,8 +295,6 @@ static bool survey_buffers(struct run_pair *run, const size_t *writers, const st
 			survey->swamped = label;
 			survey->swamped_by_rounding = reading.slack.rounding > reading.slack.spread;
 		}
-		survey->beyond_rounding |=
-			tally->beyond_rounding || reading.lengths[BASE] != reading.lengths[HEAD];
 		if (tally->inexact &&
 		    (!survey->closeness.inexact || tally->widest > survey->closeness.error))
 			survey->closeness = (struct closeness){ true, tally->widest,
@@ -357,9 +354,12 @@ static bool run_afresh(struct run_pair *run)
 	       instance_run(&run->sides[HEAD]);
 }
 
+/* Later launches may magnify a difference, so the earliest decides. */
 static bool may_be_rounding(const struct survey *survey)
 {
-	return differs(&survey->earliest) && !survey->beyond_rounding;
+	const struct reading *earliest = &survey->earliest;
+
+	return earliest->tally.differing && !earliest->tally.beyond_rounding;
 }
 
 /* Head need not repeat base's rounding errors, which another order of its sums would change. Only
