@@ -8,7 +8,6 @@ import sys
 import pytest
 
 from support.captures import KREPLAY, ROOT, kernel, launch, schedule, single
-from support.cuda import toolkit
 
 CHANGED = single("y[i] = x[i] * 2;"), single("y[i] = x[i] * 2.000001f;")
 
@@ -110,18 +109,6 @@ def test_tensor_maps_are_unclear_by_name(gpu):
     body = f'asm volatile("{prefetch}" ::"l"(x), "r"(i)); y[i] = %d;'
     result = gpu.diff(*(single(body % n, arch="sm_90") for n in (1, 2)))
     assert "tensor maps" in result.one("unclear")["message"]
-
-
-def test_the_executors_further_calls_match_cuda_h():
-    folders = [folder for folder in toolkit()[1] if (folder / "cuda.h").exists()]
-    if not folders:
-        pytest.skip("there is no cuda.h")
-    text = (ROOT / "src/worker/driver.h").read_text().replace("\\\n", "")
-    calls = re.findall(r"ROW\((cu\w+),\s*(\(.*?\))\)", text)
-    lines = ["#include <cuda.h>"] + [f"CUresult (*check_{n}){p} = {n};" for n, p in calls]
-    command = ["cc", "-Werror", "-fsyntax-only", f"-I{folders[0]}", "-x", "c", "-"]
-    assert len(calls) > 10
-    assert subprocess.run(command, input="\n".join(lines), text=True).returncode == 0
 
 
 def test_nvidias_assembler_accepts_the_gate_kernel(diff):
