@@ -260,9 +260,9 @@ def image(_):
         yield from (compile_ptx(source, "-lineinfo"), compile_cubin(source))
     yield from (compile_cubin(WITH_DATA, options=[each]) for each in ("-lineinfo", "-rdc=true"))
     yield builds.unit(SMALL)
-    packed = b"\xb1.entry k(){\x01\x00\x20}}"
+    packed = b"\xb1.entry k(){\x01\x00\x60}}}}}}"
     yield builds.fat_binary(
-        builds.member(builds.PTX, b".entry k(){{{{{{}}", 80, builds.LZ4, packed)
+        builds.member(builds.PTX, b".entry k(){{{{{{}}}}}}", 80, builds.LZ4, packed)
     )
 
 

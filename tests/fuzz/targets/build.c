@@ -23,7 +23,9 @@ static void compare(const struct capture *base, const struct capture *head)
 						   head->device_code };
 	struct outcome outcome = { .compared = true };
 
-	builds_compare(sides, &(struct build_settings){ .ignore = &(struct strings){ 0 } },
+	builds_compare(sides,
+		       &(struct build_settings){ .ignore = &(struct strings){ 0 },
+						 .resource_rules = &(struct resource_rules){ 0 } },
 		       &outcome);
 	EXPECT(!base || !outcome.kernels.code);
 	outcome_conclude(&outcome, VERDICT_PASS, "Compared.");
