@@ -22,6 +22,7 @@ struct result {
 	const char *why;        /* it has no value */
 	struct measure measure; /* in the dimension's own unit */
 
+	bool uncaptured; /* measured outside the captured command, so not on its device */
 	/* Repetitions, until results_finish() pools them. */
 	VEC(double) samples;
 	VEC(struct measure) summaries;

@@ -137,6 +137,7 @@ struct capture_file {
 	const char *path; /* inside the capture */
 	struct span contents;
 	const char *shown_as; /* where the user has it, if that is not inside the capture */
+	bool uncaptured;      /* it is known that no captured command wrote it */
 };
 
 struct capture_files {

@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/capture_window.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "compile/toolkit.h"
@@ -97,8 +98,11 @@ static bool prepare(struct session *session)
 static struct capture *record_once(struct session *session, struct join_report *report)
 {
 	struct command_run run;
+
+	capture_window_open(&session->arena);
 	bool ok = command_record(&session->setup, &session->arena, &run, &session->error);
 
+	capture_window_close(&session->arena);
 	session->status = session->status ? session->status : run.status;
 	session->interrupted = run.signal;
 	return ok ? join_journals(run.journals, &session->join, report, &session->error) : NULL;

@@ -125,9 +125,9 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 					 job->head, &history, outcome);
 
 	if (ok && outcome->verdict != VERDICT_ERROR)
-		ok = gather_store_baseline(job->head, path,
-					   has_history ? strbuf_span(&history) : span_of(NULL),
-					   outcome, error);
+		ok = head_capture_store_baseline(
+			job->head, path, has_history ? strbuf_span(&history) : span_of(NULL),
+			outcome, error);
 	if (ok)
 		outcome_conclude(
 			outcome, VERDICT_BASELINE,

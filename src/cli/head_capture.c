@@ -12,6 +12,7 @@
 #include "capture/capture.h"
 #include "capture/includes.h"
 #include "capture/limits.h"
+#include "cli/capture_window.h"
 #include "cli/steps.h"
 #include "compare/benchmarks/benchmarks.h"
 
@@ -50,7 +51,7 @@ static bool add_file(struct capture *head, const char *source, struct error *err
 	for (unsigned copy = 2; (taken = file_at(head, path)) && taken->shown_as; copy++)
 		path = arena_printf(&head->arena, "benchmarks/%u/%s", copy, name);
 	struct capture_file file = { path, file_load(&head->arena, source, FILE_MOST_MIB, error),
-				     source };
+				     source, capture_window_excludes(source, &head->arena) };
 
 	if (taken)
 		*taken = file;
@@ -186,8 +187,8 @@ static bool is_lone_file_with_headers(const struct capture *head)
 	       head->kernels.items[0]->include_count;
 }
 
-bool gather_store_baseline(const struct capture *head, const char *path, struct span history,
-			   struct outcome *outcome, struct error *error)
+bool head_capture_store_baseline(const struct capture *head, const char *path, struct span history,
+				 struct outcome *outcome, struct error *error)
 {
 	struct arena *arena = &outcome->arena;
 	const char *temp = environment_get("RUNNER_TEMP", ".");

@@ -15,7 +15,7 @@ struct capture *head_capture_load(const struct options *options, const char *pat
 /* Stores what a baseline needs beside the capture's own files: the benchmarks' history, unless it
  * is absent, and what loose files include. Unless the history alone goes into the user's folder,
  * the capture is copied to a new one, which outlasts kreplay and which outcome->staged names. */
-bool gather_store_baseline(const struct capture *head, const char *path, struct span history,
-			   struct outcome *outcome, struct error *error);
+bool head_capture_store_baseline(const struct capture *head, const char *path, struct span history,
+				 struct outcome *outcome, struct error *error);
 
 #endif

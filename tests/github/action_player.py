@@ -78,6 +78,9 @@ class Run:
 
     def __init__(self, job):
         self.job, self.failed, self.log, self.outputs, self.uploads = job, False, "", {}, {}
+        # A runner empties its temporary folder between jobs; here, uploads stay in it.
+        for marker in Path(job.env["RUNNER_TEMP"]).glob("kreplay-*-capture"):
+            marker.unlink()
         self.github = {"github.event_name": job.env["GITHUB_EVENT_NAME"], "github.token": TOKEN}
 
     def play(self, steps):

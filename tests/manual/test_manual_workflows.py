@@ -34,3 +34,17 @@ def test_a_workflow(project, block):
     report = json.loads((run.uploads["kreplay-report"] / "report.json").read_text())
     kinds = {finding["kind"] for finding in report["findings"]}
     assert kinds and kinds <= {"code", "output", "slower"}, run.log
+
+
+@pytest.mark.parametrize(("run", "kind"), [("", "slower"), ("touch out/times.json", "unclear")])
+def test_only_times_written_under_the_cpu_device_are_unclear(project, run, kind):
+    steps = steps_of({"run": f"pytest tests/\n{run}", "benchmarks": "out/*.json", "device": "cpu"})
+    project.switch("main")
+    project.job.push("refs/heads/master")
+    project.github.add_run(Run(project.job).play(steps).uploads["kreplay"])
+
+    project.switch("my-branch")
+    project.job.pull_request()
+    uploads = Run(project.job).play(steps).uploads
+    findings = json.loads((uploads["kreplay-report"] / "report.json").read_text())["findings"]
+    assert [finding["kind"] for finding in findings if finding["name"] == "gemm"] == [kind]

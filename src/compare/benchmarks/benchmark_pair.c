@@ -115,7 +115,8 @@ static struct finding *report_movement(const struct benchmark_pair *pair, struct
 
 bool benchmark_timed_on_cpu_device(const struct result *result)
 {
-	return result && result->gpu && text_starts(result->gpu, "kreplay CPU device") &&
+	return result && !result->uncaptured && result->gpu &&
+	       text_starts(result->gpu, "kreplay CPU device") &&
 	       !words_hold("byte count instruction allocation register fault",
 			   span_of(result->unit.dimension));
 }

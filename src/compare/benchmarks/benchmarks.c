@@ -14,6 +14,7 @@ struct comparison {
 	struct arena arena;
 	struct results results[SIDES];
 	struct history history;
+	bool uncaptured; /* of head's files, and so of base's, which the same workflow made */
 	VEC(struct benchmark_pair) pairs;
 	struct trial *trials;
 	size_t trial_count;
@@ -57,6 +58,14 @@ static const char *stem_of(struct comparison *comparison, const struct capture_f
 	return dot ? arena_copy(&comparison->arena, name, (size_t)(dot - name)) : name;
 }
 
+static bool all_uncaptured(const struct capture *head)
+{
+	VEC_EACH (file, head->benchmarks)
+		if (!file->uncaptured)
+			return false;
+	return true;
+}
+
 static bool read_side(struct comparison *comparison, enum side side, const struct capture *capture,
 		      const char *title)
 {
@@ -79,12 +88,15 @@ static bool read_side(struct comparison *comparison, enum side side, const struc
 			    "head's settings no longer read it: %s", error.message)
 			->subject = SUBJECT_BENCHMARKS;
 	}
+	VEC_EACH (result, results->all)
+		(*result)->uncaptured = comparison->uncaptured && !(*result)->gpu && !results->gpu;
 	results_finish(results, capture->device);
 	return true;
 }
 
 static bool read_head(struct comparison *comparison, const struct capture *head)
 {
+	comparison->uncaptured = all_uncaptured(head);
 	if (!read_side(comparison, HEAD, head, NULL))
 		return false;
 	const struct results *results = &comparison->results[HEAD];

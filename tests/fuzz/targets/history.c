@@ -8,9 +8,11 @@
 
 bool fuzz_one(struct span input)
 {
-	struct capture_file before[] = { { "benchmarks/a", span_of("gemm,10,ms\nscan,2,ms"), NULL },
-					 { HISTORY_PATH, input, NULL } };
-	struct capture_file after = { "benchmarks/a", span_of("gemm,12,ms\nscan,1,ms"), NULL };
+	struct capture_file before[] = { { "benchmarks/a",
+					   .contents = span_of("gemm,10,ms\nscan,2,ms") },
+					 { HISTORY_PATH, .contents = input } };
+	struct capture_file after = { "benchmarks/a",
+				      .contents = span_of("gemm,12,ms\nscan,1,ms") };
 	struct capture base = { .shown_as = "base", .benchmarks = { before, 2, 2 } };
 	struct capture head = { .shown_as = "head", .benchmarks = { &after, 1, 1 } };
 	struct history_update update = { .reset = &(struct strings){ 0 } };
