@@ -178,8 +178,13 @@ static bool open_archive(struct unpacking *job, const char *path, enum form form
 {
 	if (form == FORM_ZIP) {
 		archive_read_support_format_zip_seekable(job->archive);
-		return archive_read_open_filename(job->archive, path, CHUNK_SIZE) == ARCHIVE_OK ||
-		       damaged(job, "no directory at the end of the zip");
+		if (archive_read_open_filename(job->archive, path, CHUNK_SIZE) == ARCHIVE_OK)
+			return true;
+		int cause = archive_errno(job->archive);
+
+		return cause == EMFILE || cause == ENFILE
+			       ? error_set(job->error, "cannot read: %s", strerror(cause))
+			       : damaged(job, "no directory at the end of the zip");
 	}
 	if (form == FORM_OTHER_COMPRESSION && !open_stream(job, path))
 		return false;
