@@ -10,7 +10,11 @@ from calling_kernels import CALLS
 from support.cuda import compile_ptx, toolkit
 
 full = pytest.mark.full
-RANDOM = np.random.default_rng(6)
+
+
+def seeded():
+    """A generator for each test, so that its data does not depend on which tests ran before."""
+    return np.random.default_rng(6)
 
 
 def each(function):
@@ -46,7 +50,7 @@ def test_the_maths_library_is_within_its_documented_error(device, name, dtype):
     source = (
         f'typedef {name} T; extern "C" __global__ void k(T (*p)[128]) {{ T x; {"".join(lines)} }}'
     )
-    given = np.array([RANDOM.uniform(low, high, 128) for _, low, high in MATHS.values()], dtype)
+    given = np.array([seeded().uniform(low, high, 128) for _, low, high in MATHS.values()], dtype)
     out = given.copy()
     device.run(compile_ptx(source), out, block=128)
     for (call, (reference, _, _)), x, got in zip(MATHS.items(), given, out, strict=True):
@@ -141,7 +145,7 @@ extern "C" __global__ void k(int (*out)[7], const int *in) {
 @needs("cooperative_groups.h")
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_cooperative_groups(device, arch):
-    x, out = RANDOM.integers(0, 100, 192, np.int32), np.zeros((192, 7), np.int32)
+    x, out = seeded().integers(0, 100, 192, np.int32), np.zeros((192, 7), np.int32)
     device.run(compile_ptx(GROUPS, arch=arch), out, x, grid=3, block=64)
     warps, mirrored = x.reshape(6, 32), x.reshape(3, 64)[:, ::-1].ravel()
     thirds = warps % 3 == 0
@@ -209,7 +213,7 @@ extern "C" __global__ void k(int (*out)[384], int *in) {
 @needs("cub/block/block_scan.cuh")
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_cub_block_and_warp_primitives(device, arch):
-    x, out = RANDOM.integers(0, 100, 384, np.int32), np.zeros((8, 384), np.int32)
+    x, out = seeded().integers(0, 100, 384, np.int32), np.zeros((8, 384), np.int32)
     device.run(compile_ptx(CUB, arch=arch), out, x, block=96)
     firsts = x[::4].reshape(3, 32)
     np.testing.assert_array_equal(out[:4], [x, x.cumsum(), x.cumsum() - x, np.sort(x)])
@@ -244,7 +248,7 @@ extern "C" __global__ void k(float *c, const half *a, const half *b) {
 @needs("crt/mma.h")
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_wmma(device, arch):
-    a, b = (RANDOM.normal(size=shape).astype(np.float16) for shape in [(32, 48), (48, 32)])
+    a, b = (seeded().normal(size=shape).astype(np.float16) for shape in [(32, 48), (48, 32)])
     c = np.zeros((32, 32), np.float32)
     report = device.run(compile_ptx(WMMA, arch=arch), c, a, b, block=128)
     np.testing.assert_allclose(c.T, 2 * a.astype(float) @ b.astype(float) + 1, atol=1e-4)
@@ -269,7 +273,7 @@ extern "C" __global__ void k(float (*out)[8], const float *in, half *total) {
 @needs("cuda_fp8.h")
 @pytest.mark.parametrize("arch", [*ARCHITECTURES, 89])
 def test_half_bfloat_and_fp8_types(device, arch):
-    x, out = RANDOM.normal(size=64).astype(np.float32), np.zeros((64, 8), np.float32)
+    x, out = seeded().normal(size=64).astype(np.float32), np.zeros((64, 8), np.float32)
     total = np.zeros(2, np.float16)
     device.run(compile_ptx(NARROW, arch=arch), out, x, total, block=64)
     h, b = x.astype(np.float16), x.astype(ml_dtypes.bfloat16)
@@ -305,6 +309,6 @@ extern "C" __global__ void k(int *out, const int *in) {
 @needs("cuda/barrier")
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_libcu_barriers_and_atomics(device, arch):
-    x, out = RANDOM.integers(0, 100, 64, np.int32), np.zeros(65, np.int32)
+    x, out = seeded().integers(0, 100, 64, np.int32), np.zeros(65, np.int32)
     device.run(compile_ptx(BARRIER, arch=arch), out, x, block=64)
     np.testing.assert_array_equal(out, [*np.roll(2 * x[::-1], 32), x.sum()])
