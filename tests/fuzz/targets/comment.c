@@ -38,8 +38,9 @@ bool fuzz_one(struct span input)
 	EXPECT(!approves_when_quoted(input.data));
 
 	commit_tags_scan(&flags, input.data);
-	EXPECT(flags.skip == !!strcasestr(input.data, "[skip_process_replay]"));
-	EXPECT(flags.pr == !!strcasestr(input.data, "[pr]"));
+	EXPECT((flags.skip || flags.quoted.skip) ==
+	       !!strcasestr(input.data, "[skip_process_replay]"));
+	EXPECT((flags.pr || flags.quoted.pr) == !!strcasestr(input.data, "[pr]"));
 	EXPECT(!flags.run || strcasestr(input.data, "[run_process_replay"));
 	EXPECT(flags.run || !(flags.kinds[SUBJECT_KERNELS] | flags.kinds[SUBJECT_BENCHMARKS]));
 	return approval.form != APPROVAL_NONE || flags.skip || flags.run || flags.pr;
