@@ -20,6 +20,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/cleanup.h"
 #include "base/file.h"
 #include "base/mapping.h"
 #include "base/parallel.h"
@@ -430,8 +431,13 @@ static bool write_out(const char *path, enum form form, const char *folder,
 
 	if (!file_map(path, &zip.bytes, error))
 		return false;
+	sigset_t signals;
+
+	/* A handler could not remove a folder that other threads are still filling. */
+	cleanup_hold_signals(&signals);
 	bool ok = parallel_for(MOST_THREADS, unpack_share, &zip, error);
 
+	cleanup_resume_signals(&signals);
 	file_unmap(zip.bytes);
 	return ok;
 }
