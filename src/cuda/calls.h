@@ -178,6 +178,13 @@
 #define CALL_cuLaunchCooperativeKernelMultiDevice 9000, PLAIN, \
 	(void *, list)(unsigned, count)(unsigned, flags)
 
+/* Tensor maps */
+#define CALL_cuTensorMapEncodeTiled 12000, PLAIN, (void *, map)(int, type)(unsigned, rank) \
+	(void *, address)(const uint64_t *, sizes)(const uint64_t *, strides) \
+	(const unsigned *, box)(const unsigned *, steps)(int, interleave)(int, swizzle) \
+	(int, promotion)(int, fill)
+#define CALL_cuTensorMapReplaceAddress 12000, PLAIN, (void *, map)(void *, address)
+
 /* Memory */
 #define CALL_cuMemGetInfo_v2 3020, PLAIN, (size_t *, available)(size_t *, total)
 #define CALL_cuMemAlloc_v2 3020, PLAIN, P_ALLOCATION

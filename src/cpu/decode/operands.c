@@ -86,6 +86,18 @@ static uint32_t computed(struct decoder *decoder, const char *mnemonic, enum typ
 	return result;
 }
 
+/* In their low bits, dynamic memory starts at 0 and the other variables fill the space from its
+ * end. Each starts in the first bank, and a tile of any size where a swizzle repeats. */
+static uint32_t next_shared_address(const struct program *program, const struct ptx_symbol *symbol)
+{
+	uint64_t least = symbol->size >= 1024 ? 1024 : 128, place = 0;
+	for (uint32_t i = program->shared.count; !place && i-- > 0;)
+		place = program->shared.items[i].address & low_bits(SHARED_SHORT_BITS);
+	place = (place - symbol->size) & -(symbol->alignment > least ? symbol->alignment : least);
+	return (program->shared.count << SHARED_SPACING_BITS) + SHARED_PLACE +
+	       (symbol->is_extern ? 0 : (uint32_t)(place & low_bits(SHARED_SHORT_BITS)));
+}
+
 static uint64_t shared_address(struct decoder *decoder, const struct ptx_symbol *symbol)
 {
 	struct program *program = decoder->program;
@@ -99,12 +111,13 @@ static uint64_t shared_address(struct decoder *decoder, const struct ptx_symbol 
 		if (total > LARGEST_STATIC_SHARED || program->shared.count == MOST_SHARED_VARIABLES)
 			refuse(decoder, "`%.200s` does not fit in shared memory", symbol->name);
 		program->static_shared = (uint32_t)total;
+		uint32_t address = next_shared_address(program, symbol);
 		*ARENA_ADD(decoder->arena, program->shared) =
-			(struct shared_variable){ symbol, (uint32_t)symbol->size,
+			(struct shared_variable){ symbol, address, (uint32_t)symbol->size,
 						  symbol == &reserved_shared };
 		*number = program->shared.count;
 	}
-	return ((uint64_t)(*number - 1) << SHARED_SPACING_BITS) + SHARED_PLACE;
+	return program->shared.items[*number - 1].address;
 }
 
 static uint32_t special_value(struct decoder *decoder, const char *name)

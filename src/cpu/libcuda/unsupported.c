@@ -69,7 +69,7 @@
 	" StreamGetAttribute StreamGetGreenCtx StreamSetAttribute StreamWaitValue32_v2"            \
 	" StreamWaitValue64_v2 SurfObjectCreate SurfObjectDestroy SurfObjectGetResourceDesc"       \
 	" SurfRefGetArray SurfRefSetArray TensorMapEncodeIm2col TensorMapEncodeIm2colWide"         \
-	" TensorMapEncodeTiled TensorMapReplaceAddress TexObjectCreate TexObjectDestroy"           \
+	" TexObjectCreate TexObjectDestroy"                                                        \
 	" TexObjectGetResourceDesc TexObjectGetResourceViewDesc TexObjectGetTextureDesc"           \
 	" TexRefCreate TexRefDestroy TexRefGetAddressMode TexRefGetAddress_v2 TexRefGetArray"      \
 	" TexRefGetBorderColor TexRefGetFilterMode TexRefGetFlags TexRefGetFormat"                 \

@@ -78,8 +78,7 @@ static struct target locate_shared(const struct attempt *attempt, uint32_t addre
 	if (index >= block->program->shared.count)
 		report_stray(attempt, address, "shared");
 	struct shared_region *region = &block->regions[index];
-	uint64_t offset =
-		(uint64_t)address - ((uint64_t)index << SHARED_SPACING_BITS) - SHARED_PLACE;
+	uint64_t offset = (uint64_t)address - region->address;
 	uint32_t overhang = check_range(attempt, offset, region->size, "the shared variable",
 					block->program->shared.items[index].symbol->name);
 	return (struct target){ block->shared + region->start + offset, SPACE_SHARED,

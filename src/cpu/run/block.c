@@ -110,8 +110,9 @@ static bool add_shared_memory(struct block *block)
 		const struct shared_variable *variable = &program->shared.items[i];
 		uint32_t size =
 			variable->symbol->is_extern ? block->grid->dynamic_shared : variable->size;
-		block->regions[i] =
-			(struct shared_region){ .start = block->shared_bytes, .size = size };
+		block->regions[i] = (struct shared_region){ .start = block->shared_bytes,
+							    .size = size,
+							    .address = variable->address };
 		block->shared_bytes += (uint32_t)align_up(size + 1, SHARED_ALIGNMENT);
 	}
 	block->shared = allocate_aligned(block->shared_bytes + ALLOCATION_SLACK);

@@ -105,6 +105,7 @@ struct pattern {
 
 struct shared_region {
 	uint32_t start, size;     /* within the block's shared memory */
+	uint32_t address;         /* of its first byte, as the kernel sees it */
 	uint32_t unwritten;       /* granules */
 	uint32_t last_write;      /* a stamp */
 	uint32_t logged;          /* as in struct pattern */

@@ -131,10 +131,12 @@ struct constant {
 
 /* Each shared variable has a megabyte of addresses to itself, so an overrun is always seen. */
 enum { SHARED_SPACING_BITS = 20, SHARED_PLACE = 1 << (SHARED_SPACING_BITS - 1) };
+/* wgmma keeps only this many low bits of an address, so the variables differ in those too. */
+enum { SHARED_SHORT_BITS = 18 };
 
 struct shared_variable {
 	const struct ptx_symbol *symbol; /* the first .extern one stands for all dynamic memory */
-	uint32_t size;
+	uint32_t address, size;
 	bool is_preset; /* it counts as written when a block starts */
 };
 

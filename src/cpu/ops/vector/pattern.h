@@ -104,7 +104,7 @@ INLINE void bind_shared(struct block *block, const struct instruction *ins, stru
 	if (UNLIKELY(!pattern->region))
 		memset(pattern->cost, 0, sizeof(pattern->cost));
 	pattern->region = &block->regions[index];
-	uint64_t offset = (address & low_bits(SHARED_SPACING_BITS)) - SHARED_PLACE;
+	uint64_t offset = (uint64_t)address - pattern->region->address;
 	bind_to(pattern, block->shared + pattern->region->start, pattern->region->size,
 		offset - (uint64_t)ins->offset[0], size);
 }
