@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/span.h"
+#include "cuda/architectures.h"
 
 enum {
 	WARP = 32,
@@ -12,20 +13,6 @@ enum {
 	FIRST_COUNTING_RESERVE = 90,
 	RESERVE = 1024,
 	WITH_TWO_PARTITIONS = 60,
-};
-
-static const struct multiprocessor {
-	unsigned version, warps, blocks, shared_kib, shared_unit;
-	unsigned reserved; /* shared bytes that the driver takes for each block */
-} multiprocessors[] = {
-	{ 50, 64, 32, 64, 256, 0 },      { 52, 64, 32, 96, 256, 0 },
-	{ 60, 64, 32, 64, 256, 0 },      { 61, 64, 32, 96, 256, 0 },
-	{ 70, 64, 32, 96, 256, 0 },      { 75, 32, 16, 64, 256, 0 },
-	{ 80, 64, 32, 164, 128, 1024 },  { 86, 48, 16, 100, 128, 1024 },
-	{ 87, 48, 16, 164, 128, 1024 },  { 89, 48, 24, 100, 128, 1024 },
-	{ 90, 64, 32, 228, 128, 1024 },  { 100, 64, 32, 228, 128, 1024 },
-	{ 103, 64, 32, 228, 128, 1024 }, { 110, 48, 24, 228, 128, 1024 },
-	{ 120, 48, 24, 100, 128, 1024 }, { 121, 48, 24, 100, 128, 1024 },
 };
 
 static uint64_t round_up(uint64_t amount, uint64_t unit)
@@ -54,7 +41,7 @@ uint64_t occupancy_declared_shared(unsigned arch, const struct resources *resour
 	return arch >= FIRST_COUNTING_RESERVE && shared >= RESERVE ? shared - RESERVE : shared;
 }
 
-static uint64_t resident_warps(const struct multiprocessor *sm, uint64_t registers, uint64_t shared,
+static uint64_t resident_warps(const struct architecture *sm, uint64_t registers, uint64_t shared,
 			       uint64_t threads)
 {
 	uint64_t warps = round_up(threads, WARP) / WARP;
@@ -71,7 +58,7 @@ static uint64_t resident_warps(const struct multiprocessor *sm, uint64_t registe
 	return blocks * warps;
 }
 
-static double occupancy_on(const struct multiprocessor *sm, const struct resources *resources,
+static double occupancy_on(const struct architecture *sm, const struct resources *resources,
 			   uint64_t threads, uint64_t dynamic_shared)
 {
 	uint64_t registers = MIN_OF(resources->amount[RESOURCE_REGISTERS], PARTITION_REGISTERS);
@@ -94,10 +81,7 @@ double occupancy_of(const char *arch, const struct resources *resources, uint64_
 	    resources->amount[RESOURCE_REGISTERS] < 0 || resources->amount[RESOURCE_SHARED] < 0)
 		return -1;
 	unsigned long version = strtoul(arch + strlen("sm_"), NULL, 10);
+	const struct architecture *sm = architecture_nearest(version);
 
-	for (size_t i = 0; i < COUNT_OF(multiprocessors); i++)
-		if (multiprocessors[i].version == version)
-			return occupancy_on(&multiprocessors[i], resources, threads,
-					    dynamic_shared);
-	return -1;
+	return sm->version == version ? occupancy_on(sm, resources, threads, dynamic_shared) : -1;
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORKSPACE_BYTES = 64 };
+enum { WORKSPACE_BYTES = 64, DEFAULT_ARCH = 80 };
 
 struct kernel {
 	const struct ptx_function *source;
@@ -29,6 +29,7 @@ struct module {
 static struct {
 	uint64_t threads, step_budget, grid_budget, check_hazards;
 	enum isa isa;
+	unsigned arch;
 } settings;
 static struct module *modules;
 static struct cpu_report report;
@@ -77,8 +78,21 @@ static CUresult read_isa(void)
 	return note(&problem);
 }
 
+static unsigned read_arch(void)
+{
+	const char *given = getenv(CPU_ENV_ARCH);
+	long number = given ? strtol(given + strcspn(given, "0123456789"), NULL, 10) : 0;
+	return number >= 10 && number < 1000 ? (unsigned)number : DEFAULT_ARCH;
+}
+
+unsigned engine_arch(void)
+{
+	return settings.arch;
+}
+
 CUresult engine_init(void)
 {
+	settings.arch = read_arch();
 	cpu_set_t cores;
 	settings.threads =
 		sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
@@ -286,6 +300,7 @@ const struct kernel_info *kernel_describe(struct kernel *kernel)
 	info->local_bytes = at_most(source->frame_bytes, INT32_MAX);
 	info->const_bytes = module->const_bytes;
 	info->target = module->source->target;
+	info->architecture = architecture_nearest(MAX_OF(info->target, settings.arch));
 	kernel->refusal = ARENA_NEW(&module->arena, struct problem, 1);
 	if (source->param_bytes > LIMIT_PARAM_BYTES)
 		problem_set(kernel->refusal, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_INVALID_PTX,
@@ -300,7 +315,7 @@ const struct kernel_info *kernel_describe(struct kernel *kernel)
 
 static uint32_t shared_limit(const struct kernel_info *info)
 {
-	return info->target >= 90 ? LIMIT_SHARED_OPT_IN_SM90 : LIMIT_SHARED_OPT_IN;
+	return info->architecture->opt_in_kib << 10;
 }
 
 CUresult kernel_allow_dynamic_shared(struct kernel *kernel, int bytes)
@@ -310,8 +325,9 @@ CUresult kernel_allow_dynamic_shared(struct kernel *kernel, int bytes)
 		struct problem problem;
 		problem_set(
 			&problem, CPU_PROBLEM_FAULT, CUDA_ERROR_INVALID_VALUE,
-			"%d bytes of dynamic and %u of static shared memory exceed the limit of %u",
-			bytes, info->static_shared, shared_limit(info));
+			"%d bytes of dynamic and %u of static shared memory exceed the limit of %u on sm_%u",
+			bytes, info->static_shared, shared_limit(info),
+			info->architecture->version);
 		return note(&problem);
 	}
 	kernel->info.max_dynamic_shared = (uint32_t)bytes;

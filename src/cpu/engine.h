@@ -7,21 +7,20 @@
 #define KREPLAY_CPU_ENGINE_H
 
 #include "cpu/run/memory.h"
+#include "cuda/architectures.h"
 #include "cuda/cpu_device.h"
 #include "cuda/cuda_api.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The limits of compute capability 8.0. */
+/* The limits that all architectures share. */
 enum {
 	LIMIT_BLOCK_THREADS = 1024,
 	LIMIT_BLOCK_Z = 64,
 	LIMIT_GRID_X = INT32_MAX,
 	LIMIT_GRID_YZ = 65535,
 	LIMIT_SHARED = 48 * 1024,
-	LIMIT_SHARED_OPT_IN = 163 * 1024,
-	LIMIT_SHARED_OPT_IN_SM90 = 227 * 1024, /* for PTX that targets sm_90 or later */
 	LIMIT_PARAM_BYTES = 32764,
 };
 
@@ -40,6 +39,8 @@ struct kernel_info {
 	uint32_t max_threads;
 	uint32_t static_shared, max_dynamic_shared, local_bytes, const_bytes;
 	uint32_t target; /* 80 for sm_80 */
+	/* Its limits: the device's, or its target's if that is later. */
+	const struct architecture *architecture;
 };
 
 struct launch {
@@ -51,6 +52,8 @@ struct launch {
 
 /* Reads the environment (see cpu_device.h). CUDA_ERROR_INVALID_VALUE if a setting is bad. */
 CUresult engine_init(void);
+/* The compute capability that the device says it has: 80 for sm_80. */
+unsigned engine_arch(void);
 /* What kreplayCpuReport returns. */
 void engine_report(struct cpu_report *out);
 /* The error of the first kernel that faulted or ran out of steps. As on a GPU, calls that

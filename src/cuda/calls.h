@@ -179,10 +179,17 @@
 	(void *, list)(unsigned, count)(unsigned, flags)
 
 /* Tensor maps */
-#define CALL_cuTensorMapEncodeTiled 12000, PLAIN, (void *, map)(int, type)(unsigned, rank) \
-	(void *, address)(const uint64_t *, sizes)(const uint64_t *, strides) \
-	(const unsigned *, box)(const unsigned *, steps)(int, interleave)(int, swizzle) \
-	(int, promotion)(int, fill)
+#define P_TENSOR (void *, map)(int, type)(unsigned, rank)(void *, address) \
+	(const uint64_t *, sizes)(const uint64_t *, strides)
+#define P_PIXELS (unsigned, channels)(unsigned, pixels)
+#define P_TRAVERSAL (const unsigned *, steps)(int, interleave)
+#define P_LAYOUT (int, swizzle)(int, promotion)(int, fill)
+#define CALL_cuTensorMapEncodeTiled 12000, PLAIN, \
+	P_TENSOR (const unsigned *, box) P_TRAVERSAL P_LAYOUT
+#define CALL_cuTensorMapEncodeIm2col 12000, PLAIN, \
+	P_TENSOR (const int *, lower)(const int *, upper) P_PIXELS P_TRAVERSAL P_LAYOUT
+#define CALL_cuTensorMapEncodeIm2colWide 12080, PLAIN, \
+	P_TENSOR (int, lower)(int, upper) P_PIXELS P_TRAVERSAL (int, mode) P_LAYOUT
 #define CALL_cuTensorMapReplaceAddress 12000, PLAIN, (void *, map)(void *, address)
 
 /* Memory */

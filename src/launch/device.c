@@ -156,6 +156,8 @@ static bool open_cpu(struct device *device, struct error *error)
 	device->facts.is_gpu = false;
 	set_budget(device, CPU_ENV_STEP_BUDGET, BLOCK_STEPS_PER_SECOND);
 	set_budget(device, CPU_ENV_GRID_BUDGET, GRID_STEPS_PER_SECOND);
+	ARENA_PUSH(&device->arena, device->setup.variables,
+		   arena_printf(&device->arena, CPU_ENV_ARCH "=%s", device->settings->arch));
 	if (device->settings->jobs)
 		ARENA_PUSH(&device->arena, device->setup.variables,
 			   arena_printf(&device->arena, CPU_ENV_THREADS "=%u",

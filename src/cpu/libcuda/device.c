@@ -2,18 +2,13 @@
 #include "cpu/libcuda/entry.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { DEFAULT_ARCH = 80, ATTRIBUTE_COUNT = 148 };
+enum { ATTRIBUTE_COUNT = 148 };
 
 static int arch(void)
 {
-	const char *given = getenv(CPU_ENV_ARCH);
-	long number = given ? strtol(given + strcspn(given, "0123456789"), NULL, 10) : 0;
-
-	return number >= 10 && number < 1000 ? (int)number : DEFAULT_ARCH;
+	return (int)engine_arch();
 }
 
 static size_t total_memory(void)
@@ -60,7 +55,7 @@ ENTRY_AFTER(ENTER_DEVICE(device || peer), cuDeviceCanAccessPeer, ANSWER(can, 0))
 /* What is left out is 0: no textures, no IPC, no virtual memory. */
 ENTRY(cuDeviceGetAttribute)
 {
-	const int shared = arch() >= 90 ? LIMIT_SHARED_OPT_IN_SM90 : LIMIT_SHARED_OPT_IN;
+	const struct architecture *limits = architecture_nearest(engine_arch());
 	const int values[ATTRIBUTE_COUNT] = {
 		[CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = LIMIT_BLOCK_THREADS,
 		[CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X] = LIMIT_BLOCK_THREADS,
@@ -81,19 +76,24 @@ ENTRY(cuDeviceGetAttribute)
 		[CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 1000000,
 		[CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 64,
 		[CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE] = 512 << 10,
-		[CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 2048,
+		[CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = (int)limits->warps * 32,
 		[CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = 1,
 		[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = arch() / 10,
 		[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = arch() % 10,
-		[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = shared + 1024,
+		[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = (int)limits->shared_kib
+									     << 10,
 		[CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 65536,
 		[CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY] = 1,
 		[CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS] = 1,
 		[CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH] = 1,
-		[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = shared,
+		[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = (int)limits->opt_in_kib
+									  << 10,
 		[CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED] = 1,
-		[CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = 32,
+		[CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = (int)limits->blocks,
+		[CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = (int)limits->reserved,
 		[CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
+		[CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH] = limits->cluster > 0,
+		[CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED] = limits->cluster > 0,
 	};
 
 	ENTER_DEVICE(device);

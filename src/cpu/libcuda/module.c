@@ -1,15 +1,12 @@
 /* module.c - modules and their functions. A library is a module here, and a CUkernel a function. */
 #include "cpu/libcuda/entry.h"
 
+#include "base/alloc.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-	EAGER_LOADING = 1,
-	THREADS_PER_MULTIPROCESSOR = 2048,
-	BLOCKS_PER_MULTIPROCESSOR = 32,
-	FUNCTION_ATTRIBUTES = 16
-};
+enum { EAGER_LOADING = 1, FUNCTION_ATTRIBUTES = 16 };
 
 #define ENTER_MODULE(handle)                                                                       \
 	ENTER(NEED_INIT);                                                                          \
@@ -181,14 +178,16 @@ ENTRY_LIKE(cuFuncSetBlockShape, cuFuncLoad)
 ENTRY(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 {
 	ENTER_FUNCTION(function);
-	size_t shared = info->static_shared + dynamic_shared, most = BLOCKS_PER_MULTIPROCESSOR;
+	const struct architecture *limits = info->architecture;
+	size_t shared = info->static_shared + dynamic_shared + limits->reserved;
+	size_t units = (shared + limits->shared_unit - 1) / limits->shared_unit;
 
 	if (threads <= 0)
 		return CUDA_ERROR_INVALID_VALUE;
-	if ((size_t)(THREADS_PER_MULTIPROCESSOR / threads) < most)
-		most = (size_t)(THREADS_PER_MULTIPROCESSOR / threads);
-	if (shared && LIMIT_SHARED_OPT_IN / shared < most)
-		most = LIMIT_SHARED_OPT_IN / shared;
+	size_t most = MIN_OF(limits->blocks, limits->warps / (((size_t)threads + 31) / 32));
+
+	if (units)
+		most = MIN_OF(most, (limits->shared_kib << 10) / limits->shared_unit / units);
 	return ANSWER(blocks, (uint32_t)threads > info->max_threads ? 0 : (int)most);
 }
 

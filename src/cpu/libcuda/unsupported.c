@@ -68,7 +68,7 @@
 	" ParamSetv PointerSetAttribute SignalExternalSemaphoresAsync StreamCopyAttributes"        \
 	" StreamGetAttribute StreamGetGreenCtx StreamSetAttribute StreamWaitValue32_v2"            \
 	" StreamWaitValue64_v2 SurfObjectCreate SurfObjectDestroy SurfObjectGetResourceDesc"       \
-	" SurfRefGetArray SurfRefSetArray TensorMapEncodeIm2col TensorMapEncodeIm2colWide"         \
+	" SurfRefGetArray SurfRefSetArray"                                                         \
 	" TexObjectCreate TexObjectDestroy"                                                        \
 	" TexObjectGetResourceDesc TexObjectGetResourceViewDesc TexObjectGetTextureDesc"           \
 	" TexRefCreate TexRefDestroy TexRefGetAddressMode TexRefGetAddress_v2 TexRefGetArray"      \

@@ -46,6 +46,8 @@ static cudaError_t describe(struct cudaDeviceProp *out)
 		.maxBlocksPerMultiProcessor = ATTRIBUTE(MAX_BLOCKS_PER_MULTIPROCESSOR),
 		.hostRegisterSupported = ATTRIBUTE(HOST_REGISTER_SUPPORTED),
 		.memoryPoolsSupported = ATTRIBUTE(MEMORY_POOLS_SUPPORTED),
+		.reservedSharedMemPerBlock = ATTRIBUTE(RESERVED_SHARED_MEMORY_PER_BLOCK),
+		.clusterLaunch = ATTRIBUTE(CLUSTER_LAUNCH),
 	};
 	return DRIVER(cuDeviceGetName, out->name, sizeof out->name, 0)
 		       ?: DRIVER(cuDeviceGetUuid_v2, out->uuid, 0)

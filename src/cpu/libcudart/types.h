@@ -162,7 +162,8 @@ struct cudaDeviceProp {
 	size_t sharedMemPerBlockOptin;
 	int page_tables[2], maxBlocksPerMultiProcessor, accessPolicyMaxWindowSize;
 	size_t reservedSharedMemPerBlock;
-	int hostRegisterSupported, array_and_interop[3], memoryPoolsSupported, the_rest[71];
+	int hostRegisterSupported, array_and_interop[3], memoryPoolsSupported, rdma_and_ipc[6];
+	int clusterLaunch, the_rest[64];
 };
 
 #endif
