@@ -91,10 +91,10 @@ FAULTS = {
     "copy that is not waited for": (
         "__pipeline_memcpy_async(s + t, in + t, 4); __pipeline_commit(); __syncthreads();\n"
         "out[t] = s[t]; // here",
-        "nothing wrote",
+        "a read of shared memory.* while an asynchronous copy to it is in flight",
     ),
     "copy over what another warp reads": (
-        "s[t] = in[t]; __syncthreads(); out[t] = s[63 - t];\n"
+        "s[t] = in[t]; __syncthreads(); if (t < 32) out[t] = s[63 - t];\n"
         'asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: '
         '"r"((int)__cvta_generic_to_shared(s + t)), "l"(in + t) : "memory"); // here',
         "race on shared memory: a write",

@@ -123,6 +123,9 @@ void decode_statements(struct decoder *decoder);
 /* flow.c */
 void build_spans(struct decoder *decoder);
 
+/* intent.c */
+void find_intent(struct decoder *decoder);
+
 /* used_bits.c */
 void find_used_bits(struct decoder *decoder);
 /* How many of a load's last bytes have no effect. Its first byte never counts. */

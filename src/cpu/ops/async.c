@@ -6,6 +6,7 @@
 #include "cpu/ops/row.h"
 #include "cpu/run/access.h"
 #include "cpu/run/hazards.h"
+#include "cpu/run/in_flight.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,12 @@ struct copy {
 	uint8_t bytes[LANES][16];
 };
 
+static struct flight flight_of(const struct copy *copy, unsigned lane)
+{
+	return (struct flight){ copy->ins, copy->to[lane].region, (uint32_t)copy->to[lane].address,
+				copy->size, true };
+}
+
 /* Lands the copies of `lanes`, except those of the `kept` newest groups; with -1, all. */
 static void land(struct warp *warp, uint32_t lanes, int64_t kept)
 {
@@ -30,8 +37,9 @@ static void land(struct warp *warp, uint32_t lanes, int64_t kept)
 		EACH_LANE (lane, copy->lanes & lanes) {
 			if (queue->committed[lane] - copy->group[lane] <= kept)
 				continue;
-			access_write(warp, copy->ins, lane, &copy->to[lane], copy->bytes[lane],
-				     copy->size);
+			const struct flight flight = flight_of(copy, lane);
+			in_flight_end(warp, lane, &flight);
+			memcpy(copy->to[lane].host, copy->bytes[lane], copy->size);
 			copy->lanes &= ~(1u << lane);
 		}
 		if (copy->lanes && copy != &queue->at[left++])
@@ -85,8 +93,8 @@ WARPWIDE(cp_async, MEMORY, "cp async ca|cg SHARED global HINT? PREFETCH?", "m0 m
 	EACH_LANE (lane, warp->active) {
 		uint32_t count = bytes_to_read(warp, ins, lane, size);
 		copy->group[lane] = warp->copies.committed[lane];
-		hazards_announce_write(warp, ins, lane, copy->to[lane].region,
-				       (uint32_t)copy->to[lane].address, size);
+		const struct flight flight = flight_of(copy, lane);
+		in_flight_begin(warp, lane, &flight);
 		if (!count)
 			continue;
 		from[lane] = access_locate(warp, ins, lane, access_address(warp, ins, 1, 1, lane),

@@ -1,41 +1,15 @@
 #include "cpu/run/hazards.h"
 
+#include "cpu/run/stamps.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-	WHO_WARP = 1024, /* plus the warp: several of its threads */
-	WHO_MANY = 2048, /* several warps */
-	WHO_MASK = 4095,
-	STRONG = 1 << 12,
-	TICK = 1 << 13,
-};
+enum { ARRAYS = 7 }; /* of a word for each granule */
 
 /* Time starts over before a block once it has passed this, and within one that lasts this long. */
 #define LONGEST_TIME (UINT32_C(1) << 30)
-
-static uint32_t time_of(uint32_t stamp)
-{
-	return stamp & ~(uint32_t)(TICK - 1);
-}
-
-static uint32_t who_of(uint32_t stamp)
-{
-	return stamp & WHO_MASK;
-}
-
-/* MOST_WARPS if there were several. */
-static uint32_t warp_of(uint32_t stamp)
-{
-	uint32_t who = who_of(stamp);
-	return who < WHO_WARP ? who / LANES : who < WHO_MANY ? who - WHO_WARP : MOST_WARPS;
-}
-
-static uint32_t larger(uint32_t a, uint32_t b)
-{
-	return a > b ? a : b;
-}
 
 static size_t granule_count(const struct block *block)
 {
@@ -47,7 +21,7 @@ struct hazards *hazards_new(const struct block *block)
 	/* Vector code reads a warp's width of stamps on either side of those that it needs. */
 	size_t count = granule_count(block) + 4 * LANES;
 	struct hazards *hazards = malloc(sizeof(*hazards));
-	uint32_t *stamps = calloc(2 * count, sizeof(*stamps));
+	uint32_t *stamps = calloc(ARRAYS * count, sizeof(*stamps));
 	if (!hazards || !stamps) {
 		free(hazards);
 		free(stamps);
@@ -56,6 +30,11 @@ struct hazards *hazards_new(const struct block *block)
 	memset(hazards, 0, offsetof(struct hazards, log));
 	hazards->written = stamps + 2 * LANES;
 	hazards->read = hazards->written + count;
+	hazards->written_at = hazards->read + count;
+	hazards->read_at = hazards->written_at + count;
+	hazards->readers = hazards->read_at + count;
+	hazards->writing_lanes = hazards->readers + count;
+	hazards->writing_warps = hazards->writing_lanes + count;
 	hazards->granule_bits = (uint32_t)__builtin_ctz(block->program->granule);
 	hazards->generation = 1;
 	return hazards;
@@ -79,8 +58,10 @@ static void restart_time(struct block *block)
 {
 	struct hazards *hazards = block->hazards;
 	for (size_t i = 0; i < granule_count(block); i++) {
-		hazards->written[i] = hazards->written[i] >= hazards->start ? TICK : 0;
-		hazards->read[i] = 0;
+		if (hazards->written[i] != IN_FLIGHT)
+			hazards->written[i] = hazards->written[i] >= hazards->start ? TICK : 0;
+		if (hazards->read[i] != IN_FLIGHT)
+			hazards->read[i] = 0;
 	}
 	for (uint32_t i = 0; i < block->warp_count; i++)
 		block->warps[i]->stamp = 0;
@@ -88,7 +69,9 @@ static void restart_time(struct block *block)
 		block->regions[i].last_write = 0;
 	memset(hazards->known, 0, sizeof(hazards->known));
 	memset(hazards->released, 0, sizeof(hazards->released));
+	memset(hazards->known_of_any, 0, sizeof(hazards->known_of_any));
 	empty_log(hazards);
+	hazards->era++;
 	hazards->start = TICK;
 	hazards->now = hazards->floor = 2 * TICK;
 }
@@ -100,9 +83,24 @@ static uint32_t tick(struct block *block)
 	return block->hazards->now += TICK;
 }
 
+/* A block may end without waiting for its copies. */
+static void forget_flights(struct block *block)
+{
+	struct hazards *hazards = block->hazards;
+	for (size_t i = 0, count = granule_count(block); i < count; i++) {
+		hazards->written[i] = hazards->written[i] == IN_FLIGHT ? 0 : hazards->written[i];
+		hazards->read[i] = hazards->read[i] == IN_FLIGHT ? 0 : hazards->read[i];
+	}
+	hazards->has_flights = false;
+}
+
 void hazards_start_block(struct block *block)
 {
 	struct hazards *hazards = block->hazards;
+	if (hazards->has_flights)
+		forget_flights(block);
+	hazards->informed = 0;
+	hazards->is_informing = false;
 	if (hazards->now > LONGEST_TIME)
 		restart_time(block);
 	hazards->start = hazards->now += TICK;
@@ -117,71 +115,81 @@ void hazards_start_block(struct block *block)
 	}
 }
 
-static bool was_synchronised(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
-{
-	uint32_t me = warp_of(mine), other = warp_of(earlier);
-	if (other == me)
-		return time_of(earlier) < time_of(mine);
-	if (other < MOST_WARPS)
-		return time_of(earlier) < hazards->known[me][other];
-	for (other = 0; other < MOST_WARPS; other++)
-		if (other != me && time_of(earlier) < hazards->known[me][other])
-			return true;
-	return false;
-}
-
-/* Whether an earlier access certainly or possibly happened before the one stamped `mine`. */
-static inline bool is_past(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
-{
-	return earlier < hazards->floor || who_of(earlier) == who_of(mine) ||
-	       was_synchronised(hazards, earlier, mine);
-}
-
-/* One stamp for an access and an earlier one that may be concurrent with it. */
-static inline uint32_t merge(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
-{
-	if (is_past(hazards, earlier, mine))
-		return mine;
-	if (warp_of(earlier) == warp_of(mine))
-		return (mine & ~(uint32_t)WHO_MASK) | (WHO_WARP + warp_of(mine));
-	return time_of(earlier < mine ? earlier : mine) | (mine & STRONG) | WHO_MANY;
-}
-
-/* Within a warp, one volatile side marks the old warp-synchronous style. */
-static inline bool races(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
+/* Within a warp, one volatile side marks the old warp-synchronous style. Between warps both must
+ * be atomic or volatile, and two volatile ones need a kernel that waits for such a store. */
+static inline bool races(const struct hazards *hazards, uint32_t earlier, uint32_t mine,
+			 uint32_t both_sites)
 {
 	if (is_past(hazards, earlier, mine))
 		return false;
-	return !((warp_of(earlier) == warp_of(mine) ? earlier | mine : earlier & mine) & STRONG);
+	if (warp_of(earlier) == warp_of(mine))
+		return !((earlier | mine) & STRONG);
+	return !(earlier & mine & STRONG) || both_sites & SITE_VOLATILE;
 }
 
-struct place_name {
-	char text[300];
-};
+static uint32_t variable_at(const struct block *block, uint32_t offset)
+{
+	uint32_t i = 0;
+	while (i + 1 < block->program->shared.count && offset >= block->regions[i + 1].start)
+		i++;
+	return i;
+}
 
 static struct place_name name_place(const struct block *block, uint32_t offset)
 {
 	struct place_name name;
-	uint32_t i = 0;
-	while (i + 1 < block->program->shared.count && offset >= block->regions[i + 1].start)
-		i++;
+	uint32_t i = variable_at(block, offset);
 	snprintf(name.text, sizeof(name.text), "byte %u of `%.200s`",
 		 offset - block->regions[i].start, block->program->shared.items[i].symbol->name);
 	return name;
 }
 
-static _Noreturn void report_race(struct warp *warp, const struct instruction *ins, unsigned lane,
-				  uint32_t granule, const char *mine, uint32_t earlier,
-				  const char *theirs)
+struct place_name stamp_name(const struct block *block, uint32_t stamp)
+{
+	struct place_name name = { "other threads" };
+	if (who_of(stamp) < WHO_WARP)
+		snprintf(name.text, sizeof(name.text), "thread %s",
+			 thread_name(block->grid, who_of(stamp)).text);
+	return name;
+}
+
+void hazards_report_race(struct warp *warp, const struct instruction *ins, unsigned lane,
+			 uint32_t granule, bool writes, bool after_write)
 {
 	const struct block *block = warp->block;
-	char other[64] = "other threads";
-	if (who_of(earlier) < WHO_WARP)
-		snprintf(other, sizeof(other), "thread %s",
-			 thread_name(block->grid, who_of(earlier)).text);
-	fault(warp, ins, lane, CUDA_ERROR_LAUNCH_FAILED,
-	      "race on shared memory: a %s of %s, which %s %s with no barrier in between", mine,
-	      name_place(block, granule << block->hazards->granule_bits).text, other, theirs);
+	const struct hazards *hazards = block->hazards;
+	uint32_t earlier = (after_write ? hazards->written : hazards->read)[granule],
+		 offset = granule << hazards->granule_bits;
+	const struct hazard hazard = {
+		.kind = earlier == IN_FLIGHT ? HAZARD_IN_FLIGHT : HAZARD_SHARED_RACE,
+		.site = site_of(ins),
+		.other_site = (after_write ? hazards->written_at : hazards->read_at)[granule],
+		.other = earlier == IN_FLIGHT ? (after_write ? "the copy" : "that operation")
+			 : after_write        ? (writes ? "the other write" : "the write")
+					      : "the read",
+		.object = variable_at(block, offset),
+		.lane = lane,
+	};
+	if (hazard_is_known(block, &hazard))
+		return;
+	if (earlier == IN_FLIGHT)
+		hazard_report(warp, &hazard,
+			      "a %s of shared memory, at %s, while %s: a wait is missing",
+			      writes ? "write" : "read", name_place(block, offset).text,
+			      after_write ? "an asynchronous copy to it is in flight"
+					  : "an asynchronous operation that reads it is in flight");
+	else
+		hazard_report(
+			warp, &hazard,
+			"race on shared memory: a %s of %s, which %s %s with no barrier in between",
+			writes ? "write" : "read", name_place(block, offset).text,
+			stamp_name(block, earlier).text, after_write ? "wrote" : "read");
+}
+
+static uint32_t site_with_flags(const struct warp *warp, const struct instruction *ins)
+{
+	return site_of(ins) |
+	       (HAS(ins, volatile) && !warp->block->program->polls_volatile ? SITE_VOLATILE : 0);
 }
 
 static uint32_t stamp_of(const struct warp *warp, const struct instruction *ins, unsigned lane)
@@ -189,11 +197,52 @@ static uint32_t stamp_of(const struct warp *warp, const struct instruction *ins,
 	return hazards_stamp(warp) + lane + (ins->form.is_strong ? STRONG : 0);
 }
 
-/* Several threads that wrote the same value: the reader may be one of them. */
-static bool may_have_written(uint32_t written, uint32_t mine)
+uint32_t hazards_share_write(struct hazards *hazards, uint32_t granule, uint32_t mine)
 {
-	return !(written & STRONG) &&
-	       (who_of(written) == WHO_MANY || who_of(written) == WHO_WARP + warp_of(mine));
+	uint32_t written = hazards->written[granule];
+	if (who_of(written) < WHO_WARP) {
+		hazards->writing_lanes[granule] = 1u << written % LANES;
+		hazards->writing_warps[granule] = 1u << warp_of(written);
+	}
+	hazards->writing_lanes[granule] |= 1u << mine % LANES;
+	hazards->writing_warps[granule] |= 1u << warp_of(mine);
+	return stamps_merge(hazards, written, mine);
+}
+
+/* Of several threads that stored one value, the reader is one, or has synchronised with one. */
+static bool may_have_written(const struct hazards *hazards, uint32_t granule, uint32_t mine)
+{
+	uint32_t written = hazards->written[granule];
+	bool are_atomics = written & STRONG && !(hazards->written_at[granule] & SITE_VOLATILE);
+	return !are_atomics && who_of(written) >= WHO_WARP && written != IN_FLIGHT &&
+	       hazards->writing_warps[granule] >> warp_of(mine) & 1 &&
+	       (hazards->writing_lanes[granule] >> mine % LANES & 1 || mine & STRONG ||
+		time_of(written) < time_of(mine));
+}
+
+static void report_unwritten(struct warp *warp, const struct instruction *ins, unsigned lane,
+			     uint32_t offset)
+{
+	const struct hazard hazard = { .kind = HAZARD_UNWRITTEN_SHARED,
+				       .site = site_of(ins),
+				       .object = variable_at(warp->block, offset),
+				       .lane = lane };
+	if (!hazard_is_known(warp->block, &hazard))
+		hazard_report(warp, &hazard, "read of shared memory that nothing wrote: %s",
+			      name_place(warp->block, offset).text);
+}
+
+static inline void stamp_read(struct hazards *hazards, uint32_t granule, uint32_t mine,
+			      uint32_t site)
+{
+	uint32_t earlier = hazards->read[granule];
+	/* If a write follows, it more likely races with another warp's read than with this one. */
+	if (is_past(hazards, earlier, mine)) {
+		hazards->read[granule] = mine;
+		hazards->read_at[granule] = site;
+	} else {
+		hazards->read[granule] = stamps_join(earlier, mine);
+	}
 }
 
 /* The usual read: of bytes that were all written before the last barrier. */
@@ -211,6 +260,7 @@ static __attribute__((noinline)) void read_carefully(struct warp *warp,
 {
 	struct hazards *hazards = warp->block->hazards;
 	uint32_t mine = stamp_of(warp, ins, lane), piece = size < ins->piece ? size : ins->piece;
+	uint32_t site = site_with_flags(warp, ins);
 	for (uint32_t at = offset, unused = ins->unused_pieces; at < offset + size;
 	     at += piece, unused >>= 1) {
 		bool defined = unused & 1;
@@ -218,16 +268,15 @@ static __attribute__((noinline)) void read_carefully(struct warp *warp,
 		     !(unused & 1) && i << hazards->granule_bits < at + piece; i++) {
 			uint32_t written = hazards->written[i];
 			defined |= written >= hazards->start;
-			if (written >= hazards->floor && races(hazards, written, mine) &&
-			    !may_have_written(written, mine))
-				report_race(warp, ins, lane, i, "read", written, "wrote");
-			if (!(mine & STRONG))
-				hazards->read[i] = merge(hazards, hazards->read[i], mine);
+			if (written >= hazards->floor &&
+			    races(hazards, written, mine, site & hazards->written_at[i]) &&
+			    !may_have_written(hazards, i, mine))
+				hazards_report_race(warp, ins, lane, i, false, true);
+			if (!(mine & STRONG) || site & SITE_VOLATILE)
+				stamp_read(hazards, i, mine, site);
 		}
 		if (!defined)
-			fault(warp, ins, lane, CUDA_ERROR_LAUNCH_FAILED,
-			      "read of shared memory that nothing wrote: %s",
-			      name_place(warp->block, at).text);
+			report_unwritten(warp, ins, lane, at);
 	}
 }
 
@@ -242,7 +291,7 @@ void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lan
 		return;
 	}
 	for (uint32_t i = first, mine = hazards_stamp(warp) + lane; i < end; i++)
-		hazards->read[i] = merge(hazards, hazards->read[i], mine);
+		stamp_read(hazards, i, mine, site_of(ins));
 }
 
 void hazards_write(struct warp *warp, const struct instruction *ins, unsigned lane,
@@ -251,41 +300,29 @@ void hazards_write(struct warp *warp, const struct instruction *ins, unsigned la
 	struct block *block = warp->block;
 	struct hazards *hazards = block->hazards;
 	uint32_t mine = stamp_of(warp, ins, lane), granule = block->program->granule;
+	uint32_t site = site_with_flags(warp, ins);
 	hazards_touch(block, region);
 	for (uint32_t done = 0; done < size; done += granule) {
 		uint32_t i = (offset + done) >> hazards->granule_bits;
 		uint32_t written = hazards->written[i];
-		bool after_write = races(hazards, written, mine),
-		     after_read = races(hazards, hazards->read[i], mine);
-		if (UNLIKELY(after_write || after_read)) {
-			/* Storing what is already there changes nothing for anyone. */
-			if (!bytes || memcmp(block->shared + offset + done,
-					     (const char *)bytes + done, granule) != 0)
-				report_race(warp, ins, lane, i, "write",
-					    after_write ? written : hazards->read[i],
-					    after_write ? "wrote" : "read");
-			hazards->written[i] = merge(hazards, written, mine);
-		} else {
-			/* Atomics of several warps must all be past before a plain access. */
-			bool contended = mine & written & STRONG && warp_of(written) != warp->index;
-			hazards->written[i] = contended ? merge(hazards, written, mine) : mine;
-		}
+		bool after_write = races(hazards, written, mine, site & hazards->written_at[i]),
+		     after_read =
+			     races(hazards, hazards->read[i], mine, site & hazards->read_at[i]);
+		/* Storing what is already there changes nothing for anyone. */
+		if (UNLIKELY(after_write || after_read) &&
+		    (!bytes || written == IN_FLIGHT ||
+		     memcmp(block->shared + offset + done, (const char *)bytes + done, granule) !=
+			     0))
+			hazards_report_race(warp, ins, lane, i, true, after_write);
+		if (UNLIKELY(written == IN_FLIGHT))
+			continue;
+		/* Atomics of several warps must all be past before a plain access. */
+		bool is_joint =
+			after_write || (mine & written & STRONG && warp_of(written) != warp->index);
+		hazards->written[i] = is_joint ? hazards_share_write(hazards, i, mine) : mine;
+		hazards->written_at[i] = site;
 		region->unwritten -= written < hazards->start;
 	}
-}
-
-void hazards_announce_write(struct warp *warp, const struct instruction *ins, unsigned lane,
-			    struct shared_region *region, uint32_t offset, uint32_t size)
-{
-	struct hazards *hazards = warp->block->hazards;
-	if (!hazards)
-		return;
-	if (region->logged == hazards->generation)
-		hazards_flush(warp->block);
-	for (uint32_t i = offset >> hazards->granule_bits;
-	     i << hazards->granule_bits < offset + size; i++)
-		if (races(hazards, hazards->read[i], stamp_of(warp, ins, lane)))
-			report_race(warp, ins, lane, i, "write", hazards->read[i], "read");
 }
 
 void hazards_flush(struct block *block)
@@ -297,16 +334,23 @@ void hazards_flush(struct block *block)
 			uint32_t offset = read->offset + (uint32_t)read->pattern->delta[lane];
 			for (uint32_t i = offset >> hazards->granule_bits;
 			     i << hazards->granule_bits < offset + read->size; i++)
-				hazards->read[i] =
-					merge(hazards, hazards->read[i], read->stamp + lane);
+				stamp_read(hazards, i, read->stamp + lane, read->site);
 		}
 	}
 	empty_log(hazards);
 }
 
+static void learn(struct hazards *hazards, uint32_t warp, uint32_t other, uint32_t time)
+{
+	hazards->known[warp][other] = time;
+	if (other != warp)
+		hazards->known_of_any[warp] = later(hazards->known_of_any[warp], time);
+}
+
 void hazards_barrier(struct block *block, uint32_t warps)
 {
 	struct hazards *hazards = block->hazards;
+	hazards->informed |= hazards->informed & warps ? warps : 0;
 	if (!(block->live_warps & ~warps)) {
 		hazards->floor = tick(block);
 		empty_log(hazards);
@@ -317,9 +361,9 @@ void hazards_barrier(struct block *block, uint32_t warps)
 	for (uint32_t other = 0; other < block->warp_count; other++) {
 		uint32_t known = warps >> other & 1 ? now : 0;
 		EACH_LANE (index, warps)
-			known = larger(known, hazards->known[index][other]);
+			known = later(known, hazards->known[index][other]);
 		EACH_LANE (index, warps)
-			hazards->known[index][other] = known;
+			learn(hazards, index, other, known);
 	}
 	EACH_LANE (index, warps)
 		block->warps[index]->stamp = now;
@@ -339,18 +383,22 @@ void hazards_release(struct warp *warp)
 	hazards_sync_warp(warp);
 	for (uint32_t other = 0; other < warp->block->warp_count; other++)
 		hazards->released[other] =
-			larger(hazards->released[other], hazards->known[warp->index][other]);
+			later(hazards->released[other], hazards->known[warp->index][other]);
 	hazards->released[warp->index] = warp->stamp;
+	hazards->is_informing |= hazards->informed >> warp->index & 1;
 }
 
 void hazards_acquire(struct warp *warp)
 {
 	struct hazards *hazards = warp->block->hazards;
-	for (uint32_t other = 0; hazards && other < warp->block->warp_count; other++) {
+	if (!hazards)
+		return;
+	hazards->informed |= (uint32_t)hazards->is_informing << warp->index;
+	for (uint32_t other = 0; other < warp->block->warp_count; other++) {
 		if (hazards->released[other] >
-		    larger(hazards->floor, hazards->known[warp->index][other])) {
+		    later(hazards->floor, hazards->known[warp->index][other])) {
 			hazards_flush(warp->block);
-			hazards->known[warp->index][other] = hazards->released[other];
+			learn(hazards, warp->index, other, hazards->released[other]);
 		}
 	}
 }

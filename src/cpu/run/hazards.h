@@ -6,6 +6,8 @@
  *   bit  12     the access was atomic or volatile
  *   bits 0-11   who: a thread, several threads of one warp, or several warps
  *
+ * Beside each stamp lies the site of its instruction, for the report.
+ *
  * Time runs on from block to block, so nothing has to be cleared between them. An access is
  * safely past if it is older than `floor`, the last barrier of the whole block. Narrower kinds of
  * synchronisation are followed with a vector clock per warp. Where a stamp has lost detail, the
@@ -17,26 +19,38 @@
 #ifndef KREPLAY_CPU_RUN_HAZARDS_H
 #define KREPLAY_CPU_RUN_HAZARDS_H
 
-#include "cpu/run/machine.h"
+#include "cpu/run/hazard_list.h"
 
-enum { READ_LOG_CAPACITY = 8192 };
+enum { READ_LOG_CAPACITY = 8192, REPORTED_BITS = 8 };
 
 struct logged_read {
 	const struct pattern *pattern;
 	uint32_t offset; /* of the first active lane, in the block's shared memory */
 	uint32_t stamp;  /* of the warp's lane 0 */
-	uint32_t size;
+	uint32_t size, site;
 };
 
 struct hazards {
-	uint32_t *written, *read; /* stamps by granule */
+	uint32_t *written, *read;       /* stamps by granule */
+	uint32_t *written_at, *read_at; /* their sites */
+	uint32_t *readers;              /* how many, where `read` is in flight */
+	/* Where several threads stored one value, a bit for each of their lanes and warps. */
+	uint32_t *writing_lanes, *writing_warps;
 	uint32_t granule_bits;
+	uint32_t era; /* how often time has started over */
+	bool has_flights;
+	/* Warps that may have learnt of another block's work, and whether one has passed that on.
+	 */
+	uint32_t informed;
+	bool is_informing;
 	uint32_t start, floor, now; /* times, shifted as in a stamp */
 	uint32_t generation;        /* of the log; it changes when the log is emptied */
 	uint32_t log_count;
 	uint32_t known[MOST_WARPS]
-		      [MOST_WARPS];    /* [w][v]: what v did before this time is past for w */
-	uint32_t released[MOST_WARPS]; /* what fences have published */
+		      [MOST_WARPS];        /* [w][v]: what v did before this time is past for w */
+	uint32_t released[MOST_WARPS];     /* what fences have published */
+	uint32_t known_of_any[MOST_WARPS]; /* the latest in known[w], but for w's own */
+	uint64_t reported[1 << REPORTED_BITS]; /* see hazard_list.c */
 	struct logged_read log[READ_LOG_CAPACITY];
 };
 
@@ -51,9 +65,11 @@ void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lan
 		  uint32_t size);
 void hazards_write(struct warp *warp, const struct instruction *ins, unsigned lane,
 		   struct shared_region *region, uint32_t offset, uint32_t size, const void *bytes);
-/* Checks against earlier reads a write that will be done later. Allows unchecked hazards. */
-void hazards_announce_write(struct warp *warp, const struct instruction *ins, unsigned lane,
-			    struct shared_region *region, uint32_t offset, uint32_t size);
+/* Reports that an access races with the granule's last write, or else with its reads. */
+void hazards_report_race(struct warp *warp, const struct instruction *ins, unsigned lane,
+			 uint32_t granule, bool writes, bool after_write);
+/* The stamp for a granule to which one more thread stores the value that is there. */
+uint32_t hazards_share_write(struct hazards *hazards, uint32_t granule, uint32_t mine);
 /* Stamps the logged reads. */
 void hazards_flush(struct block *block);
 
@@ -62,6 +78,16 @@ void hazards_barrier(struct block *block, uint32_t warps);
 void hazards_sync_warp(struct warp *warp);
 void hazards_release(struct warp *warp);
 void hazards_acquire(struct warp *warp);
+
+struct place_name {
+	char text[300];
+};
+
+static inline uint64_t block_number(const struct block *block)
+{
+	const uint32_t *blocks = block->grid->blocks;
+	return ((uint64_t)block->id[2] * blocks[1] + block->id[1]) * blocks[0] + block->id[0];
+}
 
 /* The stamp of a plain access by the warp's lane 0; other lanes add their number. */
 static inline uint32_t hazards_stamp(const struct warp *warp)

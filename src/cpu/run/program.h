@@ -155,6 +155,7 @@ struct program {
 	uint32_t warp_bytes, stack_bytes;
 	uint32_t pattern_count, fixed_pattern_count;
 	bool recursive, has_stack, has_barriers;
+	bool polls_volatile; /* some loop waits for a volatile store to shared memory */
 	bool ordered; /* blocks may see each other's work, so they run in order on one core */
 };
 

@@ -31,15 +31,21 @@ INLINE bool stamp_linear(struct warp *warp, const struct instruction *ins, uint3
 	if (lanes & (writes ? ~plain : ~plain | fresh))
 		return false;
 	uint32_t *stamps = writes ? written : read;
-	EVERY_VECTOR (i)
-		vec_store(stamps + i, vec_select(vec_from_bits(lanes, i), vec_counting(i) + stamp,
-						 vec_load(stamps + i)));
+	uint32_t *sites = (writes ? hazards->written_at : hazards->read_at) + start;
+	EVERY_VECTOR (i) {
+		vec is_mine = vec_from_bits(lanes, i);
+		vec_store(stamps + i,
+			  vec_select(is_mine, vec_counting(i) + stamp, vec_load(stamps + i)));
+		vec_store(sites + i,
+			  vec_select(is_mine, vec_all(site_of(ins)), vec_load(sites + i)));
+	}
 	pattern->region->unwritten -= lane_count(lanes & fresh);
 	return true;
 }
 
 /* Returns false if the read has to be checked now. */
-INLINE bool log_read(struct warp *warp, struct pattern *pattern, int64_t offset, uint32_t size)
+INLINE bool log_read(struct warp *warp, const struct instruction *ins, struct pattern *pattern,
+		     int64_t offset, uint32_t size)
 {
 	struct hazards *hazards = warp->block->hazards;
 	struct shared_region *region = pattern->region;
@@ -56,7 +62,7 @@ INLINE bool log_read(struct warp *warp, struct pattern *pattern, int64_t offset,
 	}
 	hazards->log[hazards->log_count++] =
 		(struct logged_read){ pattern, region->start + (uint32_t)offset,
-				      hazards_stamp(warp), size };
+				      hazards_stamp(warp), size, site_of(ins) };
 	return true;
 }
 
@@ -64,8 +70,8 @@ static void check_reads(struct warp *warp, const struct instruction *ins, const 
 {
 	struct block *block = warp->block;
 	struct pattern *pattern = pattern_of(warp, ins);
-	if (!block->hazards ||
-	    (!ins->unused_pieces && log_read(warp, pattern, origin - pattern->memory, ins->size)))
+	if (!block->hazards || (!ins->unused_pieces &&
+				log_read(warp, ins, pattern, origin - pattern->memory, ins->size)))
 		return;
 	uint32_t offset = (uint32_t)(origin - block->shared);
 	if (pattern->region->logged == block->hazards->generation)
@@ -199,7 +205,7 @@ INLINE void load_word(struct warp *warp, const struct instruction *ins, struct p
 {
 	int64_t offset = offset_in(pattern, ins);
 	if (UNLIKELY(!pattern_fits(pattern, offset, 4) || !pattern->is_windowed ||
-		     !pattern->cost[offset & 31] || !log_read(warp, pattern, offset, 4))) {
+		     !pattern->cost[offset & 31] || !log_read(warp, ins, pattern, offset, 4))) {
 		load_bound(warp, ins);
 		return;
 	}
