@@ -30,6 +30,9 @@ inputs:
   artifact-name:
     description: The baseline artifact's name; give each leg of a matrix its own.
     default: kreplay
+  retention-days:
+    description: >-
+      How many days GitHub keeps the baseline and the report. Default: the repository's setting.
   cuda-version:
     description: >-
       The NVRTC to install with pip, such as 12.8. Default: the runner's own, else 13.0.
@@ -217,6 +220,7 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" merge
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        KREPLAY_RETENTION_DAYS: ${{ inputs.retention-days }}
         # make generate: merge
         KREPLAY_OPTION_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         KREPLAY_OPTION_PR: ${{ inputs.pr }}
@@ -320,7 +324,7 @@ runs:
       name: Restore the compile cache
       if: (inputs.mode == '' || inputs.mode == 'compare') && inputs.cache == ''
       continue-on-error: true
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/kreplay-cache
         key: kreplay/${{ runner.arch }}/${{ inputs.artifact-name }}/${{ inputs.shard }}/${{ github.run_id }}-${{ github.run_attempt }}
@@ -338,6 +342,7 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
+        KREPLAY_RETENTION_DAYS: ${{ inputs.retention-days }}
         KREPLAY_OPTION_CAPTURE: ${{ steps.record.outputs.capture || inputs.capture }}
         KREPLAY_OPTION_BASELINE: ${{ steps.fetch.outputs.baseline }}
         KREPLAY_OPTION_REGENERATED: ${{ steps.fetch.outputs.regenerated }}
@@ -393,29 +398,29 @@ runs:
         !cancelled() && steps.restore.outcome == 'success' && steps.kreplay.outputs.compiled != '' &&
         github.event_name != 'issue_comment' && github.event_name != 'workflow_run'
       continue-on-error: true
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/kreplay-cache
         key: ${{ steps.restore.outputs.cache-primary-key }}
 
+    # After an earlier step of the job has failed, the capture may lack kernels.
     - name: Upload the baseline
-      if: steps.kreplay.outputs.upload == 'true'
-      uses: actions/upload-artifact@v7
+      if: steps.kreplay.outputs.upload == 'true' && job.status != 'failure'
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ inputs.artifact-name || 'kreplay' }}
-        # The capture itself may have a hidden name; hidden files inside it, such as .git, stay out.
-        include-hidden-files: true
-        path: |
-          ${{ steps.kreplay.outputs.capture || steps.record.outputs.capture || inputs.capture }}
-          !${{ steps.kreplay.outputs.capture || steps.record.outputs.capture || inputs.capture }}/**/.*
+        path: ${{ steps.kreplay.outputs.capture }}
+        compression-level: 0 # it is compressed already
+        retention-days: ${{ inputs.retention-days }}
         if-no-files-found: error
 
     # The verdict is in the exit status, so a report that cannot be stored does not change it.
     - name: Upload the report
       if: ${{ !cancelled() && (steps.kreplay.outputs.report || steps.merge.outputs.report) }}
       continue-on-error: true
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ inputs.artifact-name || 'kreplay' }}-report${{ steps.kreplay.outputs.suffix }}
         path: ${{ steps.kreplay.outputs.report || steps.merge.outputs.report }}
+        retention-days: ${{ inputs.retention-days }}
         overwrite: true

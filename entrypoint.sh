@@ -16,6 +16,7 @@
 #   KREPLAY_BASELINE       for regenerate: the folder that fetch filled
 #   KREPLAY_OPTION_<NAME>  passed on as --<name>, unless empty
 #   KREPLAY_CUDA_VERSION   the NVRTC to install with pip; empty prefers the runner's own
+#   KREPLAY_RETENTION_DAYS for ci and merge: what the uploads after them are given
 #   KREPLAY_BINARY         a ready-made kreplay, instead of a release or a build
 set -euo pipefail
 
@@ -129,6 +130,8 @@ prepare_capture() {
 
 publish() {
 	local report
+	# Only a baseline's upload would fail on it, after the pull request that wrote it was merged.
+	[[ ${KREPLAY_RETENTION_DAYS:-} =~ ^[0-9]*$ ]] || fail "retention-days must be a whole number."
 	report=$(mktemp -d "$temp/kreplay-report.XXXXXX")
 	set_output report "$report"
 	GITHUB_TOKEN=$token exec "$kreplay" "$1" "${arguments[@]}" --json "$report/report.json" \

@@ -199,6 +199,8 @@ struct capture *capture_load_beside(const struct capture *lender, const char *pa
 /* Accepts NULL. */
 void capture_free(struct capture *capture);
 
+/* Whether a file of a folder is named as a blob. */
+bool capture_file_is_blob(const char *path);
 /* Whether a file of a folder is one of records, or a blob. */
 bool capture_file_holds_records(const char *path, const char *on_disk);
 

@@ -26,7 +26,7 @@ static bool is_named_as_records(const char *path)
 }
 
 /* A record that uses a blob has it in its identity or its contents. */
-static bool is_blob(const char *path)
+bool capture_file_is_blob(const char *path)
 {
 	return fnmatch("*blobs/*", path, 0) == 0 &&
 	       strspn(path_name(path), "0123456789abcdef") == 2 * sizeof(struct digest);
@@ -34,7 +34,7 @@ static bool is_blob(const char *path)
 
 bool capture_file_holds_records(const char *path, const char *on_disk)
 {
-	return is_blob(path) || (is_named_as_records(path) && jsonl_recognises(on_disk));
+	return capture_file_is_blob(path) || (is_named_as_records(path) && jsonl_recognises(on_disk));
 }
 
 /* A build folder's sources were for its own compiler, and its logs are no records. */
@@ -45,7 +45,7 @@ static bool read_file(struct reader *reader, const char *path, bool in_build, st
 	const char *shown_as = arena_printf(reader->arena, "%s/%s", capture->shown_as, path);
 	bool is_loose_code = path_has_ending(path, ".ptx .cubin"), added = false;
 
-	if (is_blob(path) || path_is_compiler_test(path))
+	if (capture_file_is_blob(path) || path_is_compiler_test(path))
 		return true;
 	if (in_build ? capture_file_holds_records(path, full)
 		     : is_named_as_records(path) && !text_starts(path, "benchmarks/"))
@@ -139,7 +139,7 @@ static bool read_folder(struct reader *reader, const char *root, unsigned depth)
 
 static unsigned limit_of_file(const char *path)
 {
-	if (is_blob(path))
+	if (capture_file_is_blob(path))
 		return BLOB_MOST_MIB;
 	return loose_is_kernel(path) || text_starts(path, "benchmarks/") ||
 			       strstr(path, "/benchmarks/")

@@ -6,7 +6,9 @@
 #include "cli/benchmark_history.h"
 #include "cli/commands.h"
 #include "cli/head_capture.h"
+#include "cli/stage.h"
 #include "cli/steps.h"
+#include "github/artifact.h"
 #include "github/change.h"
 #include "github/comment.h"
 #include "github/intent.h"
@@ -47,6 +49,8 @@ static bool compare_with_baseline(struct job *job, const struct commit_tags *fla
 	job->choice.head = job->head;
 	struct capture *base = baseline_choice_settle(&job->choice, &job->outcome);
 
+	if (base)
+		stage_note_configuration(job->options, base, &job->outcome);
 	if (base && (job->head || load_regenerated(job)))
 		step_compare(job->options, base, job->head, flags, &job->outcome);
 	capture_free(base);
@@ -123,11 +127,11 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 		ok && has_benchmarks &&
 		benchmark_history_extend(job->options, job->choice.api, &job->choice.event, base,
 					 job->head, &history, outcome);
+	struct span kept = has_history ? strbuf_span(&history) : span_of(NULL);
 
-	if (ok && outcome->verdict != VERDICT_ERROR)
-		ok = head_capture_store_baseline(
-			job->head, path, has_history ? strbuf_span(&history) : span_of(NULL),
-			outcome, error);
+	if (ok && outcome->verdict != VERDICT_ERROR && shard_leads(job->options->compare.shard))
+		ok = stage_baseline(job->options, job->head, kept, outcome, error) &&
+		     head_capture_keep_history(job->head, path, kept, error);
 	if (ok)
 		outcome_conclude(
 			outcome, VERDICT_BASELINE,
@@ -145,6 +149,8 @@ static bool run_job(struct job *job, struct error *error)
 {
 	const char *capture = job->options->capture;
 
+	if (!artifact_check_name(job->options->github.artifact_name, error))
+		return false;
 	if (!capture && !job->options->benchmarks.count && !job->options->regenerated)
 		return error_set(error,
 				 "No capture was named; the action's `capture` input, or "

@@ -402,6 +402,7 @@ bool config_read(struct options *options, struct error *error)
 
 	if (!text.data)
 		return false;
+	options->config_text = text;
 	const cJSON *root = json_parse_in(text, &options->arena, error);
 	bool ok = root && read_root(&config, root);
 

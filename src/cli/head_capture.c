@@ -2,15 +2,11 @@
 
 #include <unistd.h>
 
-#include "base/cleanup.h"
-#include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "benchmark/find.h"
 #include "benchmark/history.h"
-#include "binary/stored_code.h"
 #include "capture/capture.h"
-#include "capture/includes.h"
 #include "capture/limits.h"
 #include "cli/capture_window.h"
 #include "cli/steps.h"
@@ -60,14 +56,11 @@ static bool add_file(struct capture *head, const char *source, struct error *err
 	return file.contents.data;
 }
 
-/* `all` also writes those that came with the capture. */
-static bool write_files(const struct capture *head, const char *folder, bool all,
-			struct arena *arena, struct error *error)
+static bool write_added_files(struct capture *head, const char *folder, struct error *error)
 {
 	VEC_EACH (file, head->benchmarks)
-		if ((all || file->shown_as) &&
-		    !file_write(arena_printf(arena, "%s/%s", folder, file->path), file->contents,
-				error))
+		if (file->shown_as &&
+		    !file_write(path_join(&head->arena, folder, file->path), file->contents, error))
 			return false;
 	return true;
 }
@@ -82,7 +75,7 @@ static bool add_files(struct capture *head, const struct options *options, const
 	VEC_EACH (source, sources)
 		ok = ok && (is_inside(head, *source) || add_file(head, *source, error));
 	return ok &&
-	       (!is_own_folder(head, path) || write_files(head, path, false, &head->arena, error));
+	       (!is_own_folder(head, path) || write_added_files(head, path, error));
 }
 
 struct capture *head_capture_load(const struct options *options, const char *path,
@@ -113,96 +106,13 @@ struct capture *head_capture_load(const struct options *options, const char *pat
 	return NULL;
 }
 
-static bool copy_folder(const char *from, const char *to, struct arena *arena, struct error *error)
+bool head_capture_keep_history(const struct capture *head, const char *path, struct span history,
+			       struct error *error)
 {
-	struct strings paths = { 0 };
-	bool ok = folder_list(from, arena, &paths, error);
+	struct arena arena = { 0 };
+	bool ok = !history.data || !is_own_folder(head, path) ||
+		  file_write(path_join(&arena, path, HISTORY_PATH), history, error);
 
-	VEC_EACH (path, paths)
-		ok = ok && file_copy(arena_printf(arena, "%s/%s", from, *path),
-				     arena_printf(arena, "%s/%s", to, *path), error);
-	VEC_RELEASE(paths);
-	return ok;
-}
-
-static bool copy_read_files(const struct capture *head, const char *folder, struct arena *arena,
-			    struct error *error)
-{
-	VEC_EACH (file, head->inventory)
-		if (file->role == FILE_READ &&
-		    !file_copy(file->on_disk, path_join(arena, folder, file->path), error))
-			return false;
-	return true;
-}
-
-/* Of the files that were not read, only the digests go along. */
-static bool stage_build(const struct capture *head, const char *folder, struct arena *arena,
-			struct error *error)
-{
-	struct strings paths = { 0 };
-	bool ok = !head->root || folder_list_build(head->root, true, arena, &paths, NULL, error);
-
-	VEC_EACH (path, paths) {
-		const char *full = path_join(arena, head->root, *path);
-
-		if (ok && capture_file_holds_records(*path, full))
-			ok = file_copy(full, path_join(arena, folder, *path), error);
-	}
-	VEC_RELEASE(paths);
-	return ok && copy_read_files(head, folder, arena, error) &&
-	       stored_code_write(head, folder, error);
-}
-
-static bool stage(const struct capture *head, const char *path, const char *folder,
-		  struct arena *arena, struct error *error)
-{
-	if (head->build_outputs.count)
-		return stage_build(head, folder, arena, error) &&
-		       write_files(head, folder, true, arena, error);
-	if (head->root && !copy_folder(head->root, folder, arena, error))
-		return false;
-	if (!head->root && head->inventory.count) {
-		if (!copy_read_files(head, folder, arena, error))
-			return false;
-	} else if (!head->root && (head->kernels.count || head->schedules.count)) {
-		const char *blobs = arena_printf(arena, "%s/blobs", path_parent(arena, path));
-
-		if (!file_copy(path, arena_printf(arena, "%s/capture.jsonl", folder), error) ||
-		    (file_is_folder(blobs) &&
-		     !copy_folder(blobs, arena_printf(arena, "%s/blobs", folder), arena, error)))
-			return false;
-	}
-	return write_files(head, folder, true, arena, error);
-}
-
-static bool write_if_present(const char *folder, const char *name, struct span text,
-			     struct arena *arena, struct error *error)
-{
-	return !text.data || file_write(arena_printf(arena, "%s/%s", folder, name), text, error);
-}
-
-static bool is_lone_file_with_headers(const struct capture *head)
-{
-	return !head->root && head->kernels.count && head->kernels.items[0]->loose &&
-	       head->kernels.items[0]->include_count;
-}
-
-bool head_capture_store_baseline(const struct capture *head, const char *path, struct span history,
-				 struct outcome *outcome, struct error *error)
-{
-	struct arena *arena = &outcome->arena;
-	const char *temp = environment_get("RUNNER_TEMP", ".");
-	struct span outside = outside_record(head, arena);
-
-	if (!outside.data && !head->build_outputs.count && !is_lone_file_with_headers(head) &&
-	    (!history.data || is_own_folder(head, path)))
-		return write_if_present(path, HISTORY_PATH, history, arena, error);
-	const char *folder = provisional_make(arena, temp, "kreplay-capture.", error);
-	bool ok = folder && stage(head, path, folder, arena, error) &&
-		  write_if_present(folder, HISTORY_PATH, history, arena, error) &&
-		  write_if_present(folder, OUTSIDE_HEADERS_FILE, outside, arena, error);
-
-	provisional_end(ok);
-	outcome->staged = ok ? folder : NULL;
+	arena_release(&arena);
 	return ok;
 }

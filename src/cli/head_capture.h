@@ -12,10 +12,9 @@ struct capture;
 struct capture *head_capture_load(const struct options *options, const char *path,
 				  struct outcome *outcome);
 
-/* Stores what a baseline needs beside the capture's own files: the benchmarks' history, unless it
- * is absent, and what loose files include. Unless the history alone goes into the user's folder,
- * the capture is copied to a new one, which outlasts kreplay and which outcome->staged names. */
-bool head_capture_store_baseline(const struct capture *head, const char *path, struct span history,
-				 struct outcome *outcome, struct error *error);
+/* Writes the benchmarks' history, unless it is absent, into a capture that is a folder, for the
+ * workflows that upload that folder themselves. */
+bool head_capture_keep_history(const struct capture *head, const char *path, struct span history,
+			       struct error *error);
 
 #endif

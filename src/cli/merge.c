@@ -103,6 +103,15 @@ static bool read_artifact(struct merge *merge, const cJSON *artifact, const char
 	       error_prefix(&merge->error, "The artifact '%s': ", name);
 }
 
+/* The shards of one run test one commit, so their flags differ only if the title was edited before
+ * some of them were run again. The newest report was read first. */
+static void take_latest_flags(struct merge *merge)
+{
+	VEC_EACH (shard, merge->shards)
+		if (shard->sharding.flags && merge->shards.items->sharding.flags)
+			shard->sharding.flags = merge->shards.items->sharding.flags;
+}
+
 static bool read_own_run(struct merge *merge)
 {
 	const char *prefix = arena_printf(&merge->outcome.arena, "%s-report-",
@@ -112,7 +121,8 @@ static bool read_own_run(struct merge *merge)
 
 	if (!api_own_run())
 		return error_set(&merge->error, "usage: kreplay merge [options] REPORT...");
-	bool ok = api_read_all(merge->api, &list, &merge->error);
+	bool ok = artifact_check_name(merge->options->github.artifact_name, &merge->error) &&
+		  api_read_all(merge->api, &list, &merge->error);
 
 	VEC_SORT(list.items, artifact_newest_first);
 	VEC_EACH (artifact, list.items) {
@@ -123,6 +133,7 @@ static bool read_own_run(struct merge *merge)
 			ok = read_artifact(merge, *artifact, name);
 	}
 	map_release(&newest);
+	take_latest_flags(merge);
 	return ok;
 }
 

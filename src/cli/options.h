@@ -30,6 +30,7 @@ struct options {
 	struct strings operands;
 	bool help;
 	const char *config;
+	struct span config_text; /* absent until it is read */
 	struct arena arena;
 	struct map given; /* the names of the options on the command line */
 

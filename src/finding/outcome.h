@@ -70,7 +70,7 @@ struct outcome {
 		const char *commit, *run_id, *url; /* each may be NULL */
 		const char *description;           /* which commit and run, in words; or NULL */
 	} baseline;
-	const char *staged; /* a folder to upload in the place of the capture; or NULL */
+	const char *staged; /* the archive to upload as the baseline; or NULL */
 	struct sharding sharding;
 
 	enum verdict verdict;

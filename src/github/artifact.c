@@ -6,9 +6,23 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/match.h"
 #include "base/text.h"
 #include "base/unpack.h"
 #include "github/http.h"
+
+bool artifact_check_name(const char *name, struct error *error)
+{
+	if (strpbrk(name, "\":<>|*?/\\\r\n"))
+		return error_set(error,
+				 "artifact-name is '%s', but GitHub refuses a name that holds a line "
+				 "break or any of \" : < > | * ? / \\.",
+				 name);
+	return span_trim(span_of(name)).size == strlen(name) ||
+	       error_set(error,
+			 "artifact-name is '%s', but the upload would drop the blanks around it.",
+			 name);
+}
 
 struct api_list artifact_list(struct api *api, uint64_t run, const char *name)
 {

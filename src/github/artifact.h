@@ -4,6 +4,13 @@
 
 #include "github/api.h"
 
+/* What a baseline run stages, and the one folder in that; see cli/stage.h. */
+#define STAGED_NAME "kreplay-baseline"
+#define STAGED_ARCHIVE STAGED_NAME ".tar.zst"
+
+/* Whether upload-artifact would store an artifact under this very name. */
+bool artifact_check_name(const char *name, struct error *error);
+
 /* Those of one run, or of the repository if `run` is 0; those of any name if `name` is NULL. */
 struct api_list artifact_list(struct api *api, uint64_t run, const char *name);
 /* For qsort on a list's items. */

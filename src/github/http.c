@@ -196,7 +196,10 @@ struct http_reply http_send(struct http *http, const struct http_request *reques
 
 	curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &reply.status);
 	curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &redirect);
-	reply.redirect = redirect;
+	/* From 8.17 on, libcurl gives the Location of any reply, such as that of a new comment. */
+	if (reply.status == 301 || reply.status == 302 || reply.status == 303 ||
+	    reply.status == 307 || reply.status == 308)
+		reply.redirect = redirect;
 	return reply;
 }
 

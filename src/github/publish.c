@@ -34,14 +34,13 @@ bool publish_outputs(const char *lines, struct error *error)
 	return append_to_runner_file("GITHUB_OUTPUT", span_of(lines), error);
 }
 
-/* The file has no escaping, so every value is a word of ours, a number, a checked sha or a folder
+/* The file has no escaping, so every value is a word of ours, a number, a checked sha or a file
  * that we made. */
 static bool write_outputs(const struct outcome *outcome, struct error *error)
 {
 	struct strbuf lines = STRBUF_INIT;
 	size_t failing = 0;
-	bool uploads = outcome->verdict == VERDICT_BASELINE &&
-		       shard_leads(outcome->sharding.shard) && !outcome->sharding.is_merged;
+	bool uploads = outcome->verdict == VERDICT_BASELINE && outcome->staged;
 
 	VEC_EACH (finding, outcome->findings)
 		failing += finding->fails;

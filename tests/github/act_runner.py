@@ -1,8 +1,10 @@
 """Runs the real action.yml under act, in a network namespace that has only loopback."""
 
 import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 from fake_github import REPOSITORY, TOKEN
 from runner import KREPLAY, ROOT
@@ -31,13 +33,15 @@ jobs:
 
 UPLOAD_STUB = """
 name: upload
-inputs: { name: {}, path: {}, if-no-files-found: {}, include-hidden-files: {}, overwrite: {} }
+inputs:
+  { name: {}, path: {}, if-no-files-found: {}, overwrite: {}, retention-days: {},
+    compression-level: {} }
 runs:
   using: composite
   steps:
     - shell: bash
-      env: { NAME: "${{ inputs.name }}", PATHS: "${{ inputs.path }}" }
-      run: cp -r "$(head -n 1 <<<"$PATHS")" "$UPLOADS/$NAME"
+      env: { NAME: "${{ inputs.name }}", FROM: "${{ inputs.path }}" }
+      run: mkdir "$UPLOADS/$NAME" && find "$FROM" -type f -exec cp -t "$UPLOADS/$NAME" {} +
 """
 
 
@@ -75,6 +79,19 @@ def prepare(job):
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
 
 
+def local_repositories(job):
+    """A stand-in for each action, at whatever ref the workflow and action.yml name it."""
+    folders = {"actions/upload-artifact": "stub", "actions/cache": "cache"}
+    folders["org/kreplay-action"] = "action"
+    files = ROOT / "action.yml", job.workspace / ".github" / "workflows" / "ci.yml"
+    used = re.findall(r"uses: ([\w-]+/[\w-]+)\S*@(\S+)", "".join(map(Path.read_text, files)))
+    return [
+        f"--local-repository={name}@{ref}={job.folder / folders[name]}"
+        for name, ref in set(used)
+        if name in folders
+    ]
+
+
 def act(job, value):
     """Returns act's exit status, the action's verdict and the folder of uploaded artifacts."""
     status, uploads = run_act(job, value)
@@ -98,9 +115,7 @@ def run_act(job, value):
         *(ACT, job.env["GITHUB_EVENT_NAME"], "-e", job.env["GITHUB_EVENT_PATH"]),
         *("-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"),
         *("-s", f"GITHUB_TOKEN={TOKEN}"),
-        f"--local-repository=actions/upload-artifact@v7={job.folder}/stub",
-        f"--local-repository=actions/cache@v5={job.folder}/cache",
-        f"--local-repository=org/kreplay-action@v1={job.folder}/action",
+        *local_repositories(job),
         *(f"--env={name}={setting}" for name, setting in passed.items()),
     ]
     env = {

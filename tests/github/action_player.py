@@ -2,11 +2,14 @@
 
 import collections
 import re
+import shutil
+import tempfile
 from pathlib import Path
 
 import yaml
 from fake_github import TOKEN
 from runner import KREPLAY, ROOT
+from upload_artifact import RefusedError, upload
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
@@ -73,45 +76,85 @@ def script(path, text):
     return str(path)
 
 
-class Run:
-    """After `play`, `outputs` are the action's, and `uploads` has each artifact's path."""
+# Where the runner has the job's folder, which a job container sees under another path.
+HOST_FOLDER = "/home/runner/work"
 
-    def __init__(self, job):
+
+class Run:
+    """After `play`, `outputs` are the action's, and `uploads` has a folder for each artifact."""
+
+    def __init__(self, job, container=False):
         self.job, self.failed, self.log, self.outputs, self.uploads = job, False, "", {}, {}
-        # A runner empties its temporary folder between jobs; here, uploads stay in it.
+        self.retention = {}
+        # A runner empties its temporary folder between jobs.
         for marker in Path(job.env["RUNNER_TEMP"]).glob("kreplay-*-capture"):
             marker.unlink()
-        self.github = {"github.event_name": job.env["GITHUB_EVENT_NAME"], "github.token": TOKEN}
+        self.host = HOST_FOLDER if container else str(job.folder)
+        self.github = {
+            "github.event_name": job.env["GITHUB_EVENT_NAME"],
+            "github.token": TOKEN,
+            "github.workspace": f"{self.host}/workspace",
+            "runner.temp": f"{self.host}/temp",
+        }
 
-    def play(self, steps):
+    def play(self, steps, defaults=None):
+        """`defaults` is the job's `defaults.run`, which the steps of an action do not get."""
         context = collections.defaultdict(str, self.github)
         for step in steps:
             if not is_due(step, context, self.failed) or "checkout" in step.get("uses", ""):
                 continue
             if "run" in step:
-                self.shell(step, context)
+                self.failed |= self.shell((defaults or {}) | step, context).status != 0
             else:
-                assert step["uses"] == "org/kreplay-action@v1"
+                assert step["uses"].startswith("org/kreplay-action@")
                 self.action({name: expand(text, context) for name, text in step["with"].items()})
         return self
 
+    def passed(self, values, context):
+        """The runner translates a path only where it starts a variable or an input."""
+        texts = {name: expand(value, context) for name, value in values.items()}
+        start = re.compile(f"^{re.escape(self.host)}")
+        return {name: start.sub(str(self.job.folder), text) for name, text in texts.items()}
+
     def shell(self, step, context):
-        done = run_shell(self.job, step, context)
-        self.failed |= done.status != 0
+        folder = step.get("working-directory")
+        command = {"run": f"cd '{folder}'\n{step['run']}" if folder else step["run"]}
+        done = run_shell(self.job, command, context, **self.passed(step.get("env", {}), context))
         self.log += done.log
         return done
 
+    def upload(self, step, context):
+        inputs = self.passed(step["with"], context)
+        try:
+            name, files = upload(inputs, self.job.workspace, self.uploads)
+        except RefusedError as refusal:
+            self.log += f"::error::{refusal}\n"
+            return False
+        if files:
+            self.uploads[name] = Path(tempfile.mkdtemp(dir=self.job.folder))
+            self.retention[name] = inputs.get("retention-days", "")
+        for path, file in files.items():
+            (self.uploads[name] / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, self.uploads[name] / path)
+        return True
+
     def action(self, inputs):
-        context = with_inputs(self.github, inputs)
+        """Inside it, `job.status` stays as it was, and a step's `if` sees only its own failures."""
+        status = {"job.status": "failure" if self.failed else "success"}
+        context, failed = with_inputs(self.github | status, inputs), False
         for step in ACTION["runs"]["steps"]:
-            if not is_due(step, context, self.failed):
+            if not is_due(step, context, failed):
                 continue
             if "run" in step:
                 done = self.shell(step, context)
-                context[f"steps.{step.get('id')}.outcome"] = "failure" if done.status else "success"
                 context |= outputs_of(step.get("id"), done.outputs)
+                succeeded = done.status == 0
             elif "upload-artifact" in step["uses"]:
-                name, paths = (expand(step["with"][key], context) for key in ("name", "path"))
-                self.uploads[name] = Path(self.job.workspace, paths.splitlines()[0])
+                succeeded = self.upload(step, context)
+            else:
+                continue
+            context[f"steps.{step.get('id')}.outcome"] = "success" if succeeded else "failure"
+            failed |= not succeeded and not step.get("continue-on-error")
+        self.failed |= failed
         for name, spec in ACTION["outputs"].items():
             self.outputs[name] = expand(spec["value"], context)

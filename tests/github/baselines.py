@@ -1,5 +1,16 @@
 """Baselines on the fake GitHub, and which of them a run chose."""
 
+import io
+import subprocess
+import tarfile
+
+
+def staged_files(archive):
+    """{path: contents} of the bytes of what a baseline run stages, as other tools read them."""
+    data = subprocess.check_output(["zstd", "--decompress"], input=archive)
+    with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+        return {item.name.split("/", 1)[1]: tar.extractfile(item).read() for item in tar}
+
 
 def assert_chosen(step, run):
     assert step.result == (0, "pass"), step

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from api_description import checked_reply
+from baselines import staged_files
 from fake_github import REPOSITORY, Reply, sha
 from runner import KREPLAY
 
@@ -13,7 +14,7 @@ class Project:
 
     def __init__(self, github, job):
         self.github, self.job = github, job
-        self.tip = self.artifact = None
+        self.tip = self.artifact = self.files = None
 
     def ci(self, time, *options, text=None):
         (self.job.workspace / "out").mkdir(exist_ok=True)
@@ -55,7 +56,8 @@ class Project:
         step = self.ci(time, *options, text=text)
         if step.outputs["upload"] == "true":
             self.tip = commit
-            self.artifact = Path(step.outputs.get("capture", self.job.workspace / "capture"))
+            self.artifact = Path(step.outputs["capture"])
+            self.files = staged_files(self.artifact.read_bytes())
             age = 1 / (len(self.github.runs) + 1)
             self.github.add_run(self.artifact, head_sha=commit, age=age)
             self.github.runs.insert(0, self.github.runs.pop())

@@ -24,6 +24,7 @@ FORK_ID = 4_400_000_002
 WORKFLOWS = {"ci.yml": 71, "other.yml": 72}
 # Real ids no longer fit 32 bits.
 FIRST_ID = 20_000_000_000
+DIFF_TOO_LARGE = "Server Error: Sorry, this diff is taking too long to generate."
 
 
 def sha(label):
@@ -119,7 +120,9 @@ class FakeGitHub:
         self.messages = {}
         self.pulls = {}
         self.history = []  # the base branch's commits, oldest first; empty unless a test has one
-        self.built_on = {}  # a commit outside that history -> its merge base
+        self.built_on = {}  # a commit outside that history -> its parent
+        self.branches = {}  # name -> commit, of those other than the base branch
+        self.huge_diffs = None  # the status of every call that would build a diff, if they fail
         self.permissions = {}
         self.comments = []
         self.reactions = []
@@ -202,13 +205,15 @@ class FakeGitHub:
         self.comments.append({"id": self.new_id(), "body": body, "user": user})
         return self.comments[-1]
 
-    def add_pull(self, number, title, messages, *, base="master", fork=False, head=None):
+    def add_pull(
+        self, number, title, messages, *, base="master", fork=False, head=None, branch="topic"
+    ):
         """Returns the head's sha."""
         commits = [sha((number, index)) for index in range(len(messages))]
         commits[-1] = head or commits[-1]
         self.messages.update(zip(commits, messages, strict=True))
         self.pulls[number] = {"title": title, "commits": commits, "base": base, "fork": fork}
-        self.pulls[number]["state"] = "open"
+        self.pulls[number] |= {"state": "open", "branch": branch, "merged_as": None}
         return commits[-1]
 
     def fail(self, pattern, reply, times=1_000_000):
@@ -254,7 +259,10 @@ class FakeGitHub:
             r"actions/artifacts()": self.list_artifacts,
             r"actions/runs/(\d+)/artifacts": self.list_artifacts,
             r"actions/artifacts/(\d+)/zip": self.download,
+            r"commits()": self.list_commits,
             r"commits/(\w+)": self.get_commit,
+            r"commits/(\w+)/pulls": self.list_pulls_of_commit,
+            r"git/matching-refs/heads/(.*)": self.list_branches,
             r"pulls/(\d+)": self.get_pull,
             r"pulls/(\d+)/commits": self.list_pull_commits,
             r"pulls()": self.list_pulls,
@@ -278,8 +286,8 @@ class FakeGitHub:
         for pattern, route in routes.items():
             match = re.fullmatch(f"/repos/{REPOSITORY}/{pattern}", path)
             reply = route(request, match[1]) if match else None
-            # The description at hand leaves out the list of pull requests.
-            if reply and request.method == "GET" and route != self.list_pulls:
+            is_described = route not in (self.list_pulls, self.list_branches)
+            if reply and request.method == "GET" and is_described and reply.status != 500:
                 reply.body = checked_reply(path, request.query, reply.status, reply.body)
             if reply:
                 return reply
@@ -337,47 +345,87 @@ class FakeGitHub:
         return Reply(302, None, {"Location": location})
 
     def commit(self, commit_sha):
-        return {"sha": commit_sha, "commit": {"message": self.messages[commit_sha]}}
+        return {"sha": commit_sha, "commit": {"message": self.messages.get(commit_sha, "")}}
+
+    def ancestry(self, name):
+        """The commit or the branch's tip, and then its ancestors; None unless it has a history."""
+        is_sha = re.fullmatch("[0-9a-f]{40}", name)
+        line = [name if is_sha else self.branches.get(name) or (self.history or [name])[-1]]
+        while line[-1] in self.built_on and line[-1] not in self.history:
+            line.append(self.built_on[line[-1]])
+        if line[-1] not in self.history:
+            return None
+        return line + self.history[: self.history.index(line[-1])][::-1]
 
     def get_commit(self, _, commit_sha):
+        if self.huge_diffs:
+            return Reply(self.huge_diffs, {"message": DIFF_TOO_LARGE})
         return Reply(200, self.commit(commit_sha)) if commit_sha in self.messages else None
 
-    def get_pull(self, _, number):
-        pull = self.pulls[int(number)]
-        body = {"number": int(number), "title": pull["title"], "commits": len(pull["commits"])}
+    def list_commits(self, request, _):
+        name = request.query["sha"]
+        line = self.ancestry(name) or [name] * (name in self.messages)
+        return self.page(request, list(map(self.commit, line))) if line else None
+
+    def list_branches(self, _, start):
+        found = [item for item in self.branches.items() if item[0].startswith(unquote(start))]
+        refs = [{"ref": f"refs/heads/{name}", "object": {"sha": tip}} for name, tip in found]
+        return Reply(200, refs)
+
+    def pull(self, number):
+        pull = self.pulls[number]
         repository = {"id": FORK_ID if pull["fork"] else REPOSITORY_ID}
-        head = {"sha": pull["commits"][-1], "repo": repository}
-        base = {"ref": pull["base"], "repo": {"id": REPOSITORY_ID}}
-        return Reply(200, body | {"state": pull["state"], "head": head, "base": base})
+        return {
+            "number": number,
+            "title": pull["title"],
+            "state": pull["state"],
+            "merged_at": pull["merged_as"] and days_ago(0),
+            "head": {"sha": pull["commits"][-1], "repo": repository},
+            "base": {"ref": pull["base"], "repo": {"id": REPOSITORY_ID}},
+        }
+
+    def get_pull(self, _, number):
+        count = len(self.pulls[int(number)]["commits"])
+        return Reply(200, self.pull(int(number)) | {"commits": count})
 
     def list_pulls(self, request, _):
-        assert request.query == {"state": "open", "head": "visitor:topic"}
-        forks = [number for number, pull in self.pulls.items() if pull["fork"]]
-        return Reply(200, [self.get_pull(request, number).body for number in forks])
+        assert request.query.keys() == {"state", "head"}
+        numbers = [
+            number
+            for number, pull in self.pulls.items()
+            if request.query["head"] == f"{'visitor' if pull['fork'] else 'acme'}:{pull['branch']}"
+            and request.query["state"] == pull["state"]
+        ]
+        return Reply(200, list(map(self.pull, numbers)))
+
+    def list_pulls_of_commit(self, _, commit_sha):
+        merged = [number for number, pull in self.pulls.items() if pull["merged_as"] == commit_sha]
+        return Reply(200, list(map(self.pull, merged)))
 
     def compare(self, request, names):
-        if not self.history:
+        base, head = map(self.ancestry, unquote(names).split("..."))
+        if not base or not head:
             return None
-        base, head = unquote(names).split("...")
-        base = base if re.fullmatch("[0-9a-f]{40}", base) else self.history[-1]
-        ends = [self.built_on.get(commit, commit) for commit in (base, head)]
-        if not set(ends) <= set(self.history):
-            return None
-        low, high = map(self.history.index, ends)
-        ahead, behind = high > low or head != ends[1], low > high or base != ends[0]
-        status = [["identical", "behind"], ["ahead", "diverged"]][ahead][behind]
-        commits = [self.commit(commit) for commit in self.history[low + 1 : high + 1]]
+        if self.huge_diffs:
+            return Reply(500, {"message": DIFF_TOO_LARGE})
+        shared = next(commit for commit in head if commit in base)
+        commits = list(map(self.commit, head[: head.index(shared)]))[::-1]
+        status = [["identical", "behind"], ["ahead", "diverged"]][bool(commits)][base[0] != shared]
         body = {"status": status, "total_commits": len(commits)}
         body["commits"] = commits[: int(request.query.get("per_page", 250))]
-        return Reply(200, body | {"merge_base_commit": {"sha": self.history[min(low, high)]}})
+        return Reply(200, body | {"merge_base_commit": {"sha": shared}})
 
     def get_permission(self, _, login):
         level = self.permissions.get(login)
         return level and Reply(200, {"permission": level})
 
+    def created(self, body, path):
+        return Reply(201, body, {"Location": f"{self.api.url}/repos/{REPOSITORY}/{path}"})
+
     def post_comment(self, request, _):
         assert request.method == "POST" and len(request.body["body"]) <= 65536
-        return Reply(201, self.add_comment(request.body["body"]))
+        comment = self.add_comment(request.body["body"])
+        return self.created(comment, f"issues/comments/{comment['id']}")
 
     def edit_comment(self, request, comment_id):
         assert request.method == "PATCH" and len(request.body["body"]) <= 65536
@@ -392,7 +440,7 @@ class FakeGitHub:
     def post_status(self, request, commit_sha):
         assert len(request.body["description"]) <= 140
         self.statuses.append(request.body | {"sha": commit_sha})
-        return Reply(201, {})
+        return self.created({}, f"statuses/{commit_sha}")
 
     def list_pull_commits(self, request, number):
         commits = self.pulls[int(number)]["commits"]

@@ -28,7 +28,7 @@ def only_of(*commands):
 
 
 RECORD_FLAGS = only_of("capture") - {"output", "replace", "root"}
-ACTION_ONLY = {"token", "cuda-version", "run", "mode"} | only_of(
+ACTION_ONLY = {"token", "cuda-version", "retention-days", "run", "mode"} | only_of(
     "capture", "replay", "gate", "status"
 )
 FLAG_ONLY = {"help", "json", "html", "summary", "message", "baseline", "regenerated"}

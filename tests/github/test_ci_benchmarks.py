@@ -9,7 +9,7 @@ import pytest
 from act_runner import ACT, WORKFLOW, act, prepare, write
 from action_player import run_action, script
 from benchmark_project import Project
-from fake_github import FakeGitHub, Reply
+from fake_github import FakeGitHub, Reply, zip_of
 from namespaces import run_without_network
 from runner import ROOT, Job
 from tiny_captures import write_capture
@@ -25,7 +25,7 @@ def project(github, job):
 def test_a_project_with_only_benchmarks(project):
     assert project.pull(10).result == (0, "skipped")
     project.pushes(10)
-    assert (project.artifact / "benchmarks" / "bench.csv").read_text() == "gemm,10,ms\n"
+    assert project.files["benchmarks/bench.csv"] == b"gemm,10,ms\n"
     assert project.pull(10.2).result == (0, "pass")
     step = project.pull(12)
     assert step.result == (1, "fail"), step
@@ -132,7 +132,7 @@ def test_the_anchor_outlives_a_run_that_gave_no_value(project):
 def test_the_history_is_bounded(project):
     project.push(None, text="gemm,100,ms\ngone,1,ms\n")
     project.pushes(*[100] * 31)
-    (series,) = json.loads((project.artifact / HISTORY).read_text())["series"]
+    (series,) = json.loads(project.files[HISTORY])["series"]
     assert series["values"] == [0.1] * 30
 
 
@@ -159,8 +159,8 @@ def test_pull_requests_that_the_token_may_not_read_are_a_warning(github, project
 
 def test_a_damaged_history_is_an_error_that_a_baseline_run_mends(github, project):
     project.pushes(100)
-    (project.artifact / HISTORY).write_text('{"version": 1, "series": [{}]}')
-    github.add_artifact(github.runs[0], project.artifact)
+    damaged = project.files | {HISTORY: '{"version": 1, "series": [{}]}'}
+    github.add_artifact(github.runs[0], zip_of(damaged))
     step = project.pull(100)
     assert step.status == 2 and HISTORY in step.log
     assert "history starts again" in project.pushes(100).text("warning")
@@ -181,7 +181,7 @@ def test_benchmarks_join_a_capture_of_any_form(project, form):
         ]
 
     assert project.push(10, *capture(1)).result == (0, "baseline")
-    assert (project.artifact / HISTORY).exists()
+    assert HISTORY in project.files
     assert project.pull(10, *capture(1)).result == (0, "pass")
     findings = project.pull(20, *capture(2)).report["findings"]
     assert {"code", "slower"} <= {finding["kind"] for finding in findings}

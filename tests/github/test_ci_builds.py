@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from baselines import staged_files
 
 from support import builds
 from support.captures import write
@@ -33,8 +34,9 @@ def test_a_baseline_of_device_code(github, job, capture):
     step = job.ci(capture)
     assert step.result == (0, "baseline"), step
     stored = Path(step.outputs["capture"])
-    assert not any(PRIVATE in file.read_bytes() for file in stored.iterdir())
-    assert (stored / "kreplay-device-code.fatbin").read_bytes().count(b"\x7fELF") <= 2
+    files = staged_files(stored.read_bytes())
+    assert not any(PRIVATE in contents for contents in files.values())
+    assert files["kreplay-device-code.fatbin"].count(b"\x7fELF") <= 2
     github.add_run(stored)
     job.pull_request()
     step = job.ci(capture)

@@ -8,6 +8,7 @@ import signal
 import sys
 
 import machine
+from baselines import staged_files
 from fake_github import FakeGitHub, zip_of
 from runner import Job, parse_outputs
 from tiny_captures import records
@@ -215,7 +216,7 @@ class Fetch(PullRequest):
 
 
 class Push(OnGitHub):
-    """A baseline run with benchmarks, which gathers a folder for the action to upload."""
+    """A baseline run with benchmarks, which stages an archive for the action to upload."""
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -227,8 +228,9 @@ class Push(OnGitHub):
     def check(self, files, ending):
         outputs = self.take_outputs(files, ending, "baseline")
         check_reports(files, ending, "baseline", set())
-        staged = {name.split("/", 1)[-1]: data.decode() for name, data in files.items()}
-        if staged or outputs.get("upload") == "true" or "capture" in outputs:
+        if files or outputs.get("upload") == "true" or "capture" in outputs:
+            (archive,) = files.values()
+            staged = {name: data.decode() for name, data in staged_files(archive).items()}
             history = json.loads(staged.pop("benchmarks/kreplay-history.json", "null"))
             assert history and history["series"][0]["values"] == [0.01], ending
             assert staged.pop("benchmarks/bench.csv") == self.given["bench.csv"], ending
