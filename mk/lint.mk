@@ -42,7 +42,7 @@ lint-shell: $(LINTERS_READY)
 	shellcheck $(SHELL_FILES)
 
 lint-workflows: $(LINTERS_READY) $(VENV_READY)
-	$(VENV)/bin/zizmor --offline --quiet --strict-collection --config .github/zizmor.yml action.yml $(WORKFLOWS)
+	$(VENV)/bin/zizmor --offline --quiet --strict-collection action.yml $(WORKFLOWS)
 	@actionlint=$$(scripts/tool.sh actionlint "$(abspath $(DEPS))") && \
 	if [ -n "$$actionlint" ]; then "$$actionlint" $(WORKFLOWS); \
 	else echo "skipped: actionlint (install it, or micromamba, to check the workflows)"; fi

@@ -18,10 +18,10 @@ jobs:
       pull-requests: read # the title and the base branch
     steps:
       - run: apt-get update && apt-get install --yes cmake git
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - run: cmake -B build && cmake --build build --parallel
-      - uses: org/kreplay-action@v1
+      - uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:
           capture: build

@@ -11,15 +11,15 @@ jobs:
   replay:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: { persist-credentials: false }
       - id: install
-        uses: org/kreplay-action@v1
+        uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with: { mode: install }
       - env:
           KREPLAY: ${{ steps.install.outputs.path }}
         run: >-
           docker run --rm -v "$KREPLAY:/kreplay:ro" -v "$PWD:/src" -w /src my-test-image
           /kreplay capture -o capture -- pytest tests/
-      - uses: org/kreplay-action@v1
+      - uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with: { capture: capture }

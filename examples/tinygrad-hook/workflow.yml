@@ -11,10 +11,10 @@ jobs:
   replay:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: { persist-credentials: false }
       - run: pip install numpy tinygrad
-      - uses: org/kreplay-action@v1
+      - uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         env: { DEV: CUDA }
         with:
           run: python train.py && KREPLAY_SCHEDULE=train.py::jit python train.py --jit

@@ -15,10 +15,10 @@ jobs:
       actions: read # the baseline
       pull-requests: read # the title and the base branch
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: org/kreplay-action@v1
+      - uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:
           run: pytest tests/
           device: gpu

@@ -6,8 +6,6 @@ on:
     branches: [main, "release/*"]
   pull_request:
   merge_group:
-  schedule:
-    - cron: "0 4 * * 1" # renews the baseline before GitHub expires it
   workflow_dispatch:
 
 permissions: {}
@@ -20,10 +18,10 @@ jobs:
       actions: read # the baseline
       pull-requests: write # the comment; `read` is enough without it
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: org/kreplay-action@v1
+      - uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:
           run: pytest tests/
           baseline-branches: main, release/*

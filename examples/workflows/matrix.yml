@@ -20,18 +20,18 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - id: capture
-        uses: org/kreplay-action@v1
+        uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         env:
           TESTS: ${{ matrix.tests }}
         with:
           mode: capture
           run: pytest "$TESTS"
           part: ${{ matrix.part }}/2
-      - uses: actions/upload-artifact@v7
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: part-${{ matrix.part }}
           path: ${{ steps.capture.outputs.capture }}
@@ -49,11 +49,11 @@ jobs:
       actions: read # the baseline
       pull-requests: read # the title
     steps:
-      - uses: actions/download-artifact@v8
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           pattern: part-*
           path: parts
-      - uses: org/kreplay-action@v1
+      - uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:
           capture: parts
           shard: ${{ matrix.shard }}/3
@@ -66,7 +66,7 @@ jobs:
       actions: read # the shards' reports
       pull-requests: write # the comment
     steps:
-      - uses: org/kreplay-action@v1
+      - uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:
           mode: merge
           comment: true

@@ -24,7 +24,7 @@ jobs:
       pr: ${{ steps.gate.outputs.pr }}
     steps:
       - id: gate
-        uses: org/kreplay-action@v1
+        uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:
           mode: gate
           require-full-sha: true
@@ -41,12 +41,12 @@ jobs:
     outputs:
       verdict: ${{ steps.replay.outputs.verdict }}
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ needs.gate.outputs.sha }}
           persist-credentials: false
       - id: replay
-        uses: org/kreplay-action@v1
+        uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:
           run: pytest tests/
           device: gpu
@@ -61,7 +61,7 @@ jobs:
     permissions:
       statuses: write # the result
     steps:
-      - uses: org/kreplay-action@v1
+      - uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:
           mode: status
           sha: ${{ needs.gate.outputs.sha }}

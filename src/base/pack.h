@@ -6,8 +6,8 @@
 #include "base/span.h"
 
 struct packed_file {
-	const char *name;     /* in the archive; any bytes */
-	const char *on_disk;  /* a regular file, or a link to one; NULL takes `contents` */
+	const char *name;    /* in the archive; any bytes */
+	const char *on_disk; /* a regular file, or a link to one; NULL takes `contents` */
 	struct span contents;
 };
 

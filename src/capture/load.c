@@ -34,7 +34,8 @@ bool capture_file_is_blob(const char *path)
 
 bool capture_file_holds_records(const char *path, const char *on_disk)
 {
-	return capture_file_is_blob(path) || (is_named_as_records(path) && jsonl_recognises(on_disk));
+	return capture_file_is_blob(path) ||
+	       (is_named_as_records(path) && jsonl_recognises(on_disk));
 }
 
 /* A build folder's sources were for its own compiler, and its logs are no records. */

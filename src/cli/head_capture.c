@@ -74,8 +74,7 @@ static bool add_files(struct capture *head, const struct options *options, const
 
 	VEC_EACH (source, sources)
 		ok = ok && (is_inside(head, *source) || add_file(head, *source, error));
-	return ok &&
-	       (!is_own_folder(head, path) || write_added_files(head, path, error));
+	return ok && (!is_own_folder(head, path) || write_added_files(head, path, error));
 }
 
 struct capture *head_capture_load(const struct options *options, const char *path,

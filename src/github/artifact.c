@@ -14,10 +14,11 @@
 bool artifact_check_name(const char *name, struct error *error)
 {
 	if (strpbrk(name, "\":<>|*?/\\\r\n"))
-		return error_set(error,
-				 "artifact-name is '%s', but GitHub refuses a name that holds a line "
-				 "break or any of \" : < > | * ? / \\.",
-				 name);
+		return error_set(
+			error,
+			"artifact-name is '%s', but GitHub refuses a name that holds a line "
+			"break or any of \" : < > | * ? / \\.",
+			name);
 	return span_trim(span_of(name)).size == strlen(name) ||
 	       error_set(error,
 			 "artifact-name is '%s', but the upload would drop the blanks around it.",

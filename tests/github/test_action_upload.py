@@ -140,6 +140,6 @@ def test_run_starts_in_the_workspace_whatever_the_jobs_defaults(job):
 
 
 def test_every_nested_action_is_pinned_by_commit():
-    """An organisation that demands this checks them all as the job is set up, whatever `if` says."""
+    """The runner checks them all as it sets up the job, whatever `if` says."""
     used = [step["uses"] for step in ACTION["runs"]["steps"] if "uses" in step]
     assert used and not [name for name in used if not re.search("@[0-9a-f]{40}$", name)]

@@ -8,7 +8,7 @@ from tiny_captures import write_capture
 
 @pytest.fixture(autouse=True)
 def baseline(github, old):
-    github.add_artifact(github.add_run(old), old, name="sm 90 -->")
+    github.add_artifact(github.add_run(old), old, name="sm 90 --!")
 
 
 def test_nothing_is_written_unless_asked_for(github, job, new):
@@ -23,7 +23,7 @@ def test_each_artifact_name_has_one_comment_that_is_updated(github, job, old, ne
     for _ in range(5):
         github.add_comment("Nice", "visitor")
     job.ci(new, "--comment")
-    job.ci(new, "--comment", "--artifact-name", "sm 90 -->")
+    job.ci(new, "--comment", "--artifact-name", "sm 90 --!")
     first, second = (comment["body"] for comment in github.comments[5:])
     step = job.ci(old, "--comment")
     updated, untouched = (comment["body"] for comment in github.comments[5:])
