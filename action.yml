@@ -94,6 +94,10 @@ inputs:
     description: "X: relative tolerance for floats, or per dtype as f16=1e-2,f32=1e-5"
   atol:
     description: "X: absolute tolerance for floats, or per dtype as f16=1e-2,f32=1e-5"
+  skip-inputs:
+    description: "FAMILIES: the families of hard inputs not to try, by name or pattern"
+  edge-budget:
+    description: "seconds of work that hard inputs may take for one schedule (default: `4` s)"
   count-threshold:
     description: "PCT: fail where one of the CPU device's counts rises by more than this"
   nvrtc:
@@ -378,6 +382,8 @@ runs:
         KREPLAY_OPTION_KEEP: ${{ inputs.keep }}
         KREPLAY_OPTION_RTOL: ${{ inputs.rtol }}
         KREPLAY_OPTION_ATOL: ${{ inputs.atol }}
+        KREPLAY_OPTION_SKIP_INPUTS: ${{ inputs.skip-inputs }}
+        KREPLAY_OPTION_EDGE_BUDGET: ${{ inputs.edge-budget }}
         KREPLAY_OPTION_COUNT_THRESHOLD: ${{ inputs.count-threshold }}
         KREPLAY_OPTION_NVRTC: ${{ inputs.nvrtc }}
         KREPLAY_OPTION_ARCH: ${{ inputs.arch }}

@@ -10,5 +10,6 @@ bool budget_is_set(void);
 /* Seconds, from 0 up; infinite without a budget. */
 double budget_left(void);
 bool budget_is_spent(void);
+bool budget_is_half_spent(void);
 
 #endif

@@ -296,11 +296,26 @@ static bool read_resource_rule(struct config *config, const cJSON *object, const
 	return ok;
 }
 
+static bool read_families(struct config *config, const cJSON *object, struct name_rule *rule)
+{
+	const cJSON *value = json_get(object, "skip-inputs");
+
+	rule->has_skipped_families = value;
+	if (!value || (cJSON_IsArray(value) && !value->child))
+		return true;
+	const char *text = flag_text(config, value, " ");
+
+	return (text && families_parse(&rule->skipped_families, text, config->error)) ||
+	       in_key(config, "skip-inputs");
+}
+
 static bool read_name_rule(struct config *config, const cJSON *object, void *out)
 {
-	static const char *const keys[] = { "match", "rtol", "atol", "count-threshold", NULL };
-	static const char *const kernel_keys[] = { "match", "rtol",   "atol",  "count-threshold",
-						   "limit", "growth", "allow", NULL };
+	static const char *const keys[] = { "match",           "rtol",        "atol",
+					    "count-threshold", "skip-inputs", NULL };
+	static const char *const kernel_keys[] = { "match",           "rtol",        "atol",
+						   "count-threshold", "skip-inputs", "limit",
+						   "growth",          "allow",       NULL };
 	struct name_settings *settings = out;
 	bool of_kernels = settings == &config->options->compare.kernels;
 	struct name_rule rule = { 0 };
@@ -310,6 +325,7 @@ static bool read_name_rule(struct config *config, const cJSON *object, void *out
 		  read_tolerance(config, object, "atol", &rule.atol) &&
 		  read_percent(config, object, "count-threshold", &rule.has_count_threshold,
 			       &rule.count_threshold) &&
+		  read_families(config, object, &rule) &&
 		  (!of_kernels || read_resource_rule(config, object, rule.match));
 
 	ARENA_PUSH(config->arena, settings->rules, rule);
@@ -343,7 +359,8 @@ static const struct option_row *row_named(const char *name)
 
 static bool read_option(struct config *config, const struct option_row *row, const cJSON *value)
 {
-	if (row->type == OPTION_KINDS && cJSON_IsArray(value) && !value->child)
+	if ((row->type == OPTION_KINDS || row->type == OPTION_FAMILIES) && cJSON_IsArray(value) &&
+	    !value->child)
 		return true;
 	const char *text = flag_text(config, value, row->type == OPTION_LIST ? "\n" : " ");
 	struct options overruled = { 0 };

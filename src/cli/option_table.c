@@ -104,6 +104,10 @@ const struct option_row option_table[] = {
 	  "relative tolerance for floats, or per dtype as f16=1e-2,f32=1e-5" },
 	{ "atol", "X", OPTION_TOLERANCE, RUNNING, AT(compare.atol), NULL,
 	  "absolute tolerance for floats, or per dtype as f16=1e-2,f32=1e-5" },
+	{ "skip-inputs", "FAMILIES", OPTION_FAMILIES, RUNNING, AT(compare.skipped_families), NULL,
+	  "the families of hard inputs not to try, by name or pattern" },
+	{ "edge-budget", "S", OPTION_REAL, RUNNING, AT(compare.edge_budget), "4",
+	  "seconds of work that hard inputs may take for one schedule" },
 	{ "count-threshold", "PCT", OPTION_REAL, COMPARING, AT(compare.count_threshold), NULL,
 	  "fail where one of the CPU device's counts rises by more than this" },
 

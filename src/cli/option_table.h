@@ -15,6 +15,7 @@ enum option_type {
 	OPTION_TOLERANCE, /* struct tolerance */
 	OPTION_FAIL_ON,   /* struct policy */
 	OPTION_KINDS,     /* unsigned, a set of kinds of finding */
+	OPTION_FAMILIES,  /* unsigned, a set of families of hard inputs */
 	OPTION_LIST,      /* struct strings; each use of the option adds one */
 	OPTION_PERCENT,   /* double, from 0 */
 	OPTION_AMOUNT,    /* struct amount */

@@ -78,6 +78,8 @@ bool option_set(struct options *options, const struct option_row *row, const cha
 		return policy_set_fail_on(field, value, error);
 	case OPTION_KINDS:
 		return policy_parse_kinds(field, value, error);
+	case OPTION_FAMILIES:
+		return families_parse(field, value, error);
 	case OPTION_LIST:
 		ARENA_PUSH(&options->arena, *(struct strings *)field, value);
 		return true;

@@ -13,6 +13,7 @@
 #include "cuda/resources.h"
 #include "finding/changed_entry.h"
 #include "finding/evidence.h"
+#include "launch/families.h"
 
 /* The CPU device's counts, on base and on head. */
 struct cost {
@@ -41,6 +42,7 @@ struct cost {
 	ROW(TEXT, message)                     /* one line, without the kind or name */ \
 	ROW(OPTIONAL, gist)                    /* equal for findings that are alike */ \
 	ROW(NAMED, reason, reason) \
+	ROW(NAMED, inputs, family)             /* on which an `edge` shows */ \
 	ROW(BOOL, uncompared)                  /* `code` that could not be compared */ \
 	ROW(OPTIONAL, detail)                  /* a few lines of a diff, or of a log */ \
 	ROW(BOOL, detail_is_log) \

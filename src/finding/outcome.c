@@ -143,8 +143,17 @@ static int finding_order(const void *left, const void *right)
 	return 0;
 }
 
+static int dropped_order(const void *left, const void *right)
+{
+	const struct dropped_family *a = left, *b = right;
+	int order = strcmp(a->schedule, b->schedule);
+
+	return order ? order : (int)a->family - (int)b->family;
+}
+
 void outcome_sort(struct outcome *outcome)
 {
+	VEC_SORT(outcome->hard_inputs.dropped, dropped_order);
 	VEC_SORT(outcome->findings, finding_order);
 }
 
@@ -152,6 +161,7 @@ void outcome_release(struct outcome *outcome)
 {
 	VEC_RELEASE(outcome->findings);
 	VEC_RELEASE(outcome->notes);
+	VEC_RELEASE(outcome->hard_inputs.dropped);
 	VEC_RELEASE(outcome->sharding.kernels);
 	VEC_RELEASE(outcome->sharding.spare);
 	VEC_RELEASE(outcome->measured.timings);

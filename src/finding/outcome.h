@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "finding/benchmark_row.h"
+#include "finding/dropped.h"
 #include "finding/finding.h"
 #include "finding/measurements.h"
 #include "finding/sharding.h"
@@ -54,6 +55,10 @@ struct outcome {
 		size_t identical, close, different, unjudged; /* schedules that changed */
 		struct largest_error largest;
 	} results;
+	struct {
+		size_t tried; /* schedules */
+		VEC(struct dropped_family) dropped;
+	} hard_inputs;
 	struct {
 		size_t compared, judged;
 		VEC(struct benchmark_row) rows;

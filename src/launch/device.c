@@ -146,9 +146,11 @@ static enum open_status start(struct device *device, struct error *error)
 
 static void set_budget(struct device *device, const char *variable, double steps_per_second)
 {
-	ARENA_PUSH(&device->arena, device->setup.variables,
-		   arena_printf(&device->arena, "%s=%.0f", variable,
-				1 + steps_per_second * device->settings->launch_timeout));
+	ARENA_PUSH(
+		&device->arena, device->setup.variables,
+		arena_printf(&device->arena, "%s=%.0f", variable,
+			     fmin(1 + steps_per_second * device->settings->launch_timeout,
+				  device->probe_steps ? (double)device->probe_steps : INFINITY)));
 }
 
 static bool open_cpu(struct device *device, struct error *error)
@@ -158,6 +160,8 @@ static bool open_cpu(struct device *device, struct error *error)
 	set_budget(device, CPU_ENV_GRID_BUDGET, GRID_STEPS_PER_SECOND);
 	ARENA_PUSH(&device->arena, device->setup.variables,
 		   arena_printf(&device->arena, CPU_ENV_ARCH "=%s", device->settings->arch));
+	if (device->probe_steps)
+		ARENA_PUSH(&device->arena, device->setup.variables, CPU_ENV_HAZARDS "=0");
 	if (device->settings->jobs)
 		ARENA_PUSH(&device->arena, device->setup.variables,
 			   arena_printf(&device->arena, CPU_ENV_THREADS "=%u",
@@ -204,12 +208,13 @@ static bool open_chosen(struct device *device, enum device_choice choice, struct
 }
 
 static struct device *open_device(const struct replay_settings *settings, enum device_choice choice,
-				  unsigned ordinal, struct error *error)
+				  unsigned ordinal, uint64_t probe_steps, struct error *error)
 {
 	struct device *device = xcalloc(1, sizeof *device);
 
 	device->settings = settings;
 	device->ordinal = ordinal;
+	device->probe_steps = probe_steps;
 	device->setup =
 		(struct worker_setup){ .role = ROLE_EXECUTOR,
 				       .library = -1,
@@ -222,13 +227,19 @@ static struct device *open_device(const struct replay_settings *settings, enum d
 
 struct device *device_open(const struct replay_settings *settings, struct error *error)
 {
-	return open_device(settings, settings->device, 0, error);
+	return open_device(settings, settings->device, 0, 0, error);
 }
 
 struct device *device_open_gpu(const struct replay_settings *settings, unsigned ordinal,
 			       struct error *error)
 {
-	return open_device(settings, DEVICE_GPU, ordinal, error);
+	return open_device(settings, DEVICE_GPU, ordinal, 0, error);
+}
+
+struct device *device_open_probe(const struct replay_settings *settings, uint64_t steps,
+				 struct error *error)
+{
+	return open_device(settings, DEVICE_CPU, 0, steps, error);
 }
 
 bool device_restart(struct device *device, struct error *error)

@@ -31,7 +31,8 @@ struct failure {
 /* What launches cost; only the CPU device counts. */
 struct launch_cost {
 	uint64_t counts[CPU_COUNT_KINDS];
-	bool sampled; /* some blocks were not run, so buffers hold no whole result */
+	double gpu_seconds; /* on a GPU instead: how long the host waited */
+	bool sampled;       /* some blocks were not run, so buffers hold no whole result */
 };
 
 struct device_facts {
@@ -60,6 +61,9 @@ struct device *device_open(const struct replay_settings *settings, struct error 
 /* Another of the GPUs that CUDA_VISIBLE_DEVICES leaves. */
 struct device *device_open_gpu(const struct replay_settings *settings, unsigned ordinal,
 			       struct error *error);
+/* A CPU device that ends a launch after so many steps, and that looks for no races. */
+struct device *device_open_probe(const struct replay_settings *settings, uint64_t steps,
+				 struct error *error);
 /* Does nothing unless a call has failed, or once the time budget is spent. */
 bool device_restart(struct device *device, struct error *error);
 /* Accepts NULL. */

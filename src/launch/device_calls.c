@@ -163,11 +163,14 @@ bool device_copy(struct device *device, struct copy copy)
 bool device_step(struct device *device, const struct op *op, uint64_t function,
 		 const uint64_t *addresses, struct launch_cost *cost)
 {
+	double start = wire_now();
+
 	put_step(device_begin(device, CALL_STEP), op, function, addresses);
 	device_exchange(device, device->settings->launch_timeout);
 	if (!device_end(device))
 		return false;
 	memcpy(cost->counts, device->report.counts, sizeof cost->counts);
+	cost->gpu_seconds = device->facts.is_gpu ? wire_now() - start : 0;
 	cost->sampled = device->report.blocks_run < device->report.blocks_launched;
 	return true;
 }

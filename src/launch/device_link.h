@@ -16,6 +16,7 @@ struct device {
 	struct worker_setup setup;
 	const char *library;
 	unsigned ordinal;
+	uint64_t probe_steps; /* 0 unless it is a probe */
 	struct device_facts facts;
 	struct worker_process child;
 	enum call call;

@@ -174,6 +174,14 @@ bool instance_read(const struct instance *instance, size_t buffer, uint64_t offs
 	return device_read(instance->device, instance->addresses[buffer] + offset, bytes, size);
 }
 
+bool instance_was_sampled(const struct instance *instance)
+{
+	for (size_t i = 0; instance->costs && i < instance->schedule->op_count; i++)
+		if (instance->costs[i].sampled)
+			return true;
+	return false;
+}
+
 struct instance instance_like(const struct instance *instance)
 {
 	return (struct instance){ .device = instance->device,

@@ -41,6 +41,9 @@ bool instance_run(struct instance *instance);
 bool instance_read(const struct instance *instance, size_t buffer, uint64_t offset, void *bytes,
 		   size_t size);
 
+/* Whether some grid was too large for the CPU device to run whole. */
+bool instance_was_sampled(const struct instance *instance);
+
 /* Another of the same schedule and inputs, not yet set up. */
 struct instance instance_like(const struct instance *instance);
 /* Keeps the caller's fields, so it can be set up again. Call it before restarting the device. */

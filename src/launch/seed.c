@@ -42,8 +42,8 @@ uint64_t seed_key(struct span name)
 	return key;
 }
 
-void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,
-	       void *bytes, size_t size)
+static void fill_ordinary(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,
+			  void *bytes, size_t size)
 {
 	/* Bytes of unknown type most often hold floats. */
 	enum dtype element = dtype == DTYPE_BYTES ? DTYPE_F32 : dtype;
@@ -68,4 +68,12 @@ void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_
 		dtype_store(
 			element, bytes, i,
 			seeded_value(element, hash_mix(seed->key, offset / width + i), outliers));
+}
+
+void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,
+	       void *bytes, size_t size)
+{
+	fill_ordinary(seed, dtype, outliers, offset, bytes, size);
+	if (seed->variation)
+		variation_apply(seed->variation, offset, bytes, size);
 }

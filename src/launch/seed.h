@@ -2,13 +2,14 @@
 #ifndef KREPLAY_LAUNCH_SEED_H
 #define KREPLAY_LAUNCH_SEED_H
 
-#include "capture/dtype.h"
+#include "launch/families.h"
 
 struct seed {
 	struct span contents; /* if present, these bytes, and zeros after them */
 	uint64_t key;         /* else values that depend on this, the dtype and their index alone */
 	struct span sample;   /* if not empty, they are drawn from this sample */
-	uint64_t sampled_size; /* of the input that it was taken from */
+	uint64_t sampled_size;             /* of the input that it was taken from */
+	const struct variation *variation; /* or NULL: how those values are then made harder */
 };
 
 /* The key of a buffer's name. It is no library's hash, so that seeded values never change. */

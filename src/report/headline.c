@@ -83,6 +83,35 @@ static void add_results(struct strbuf *out, const struct outcome *outcome)
 			      largest->error, largest->base);
 }
 
+static void add_dropped(struct strbuf *out, const struct outcome *outcome, enum drop_cause cause)
+{
+	const char *last = NULL;
+	unsigned families = 0;
+	size_t schedules = 0;
+
+	VEC_EACH (dropped, outcome->hard_inputs.dropped) {
+		if (dropped->cause != cause)
+			continue;
+		families |= 1U << dropped->family;
+		schedules += !text_equal(last, dropped->schedule);
+		last = dropped->schedule;
+	}
+	if (!schedules)
+		return;
+	strbuf_puts(out, " Dropped hard inputs (");
+	families_format(families, ", ", out);
+	strbuf_printf(out, ") for %zu schedule%s, where %s.", schedules, text_plural(schedules),
+		      drop_cause_words[cause]);
+}
+
+static void add_hard_inputs(struct strbuf *out, const struct outcome *outcome)
+{
+	if (outcome->hard_inputs.tried)
+		strbuf_printf(out, " Tried %zu on hard inputs too.", outcome->hard_inputs.tried);
+	for (enum drop_cause cause = DROP_NONE + 1; cause < DROP_CAUSE_COUNT; cause++)
+		add_dropped(out, outcome, cause);
+}
+
 static void add_ignored(struct strbuf *out, const struct outcome *outcome)
 {
 	static const char *const nouns[] = { "kernel", "schedule", "benchmark" };
@@ -112,6 +141,7 @@ void headline_add_coverage(struct strbuf *out, const struct outcome *outcome)
 	if (!only_benchmarks)
 		add_kernel_coverage(out, outcome, kernels);
 	add_results(out, outcome);
+	add_hard_inputs(out, outcome);
 	if (outcome->benchmarks.rows.count)
 		strbuf_printf(out, "%sJudged %zu of %zu benchmark%s.", only_benchmarks ? "" : " ",
 			      outcome->benchmarks.judged, outcome->benchmarks.compared,

@@ -81,6 +81,7 @@ static cJSON *finding_object(const struct finding *finding)
 	json_add_text(object, "base", finding->base);
 	json_add_text(object, "head", finding->head);
 	json_add_text(object, "reason", reason_names[finding->reason]);
+	json_add_text(object, "inputs", family_names[finding->inputs]);
 	cJSON_AddBoolToObject(object, "fails", finding->fails);
 	cJSON_AddBoolToObject(object, "accepted", finding->accepted);
 	json_add_text(object, "message", finding->message);
@@ -139,6 +140,24 @@ static void add_results(cJSON *report, const struct outcome *outcome)
 	json_add_text(largest, "buffer", outcome->results.largest.buffer);
 }
 
+static void add_hard_inputs(cJSON *report, const struct outcome *outcome)
+{
+	if (!outcome->hard_inputs.tried && !outcome->hard_inputs.dropped.count)
+		return;
+	cJSON *hard = cJSON_AddObjectToObject(report, "hard_inputs");
+
+	add_count(hard, "tried", outcome->hard_inputs.tried);
+	cJSON *list = cJSON_AddArrayToObject(hard, "dropped");
+
+	VEC_EACH (dropped, outcome->hard_inputs.dropped) {
+		cJSON *object = json_add_element(list);
+
+		json_add_text(object, "schedule", dropped->schedule);
+		json_add_text(object, "inputs", family_names[dropped->family]);
+		json_add_text(object, "reason", drop_cause_names[dropped->cause]);
+	}
+}
+
 static void add_benchmarks(cJSON *report, const struct outcome *outcome)
 {
 	cJSON *benchmarks = cJSON_AddObjectToObject(report, "benchmarks");
@@ -169,6 +188,7 @@ cJSON *json_report_build(const struct outcome *outcome)
 	}
 	add_totals(report, outcome);
 	add_results(report, outcome);
+	add_hard_inputs(report, outcome);
 	cJSON *notes = cJSON_AddArrayToObject(report, "notes");
 	cJSON *findings = cJSON_AddArrayToObject(report, "findings");
 

@@ -95,6 +95,10 @@ static const struct member_list finding = { sizeof(OWNER), (const struct member[
 static MEMBER_LIST(note, BOOL(warning), BOOL(about_inputs), TEXT(text));
 #undef OWNER
 
+#define OWNER struct dropped_family
+static MEMBER_LIST(dropped_family, TEXT(schedule), NAMED(family, family), NAMED(cause, drop_cause));
+#undef OWNER
+
 #define OWNER struct benchmark_row
 static MEMBER_LIST(benchmark_row, TEXT(name), NAMED(status, row_status), TEXT(unit),
 		   OPTIONAL(better), REAL(base), REAL(head), REAL_PAIR(base_range),
@@ -150,9 +154,10 @@ MEMBER_LIST(outcome_members, SHARE(SMALL, shard.index, NULL, MOST_PARTITIONS + 1
 	    WORD(schedules.unlaunched), WORD(results.identical), WORD(results.close),
 	    WORD(results.different), WORD(results.unjudged), REAL(results.largest.error),
 	    REAL(results.largest.base), OPTIONAL(results.largest.schedule),
-	    OPTIONAL(results.largest.buffer), WORD(benchmarks.compared), WORD(benchmarks.judged),
-	    LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels), WORD(ignored.schedules),
-	    WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
+	    OPTIONAL(results.largest.buffer), WORD(hard_inputs.tried),
+	    LIST(hard_inputs.dropped, dropped_family), WORD(benchmarks.compared),
+	    WORD(benchmarks.judged), LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels),
+	    WORD(ignored.schedules), WORD(ignored.benchmarks), LIST(measured.timings, timing_row),
 	    LIST(measured.searches, search_row), NAMED(device, device_kind), OPTIONAL(device_name),
 	    OPTIONAL(compiler), OPTIONAL(baseline.commit), OPTIONAL(baseline.run_id),
 	    OPTIONAL(baseline.url), OPTIONAL(baseline.description),

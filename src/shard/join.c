@@ -178,6 +178,9 @@ static void add_totals(const struct outcome *shard, struct outcome *whole)
 	whole->results.different += shard->results.different;
 	whole->results.unjudged += shard->results.unjudged;
 	outcome_add_error(whole, shard->results.largest);
+	whole->hard_inputs.tried += shard->hard_inputs.tried;
+	VEC_EACH (dropped, shard->hard_inputs.dropped)
+		VEC_PUSH(whole->hard_inputs.dropped, *dropped);
 	whole->benchmarks.compared += shard->benchmarks.compared;
 	whole->benchmarks.judged += shard->benchmarks.judged;
 	VEC_EACH (row, shard->benchmarks.rows)

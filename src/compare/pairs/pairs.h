@@ -34,8 +34,10 @@ struct schedule_pair {
 	struct schedule_diff diff;
 	bool rivals; /* two candidates of a search: only results and cost are compared */
 	bool changed, to_launch, to_time;
-	bool outliers;     /* its seeded integers had some */
-	struct cost *cost; /* NULL until it has been counted */
+	bool outliers; /* its seeded integers had some */
+	const struct seed
+		*witness[SIDES]; /* per buffer: the inputs of its `edge` finding; or NULL */
+	struct cost *cost;       /* NULL until it has been counted */
 };
 
 struct pairs {

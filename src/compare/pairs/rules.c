@@ -17,6 +17,8 @@ static void apply(struct compare_settings *settings, const struct name_rule *rul
 {
 	overlay(&settings->rtol, &rule->rtol);
 	overlay(&settings->atol, &rule->atol);
+	if (rule->has_skipped_families)
+		settings->skipped_families = rule->skipped_families;
 	if (rule->has_count_threshold)
 		settings->count_threshold = rule->count_threshold;
 }

@@ -20,7 +20,8 @@ struct tolerance {
 struct name_rule {
 	const char *match;
 	struct tolerance rtol, atol;
-	bool has_count_threshold;
+	bool has_count_threshold, has_skipped_families;
+	unsigned skipped_families;
 	double count_threshold;
 };
 
@@ -35,9 +36,11 @@ struct compare_settings {
 	struct partition shard;
 	bool no_shortcuts;
 	struct tolerance rtol, atol;
-	double count_threshold; /* percent; 0 gates nothing */
-	const char *keep;       /* a folder for reproducers; or NULL */
-	bool html_details;      /* keep listings and graphs for the HTML report */
+	double count_threshold;    /* percent; 0 gates nothing */
+	unsigned skipped_families; /* of hard inputs; a bit for each */
+	double edge_budget;        /* seconds of hard inputs for one schedule */
+	const char *keep;          /* a folder for reproducers; or NULL */
+	bool html_details;         /* keep listings and graphs for the HTML report */
 	struct name_settings kernels, schedules;
 	struct resource_rules resource_rules; /* in the arena of whoever read them */
 	struct bench_settings bench;

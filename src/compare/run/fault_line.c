@@ -22,6 +22,7 @@ static bool run_with_lines(struct run_pair *run, const struct kernel *lined, uns
 	bool ok = builder_run(builder, IN_BEST_ORDER, error);
 
 	instance.builder = builder;
+	instance.seeds = run->end == RUN_PAIR_EDGE ? run->hard.witness[HEAD] : instance.seeds;
 	instance.schedule = &schedule;
 	if (ok && !run_pair_obstacle(builder, &schedule, &run->arena) && !instance_run(&instance) &&
 	    instance.failed == &schedule.ops[run->op])

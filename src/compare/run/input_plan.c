@@ -59,9 +59,10 @@ static struct seed *own_seeds(const struct schedule *schedule, const struct usag
 	struct seed *seeds = ARENA_NEW(arena, struct seed, schedule->buffer_count);
 
 	for (size_t i = 0; i < schedule->buffer_count; i++)
-		seeds[i] = (struct seed){ schedule->buffers[i].contents,
-					  seed_key(span_of(schedule->buffers[i].name)),
-					  schedule->buffers[i].sample, schedule->buffers[i].size };
+		seeds[i] = (struct seed){ .contents = schedule->buffers[i].contents,
+					  .key = seed_key(span_of(schedule->buffers[i].name)),
+					  .sample = schedule->buffers[i].sample,
+					  .sampled_size = schedule->buffers[i].size };
 	for (size_t i = 0; i < usage->unnamed_count; i++)
 		seeds[usage->unnamed_inputs[i]].key = hash_mix(1, i);
 	return seeds;

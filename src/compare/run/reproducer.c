@@ -40,13 +40,15 @@ static const char *file_name(struct arena *arena, const char *foreign)
 }
 
 static struct schedule with_inputs(struct writer *writer, const struct schedule_pair *pair,
-				   enum side side)
+				   enum side side, const struct seed *witness)
 {
 	const struct builder *builder = writer->builder;
 	struct schedule schedule = *pair->pairing.sides[side];
 
 	schedule.search = NULL;
 	schedule.name = pair->pairing.sides[HEAD]->name;
+	if (witness)
+		schedule.name = arena_printf(&writer->arena, "%s (witness)", schedule.name);
 	if (!builder_has_schedule(builder, pair->pairing.sides[BASE]) ||
 	    !builder_has_schedule(builder, pair->pairing.sides[HEAD]))
 		return schedule;
@@ -56,13 +58,17 @@ static struct schedule with_inputs(struct writer *writer, const struct schedule_
 	schedule.buffers = ARENA_COPY(&writer->arena, schedule.buffers, schedule.buffer_count);
 	for (size_t i = 0; i < schedule.buffer_count; i++) {
 		struct buffer *buffer = &schedule.buffers[i];
+		const struct seed *seed = witness ? &witness[i] : &plan.seeds[side][i];
 
-		if (!plan.is_input[side][i] || buffer->size > LARGEST_INPUT || buffer->global)
+		/* The hard inputs that are tried depend on which inputs are recorded. */
+		if (pair->witness[side] && !witness && !seed->contents.data)
+			continue;
+		if (!seed->variation &&
+		    (!plan.is_input[side][i] || buffer->size > LARGEST_INPUT || buffer->global))
 			continue;
 		char *bytes = arena_alloc(&writer->arena, buffer->size, 1);
 
-		seed_fill(&plan.seeds[side][i], buffer->dtype, pair->outliers, 0, bytes,
-			  buffer->size);
+		seed_fill(seed, buffer->dtype, pair->outliers, 0, bytes, buffer->size);
 		buffer->contents = (struct span){ bytes, buffer->size };
 	}
 	return schedule;
@@ -106,7 +112,10 @@ static bool write_side(struct writer *writer, const char *folder, struct excerpt
 	if (lone)
 		VEC_PUSH(capture.kernels, (struct kernel *)lone);
 	if (excerpt.schedule && excerpt.schedule->pairing.sides[side])
-		VEC_PUSH(capture.schedules, with_inputs(writer, excerpt.schedule, side));
+		VEC_PUSH(capture.schedules, with_inputs(writer, excerpt.schedule, side, NULL));
+	if (excerpt.schedule && excerpt.schedule->witness[side])
+		VEC_PUSH(capture.schedules, with_inputs(writer, excerpt.schedule, side,
+							excerpt.schedule->witness[side]));
 	VEC_EACH (schedule, capture.schedules)
 		for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count;
 		     op++)
@@ -145,6 +154,16 @@ static void add_tolerance(struct strbuf *script, const char *name,
 				      tolerance->value[dtype]);
 }
 
+static void add_hard_inputs(struct strbuf *script, const struct compare_settings *settings)
+{
+	struct strbuf skipped = STRBUF_INIT;
+
+	families_format(settings->skipped_families, ",", &skipped);
+	strbuf_printf(script, " --edge-budget=%g", settings->edge_budget);
+	add_quoted_option(script, "skip-inputs", skipped.data);
+	strbuf_release(&skipped);
+}
+
 static bool write_script(struct writer *writer, const char *folder, const struct schedule *head)
 {
 	struct compare_settings settings = rules_apply(writer->comparison->settings, head, NULL);
@@ -161,6 +180,7 @@ static bool write_script(struct writer *writer, const char *folder, const struct
 	add_quoted_option(&script, "nvrtc-options", settings.replay.nvrtc_options);
 	add_tolerance(&script, "rtol", &settings.rtol);
 	add_tolerance(&script, "atol", &settings.atol);
+	add_hard_inputs(&script, &settings);
 	strbuf_puts(&script, " \"$@\"\n");
 	bool ok = file_write(path, strbuf_span(&script), &writer->comparison->error);
 

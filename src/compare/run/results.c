@@ -6,15 +6,25 @@
 #include "compare/pairs/rules.h"
 #include "compare/run/fault_line.h"
 
+static bool is_wrong(const struct run_pair *run)
+{
+	return run->end >= RUN_PAIR_EDGE && run->end <= RUN_PAIR_BROKEN;
+}
+
 static void report_wrong(struct outcome *outcome, const struct run_pair *run, const char *message)
 {
 	const struct schedule *head = run->pair->pairing.sides[HEAD];
 	const struct kernel_pair *kernel = run->op == UNPAIRED ? NULL : run->pair->kernels[run->op];
-	enum finding_kind kind = run->end == RUN_PAIR_BROKEN ? FINDING_BROKEN : FINDING_OUTPUT;
+	enum finding_kind kind = run->end == RUN_PAIR_BROKEN ? FINDING_BROKEN
+				 : run->end == RUN_PAIR_EDGE ? FINDING_EDGE
+							     : FINDING_OUTPUT;
 	struct finding *finding = schedule_finding(
 		outcome, head, outcome_add(outcome, kind, head->name, "%s", message));
 
 	finding->reason = run->reason;
+	finding->inputs = run->hard.family;
+	if (finding->inputs)
+		finding->gist = family_names[finding->inputs];
 	if (!kernel)
 		return;
 	finding->base =
@@ -70,7 +80,7 @@ static void count_result(struct outcome *outcome, const struct run_pair *run)
 {
 	const struct closeness *closeness = &run->closeness;
 
-	if (run->end == RUN_PAIR_DIFFERS || run->end == RUN_PAIR_BROKEN) {
+	if (is_wrong(run)) {
 		outcome->results.different++;
 	} else if (run->end != RUN_PAIR_SAME || run->pair->pairing.cases.may_hide) {
 		return;
@@ -86,6 +96,40 @@ static void count_result(struct outcome *outcome, const struct run_pair *run)
 	outcome->results.unjudged--;
 }
 
+static const struct seed *copy_seeds(const struct seed *seeds, size_t count, struct arena *arena)
+{
+	struct seed *copies = ARENA_COPY(arena, seeds, count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!seeds[i].variation)
+			continue;
+		struct variation *copy = ARENA_COPY(arena, seeds[i].variation, 1);
+
+		if (copy->constant_count)
+			copy->constants = ARENA_COPY(arena, copy->constants, copy->constant_count);
+		copies[i].variation = copy;
+	}
+	return copies;
+}
+
+static void keep_hard_findings(struct comparison *comparison, struct schedule_pair *pair,
+			       const struct run_pair *run)
+{
+	struct outcome *outcome = comparison->outcome;
+	const char *name = arena_strdup(&outcome->arena, pair->pairing.sides[HEAD]->name);
+
+	outcome->hard_inputs.tried += run->hard.tried;
+	for (enum family family = 0; family < FAMILY_COUNT; family++)
+		if (run->hard.dropped[family])
+			VEC_PUSH(outcome->hard_inputs.dropped,
+				 ((struct dropped_family){ name, family,
+							   run->hard.dropped[family] }));
+	for (int side = 0; run->end == RUN_PAIR_EDGE && side < SIDES; side++)
+		pair->witness[side] =
+			copy_seeds(run->hard.witness[side], pair->pairing.sides[side]->buffer_count,
+				   &comparison->arena);
+}
+
 bool results_judge(struct comparison *comparison, const struct builder *builder,
 		   struct schedule_pair *pair, struct device *device, struct error *error)
 {
@@ -98,16 +142,17 @@ bool results_judge(struct comparison *comparison, const struct builder *builder,
 	bool gpu = device_facts(device)->is_gpu, ok = run_pair_launch(&run, error);
 	const char *message = run.message;
 
-	if (ok && !gpu && run.end == RUN_PAIR_BROKEN && run.op != UNPAIRED)
+	if (ok && !gpu && run.reason && run.op != UNPAIRED)
 		ok = fault_line_add(&run, &message, error);
 	if (run.completed && !gpu)
 		keep_costs(&outcome->arena, pair, &run);
-	if (run.end == RUN_PAIR_DIFFERS || run.end == RUN_PAIR_BROKEN)
+	if (is_wrong(&run))
 		report_wrong(outcome, &run, message);
 	if (run.end == RUN_PAIR_UNCLEAR || run.end == RUN_PAIR_UNDONE)
 		results_report_unjudged(outcome, head, message);
 	if (pair->changed)
 		count_result(outcome, &run);
+	keep_hard_findings(comparison, pair, &run);
 	outcome->schedules.launched += run.launched;
 	outcome->schedules.judged += run.end >= RUN_PAIR_SAME && run.end <= RUN_PAIR_BROKEN;
 	comparison->undone += run.end == RUN_PAIR_UNDONE;

@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/machine.h"
+#include "compare/run/hard_inputs.h"
 #include "compare/run/outputs.h"
 
 static const char *const side_names[SIDES] = { "base", "head" };
@@ -169,12 +170,18 @@ static bool base_got_past(const struct run_pair *run, const struct failed_op fai
 	return run->pair->pairing.ops[HEAD][failed_ops[HEAD].op] < failed_ops[BASE].op;
 }
 
-static void conclude_failed(struct run_pair *run, const struct failed_op failed_ops[SIDES])
+enum reason run_pair_reason(enum failure_kind kind)
 {
 	static const enum reason reasons[] = { [FAILURE_FAULT] = REASON_FAULT,
 					       [FAILURE_TIMEOUT] = REASON_TIMEOUT,
 					       [FAILURE_MEMORY] = REASON_MEMORY,
 					       [FAILURE_CRASH] = REASON_CRASH };
+
+	return reasons[kind];
+}
+
+static void conclude_failed(struct run_pair *run, const struct failed_op failed_ops[SIDES])
+{
 	enum failure_kind base = failed_ops[BASE].failure.kind,
 			  head = failed_ops[HEAD].failure.kind;
 
@@ -197,7 +204,7 @@ static void conclude_failed(struct run_pair *run, const struct failed_op failed_
 				      what));
 	} else {
 		conclude(run, RUN_PAIR_BROKEN, what);
-		run->reason = reasons[head];
+		run->reason = run_pair_reason(head);
 		run->op = failed_ops[HEAD].op;
 		run->source_line = failed_ops[HEAD].failure.source_line;
 	}
@@ -256,6 +263,8 @@ static bool run_once(struct run_pair *run, struct error *error)
 		conclude_failed(run, failed_ops);
 	else if (ok)
 		conclude_completed(run);
+	if (ok && run->end == RUN_PAIR_SAME && run->pair->changed && !run->pair->rivals)
+		ok = hard_inputs_try(run, error);
 	for (int side = 0; side < SIDES; side++)
 		instance_release(&run->sides[side]);
 	return ok && device_restart(run->device, error);

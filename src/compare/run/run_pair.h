@@ -5,11 +5,13 @@
 
 #include "compare/pairs/pairs.h"
 #include "compare/run/input_plan.h"
+#include "finding/dropped.h"
 #include "launch/instance.h"
 
 enum run_pair_end {
 	RUN_PAIR_RAN, /* head alone, which base lacks */
 	RUN_PAIR_SAME,
+	RUN_PAIR_EDGE, /* the same, but not on harder inputs */
 	RUN_PAIR_DIFFERS,
 	RUN_PAIR_BROKEN,
 	RUN_PAIR_UNCLEAR,
@@ -20,6 +22,13 @@ struct closeness {
 	bool inexact;       /* some element has other bits on head */
 	double error, base; /* the largest difference, and base's value there */
 	const char *buffer; /* that holds it */
+};
+
+struct hard_findings {
+	bool tried;                        /* some round of hard inputs was judged */
+	enum family family;                /* on which head differs */
+	const struct seed *witness[SIDES]; /* for each buffer: the inputs that show it */
+	enum drop_cause dropped[FAMILY_COUNT];
 };
 
 struct run_pair {
@@ -35,8 +44,9 @@ struct run_pair {
 	size_t op;                  /* of head: where it broke or first differs; or UNPAIRED */
 	unsigned source_line;       /* of a fault, if the kernel has debug lines */
 	struct closeness closeness; /* if the same */
-	bool launched;              /* something ran */
-	bool completed;             /* every side ran to its end, and `costs` are set */
+	struct hard_findings hard;
+	bool launched;                          /* something ran */
+	bool completed;                         /* every side ran to its end, and `costs` are set */
 	const struct launch_cost *costs[SIDES]; /* for each op */
 
 	struct input_plan plan;
@@ -49,6 +59,9 @@ struct run_pair {
 /* Returns false only if the device did not come back from a failure. */
 bool run_pair_launch(struct run_pair *run, struct error *error);
 void run_pair_release(struct run_pair *run);
+
+/* For a failure that the kernel is to blame for. */
+enum reason run_pair_reason(enum failure_kind kind);
 
 /* Why no device could launch a built schedule, in words to follow "head's"; NULL if one could. */
 const char *run_pair_obstacle(const struct builder *builder, const struct schedule *schedule,

@@ -1,0 +1,330 @@
+#include "compare/run/hard_plan.h"
+
+#include <math.h>
+
+#include "compile/arguments.h"
+#include "ptx/effects.h"
+#include "ptx/scan.h"
+
+/* Sums of products of larger constants would overflow, in an order that is no fault of head's. */
+#define LARGEST_CONSTANT 1e9
+#define LARGEST_INTEGER 0x1p53
+
+/* What one side's launches do with a buffer. */
+struct use {
+	bool written, paired;
+	const struct op *first_reader; /* a launch; or NULL */
+	const struct reference *ref;   /* by which that reads it */
+};
+
+struct planner {
+	struct run_pair *run;
+	struct use *uses[SIDES];
+	struct hard_plan plan;
+};
+
+static const struct buffer *buffer_at(const struct planner *planner, enum side side, size_t index)
+{
+	return &planner->run->pair->pairing.sides[side]->buffers[index];
+}
+
+static struct use *trace_uses(struct run_pair *run, const struct schedule *schedule)
+{
+	struct use *uses = ARENA_NEW(&run->arena, struct use, schedule->buffer_count);
+
+	for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count; op++)
+		for (const struct reference *ref = op->refs; ref < op->refs + op->ref_count;
+		     ref++) {
+			enum access access = arguments_access(run->builder, op, ref);
+			struct use *use = &uses[ref->buffer];
+
+			use->written |= access & ACCESS_WRITE;
+			if (op->kernel && access & ACCESS_READ && !use->first_reader) {
+				use->first_reader = op;
+				use->ref = ref;
+			}
+		}
+	return uses;
+}
+
+static struct span entry_text(const struct builder *builder, const struct kernel *kernel)
+{
+	struct span ptx = builder_get(builder, kernel)->ptx;
+
+	return ptx.size ? ptx_find_entry(ptx, builder_entry(builder, kernel)->symbol) : ptx;
+}
+
+/* Empty if the values are seeded. */
+static struct span recorded(const struct seed *seed)
+{
+	return seed->contents.data ? seed->contents : seed->sample;
+}
+
+static bool is_uniform(struct span bytes, size_t width)
+{
+	return bytes.size >= width &&
+	       memcmp(bytes.data, bytes.data + width, bytes.size - width) == 0;
+}
+
+static bool has_same_values(const struct planner *planner, size_t base, size_t head)
+{
+	const struct seed *a = &planner->run->plan.seeds[BASE][base],
+			  *b = &planner->run->plan.seeds[HEAD][head];
+
+	return buffer_at(planner, BASE, base)->size == buffer_at(planner, HEAD, head)->size &&
+	       span_equal(recorded(a), recorded(b)) && (a->contents.data || a->key == b->key);
+}
+
+static size_t counterpart(const struct planner *planner, size_t base)
+{
+	const struct run_pair *run = planner->run;
+	size_t partner = run->pair->pairing.buffers[BASE][base];
+
+	if (partner != UNPAIRED && !planner->uses[HEAD][partner].paired &&
+	    has_same_values(planner, base, partner))
+		return partner;
+	for (size_t head = 0; head < run->pair->pairing.sides[HEAD]->buffer_count; head++)
+		if (run->plan.is_input[HEAD][head] && !planner->uses[HEAD][head].paired &&
+		    has_same_values(planner, base, head))
+			return head;
+	return UNPAIRED;
+}
+
+/* Floats may come behind a void* or a uint4*. Narrower integers are what they say. */
+static enum dtype element_type(struct planner *planner, size_t base)
+{
+	const struct buffer *buffer = buffer_at(planner, BASE, base);
+	const struct use *use = &planner->uses[BASE][base];
+	struct signature signature = { 0 };
+	struct span entry = { 0 };
+
+	if (dtypes[buffer->dtype].class == CLASS_FLOAT || dtypes[buffer->dtype].class == CLASS_BOOL)
+		return buffer->dtype;
+	if (use->first_reader && (!buffer->dtype || dtypes[buffer->dtype].size > 1))
+		entry = entry_text(planner->run->builder, use->first_reader->kernel);
+	if (entry.size && effects_read(&entry, &planner->run->arena, &signature)) {
+		enum dtype used =
+			signature_slot(&signature, use->ref->arg, use->ref->at)->points_to;
+
+		if (used && buffer->size % dtypes[used].size == 0)
+			return used;
+	}
+	if (buffer->dtype || recorded(&planner->run->plan.seeds[BASE][base]).size)
+		return buffer->dtype;
+	return buffer->size % dtypes[DTYPE_F32].size ? DTYPE_BYTES
+						     : DTYPE_F32; /* as it is seeded */
+}
+
+/* The size of the largest other input of the launch that first reads this one. */
+static uint64_t largest_beside(const struct planner *planner, size_t base, bool of_floats)
+{
+	const struct op *op = planner->uses[BASE][base].first_reader;
+	uint64_t largest = 0;
+
+	for (size_t r = 0; op && r < op->ref_count; r++) {
+		const struct buffer *other = buffer_at(planner, BASE, op->refs[r].buffer);
+
+		if (op->refs[r].buffer != base &&
+		    planner->run->plan.is_input[BASE][op->refs[r].buffer] &&
+		    !planner->uses[BASE][op->refs[r].buffer].written &&
+		    (!of_floats || dtypes[other->dtype].class == CLASS_FLOAT))
+			largest = MAX_OF(largest, other->size);
+	}
+	return largest;
+}
+
+struct spread {
+	double least, most;
+	bool ascends;
+};
+
+static struct spread spread_of(struct span bytes, enum dtype dtype)
+{
+	struct spread spread = { INFINITY, -INFINITY, true };
+	size_t count = bytes.size / dtypes[dtype].size;
+	bool is_float = dtypes[dtype].class == CLASS_FLOAT;
+
+	for (size_t i = 0; i < count && (spread.ascends || !is_float); i++) {
+		double value = dtype_to_double(dtype, dtype_load(dtype, bytes.data, i));
+
+		spread.ascends &= value >= spread.most;
+		spread.least = fmin(spread.least, value);
+		spread.most = fmax(spread.most, value);
+	}
+	spread.ascends &= spread.least < spread.most;
+	return spread;
+}
+
+/* Recorded values show what a kernel may rely on: that a table is sorted, or a mask 0 or 1. */
+static void choose_role(const struct planner *planner, struct hard_input *input)
+{
+	struct variation *variation = &input->variation;
+	size_t base = input->sides[BASE];
+	uint64_t size = buffer_at(planner, BASE, base)->size;
+	struct spread spread =
+		spread_of(recorded(&planner->run->plan.seeds[BASE][base]), variation->dtype);
+
+	if (dtypes[variation->dtype].class == CLASS_FLOAT) {
+		if (spread.ascends && variation->count > 3 &&
+		    largest_beside(planner, base, false) > size)
+			return;
+		variation->role =
+			largest_beside(planner, base, true) / 4 > size ? ROLE_WEIGHTS : ROLE_FLOATS;
+	} else if (variation->dtype == DTYPE_BOOL ||
+		   (spread.least == 0 && spread.most == 1 && variation->count > 8)) {
+		variation->role = ROLE_FLAGS;
+	} else {
+		variation->role = ROLE_INTEGERS;
+		variation->ascending = spread.ascends && largest_beside(planner, base, false);
+		input->largest_recorded = (uint64_t)fmin(fmax(spread.most, 0), LARGEST_INTEGER);
+	}
+}
+
+/* One value throughout, in a buffer that is then written, is an accumulator's or a lock's. */
+static bool is_state(const struct planner *planner, enum side side, size_t index)
+{
+	const struct buffer *buffer = buffer_at(planner, side, index);
+
+	return buffer->global || (planner->uses[side][index].written &&
+				  is_uniform(recorded(&planner->run->plan.seeds[side][index]),
+					     dtypes[buffer->dtype].size));
+}
+
+static void add_input(struct planner *planner, size_t base, size_t head)
+{
+	const struct run_pair *run = planner->run;
+	enum dtype dtype = element_type(planner, base);
+	uint64_t count = buffer_at(planner, BASE, base)->size / dtypes[dtype].size;
+	struct hard_input input = { .sides = { base, head },
+				    .is_recorded = recorded(&run->plan.seeds[BASE][base]).size,
+				    .variation = {
+					    .dtype = dtype,
+					    .key = hash_mix(run->plan.seeds[BASE][base].key, base),
+					    .count = count,
+					    .end = count } };
+
+	planner->plan.untyped |= !dtype && count;
+	if (dtype && count)
+		choose_role(planner, &input);
+	if (input.variation.role)
+		ARENA_PUSH(&planner->run->arena, planner->plan.inputs, input);
+}
+
+/* Recorded data that one side does without, to the same result, follows from another input: the
+ * host worked it out, or laid it out otherwise. Changing either would break that tie. */
+static bool has_own_data(const struct planner *planner, enum side side)
+{
+	const struct run_pair *run = planner->run;
+
+	for (size_t i = 0; i < run->pair->pairing.sides[side]->buffer_count; i++) {
+		struct span values = recorded(&run->plan.seeds[side][i]);
+
+		if (run->plan.is_input[side][i] && !planner->uses[side][i].paired && values.size &&
+		    !is_state(planner, side, i))
+			return true;
+	}
+	return false;
+}
+
+static void pair_inputs(struct planner *planner)
+{
+	const struct run_pair *run = planner->run;
+
+	for (size_t base = 0; base < run->pair->pairing.sides[BASE]->buffer_count; base++) {
+		size_t head =
+			run->plan.is_input[BASE][base] ? counterpart(planner, base) : UNPAIRED;
+		struct span values = recorded(&run->plan.seeds[BASE][base]);
+
+		if (head == UNPAIRED ||
+		    (!run->plan.is_input[HEAD][head] && values.size &&
+		     !is_uniform(values, dtypes[buffer_at(planner, BASE, base)->dtype].size)))
+			continue;
+		planner->uses[BASE][base].paired = planner->uses[HEAD][head].paired = true;
+		if (!is_state(planner, BASE, base) && !is_state(planner, HEAD, head))
+			add_input(planner, base, head);
+	}
+	planner->plan.unlike = has_own_data(planner, BASE) || has_own_data(planner, HEAD);
+}
+
+/* A limit is as often an argument as a literal. */
+static void read_launch(struct planner *planner, const struct op *op, struct map *known)
+{
+	struct comparisons *found = &planner->plan.comparisons;
+	struct arena *arena = &planner->run->arena;
+	const struct builder *builder = planner->run->builder;
+
+	if (map_keep_first(known, digest_span(&op->kernel->identity), op) == op)
+		comparisons_read(entry_text(builder, op->kernel), arena, found);
+	for (const struct arg *arg = op->args; arg < op->args + op->arg_count; arg++)
+		if (arg->form == ARG_SCALAR) {
+			enum dtype as = arg->dtype == DTYPE_U32   ? DTYPE_I32
+					: arg->dtype == DTYPE_U64 ? DTYPE_I64
+								  : arg->dtype;
+
+			constants_add(
+				dtypes[as].class == CLASS_FLOAT ? &found->floats : &found->integers,
+				dtype_to_double(as, dtype_load(as, arg->bytes.data, 0)), arena);
+		}
+}
+
+static void keep_within(struct constants *constants, double largest)
+{
+	size_t kept = 0;
+
+	VEC_EACH (constant, *constants)
+		if (fabs(*constant) <= largest)
+			constants->items[kept++] = *constant;
+	constants->count = kept;
+}
+
+static void read_changed_kernels(struct planner *planner)
+{
+	const struct schedule_pair *pair = planner->run->pair;
+	struct map known = { 0 };
+
+	for (int side = 0; side < SIDES; side++)
+		for (size_t i = 0; i < pair->pairing.sides[side]->op_count; i++) {
+			const struct op *op = &pair->pairing.sides[side]->ops[i];
+			size_t on_head = side == HEAD ? i : pair->pairing.ops[BASE][i];
+
+			if (op->kernel && (pair->diff.message || on_head == UNPAIRED ||
+					   pair->kernels[on_head]->verdict.change == KERNEL_CODE))
+				read_launch(planner, op, &known);
+		}
+	map_release(&known);
+	keep_within(&planner->plan.comparisons.floats, LARGEST_CONSTANT);
+	keep_within(&planner->plan.comparisons.integers, LARGEST_INTEGER);
+}
+
+struct hard_plan hard_plan_make(struct run_pair *run)
+{
+	struct planner planner = { .run = run };
+
+	for (int side = 0; side < SIDES; side++)
+		planner.uses[side] = trace_uses(run, run->pair->pairing.sides[side]);
+	pair_inputs(&planner);
+	read_changed_kernels(&planner);
+	VEC_EACH (input, planner.plan.inputs) {
+		const struct comparisons *found = &planner.plan.comparisons;
+		const struct constants *constants =
+			input->variation.role == ROLE_INTEGERS ? &found->integers : &found->floats;
+
+		input->variation.constants = constants->items;
+		input->variation.constant_count = constants->count;
+	}
+	return planner.plan;
+}
+
+struct instance hard_plan_instance(const struct hard_plan *plan, const struct run_pair *run,
+				   enum side side, const struct variation *variations,
+				   struct seed *seeds)
+{
+	struct instance instance = instance_like(&run->sides[side]);
+
+	memcpy(seeds, instance.seeds, instance.schedule->buffer_count * sizeof *seeds);
+	for (size_t i = 0; i < plan->inputs.count; i++)
+		seeds[plan->inputs.items[i].sides[side]].variation =
+			variations[i].round ? &variations[i] : NULL;
+	instance.seeds = seeds;
+	return instance;
+}
