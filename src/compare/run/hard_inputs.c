@@ -132,7 +132,7 @@ static void report(struct hard_run *hard, const struct round *round, struct devi
 			strbuf_printf(&message, "launch %zu (%s): ", run->op + 1,
 				      op_label(&run->sides[HEAD].schedule->ops[run->op]));
 		strbuf_puts(&message, hard->failure.message);
-		run->reason = run_pair_reason(hard->failure.kind);
+		run->hard.failure = hard->failure.kind;
 		run->source_line = hard->failure.source_line;
 	}
 	run->end = RUN_PAIR_EDGE;

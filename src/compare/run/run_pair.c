@@ -170,7 +170,7 @@ static bool base_got_past(const struct run_pair *run, const struct failed_op fai
 	return run->pair->pairing.ops[HEAD][failed_ops[HEAD].op] < failed_ops[BASE].op;
 }
 
-enum reason run_pair_reason(enum failure_kind kind)
+static enum reason reason_for(enum failure_kind kind)
 {
 	static const enum reason reasons[] = { [FAILURE_FAULT] = REASON_FAULT,
 					       [FAILURE_TIMEOUT] = REASON_TIMEOUT,
@@ -204,7 +204,7 @@ static void conclude_failed(struct run_pair *run, const struct failed_op failed_
 				      what));
 	} else {
 		conclude(run, RUN_PAIR_BROKEN, what);
-		run->reason = run_pair_reason(head);
+		run->reason = reason_for(head);
 		run->op = failed_ops[HEAD].op;
 		run->source_line = failed_ops[HEAD].failure.source_line;
 	}
@@ -263,8 +263,10 @@ static bool run_once(struct run_pair *run, struct error *error)
 		conclude_failed(run, failed_ops);
 	else if (ok)
 		conclude_completed(run);
-	if (ok && run->end == RUN_PAIR_SAME && run->pair->changed && !run->pair->rivals)
+	if (ok && run->end == RUN_PAIR_SAME && run->pair->changed && !run->pair->rivals) {
 		ok = hard_inputs_try(run, error);
+		run->reason = reason_for(run->hard.failure);
+	}
 	for (int side = 0; side < SIDES; side++)
 		instance_release(&run->sides[side]);
 	return ok && device_restart(run->device, error);

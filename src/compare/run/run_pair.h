@@ -28,6 +28,7 @@ struct hard_findings {
 	bool tried;                        /* some round of hard inputs was judged */
 	enum family family;                /* on which head differs */
 	const struct seed *witness[SIDES]; /* for each buffer: the inputs that show it */
+	enum failure_kind failure;         /* of head on those, if it has one */
 	enum drop_cause dropped[FAMILY_COUNT];
 };
 
@@ -59,9 +60,6 @@ struct run_pair {
 /* Returns false only if the device did not come back from a failure. */
 bool run_pair_launch(struct run_pair *run, struct error *error);
 void run_pair_release(struct run_pair *run);
-
-/* For a failure that the kernel is to blame for. */
-enum reason run_pair_reason(enum failure_kind kind);
 
 /* Why no device could launch a built schedule, in words to follow "head's"; NULL if one could. */
 const char *run_pair_obstacle(const struct builder *builder, const struct schedule *schedule,
