@@ -34,13 +34,13 @@ enum { MOST_HAZARDS = 32 };
 /* One for each kind and pair of source lines, or of PTX lines if those are unknown. */
 struct cpu_hazards {
 	uint32_t count;
-	uint32_t is_cut; /* there were more than fit */
+	uint32_t is_cut; /* there were more than fit, or memory ran out for checking */
 	struct cpu_hazard items[MOST_HAZARDS];
 };
 
 /* Fills *out with the hazards of the last launch, and forgets them. Until it is first called, a
  * hazard ends its launch like any other fault; from then on the launch goes on. */
 #define CPU_HAZARDS_SYMBOL "kreplayCpuHazards"
-typedef void cpu_hazards_fn(struct cpu_hazards *out);
+typedef int cpu_hazards_fn(struct cpu_hazards *out);
 
 #endif

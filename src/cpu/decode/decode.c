@@ -204,8 +204,9 @@ static void decode_function(struct decoder *decoder, uint32_t index, unsigned de
 		decode_function(decoder, body->callees.items[i], depth + 1);
 	decoder->body = body;
 	build_spans(decoder);
-	find_intent(decoder);
 	find_used_bits(decoder);
+	find_intent(decoder);
+	find_stored_to(decoder);
 	assign_slots(decoder);
 	add_segments(decoder);
 	body->is_done = true;

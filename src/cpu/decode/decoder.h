@@ -126,6 +126,9 @@ void build_spans(struct decoder *decoder);
 /* intent.c */
 void find_intent(struct decoder *decoder);
 
+/* stored_to.c */
+void find_stored_to(struct decoder *decoder);
+
 /* used_bits.c */
 void find_used_bits(struct decoder *decoder);
 /* How many of a load's last bytes have no effect. Its first byte never counts. */

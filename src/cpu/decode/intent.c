@@ -132,6 +132,19 @@ static void find_peeks(struct decoder *decoder)
 	}
 }
 
+static void describe_order(const struct decoder *decoder, struct instruction *ins, bool has_fence)
+{
+	struct form *form = &ins->form;
+	if (form->row->counted_as != CPU_COUNT_MEMORY)
+		return;
+	/* Beside a fence, an access that skips the first cache stands for a volatile one. */
+	form->is_strong |= has_fence && HAS(ins, cg) && strncmp(form->row->syntax, "cp ", 3) != 0;
+	form->is_within_block = strstr(ins->source->mnemonic, ".cta");
+	for (unsigned i = 0; form->is_strong && i < ins->operand_count; i++)
+		form->is_heeded |= ins->operands[i].role == ROLE_WRITE &&
+				   decoder->values.items[ins->operands[i].slot].used_bits;
+}
+
 void find_intent(struct decoder *decoder)
 {
 	struct body *body = decoder->body;
@@ -147,11 +160,6 @@ void find_intent(struct decoder *decoder)
 		decoder->program->polls_volatile |= polls_volatile(decoder);
 	if (has_atomics)
 		find_peeks(decoder);
-	/* Beside a fence, an access that goes past the first-level cache stands for a volatile one.
-	 */
-	for (uint32_t at = 0; has_fence && at < body->steps.count; at++) {
-		struct instruction *ins = &body->steps.items[at].ins;
-		ins->form.is_strong |=
-			HAS(ins, cg) && strncmp(ins->form.row->syntax, "cp ", 3) != 0;
-	}
+	for (uint32_t at = 0; at < body->steps.count; at++)
+		describe_order(decoder, &body->steps.items[at].ins, has_fence);
 }

@@ -1,5 +1,6 @@
 /* context.c - initialisation, and contexts. They all share the one device's memory and modules. */
 #include "cpu/libcuda/entry.h"
+#include "cpu/run/hazard_list.h"
 
 #include <pthread.h>
 
@@ -53,6 +54,13 @@ int kreplayCpuReport(struct cpu_report *out)
 {
 	ENTER(NEED_NOTHING);
 	engine_report(out);
+	return 0;
+}
+
+int kreplayCpuHazards(struct cpu_hazards *out)
+{
+	ENTER(NEED_NOTHING);
+	hazard_list_take(out);
 	return 0;
 }
 

@@ -6,9 +6,11 @@
 #define KREPLAY_CPU_LIBCUDA_ENTRY_H
 
 #include "cpu/engine.h"
+#include "cuda/cpu_hazards.h"
 #include "cuda/operations.h"
 
 EXPORTED cpu_report_fn kreplayCpuReport;
+EXPORTED cpu_hazards_fn kreplayCpuHazards;
 EXPORTED cpu_recover_fn kreplayCpuRecover;
 EXPORTED cpu_host_fn kreplayCpuHostAddress;
 

@@ -96,9 +96,9 @@ static void run_atomic(struct warp *warp, const struct instruction *ins)
 		if (targets[lane].space == SPACE_LOCAL)
 			fault(warp, ins, lane, CUDA_ERROR_INVALID_ADDRESS_SPACE,
 			      "an atomic operation on local memory");
-		if (HAS(ins, exch))
-			memcpy(before, targets[lane].host,
-			       ins->size); /* it may be the first write */
+		/* An exchange may be the first write, and global memory is checked by the write. */
+		if (HAS(ins, exch) || !targets[lane].region)
+			memcpy(before, targets[lane].host, ins->size);
 		else
 			access_read(warp, ins, lane, &targets[lane], before, ins->size);
 		update(warp, ins, lane, targets[lane].space, before, after);

@@ -3,7 +3,7 @@
  * Rows that end a segment get their meaning from the scheduler, in run/.
  */
 #include "cpu/ops/row.h"
-#include "cpu/run/hazards.h"
+#include "cpu/run/block_order.h"
 
 ROW(bra, CONTROL, "bra uni?", "l0", .ends = END_BRANCH);
 ROW(brx, CONTROL, "brx idx uni?", "sw l0", .ends = END_SWITCH);
@@ -25,9 +25,9 @@ WARPWIDE(trap, CONTROL, "trap|brkpt", "")
 /* Memory is always in order here, so a fence only tells the check for races what is meant. */
 static void order_memory(struct warp *warp, const struct instruction *ins)
 {
-	(void)ins;
 	hazards_release(warp);
 	hazards_acquire(warp);
+	block_order_fence(warp, ins);
 }
 
 ROW(membar, MEMORY, "membar cta|gl|sys", "", .run = order_memory);

@@ -1,5 +1,6 @@
 #include "cpu/run/access.h"
 
+#include "cpu/run/global_races.h"
 #include "cpu/run/hazards.h"
 
 #include <stdio.h>
@@ -197,6 +198,8 @@ void access_read(struct warp *warp, const struct instruction *ins, unsigned lane
 {
 	if (target->region && warp->block->hazards)
 		hazards_read(warp, ins, lane, (uint32_t)target->address, size);
+	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
+		global_races_lane(warp, ins, lane, target->address, size, false, NULL);
 	memcpy(bytes, target->host, size);
 }
 
@@ -206,5 +209,7 @@ void access_write(struct warp *warp, const struct instruction *ins, unsigned lan
 	if (target->region && warp->block->hazards)
 		hazards_write(warp, ins, lane, target->region, (uint32_t)target->address, size,
 			      bytes);
+	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
+		global_races_lane(warp, ins, lane, target->address, size, true, bytes);
 	memcpy(target->host, bytes, size);
 }

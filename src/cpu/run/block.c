@@ -116,7 +116,7 @@ static bool add_shared_memory(struct block *block)
 		block->shared_bytes += (uint32_t)align_up(size + 1, SHARED_ALIGNMENT);
 	}
 	block->shared = allocate_aligned(block->shared_bytes + ALLOCATION_SLACK);
-	if (!block->shared_bytes || !block->grid->check_hazards)
+	if (!block->grid->check_hazards)
 		return block->shared != NULL;
 	block->hazards = hazards_new(block);
 	return block->shared && block->hazards;

@@ -44,9 +44,11 @@ struct form {
 	enum type type[4]; /* in the order written */
 	enum space space;  /* the first one written */
 	enum rounding rounding;
-	bool to_integral; /* .rni, .rzi, .rmi or .rpi */
-	bool is_strong;   /* atomic, or with one of MODS_STRONG */
-	bool is_modified; /* by .ftz, .sat or a rounding other than to nearest */
+	bool to_integral;     /* .rni, .rzi, .rmi or .rpi */
+	bool is_strong;       /* atomic, or with one of MODS_STRONG */
+	bool is_heeded;       /* strong, and its result has an effect */
+	bool is_within_block; /* its scope is .cta */
+	bool is_modified;     /* by .ftz, .sat or a rounding other than to nearest */
 	uint8_t relation;
 	uint8_t vector;       /* elements; a .b128 counts as two of .b64 */
 	uint8_t column_major; /* bit i: the i-th layout written is .col */

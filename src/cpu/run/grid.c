@@ -3,6 +3,8 @@
 #include "cpu/run/grid.h"
 
 #include "cpu/run/block.h"
+#include "cpu/run/global_races.h"
+#include "cpu/run/marks.h"
 
 #include <fenv.h>
 #include <pthread.h>
@@ -78,6 +80,7 @@ static void run_wave(struct worker *workers, unsigned wanted, struct wave *wave)
 	unsigned started = 1;
 	for (unsigned i = 0; i < wanted; i++)
 		workers[i].wave = wave;
+	marks_share(wanted > 1);
 	if (wanted > 1) {
 		sigset_t all, before;
 		sigfillset(&all);
@@ -220,10 +223,12 @@ void grid_run(const struct grid *grid, const struct grid_limits *limits,
 	fenv_t host;
 	fegetenv(&host);
 	fesetenv(FE_DFL_ENV);
+	global_races_begin(grid);
 	if (limits->cooperative)
 		run_resident(grid, workers, outcome);
 	else
 		run_waves(grid, &capped, workers, outcome);
+	global_races_end();
 	fesetenv(&host);
 	collect(workers, count, outcome);
 	free(workers);

@@ -106,6 +106,11 @@ void hazard_list_clear(void)
 	list.count = list.is_cut = 0;
 }
 
+void hazard_list_cut(void)
+{
+	list.is_cut = true;
+}
+
 static int by_place(const void *first, const void *second)
 {
 	const struct cpu_hazard *a = first, *b = second;

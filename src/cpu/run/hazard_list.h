@@ -30,6 +30,8 @@ void hazard_report(struct warp *warp, const struct hazard *hazard, const char *f
 	PRINTF_LIKE(3);
 
 void hazard_list_clear(void);
+/* Some hazards of this launch may have gone unseen. */
+void hazard_list_cut(void);
 /* What kreplayCpuHazards does. */
 void hazard_list_take(struct cpu_hazards *out);
 

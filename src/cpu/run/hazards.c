@@ -1,5 +1,6 @@
 #include "cpu/run/hazards.h"
 
+#include "cpu/run/block_order.h"
 #include "cpu/run/stamps.h"
 
 #include <stdio.h>
@@ -99,8 +100,7 @@ void hazards_start_block(struct block *block)
 	struct hazards *hazards = block->hazards;
 	if (hazards->has_flights)
 		forget_flights(block);
-	hazards->informed = 0;
-	hazards->is_informing = false;
+	block_order_start_block(block);
 	if (hazards->now > LONGEST_TIME)
 		restart_time(block);
 	hazards->start = hazards->now += TICK;

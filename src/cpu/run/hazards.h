@@ -30,6 +30,12 @@ struct logged_read {
 	uint32_t size, site;
 };
 
+/* The accesses before `floor`, and those of `warps` before `time`. */
+struct history {
+	uint32_t floor, warps, time;
+	uint8_t era;
+};
+
 struct hazards {
 	uint32_t *written, *read;       /* stamps by granule */
 	uint32_t *written_at, *read_at; /* their sites */
@@ -43,6 +49,8 @@ struct hazards {
 	 */
 	uint32_t informed;
 	bool is_informing;
+	uint32_t serial;            /* see block_order.h */
+	struct history fenced;      /* what its next atomic or volatile store will publish */
 	uint32_t start, floor, now; /* times, shifted as in a stamp */
 	uint32_t generation;        /* of the log; it changes when the log is emptied */
 	uint32_t log_count;

@@ -43,7 +43,7 @@ uint64_t memory_allocate(uint64_t size, enum allocation_kind kind, const char *n
 	lowest_free = (size_t)(entry - memory_stretches.at);
 	uint64_t address =
 		FIRST_STRETCH + ((uint64_t)lowest_free << STRETCH_BITS) + PLACE_IN_STRETCH;
-	*entry = (struct allocation){ address, size, host, kind, name, owned };
+	*entry = (struct allocation){ address, size, host, kind, name, owned, NULL };
 	bytes_in_use[kind] += size;
 	return address;
 }
@@ -65,8 +65,9 @@ bool memory_add_host(void *host, size_t size)
 		return false;
 	struct allocation *entry = free_entry(&host_ranges, 0);
 	if (entry)
-		*entry = (struct allocation){ (uintptr_t)host, size, host,
-					      ALLOCATION_HOST, NULL, NULL };
+		*entry = (struct allocation){
+			(uintptr_t)host, size, host, ALLOCATION_HOST, NULL, NULL, NULL
+		};
 	return entry != NULL;
 }
 

@@ -40,8 +40,9 @@ struct allocation {
 	uint64_t address, size;
 	uint8_t *host; /* NULL if this stretch is free */
 	enum allocation_kind kind;
-	const char *name; /* of a module's variable; borrowed */
-	void *owned;      /* what holds `host` */
+	const char *name;   /* of a module's variable; borrowed */
+	void *owned;        /* what holds `host` */
+	struct line *lines; /* during a launch that may store to it; see global_races.h */
 };
 
 /* Zeroed memory. Returns its address, or 0 if there is not enough. */

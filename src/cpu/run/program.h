@@ -155,9 +155,19 @@ struct program {
 	uint32_t warp_bytes, stack_bytes;
 	uint32_t pattern_count, fixed_pattern_count;
 	bool recursive, has_stack, has_barriers;
+	uint64_t stored_to;  /* the parameters that it may store through */
 	bool polls_volatile; /* some loop waits for a volatile store to shared memory */
 	bool ordered; /* blocks may see each other's work, so they run in order on one core */
 };
+
+/* A pointer that was loaded from memory, or whose origin is otherwise unknown. */
+#define STORED_TO_ANY (UINT64_C(1) << 63)
+
+/* For the parameter at an offset. Several may share a bit. */
+static inline uint64_t stored_to_bit(uint64_t offset)
+{
+	return UINT64_C(1) << offset / 8 % 63;
+}
 
 static inline const struct function *program_entry(const struct program *program)
 {

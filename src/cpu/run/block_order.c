@@ -1,0 +1,145 @@
+#include "cpu/run/block_order.h"
+
+#include "cpu/run/marks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_SERIALS = 1 << 30, MOST_PUBLICATIONS = 1 << 20 };
+
+struct publication {
+	uint32_t serial;
+	struct history reads, writes;
+};
+
+static uint32_t phase_length; /* in serials */
+static struct publication *publications;
+
+bool block_order_begin(const struct grid *grid)
+{
+	uint64_t blocks = (uint64_t)grid->blocks[0] * grid->blocks[1] * grid->blocks[2];
+	phase_length = (uint32_t)MIN_OF(blocks, MOST_SERIALS) + 1;
+	publications = calloc(MIN_OF(phase_length, MOST_PUBLICATIONS), sizeof(*publications));
+	return publications;
+}
+
+void block_order_end(void)
+{
+	free(publications);
+	publications = NULL;
+}
+
+uint32_t block_order_several(uint32_t serial)
+{
+	return serial < phase_length ? 0 : serial - serial % phase_length;
+}
+
+bool block_order_is_several(uint32_t serial)
+{
+	return serial == block_order_several(serial);
+}
+
+uint32_t block_order_number(uint32_t serial)
+{
+	return serial % phase_length - 1;
+}
+
+static void start_phase(struct hazards *hazards, uint32_t serial)
+{
+	hazards->serial = serial;
+	hazards->informed = 0;
+	hazards->is_informing = false;
+	hazards->fenced = (struct history){ 0 };
+}
+
+void block_order_start_block(struct block *block)
+{
+	start_phase(block->hazards, (uint32_t)(block_number(block) % MOST_SERIALS) + 1);
+}
+
+/* Adds what the warp knows to have happened before `time`. */
+static void extend_history(struct history *history, const struct warp *warp, uint32_t time)
+{
+	const struct hazards *hazards = warp->block->hazards;
+	if (history->era != (uint8_t)hazards->era || history->time <= hazards->floor)
+		*history = (struct history){ .era = (uint8_t)hazards->era };
+	history->floor = hazards->floor;
+	history->time = later(history->time, time);
+	history->warps |= 1u << warp->index;
+	for (uint32_t other = 0;
+	     hazards->known_of_any[warp->index] > hazards->floor && other < MOST_WARPS; other++)
+		history->warps |= (uint32_t)(hazards->known[warp->index][other] > hazards->floor)
+				  << other;
+}
+
+static bool history_holds(const struct history *history, const struct mark *mark)
+{
+	uint32_t warp = warp_of(mark->stamp);
+	if (mark->era != history->era)
+		return history->time != 0;
+	return mark->stamp < history->floor ||
+	       (mark->stamp < history->time && (warp == MOST_WARPS || history->warps >> warp & 1));
+}
+
+void block_order_fence(struct warp *warp, const struct instruction *ins)
+{
+	if (warp->block->hazards && !ins->form.is_within_block)
+		extend_history(&warp->block->hazards->fenced, warp, warp->block->hazards->now);
+}
+
+static struct publication *publication_of(uint32_t serial)
+{
+	return &publications[(serial - block_order_several(serial)) % MOST_PUBLICATIONS];
+}
+
+void block_order_publish(struct warp *warp)
+{
+	const struct hazards *hazards = warp->block->hazards;
+	if (!hazards || !publications)
+		return;
+	struct publication *publication = publication_of(hazards->serial);
+	if (publication->serial != hazards->serial)
+		*publication = (struct publication){ .serial = hazards->serial };
+	extend_history(&publication->reads, warp, hazards->now + TICK);
+	publication->writes = hazards->fenced;
+}
+
+void block_order_inform(struct warp *warp)
+{
+	if (warp->block->hazards)
+		warp->block->hazards->informed |= 1u << warp->index;
+}
+
+void block_order_access(struct warp *warp, const struct instruction *ins, uint64_t address,
+			bool writes)
+{
+	struct hazards *hazards = warp->block->hazards;
+	uint64_t workspace = warp->block->grid->workspace;
+	if (workspace && address >> STRETCH_BITS == workspace >> STRETCH_BITS) {
+		if (writes)
+			start_phase(hazards, hazards->serial + phase_length);
+		return;
+	}
+	if (writes && (HAS(ins, release) || HAS(ins, acq_rel)))
+		block_order_fence(warp, ins);
+	if (writes)
+		block_order_publish(warp);
+	if (ins->form.is_heeded)
+		block_order_inform(warp);
+}
+
+bool block_order_precedes(const struct warp *warp, const struct mark *earlier)
+{
+	const struct hazards *hazards = warp->block->hazards;
+	if (earlier->block < block_order_several(hazards->serial))
+		return true;
+	if (!(hazards->informed >> warp->index & 1))
+		return false;
+	if (earlier->kind == MARK_UPDATE || block_order_is_several(earlier->block))
+		return true;
+	const struct publication *publication = publication_of(earlier->block);
+	if (publication->serial != earlier->block)
+		return publication->serial > earlier->block;
+	return history_holds(
+		earlier->kind == MARK_READ ? &publication->reads : &publication->writes, earlier);
+}

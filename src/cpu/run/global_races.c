@@ -1,0 +1,260 @@
+#include "cpu/run/global_races.h"
+
+#include "cpu/run/block_order.h"
+#include "cpu/run/marks.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+enum { PATIENCE_MS = 300 };
+
+static bool is_watching, lacks_memory;
+static atomic_bool has_waited_in_vain;
+
+static uint64_t line_count(const struct allocation *allocation)
+{
+	return (allocation->size >> LINE_BITS) + 1;
+}
+
+/* Gives them any pointer as their lines, for now. */
+static void choose_allocations(const struct grid *grid)
+{
+	static struct line chosen;
+	const struct program *program = grid->program;
+	for (size_t i = 0; i < memory_stretches.count; i++) {
+		struct allocation *allocation = &memory_stretches.at[i];
+		if (allocation->host && allocation->address != grid->workspace &&
+		    (allocation->kind == ALLOCATION_VARIABLE ||
+		     (allocation->kind == ALLOCATION_BUFFER && program->stored_to & STORED_TO_ANY)))
+			allocation->lines = &chosen;
+	}
+	for (uint64_t at = 0, address; at + sizeof(address) <= program->kernel->param_bytes;
+	     at += sizeof(address)) {
+		memcpy(&address, grid->params + at, sizeof(address));
+		const struct allocation *allocation = memory_nearest(address);
+		if (allocation && allocation->kind == ALLOCATION_BUFFER &&
+		    program->stored_to & stored_to_bit(at))
+			memory_stretches.at[allocation - memory_stretches.at].lines = &chosen;
+	}
+}
+
+void global_races_begin(const struct grid *grid)
+{
+	is_watching = grid->check_hazards;
+	lacks_memory = has_waited_in_vain = false;
+	if (!is_watching)
+		return;
+	hazard_list_clear();
+	choose_allocations(grid);
+	uint64_t count = 0;
+	for (size_t i = 0; i < memory_stretches.count; i++)
+		count += memory_stretches.at[i].lines ? line_count(&memory_stretches.at[i]) : 0;
+	struct line *next = block_order_begin(grid) ? marks_begin(count) : NULL;
+	lacks_memory = !next;
+	for (size_t i = 0; i < memory_stretches.count; i++) {
+		struct allocation *allocation = &memory_stretches.at[i];
+		if (!allocation->lines)
+			continue;
+		allocation->lines = next;
+		next = next ? next + line_count(allocation) : NULL;
+	}
+}
+
+void global_races_end(void)
+{
+	if (!is_watching)
+		return;
+	for (size_t i = 0; i < memory_stretches.count; i++)
+		memory_stretches.at[i].lines = NULL;
+	block_order_end();
+	if (!marks_end() || lacks_memory)
+		hazard_list_cut();
+}
+
+static inline struct mark mark_of(const struct warp *warp, const struct instruction *ins,
+				  bool writes)
+{
+	const struct hazards *hazards = warp->block->hazards;
+	return (struct mark){ .block = hazards->serial,
+			      .stamp = hazards_stamp(warp),
+			      .site = site_of(ins),
+			      .era = (uint8_t)hazards->era,
+			      .kind = ins->form.is_strong ? (writes ? MARK_UPDATE : MARK_PEEK)
+				      : writes            ? MARK_WRITE
+							  : MARK_READ };
+}
+
+/* "byte 8 of the buffer in parameter 2" */
+static struct place_name name_place(const struct grid *grid, const struct allocation *allocation,
+				    uint64_t offset)
+{
+	struct place_name name;
+	const struct ptx_function *kernel = grid->program->kernel;
+	char what[210] = "a buffer";
+	for (uint32_t i = kernel->params.count; i-- > 0;) {
+		uint64_t address = 0;
+		if (kernel->params.items[i]->size == sizeof(address))
+			memcpy(&address, grid->params + kernel->params.items[i]->place,
+			       sizeof(address));
+		if (memory_nearest(address) == allocation)
+			snprintf(what, sizeof(what), "the buffer in argument %u", i + 1);
+	}
+	if (allocation->name)
+		snprintf(what, sizeof(what), "`%.200s`", allocation->name);
+	snprintf(name.text, sizeof(name.text), "byte %llu of %s", (unsigned long long)offset, what);
+	return name;
+}
+
+static struct place_name name_others(const struct block *block, const struct mark *earlier)
+{
+	struct place_name name = { "other blocks" };
+	if (earlier->block == block->hazards->serial)
+		return stamp_name(block, earlier->stamp);
+	const uint32_t *blocks = block->grid->blocks;
+	uint32_t number = block_order_number(earlier->block);
+	if (!block_order_is_several(earlier->block))
+		snprintf(name.text, sizeof(name.text), "block (%u,%u,%u)", number % blocks[0],
+			 number / blocks[0] % blocks[1], number / blocks[0] / blocks[1]);
+	return name;
+}
+
+/* A block on another core may have marked bytes that it is only about to store. */
+static bool turns_out_the_same(const uint8_t *memory, const uint8_t *bytes, unsigned size)
+{
+	for (unsigned waited = 0; waited < PATIENCE_MS && !has_waited_in_vain; waited++) {
+		if (memcmp(memory, bytes, size) == 0)
+			return true;
+		nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
+	}
+	has_waited_in_vain = true;
+	return false;
+}
+
+static void report(struct warp *warp, const struct mark *mine, const struct mark *earlier,
+		   const struct allocation *allocation, uint64_t offset)
+{
+	static const char *const nouns[] = { "a write", "a read", "an atomic or volatile write",
+					     "a read" };
+	const struct block *block = warp->block;
+	const struct hazard hazard = { .kind = HAZARD_GLOBAL_RACE,
+				       .site = mine->site,
+				       .other_site = earlier->site,
+				       .other = earlier->kind == MARK_READ ? "the read"
+						: mine->kind == MARK_READ || mine->kind == MARK_PEEK
+							? "the write"
+							: "the other write",
+				       .object = allocation->address,
+				       .lane = mine->stamp % LANES };
+	if (hazard_is_known(block, &hazard))
+		return;
+	hazard_report(warp, &hazard, "race on global memory: %s of %s, which %s %s %s",
+		      nouns[mine->kind], name_place(block->grid, allocation, offset).text,
+		      name_others(block, earlier).text,
+		      earlier->kind == MARK_READ ? "read" : "wrote",
+		      earlier->block == mine->block ? "with no barrier in between"
+		      : block->hazards->informed >> warp->index & 1 && earlier->kind == MARK_WRITE
+			      ? "and did not publish with a fence"
+			      : "with no synchronisation in between");
+}
+
+void global_races_lane(struct warp *warp, const struct instruction *ins, unsigned lane,
+		       uint64_t address, uint64_t size, bool writes, const void *bytes)
+{
+	if (ins->form.is_strong && lane == first_lane(warp->active))
+		block_order_access(warp, ins, address, writes);
+	const struct allocation *allocation = memory_nearest(address);
+	if (!allocation || !allocation->lines)
+		return;
+	struct mark mine = mark_of(warp, ins, writes);
+	mine.stamp += lane;
+	mine.shift = LINE_BITS;
+	for (uint64_t start = address - allocation->address, at = start; at < start + size;
+	     at += mine.to - mine.from) {
+		mine.from = at % LINE_BYTES;
+		mine.to = (uint8_t)MIN_OF(mine.from + start + size - at, LINE_BYTES);
+		struct change change = { allocation->host + at,
+					 bytes ? (const uint8_t *)bytes + (at - start) : NULL };
+		struct conflict conflict;
+		conflict.with.site = 0;
+		marks_add(warp, &allocation->lines[at >> LINE_BITS], &mine, bytes ? &change : NULL,
+			  &conflict);
+		if (LIKELY(!conflict.with.site))
+			continue;
+		unsigned done = conflict.at - mine.from;
+		if (!bytes || !marks_are_shared() || conflict.with.block == mine.block ||
+		    !turns_out_the_same(change.before + done, change.after + done, conflict.size))
+			report(warp, &mine, &conflict.with, allocation, at + done);
+	}
+}
+
+/* Neighbouring bytes, of which each 2^shift belong to the next lane. */
+static inline bool add_stretch(const struct warp *warp, struct line *lines, struct mark mine,
+			       uint64_t at, uint64_t end)
+{
+	while (at < end) {
+		mine.from = at % LINE_BYTES;
+		mine.to = (uint8_t)MIN_OF(mine.from + end - at, LINE_BYTES);
+		if (!marks_add(warp, &lines[at >> LINE_BITS], &mine, NULL, NULL))
+			return false;
+		at += mine.to - mine.from;
+		mine.stamp += (unsigned)(mine.to - mine.from) >> mine.shift;
+	}
+	return true;
+}
+
+/* Returns false at the first conflict. */
+static inline bool add_pattern(const struct warp *warp, const struct instruction *ins,
+			       const struct pattern *pattern, const struct allocation *allocation,
+			       uint64_t offset, bool writes)
+{
+	struct mark mine = mark_of(warp, ins, writes);
+	uint32_t stamp = mine.stamp, size = ins->size;
+	__builtin_prefetch(&allocation->lines[(offset + 4 * LANES * size) >> LINE_BITS]);
+	if (!writes && pattern->lowest == pattern->highest && lane_count(warp->active) > 1) {
+		mine.stamp = time_of(stamp) | (WHO_WARP + warp->index);
+		mine.shift = LINE_BITS;
+		return add_stretch(warp, allocation->lines, mine, offset, offset + size);
+	}
+	mine.shift = (unsigned)__builtin_ctz(size) & 7;
+	if (LIKELY(pattern->is_linear && warp->active == ALL_LANES))
+		return add_stretch(warp, allocation->lines, mine, offset,
+				   offset + (uint64_t)LANES * size);
+	for (uint64_t left = warp->active; left;) {
+		unsigned first = first_lane((uint32_t)left), end = first + 1;
+		while (left >> end & 1 &&
+		       (int64_t)pattern->delta[end] - pattern->delta[end - 1] == size)
+			end++;
+		uint64_t at = offset + (uint64_t)pattern->delta[first];
+		mine.stamp = stamp + first;
+		if (!add_stretch(warp, allocation->lines, mine, at,
+				 at + (uint64_t)(end - first) * size))
+			return false;
+		left &= ~low_bits(end);
+	}
+	return true;
+}
+
+bool global_races_write(struct warp *warp, const struct instruction *ins,
+			const struct pattern *pattern, const struct allocation *allocation,
+			uint64_t offset)
+{
+	return add_pattern(warp, ins, pattern, allocation, offset, true);
+}
+
+void global_races_read(struct warp *warp, const struct instruction *ins,
+		       const struct pattern *pattern, const struct allocation *allocation,
+		       uint64_t offset)
+{
+	if (!ins->unused_pieces && add_pattern(warp, ins, pattern, allocation, offset, false))
+		return;
+	uint64_t origin = allocation->address + offset;
+	unsigned piece = ins->unused_pieces ? ins->piece : ins->size;
+	EACH_LANE (lane, warp->active)
+		for (unsigned i = 0; i * piece < ins->size; i++)
+			if (!(ins->unused_pieces >> i & 1))
+				global_races_lane(warp, ins, lane,
+						  origin + (uint64_t)pattern->delta[lane] +
+							  (uint64_t)i * piece,
+						  piece, false, NULL);
+}

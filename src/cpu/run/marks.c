@@ -1,0 +1,278 @@
+#include "cpu/run/marks.h"
+
+#include "cpu/run/block_order.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { LARGEST_CELL_BITS = 4 };
+#define CELLS_BYTES (UINT64_C(1) << 31)
+#define KEPT_BYTES (UINT64_C(1) << 27)
+
+/* Addresses whose pages come on first use. They are kept from launch to launch, because that first
+ * use costs more than all the checking. */
+struct reserve {
+	void *start;
+	uint64_t size;
+};
+
+static struct reserve lines, cells;
+static _Atomic uint64_t cells_used;
+static uint32_t launch;
+static bool is_shared;
+
+static void reserve_release(struct reserve *reserve)
+{
+	if (reserve->start)
+		munmap(reserve->start, reserve->size);
+	*reserve = (struct reserve){ 0 };
+}
+
+static bool reserve_grow(struct reserve *reserve, uint64_t size)
+{
+	if (size <= reserve->size)
+		return true;
+	reserve_release(reserve);
+	void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (start != MAP_FAILED)
+		*reserve = (struct reserve){ start, size };
+	return reserve->start;
+}
+
+struct line *marks_begin(uint64_t count)
+{
+	if (!++launch) {
+		reserve_release(&lines);
+		launch++;
+	}
+	cells_used = 0;
+	is_shared = false;
+	for (uint64_t size = CELLS_BYTES; !cells.start && size >= KEPT_BYTES; size /= 2)
+		reserve_grow(&cells, size);
+	return reserve_grow(&lines, (count + 1) * sizeof(struct line)) ? lines.start : NULL;
+}
+
+bool marks_end(void)
+{
+	bool was_enough = cells_used <= cells.size;
+	if (lines.size > KEPT_BYTES)
+		reserve_release(&lines);
+	if (cells_used > KEPT_BYTES)
+		reserve_release(&cells);
+	return was_enough;
+}
+
+void marks_share(bool several)
+{
+	is_shared = several;
+}
+
+bool marks_are_shared(void)
+{
+	return is_shared;
+}
+
+static inline uint32_t stamp_at(const struct mark *mark, unsigned byte)
+{
+	return mark->stamp + ((byte - mark->from) >> mark->shift);
+}
+
+/* For one thread on each side, or for a stamp that stands for several. */
+static inline bool precedes(const struct warp *warp, const struct mark *earlier, uint32_t theirs,
+			    const struct mark *mine, uint32_t stamp)
+{
+	const struct hazards *hazards = warp->block->hazards;
+	if (earlier->block != mine->block)
+		return block_order_precedes(warp, earlier);
+	if (earlier->era != mine->era || is_past(hazards, theirs, stamp))
+		return true;
+	/* The store that tells of a fence has the fence's own time. */
+	return earlier->kind == MARK_UPDATE && warp_of(theirs) < MOST_WARPS &&
+	       time_of(theirs) > hazards->floor &&
+	       time_of(theirs) <= hazards->known[warp->index][warp_of(theirs)];
+}
+
+static inline bool may_conflict(unsigned earlier, unsigned mine)
+{
+	return earlier == MARK_WRITE || (mine != MARK_PEEK && earlier != mine);
+}
+
+/* What passes although it is not in order. */
+static bool is_excused(const struct mark *earlier, const struct mark *mine, uint32_t stamp)
+{
+	bool is_read = mine->kind == MARK_READ || mine->kind == MARK_PEEK;
+	if (earlier->block != mine->block)
+		return earlier->kind == MARK_WRITE && is_read &&
+		       block_order_is_several(earlier->block);
+	/* Several threads stored one value, and the reader may be one of them. */
+	if (warp_of(earlier->stamp) != warp_of(stamp))
+		return earlier->kind == MARK_WRITE && is_read && who_of(earlier->stamp) == WHO_MANY;
+	/* A warp loads a word as one, and one of its lanes stores it; or the warp uses volatile. */
+	return earlier->kind == MARK_UPDATE || mine->kind >= MARK_UPDATE ||
+	       (who_of(earlier->stamp) >= WHO_WARP && (is_read || earlier->kind == MARK_READ));
+}
+
+/* Makes a mark stand for another access too, which is not in order with it. */
+static inline void join(struct mark *earlier, const struct mark *mine, uint32_t stamp)
+{
+	if (earlier->block != mine->block)
+		earlier->block = block_order_several(mine->block);
+	earlier->stamp = stamps_join(earlier->stamp, stamp);
+	earlier->shift = LINE_BITS;
+}
+
+static struct mark *cells_of(struct line *line, unsigned kind)
+{
+	if (line->cells[kind])
+		return line->cells[kind];
+	uint64_t size = (LINE_BYTES >> line->cell_bits) * sizeof(struct mark),
+		 start = atomic_fetch_add_explicit(&cells_used, size, memory_order_relaxed);
+	if (start + size > cells.size)
+		return NULL;
+	return line->cells[kind] = memset((char *)cells.start + start, 0, size);
+}
+
+static inline void fill_cell(struct mark *cell, const struct mark *mark, uint32_t stamp)
+{
+	*cell = *mark;
+	cell->stamp = stamp;
+}
+
+static unsigned cell_bits_for(const struct mark *mark)
+{
+	return (unsigned)__builtin_ctz(mark->from | mark->to | 1u << mark->shift |
+				       1u << LARGEST_CELL_BITS);
+}
+
+static void refine(struct line *line, unsigned bits)
+{
+	unsigned coarser = line->cell_bits - bits;
+	line->cell_bits = (uint8_t)bits;
+	for (unsigned kind = 0; kind < MARK_KINDS; kind++) {
+		const struct mark *before = line->cells[kind];
+		line->cells[kind] = NULL;
+		struct mark *after = before ? cells_of(line, kind) : NULL;
+		for (unsigned i = 0; after && i << bits < LINE_BYTES; i++)
+			after[i] = before[i >> coarser];
+	}
+}
+
+static void split(struct line *line, unsigned bits)
+{
+	struct mark marks[LINE_MARKS];
+	memcpy(marks, line->marks, sizeof(marks));
+	for (unsigned i = 0; i < line->count; i++)
+		bits = MIN_OF(bits, cell_bits_for(&marks[i]));
+	memset(line->cells, 0, sizeof(line->cells));
+	line->is_split = true;
+	line->cell_bits = (uint8_t)bits;
+	for (const struct mark *mark = marks; mark < marks + line->count; mark++) {
+		struct mark *row = cells_of(line, mark->kind);
+		for (unsigned at = mark->from; row && at < mark->to; at += 1u << bits) {
+			struct mark *cell = &row[at >> bits];
+			/* Writes that overlap are in order; other marks may not be. */
+			if (cell->site && mark->kind != MARK_WRITE &&
+			    (cell->block != mark->block ||
+			     who_of(cell->stamp) != who_of(stamp_at(mark, at))))
+				join(cell, mark, stamp_at(mark, at));
+			else
+				fill_cell(cell, mark, stamp_at(mark, at));
+		}
+	}
+}
+
+static bool add_to_cells(const struct warp *warp, struct line *line, const struct mark *mine,
+			 const struct change *change, struct conflict *conflict)
+{
+	if (!line->is_split)
+		split(line, cell_bits_for(mine));
+	else if (cell_bits_for(mine) < line->cell_bits)
+		refine(line, cell_bits_for(mine));
+	unsigned bits = line->cell_bits, size = 1u << bits;
+	struct mark *own = mine->kind == MARK_PEEK ? NULL : cells_of(line, mine->kind);
+	for (unsigned at = mine->from; at < mine->to; at += size) {
+		uint32_t stamp = stamp_at(mine, at);
+		bool is_joint = false;
+		for (unsigned kind = 0; kind < MARK_KINDS; kind++) {
+			const struct mark *cell =
+				line->cells[kind] ? &line->cells[kind][at >> bits] : NULL;
+			if (!cell || !cell->site || precedes(warp, cell, cell->stamp, mine, stamp))
+				continue;
+			is_joint |= kind == mine->kind;
+			if (!may_conflict(kind, mine->kind) || is_excused(cell, mine, stamp))
+				continue;
+			if (!conflict)
+				return false;
+			unsigned done = at - mine->from;
+			if (!conflict->with.site &&
+			    (!change ||
+			     memcmp(change->before + done, change->after + done, size) != 0))
+				*conflict = (struct conflict){ *cell, at, size };
+		}
+		if (own && is_joint)
+			join(&own[at >> bits], mine, stamp);
+		else if (own)
+			fill_cell(&own[at >> bits], mine, stamp);
+	}
+	return true;
+}
+
+/* Whether all that two overlapping marks share is in order. */
+static inline bool mark_precedes(const struct warp *warp, const struct mark *earlier,
+				 const struct mark *mine)
+{
+	unsigned from = MAX_OF(earlier->from, mine->from),
+		 last = MIN_OF(earlier->to, mine->to) - 1u;
+	/* Lanes that agree at both ends agree throughout. */
+	return precedes(warp, earlier, stamp_at(earlier, from), mine, stamp_at(mine, from)) &&
+	       precedes(warp, earlier, stamp_at(earlier, last), mine, stamp_at(mine, last));
+}
+
+/* Returns false, having dropped only marks that the access replaces, if it needs cells. */
+static inline bool add_to_marks(const struct warp *warp, struct line *line, const struct mark *mine)
+{
+	struct mark *twin = NULL;
+	for (unsigned i = line->count; i-- > 0;) {
+		struct mark *earlier = &line->marks[i];
+		if (earlier->to <= mine->from || mine->to <= earlier->from)
+			continue;
+		if (!mark_precedes(warp, earlier, mine)) {
+			if (may_conflict(earlier->kind, mine->kind))
+				return false;
+			if (earlier->kind == mine->kind && earlier->from == mine->from &&
+			    earlier->to == mine->to)
+				twin = earlier;
+		} else if (!twin && (mine->kind == MARK_WRITE || mine->kind == earlier->kind) &&
+			   mine->from <= earlier->from && earlier->to <= mine->to) {
+			memmove(earlier, earlier + 1, (--line->count - i) * sizeof(*earlier));
+		}
+	}
+	if (mine->kind == MARK_PEEK)
+		return true;
+	if (twin)
+		join(twin, mine, mine->stamp);
+	else if (line->count < LINE_MARKS)
+		line->marks[line->count++] = *mine;
+	else
+		return false;
+	return true;
+}
+
+bool marks_add(const struct warp *warp, struct line *line, const struct mark *mine,
+	       const struct change *change, struct conflict *conflict)
+{
+	while (is_shared && atomic_flag_test_and_set_explicit(&line->lock, memory_order_acquire))
+		sched_yield();
+	if (line->launch != launch) {
+		line->launch = launch;
+		line->count = 0;
+		line->is_split = false;
+	}
+	bool is_done = (!line->is_split && add_to_marks(warp, line, mine)) ||
+		       add_to_cells(warp, line, mine, change, conflict);
+	if (is_shared)
+		atomic_flag_clear_explicit(&line->lock, memory_order_release);
+	return is_done;
+}

@@ -1,0 +1,70 @@
+/* marks.h - what a launch has done to a line of global memory.
+ *
+ * A warp usually touches a stretch of neighbouring bytes, which one mark describes. A line has room
+ * for three such marks. One that needs more is split into cells, with a mark of each kind for each.
+ */
+#ifndef KREPLAY_CPU_RUN_MARKS_H
+#define KREPLAY_CPU_RUN_MARKS_H
+
+#include "cpu/run/stamps.h"
+
+#include <stdatomic.h>
+
+enum { LINE_BITS = 7, LINE_BYTES = 1 << LINE_BITS, LINE_MARKS = 3 };
+
+enum mark_kind {
+	MARK_WRITE,
+	MARK_READ,
+	MARK_UPDATE, /* an atomic or volatile write */
+	MARK_KINDS,
+	MARK_PEEK = MARK_KINDS, /* an atomic or volatile read, which is checked but not kept */
+};
+
+struct mark {
+	uint32_t block; /* a serial; see block_order.h */
+	uint32_t stamp; /* of the thread at `from` */
+	uint32_t site;  /* 0 in an empty cell */
+	uint8_t era;
+	uint8_t from, to; /* bytes of the line */
+	uint8_t kind : 2;
+	uint8_t shift : 3; /* each 2^shift bytes are the next lane's */
+};
+
+struct line {
+	uint32_t launch; /* what it holds is void unless this is the present one */
+	atomic_flag lock;
+	uint8_t count; /* of marks */
+	bool is_split;
+	uint8_t cell_bits;
+	uint64_t unused; /* a line fills one of the processor's */
+	union {
+		struct mark marks[LINE_MARKS];
+		struct mark *cells[MARK_KINDS]; /* NULL while there is none of that kind */
+	};
+};
+
+/* An earlier access that is not in order with the present one. */
+struct conflict {
+	struct mark with;  /* its site is 0 if there is none */
+	unsigned at, size; /* bytes of the line */
+};
+
+/* What a write will store, and what is there now. Both start at the mark's `from`. */
+struct change {
+	const uint8_t *before, *after;
+};
+
+/* Room for the lines of one launch, valid until marks_end; NULL if there is none. */
+struct line *marks_begin(uint64_t count);
+/* Returns false if some lines went unchecked for want of memory. */
+bool marks_end(void);
+/* Lines are locked only while several host threads run blocks. */
+void marks_share(bool is_shared);
+bool marks_are_shared(void);
+
+/* Checks an access against a line, and records it. Without a conflict to fill, it gives up at the
+ * first one and returns false. Storing what is already there is none; `change` may be NULL. */
+bool marks_add(const struct warp *warp, struct line *line, const struct mark *mine,
+	       const struct change *change, struct conflict *conflict);
+
+#endif
