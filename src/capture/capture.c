@@ -171,3 +171,11 @@ void kernel_identify(struct kernel *kernel)
 	}
 	kernel->identity = hasher_finish(&hasher);
 }
+
+bool op_has_tensor_map(const struct op *op)
+{
+	for (size_t i = 0; i < op->ref_count; i++)
+		if (op->refs[i].map)
+			return true;
+	return false;
+}

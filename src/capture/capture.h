@@ -16,11 +16,17 @@
 #include "capture/origin.h"
 #include "capture/rows.h"
 #include "capture/shortfall.h"
+#include "capture/tensor_map.h"
 
 enum { CAPTURE_VERSION = 1 };
 
 /* In `requires`: a reader that ignored shortfalls would take those kernels for unchanged. */
 #define FEATURE_REGENERATED "regenerated"
+/* And one that ignored tensor maps would not see one change. */
+#define FEATURE_TENSOR_MAPS "tensor_maps"
+
+/* How the gap starts that a launch leaves if it is given maps which were not recorded. */
+#define GAP_OF_TENSOR_MAP "a tensor map given to "
 
 /* For arrays with an element per side of a comparison. */
 enum side { BASE, HEAD, SIDES };
@@ -74,6 +80,9 @@ enum access { ACCESS_UNKNOWN = 0, ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_BOTH
 
 /* The `arg` of a reference that stands for a module's global, which no argument holds. */
 #define ARG_OF_GLOBAL SIZE_MAX
+/* That of a tensor map which lies in a buffer. Such references come last, in pairs: where the map
+ * lies, and then its tensor. */
+#define ARG_OF_MAP (SIZE_MAX - 1)
 
 /* A pointer into one of the schedule's buffers. */
 struct reference {
@@ -82,6 +91,7 @@ struct reference {
 	size_t arg;      /* the argument that holds it, and where in its bytes */
 	uint32_t at;
 	enum access access;
+	const struct tensor_map *map; /* or NULL: the pointer is inside this, which is at `at` */
 };
 
 enum arg_form { ARG_BUFFER, ARG_SCALAR, ARG_BYTES };
@@ -89,7 +99,7 @@ enum arg_form { ARG_BUFFER, ARG_SCALAR, ARG_BYTES };
 struct arg {
 	enum arg_form form;
 	enum dtype dtype;  /* of a scalar */
-	struct span bytes; /* as the kernel receives it, with zeros where pointers go */
+	struct span bytes; /* as the kernel receives it, with zeros where pointers and maps go */
 };
 
 enum op_kind { OP_LAUNCH, OP_COPY, OP_FILL };
@@ -220,5 +230,6 @@ const struct digest *kernel_likeness(const struct kernel *kernel);
 const char *buffer_label(const struct buffer *buffer);
 /* The kernel's name, "copy" or "fill". */
 const char *op_label(const struct op *op);
+bool op_has_tensor_map(const struct op *op);
 
 #endif

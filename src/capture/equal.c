@@ -84,7 +84,7 @@ static bool same_arg(const struct arg *a, const struct arg *b)
 static bool same_reference(const struct reference *a, const struct reference *b)
 {
 	return a->buffer == b->buffer && a->offset == b->offset && a->access == b->access &&
-	       a->arg == b->arg && a->at == b->at;
+	       a->arg == b->arg && a->at == b->at && tensor_maps_are_same(a->map, b->map);
 }
 
 static bool same_op(const struct op *a, const struct op *b)

@@ -21,6 +21,8 @@ static bool check_version(struct reader *reader, const cJSON *record)
 	cJSON_ArrayForEach (requirement, requirements) {
 		const char *feature = cJSON_GetStringValue(requirement);
 
+		if (text_equal(feature, FEATURE_TENSOR_MAPS))
+			continue;
 		if (!text_equal(feature, FEATURE_REGENERATED))
 			return error_set(reader->error,
 					 "it requires '%s', which this kreplay lacks; upgrade it",

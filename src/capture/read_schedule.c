@@ -138,19 +138,23 @@ static bool read_struct(struct schedule_reader *state, const cJSON *item, size_t
 	    !field_array(reader, item, "pointers", OPTIONAL, &pointers))
 		return false;
 	cJSON_ArrayForEach (pointer, pointers) {
+		struct reference ref = { .arg = index };
 		uint64_t at;
 
-		if (!field_number(reader, pointer, "at", REQUIRED, UINT32_MAX, &at))
+		if (!field_number(reader, pointer, "at", REQUIRED, UINT32_MAX, &at) ||
+		    !field_tensor_map(reader, pointer, OPTIONAL, &ref.map))
 			return false;
-		if (at + sizeof(uint64_t) > arg->bytes.size)
+		size_t size = ref.map ? TENSOR_MAP_BYTES : sizeof(uint64_t);
+
+		if (at + size > arg->bytes.size)
 			return error_set(reader->error,
-					 "a pointer at %" PRIu64 " does not fit in %zu bytes", at,
-					 arg->bytes.size);
-		if (!read_reference(state, pointer,
-				    (struct reference){ .arg = index, .at = (uint32_t)at }))
+					 "a %s at %" PRIu64 " does not fit in %zu bytes",
+					 ref.map ? "tensor map" : "pointer", at, arg->bytes.size);
+		ref.at = (uint32_t)at;
+		if (!read_reference(state, pointer, ref))
 			return false;
 		/* The address that the producer saw means nothing here. */
-		memset((char *)arg->bytes.data + at, 0, sizeof(uint64_t));
+		memset((char *)arg->bytes.data + at, 0, size);
 	}
 	if (state->refs.count > first)
 		qsort(state->refs.items + first, state->refs.count - first,
@@ -225,6 +229,34 @@ static bool read_globals(struct schedule_reader *state, const cJSON *item)
 	return true;
 }
 
+static bool read_stored_map(struct schedule_reader *state, const cJSON *item)
+{
+	struct reader *reader = state->reader;
+	struct reference place = { .arg = ARG_OF_MAP, .access = ACCESS_READ },
+			 tensor = { .arg = ARG_OF_MAP };
+
+	if (!read_reference(state, json_get(item, "in"), place))
+		return error_prefix(reader->error, "\"in\": ");
+	place = state->refs.items[state->refs.count - 1];
+	if (place.offset + TENSOR_MAP_BYTES > state->schedule->buffers[place.buffer].size)
+		return error_set(reader->error, "a map at %" PRIu64 " does not fit in buffer '%s'",
+				 place.offset, state->schedule->buffers[place.buffer].id);
+	return field_tensor_map(reader, item, REQUIRED, &tensor.map) &&
+	       read_reference(state, item, tensor);
+}
+
+static bool read_stored_maps(struct schedule_reader *state, const cJSON *launch)
+{
+	const cJSON *maps, *item;
+
+	if (!field_array(state->reader, launch, "stored_maps", OPTIONAL, &maps))
+		return false;
+	cJSON_ArrayForEach (item, maps)
+		if (!read_stored_map(state, item))
+			return error_prefix(state->reader->error, "\"stored_maps\": ");
+	return true;
+}
+
 static struct arg *keep_args(struct schedule_reader *state)
 {
 	bool plain = state->args.count <= COUNT_OF(only_pointers);
@@ -255,7 +287,7 @@ static bool read_launch(struct schedule_reader *state, const cJSON *json, struct
 		to->arg_count++;
 	}
 	to->args = keep_args(state);
-	return read_globals(state, json);
+	return read_globals(state, json) && read_stored_maps(state, json);
 }
 
 static bool read_end(struct schedule_reader *state, const cJSON *item, const char *key,

@@ -82,6 +82,10 @@ bool value_digested(struct reader *reader, const cJSON *value, struct span *out,
 bool value_hex(struct reader *reader, const cJSON *value, struct span *out);
 bool value_scalar(struct reader *reader, const cJSON *value, enum dtype dtype, uint64_t *bits);
 
+/* read_tensor_map.c: the object's "tensor_map". */
+bool field_tensor_map(struct reader *reader, const cJSON *object, enum field_rule rule,
+		      const struct tensor_map **out);
+
 /* One file each. */
 bool record_read_header(struct reader *reader, const cJSON *record);
 bool record_read_kernel(struct reader *reader, const cJSON *record);

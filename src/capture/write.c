@@ -175,10 +175,26 @@ static void put_dimensions(struct strbuf *out, const char *key, const uint32_t s
 /* Puts a member of *from. */
 #define PUT_FIELD(type, member, key, rule) PUT_##type(key, rule, from->member);
 
+static bool has_tensor_maps(const struct capture *capture)
+{
+	VEC_EACH (schedule, capture->schedules)
+		for (size_t i = 0; i < schedule->op_count; i++)
+			if (op_has_tensor_map(&schedule->ops[i]))
+				return true;
+	return false;
+}
+
 static void write_header(struct strbuf *out, const struct capture *capture, const char *part)
 {
+	const char *names[2];
+	struct strings features = { .items = names };
+
+	if (capture->regenerated)
+		names[features.count++] = FEATURE_REGENERATED;
+	if (has_tensor_maps(capture))
+		names[features.count++] = FEATURE_TENSOR_MAPS;
 	strbuf_printf(out, "{\"type\":\"capture\",\"version\":%d", CAPTURE_VERSION);
-	put_raw(out, "requires", capture->regenerated ? "[\"" FEATURE_REGENERATED "\"]" : NULL);
+	put_strings(out, "requires", &features);
 	put_text(out, "producer", capture->producer);
 	put_text(out, "commit", capture->commit);
 	put_text(out, "compiler", capture->compiler);
@@ -252,13 +268,27 @@ static void put_buffer(struct writer *writer, const struct buffer *from)
 	strbuf_putc(out, '}');
 }
 
+static void put_tensor_map(struct strbuf *out, const struct tensor_map *map)
+{
+	put_raw(out, "tensor_map", "{");
+	for (const struct tensor_map_field *field = tensor_map_fields; field->key; field++) {
+		if (tensor_map_count(map, field)) {
+			begin(out, field->key);
+			tensor_map_format(map, field, out);
+		}
+	}
+	strbuf_putc(out, '}');
+}
+
 static void put_reference(struct strbuf *out, const char *key, const struct schedule *schedule,
 			  const struct op *op, const struct reference *ref)
 {
 	static const char *const accesses[] = { NULL, "r", "w", "rw" };
 
 	put_raw(out, key, "{");
-	if (op->kind == OP_LAUNCH && ref->arg != ARG_OF_GLOBAL &&
+	if (ref->arg == ARG_OF_MAP && ref->map)
+		put_reference(out, "in", schedule, op, ref - 1);
+	if (op->kind == OP_LAUNCH && ref->arg < op->arg_count &&
 	    op->args[ref->arg].form == ARG_BYTES)
 		put_number(out, "at", ref->at);
 	put_text(out, "buffer", schedule->buffers[ref->buffer].id);
@@ -266,6 +296,8 @@ static void put_reference(struct strbuf *out, const char *key, const struct sche
 		put_number(out, "offset", ref->offset);
 	if (op->kind == OP_LAUNCH)
 		put_text(out, "access", accesses[ref->access]);
+	if (ref->map)
+		put_tensor_map(out, ref->map);
 	strbuf_putc(out, '}');
 }
 
@@ -292,7 +324,7 @@ static void put_references(struct strbuf *out, const char *key, const struct sch
 	bool any = false;
 
 	for (size_t i = 0; i < op->ref_count; i++) {
-		if (op->refs[i].arg != arg)
+		if (op->refs[i].arg != arg || (arg == ARG_OF_MAP && !op->refs[i].map))
 			continue;
 		if (!any && key)
 			put_raw(out, key, "[");
@@ -328,6 +360,7 @@ static void put_launch(struct writer *writer, const struct schedule *schedule,
 	}
 	strbuf_putc(out, ']');
 	put_references(out, "globals", schedule, from, ARG_OF_GLOBAL);
+	put_references(out, "stored_maps", schedule, from, ARG_OF_MAP);
 }
 
 static void put_op(struct writer *writer, const struct schedule *schedule, const struct op *op)

@@ -100,6 +100,7 @@ static bool pick_arguments(struct op *op, const cJSON *pick, struct arena *arena
 		op->args[op->arg_count++] = old.args[index];
 	}
 	copy_references(&old, ARG_OF_GLOBAL, op, ARG_OF_GLOBAL);
+	copy_references(&old, ARG_OF_MAP, op, ARG_OF_MAP);
 	return changed;
 }
 

@@ -113,6 +113,27 @@ static void put_arguments(struct wire *request, const struct op *op, const uint6
 	}
 }
 
+static void put_tensor_maps(struct wire *request, const struct op *op, const uint64_t *addresses)
+{
+	const struct reference *end = op->refs + op->ref_count;
+	size_t count = 0;
+
+	for (const struct reference *ref = op->refs; ref < end; ref++)
+		count += ref->map != NULL;
+	wire_put_number(request, count);
+	for (const struct reference *ref = op->refs; ref < end; ref++) {
+		bool is_stored = ref->arg == ARG_OF_MAP;
+
+		if (!ref->map)
+			continue;
+		wire_put_number(request, is_stored ? op->arg_count : ref->arg);
+		wire_put_number(request,
+				is_stored ? addresses[ref[-1].buffer] + ref[-1].offset : ref->at);
+		wire_put_number(request, addresses[ref->buffer] + ref->offset);
+		wire_put_span(request, (struct span){ (const char *)ref->map, sizeof *ref->map });
+	}
+}
+
 static void put_sizes(struct wire *request, const uint32_t sizes[3])
 {
 	for (int i = 0; i < 3; i++)
@@ -151,6 +172,7 @@ static void put_step(struct wire *request, const struct op *op, uint64_t functio
 		put_sizes(request, op->cluster);
 		wire_put_number(request, op->cooperative);
 		put_arguments(request, op, addresses);
+		put_tensor_maps(request, op, addresses);
 	}
 }
 

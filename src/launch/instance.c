@@ -31,6 +31,7 @@ static bool load_module(struct instance *instance, const struct kernel *kernel, 
 		module = ARENA_NEW(&instance->arena, uint64_t, 1);
 		if (!load_build(instance, build, module))
 			return false;
+		instance->may_hold_maps |= span_contains(build->ptx, "tensormap");
 		*map_slot(&instance->modules, digest_span(&build->key)) = module;
 		ARENA_PUSH(&instance->arena, instance->loaded, *module);
 	}
@@ -144,8 +145,10 @@ bool instance_step(struct instance *instance, size_t index)
 		device_step(instance->device, op, instance->functions[index], instance->addresses,
 			    &instance->costs[index]);
 
-	for (size_t i = 0; ok && op->kernel && i < op->ref_count; i++)
+	for (size_t i = 0; ok && op->kernel && i < op->ref_count; i++) {
+		instance->may_hold_maps |= op->refs[i].arg == ARG_OF_MAP;
 		ok = check_guards(instance, op->refs[i].buffer);
+	}
 	if (!ok)
 		instance->failed = op;
 	return ok;
@@ -168,10 +171,34 @@ bool instance_run(struct instance *instance)
 	return instance_set_up(instance) && instance_finish(instance);
 }
 
+static bool is_own_address(const struct instance *instance, uint64_t address)
+{
+	for (size_t i = 0; address >> 32 && i < instance->schedule->buffer_count; i++)
+		if (address - instance->addresses[i] < instance->schedule->buffers[i].size)
+			return true;
+	return false;
+}
+
+/* An encoded map starts with its tensor's address. */
+static void hide_maps(const struct instance *instance, size_t buffer, uint64_t offset, char *bytes,
+		      size_t size)
+{
+	for (size_t at = -offset % TENSOR_MAP_ALIGNMENT; at + TENSOR_MAP_BYTES <= size;
+	     at += TENSOR_MAP_ALIGNMENT)
+		if (is_own_address(instance, dtype_load(DTYPE_U64, bytes + at, 0)))
+			seed_fill(&instance->seeds[buffer],
+				  instance->schedule->buffers[buffer].dtype, instance->outliers,
+				  offset + at, bytes + at, TENSOR_MAP_BYTES);
+}
+
 bool instance_read(const struct instance *instance, size_t buffer, uint64_t offset, void *bytes,
 		   size_t size)
 {
-	return device_read(instance->device, instance->addresses[buffer] + offset, bytes, size);
+	if (!device_read(instance->device, instance->addresses[buffer] + offset, bytes, size))
+		return false;
+	if (instance->may_hold_maps && offset < instance->schedule->buffers[buffer].size)
+		hide_maps(instance, buffer, offset, bytes, size);
+	return true;
 }
 
 bool instance_was_sampled(const struct instance *instance)

@@ -26,6 +26,7 @@ struct instance {
 	const struct op *failed;           /* NULL if none did, or setting up did */
 	uint64_t *addresses, *allocations; /* for each buffer; the second 0 if it is a module's */
 	uint64_t *functions;               /* for each op that has run */
+	bool may_hold_maps;                /* tensor maps may lie in its buffers */
 	struct arena arena;
 	struct map modules; /* build's key -> handle */
 	VEC(uint64_t) loaded;
@@ -38,6 +39,8 @@ bool instance_step(struct instance *instance, size_t op);
 bool instance_finish(struct instance *instance);
 /* Both: sets up, and takes every step. */
 bool instance_run(struct instance *instance);
+/* A tensor map holds an address that no other instance has, so it reads as what was there before.
+ */
 bool instance_read(const struct instance *instance, size_t buffer, uint64_t offset, void *bytes,
 		   size_t size);
 

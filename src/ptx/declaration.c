@@ -169,10 +169,12 @@ void parse_declaration(struct parser *parser, bool is_extern)
 struct ptx_symbol *parse_parameter(struct parser *parser)
 {
 	bool is_kernel = parser->function->is_kernel;
+	bool is_hidden = is_kernel && lexer_accept(&parser->lexer, ".hidden");
 	if (!lexer_is(&parser->lexer, ".param") && (is_kernel || !lexer_is(&parser->lexer, ".reg")))
 		lexer_unexpected(&parser->lexer, "`.param`");
 	struct ptx_symbol specifiers = parse_specifiers(&parser->lexer);
 	specifiers.is_kernel_param = is_kernel;
+	specifiers.is_hidden = is_hidden;
 	specifiers.ordinal = (uint32_t)parser->function->params.count;
 	return parse_declarator(parser, &specifiers);
 }

@@ -42,7 +42,8 @@ struct value {
 	struct origins origins;
 	struct edge *edges;
 	struct contents holds;
-	enum access access; /* through it, as an address */
+	enum access access;     /* through it, as an address */
+	enum access map_access; /* to a tensor, through the map at this address */
 	bool escapes;
 	bool is_used; /* other than to receive a parameter */
 };
@@ -159,6 +160,12 @@ static void read_statement(struct pass *pass, const struct ptx_statement *statem
 				    !(pass->mnemonic->opcode->flags & OPCODE_CALLS));
 }
 
+static enum access access_through(const struct mnemonic *mnemonic, size_t address)
+{
+	return address && mnemonic->opcode->flags & OPCODE_COPIES ? ACCESS_READ
+								  : mnemonic->opcode->access;
+}
+
 static void follow_origins(struct pass *pass)
 {
 	const struct mnemonic *mnemonic = pass->mnemonic;
@@ -172,14 +179,20 @@ static void follow_origins(struct pass *pass)
 		(mnemonic->is_param || (mnemonic->element >= 8 && !mnemonic->is_global));
 
 	for (size_t i = 0; i < pass->addresses.count; i++) {
-		pass->addresses.items[i]->access |= mnemonic->off_buffers[i > 0] ? 0 : access;
+		struct value *address = pass->addresses.items[i];
+		/* A copy's third address is that of its barrier, in shared memory. */
+		bool is_off = mnemonic->off_buffers[i > 0] || (i > 1 && flags & OPCODE_COPIES);
+
+		*(flags & (OPCODE_USES_MAP | OPCODE_MAKES_MAP) ? &address->map_access
+							       : &address->access) |=
+			is_off ? 0 : access_through(mnemonic, i);
 		if (loads_pointer)
-			connect(pass, pass->addresses.items[i], all,
-				(struct origins){ ALL_PARAMS, 0 });
+			connect(pass, address, all, (struct origins){ ALL_PARAMS, 0 });
 	}
 	VEC_EACH (source, pass->sources) {
 		(*source)->escapes |=
-			flags & OPCODE_CALLS || (pass->addresses.count && access & ACCESS_WRITE);
+			flags & OPCODE_CALLS || (pass->addresses.count && access & ACCESS_WRITE &&
+						 !(flags & OPCODE_COPIES));
 		if (!(flags & OPCODE_COMPARES))
 			connect(pass, *source, all,
 				(struct origins){ UINT64_MAX,
@@ -308,12 +321,14 @@ static void follow_contents(struct pass *pass)
 	struct contents made = { .dtype =
 					 pass->addresses.count ? mnemonic->last : mnemonic->first };
 
+	bool is_of_map = flags & (OPCODE_USES_MAP | OPCODE_MAKES_MAP);
+
 	made.is_condition = flags & OPCODE_COMPARES;
 	made.proven = mnemonic->makes_fp8 ? DTYPE_U8 : made.dtype;
 	if (!made.proven && (flags & OPCODE_MOVES || pass->addresses.count))
 		made.proven = proven_of_sources(pass);
 	if (pass->addresses.count && !mnemonic->off_buffers[0] &&
-	    mnemonic->opcode->access & ACCESS_WRITE)
+	    mnemonic->opcode->access & ACCESS_WRITE && !is_of_map)
 		note_store(pass, pass->addresses.items[0]->holds.points_into, made.proven);
 	VEC_EACH (source, pass->sources) {
 		struct contents from = (*source)->holds;
@@ -327,11 +342,11 @@ static void follow_contents(struct pass *pass)
 			use_as(pass, from.loaded_from, mnemonic->last, 0);
 	}
 	follow_staging(pass, &made);
-	for (size_t i = 0; i < pass->addresses.count && !mnemonic->opcode->needs; i++)
+	for (size_t i = 0; i < pass->addresses.count && !mnemonic->opcode->needs && !is_of_map; i++)
 		if (!mnemonic->off_buffers[i > 0]) {
 			made.loaded_from |= pass->addresses.items[i]->holds.points_into;
 			use_as(pass, made.loaded_from, made.dtype,
-			       flags & OPCODE_HINTS ? ACCESS_BOTH : mnemonic->opcode->access);
+			       flags & OPCODE_HINTS ? ACCESS_BOTH : access_through(mnemonic, i));
 		}
 	VEC_EACH (result, pass->results) {
 		made.points_into |= pass->addresses.count ? 0 : (*result)->holds.points_into;
@@ -348,6 +363,13 @@ static void expose_parameters(struct pass *pass, struct value *const *values, si
 	for (size_t i = 0; i < count; i++)
 		if (values[i]->holds.address_of)
 			pass->signature->params[values[i]->holds.address_of - 1].loaded = NULL;
+}
+
+static void note_needs(struct signature *signature, const struct opcode *opcode)
+{
+	signature->unreplayable = opcode->needs ? opcode->needs : signature->unreplayable;
+	signature->uses_maps |= opcode->flags & OPCODE_USES_MAP;
+	signature->makes_maps |= opcode->flags & OPCODE_MAKES_MAP;
 }
 
 static void follow(struct pass *pass, const struct ptx_statement *statement)
@@ -367,8 +389,7 @@ static void follow(struct pass *pass, const struct ptx_statement *statement)
 		expose_parameters(pass, pass->addresses.items, pass->addresses.count);
 	}
 	follow_contents(pass);
-	if (opcode->needs)
-		pass->signature->unreplayable = opcode->needs;
+	note_needs(pass->signature, opcode);
 }
 
 static void declare_parameters(struct pass *pass, struct arena *arena)
@@ -413,10 +434,14 @@ static void add_access(struct signature *signature, struct origins origins, enum
 static void sum_up(struct pass *pass)
 {
 	struct signature *signature = pass->signature;
-	uint64_t pointers = FROM_VARIABLE;
+	uint64_t pointers = FROM_VARIABLE, by_value = 0, map_slots = 0;
 
-	for (size_t i = 0; i < signature->param_count; i++)
-		pointers |= (uint64_t)(signature->params[i].proven.size >= 8) << i % PARAM_BITS;
+	for (size_t i = 0; i < signature->param_count; i++) {
+		uint32_t size = signature->params[i].proven.size;
+
+		pointers |= (uint64_t)(size >= 8) << i % PARAM_BITS;
+		by_value |= (uint64_t)(size >= TENSOR_MAP_BYTES) << i % PARAM_BITS;
+	}
 	VEC_EACH (value, pass->values) {
 		struct origins origins = (*value)->origins;
 
@@ -427,14 +452,20 @@ static void sum_up(struct pass *pass)
 		/* A pointer from nowhere that can be seen may be any. */
 		origins.params = origins.params & pointers ? origins.params : UINT64_MAX;
 		add_access(signature, origins, (*value)->access);
+		add_access(signature, (struct origins){ origins.params & by_value, 0 },
+			   (*value)->map_access);
+		map_slots |= (*value)->map_access ? origins.slots : 0;
 	}
 	for (size_t i = PARAM_BITS; i < signature->param_count; i++)
 		signature->params[i].proven.access =
 			signature->params[i % PARAM_BITS].proven.access;
 	for (struct slot *slot = signature->slots; slot < signature->slots + signature->slot_count;
 	     slot++) {
-		slot->access = slot->access ? slot->access : ACCESS_BOTH;
-		slot->direct = slot->direct ? slot->direct : ACCESS_BOTH;
+		enum access unseen =
+			map_slots >> (slot - signature->slots) & 1 ? ACCESS_READ : ACCESS_BOTH;
+
+		slot->access = slot->access ? slot->access : unseen;
+		slot->direct = slot->direct ? slot->direct : unseen;
 	}
 	VEC_EACH (load, pass->loads)
 		if (load->param->loaded && load->into->is_used &&
@@ -443,13 +474,32 @@ static void sum_up(struct pass *pass)
 			       MIN_OF(load->size, load->param->struct_size - load->at));
 }
 
+/* cuTile's tensor maps are hidden parameters. The PTX does not show which pointer each is made of.
+ */
+static void drop_hidden_parameters(struct signature *signature, const struct ptx_function *function)
+{
+	enum access access = ACCESS_UNKNOWN;
+
+	while (signature->param_count &&
+	       function->params.items[signature->param_count - 1]->is_hidden) {
+		access |= ACCESS_READ | signature->params[--signature->param_count].proven.access;
+		signature->makes_maps = true;
+	}
+	for (size_t i = 0; i < signature->param_count; i++)
+		if (signature->params[i].proven.size >= sizeof(uint64_t))
+			signature->params[i].proven.access |= access;
+	for (size_t i = 0; i < signature->slot_count; i++) {
+		signature->slots[i].access |= access;
+		signature->slots[i].direct |= access;
+	}
+}
+
 /* Only the words of its body can be told. */
 static void assume_the_worst(struct signature *signature, struct span text)
 {
 	add_access(signature, (struct origins){ UINT64_MAX, 0 }, ACCESS_BOTH);
-	for (struct lexer lexer = lexer_start(text, NULL); lexer.kind && !signature->unreplayable;
-	     lexer_next(&lexer))
-		signature->unreplayable = mnemonic_read(lexer_token(&lexer)).opcode->needs;
+	for (struct lexer lexer = lexer_start(text, NULL); lexer.kind; lexer_next(&lexer))
+		note_needs(signature, mnemonic_read(lexer_token(&lexer)).opcode);
 }
 
 bool effects_read(struct span *rest, struct arena *arena, struct signature *signature)
@@ -467,6 +517,7 @@ bool effects_read(struct span *rest, struct arena *arena, struct signature *sign
 			assume_the_worst(signature,
 					 (struct span){ text.data, text.size - rest->size });
 		sum_up(&pass);
+		drop_hidden_parameters(signature, pass.function);
 	}
 	map_release(&pass.mnemonics);
 	arena_release(&pass.arena);

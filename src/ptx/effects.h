@@ -1,8 +1,10 @@
 /* effects.h - what a PTX entry does with its parameters.
  *
  * A `struct param` holds what is proven: an access that it leaves out cannot happen, and one that
- * it includes may never. Slots and types are what the entry is seen to do. They choose dtypes and
- * names, and never reach a capture as an `access`.
+ * it includes may never. For a tensor map that is passed by value, the access is to its tensor.
+ * Memory that only holds maps has none, since a map is neither an input nor a result. Slots and
+ * types are what the entry is seen to do. They choose dtypes and names, and never reach a capture
+ * as an `access`.
  */
 #ifndef KREPLAY_PTX_EFFECTS_H
 #define KREPLAY_PTX_EFFECTS_H
@@ -35,6 +37,8 @@ struct signature {
 	struct slot *slots; /* with room for one more for each parameter */
 	size_t slot_count;
 	const char *unreplayable; /* or NULL: the feature that no replay can supply */
+	bool uses_maps;           /* it copies through tensor maps */
+	bool makes_maps;          /* it writes some itself */
 	bool writes_globals;      /* it may write a variable of its module */
 };
 

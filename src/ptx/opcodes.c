@@ -1,6 +1,5 @@
 #include "ptx/opcodes.h"
 
-#define TENSOR "a tensor map"
 #define TEXTURE "a texture or surface"
 
 /* The first row that fits is used. */
@@ -16,8 +15,14 @@ static const struct opcode opcodes[] = {
 	{ "st", ACCESS_WRITE, 0, NULL },
 	{ "stmatrix", ACCESS_WRITE, 0, NULL },
 	{ "wmma.store", ACCESS_WRITE, 0, NULL },
-	{ "cp.async.bulk.tensor", ACCESS_BOTH, 0, TENSOR },
-	{ "cp.reduce.async.bulk.tensor", ACCESS_BOTH, 0, TENSOR },
+	{ "cp.async.bulk.prefetch.tensor", ACCESS_READ, OPCODE_USES_MAP, NULL },
+	{ "cp.async.bulk.prefetch", ACCESS_READ, OPCODE_HINTS, NULL },
+	{ "cp.async.bulk.tensor", ACCESS_WRITE, OPCODE_COPIES | OPCODE_USES_MAP, NULL },
+	{ "cp.async.bulk", ACCESS_WRITE, OPCODE_COPIES, NULL },
+	{ "cp.reduce.async.bulk.tensor", ACCESS_BOTH, OPCODE_COPIES | OPCODE_USES_MAP, NULL },
+	{ "cp.reduce.async.bulk", ACCESS_BOTH, OPCODE_COPIES, NULL },
+	{ "tensormap", ACCESS_BOTH, OPCODE_MAKES_MAP, NULL },
+	{ "fence", ACCESS_UNKNOWN, 0, NULL },
 	{ "tex", ACCESS_BOTH, 0, TEXTURE },
 	{ "tld4", ACCESS_BOTH, 0, TEXTURE },
 	{ "suld", ACCESS_BOTH, 0, TEXTURE },

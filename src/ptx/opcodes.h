@@ -11,8 +11,11 @@ enum {
 	OPCODE_COMPARES = 4, /* its result cannot hold an address */
 	OPCODE_PACKED = 8,   /* the last of its types is not that of its operands */
 	OPCODE_CALLS = 16,
-	OPCODE_CASTS = 32, /* between a state space's addresses and generic ones */
-	OPCODE_HINTS = 64, /* it only warms a cache */
+	OPCODE_CASTS = 32,      /* between a state space's addresses and generic ones */
+	OPCODE_HINTS = 64,      /* it only warms a cache */
+	OPCODE_COPIES = 128,    /* it writes only through its first address, and reads the others */
+	OPCODE_USES_MAP = 256,  /* its address in global memory is that of a tensor map */
+	OPCODE_MAKES_MAP = 512, /* it writes a tensor map there, or publishes one */
 };
 
 struct opcode {

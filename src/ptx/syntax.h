@@ -54,6 +54,7 @@ struct ptx_symbol {
 	enum space space;
 	bool is_extern;
 	bool is_kernel_param, is_array;
+	bool is_hidden;     /* a last parameter, which the driver makes from the others */
 	bool address_taken; /* a function that is named outside a direct call */
 	uint32_t count;     /* of registers declared as name<count>, or 0 */
 	uint32_t ordinal;   /* of a parameter */

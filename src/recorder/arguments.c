@@ -11,14 +11,31 @@ static const struct parameter *parameter_of(const struct step *step, size_t inde
 							       : &unknown_parameter;
 }
 
+static bool has_map(const struct step *step, bool stored_only)
+{
+	for (size_t i = 0; i < step->use_count; i++)
+		if (step->uses[i].map && (!stored_only || step->uses[i].arg == ARG_OF_MAP))
+			return true;
+	return false;
+}
+
+static bool lacks_maps(const struct step *step)
+{
+	const struct signature *signature = &step->function->entry->signature;
+
+	return signature->uses_maps && !signature->makes_maps && !has_map(step, false);
+}
+
 /* Padding holds whatever was on the stack, which may even look like a pointer. */
 static bool is_read(const struct step *step, size_t index, size_t at)
 {
+	if (index == ARG_OF_MAP)
+		return true;
 	const struct parameter *param = parameter_of(step, index);
-	bool is_tensor_map = step->function->entry->signature.unreplayable &&
-			     step->shape.args[index].bytes.size % 128 == 0;
+	bool is_opaque = step->shape.args[index].bytes.size % TENSOR_MAP_BYTES == 0 &&
+			 step->has_unknown_handles;
 
-	return !is_tensor_map && (!param->loaded || at >= param->struct_size || param->loaded[at]);
+	return !is_opaque && (!param->loaded || at >= param->struct_size || param->loaded[at]);
 }
 
 static enum dtype scalar_type(const struct parameter *param, size_t size)
@@ -48,7 +65,8 @@ static void settle_argument(struct recording *recording, struct track *track, st
 	for (size_t i = 0; i < step->use_count; i++) {
 		if (step->uses[i].arg != index)
 			continue;
-		memset(bytes + step->uses[i].at, 0, sizeof(uint64_t));
+		memset(bytes + step->uses[i].at, 0,
+		       step->uses[i].map ? TENSOR_MAP_BYTES : sizeof(uint64_t));
 		if (arg->form == ARG_SCALAR)
 			*arg = (struct arg){ ARG_BUFFER, DTYPE_U64, arg->bytes };
 	}
@@ -83,6 +101,13 @@ static const char *why_unreplayable(struct arena *arena, const struct step *step
 	if (function->entry->signature.unreplayable)
 		return arena_printf(arena, "%s given to %s",
 				    function->entry->signature.unreplayable, function->name);
+	if (lacks_maps(step))
+		return arena_printf(arena, GAP_OF_TENSOR_MAP "%s", function->name);
+	/* A replay stores the host's maps before each launch, which would undo the kernel's work.
+	 */
+	if (function->entry->signature.makes_maps && has_map(step, true))
+		return arena_printf(arena, "a tensor map from the host that %s may change",
+				    function->name);
 	return NULL;
 }
 
@@ -97,6 +122,8 @@ void arguments_settle(struct recording *recording, struct track *track, struct s
 		return;
 	const char *options = step->function->module->options;
 
+	step->has_unknown_handles =
+		step->function->entry->signature.unreplayable || lacks_maps(step);
 	if (*options) /* the driver's own compiler was given these */
 		step->shape.hints = arena_printf(recording->arena, "%s%s", options,
 						 step->shape.hints ? step->shape.hints : "");

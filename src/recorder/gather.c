@@ -155,6 +155,24 @@ static void take_sizes(struct journal_reader *reader, uint32_t sizes[3], uint32_
 	}
 }
 
+/* NULL where there is none. One with a choice that a later driver added leaves a gap. */
+static const struct tensor_map *take_map(struct gatherer *gatherer)
+{
+	struct span bytes = journal_bytes(&gatherer->reader);
+
+	gatherer->reader.damaged |= bytes.size && bytes.size != sizeof(struct tensor_map);
+	if (bytes.size != sizeof(struct tensor_map))
+		return NULL;
+	struct tensor_map *map = ARENA_NEW(gatherer->arena, struct tensor_map, 1);
+
+	if (!tensor_map_is_known(memcpy(map, bytes.data, bytes.size))) {
+		gaps_add(gatherer->arena, &gatherer->track->gaps, "a tensor map of an unknown kind",
+			 1);
+		*map = (struct tensor_map){ .rank = 1 };
+	}
+	return map;
+}
+
 static void read_launch(struct gatherer *gatherer, struct step *step)
 {
 	struct journal_reader *reader = &gatherer->reader;
@@ -183,11 +201,23 @@ static void read_launch(struct gatherer *gatherer, struct step *step)
 			size_t at = journal_number(reader);
 			struct use use = take_use(gatherer, true);
 
-			reader->damaged |= bytes.size < 8 || at > bytes.size - 8;
+			use.map = take_map(gatherer);
+			reader->damaged |= at > bytes.size ||
+					   bytes.size - at < (use.map ? TENSOR_MAP_BYTES : 8);
 			use.arg = arg;
 			use.at = at;
 			VEC_PUSH(uses, use);
 		}
+	}
+	for (size_t left = journal_count(reader); left; left--) {
+		struct use place = take_use(gatherer, true), tensor = take_use(gatherer, true);
+
+		place.arg = tensor.arg = ARG_OF_MAP;
+		tensor.map = take_map(gatherer);
+		reader->damaged |=
+			!tensor.map || place.offset + TENSOR_MAP_BYTES > place.memory->size;
+		VEC_PUSH(uses, place);
+		VEC_PUSH(uses, tensor);
 	}
 	step->uses = ARENA_COPY(gatherer->arena, uses.items, uses.count);
 	step->use_count = uses.count;

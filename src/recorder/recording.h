@@ -81,7 +81,8 @@ struct use {
 	struct memory *memory;
 	uint64_t offset;
 	size_t arg, at;
-	struct span earlier; /* the memory's `last_written` before the step */
+	const struct tensor_map *map; /* as a reference has it */
+	struct span earlier;          /* the memory's `last_written` before the step */
 	const struct omission *earlier_omitted;
 	bool inherited; /* an earlier schedule used the memory */
 };
@@ -100,7 +101,9 @@ struct step {
 	struct function *function;
 	struct op shape; /* of a launch: all but the kernel and the references */
 	bool arguments_known;
-	bool by_library; /* a launch that is external work */
+	bool has_unknown_handles; /* of textures or tensor maps, whose bytes differ from run to run
+				   */
+	bool by_library;          /* a launch that is external work */
 };
 
 struct steps {
@@ -178,6 +181,8 @@ void order_steps(struct recording *recording, struct track *track);
 void schedule_build(struct recording *recording, struct track *track);
 
 /* step.c */
+/* What a launch's kernel is seen to do with one of its pointers. */
+struct slot step_slot(const struct step *step, const struct use *use);
 enum access step_access(const struct step *step, const struct use *use);
 /* A read by the host of all of the memory. */
 struct step *step_new_read(struct recording *recording, struct memory *memory);

@@ -89,8 +89,8 @@ static struct reference refer(struct builder *builder, const struct use *use, en
 				      use->earlier_omitted);
 	}
 	backing->used = true;
-	return (struct reference){ index, use->offset, use->arg, (uint32_t)use->at,
-				   ACCESS_UNKNOWN };
+	return (struct reference){ index,          use->offset, use->arg, (uint32_t)use->at,
+				   ACCESS_UNKNOWN, use->map };
 }
 
 static struct op *add_op(struct builder *builder, struct op op, size_t ref_count)
@@ -202,10 +202,21 @@ static void restore_globals(struct builder *builder, const struct step *launch)
 	}
 }
 
+static void add_pointer(struct builder *builder, struct op *op, const struct step *step,
+			const struct use *use)
+{
+	struct slot slot = step_slot(step, use);
+
+	op->refs[op->ref_count] = refer(builder, use, slot.access);
+	suggest_dtype(builder, op->refs[op->ref_count++].buffer, slot.points_to);
+	builder->schedule.indirect |= slot.access != slot.direct;
+}
+
 static void add_launch(struct builder *builder, const struct step *step)
 {
 	const struct entry_point *entry = step->function->entry;
 	const struct module *module = step->function->module;
+	const struct use *use = step->uses, *end = use + step->use_count;
 
 	restore_globals(builder, step);
 	struct op *op = add_op(builder, step->shape, step->use_count + module->globals.count);
@@ -215,13 +226,8 @@ static void add_launch(struct builder *builder, const struct step *step)
 	if (op->varies && !builder->schedule.unstable)
 		builder->schedule.unstable = arena_printf(
 			builder->arena, "it launches what the search '%s' chose", entry->search);
-	for (const struct use *use = step->uses; use < step->uses + step->use_count; use++) {
-		const struct slot *slot = signature_slot(&entry->signature, use->arg, use->at);
-
-		op->refs[op->ref_count] = refer(builder, use, slot->access);
-		suggest_dtype(builder, op->refs[op->ref_count++].buffer, slot->points_to);
-		builder->schedule.indirect |= slot->access != slot->direct;
-	}
+	for (; use < end && use->arg != ARG_OF_MAP; use++)
+		add_pointer(builder, op, step, use);
 	VEC_EACH (global, module->globals) {
 		size_t mark = *memory_mark(*global, builder->visit);
 
@@ -232,6 +238,8 @@ static void add_launch(struct builder *builder, const struct step *step)
 		op->refs[op->ref_count++] =
 			(struct reference){ .buffer = mark - 1, .arg = ARG_OF_GLOBAL };
 	}
+	for (; use < end; use++)
+		add_pointer(builder, op, step, use);
 }
 
 static void add_step(struct builder *builder, const struct step *step, size_t position)

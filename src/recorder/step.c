@@ -1,13 +1,24 @@
 /* What several stages ask of one recorded launch, copy or fill. */
 #include "recorder/recording.h"
 
+struct slot step_slot(const struct step *step, const struct use *use)
+{
+	const struct signature *signature = &step->function->entry->signature;
+	enum access access = use->map ? ACCESS_BOTH : ACCESS_READ;
+
+	if (!use->map && use->arg != ARG_OF_MAP)
+		return *signature_slot(signature, use->arg, use->at);
+	if (use->arg < signature->param_count && signature->params[use->arg].proven.access)
+		access = signature->params[use->arg].proven.access;
+	return (struct slot){ .points_to = use->map ? tensor_map_float_type(use->map) : DTYPE_BYTES,
+			      .access = access,
+			      .direct = access };
+}
+
 enum access step_access(const struct step *step, const struct use *use)
 {
 	if (step->kind == EVENT_LAUNCH)
-		return step->function->entry ? signature_slot(&step->function->entry->signature,
-							      use->arg, use->at)
-						       ->access
-					     : ACCESS_BOTH;
+		return step->function->entry ? step_slot(step, use).access : ACCESS_BOTH;
 	return step->kind == EVENT_READ || use != step->uses ? ACCESS_READ : ACCESS_WRITE;
 }
 
@@ -38,6 +49,8 @@ void step_hash_shape(const struct step *step, struct hasher *hasher)
 	for (size_t i = 0; i < step->use_count; i++) {
 		hasher_add_number(hasher, step->uses[i].memory->size);
 		hasher_add_number(hasher, step->uses[i].offset);
+		if (step->uses[i].map)
+			hasher_add(hasher, step->uses[i].map, sizeof(struct tensor_map));
 	}
 }
 

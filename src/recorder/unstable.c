@@ -26,6 +26,8 @@ static struct digest schedule_digest(const struct schedule *schedule)
 		for (size_t j = 0; j < op->ref_count; j++) {
 			hasher_add_number(&hasher, op->refs[j].buffer);
 			hasher_add_number(&hasher, op->refs[j].offset);
+			if (op->refs[j].map)
+				hasher_add(&hasher, op->refs[j].map, sizeof(struct tensor_map));
 		}
 	}
 	return hasher_finish(&hasher);

@@ -204,6 +204,7 @@ static void add_references(struct strbuf *line, const struct graph *graph, const
 		if (ref->offset)
 			strbuf_printf(line, "+%" PRIu64, ref->offset);
 		strbuf_printf(line, ":%s", accesses[arguments_access(graph->builder, op, ref)]);
+		strbuf_puts(line, ref->map ? " by tensor map" : "");
 	}
 }
 
@@ -234,6 +235,7 @@ static void add_launch(struct strbuf *line, const struct graph *graph, const str
 	}
 	strbuf_putc(line, ')');
 	add_references(line, graph, op, ARG_OF_GLOBAL, " global ");
+	add_references(line, graph, op, ARG_OF_MAP, " through ");
 	add_sizes(line, "grid", op->grid);
 	add_sizes(line, "block", op->block);
 	if (op->cluster[0])

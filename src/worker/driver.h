@@ -21,6 +21,9 @@ void *wire_get_handle(struct wire *request);
 /* steps.c: takes one step off the request, and queues it without waiting. */
 CUresult step_queue(struct wire *request);
 
+/* tensor_maps.c: takes a tensor's address and a struct tensor_map, and writes the encoded map. */
+CUresult tensor_map_encode(struct wire *request, void *out);
+
 /* timer.c */
 CUresult timer_call(struct wire *request, struct wire *reply);
 

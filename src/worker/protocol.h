@@ -41,8 +41,10 @@ enum call {
 	CALL_COUNT,
 };
 
+/* A launch's tensor map is: its argument and its place there, or the count of the arguments and its
+ * address; then its tensor's address, and a struct tensor_map. */
 enum step_kind {
-	STEP_LAUNCH, /* function, grid, block, shared, cluster, cooperative, [argument] */
+	STEP_LAUNCH, /* function, grid, block, shared, cluster, cooperative, [argument], [map] */
 	STEP_COPY,   /* to, size, from */
 	STEP_FILL,   /* to, size, the value's bytes */
 };

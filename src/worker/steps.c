@@ -1,6 +1,7 @@
 /* steps.c - launches, copies and fills, queued on the default stream. */
 #include <stdlib.h>
 
+#include "capture/tensor_map.h"
 #include "worker/driver.h"
 #include "worker/protocol.h"
 
@@ -34,6 +35,22 @@ static void get_attributes(struct wire *request, CUfunction function, CUlaunchCo
 		       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)config->shared);
 }
 
+static CUresult place_tensor_maps(struct wire *request, void **args, size_t count)
+{
+	CUresult result = CUDA_SUCCESS;
+
+	for (size_t left = wire_get_number(request); left && !result; left--) {
+		uint64_t arg = wire_get_number(request), at = wire_get_number(request);
+		char stored[TENSOR_MAP_BYTES];
+
+		result = tensor_map_encode(request, arg < count ? (char *)args[arg] + at : stored);
+		/* The driver has taken bytes from pageable memory by the time that it returns. */
+		if (!result && arg >= count)
+			result = DRIVER(cuMemcpyHtoDAsync_v2, at, stored, sizeof stored, NULL);
+	}
+	return result;
+}
+
 static CUresult queue_launch(struct wire *request)
 {
 	CUfunction function = wire_get_handle(request);
@@ -51,12 +68,14 @@ static CUresult queue_launch(struct wire *request)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	for (size_t i = 0; i < count; i++)
 		args[i] = (void *)wire_get_span(request).data;
-	CUresult result = config.attribute_count
-				  ? DRIVER(cuLaunchKernelEx, &config, function, args, NULL)
-				  : DRIVER(cuLaunchKernel, function, config.grid[0], config.grid[1],
-					   config.grid[2], config.block[0], config.block[1],
-					   config.block[2], config.shared, NULL, args, NULL);
+	CUresult result = place_tensor_maps(request, args, count);
 
+	if (!result && config.attribute_count)
+		result = DRIVER(cuLaunchKernelEx, &config, function, args, NULL);
+	else if (!result)
+		result = DRIVER(cuLaunchKernel, function, config.grid[0], config.grid[1],
+				config.grid[2], config.block[0], config.block[1], config.block[2],
+				config.shared, NULL, args, NULL);
 	free((void *)args);
 	return result;
 }

@@ -16,13 +16,21 @@ STRUCTS = ["kernel", "include", "buffer", "reference", "arg", "op", "gap", "sche
 
 PRELUDE = """#include "a.h"
 struct pair { float *p, *q; int n, m; };
+struct map { char bytes[128]; };
 __constant__ float g[2], h[2];
 template <int N> __global__ void t(float *y) { *y = N; }
 """
-PARAMS = "float *y, const float *x, int n, pair s"
+PARAMS = "float *y, const float *x, int n, pair s, map m"
 BODY = "y[i] = x[i] + n + A + g[0] + h[0];"
 STRUCT = {"bytes": "00" * 24, "pointers": [{"at": 0, "buffer": "x"}]}
-ARGS = ["y", {"buffer": "x", "access": "r"}, {"i32": 1}, STRUCT]
+TENSOR = {"at": 0, "buffer": "x", "tensor_map": {"dtype": "f32", "sizes": [64], "box": [4]}}
+ARGS = [
+    "y",
+    {"buffer": "x", "access": "r"},
+    {"i32": 1},
+    STRUCT,
+    {"bytes": "00" * 128, "pointers": [TENSOR]},
+]
 BASE = [
     HEADER,
     kernel(
@@ -54,6 +62,7 @@ CAPTURE, KERNEL, SCHEDULE, GAP = (0,), (1,), (3,), (4, "gaps", 0)
 X, Y, Z, G, LARGE, SAMPLED = ((*SCHEDULE, "buffers", i) for i in range(6))
 LAUNCH, COPY, FILL = ((*SCHEDULE, "launches", i) for i in range(3))
 POINTER, SCALAR, BYTES = ((*LAUNCH, "args", i) for i in (1, 2, 3))
+MAP = (*LAUNCH, "args", 4, "pointers", 0)
 SOURCE = BASE[1]["source"]
 
 
@@ -111,6 +120,7 @@ FINDS = {
     "reference.access": ("schedule", edit(POINTER, access="rw")),
     "reference.arg": ("schedule", swapped_arguments()),
     "reference.at": ("schedule", edit((*BYTES, "pointers", 0), at=8)),
+    "reference.map": ("schedule", edit((*MAP, "tensor_map"), box=[8])),
     "arg.form": ("schedule", edit(SCALAR, i32=None, bytes="01000000")),
     "arg.dtype": ("schedule", edit(SCALAR, i32=None, u32=1)),
     "arg.bytes": ("schedule", edit(SCALAR, i32=2)),
@@ -213,6 +223,59 @@ def test_every_field_is_listed_here_once():
 def test_every_row_is_in_the_manual():
     keys = {key for macro in re.findall(r"#define (\w+_FIELDS)", ROWS) for _, key in rows(macro)}
     assert "grid" in keys and {key for key in keys if f"`{key}`" not in MANUAL} == set()
+
+
+IM2COL = {
+    "mode": "im2col",
+    "dtype": "f32",
+    "sizes": [4, 4, 4],
+    "strides": [16, 64],
+    "lower": [0],
+    "upper": [0],
+    "channels": 4,
+    "pixels": 4,
+}
+MAP_EDITS = {
+    "mode": "im2col_w",
+    "dtype": "tf32",
+    "sizes": [4, 4, 2],
+    "strides": [16, 32],
+    "element_strides": [1, 2, 1],
+    "lower": [-1],
+    "upper": [-1],
+    "channels": 8,
+    "pixels": 8,
+    "interleave": "16B",
+    "swizzle": "64B",
+    "l2_promotion": "256B",
+    "fill": "nan",
+}
+
+
+def test_every_field_of_a_tensor_map_is_listed_here_and_in_the_manual():
+    keys = re.findall(r"^\tFIELD\((\w+),", (ROOT / "src/capture/tensor_map.c").read_text(), re.M)
+    assert sorted(keys) == sorted([*MAP_EDITS, "box"])
+    assert [key for key in keys if f"`{key}`" not in MANUAL] == []
+
+
+@pytest.mark.parametrize("key", MAP_EDITS)
+def test_an_edited_tensor_map_is_named(diff, key):
+    base, head = (edit(MAP, tensor_map=IM2COL | change) for change in ({}, {key: MAP_EDITS[key]}))
+    assert f"map of 'x': {key} " in diff(base, head, "--launch", "none").one("schedule")["message"]
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        ({"sizes": []}, '"sizes" must be 1 to 5 numbers'),
+        ({"strides": [16]}, '"strides" must be 2 whole numbers'),
+        ({"pixels": 0.5}, '"pixels" must be 1 whole number'),
+        ({"swizzle": "256B"}, "\"swizzle\" is '256B'"),
+    ],
+)
+def test_a_bad_tensor_map_is_refused(diff, change, words):
+    result = diff(BASE, edit(MAP, tensor_map=IM2COL | change))
+    assert result.status == 2 and f'argument 5: "tensor_map": {words}' in result.stderr
 
 
 def test_every_field_of_the_header_is_listed_here():

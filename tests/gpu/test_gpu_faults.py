@@ -104,7 +104,7 @@ def test_special_launches_reach_the_driver(gpu):
     assert expected <= {what for _, what in gpu.calls()}
 
 
-def test_tensor_maps_are_unclear_by_name(gpu):
+def test_a_launch_that_lacks_its_tensor_map_is_unclear(gpu):
     prefetch = "cp.async.bulk.prefetch.tensor.1d.L2.global [%%0, {%%1}];"
     body = f'asm volatile("{prefetch}" ::"l"(x), "r"(i)); y[i] = %d;'
     result = gpu.diff(*(single(body % n, arch="sm_90") for n in (1, 2)))

@@ -60,6 +60,13 @@ static void accesses_are_proven(void **state)
 		{ "-- globals", "st.global.b32 counters[2], 0;" },
 		{ "xw globals", "ld.global.b64 %d0, [%a]; st.global.b32 [%d0], 0;" },
 		{ "xw globals", ".reg .b64 p; ld.global.b64 p, [%a]; st.global.b32 [p], 0;" },
+		{ "r-", "cp.async.bulk.shared::cluster.global [tile], [%a], 64, [tile];" },
+		{ "w-", "cp.async.bulk.global.shared::cta.bulk_group [%a], [tile], 64;" },
+		{ "x-", "cp.reduce.async.bulk.global.shared::cta.add.u32 [%a], [tile], 64;" },
+		{ "x-", "tensormap.replace.tile.global_address.shared::cta.b1024.b64 [tile], %a;"
+			"tensormap.cp_fenceproxy.global.shared::cta [%b], [tile], 128;"
+			"fence.proxy.tensormap::generic.acquire.gpu [%b], 128;"
+			"cp.async.bulk.tensor.1d.global.shared::cta [%b, {%r0}], [tile];" },
 		{ "xx globals", "this is ? not PTX;" },
 	};
 
@@ -112,13 +119,25 @@ static void only_the_used_bytes_of_a_struct_count(void **state)
 	assert_null(signature_of("?;").params[2].loaded);
 }
 
+static void any_pointer_may_be_behind_a_hidden_tensor_map(void **state)
+{
+	struct span text =
+		span_of("k(.param .u64 a, .param .u32 n, .hidden .param .align 64 .b8 m[128]) {"
+			".reg .b64 %d; .shared .b8 tile[64]; cvta.param.u64 %d, m;"
+			"cp.async.bulk.tensor.1d.global.shared::cta [%d, {0}], [tile]; }");
+	struct signature signature;
+
+	(void)state;
+	assert_true(effects_read(&text, &arena, &signature));
+	assert_int_equal(signature.param_count, 2);
+	assert_int_equal(signature.params[0].proven.access, ACCESS_BOTH);
+	assert_true(signature.uses_maps && signature.makes_maps);
+}
+
 static void handles_are_noticed_even_in_an_unreadable_body(void **state)
 {
 	(void)state;
-	assert_string_equal(
-		signature_of("cp.async.bulk.tensor.1d.global.shared::cta [%a, {%r0}], [tile];")
-			.unreplayable,
-		"a tensor map");
+	assert_true(signature_of("?; cp.async.bulk.tensor.1d.global.shared::cta;").uses_maps);
 	assert_string_equal(signature_of("?; tex.1d.v4.s32.s32;").unreplayable,
 			    "a texture or surface");
 }
@@ -157,6 +176,7 @@ int main(void)
 		cmocka_unit_test(types_go_forward_to_stores_and_back_to_loads),
 		cmocka_unit_test(types_go_through_shared_memory_unless_they_mix_there),
 		cmocka_unit_test(only_the_used_bytes_of_a_struct_count),
+		cmocka_unit_test(any_pointer_may_be_behind_a_hidden_tensor_map),
 		cmocka_unit_test(handles_are_noticed_even_in_an_unreadable_body),
 		cmocka_unit_test(a_long_chain_against_the_order_of_the_text_is_followed),
 		cmocka_unit_test(an_entry_is_read_whatever_else_its_module_holds),

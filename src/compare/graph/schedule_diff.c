@@ -77,6 +77,22 @@ static void compare_arg(struct differences *found, size_t index, const struct ar
 	strbuf_release(&after);
 }
 
+static void compare_maps(struct differences *found, const char *label,
+			 const struct tensor_map *base, const struct tensor_map *head)
+{
+	for (const struct tensor_map_field *field = tensor_map_fields; field->key; field++) {
+		struct strbuf before = STRBUF_INIT, after = STRBUF_INIT;
+
+		tensor_map_format(base, field, &before);
+		tensor_map_format(head, field, &after);
+		if (!text_equal(before.data, after.data))
+			add(found, "the tensor map of '%s': %s %s -> %s", label, field->key,
+			    before.data, after.data);
+		strbuf_release(&before);
+		strbuf_release(&after);
+	}
+}
+
 static void compare_reference(struct differences *found, const struct reference *base,
 			      const struct reference *head)
 {
@@ -93,6 +109,11 @@ static void compare_reference(struct differences *found, const struct reference 
 		add(found, "the pointer to '%s' moved", label);
 	else if (base->access && head->access && base->access != head->access)
 		add(found, "its access to '%s' changed", label);
+	if (base->map && head->map)
+		compare_maps(found, label, base->map, head->map);
+	else if (base->map || head->map)
+		add(found, "'%s' is %s given by a tensor map", label,
+		    head->map ? "now" : "no longer");
 }
 
 static void compare_op(struct differences *found, const struct op *base, const struct op *head)

@@ -48,8 +48,12 @@ uint64_t op_shape(const struct op *op)
 		hash = hash_mix(hash_mix(hash, op->grid[i]), op->block[i]);
 	for (size_t i = 0; i < op->arg_count; i++)
 		hash = hash_mix(hash, hash_span(op->args[i].bytes));
-	for (size_t i = 0; i < op->ref_count; i++)
-		hash = hash_mix(hash, op->refs[i].offset);
+	for (const struct reference *ref = op->refs; ref < op->refs + op->ref_count; ref++) {
+		hash = hash_mix(hash, ref->offset);
+		if (ref->map)
+			hash = hash_mix(hash, hash_span((struct span){ (const char *)ref->map,
+								       sizeof *ref->map }));
+	}
 	return hash;
 }
 

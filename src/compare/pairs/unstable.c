@@ -31,18 +31,43 @@ static const struct op *next_launch(const struct schedule *schedule, size_t *at)
 	return *at < schedule->op_count ? &schedule->ops[(*at)++] : NULL;
 }
 
+static bool lacks_tensor_maps(const struct schedule *schedule)
+{
+	for (size_t i = 0; i < schedule->gap_count; i++)
+		if (text_starts(schedule->gaps[i].what, GAP_OF_TENSOR_MAP))
+			return true;
+	return false;
+}
+
+/* Released recorders dropped each argument that had the size of tensor maps, with its pointers. */
+static uint64_t shape_without_maps(const struct op *op)
+{
+	struct op sizes = *op;
+
+	sizes.arg_count = sizes.ref_count = 0;
+	uint64_t hash = op_shape(&sizes);
+
+	for (size_t i = 0; i < op->arg_count; i++)
+		if (op->args[i].bytes.size % TENSOR_MAP_BYTES)
+			hash = hash_mix(hash, hash_span(op->args[i].bytes));
+	return hash;
+}
+
 bool unstable_base_predates(struct comparison *comparison, const struct schedule *base,
 			    const struct schedule *head)
 {
 	const struct op *a, *b;
 	size_t i = 0, j = 0;
+	bool gained_maps = lacks_tensor_maps(base) && !lacks_tensor_maps(head);
+	uint64_t (*shape)(const struct op *) = gained_maps ? shape_without_maps : op_shape;
 
-	if (base->indirect || !head->indirect || count_transfers(base) == count_transfers(head))
+	if (!gained_maps &&
+	    (base->indirect || !head->indirect || count_transfers(base) == count_transfers(head)))
 		return false;
 	do {
 		a = next_launch(base, &i);
 		b = next_launch(head, &j);
-	} while (a && b && kernels_are_same(a->kernel, b->kernel) && op_shape(a) == op_shape(b));
+	} while (a && b && kernels_are_same(a->kernel, b->kernel) && shape(a) == shape(b));
 	if (a || b)
 		return false;
 	outcome_note(

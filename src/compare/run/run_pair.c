@@ -4,6 +4,8 @@
 #include "base/machine.h"
 #include "compare/run/hard_inputs.h"
 #include "compare/run/outputs.h"
+#include "ptx/effects.h"
+#include "ptx/scan.h"
 
 static const char *const side_names[SIDES] = { "base", "head" };
 
@@ -11,6 +13,19 @@ struct failed_op {
 	struct failure failure;
 	size_t op; /* UNPAIRED if it was not an op that failed */
 };
+
+static bool lacks_tensor_maps(const struct builder *builder, const struct op *op,
+			      struct arena *arena)
+{
+	struct span ptx = builder_get(builder, op->kernel)->ptx;
+	struct signature signature = { 0 };
+
+	if (op_has_tensor_map(op) || !span_contains(ptx, ".tensor."))
+		return false;
+	ptx = ptx_find_entry(ptx, builder_entry(builder, op->kernel)->symbol);
+	return ptx.size && effects_read(&ptx, arena, &signature) && signature.uses_maps &&
+	       !signature.makes_maps;
+}
 
 const char *run_pair_obstacle(const struct builder *builder, const struct schedule *schedule,
 			      struct arena *arena)
@@ -22,12 +37,9 @@ const char *run_pair_obstacle(const struct builder *builder, const struct schedu
 	for (size_t i = 0; i < schedule->op_count; i++) {
 		const struct kernel *kernel = schedule->ops[i].kernel;
 		const char *trouble = kernel ? machine_code_trouble(builder, kernel, arena) : NULL;
-		struct span ptx = kernel ? builder_get(builder, kernel)->ptx : span_of("");
 
-		/* A map holds its tensor's address among opaque bytes. */
-		if (!trouble && (span_contains(ptx, ".async.bulk.tensor") ||
-				 span_contains(ptx, ".prefetch.tensor")))
-			trouble = "uses tensor maps, which cannot be replayed";
+		if (kernel && !trouble && lacks_tensor_maps(builder, &schedule->ops[i], arena))
+			trouble = "uses tensor maps, and the capture gives it none";
 		if (trouble)
 			return arena_printf(arena, "kernel '%s' %s", kernel->name, trouble);
 	}
@@ -44,11 +56,6 @@ static const char *obstacle_on_cpu(struct run_pair *run, const struct schedule *
 				&run->arena,
 				"kernel '%s' is a cubin, and the CPU device runs only PTX",
 				op->kernel->name);
-		if ((uint64_t)op->cluster[0] * op->cluster[1] * op->cluster[2] > 1)
-			return arena_printf(
-				&run->arena,
-				"launch of '%s' is in clusters, which the CPU device lacks",
-				op_label(op));
 	}
 	for (size_t i = 0; i < schedule->buffer_count; i++) {
 		if (schedule->buffers[i].size > room)

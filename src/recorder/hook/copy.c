@@ -1,6 +1,7 @@
 #include "recorder/hook/copy.h"
 
 #include "recorder/hook/memory.h"
+#include "recorder/hook/tensor_maps.h"
 
 /* Each row of a strided copy or fill becomes an operation of its own. */
 enum { MAX_ROWS = 1024 };
@@ -57,7 +58,9 @@ static void record_row(const CUDA_MEMCPY3D *copy, size_t y, size_t z, size_t siz
 		memory_record_mapped(from.memory);
 	else
 		contents = memory_record_contents(
-			(struct span){ (char *)(uintptr_t)from.address, size });
+			to.address, (struct span){ (char *)(uintptr_t)from.address, size });
+	if (to.memory && from.memory)
+		tensor_maps_copy(to.address, from.address, size);
 	event_begin(!from.memory ? EVENT_WRITE : !to.memory ? EVENT_READ : EVENT_COPY);
 	if (to.memory)
 		add_place(&to);
@@ -113,6 +116,7 @@ void fill_record(const CUDA_MEMSET_NODE_PARAMS *fill)
 			journal_gap(unknown_memory);
 		} else if (to.memory && !external_transfer(to.memory, NULL, size)) {
 			memory_record_mapped(to.memory);
+			tensor_maps_forget(to.address, size);
 			event_begin(EVENT_FILL);
 			add_place(&to);
 			event_number(size);

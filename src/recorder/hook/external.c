@@ -133,8 +133,8 @@ void external_record_input(struct memory *memory, CUstream stream)
 		bytes &&
 		DRIVER_ANSWERS(cuMemcpyDtoHAsync_v2, bytes, memory->start, memory->size, stream) &&
 		synchronize(stream);
-	struct contents contents =
-		memory_record_contents((struct span){ downloaded ? bytes : NULL, memory->size });
+	struct contents contents = memory_record_contents(
+		memory->start, (struct span){ downloaded ? bytes : NULL, memory->size });
 
 	free(bytes);
 	begin_event(EVENT_EXTERNAL_WRITE, memory,

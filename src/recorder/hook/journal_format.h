@@ -39,8 +39,9 @@ struct event_header {
 
 /* A "blob" is the offset of an earlier EVENT_BLOB, or 0 for none. A "place" is a memory id and an
  * offset. A "list" is a count, then that many of what follows. "Contents" are a blob of all the
- * bytes, else a blob of their sample and a checksum, or 0 for each. Ids are unique in a process,
- * and each is announced before it is used. */
+ * bytes, else a blob of their sample and a checksum, or 0 for each. A "map" is the bytes of a
+ * struct tensor_map, or none. Ids are unique in a process, and each is announced before it is used.
+ */
 enum event_kind {
 	EVENT_BLOB,     /* bytes */
 	EVENT_PROCESS,  /* working folder, list (argument) */
@@ -56,7 +57,8 @@ enum event_kind {
 			 * and for a tensor its dtype */
 	EVENT_LAUNCH,   /* function id, grid[3], block[3], shared, cluster[3], cooperative, hints,
 			 * whether it is external work, whether the arguments are known, list
-			 * (argument bytes, list (where in them,   place)) */
+			 * (argument bytes, list (where in them, place, map)), and list (place of a
+			 * stored map, place of its tensor, map) */
 	EVENT_WRITE,    /* by the host: place, size, contents */
 	EVENT_READ,     /* by the host: place, size */
 	EVENT_COPY,     /* to place, from place, size */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "recorder/hook/memory.h"
+#include "recorder/hook/tensor_maps.h"
 
 /* Attributes that tune a launch without changing what it computes. The limit on dynamic shared
  * memory is not among them: it follows from the launch. */
@@ -81,30 +82,81 @@ static int argument_count(const struct launch *launch)
 	return launch->arguments ? launch->function->param_count : 0;
 }
 
-/* Any aligned word that lies in an allocation is taken for a pointer. *at starts at 0. */
-static struct memory *next_pointer(struct span bytes, size_t *at, uint64_t *address)
-{
-	while (*at + 8 <= bytes.size) {
-		memcpy(address, bytes.data + *at, 8);
-		*at += 8;
-		struct memory *memory =
-			bytes.size == 8 ? memory_discover(*address) : memory_at(*address);
+/* A place in a search through an argument, which starts with all zeros. */
+struct pointer {
+	size_t at, next;
+	uint64_t address;
+	struct memory *memory;
+	const struct encoded_map *map; /* or NULL: the tensor map that holds it */
+};
 
-		if (memory)
-			return memory;
+/* Any aligned word that lies in an allocation is taken for a pointer. */
+static bool next_pointer(struct span bytes, struct pointer *found)
+{
+	while (found->next + 8 <= bytes.size) {
+		found->at = found->next;
+		found->map = tensor_maps_find(bytes, found->at);
+		found->next += found->map ? TENSOR_MAP_BYTES : 8;
+		memcpy(&found->address,
+		       found->map ? (const char *)&found->map->address : bytes.data + found->at, 8);
+		found->memory = bytes.size == 8 || found->map ? memory_discover(found->address)
+							      : memory_at(found->address);
+		if (found->memory)
+			return true;
+	}
+	return false;
+}
+
+/* From `stored` on, the next map in memory that the launch is given, or in its module. */
+static const struct stored_map *next_stored_map(const struct launch *launch,
+						const struct stored_map *stored)
+{
+	for (; stored; stored = stored->next) {
+		const struct memory *holder = memory_at(stored->at);
+
+		if (!holder || !memory_at(stored->map->address))
+			continue;
+		if (holder->module && holder->module == launch->function->module)
+			return stored;
+		for (int i = 0; i < argument_count(launch); i++)
+			for (struct pointer found = { 0 };
+			     next_pointer(argument(launch, i), &found);)
+				if (found.memory == holder)
+					return stored;
 	}
 	return NULL;
+}
+
+#define EACH_STORED_MAP(stored, launch)                                                            \
+	for (const struct stored_map *stored = next_stored_map(launch, tensor_maps_stored());      \
+	     stored; stored = next_stored_map(launch, (stored)->next))
+
+static size_t count_stored_maps(const struct launch *launch)
+{
+	size_t count = 0;
+
+	EACH_STORED_MAP(stored, launch)
+	count++;
+	return count;
 }
 
 static void visit_memory(const struct launch *launch, void (*visit)(struct memory *, CUstream),
 			 CUstream stream)
 {
-	struct memory *memory;
-	uint64_t address;
-
 	for (int i = 0; i < argument_count(launch); i++)
-		for (size_t at = 0; (memory = next_pointer(argument(launch, i), &at, &address));)
-			visit(memory, stream);
+		for (struct pointer found = { 0 }; next_pointer(argument(launch, i), &found);)
+			visit(found.memory, stream);
+	/* A visit may record memory, which changes the list. */
+	size_t count = count_stored_maps(launch);
+	uint64_t *tensors = count ? journal_allocate(count, sizeof *tensors) : NULL;
+
+	count = 0;
+	EACH_STORED_MAP(stored, launch)
+	if (tensors)
+		tensors[count++] = stored->map->address;
+	for (size_t i = 0; i < count; i++)
+		visit(memory_at(tensors[i]), stream);
+	free(tensors);
 }
 
 static void record_input(struct memory *memory, CUstream stream)
@@ -132,19 +184,43 @@ static void note_library_use(struct memory *memory, CUstream stream)
 	external_write(memory);
 }
 
+static void add_place(uint64_t address)
+{
+	const struct memory *memory = memory_at(address);
+
+	event_number(memory->id);
+	event_number(address - memory->start);
+}
+
+static void add_map(const struct encoded_map *map)
+{
+	event_bytes(map ? (struct span){ (const char *)&map->arguments, sizeof map->arguments }
+			: span_of(""));
+}
+
 static void add_argument(struct span bytes)
 {
-	struct memory *memory;
-	uint64_t address, count = 0;
+	uint64_t count = 0;
 
 	event_bytes(bytes);
-	for (size_t at = 0; next_pointer(bytes, &at, &address);)
+	for (struct pointer found = { 0 }; next_pointer(bytes, &found);)
 		count++;
 	event_number(count);
-	for (size_t at = 0; (memory = next_pointer(bytes, &at, &address));) {
-		event_number(at - 8);
-		event_number(memory->id);
-		event_number(address - memory->start);
+	for (struct pointer found = { 0 }; next_pointer(bytes, &found);) {
+		event_number(found.at);
+		add_place(found.address);
+		add_map(found.map);
+	}
+}
+
+static void add_stored_maps(const struct launch *launch)
+{
+	event_number(count_stored_maps(launch));
+	EACH_STORED_MAP(stored, launch)
+	{
+		add_place(stored->at);
+		add_place(stored->map->address);
+		add_map(stored->map);
 	}
 }
 
@@ -186,6 +262,8 @@ void launch_record(const struct launch *launch, bool alone)
 		external_library_launch();
 	} else if (!is_library) {
 		visit_memory(launch, note_use, NULL);
+		EACH_STORED_MAP(stored, launch) /* a variable is not among the arguments */
+		memory_announce(memory_at(stored->at));
 	}
 	event_begin(EVENT_LAUNCH);
 	event_number(id);
@@ -203,6 +281,10 @@ void launch_record(const struct launch *launch, bool alone)
 	event_number((uint64_t)count);
 	for (int i = 0; i < count; i++)
 		add_argument(argument(launch, i));
+	if (is_library)
+		event_number(0);
+	else
+		add_stored_maps(launch);
 	event_end();
 }
 

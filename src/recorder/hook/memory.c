@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "recorder/hook/module.h"
+#include "recorder/hook/tensor_maps.h"
 
 static void *allocations; /* a tsearch tree of disjoint struct memory */
 static uint64_t lowest = UINT64_MAX, highest;
@@ -28,6 +29,7 @@ static struct memory *find_overlap(uint64_t start, uint64_t size)
 static void memory_remove(uint64_t start, uint64_t size)
 {
 	for (struct memory *old; (old = find_overlap(start, size));) {
+		tensor_maps_forget(old->start, old->size);
 		tdelete(old, &allocations, overlap_order);
 		free(old->name);
 		free(old);
@@ -118,12 +120,18 @@ static bool holds_pointers(struct span bytes)
 	return false;
 }
 
-struct contents memory_record_contents(struct span bytes)
+struct contents memory_record_contents(uint64_t to, struct span bytes)
 {
-	if (!bytes.data || !holds_pointers(bytes))
-		return journal_contents(bytes);
-	journal_gap("data that holds device pointers");
-	return (struct contents){ 0 };
+	char *without_maps = tensor_maps_write(to, bytes);
+	struct contents contents = { 0 };
+
+	bytes.data = without_maps ? without_maps : bytes.data;
+	if (bytes.data && holds_pointers(bytes))
+		journal_gap("data that holds device pointers");
+	else
+		contents = journal_contents(bytes);
+	free(without_maps);
+	return contents;
 }
 
 void memory_record_mapped(struct memory *memory)
@@ -137,7 +145,7 @@ void memory_record_mapped(struct memory *memory)
 	mapped_in_use = true;
 	journal_note_context();
 	memory_announce(memory);
-	struct contents contents = memory_record_contents(bytes);
+	struct contents contents = memory_record_contents(memory->start, bytes);
 
 	event_begin(EVENT_MAPPED);
 	event_number(memory->id);

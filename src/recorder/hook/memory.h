@@ -32,8 +32,8 @@ bool memory_is_mapped(const struct memory *memory);
 
 /* Makes it known to the journal; call before beginning an event that names it. */
 void memory_announce(struct memory *memory);
-/* Records bytes that the host gives the device. */
-struct contents memory_record_contents(struct span bytes);
+/* Records bytes that the host gives the device at that address. */
+struct contents memory_record_contents(uint64_t to, struct span bytes);
 /* Before the device uses mapped memory: records what the host may have put there. */
 void memory_record_mapped(struct memory *memory);
 /* After the host has waited for the device. */
