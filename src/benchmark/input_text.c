@@ -97,3 +97,13 @@ bool input_text_next_json(struct span text, size_t *offset, cJSON **value, struc
 	strbuf_release(&json);
 	return *value;
 }
+
+bool input_text_check_json(struct span text, struct error *error)
+{
+	cJSON *value;
+
+	for (size_t at = 0; input_text_next_json(text, &at, &value, error); cJSON_Delete(value))
+		if (!value)
+			return true;
+	return false;
+}

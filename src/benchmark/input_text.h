@@ -15,4 +15,7 @@ void input_text_clean(struct strbuf *text, struct span contents);
  * NULL when none is left. Returns false if one is malformed. */
 bool input_text_next_json(struct span text, size_t *offset, cJSON **value, struct error *error);
 
+/* False if such a value is malformed. */
+bool input_text_check_json(struct span text, struct error *error);
+
 #endif

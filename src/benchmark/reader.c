@@ -5,18 +5,45 @@
 #include "base/match.h"
 #include "base/text.h"
 
+void result_apply_settings(struct result *result, const struct bench_settings *settings)
+{
+	struct bench_rule rule = bench_rule_for(settings, &result->names);
+
+	if (rule.better && !(rule.is_broad && result->better))
+		result->better = rule.better;
+	result->ignored |= bench_ignores(settings, &result->names);
+}
+
 static struct result *find_result(struct reader *reader, const struct entry *entry)
 {
 	struct results *results = reader->results;
 	struct arena *arena = &results->arena;
-	struct bench_rule rule = bench_rule_for(reader->settings, entry->name);
-	struct result wanted = { .identity = entry->identity ? entry->identity : entry->name,
-				 .gpu = entry->gpu,
-				 .twin = entry->twin };
+	struct result wanted = {
+		.name = entry->name,
+		.identity = entry->identity ? entry->identity : entry->name,
+		.family = entry->family,
+		.main = entry->main,
+		.names = { { entry->name, entry->alias },
+			   { entry->inherited[0], entry->inherited[1] } },
+		.gpu = entry->gpu || !reader->gpu || !*reader->gpu ? entry->gpu : reader->gpu,
+		.twin = entry->twin,
+		.ignored = entry->ignored,
+	};
+	const char *unit = entry->unit && *entry->unit
+				   ? entry->unit
+				   : bench_rule_for(reader->settings, &wanted.names).unit;
 
-	wanted.unit_name = entry->unit && *entry->unit ? entry->unit : rule.unit ? rule.unit : "";
-	wanted.unit = unit_parse(wanted.unit_name);
+	wanted.unit_name = unit ? unit : "";
+	wanted.unit = unit_parse(unit);
 	const char *key = result_key(&wanted, SAME_HARDWARE, &reader->scratch);
+
+	for (enum origin_kind kind = 0; kind < ORIGIN_KIND_COUNT; kind++) {
+		const char *origin = kind == ORIGIN_FILE ? results->file : entry->origins[kind];
+
+		wanted.origins[kind] = origin ? origin : "";
+		if (*wanted.origins[kind])
+			key = arena_printf(&reader->scratch, "%s\x1f%s", key, origin);
+	}
 	struct result *result = map_get(&results->by_key, span_of(key));
 
 	reader->entries++;
@@ -24,17 +51,98 @@ static struct result *find_result(struct reader *reader, const struct entry *ent
 		return result;
 	result = ARENA_NEW(arena, struct result, 1);
 	*result = wanted;
-	result->name = arena_strdup(arena, entry->name);
-	result->identity = arena_strdup(arena, wanted.identity);
-	result->gpu = arena_strdup(arena, wanted.gpu);
-	result->unit_name = arena_strdup(arena, wanted.unit_name);
-	result->better = rule.better ? rule.better : entry->better;
-	if (!result->better)
-		result->better = unit_better_for(&result->unit, result->name);
-	result->ignored = entry->ignored || patterns_match(&reader->settings->ignore, result->name);
+	const char **const texts[] = { &result->name,
+				       &result->identity,
+				       &result->family,
+				       &result->main,
+				       &result->gpu,
+				       &result->unit_name,
+				       &result->names.own[NAME_ALIAS],
+				       &result->names.inherited[0],
+				       &result->names.inherited[1],
+				       &result->origins[ORIGIN_DETAILS],
+				       &result->origins[ORIGIN_COUNTS] };
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		*texts[i] = arena_strdup(arena, *texts[i]);
+	result->names.own[NAME_AS_READ] = result->name;
+	result->better =
+		entry->better ? entry->better : unit_better_for(&result->unit, result->name);
+	result_apply_settings(result, reader->settings);
 	map_keep_first(&results->by_key, span_of(arena_strdup(arena, key)), result);
 	ARENA_PUSH(arena, results->all, result);
 	return result;
+}
+
+struct entry entry_labelled(struct reader *reader, const struct entry *entry, const char *label)
+{
+	struct entry labelled = *entry;
+	const char **const texts[] = { &labelled.name, &labelled.identity, &labelled.family,
+				       &labelled.alias };
+
+	for (size_t i = 0; *label && i < COUNT_OF(texts); i++)
+		if (*texts[i])
+			*texts[i] = arena_printf(&reader->scratch, "%s %s", *texts[i], label);
+	return labelled;
+}
+
+void entry_belongs_to(struct entry *entry, const struct entry *main)
+{
+	entry->main = main->identity ? main->identity : main->name;
+	entry->inherited[0] = main->name;
+	entry->inherited[1] = main->alias;
+}
+
+void reader_note(struct reader *reader, struct strings *list, const char *text)
+{
+	struct results *results = reader->results;
+
+	if (map_get(&results->seen, span_of(text)))
+		return;
+	text = arena_strdup(&results->arena, text);
+	map_keep_first(&results->seen, span_of(text), text);
+	ARENA_PUSH(&results->arena, *list, text);
+}
+
+bool reader_wants(struct reader *reader, const struct entry *entry, const char *label)
+{
+	VEC_EACH (rule, reader->settings->rules)
+		if (rule->better && strstr(rule->match, label) &&
+		    pattern_matches(rule->match, entry->name))
+			return true;
+	reader_note(reader, &reader->results->unread, label);
+	return false;
+}
+
+void reader_add_optional(struct reader *reader, const struct entry *main, const cJSON *object,
+			 const char *keys, const char *unit)
+{
+	for (const cJSON *member = json_is(object, cJSON_Object) ? object->child : NULL; member;
+	     member = member->next) {
+		if (!cJSON_IsNumber(member) || (keys && !words_hold(keys, span_of(member->string))))
+			continue;
+		struct entry entry = entry_labelled(reader, main, member->string);
+
+		entry_belongs_to(&entry, main);
+		entry.unit = unit ? unit : unit_in_heading(member->string, &reader->scratch);
+		if (reader_wants(reader, &entry, member->string))
+			reader_add_sample(reader, &entry, member->valuedouble);
+	}
+}
+
+const char *reader_gpu(const cJSON *object)
+{
+	static const char *const keys[] = { "gpu", "gpu_name", "gpu_model", "device_name" };
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		const cJSON *member = json_get(object, keys[i]);
+		const char *name = cJSON_IsObject(member) ? json_get_string(member, "name")
+							  : json_get_string(object, keys[i]);
+
+		if (name && *name)
+			return name;
+	}
+	return NULL;
 }
 
 static void raise_state(struct reader *reader, struct result *result, enum result_state state,

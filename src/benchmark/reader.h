@@ -13,6 +13,7 @@ struct reader {
 	struct results *results;
 	const struct bench_settings *settings;
 	const char *path, *title;
+	const char *gpu; /* for entries that name none, where a file says it apart from its rows */
 	struct arena scratch; /* lasts for the file */
 	size_t entries;       /* that the file has given */
 	struct error *error;  /* the file's name is added later */
@@ -26,6 +27,7 @@ enum reading { READ_OTHER_FORMAT, READ_DONE, READ_FAILED };
 	ROW(pytest, "pytest-benchmark")                                                            \
 	ROW(tilegym, "TileGym")                                                                    \
 	ROW(google, "Google Benchmark")                                                            \
+	ROW(tritonbench_json, "tritonbench's JSON")                                                \
 	ROW(hyperfine, "hyperfine")                                                                \
 	ROW(custom, "github-action-benchmark's custom JSON")                                       \
 	ROW(bencher, "Bencher Metric Format")
@@ -35,15 +37,37 @@ enum reading { READ_OTHER_FORMAT, READ_DONE, READ_FAILED };
 #define TEXT_FORMATS(ROW)                                                                          \
 	ROW(log, "a log that the --config file has patterns for", true)                            \
 	ROW(triton_printed, "Triton's printed tables", true)                                       \
-	ROW(plain, "CSV or TSV of name, value and unit", false)                                    \
-	ROW(triton_csv, "Triton's CSV", false)
+	ROW(llama_json, "llama-bench's JSON and JSON Lines", false)
 
+/* These are offered the text's rows, split at each delimiter in turn. */
+#define TABLE_FORMATS(ROW)                                                                         \
+	ROW(nvbench_csv, "NVBench's CSV")                                                          \
+	ROW(google_csv, "Google Benchmark's CSV")                                                  \
+	ROW(cutlass, "the CUTLASS profiler")                                                       \
+	ROW(llama, "llama-bench's CSV and Markdown")                                               \
+	ROW(liger, "Liger-Kernel")                                                                 \
+	ROW(ncu, "Nsight Compute's CSV")                                                           \
+	ROW(tritonbench, "tritonbench's CSV")                                                      \
+	ROW(plain, "a table of name, value and unit")                                              \
+	ROW(triton_csv, "Triton's CSV")                                                            \
+	ROW(plain_by_units, "a table of names, with units in its headings")
+
+struct table;
+
+#define DECLARE_TABLE_READER(id, ...)                                                              \
+	enum reading id##_read(struct reader *reader, struct table *table);
 #define DECLARE_JSON_READER(id, ...)                                                               \
 	enum reading id##_read(struct reader *reader, const cJSON *root);
 #define DECLARE_TEXT_READER(id, ...)                                                               \
 	enum reading id##_read(struct reader *reader, struct span text);
 JSON_FORMATS(DECLARE_JSON_READER)
 TEXT_FORMATS(DECLARE_TEXT_READER)
+TABLE_FORMATS(DECLARE_TABLE_READER)
+
+/* The tables that the configuration describes, which come before every format. */
+enum reading described_read(struct reader *reader, struct span text);
+/* If the text holds a table, sets the error to its columns and a description that would read it. */
+bool described_suggest(struct reader *reader, struct span text);
 
 /* What a file says of a result. Strings are copied, and all but the name may be NULL. */
 struct entry {
@@ -52,7 +76,28 @@ struct entry {
 	const char *identity, *gpu;
 	unsigned twin;
 	bool ignored;
+	const char *family, *main, *origins[ORIGIN_KIND_COUNT]; /* as in struct result */
+	/* A shorter name that patterns match too: the one that version 1 gave a plain table's row.
+	 */
+	const char *alias;
+	const char *inherited[2]; /* as in struct rule_names */
 };
+
+/* The entry with the label, which may be "", at the end of each of its names. */
+struct entry entry_labelled(struct reader *reader, const struct entry *entry, const char *label);
+/* Makes it a further measurement of `main`, such as a counter beside a time. */
+void entry_belongs_to(struct entry *entry, const struct entry *main);
+/* For a measurement that is too noisy or redundant to judge unasked: whether a rule that spells out
+ * the label gives the entry a direction. If none does, the label is noted as unread. */
+bool reader_wants(struct reader *reader, const struct entry *entry, const char *label);
+/* Offers reader_wants() each number in the object whose key is among the words, or all if that is
+ * NULL, as a further measurement of `main`. Without a `unit`, the key may give one. */
+void reader_add_optional(struct reader *reader, const struct entry *main, const cJSON *object,
+			 const char *keys, const char *unit);
+/* Adds the text to one of the lists in struct results, unless it is there. */
+void reader_note(struct reader *reader, struct strings *list, const char *text);
+/* The model under one of the keys that projects use for it; NULL if there is none. */
+const char *reader_gpu(const cJSON *object);
 
 /* Entries of one name are repetitions. A value that is not finite leaves the result without one. */
 void reader_add_sample(struct reader *reader, const struct entry *entry, double value);

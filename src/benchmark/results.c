@@ -4,7 +4,7 @@
 
 #include "base/match.h"
 #include "benchmark/input_text.h"
-#include "benchmark/reader.h"
+#include "benchmark/records.h"
 
 #define JSON_ROW(id, name) id##_read,
 static enum reading (*const json_formats[])(struct reader *,
@@ -16,8 +16,12 @@ static const struct {
 	bool shares;
 } text_formats[] = { TEXT_FORMATS(TEXT_ROW) };
 
+static enum reading (*const table_formats[])(struct reader *,
+					     struct table *) = { TABLE_FORMATS(JSON_ROW) };
+
 #define FORMAT_NAME(id, name, ...) "; " name
-static const char format_names[] = JSON_FORMATS(FORMAT_NAME) TEXT_FORMATS(FORMAT_NAME);
+static const char format_names[] =
+	JSON_FORMATS(FORMAT_NAME) TEXT_FORMATS(FORMAT_NAME) TABLE_FORMATS(FORMAT_NAME);
 
 /* Reads every JSON value in the text that is in a known format; others may be a logger's. */
 static enum reading read_json(struct reader *reader, struct span text, bool *malformed)
@@ -42,6 +46,26 @@ static enum reading read_json(struct reader *reader, struct span text, bool *mal
 	return whole == READ_DONE ? READ_FAILED : whole;
 }
 
+/* Each format tries every delimiter before the next has its turn, since the last ask for little. */
+static enum reading read_table(struct reader *reader, struct span text)
+{
+	struct tables tables = table_split(reader, text);
+	enum reading reading = READ_OTHER_FORMAT;
+
+	for (size_t i = 0; i < COUNT_OF(table_formats); i++)
+		for (size_t k = 0; k < tables.count && reading == READ_OTHER_FORMAT; k++)
+			reading = table_formats[i](reader, &tables.items[k]);
+	return reading;
+}
+
+static enum reading read_plain_records(struct reader *reader, struct span text)
+{
+	struct table table = records_table(reader, text, NULL);
+	enum reading reading = plain_read(reader, &table);
+
+	return reading == READ_OTHER_FORMAT ? plain_by_units_read(reader, &table) : reading;
+}
+
 static enum reading read_text(struct reader *reader, struct span text, bool only_logs)
 {
 	enum reading whole = READ_OTHER_FORMAT;
@@ -53,7 +77,9 @@ static enum reading read_text(struct reader *reader, struct span text, bool only
 
 		whole = MAX_OF(whole, reading);
 	}
-	return whole;
+	if (whole == READ_OTHER_FORMAT && !only_logs)
+		whole = read_table(reader, text);
+	return whole == READ_OTHER_FORMAT && !only_logs ? read_plain_records(reader, text) : whole;
 }
 
 static bool read_any_format(struct reader *reader, struct span text)
@@ -66,7 +92,10 @@ static bool read_any_format(struct reader *reader, struct span text)
 		return error_set(reader->error,
 				 "not a benchmark file: it is binary, or UTF-16 without a "
 				 "byte order mark; save it as UTF-8");
-	enum reading reading = read_json(reader, text, &malformed);
+	enum reading reading = described_read(reader, text);
+
+	if (reading == READ_OTHER_FORMAT)
+		reading = read_json(reader, text, &malformed);
 	struct error about_json = *reader->error;
 
 	if (reading == READ_OTHER_FORMAT)
@@ -75,6 +104,8 @@ static bool read_any_format(struct reader *reader, struct span text)
 		*reader->error = about_json;
 		return false;
 	}
+	if (reading == READ_OTHER_FORMAT && described_suggest(reader, text))
+		return false;
 	if (reading == READ_OTHER_FORMAT && !span_is(span_trim(text), "[]"))
 		return error_set(reader->error, "not in a known benchmark format (%s)",
 				 format_names + 2);

@@ -3,6 +3,8 @@
 #include <csv.h>
 #include <ctype.h>
 #include <math.h>
+#include <stdarg.h>
+#include <strings.h>
 
 #include "base/match.h"
 #include "base/text.h"
@@ -33,7 +35,7 @@ struct splitter {
 	struct strings cells;
 	struct span stray; /* the rest of a cell, from a quote that CSV does not allow */
 	size_t line, cell_line, row_line; /* the row's is 0 between rows */
-	bool hash;                        /* the row starts with one */
+	char first;                       /* of the row; "{" only if that starts JSON */
 };
 
 static void end_cell(void *data, size_t size, void *context)
@@ -53,16 +55,30 @@ static void end_cell(void *data, size_t size, void *context)
 	splitter->cell_line = splitter->line;
 }
 
+static bool is_markdown_rule(const struct row *row)
+{
+	for (size_t i = 0; i < row->count; i++)
+		if (row->cells[i][strspn(row->cells[i], ":-")])
+			return false;
+	return true;
+}
+
 static void end_row(int terminator, void *context)
 {
 	struct splitter *splitter = context;
-	const struct row *row = table_add_row(splitter->table, &splitter->cells, splitter->row_line,
-					      splitter->arena);
+	struct row *row = table_add_row(splitter->table, &splitter->cells, splitter->row_line,
+					splitter->arena);
+	bool barred = splitter->table->delimiter == '|';
 
 	(void)terminator;
 	if (!row_width(row) || text_starts(row->cells[0], "```") ||
-	    (splitter->hash && (row_width(row) == 1 || row->cells[0][1] == ' ')))
+	    (barred && is_markdown_rule(row)) || splitter->first == '{' ||
+	    (splitter->first == '#' && (row_width(row) == 1 || row->cells[0][1] == ' '))) {
 		splitter->table->rows.count--;
+	} else if (barred && splitter->first == '|') {
+		row->cells++;
+		row->count--;
+	}
 	splitter->cells.count = splitter->row_line = 0;
 }
 
@@ -97,7 +113,12 @@ static void split(struct table *table, struct span text, struct arena *arena)
 	for (struct span line; span_take_line(&text, &line); splitter.line++) {
 		if (!splitter.row_line) {
 			splitter.row_line = splitter.cell_line = splitter.line;
-			splitter.hash = span_starts(line, "#");
+			struct span start = span_trim(line);
+
+			splitter.first =
+				start.size && (start.data[0] != '{' || span_starts(start, "{\""))
+					? start.data[0]
+					: '\0';
 		}
 		split_line(&splitter, &parser, line);
 	}
@@ -106,21 +127,86 @@ static void split(struct table *table, struct span text, struct arena *arena)
 	csv_free(&parser);
 }
 
-enum reading table_read_delimited(struct reader *reader, struct span text,
-				  enum reading (*read)(struct reader *, struct table *))
+struct tables table_split(struct reader *reader, struct span text)
 {
-	enum reading reading = READ_OTHER_FORMAT;
+	struct tables tables = { 0 };
 
-	for (const char *delimiter = "\t;,|"; *delimiter && reading == READ_OTHER_FORMAT;
-	     delimiter++) {
-		struct table table = { .delimiter = *delimiter };
+	for (const char *delimiter = "\t;,|"; *delimiter; delimiter++)
+		if (memchr(text.data, *delimiter, text.size)) {
+			tables.items[tables.count].delimiter = *delimiter;
+			split(&tables.items[tables.count++], text, &reader->scratch);
+		}
+	return tables;
+}
 
-		if (!memchr(text.data, *delimiter, text.size))
+static bool is_header(const struct row *row, const struct row *next)
+{
+	size_t width = row_width(row);
+
+	if (width < 2 || next->count < width || row_width(next) > width)
+		return false;
+	/* pandas' index, if it was saved, has no name. */
+	for (size_t i = !row->cells[0][0]; i < width; i++)
+		if (cell_is_value(row->cells[i]))
+			return false;
+	for (size_t i = 0; i < width; i++)
+		if (cell_is_number(next->cells[i]))
+			return true;
+	return false;
+}
+
+size_t table_find_header(const struct table *table)
+{
+	for (size_t i = 0; i + 1 < table->rows.count; i++)
+		if (is_header(&table->rows.items[i], &table->rows.items[i + 1]))
+			return i;
+	return table->rows.count;
+}
+
+void table_pad(struct table *table, struct arena *arena)
+{
+	size_t width = table->rows.items[0].count;
+
+	VEC_EACH (row, table->rows) {
+		const char **cells = row->cells;
+
+		if (row->count >= width)
 			continue;
-		split(&table, text, &reader->scratch);
-		reading = read(reader, &table);
+		row->cells = ARENA_NEW(arena, const char *, width + 1);
+		for (size_t i = 0; i < width; i++)
+			row->cells[i] = i < row->count ? cells[i] : "";
+		row->count = width;
 	}
-	return reading;
+}
+
+bool row_fail(struct reader *reader, const struct row *row, const char *format, ...)
+{
+	struct strbuf text = STRBUF_INIT;
+	va_list args;
+
+	if (row->line)
+		strbuf_printf(&text, "line %zu: ", row->line);
+	va_start(args, format);
+	strbuf_vprintf(&text, format, args);
+	va_end(args);
+	error_format(reader->error, "%s", text.data);
+	strbuf_release(&text);
+	return false;
+}
+
+bool table_drops_summary(struct reader *reader, const struct table *table, const char *cell,
+			 bool among_numbers)
+{
+	struct span word = { cell, strcspn(cell, ":") };
+
+	if (strncasecmp(cell, "grand ", 6) == 0)
+		word = span_from(word, 6);
+	if (table->rows.count < 3 || strlen(word.data) > word.size + 1 ||
+	    !(words_hold("total totals subtotal average geomean gmean overall", word) ||
+	      (among_numbers && words_hold("sum mean avg median", word))))
+		return false;
+	reader_note(reader, &reader->results->summaries, cell);
+	return true;
 }
 
 static bool rows_equal(const struct row *a, const struct row *b)
@@ -144,7 +230,8 @@ static enum decimal find_decimal(const struct table *table)
 
 			/* Names such as "1.5x" and dates such as 25.12.2026 prove nothing. */
 			if (size && (size == cell.size ? cell_is_number(cell.data)
-						       : unit_parse(cell.data + size).known)) {
+						       : unit_parse(cell.data + size).known ||
+								 span_contains(cell, "\u00b1"))) {
 				shown |= number_evidence(cell);
 				commas |= span_contains(cell, ",");
 			}
@@ -174,8 +261,11 @@ bool table_start_at(struct reader *reader, struct table *table, size_t header)
 		table->rows.items[kept++] = row;
 	}
 	table->rows.count = kept;
-	table->decimal =
-		reader->settings->decimal ? reader->settings->decimal : find_decimal(table);
+	if (!table->delimiter) /* JSON has one way to write a number */
+		table->decimal = DECIMAL_POINT;
+	else
+		table->decimal =
+			reader->settings->decimal ? reader->settings->decimal : find_decimal(table);
 	return true;
 }
 
@@ -215,7 +305,7 @@ double table_number(const struct table *table, const char *cell)
 	struct error ignored;
 	double value;
 
-	return number_parse(span_of(cell), table->decimal, &value, &ignored) ? value : NAN;
+	return cell && number_parse(span_of(cell), table->decimal, &value, &ignored) ? value : NAN;
 }
 
 bool table_lists_as_x(const struct reader *reader, const struct table *table, size_t column)
@@ -226,15 +316,14 @@ bool table_lists_as_x(const struct reader *reader, const struct table *table, si
 	return false;
 }
 
-void table_add_parameter(struct reader *reader, const struct table *table, const struct row *row,
-			 size_t column, struct strbuf *name)
+void table_add_parameter(struct reader *reader, const struct table *table, const char *heading,
+			 const char *cell, struct strbuf *name)
 {
-	const char *cell = row->cells[column];
 	double value = table_number(table, cell);
 
 	if (fabs(value) < 1e15)
 		cell = arena_printf(&reader->scratch, "%.15g", value);
-	name_add_parameter(name, table->rows.items[0].cells[column], cell);
+	name_add_parameter(name, heading, cell);
 }
 
 bool table_add_value(struct reader *reader, const struct table *table, const struct row *row,
@@ -248,9 +337,19 @@ bool table_add_value(struct reader *reader, const struct table *table, const str
 		reader_add_valueless(reader, &entry, cell_state(cell), NULL);
 		return true;
 	}
-	if (size && unit_parse(cell + size).known) {
-		entry.unit = span_trim(span_from(number, size)).data;
-		number.size = size;
+	if (size && size < number.size) {
+		const char *sign = strstr(cell, "\u00b1");
+		size_t end = sign ? (size_t)(sign - cell) - (sign[-1] == '(') : number.size;
+		struct span unit = span_trim(span_slice(number, size, end - size));
+		const char *name =
+			arena_copy(&reader->scratch, unit.size ? unit.data : "", unit.size);
+
+		if (sign)
+			range = arena_copy(&reader->scratch, sign, strcspn(sign, ")"));
+		if (!*name || unit_parse(name).known) {
+			entry.unit = *name ? name : entry.unit;
+			number.size = size;
+		}
 	}
 	if (!number_parse(number, table->decimal, &value, reader->error))
 		return row->line ? error_prefix(reader->error, "line %zu: ", row->line) : false;

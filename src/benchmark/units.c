@@ -1,10 +1,12 @@
 #include "benchmark/units.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdio.h>
 #include <strings.h>
 
 #include "base/alloc.h"
+#include "base/arena.h"
 #include "base/match.h"
 
 /* A unit is a quantity, or one quantity per another. */
@@ -16,10 +18,10 @@ static const struct quantity {
 	bool prefixed; /* takes k, M, Gi and the like */
 } quantities[] = {
 	{ "ps picosecond picoseconds", "s", 1e-12, BETTER_LOWER, false },
-	{ "ns nsec nsecs nanos nanosecond nanoseconds", "s", 1e-9, BETTER_LOWER, false },
-	{ "us \u00b5s \u03bcs \xb5s usec usecs micros microsecond microseconds", "s", 1e-6,
+	{ "ns nsec nsecs nsecond nanos nanosecond nanoseconds", "s", 1e-9, BETTER_LOWER, false },
+	{ "us \u00b5s \u03bcs \xb5s usec usecs usecond micros microsecond microseconds", "s", 1e-6,
 	  BETTER_LOWER, false },
-	{ "ms msec msecs millis millisecond milliseconds", "s", 1e-3, BETTER_LOWER, false },
+	{ "ms msec msecs msecond millis millisecond milliseconds", "s", 1e-3, BETTER_LOWER, false },
 	{ "s sec secs second seconds", "s", 1, BETTER_LOWER, false },
 	{ "min mins minute minutes", "s", 60, BETTER_LOWER, false },
 	{ "h hr hrs hour hours", "s", 3600, BETTER_LOWER, false },
@@ -40,7 +42,7 @@ static const struct quantity {
 	{ "hz", "op/s", 1, BETTER_HIGHER, true },
 	{ "count counts", "count", 1, BETTER_LOWER, false },
 	{ "cycle cycles", "cycle", 1, BETTER_LOWER, true },
-	{ "instruction instructions", "instruction", 1, BETTER_LOWER, true },
+	{ "inst instruction instructions", "instruction", 1, BETTER_LOWER, true },
 	{ "alloc allocs allocation allocations", "allocation", 1, BETTER_LOWER, false },
 	{ "reg regs register registers", "register", 1, BETTER_LOWER, false },
 	{ "error errors failure failures miss misses fault faults", "fault", 1, BETTER_LOWER,
@@ -181,6 +183,68 @@ struct span unit_split_label(struct span label, struct span *name)
 		return (struct span){ 0 };
 	*name = span_trim((struct span){ label.data, before });
 	return inside;
+}
+
+const char *unit_in_heading(const char *heading, struct arena *arena)
+{
+	struct span name, label = unit_split_label(span_of(heading), &name);
+
+	if (label.data)
+		return arena_copy(arena, label.data, label.size);
+	for (const char *at = heading; *at; at++) {
+		if (at != heading && !strchr("_ .-", at[-1]))
+			continue;
+		struct unit unit = unit_parse(at);
+		const char *per = strstr(at, "_per_");
+
+		/* At the end of a heading, "min", "h" and "b" are seldom units, nor is a lone "s".
+		 */
+		if (!unit.known || words_hold("min mins h b ps", span_of(at)) ||
+		    (at == heading && !at[1]) ||
+		    strcspn(at, "_ .-") < (per ? (size_t)(per - at) : strlen(at)))
+			continue;
+		if (unit.better == BETTER_HIGHER ||
+		    words_hold("s byte cycle", span_of(unit.dimension)))
+			return per ? arena_printf(arena, "%.*s/%s", (int)(per - at), at,
+						  words_hold("sec second", span_of(per + 5))
+							  ? "s"
+							  : per + 5)
+				   : at;
+	}
+	return NULL;
+}
+
+/* From the smallest up. */
+static const struct {
+	const char *dimension, *names[6];
+} ladders[] = {
+	{ "s", { "ns", "us", "ms", "s" } },
+	{ "byte", { "bytes", "kB", "MB", "GB", "TB" } },
+	{ "byte/s", { "bytes/s", "kB/s", "MB/s", "GB/s", "TB/s" } },
+	{ "flop/s", { "FLOPS", "kFLOPS", "MFLOPS", "GFLOPS", "TFLOPS", "PFLOPS" } },
+	{ "item/s", { "items/s", "k items/s", "M items/s", "G items/s", "T items/s" } },
+};
+
+const char *unit_for_showing(const char *name, double value, double *factor)
+{
+	struct unit unit = unit_parse(name);
+	double size = fabs(value), least = strcmp(name, "s") == 0 ? 1 : 0.1;
+
+	*factor = 1;
+	if (!isfinite(size) || size == 0 || (size >= least && size < 1e4))
+		return name;
+	for (size_t i = 0; i < COUNT_OF(ladders); i++) {
+		const char *const *step = ladders[i].names;
+
+		if (strcmp(ladders[i].dimension, unit.dimension) != 0)
+			continue;
+		while (step + 1 < ladders[i].names + COUNT_OF(ladders[i].names) && step[1] &&
+		       size * unit.scale >= unit_parse(step[1]).scale)
+			step++;
+		*factor = unit.scale / unit_parse(*step).scale;
+		return *step;
+	}
+	return name;
 }
 
 const char *better_name(enum better better)

@@ -6,6 +6,8 @@
 
 #include "base/span.h"
 
+struct arena;
+
 /* The value is the sign of an improvement. */
 enum better { BETTER_LOWER = -1, BETTER_UNKNOWN = 0, BETTER_HIGHER = 1 };
 
@@ -26,6 +28,14 @@ enum better unit_better_for(const struct unit *unit, const char *name);
 /* Splits "Triton (GB/s)" or "time [ms]" into a name and a unit. Brackets that hold no known unit
  * stay in the name, and the unit is absent. */
 struct span unit_split_label(struct span label, struct span *name);
+
+/* That unit, or the time, size or rate with which the heading ends, as in "bwd_ms", "TFLOPS" and
+ * "bytes_per_second"; NULL if it has none. */
+const char *unit_in_heading(const char *heading, struct arena *arena);
+
+/* The unit in which a value of unit `name` is easy to read, as 2 s is and 2e+09 ns is not. The
+ * value times *factor is in that unit. */
+const char *unit_for_showing(const char *name, double value, double *factor);
 
 /* "lower", "higher", or NULL. */
 const char *better_name(enum better better);

@@ -190,6 +190,24 @@ static bool read_listed(struct reader *reader, const struct strings *paths)
 	return true;
 }
 
+/* Benchmarks are written as JSON Lines too, but every record has a type. */
+static bool is_records_by_name(const char *path)
+{
+	struct strbuf text = STRBUF_INIT;
+	struct error ignored;
+
+	if (!is_named_as_records(path))
+		return false;
+	bool whole = file_read_at_most(path, FILE_MOST_MIB, &text, &ignored);
+
+	text_decode(&text);
+	bool untyped = whole && span_contains(strbuf_span(&text), "\":") &&
+		       !span_contains(strbuf_span(&text), "\"type\"");
+
+	strbuf_release(&text);
+	return !untyped;
+}
+
 static bool read_path(struct reader *reader, const char *path)
 {
 	if (file_is_folder(path))
@@ -204,8 +222,8 @@ static bool read_path(struct reader *reader, const char *path)
 	/* Looking into a pipe would use up its first bytes. */
 	if (file_is_regular(path) && (unpack_recognises(path) || is_named_as_archive(path)))
 		return read_archive(reader, path, 0);
-	if (file_is_regular(path) && !is_named_as_records(path) && !loose_is_kernel(path) &&
-	    !jsonl_recognises(path))
+	if (file_is_regular(path) && !loose_is_kernel(path) && !jsonl_recognises(path) &&
+	    !is_records_by_name(path))
 		return read_lone_benchmark(reader, path);
 	if (!loose_is_kernel(path) || !file_is_regular(path))
 		return jsonl_read(reader, path, reader->capture->shown_as);

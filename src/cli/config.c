@@ -219,6 +219,53 @@ static bool read_log_metric(struct config *config, const cJSON *object, void *ou
 	return true;
 }
 
+/* A heading, or {"column": "fwd", "unit": "us", "better": "lower"}. */
+static bool read_table_value(struct config *config, const cJSON *value, void *out)
+{
+	static const char *const keys[] = { "column", "unit", "better", NULL };
+	struct table_description *table = out;
+	struct column column = { cJSON_GetStringValue(value), .role = ROLE_VALUE };
+	bool ok = column.heading || (check_keys(config, value, keys) &&
+				     read_required(config, value, "column", &column.heading) &&
+				     read_text(config, value, "unit", &column.unit) &&
+				     read_better(config, value, &column.better));
+
+	ARENA_PUSH(config->arena, table->columns, column);
+	return ok;
+}
+
+static bool read_table(struct config *config, const cJSON *object, void *out)
+{
+	static const char *const keys[] = { "name",   "keys",  "unit-column", "gpu-column",
+					    "values", "files", NULL };
+	static const enum role roles[] = { ROLE_NAME, ROLE_KEY, ROLE_UNIT, ROLE_GPU };
+	struct bench_settings *settings = out;
+	struct table_description table = { 0 };
+
+	if (!check_keys(config, object, keys) ||
+	    !read_text(config, object, "files", &table.files) ||
+	    !read_each(config, object, "values", &table, read_table_value))
+		return false;
+	if (!table.columns.count)
+		return error_set(config->error, "\"values\" must list a column");
+	for (size_t i = 0; i < COUNT_OF(roles); i++) {
+		struct strings headings = { 0 };
+
+		if (!read_strings(config, object, keys[i], &headings))
+			return false;
+		for (unsigned rank = 0; rank < headings.count; rank++)
+			ARENA_PUSH(config->arena, table.columns,
+				   (struct column){ headings.items[rank], roles[i], .rank = rank });
+	}
+	VEC_EACH (column, table.columns)
+		for (const struct column *other = table.columns.items; other < column; other++)
+			if (text_equal(column->heading, other->heading))
+				return error_set(config->error, "the column \"%s\" is listed twice",
+						 column->heading);
+	ARENA_PUSH(config->arena, settings->tables, table);
+	return true;
+}
+
 static bool read_decimal(struct config *config, const cJSON *object, enum decimal *out)
 {
 	const char *word = json_get_string(object, "decimal");
@@ -232,8 +279,8 @@ static bool read_decimal(struct config *config, const cJSON *object, enum decima
 
 static bool read_benchmarks(struct config *config, const cJSON *object)
 {
-	static const char *const keys[] = { "files",     "ignore",  "rules", "logs",
-					    "x-columns", "decimal", NULL };
+	static const char *const keys[] = { "files",  "ignore",    "rules",   "logs",
+					    "tables", "x-columns", "decimal", NULL };
 	struct bench_settings *settings = &config->options->compare.bench;
 	struct strings *files = &config->options->benchmarks;
 
@@ -243,6 +290,7 @@ static bool read_benchmarks(struct config *config, const cJSON *object)
 	       read_strings(config, object, "x-columns", &settings->x_columns) &&
 	       read_decimal(config, object, &settings->decimal) &&
 	       read_each(config, object, "rules", settings, read_bench_rule) &&
+	       read_each(config, object, "tables", settings, read_table) &&
 	       read_each(config, object, "logs", settings, read_log_metric);
 }
 

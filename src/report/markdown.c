@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "benchmark/units.h"
 #include "report/benchmarks.h"
 #include "report/built.h"
 #include "report/headline.h"
@@ -265,17 +266,20 @@ static void add_groups(struct strbuf *out, const struct groups *groups, size_t l
 static void add_benchmark(struct strbuf *out, const struct benchmark_row *row)
 {
 	const double values[] = { row->anchor, row->base, row->head };
+	double factor;
+	const char *unit =
+		unit_for_showing(row->unit, isnan(row->head) ? row->base : row->head, &factor);
 
 	strbuf_puts(out, "| ");
 	markup_add_name(out, row->name);
 	strbuf_puts(out, " | ");
 	strbuf_puts(out, row->status ? row_status_names[row->status] : "");
 	strbuf_puts(out, " | ");
-	markup_add_text(out, row->unit);
+	markup_add_text(out, unit);
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		strbuf_puts(out, " | ");
 		if (!isnan(values[i]))
-			strbuf_printf(out, "%.5g", values[i]);
+			strbuf_printf(out, "%.5g", values[i] * factor);
 	}
 	strbuf_puts(out, " | ");
 	benchmark_add_trend(out, row);

@@ -173,12 +173,9 @@ def test_a_parameter_column_keeps_rows_apart(gate, text):
     assert gate.read(text).values == {"gemm size=1024": 1.5, "gemm size=2048": 8}
 
 
-def test_fractions_keep_rows_apart_if_they_recur_or_are_listed(gate):
+def test_fractions_keep_rows_apart(gate):
     once = "name,p,value,unit\nk,0.5,1,ms\nk,0.9,3,ms\n"
-    apart = {"k p=0.5": 1, "k p=0.9": 3}
-    assert gate.read(once).values == {"k": 2}
-    assert gate.read(once + once).values == apart
-    assert gate.read(once, config={"benchmarks": {"x-columns": "p"}}).values == apart
+    assert gate.read(once).values == gate.read(once + once).values == {"k p=0.5": 1, "k p=0.9": 3}
 
 
 def test_one_name_may_have_a_time_and_a_rate(gate):
@@ -288,9 +285,9 @@ def test_bencher_version_1_and_its_ignore_suffix(gate):
     assert run.rows["flaky latency p99"]["status"] == "ignored"
 
 
-def test_appended_documents_and_further_files_are_repetitions(gate):
+def test_appended_documents_and_numbered_runs_are_repetitions(gate):
     first, second, third = (json.dumps(custom(("k", value, "s"))) for value in (1, 2, 9))
-    row = gate.read(Folder(a=f"{first}\n{second}\n", b=third)).rows["k"]
+    row = gate.read(Folder(run1=f"{first}\n{second}\n", run2=third)).rows["k"]
     assert (row["head"], row["samples"]) == (2, 3)
 
 

@@ -1,5 +1,5 @@
-/* Google Benchmark's JSON: a row per repetition, then rows of aggregates. The value is real_time.
- */
+/* Google Benchmark's JSON: a row per repetition, then rows of aggregates. The value is real_time,
+ * and each counter is a further measurement. */
 #include <math.h>
 
 #include "base/match.h"
@@ -61,6 +61,44 @@ static void note_aggregate(struct aggregates *aggregates, const cJSON *row, doub
 	aggregates->count = reader_count(json_get(row, "repetitions"));
 }
 
+static void add_run(struct reader *reader, struct aggregates *aggregates, const struct entry *entry,
+		    const cJSON *row, double value)
+{
+	if (text_equal(json_get_string(row, "run_type"), "aggregate")) {
+		note_aggregate(aggregates, row, value);
+	} else {
+		reader_add_sample(reader, entry, value);
+		aggregates->has_repetitions = true;
+	}
+}
+
+static void read_counters(struct reader *reader, struct benchmarks *benchmarks,
+			  const struct entry *main, const cJSON *row)
+{
+	static const char no_counters[] =
+		"family_index per_family_instance_index repetitions repetition_index threads iterations real_time";
+
+	for (const cJSON *member = row->child; member; member = member->next) {
+		const char *key = member->string;
+
+		if (!cJSON_IsNumber(member) || words_hold(no_counters, span_of(key)))
+			continue;
+		struct entry entry = entry_labelled(reader, main, key);
+
+		entry_belongs_to(&entry, main);
+		if (!text_equal(key, "cpu_time"))
+			entry.unit = unit_in_heading(key, &reader->scratch);
+		/* A counter is a sum over the iterations unless its author asked otherwise, so a
+		 * size says nothing of its direction. */
+		if (text_equal(unit_parse(entry.unit).dimension, "byte"))
+			entry.unit = NULL;
+		/* Around a GPU's work, the host's time is only that of the launch. */
+		if (!text_equal(key, "cpu_time") || reader_wants(reader, &entry, key))
+			add_run(reader, aggregates_of(reader, benchmarks, &entry), &entry, row,
+				member->valuedouble);
+	}
+}
+
 static bool read_row(struct reader *reader, struct benchmarks *benchmarks, const cJSON *row,
 		     size_t index, const char *gpu)
 {
@@ -82,15 +120,13 @@ static bool read_row(struct reader *reader, struct benchmarks *benchmarks, const
 		reader_add_valueless(
 			reader, &entry, failed ? RESULT_FAILED : RESULT_SKIPPED,
 			json_get_string(row, failed ? "error_message" : "skip_message"));
-	} else if (!reader_value(reader, row, "real_time", entry.name, &value)) {
-		return false;
-	} else if (text_equal(json_get_string(row, "run_type"), "aggregate")) {
-		note_aggregate(aggregates, row, value);
+		aggregates->has_repetitions = true;
 		return true;
-	} else {
-		reader_add_sample(reader, &entry, value);
 	}
-	aggregates->has_repetitions = true;
+	if (!reader_value(reader, row, "real_time", entry.name, &value))
+		return false;
+	add_run(reader, aggregates, &entry, row, value);
+	read_counters(reader, benchmarks, &entry, row);
 	return true;
 }
 
@@ -129,8 +165,8 @@ enum reading google_read(struct reader *reader, const cJSON *root)
 {
 	const cJSON *rows = json_get(root, "benchmarks"), *context = json_get(root, "context"),
 		    *row;
-	/* The library knows no GPU; these are what AddCustomContext() is commonly given. */
-	const char *gpu = json_get_string(context, json_get(context, "gpu") ? "gpu" : "gpu_name");
+	/* The library knows no GPU, but AddCustomContext() is commonly given it. */
+	const char *gpu = reader_gpu(context);
 	struct benchmarks benchmarks = { 0 };
 	size_t index = 0;
 	bool ok = true;

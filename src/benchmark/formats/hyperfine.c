@@ -46,6 +46,7 @@ static bool read_result(struct reader *reader, const cJSON *result, size_t index
 		reader_add_valueless(reader, &entry, RESULT_FAILED, failure);
 		return true;
 	}
+	reader_add_optional(reader, &entry, result, "user system", "s");
 	if (reader_add_samples(reader, &entry, times, (size_t)cJSON_GetArraySize(times)))
 		return true;
 	if (!reader_value(reader, result, cJSON_HasObjectItem(result, "median") ? "median" : "mean",

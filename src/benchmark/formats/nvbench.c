@@ -1,4 +1,5 @@
-/* NVBench's JSON: a state per device and combination of axis values. The value is the cold mean.
+/* NVBench's JSON: a state per device and combination of axis values. The value is the cold mean,
+ * and the batch mean is a further measurement.
  *
  * Before 2022, states, summaries and axis values were objects keyed by name, not arrays.
  */
@@ -18,6 +19,7 @@ static const struct statistic {
 	{ "", "nv/cpu_only/time/cpu/mean", "nv/cpu_only/time/cpu/stdev/relative",
 	  "nv/cpu_only/sample_size" },
 	{ " (batch)", "nv/batch/time/gpu/mean", "", "" },
+	{ " (batch)", "Average GPU Time (Batch)", "", "" },
 };
 
 /* An array's element whose `key` is `name`, or an object's member of that name. */
@@ -90,6 +92,39 @@ static const char *describe_axes(struct reader *reader, const cJSON *state)
 	return axes;
 }
 
+static void add_further(struct reader *reader, const struct entry *main, const cJSON *state)
+{
+	const cJSON *summary;
+
+	for (size_t i = 0; i < COUNT_OF(statistics); i++) {
+		const cJSON *mean = summary_value(state, statistics[i].mean);
+
+		if (!*statistics[i].suffix || !mean)
+			continue;
+		struct entry entry = entry_labelled(reader, main, statistics[i].suffix + 1);
+
+		entry_belongs_to(&entry, main);
+		reader_add_sample(reader, &entry, reader_number(mean));
+	}
+	cJSON_ArrayForEach (summary, json_get(state, "summaries")) {
+		const char *tag = json_get_string(summary, "tag"),
+			   *name = json_get_string(summary, "name");
+		bool is_read = false;
+
+		for (size_t i = 0; i < COUNT_OF(statistics); i++)
+			is_read |= text_equal(tag, statistics[i].mean);
+		if (!tag || !name || is_read || json_get(summary, "hide") ||
+		    strstr(tag, "/stdev/") || text_ends(tag, "/sample_size"))
+			continue;
+		struct entry entry = entry_labelled(reader, main, name);
+
+		entry_belongs_to(&entry, main);
+		entry.unit = text_equal(json_get_string(summary, "hint"), "duration") ? "s" : NULL;
+		if (reader_wants(reader, &entry, name))
+			reader_add_sample(reader, &entry, reader_number(summary_value(state, tag)));
+	}
+}
+
 static void read_state(struct reader *reader, const cJSON *root, const cJSON *benchmark,
 		       const char *name, const cJSON *state)
 {
@@ -122,6 +157,8 @@ static void read_state(struct reader *reader, const cJSON *root, const cJSON *be
 			measure_of_summary(reader_number(summary_value(state, statistic->mean)),
 					   reader_number(summary_value(state, statistic->noise)),
 					   reader_count(summary_value(state, statistic->count))));
+	if (statistic && !*statistic->suffix)
+		add_further(reader, &entry, state);
 }
 
 enum reading nvbench_read(struct reader *reader, const cJSON *root)

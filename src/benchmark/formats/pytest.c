@@ -6,17 +6,19 @@
 /* A normal distribution's interquartile range, in standard deviations. */
 static const double normal_iqr = 1.349;
 
-static bool read_benchmark(struct reader *reader, const cJSON *benchmark, size_t index)
+static bool read_benchmark(struct reader *reader, const cJSON *benchmark, size_t index,
+			   const char *gpu)
 {
 	const cJSON *stats = json_get(benchmark, "stats");
 	const char *key = json_get(benchmark, "fullname") ? "fullname" : "name";
-	struct entry entry = { reader_name(reader, benchmark, key, index), .unit = "s" };
+	struct entry entry = { reader_name(reader, benchmark, key, index), "s", .gpu = gpu };
 	size_t rounds = reader_count(json_get(stats, "rounds"));
 	const cJSON *data = json_get(stats, "data");
 	double value;
 
 	if (!entry.name)
 		return false;
+	reader_add_optional(reader, &entry, json_get(benchmark, "extra_info"), NULL, NULL);
 	if (reader_add_samples(reader, &entry, data,
 			       rounds ? rounds : (size_t)cJSON_GetArraySize(data)))
 		return true;
@@ -48,7 +50,8 @@ enum reading pytest_read(struct reader *reader, const cJSON *root)
 	if (brand)
 		reader->results->cpu = arena_strdup(&reader->results->arena, brand);
 	cJSON_ArrayForEach (benchmark, benchmarks)
-		if (!read_benchmark(reader, benchmark, index++))
+		if (!read_benchmark(reader, benchmark, index++,
+				    reader_gpu(json_get(root, "machine_info"))))
 			return READ_FAILED;
 	return READ_DONE;
 }

@@ -1,7 +1,7 @@
 /* TileGym's JSON: Triton's tables, scraped. all_benchmarks.json repeats each *_results.json, and
  * system_info.json beside them names the GPU. */
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/match.h"
 #include "benchmark/triton_table.h"
 
 static const char *cell_text(struct reader *reader, const cJSON *cell)
@@ -67,7 +67,7 @@ static bool read_file(struct reader *reader, const cJSON *file, size_t index)
 		reader->entries++;
 		return true;
 	}
-	if (status && !text_equal(status, "PASSED")) {
+	if (status && !words_hold("passed", span_of(status))) {
 		reader_add_valueless(reader, &whole, RESULT_FAILED,
 				     arena_printf(&reader->scratch, "%s%s%s", status,
 						  message ? ": " : "", message ? message : ""));

@@ -11,18 +11,12 @@ enum { TREND_IN_MESSAGE = 5 };
 
 #define EITHER_WAY (KIND_BIT(FINDING_SLOWER) | KIND_BIT(FINDING_FASTER))
 
-/* Seconds are shown in the unit that suits them, since 1.2e-05 s is hard to read. */
 static const char *show(struct outcome *outcome, const struct result *result, double value)
 {
-	static const char *const times[] = { "s", "ms", "us", "ns" };
-	const char *unit = result->unit_name;
+	double factor;
+	const char *unit = unit_for_showing(result->unit_name, value / result->unit.scale, &factor);
 
-	value /= result->unit.scale;
-	for (size_t i = 1; i < COUNT_OF(times) && text_equal(result->unit_name, "s"); i++)
-		if (value > 0 && value < 1) {
-			value *= 1000;
-			unit = times[i];
-		}
+	value = value / result->unit.scale * factor;
 	return arena_printf(&outcome->arena, "%.*g%s%s", fabs(value) < 1e4 ? 4 : 9, value,
 			    *unit ? " " : "", unit);
 }
@@ -79,11 +73,36 @@ static void describe_change(struct strbuf *text, const struct benchmark_pair *pa
 	}
 }
 
+const char *benchmark_pair_change(const struct benchmark_pair *pair, struct outcome *outcome)
+{
+	struct strbuf text = STRBUF_INIT;
+
+	describe_change(&text, pair, outcome);
+	return strbuf_move_to(&text, &outcome->arena);
+}
+
+static bool got_worse(const struct benchmark_pair *pair)
+{
+	return pair->ruling.up == (pair->trial->better == BETTER_LOWER);
+}
+
+bool benchmark_pair_is_implied(const struct benchmark_pair *pair, const struct benchmark_pair *main)
+{
+	if (!pair->trial)
+		return !main || !main->trial || (pair->head ? pair->head : pair->base)->ignored ||
+		       (!result_has_value(pair->base) && !result_has_value(pair->head));
+	if (pair->ruling.movement == MOVEMENT_NONE)
+		return true;
+	return main && main->trial && main->ruling.movement != MOVEMENT_NONE &&
+	       pair->trial->better && main->trial->better && got_worse(pair) == got_worse(main) &&
+	       (main->ruling.movement != MOVEMENT_UNCLEAR ||
+		pair->ruling.movement == MOVEMENT_UNCLEAR);
+}
+
 static struct finding *report_movement(const struct benchmark_pair *pair, struct outcome *outcome)
 {
 	const struct trial *trial = pair->trial;
-	bool worse = pair->ruling.up == (trial->better == BETTER_LOWER);
-	enum finding_kind kind = worse ? FINDING_SLOWER : FINDING_FASTER;
+	enum finding_kind kind = got_worse(pair) ? FINDING_SLOWER : FINDING_FASTER;
 	struct strbuf text = STRBUF_INIT;
 	unsigned hides = 0;
 

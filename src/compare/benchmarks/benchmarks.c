@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "benchmark/history.h"
 #include "capture/capture.h"
-#include "compare/benchmarks/benchmark_pair.h"
+#include "compare/benchmarks/benchmark_notes.h"
+#include "compare/benchmarks/pairing.h"
+#include "compare/benchmarks/renames.h"
 #include "finding/outcome.h"
 
 struct comparison {
@@ -15,7 +17,9 @@ struct comparison {
 	struct results results[SIDES];
 	struct history history;
 	bool uncaptured; /* of head's files, and so of base's, which the same workflow made */
-	VEC(struct benchmark_pair) pairs;
+	const char *devices[SIDES]; /* of the captures; each may be NULL */
+	struct pooling pooling;
+	struct benchmark_pairs pairs;
 	struct trial *trials;
 	size_t trial_count;
 	struct suite suite;
@@ -26,7 +30,6 @@ static void comparison_release(struct comparison *comparison)
 	results_release(&comparison->results[BASE]);
 	results_release(&comparison->results[HEAD]);
 	history_release(&comparison->history);
-	VEC_RELEASE(comparison->pairs);
 	arena_release(&comparison->arena);
 }
 
@@ -72,7 +75,12 @@ static bool read_side(struct comparison *comparison, enum side side, const struc
 	struct results *results = &comparison->results[side];
 	struct error error;
 
+	comparison->devices[side] = capture->device;
 	VEC_EACH (file, capture->benchmarks) {
+		const char *slash = strchr(file->path, '/');
+
+		results->file =
+			arena_printf(&results->arena, "file=%s", slash ? slash + 1 : file->path);
 		if (text_equal(file->path, HISTORY_PATH) ||
 		    results_read(results, comparison->settings, file->contents,
 				 place_of(comparison, capture, file),
@@ -90,7 +98,6 @@ static bool read_side(struct comparison *comparison, enum side side, const struc
 	}
 	VEC_EACH (result, results->all)
 		(*result)->uncaptured = comparison->uncaptured && !(*result)->gpu && !results->gpu;
-	results_finish(results, capture->device);
 	return true;
 }
 
@@ -140,52 +147,6 @@ static bool read_base(struct comparison *comparison, const struct capture *base,
 	return may_restart;
 }
 
-/* Gives partners to the pairs that lack one, and takes them out of `unpaired`. */
-static bool pair_alike(struct comparison *comparison, const struct result **unpaired,
-		       enum likeness likeness)
-{
-	struct map by_key = { 0 };
-	bool any = false;
-
-	for (size_t i = 0; i < comparison->results[BASE].all.count; i++)
-		if (unpaired[i])
-			map_keep_first(
-				&by_key,
-				span_of(result_key(unpaired[i], likeness, &comparison->arena)),
-				&unpaired[i]);
-	VEC_EACH (pair, comparison->pairs) {
-		if (pair->base)
-			continue;
-		const struct result **partner = map_get(
-			&by_key, span_of(result_key(pair->head, likeness, &comparison->arena)));
-
-		if (partner && *partner) {
-			pair->base = *partner;
-			*partner = NULL;
-			any = true;
-		}
-	}
-	map_release(&by_key);
-	return any;
-}
-
-static void pair_results(struct comparison *comparison)
-{
-	size_t count = comparison->results[BASE].all.count;
-	const struct result **unpaired =
-		ARENA_NEW(&comparison->arena, const struct result *, count + 1);
-
-	for (size_t i = 0; i < count; i++)
-		unpaired[i] = comparison->results[BASE].all.items[i];
-	VEC_EACH (head, comparison->results[HEAD].all)
-		VEC_PUSH(comparison->pairs, (struct benchmark_pair){ .head = *head });
-	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT;)
-		likeness += !pair_alike(comparison, unpaired, likeness);
-	for (size_t i = 0; i < count; i++)
-		if (unpaired[i])
-			VEC_PUSH(comparison->pairs, (struct benchmark_pair){ .base = unpaired[i] });
-}
-
 static const char *series_key(struct comparison *comparison, const struct result *result)
 {
 	return result_key(result, SAME_HARDWARE, &comparison->arena);
@@ -206,7 +167,7 @@ static struct trial trial_of(const struct comparison *comparison, const struct b
 	const struct result *head = pair->head;
 
 	return (struct trial){ base, &head->measure, pair->track,
-			       bench_limits_for(comparison->settings, head->name, &head->unit),
+			       bench_limits_for(comparison->settings, &head->names, &head->unit),
 			       head->better || !pair->base ? head->better : pair->base->better };
 }
 
@@ -238,7 +199,14 @@ static void prepare_trial(struct comparison *comparison, struct benchmark_pair *
 
 static void judge(struct comparison *comparison)
 {
-	pair_results(comparison);
+	struct results *results = comparison->results;
+
+	comparison->pooling =
+		repetitions_settle(&results[BASE], &results[HEAD], comparison->settings);
+	results_finish(&results[BASE], comparison->devices[BASE]);
+	results_finish(&results[HEAD], comparison->devices[HEAD]);
+	renames_carry_history(&comparison->history, &results[BASE]);
+	comparison->pairs = pairing_of(&results[BASE], &results[HEAD], &comparison->arena);
 	comparison->trials =
 		ARENA_NEW(&comparison->arena, struct trial, comparison->pairs.count + 1);
 	VEC_EACH (pair, comparison->pairs)
@@ -249,43 +217,6 @@ static void judge(struct comparison *comparison)
 			pair->ruling = trial_judge(pair->trial, &comparison->suite);
 }
 
-static void note_doubts(struct comparison *comparison)
-{
-	const char *base_cpu = comparison->results[BASE].cpu,
-		   *head_cpu = comparison->results[HEAD].cpu;
-	const struct benchmark_pair *aimless = NULL, *moved = NULL;
-	size_t aimless_count = 0;
-
-	VEC_EACH (pair, comparison->pairs) {
-		if (!pair->trial)
-			continue;
-		if (pair->trial->better == BETTER_UNKNOWN && !aimless_count++)
-			aimless = pair;
-		if (pair->trial->base == &pair->base->measure && pair->base->gpu &&
-		    pair->head->gpu && !text_equal(pair->base->gpu, pair->head->gpu))
-			moved = pair;
-	}
-	if (base_cpu && head_cpu && !text_equal(base_cpu, head_cpu))
-		outcome_note(
-			comparison->outcome, true,
-			"The benchmarks ran on another host CPU (base: %s; head: %s), which moves "
-			"times that are taken on the host.",
-			base_cpu, head_cpu);
-	if (moved)
-		outcome_note(
-			comparison->outcome, true,
-			"Results from different GPU models (base: %s; head: %s) were compared, "
-			"as --any-gpu asks.",
-			moved->base->gpu, moved->head->gpu);
-	if (aimless)
-		outcome_note(
-			comparison->outcome, true,
-			"Neither file nor configuration gives the direction of %zu benchmark%s, such "
-			"as '%s', so a change there is only `unclear`. A rule with \"better\" or "
-			"\"unit\" in the --config file gives it.",
-			aimless_count, text_plural(aimless_count), aimless->head->name);
-}
-
 /* Otherwise a head that lacks them, for not being whole, would pass in silence. */
 static void report_not_run(struct comparison *comparison, const struct capture *head)
 {
@@ -293,7 +224,8 @@ static void report_not_run(struct comparison *comparison, const struct capture *
 	size_t count = 0;
 
 	VEC_EACH (pair, comparison->pairs)
-		if (!pair->head && result_has_value(pair->base) && !pair->base->ignored && !count++)
+		if (!pair->head && result_has_value(pair->base) && !pair->base->ignored &&
+		    !pair->base->main && !count++)
 			first = pair->base->name;
 	if (!count)
 		return;
@@ -308,23 +240,47 @@ static void report_not_run(struct comparison *comparison, const struct capture *
 		(head->regenerated ? KIND_BIT(FINDING_SLOWER) | KIND_BIT(FINDING_FASTER) : 0);
 }
 
+/* Of the pair's result, or with `of_main` of the main value that it belongs to. */
+static struct span pair_key(struct comparison *comparison, const struct benchmark_pair *pair,
+			    bool of_main)
+{
+	const struct result *result = pair->head ? pair->head : pair->base;
+
+	return span_of(arena_printf(&comparison->arena, "%s\x1f%s\x1f%u",
+				    of_main ? result->main : result->identity,
+				    result->gpu ? result->gpu : "", result->twin));
+}
+
 static void report(struct comparison *comparison, const struct capture *head)
 {
 	bool complete = !head->partial && !head->exit_status && !capture_missing_part(head);
 	struct outcome *outcome = comparison->outcome;
-	size_t skipped = 0;
+	struct map by_identity = { 0 };
+	size_t skipped = 0, mains = 0;
 
+	VEC_EACH (pair, comparison->pairs)
+		map_keep_first(&by_identity, pair_key(comparison, pair, false), pair);
 	VEC_EACH (pair, comparison->pairs) {
-		benchmark_pair_report(pair, complete, outcome);
+		bool further = (pair->head ? pair->head : pair->base)->main;
+
+		if (!further ||
+		    !benchmark_pair_is_implied(
+			    pair, map_get(&by_identity, pair_key(comparison, pair, true))))
+			benchmark_pair_report(pair, complete, outcome);
+		if (further)
+			continue;
+		mains += pair->head != NULL;
 		skipped +=
 			pair->head && pair->head->state == RESULT_SKIPPED && !pair->head->ignored;
 	}
+	map_release(&by_identity);
 	if (!complete)
 		report_not_run(comparison, head);
 	/* Skipping some is routine, but skipping all is no pass. */
-	if (skipped && skipped == comparison->results[HEAD].all.count)
+	if (skipped && skipped == mains)
 		outcome->benchmarks.compared = MAX_OF(outcome->benchmarks.compared, skipped);
-	note_doubts(comparison);
+	benchmark_notes_add(&comparison->pairs, &comparison->results[BASE],
+			    &comparison->results[HEAD], &comparison->pooling, outcome);
 }
 
 /* Returns whether the anchor moved. */

@@ -4,6 +4,22 @@ const PLOT = { width: 240, history: 170, height: 34, margin: 8 };
 const STATUS_TONES = { slower: "bad", broken: "bad", faster: "good", unclear: "warning" };
 
 const significant = (value) => (value == null ? "" : String(Number(value.toPrecision(4))));
+const TIME_UNITS = [
+  ["s", 1],
+  ["ms", 1e-3],
+  ["µs", 1e-6],
+  ["ns", 1e-9],
+];
+
+// 2 s, not 2000000000 ns. Other units stay as the file has them.
+function amountIn(value, unit) {
+  const own = TIME_UNITS.find(([name]) => name === unit.replace(/^us$/, "µs"));
+  const size = Math.abs(value);
+  if (!own || !size || (size >= 0.1 && size < 1e4)) return `${significant(value)} ${unit}`;
+  const [name, scale] = TIME_UNITS.find(([, least]) => size * own[1] >= least) ?? TIME_UNITS.at(-1);
+  return `${significant((value * own[1]) / scale)} ${name}`;
+}
+
 const isCompared = (row) => row.base != null && row.head != null && row.base !== 0;
 const rowChange = (row) => (isCompared(row) ? changeOf(row.base, row.head) : 0);
 const rowTone = (row) => STATUS_TONES[row.status] ?? "faint";
@@ -85,7 +101,7 @@ function measuredSection(title, allRows, noise, matches) {
   const largest = rows.reduce((most, row) => Math.max(most, Math.abs(rowChange(row))), 0);
   const reach = Math.min(Math.max(Math.ceil(largest * 12) / 10, 0.1), 1);
   const history = rows.some((row) => row.trend);
-  const amount = (row, side) => row[side] != null && `${significant(row[side])} ${row.unit}`;
+  const amount = (row, side) => row[side] != null && amountIn(row[side], row.unit);
   const headings = [
     "Name",
     "Status",
