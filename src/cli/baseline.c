@@ -33,6 +33,39 @@ struct baseline_query baseline_choice_query(struct baseline_choice *choice)
 					compares ? settings->baseline_run : 0 };
 }
 
+static bool fetch_unless_found(struct baseline_choice *choice, struct error *error)
+{
+	struct baseline_query query = baseline_choice_query(choice);
+
+	return choice->baseline.state == BASELINE_FOUND ||
+	       baseline_fetch(choice->api, &query, &choice->baseline, error) ||
+	       error_prefix(error, "The baseline could not be fetched. ");
+}
+
+/* A baseline that `fetch` left may be of the stack's base already. */
+static bool may_be_stacked(const struct baseline_choice *choice)
+{
+	const struct github_settings *settings = &choice->options->github;
+	const struct event *event = &choice->event;
+
+	return event->pull_number && event->kind != EVENT_MERGE_GROUP && !settings->base_branch &&
+	       !settings->baseline_run && settings->if_stale != IF_STALE_CAPTURE &&
+	       !text_equal(choice->baseline.run.branch, event->base_branch);
+}
+
+static bool move_to_stacks_base(struct baseline_choice *choice, struct error *error)
+{
+	const char *bottom;
+
+	if (!others_find_beneath(choice->api, &choice->event, &choice->beneath, &bottom, error))
+		return false;
+	if (!choice->beneath.count)
+		return true;
+	choice->event.base_branch = bottom;
+	choice->lineage.root = choice->lineage.unknown = NULL;
+	return fetch_unless_found(choice, error);
+}
+
 bool baseline_choice_find(struct baseline_choice *choice, struct error *error)
 {
 	struct baseline_query query = baseline_choice_query(choice);
@@ -41,9 +74,9 @@ bool baseline_choice_find(struct baseline_choice *choice, struct error *error)
 
 	if (folder && !fetched_load(folder, &query, api_arena(choice->api), baseline, error))
 		return false;
-	if (baseline->state != BASELINE_FOUND &&
-	    !baseline_fetch(choice->api, &query, baseline, error))
-		return error_prefix(error, "The baseline could not be fetched. ");
+	if (!fetch_unless_found(choice, error) ||
+	    (may_be_stacked(choice) && !move_to_stacks_base(choice, error)))
+		return false;
 	bool found = baseline->state == BASELINE_FOUND;
 
 	if (!query.lineage || (!found && query.settings->if_stale != IF_STALE_CAPTURE))
@@ -85,10 +118,32 @@ static const char *describe_age(struct arena *arena, const char *timestamp)
 	return "just now";
 }
 
+static const char *describe_end(struct run run)
+{
+	static const char *const words[] = { [RUN_SUCCEEDED] = "",
+					     [RUN_UNSUCCESSFUL] = " (which did not succeed)",
+					     [RUN_UNFINISHED] = " (which has not finished)" };
+
+	return words[run.end];
+}
+
 static const char *describe_run(struct arena *arena, struct run run)
 {
-	return arena_printf(arena, "commit %.12s on %s, run %" PRIu64 ", started %s", run.sha,
-			    run.branch, run.id, describe_age(arena, run.created_at));
+	return arena_printf(arena, "commit %.12s on %s, run %" PRIu64 "%s, started %s", run.sha,
+			    run.branch, run.id, describe_end(run),
+			    describe_age(arena, run.created_at));
+}
+
+/* A sentence with a blank before it, or "". */
+static const char *describe_passed_over(const struct baseline_choice *choice, struct arena *arena)
+{
+	struct run run = choice->baseline.passed_over;
+
+	return run.id ? arena_printf(arena,
+				     " Run %" PRIu64
+				     " of %.12s%s holds no baseline that can serve.",
+				     run.id, run.sha, describe_end(run))
+		      : "";
 }
 
 static struct capture *load_artifact(struct baseline_choice *choice, struct outcome *trouble)
@@ -119,7 +174,8 @@ static void advise_renewal(const struct baseline_choice *choice, struct outcome 
 	outcome->next_step = arena_printf(
 		&outcome->arena,
 		"Renew the baseline: push to %s, or start the workflow there by hand "
-		"(workflow_dispatch), then run this job again. A weekly `schedule` keeps it fresh.",
+		"(workflow_dispatch), then run this job again. With `if-stale-baseline: capture`, a "
+		"job makes the baseline that it lacks.",
 		choice->event.base_branch);
 }
 
@@ -128,17 +184,19 @@ static void conclude_without_baseline(struct baseline_choice *choice, struct out
 	const struct github_settings *settings = &choice->options->github;
 	const char *branch = choice->event.base_branch;
 	bool is_comment = choice->event.kind == EVENT_COMMENT;
-	const char *remedy = "The next successful push to that branch makes one.";
+	const char *remedy = "The next push to that branch makes one.";
 
 	if (is_comment && !settings->workflow)
 		remedy = "Name the workflow that uploads baselines in `workflow`.";
 	else if (!event_keeps_baselines(&choice->event, branch))
-		remedy = "To keep baselines for that branch, list it in baseline-branches.";
-	const char *what =
-		arena_printf(&outcome->arena,
-			     "%s has no baseline, so nothing was compared: no successful run "
-			     "of the workflow there has an artifact named '%s'.",
-			     branch, settings->artifact_name);
+		remedy =
+			"List that branch in baseline-branches, or set `if-stale-baseline: capture`. "
+			"Changing a pull request's base starts no run, so push to it after that.";
+	const char *what = arena_printf(
+		&outcome->arena,
+		"%s has no baseline, so nothing was compared: no successful run "
+		"of the workflow there has an artifact named '%s'.%s",
+		branch, settings->artifact_name, describe_passed_over(choice, &outcome->arena));
 
 	if (is_comment || settings->if_none == IF_NONE_FAIL) {
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", what);
@@ -186,8 +244,8 @@ static struct capture *load_own_capture(struct baseline_choice *choice, struct o
 				 "There is no baseline of %.12s, and that commit was not captured.",
 				 root);
 		outcome->next_step =
-			"if-stale-baseline: capture needs `run`, and no `generator`. If it "
-			"has that, see the log of the steps before this one.";
+			"if-stale-baseline: capture needs `run`, and no `generator`. It also needs git, "
+			"which a job's container may lack. See the log of the steps before this one.";
 		return NULL;
 	}
 	const char *shown_as = arena_printf(&outcome->arena, "the capture of %.12s", root);
@@ -210,16 +268,23 @@ static struct capture *load_found(struct baseline_choice *choice, struct outcome
 	struct capture *base = baseline_choice_load(choice, outcome, outcome);
 	struct error error;
 
+	if (choice->is_stale && choice->baseline.passed_over.id)
+		outcome_note(outcome, true, "Another commit's baseline was taken.%s",
+			     describe_passed_over(choice, &outcome->arena));
 	if (!base) {
 		advise_renewal(choice, outcome);
 	} else if (!lineage_explain(&choice->lineage, choice->baseline.run.sha, outcome, &error)) {
 		outcome_conclude(outcome, VERDICT_ERROR, "%s", error.message);
-	} else if (choice->is_stale && choice->options->github.if_stale == IF_STALE_FAIL) {
+	} else if ((choice->is_stale || choice->beneath.count) &&
+		   choice->options->github.if_stale == IF_STALE_FAIL) {
 		outcome_conclude(
 			outcome, VERDICT_ERROR,
 			"The baseline is not known to be of the commit that this change is "
 			"built on, and if-stale-baseline is `fail`.");
-		outcome->next_step = "Run this job again once that commit's run has succeeded.";
+		outcome->next_step =
+			choice->beneath.count
+				? "A stacked pull request needs `if-stale-baseline: capture`."
+				: "Run this job again once that commit's run has uploaded one.";
 	} else {
 		return base;
 	}
@@ -241,4 +306,31 @@ struct capture *baseline_choice_settle(struct baseline_choice *choice, struct ou
 			 describe_run(&outcome->arena, choice->baseline.run));
 	advise_renewal(choice, outcome);
 	return NULL;
+}
+
+bool baseline_choice_add_others(struct baseline_choice *choice, struct commit_tags *flags,
+				struct outcome *outcome, struct error *error)
+{
+	struct pulls others = choice->beneath;
+
+	flags->others.are_beneath = others.count;
+	if ((choice->event.kind == EVENT_MERGE_GROUP &&
+	     !others_find_ahead(choice->api, &choice->event, outcome->baseline.commit, &others,
+				outcome, error)) ||
+	    !others_read_flags(choice->api, &others, &choice->options->policy, flags, error))
+		return false;
+	const char *names = others_named(&outcome->arena, &others);
+
+	if (choice->beneath.count)
+		outcome_note(outcome, true,
+			     "This pull request is stacked on %s, so the whole stack was compared "
+			     "with %s, and a finding may come from any part of it.",
+			     names, choice->event.base_branch);
+	else if (others.count)
+		outcome_note(outcome, true,
+			     "The baseline lacks what went ahead in the merge queue (%s), so a "
+			     "finding may come from there. What the flags of those pull requests "
+			     "accept is accepted here, whichever change caused it.",
+			     names);
+	return true;
 }

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "github/baseline.h"
 #include "github/event.h"
+#include "github/others.h"
 
 struct capture;
 
@@ -15,7 +16,8 @@ struct baseline_choice {
 	struct lineage lineage;
 	struct baseline baseline;
 	const struct capture *head; /* or NULL; a base that is loaded borrows from it */
-	bool is_stale; /* found, but not of the very commit that the change is built on */
+	bool is_stale;        /* found, but not of the very commit that the change is built on */
+	struct pulls beneath; /* in a stack; the event's base branch is then the stack's */
 };
 
 /* Takes the token out of the environment. The choice must stay where it is. */
@@ -34,5 +36,9 @@ struct capture *baseline_choice_load(struct baseline_choice *choice, struct outc
 				     struct outcome *trouble);
 /* The base for a comparison, whatever the settings make that; NULL after concluding *outcome. */
 struct capture *baseline_choice_settle(struct baseline_choice *choice, struct outcome *outcome);
+/* Once the base is settled: adds the flags of the other pull requests that it lacks, and names
+ * them. */
+bool baseline_choice_add_others(struct baseline_choice *choice, struct commit_tags *flags,
+				struct outcome *outcome, struct error *error);
 
 #endif

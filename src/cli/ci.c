@@ -37,8 +37,7 @@ static bool load_regenerated(struct job *job)
 	return job->head;
 }
 
-static bool compare_with_baseline(struct job *job, const struct commit_tags *flags,
-				  struct error *error)
+static bool compare_with_baseline(struct job *job, struct commit_tags *flags, struct error *error)
 {
 	if (!baseline_choice_find(&job->choice, error))
 		return false;
@@ -49,12 +48,15 @@ static bool compare_with_baseline(struct job *job, const struct commit_tags *fla
 	job->choice.head = job->head;
 	struct capture *base = baseline_choice_settle(&job->choice, &job->outcome);
 
-	if (base)
-		stage_note_configuration(job->options, base, &job->outcome);
-	if (base && (job->head || load_regenerated(job)))
+	if (!base)
+		return true;
+	stage_note_configuration(job->options, base, &job->outcome);
+	bool ok = baseline_choice_add_others(&job->choice, flags, &job->outcome, error);
+
+	if (ok && (job->head || load_regenerated(job)))
 		step_compare(job->options, base, job->head, flags, &job->outcome);
 	capture_free(base);
-	return true;
+	return ok;
 }
 
 static bool judge_change(struct job *job, struct error *error)
@@ -135,8 +137,8 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 	if (ok)
 		outcome_conclude(
 			outcome, VERDICT_BASELINE,
-			"%s: this capture is valid, and becomes the baseline of %s once the "
-			"whole run has succeeded.",
+			"%s: this capture is valid, and becomes the baseline of %s once it "
+			"is uploaded.",
 			base ? "Its benchmarks are only reported" : "Nothing was compared",
 			job->choice.event.base_branch);
 	strbuf_release(&history);

@@ -15,6 +15,14 @@ struct commit_tags {
 	struct {
 		bool skip, run, pr;
 	} quoted; /* seen in a quotation, where they do not count */
+	/* What the flags of other changes excuse, which the baseline lacks: see policy_add_other().
+	 * Those ahead in a merge queue count. Those beneath in a stack only cast doubt, since this
+	 * change has had no check of its own. */
+	struct {
+		unsigned kinds[SUBJECT_COUNT]; /* unless they always fail */
+		unsigned named;                /* even then */
+		bool are_beneath;
+	} others;
 };
 
 /* Adds the flags in `text`, which may be NULL, in any letter case. A quotation is a Markdown code

@@ -29,8 +29,8 @@ bool policy_set_fail_on(struct policy *policy, const char *list, struct error *e
 	return policy_parse_kinds(&policy->fail_on, list, error);
 }
 
-unsigned policy_excused_kinds(const struct policy *policy, const struct commit_tags *flags,
-			      enum subject subject)
+static unsigned excused_by_author(const struct policy *policy, const struct commit_tags *flags,
+				  enum subject subject)
 {
 	unsigned covered = flags->kinds[subject], always = policy->always_fail;
 	unsigned excused = (covered & ~always) | flags->named;
@@ -41,6 +41,35 @@ unsigned policy_excused_kinds(const struct policy *policy, const struct commit_t
 				    : ~covered &
 					      ((~always & ~flags->named) | (always & flags->named));
 	return excused & ALL_KINDS & ~KIND_BIT(FINDING_BROKEN);
+}
+
+/* Kept apart by always_fail, to which `merge` may add. */
+void policy_add_other(const struct policy *policy, const struct commit_tags *other,
+		      struct commit_tags *flags)
+{
+	const struct policy lenient = { .mode = policy->mode };
+	const struct policy strict = { .mode = policy->mode, .always_fail = ALL_KINDS };
+	unsigned skipped = other->skip ? ALL_KINDS & ~KIND_BIT(FINDING_BROKEN) : 0;
+
+	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
+		flags->others.kinds[subject] |=
+			skipped | excused_by_author(&lenient, other, subject);
+		flags->others.named |= skipped | excused_by_author(&strict, other, subject);
+	}
+}
+
+static unsigned excused_by_others(const struct policy *policy, const struct commit_tags *flags,
+				  enum subject subject)
+{
+	return (flags->others.kinds[subject] & ~policy->always_fail) |
+	       (flags->others.named & policy->always_fail);
+}
+
+unsigned policy_excused_kinds(const struct policy *policy, const struct commit_tags *flags,
+			      enum subject subject)
+{
+	return excused_by_author(policy, flags, subject) |
+	       (flags->others.are_beneath ? 0 : excused_by_others(policy, flags, subject));
 }
 
 /* The kinds that the user listed. It is an error if one of them could not be checked. */
@@ -56,6 +85,7 @@ static const char *option_listing(const struct policy *policy, enum finding_kind
 
 struct tally {
 	size_t failing, accepted;
+	size_t left_to_others; /* only another change's flags excuse these */
 	unsigned failing_kinds, accepted_kinds;
 	unsigned needed_kinds;        /* what a flag must excuse for the run to pass */
 	const struct finding *hiding; /* one that hides a kind which the user listed */
@@ -93,6 +123,8 @@ static struct tally mark_findings(const struct policy *policy, const struct comm
 		finding->fails = kind && !finding->accepted;
 		tally.failing += finding->fails;
 		tally.accepted += finding->accepted;
+		tally.left_to_others += (kind & excused_by_others(policy, flags, finding->subject) &
+					 ~excused_by_author(policy, flags, finding->subject)) != 0;
 		tally.failing_kinds |= finding->fails ? kind : 0;
 		tally.accepted_kinds |= finding->accepted ? kind : 0;
 		tally.needed_kinds |= kind | (kinds_hidden_by(finding) &
@@ -199,7 +231,13 @@ static void conclude_green(const struct policy *policy, const struct tally *tall
 	size_t unclear = outcome_count(outcome, FINDING_UNCLEAR);
 	size_t harmless = outcome->findings.count - unclear;
 
-	if (tally->accepted_kinds & policy->always_fail)
+	if (tally->left_to_others)
+		outcome_conclude(
+			outcome, VERDICT_ACCEPTED,
+			"%zu finding%s accepted, %zu of them because the flags of a change "
+			"ahead in the merge queue allow it.",
+			tally->accepted, text_plural(tally->accepted), tally->left_to_others);
+	else if (tally->accepted_kinds & policy->always_fail)
 		outcome_conclude(
 			outcome, VERDICT_ACCEPTED,
 			"%zu finding%s accepted, because the author opted in with %s.",
@@ -263,6 +301,16 @@ void policy_apply(const struct policy *policy, const struct commit_tags *flags,
 					    tally.hiding->name, tally.hiding->message),
 			       arena_printf(arena, "Remove the cause, or take that kind out of %s.",
 					    option));
+	} else if (tally.failing && flags->others.are_beneath &&
+		   tally.failing == tally.left_to_others) {
+		conclude_error(
+			outcome,
+			"There is no verdict: kreplay cannot tell whether these findings come from "
+			"this pull request or from one beneath it, whose flags accept them.",
+			arena_printf(
+				arena,
+				"To judge this one alone, set `if-stale-baseline: capture`. %s",
+				advice_on_failure(policy, flags, &tally, arena)));
 	} else if (tally.failing) {
 		outcome_conclude(
 			outcome, VERDICT_FAIL, "%zu finding%s%s.", tally.failing,

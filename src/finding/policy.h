@@ -24,6 +24,10 @@ bool policy_set_fail_on(struct policy *policy, const char *list, struct error *e
 unsigned policy_excused_kinds(const struct policy *policy, const struct commit_tags *flags,
 			      enum subject subject);
 
+/* Adds to flags->others what another change's flags excuse. */
+void policy_add_other(const struct policy *policy, const struct commit_tags *other,
+		      struct commit_tags *flags);
+
 /* Marks and sorts the findings of a comparison, and concludes the outcome. */
 void policy_apply(const struct policy *policy, const struct commit_tags *flags,
 		  struct outcome *outcome);

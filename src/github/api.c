@@ -27,6 +27,7 @@ struct api {
 	const char *token;
 	long waited;
 	long refusal;
+	bool diff_was_too_large;
 };
 
 /* The end of one try, after its redirects. */
@@ -89,6 +90,18 @@ long api_refusal(const struct api *api)
 bool api_was_denied(const struct api *api)
 {
 	return api->refusal == HTTP_FORBIDDEN || api->refusal == HTTP_NOT_FOUND;
+}
+
+bool api_diff_was_too_large(const struct api *api)
+{
+	return api->diff_was_too_large;
+}
+
+const char *api_owner(struct api *api)
+{
+	const char *name = api->repository ? api->repository : "";
+
+	return arena_copy(&api->arena, name, strcspn(name, "/"));
 }
 
 const char *api_run_url(struct api *api, uint64_t run)
@@ -206,7 +219,7 @@ static const char *scope_for(const char *url)
 {
 	static const char *const scopes[][2] = { { "actions/", "actions" },
 						 { "issues/", "pull-requests" },
-						 { "pulls/", "pull-requests" },
+						 { "pulls", "pull-requests" },
 						 { "statuses/", "statuses" } };
 	const char *call = strstr(url, "/repos/");
 
@@ -283,13 +296,17 @@ static bool send_with_retries(struct api *api, const struct http_request *reques
 
 		api->refusal = 0;
 		*reply = attempt.reply;
+		/* Its status is 422 or 500, and only the words tell it from other failures. */
+		api->diff_was_too_large =
+			reply->status >= 400 && span_contains(reply->body, "Sorry, this diff is");
 		if (reply->status != 200 && !(request->body && reply->status == 201))
 			describe_failure(api, request, &attempt, error);
 		else if (!expected || read_reply(api, reply->body, expected, error))
 			return true;
 		long wait = seconds_until_retry(api, &attempt, tries);
 
-		if (wait == NO_RETRY || (!repeatable && !is_rate_limited(api, &attempt)))
+		if (wait == NO_RETRY || api->diff_was_too_large ||
+		    (!repeatable && !is_rate_limited(api, &attempt)))
 			return false;
 		if ((double)wait >= budget_left())
 			return error_set(error, "%s; --time-budget leaves no time to try again",

@@ -28,6 +28,10 @@ struct arena *api_arena(struct api *api);
 long api_refusal(const struct api *api);
 /* Whether it was turned down because the thing is not there, or not for this token to see. */
 bool api_was_denied(const struct api *api);
+/* Whether GitHub gave up on the diff that the reply would have held. That is not tried again. */
+bool api_diff_was_too_large(const struct api *api);
+/* The user or organisation that has the repository. */
+const char *api_owner(struct api *api);
 /* The page of a run in this repository; NULL where the runner names no server. */
 const char *api_run_url(struct api *api, uint64_t run);
 /* The id of the run that this job belongs to; 0 outside one. */

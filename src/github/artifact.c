@@ -95,3 +95,17 @@ bool artifact_download(struct api *api, const cJSON *artifact, const char **file
 	       check_digest(artifact, &digest, error) &&
 	       name_bare_file(arena, artifact, file, error);
 }
+
+/* A zip starts with a header of 30 bytes, and then the name of its first file. */
+bool artifact_is_staged(const char *file)
+{
+	char start[30 + sizeof STAGED_ARCHIVE];
+	FILE *stream = fopen(file, "rbe");
+
+	if (!stream)
+		return false;
+	struct span header = { start, fread(start, 1, sizeof start, stream) };
+
+	fclose(stream);
+	return span_starts(header, "PK") && span_contains(header, STAGED_ARCHIVE);
+}

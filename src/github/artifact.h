@@ -18,5 +18,7 @@ int artifact_newest_first(const void *left, const void *right);
 /* Sets *file to the artifact as GitHub stores it, in the tempdir, its digest checked. */
 bool artifact_download(struct api *api, const cJSON *artifact, const char **file,
 		       struct error *error);
+/* Whether a downloaded artifact is the archive that a baseline run stages. */
+bool artifact_is_staged(const char *file);
 
 #endif

@@ -4,11 +4,16 @@
 #include "github/baseline.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
 
+#include "base/budget.h"
 #include "base/text.h"
+#include "base/wire.h"
 #include "github/artifact.h"
 
 enum { RUNS_ASKED_DIRECTLY = 5, MAX_LOOK_UPS = 50, MAX_ARTIFACT_PAGES = 30, MAX_PROBES = 12 };
+enum { LONGEST_PAUSE_SECONDS = 30 };
 
 struct search {
 	struct api *api;
@@ -19,6 +24,7 @@ struct search {
 	size_t first; /* the good runs before this one are no ancestors of what is tested */
 	unsigned look_ups;
 	bool saw_orphan; /* an artifact that does not say which run, branch or repository made it */
+	bool saw_unstaged; /* of a run that has not succeeded; older ones are no better */
 };
 
 static bool is_wanted(const struct search *search, const cJSON *artifact)
@@ -37,21 +43,30 @@ static bool is_found(const struct search *search)
 	return search->baseline->state == BASELINE_FOUND;
 }
 
+/* The action uploads a staged archive only from a job that has gone well so far, so it serves
+ * whatever becomes of the run. Any other artifact needs the whole run's success to vouch for it. */
 static bool try_artifact(struct search *search, struct run run, const cJSON *artifact)
 {
-	const char *file;
+	struct baseline *baseline = search->baseline;
+	bool succeeded = run.end == RUN_SUCCEEDED;
+	const char *file = NULL;
 
-	if (!is_expired(artifact)) {
-		if (artifact_download(search->api, artifact, &file, search->error)) {
-			*search->baseline = (struct baseline){ BASELINE_FOUND, run, file };
-			return true;
-		}
+	if (!succeeded && search->saw_unstaged)
+		return true;
+	if (!is_expired(artifact) &&
+	    !artifact_download(search->api, artifact, &file, search->error)) {
 		if (api_refusal(search->api) != HTTP_GONE)
 			return error_prefix(search->error, "The artifact of run %" PRIu64 ": ",
 					    run.id);
+		file = NULL;
 	}
-	if (search->baseline->state == BASELINE_NONE)
-		*search->baseline = (struct baseline){ BASELINE_EXPIRED, run, NULL };
+	if (file && !succeeded && !artifact_is_staged(file)) {
+		search->saw_unstaged = true;
+	} else if (file || (succeeded && baseline->state == BASELINE_NONE)) {
+		baseline->state = file ? BASELINE_FOUND : BASELINE_EXPIRED;
+		baseline->run = run;
+		baseline->file = file;
+	}
 	return true;
 }
 
@@ -67,7 +82,13 @@ static bool try_run(struct search *search, struct run run)
 		if (is_wanted(search, *artifact) &&
 		    (!newest || artifact_newest_first(artifact, &newest) < 0))
 			newest = *artifact;
-	return ok && (!newest || try_artifact(search, run, newest));
+	ok = ok && (!newest || try_artifact(search, run, newest));
+	struct run *passed_over = &search->baseline->passed_over;
+
+	if (!passed_over->id || passed_over->id == run.id)
+		*passed_over =
+			is_found(search) || run.end == RUN_SUCCEEDED ? (struct run){ 0 } : run;
+	return ok;
 }
 
 static bool give_up(struct search *search)
@@ -137,31 +158,80 @@ static bool try_runs(struct search *search, size_t from, size_t count)
 	return true;
 }
 
-static bool has_run_of(const struct runs *runs, const char *sha)
+static bool has_successful_run_of(const struct runs *runs, const char *sha)
 {
 	VEC_EACH (run, runs->good)
-		if (text_equal(run->sha, sha))
+		if (run->end == RUN_SUCCEEDED && text_equal(run->sha, sha))
 			return true;
 	return false;
+}
+
+/* Until the run has uploaded, or has ended. */
+static bool wait_for(struct search *search, struct run run)
+{
+	/* The comparison needs some of the budget too. */
+	double deadline =
+		wire_now() + fmin(search->query->settings->wait_seconds, budget_left() / 2);
+
+	printf("Waiting for run %" PRIu64 ", which is making the baseline.\n", run.id);
+	fflush(stdout);
+	for (unsigned pause = 1;
+	     run.end == RUN_UNFINISHED && !is_found(search) && wire_now() + pause <= deadline;
+	     pause = MIN_OF(2 * pause, LONGEST_PAUSE_SECONDS)) {
+		sleep(pause);
+		if (!run_refresh(search->api, &run, search->error) || !try_run(search, run))
+			return false;
+	}
+	return true;
+}
+
+/* Tries the runs of a commit that has no successful one, and takes them off the list. */
+static bool try_unsuccessful_runs_of(struct search *search, const char *sha)
+{
+	struct runs *runs = &search->runs;
+	struct run unfinished = { 0 };
+	size_t kept = 0;
+
+	VEC_EACH (run, runs->good) {
+		if (!text_equal(run->sha, sha))
+			runs->good.items[kept++] = *run;
+		else if (!is_found(search) && !try_run(search, *run))
+			return false;
+		else if (run->end == RUN_UNFINISHED && !unfinished.id)
+			unfinished = *run;
+	}
+	runs->good.count = kept;
+	return is_found(search) || !unfinished.id ||
+	       search->query->settings->if_stale != IF_STALE_WAIT || wait_for(search, unfinished);
+}
+
+/* The usual pull request, whose root has a successful run, needs none of the others. */
+static bool consider_unsuccessful_runs(struct search *search)
+{
+	struct lineage *lineage = search->query->lineage;
+	struct runs *runs = &search->runs;
+
+	if (lineage && (runs->good.count || runs->more_recent) &&
+	    !lineage_find_root(lineage, search->error))
+		return false;
+	const char *root = lineage ? lineage->root : NULL;
+
+	if (has_successful_run_of(runs, root))
+		return true;
+	return runs_add_unsuccessful(search->api, runs, search->error) &&
+	       (!root || has_successful_run_of(runs, root) ||
+		try_unsuccessful_runs_of(search, root));
 }
 
 /* Sets search->first. A branch's runs follow its history, so the list can be bisected. */
 static bool find_newest_ancestor(struct search *search)
 {
-	const struct github_settings *settings = search->query->settings;
 	struct lineage *lineage = search->query->lineage;
 	struct runs *runs = &search->runs;
 	struct error *error = search->error;
 
-	if (!lineage || (!runs->good.count && !runs->unfinished.count))
+	if (!lineage || !lineage->root || is_found(search))
 		return true;
-	if (!lineage_find_root(lineage, error))
-		return false;
-	if (!lineage->root)
-		return true;
-	if (settings->if_stale == IF_STALE_WAIT && !has_run_of(runs, lineage->root) &&
-	    !runs_wait_for(search->api, runs, lineage->root, settings->wait_seconds, error))
-		return false;
 	for (size_t i = 0; i < runs->good.count; i++) {
 		search->first = i;
 		if (text_equal(runs->good.items[i].sha, lineage->root))
@@ -192,7 +262,7 @@ static bool search_branch(struct search *search)
 	struct runs *runs = &search->runs;
 	bool ok = runs_find(search->api, query->workflow, query->branch, RUNS_ASKED_DIRECTLY, runs,
 			    search->error) &&
-		  find_newest_ancestor(search) &&
+		  consider_unsuccessful_runs(search) && find_newest_ancestor(search) &&
 		  try_runs(search, search->first, RUNS_ASKED_DIRECTLY);
 
 	if (ok && (runs->more || runs->good.count > search->first + RUNS_ASKED_DIRECTLY))
@@ -203,6 +273,12 @@ static bool search_branch(struct search *search)
 	for (size_t i = search->first; ok && i > 0 && !is_found(search); i--)
 		if (i + RUNS_ASKED_DIRECTLY > search->first || i <= RUNS_ASKED_DIRECTLY)
 			ok = try_run(search, runs->good.items[i - 1]);
+	if (ok && !is_found(search) && runs->unidentified)
+		return error_set(search->error,
+				 "GitHub listed run %" PRIu64
+				 " without its branch, event, workflow "
+				 "or conclusion, and it may hold the baseline; run the job again",
+				 runs->unidentified);
 	return ok;
 }
 
@@ -212,8 +288,10 @@ static bool search_fixed_run(struct search *search, uint64_t id)
 
 	return runs_get_fixed(search->api, id, &run, search->error) && try_run(search, run) &&
 	       (search->baseline->state != BASELINE_NONE ||
-		error_set(search->error, "run %" PRIu64 " has no artifact named '%s'", id,
-			  search->query->settings->artifact_name));
+		error_set(search->error, "run %" PRIu64 " has no artifact named '%s'%s", id,
+			  search->query->settings->artifact_name,
+			  run.end == RUN_SUCCEEDED ? ""
+						   : " that can serve, and has not succeeded"));
 }
 
 bool baseline_fetch(struct api *api, const struct baseline_query *query, struct baseline *baseline,

@@ -26,6 +26,8 @@ struct baseline {
 	enum baseline_state state;
 	struct run run;   /* the chosen one, or the newest whose artifact has expired */
 	const char *file; /* the artifact as GitHub stores it, in the tempdir, its digest checked */
+	struct run
+		passed_over; /* the first that had not succeeded, and held none; or its id is 0 */
 };
 
 /* Returns false if GitHub could not say or deliver, which is never taken for "none". */

@@ -13,21 +13,27 @@ static const char *member_of(const cJSON *pull, const char *side, const char *ke
 	return json_get_string(json_get(pull, side), key);
 }
 
+struct api_list pulls_of_branch(struct api *api, const char *owner, const char *branch)
+{
+	struct arena *arena = api_arena(api);
+
+	return (struct api_list){
+		.next = arena_printf(arena, "/pulls?state=open&head=%s:%s",
+				     http_escape(arena, owner), http_escape(arena, branch)),
+		.kind = REPLY_PULL_OF_BRANCH,
+	};
+}
+
 /* The event of a fork's run names no pull request. */
 static bool find_forks_pull(struct api *api, struct event *event, struct error *error)
 {
 	const cJSON *run = json_get(event->payload, "workflow_run");
 	const char *owner = member_of(json_get(run, "head_repository"), "owner", "login");
 	const char *branch = json_get_string(run, "head_branch");
-	struct arena *arena = api_arena(api);
 
 	if (!text_equal(json_get_string(run, "event"), "pull_request") || !owner || !branch)
 		return true;
-	struct api_list pulls = {
-		.next = arena_printf(arena, "/pulls?state=open&head=%s:%s",
-				     http_escape(arena, owner), http_escape(arena, branch)),
-		.kind = REPLY_PULL_OF_BRANCH,
-	};
+	struct api_list pulls = pulls_of_branch(api, owner, branch);
 	bool ok = api_read_page(api, &pulls, error);
 
 	VEC_EACH (pull, pulls.items)
@@ -109,6 +115,16 @@ static bool is_commit(const char *sha, const char *named)
 	return sha && named && strcasecmp(sha, named) == 0;
 }
 
+static bool lacks_checkout(const struct event *event, struct error *error)
+{
+	return error_set(error,
+			 "This run is to test %s, but the working folder has no .git and the "
+			 "capture records no commit, so nothing shows what was captured. "
+			 "actions/checkout leaves no .git where git is missing: install git in the "
+			 "job's container before that step.",
+			 event->head_sha);
+}
+
 static bool check_comments_checkout(struct event *event, const char *captured, struct error *error)
 {
 	const char *found = checkout_commit(&event->arena);
@@ -117,12 +133,13 @@ static bool check_comments_checkout(struct event *event, const char *captured, s
 		found = captured;
 	if (is_commit(found, event->head_sha))
 		return true;
+	if (!found)
+		return lacks_checkout(event, error);
 	return error_set(error,
 			 "This run is to test %s, but the %s %s. Give actions/checkout the gate's "
 			 "`sha` as its `ref`.",
-			 event->head_sha,
-			 found && found == captured ? "capture is of" : "checkout is",
-			 found ? found : "not in the working folder");
+			 event->head_sha, found == captured ? "capture is of" : "checkout is",
+			 found);
 }
 
 bool change_check_source(struct event *event, struct capture_source source, struct outcome *outcome,
@@ -140,7 +157,11 @@ bool change_check_source(struct event *event, struct capture_source source, stru
 	const char *start = getenv("GITHUB_SHA");
 	const char *found = captured ? captured : checkout_commit(&event->arena);
 
-	if (is_commit(start, event->head_sha) || !is_commit(start, found))
+	if (is_commit(start, event->head_sha))
+		return true;
+	if (!found && source.is_checkout)
+		return lacks_checkout(event, error);
+	if (!is_commit(start, found))
 		return true;
 	if (captured || source.is_checkout)
 		return error_set(

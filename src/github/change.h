@@ -8,6 +8,9 @@
 
 struct outcome;
 
+/* The open pull requests whose head is that branch. */
+struct api_list pulls_of_branch(struct api *api, const char *owner, const char *branch);
+
 /* Gives a run that compares its pull request's present title, and its base branch. */
 bool change_complete(struct api *api, struct event *event, struct outcome *outcome,
 		     struct error *error);

@@ -12,7 +12,6 @@
 
 #define BRANCH_PREFIX "refs/heads/"
 #define COPY_PREFIX "pull-request/"
-#define QUEUE_PREFIX "gh-readonly-queue/"
 #define SEPARATORS ", \t\r\n"
 
 bool event_can_make_baseline(const char *name)
@@ -85,16 +84,21 @@ static uint64_t copied_pull(const char *branch)
 	return digits[strspn(digits, "0123456789")] ? 0 : strtoull(digits, NULL, 10);
 }
 
-/* "gh-readonly-queue/BASE/pr-N-SHA" */
+uint64_t queue_branch_pull(const char *branch)
+{
+	const char *name = path_name(branch);
+
+	return text_starts(name, "pr-") ? strtoull(name + strlen("pr-"), NULL, 10) : 0;
+}
+
 static void read_queue_branch(struct event *event, const char *branch)
 {
 	const char *name = path_name(branch), *base = branch + strlen(QUEUE_PREFIX);
-	char *end;
 
 	event->kind = EVENT_MERGE_GROUP;
-	if (!text_starts(branch, QUEUE_PREFIX) || name <= base || !text_starts(name, "pr-"))
+	if (!text_starts(branch, QUEUE_PREFIX) || name <= base || !queue_branch_pull(branch))
 		return;
-	event->pull_number = strtoull(name + strlen("pr-"), &end, 10);
+	event->pull_number = queue_branch_pull(branch);
 	event->base_branch = arena_copy(&event->arena, base, (size_t)(name - 1 - base));
 }
 

@@ -6,6 +6,8 @@
 #include "base/json.h"
 #include "github/settings.h"
 
+#define QUEUE_PREFIX "gh-readonly-queue/"
+
 enum event_kind {
 	EVENT_BRANCH, /* a push, schedule or dispatch */
 	EVENT_PULL_REQUEST,
@@ -52,6 +54,9 @@ bool event_keeps_baselines(struct event *event, const char *branch);
 /* Whether a run with this event name tested its branch's own code. A comment's run also stands on
  * the default branch, but may have tested a pull request. */
 bool event_can_make_baseline(const char *name);
+
+/* The N of a merge queue's branch, "gh-readonly-queue/BASE/pr-N-SHA"; else 0. */
+uint64_t queue_branch_pull(const char *branch);
 
 /* Takes the next entry off a list separated by commas or blanks; NULL at its end. */
 const char *list_take_entry(struct arena *arena, const char **list);

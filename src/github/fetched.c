@@ -45,6 +45,7 @@ static cJSON *describe(const struct baseline_query *query, const struct baseline
 	json_add_text(record, "commit", baseline->run.sha);
 	json_add_text(record, "created_at", baseline->run.created_at);
 	cJSON_AddNumberToObject(record, "run", (double)baseline->run.id);
+	cJSON_AddNumberToObject(record, "end", baseline->run.end);
 	return record;
 }
 
@@ -76,6 +77,7 @@ static bool read_record(const cJSON *record, const struct baseline_query *query,
 	run->sha = api_sha(json_get_string(record, "commit"));
 	run->branch = json_get_string(record, "run_branch");
 	run->created_at = json_get_string(record, "created_at");
+	run->end = (enum run_end)MIN_OF(api_number(record, "end"), RUN_UNFINISHED);
 	if (!run->id || !run->sha || !run->branch || !run->created_at)
 		return error_set(error, "it names no run and commit");
 	if (!text_equal(json_get_string(record, "branch"), query->branch) ||

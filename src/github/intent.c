@@ -3,21 +3,12 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "github/api.h"
+#include "github/commits.h"
 #include "github/event.h"
 
 static const char *message_of(const cJSON *commit)
 {
 	return json_get_string(json_get(commit, "commit"), "message");
-}
-
-/* A pull request's event holds no message, and its checkout is a merge that GitHub made. */
-static const char *fetch_message(struct api *api, const struct event *event, struct error *error)
-{
-	const char *path =
-		arena_printf(api_arena(api), "/commits/%s?per_page=1", event->author_sha);
-
-	return message_of(api_get(api, path, REPLY_COMMIT, error));
 }
 
 static const char *flag_in(const struct commit_tags *flags, enum policy_mode mode)
@@ -75,8 +66,9 @@ bool intent_read(struct api *api, const struct event *event, const char *message
 		 enum policy_mode mode, struct commit_tags *flags, struct outcome *outcome,
 		 struct error *error)
 {
+	/* A pull request's event holds no message, and its checkout is a merge that GitHub made. */
 	message = message ? message : event->message;
-	if (!message && !(message = fetch_message(api, event, error)))
+	if (!message && !(message = commit_message(api, event->author_sha, error)))
 		return error_prefix(error, "The head commit's message could not be read. ");
 
 	*flags = (struct commit_tags){ 0 };
@@ -85,4 +77,15 @@ bool intent_read(struct api *api, const struct event *event, const char *message
 	if (!flag_in(flags, mode))
 		note_earlier_flag(api, event, mode, outcome);
 	return true;
+}
+
+bool intent_scan_pull(struct api *api, const cJSON *pull, struct commit_tags *flags,
+		      struct error *error)
+{
+	const char *message =
+		commit_message(api, json_get_string(json_get(pull, "head"), "sha"), error);
+
+	commit_tags_scan(flags, json_get_string(pull, "title"));
+	commit_tags_scan(flags, message);
+	return message;
 }

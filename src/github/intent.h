@@ -2,6 +2,7 @@
 #ifndef KREPLAY_GITHUB_INTENT_H
 #define KREPLAY_GITHUB_INTENT_H
 
+#include "base/json.h"
 #include "finding/policy.h"
 
 struct api;
@@ -12,5 +13,9 @@ struct event;
 bool intent_read(struct api *api, const struct event *event, const char *message,
 		 enum policy_mode mode, struct commit_tags *flags, struct outcome *outcome,
 		 struct error *error);
+
+/* Adds the flags of another pull request, as GitHub's reply describes it. */
+bool intent_scan_pull(struct api *api, const cJSON *pull, struct commit_tags *flags,
+		      struct error *error);
 
 #endif

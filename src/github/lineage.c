@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "finding/outcome.h"
+#include "github/commits.h"
 #include "github/event.h"
-#include "github/http.h"
 
 enum { COMMITS_LISTED = 10, SUBJECT_BYTES = 72 };
 
@@ -11,15 +11,15 @@ enum { COMMITS_LISTED = 10, SUBJECT_BYTES = 72 };
 static bool compare(struct lineage *lineage, const char *from, const char *to, const cJSON **reply,
 		    struct error *error)
 {
-	struct arena *arena = api_arena(lineage->api);
-	const char *path = arena_printf(arena, "/compare/%s...%s?per_page=%d",
-					http_escape(arena, from), to, COMMITS_LISTED);
-	void **kept = map_slot(&lineage->replies, span_of(path));
+	const char *range = arena_printf(api_arena(lineage->api), "%s...%s", from, to);
+	void **kept = map_slot(&lineage->replies, span_of(range));
 
-	*reply = *kept ? *kept : api_get(lineage->api, path, REPLY_COMPARISON, error);
+	*reply = *kept;
+	bool ok = *reply || commits_compare(lineage->api, from, to, COMMITS_LISTED,
+					    REPLY_COMPARISON, reply, error);
+
 	*kept = (void *)*reply;
-	return *reply || api_was_denied(lineage->api) ||
-	       api_refusal(lineage->api) == HTTP_UNPROCESSABLE;
+	return ok;
 }
 
 bool lineage_find_root(struct lineage *lineage, struct error *error)
@@ -106,6 +106,7 @@ bool lineage_explain(struct lineage *lineage, const char *baseline_sha, struct o
 	if (!compare(lineage, baseline_sha, lineage->root, &reply, error))
 		return false;
 	enum kinship kinship = kinship_in(reply);
+	const char *relation = reply ? relations[kinship] : "not known to be an ancestor of";
 
 	if (kinship == KINSHIP_DESCENDANT &&
 	    !compare(lineage, lineage->root, baseline_sha, &reply, error))
@@ -114,7 +115,7 @@ bool lineage_explain(struct lineage *lineage, const char *baseline_sha, struct o
 	outcome_note(outcome, true,
 		     "The baseline, %.12s, is %s %.12s, the commit of %s that this change is built "
 		     "on. Findings may come from the commits between them%s.",
-		     baseline_sha, relations[kinship], lineage->root, branch, commits.data);
+		     baseline_sha, relation, lineage->root, branch, commits.data);
 	strbuf_release(&commits);
 	return true;
 }

@@ -11,10 +11,12 @@
 /* Of a list, this is the kind of its items. */
 enum reply_kind {
 	REPLY_ARTIFACT,
+	REPLY_BRANCH,
 	REPLY_COMMENT,
 	REPLY_COMMIT,
 	REPLY_COMMIT_RANGE, /* a comparison that is read only for its commits */
 	REPLY_COMPARISON,
+	REPLY_LISTED_COMMIT,
 	REPLY_PERMISSION,
 	REPLY_PULL,
 	REPLY_PULL_OF_BRANCH,

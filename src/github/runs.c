@@ -1,19 +1,14 @@
 #include "github/runs.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <unistd.h>
 
-#include "base/budget.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/wire.h"
 #include "github/event.h"
 #include "github/http.h"
 
 /* GitHub ends a filtered list after 1,000 runs. */
 enum { MAX_RUN_PAGES = 10 };
-enum { LONGEST_PAUSE_SECONDS = 30 };
 
 /* "owner/name/.github/workflows/ci.yml@refs/heads/topic" gives "ci.yml". */
 static const char *workflow_file(struct arena *arena, const char *path)
@@ -31,13 +26,23 @@ static bool is_of_workflow(struct arena *arena, const struct runs *runs, const c
 			  arena_printf(arena, "%" PRIu64, api_number(run, "workflow_id")));
 }
 
+static enum run_end end_of(const cJSON *json)
+{
+	const char *conclusion = json_get_string(json, "conclusion");
+
+	if (!conclusion)
+		return RUN_UNFINISHED;
+	return text_equal(conclusion, "success") ? RUN_SUCCEEDED : RUN_UNSUCCESSFUL;
+}
+
 /* Its id is 0 unless it tested a branch's own code. */
 static struct run run_if_trusted(const cJSON *json)
 {
 	uint64_t repository = api_number(json_get(json, "repository"), "id");
 	const char *created_at = json_get_string(json, "created_at");
 	struct run run = { api_number(json, "id"), api_sha(json_get_string(json, "head_sha")),
-			   json_get_string(json, "head_branch"), created_at ? created_at : "" };
+			   json_get_string(json, "head_branch"), created_at ? created_at : "",
+			   end_of(json) };
 	bool trusted = run.sha && run.branch &&
 		       event_can_make_baseline(json_get_string(json, "event")) && repository &&
 		       repository == api_number(json_get(json, "head_repository"), "id");
@@ -45,22 +50,34 @@ static struct run run_if_trusted(const cJSON *json)
 	return trusted ? run : (struct run){ 0 };
 }
 
-static bool has_succeeded(const cJSON *json)
+static bool lacks(const cJSON *json, const char *key)
 {
-	return text_equal(json_get_string(json, "conclusion"), "success");
+	return !span_of(json_get_string(json, key)).size;
 }
 
-static bool is_unfinished(const cJSON *json)
+/* GitHub's description lets these be null, which they are for some runs that could never serve. */
+static bool is_unidentified(const struct runs *runs, const cJSON *json)
 {
-	return !json_get_string(json, "conclusion");
+	if (!lacks(json, "event") && !event_can_make_baseline(json_get_string(json, "event")))
+		return false;
+	if (lacks(json, "head_branch"))
+		return true;
+	return text_equal(json_get_string(json, "head_branch"), runs->branch) &&
+	       (lacks(json, "event") ||
+		(!runs->workflow && runs->workflow_name && lacks(json, "name")) ||
+		(lacks(json, "conclusion") &&
+		 text_equal(json_get_string(json, "status"), "completed")));
 }
 
-static struct run run_if_good(const struct runs *runs, const cJSON *json)
+static struct run run_if_good(struct runs *runs, const cJSON *json)
 {
 	struct run run = run_if_trusted(json);
 
-	return has_succeeded(json) && text_equal(run.branch, runs->branch) ? run
-									   : (struct run){ 0 };
+	if (api_number(json, "id") == api_own_run())
+		return (struct run){ 0 };
+	if (is_unidentified(runs, json))
+		runs->unidentified = api_number(json, "id");
+	return text_equal(run.branch, runs->branch) ? run : (struct run){ 0 };
 }
 
 static const struct run *find_id(const struct runs *runs, uint64_t id)
@@ -84,15 +101,11 @@ static bool add_page(struct api *api, struct api_list *list, struct runs *runs, 
 	bool ok = api_read_page(api, list, error);
 
 	VEC_EACH (json, list->items) {
-		struct run run = run_if_trusted(*json);
+		struct run run = run_if_good(runs, *json);
 
-		if (!text_equal(run.branch, runs->branch) || find_id(runs, run.id) ||
-		    (!runs->workflow && !is_of_workflow(api_arena(api), runs, *json)))
-			continue;
-		if (has_succeeded(*json))
+		if (run.id && !find_id(runs, run.id) &&
+		    (runs->workflow || is_of_workflow(api_arena(api), runs, *json)))
 			ARENA_PUSH(api_arena(api), runs->good, run);
-		else if (is_unfinished(*json))
-			ARENA_PUSH(api_arena(api), runs->unfinished, run);
 	}
 	list->items.count = 0;
 	VEC_SORT(runs->good, newest_first);
@@ -132,7 +145,10 @@ static bool list_runs(struct api *api, size_t wanted, struct runs *runs, struct 
 			return false;
 	} while (filtered.next && runs->good.count < wanted && filtered.pages < MAX_RUN_PAGES);
 	runs->more = filtered.next;
-	return add_page(api, &recent, runs, error);
+	bool ok = add_page(api, &recent, runs, error);
+
+	runs->more_recent = recent.next;
+	return ok;
 }
 
 static const cJSON *get_run(struct api *api, uint64_t id, struct error *error)
@@ -178,7 +194,7 @@ bool runs_find(struct api *api, const char *workflow, const char *branch, size_t
 	return list_runs(api, wanted, runs, error);
 }
 
-bool runs_look_up(struct api *api, const struct runs *runs, uint64_t id, struct run *run,
+bool runs_look_up(struct api *api, struct runs *runs, uint64_t id, struct run *run,
 		  struct error *error)
 {
 	const struct run *known = find_id(runs, id);
@@ -201,38 +217,23 @@ bool runs_add_commit(struct api *api, struct runs *runs, const char *sha, struct
 	return add_page(api, &list, runs, error);
 }
 
-static bool wait_for_run(struct api *api, struct runs *runs, uint64_t id, double deadline,
-			 struct error *error)
+bool runs_add_unsuccessful(struct api *api, struct runs *runs, struct error *error)
 {
-	printf("Waiting for run %" PRIu64 ", which is making the baseline.\n", id);
-	fflush(stdout);
-	for (unsigned pause = 1; wire_now() + pause <= deadline;
-	     pause = MIN_OF(2 * pause, LONGEST_PAUSE_SECONDS)) {
-		sleep(pause);
-		const cJSON *json = get_run(api, id, error);
+	struct arena *arena = api_arena(api);
+	struct api_list list =
+		run_list(runs, arena_printf(arena, "%s&branch=%s", list_path(api, runs),
+					    http_escape(arena, runs->branch)));
 
-		if (!json)
-			return false;
-		if (is_unfinished(json))
-			continue;
-		if (run_if_good(runs, json).id && !find_id(runs, id))
-			ARENA_PUSH(api_arena(api), runs->good, run_if_good(runs, json));
-		VEC_SORT(runs->good, newest_first);
-		break;
-	}
-	return true;
+	return !runs->more_recent || add_page(api, &list, runs, error);
 }
 
-bool runs_wait_for(struct api *api, struct runs *runs, const char *sha, double seconds,
-		   struct error *error)
+bool run_refresh(struct api *api, struct run *run, struct error *error)
 {
-	/* The comparison needs some of the budget too. */
-	double deadline = wire_now() + fmin(seconds, budget_left() / 2);
+	const cJSON *json = get_run(api, run->id, error);
 
-	VEC_EACH (run, runs->unfinished)
-		if (text_equal(run->sha, sha) && run->id != api_own_run())
-			return wait_for_run(api, runs, run->id, deadline, error);
-	return true;
+	if (json)
+		run->end = end_of(json);
+	return json;
 }
 
 bool runs_get_fixed(struct api *api, uint64_t id, struct run *run, struct error *error)
@@ -242,10 +243,9 @@ bool runs_get_fixed(struct api *api, uint64_t id, struct run *run, struct error 
 	if (!json)
 		return false;
 	*run = run_if_trusted(json);
-	return (run->id && has_succeeded(json)) ||
+	return run->id ||
 	       error_set(error,
-			 "run %" PRIu64
-			 " cannot be a baseline: only a successful push, schedule or "
+			 "run %" PRIu64 " cannot be a baseline: only a push, schedule or "
 			 "dispatch in this repository can",
 			 id);
 }

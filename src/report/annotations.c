@@ -57,7 +57,9 @@ static enum level headline_level(const struct outcome *outcome)
 {
 	if (verdict_exit_status(outcome->verdict) != EXIT_PASSED)
 		return LEVEL_ERROR;
-	return outcome->verdict == VERDICT_ACCEPTED ? LEVEL_WARNING : LEVEL_NOTICE;
+	return outcome->verdict == VERDICT_ACCEPTED || outcome->verdict == VERDICT_SKIPPED
+		       ? LEVEL_WARNING
+		       : LEVEL_NOTICE;
 }
 
 static enum level note_level(const struct note *note)

@@ -18,6 +18,8 @@ void headline_add_totals(struct strbuf *out, const struct outcome *outcome)
 	}
 	if (!outcome->findings.count && outcome->verdict == VERDICT_PASS)
 		strbuf_puts(out, ": no findings");
+	if (outcome->verdict == VERDICT_SKIPPED)
+		strbuf_puts(out, ": nothing was checked");
 }
 
 /* The finding about a file that was not read names no kernel. */

@@ -294,7 +294,10 @@ static void print_sizes(const struct color_stream *output, const struct outcome 
 static void print_verdict(const struct color_stream *output, const struct outcome *outcome)
 {
 	struct strbuf totals = STRBUF_INIT, coverage = STRBUF_INIT;
-	enum color color = outcome->verdict == VERDICT_ACCEPTED ? COLOR_WARNING : COLOR_GOOD;
+	enum color color =
+		outcome->verdict == VERDICT_ACCEPTED || outcome->verdict == VERDICT_SKIPPED
+			? COLOR_WARNING
+			: COLOR_GOOD;
 
 	headline_add_totals(&totals, outcome);
 	headline_add_coverage(&coverage, outcome);

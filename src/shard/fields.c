@@ -138,7 +138,9 @@ static MEMBER_LIST(policy, SMALL(mode, POLICY_ASSERT_WHEN_FLAGGED + 1), KINDS(fa
 #define OWNER struct commit_tags
 static MEMBER_LIST(flags, BOOL(run), BOOL(pr), KINDS(kinds[SUBJECT_KERNELS]),
 		   KINDS(kinds[SUBJECT_BENCHMARKS]), KINDS(named), BOOL(quoted.skip),
-		   BOOL(quoted.run), BOOL(quoted.pr),
+		   BOOL(quoted.run), BOOL(quoted.pr), KINDS(others.kinds[SUBJECT_KERNELS]),
+		   KINDS(others.kinds[SUBJECT_BENCHMARKS]), KINDS(others.named),
+		   BOOL(others.are_beneath),
 		   ROW(CHARS, unknown, NULL, sizeof((struct commit_tags *)0)->unknown));
 #undef OWNER
 

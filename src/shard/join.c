@@ -5,6 +5,9 @@
 #include "compare/code/machine_code.h"
 #include "finding/policy.h"
 
+#define RUN_ALL_AGAIN                                                                              \
+	"Run all shards again: on GitHub, \"Re-run all jobs\", not only the failed ones."
+
 static int index_order(const void *left, const void *right)
 {
 	const struct outcome *a = left, *b = right;
@@ -63,12 +66,11 @@ static void check_alike(const struct shards *shards, struct outcome *whole)
 	VEC_EACH (item, *shards) {
 		if (!text_equal(item->baseline.commit, first->baseline.commit))
 			refuse(whole, item->sharding.shard, "had another baseline than the first.",
-			       "Run all shards again; baseline-run can hold them to one.");
+			       RUN_ALL_AGAIN " baseline-run can hold them to one baseline.");
 		if (!judge_alike(&item->sharding, &first->sharding) ||
 		    (!item->sharding.policy && item->verdict != first->verdict))
 			refuse(whole, item->sharding.shard,
-			       "had another policy or other flags than the first.",
-			       "Run all shards again.");
+			       "had another policy or other flags than the first.", RUN_ALL_AGAIN);
 		if (!text_equal(item->sharding.fingerprint, first->sharding.fingerprint))
 			refuse(whole, item->sharding.shard,
 			       "compared other captures, or with other settings, than the first.",

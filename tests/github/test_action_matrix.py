@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from action_player import STEPS, run_step
 from fake_github import days_ago
 from markdown_it import MarkdownIt
@@ -48,6 +49,28 @@ def test_the_merge_reports_for_its_runs_shards(github, job, tmp_path):
     assert merged.summary == whole.summary and merged.summary in github.comments[0]["body"]
     assert merged.annotations("error") == whole.annotations("error")
     assert merged.outputs | {"report": ""} == whole.outputs | {"report": ""}
+
+
+@pytest.mark.parametrize(
+    "first, second, result",
+    [
+        ("Tune", "[run_process_replay]", (0, "accepted")),
+        ("[run_process_replay]", "Tune", (1, "fail")),
+        ("[skip_process_replay]", "Tune", (2, "error")),
+    ],
+)
+def test_the_title_is_edited_and_one_shard_is_run_again(github, job, first, second, result):
+    github.add_run(write_capture(job.folder / "base.jsonl", dict.fromkeys("abcd", 1)))
+    head = write_capture(job.folder / "head.jsonl", dict.fromkeys("abcd", 2))
+    matrix = Matrix(github, job)
+    job.pull_request(title=first)
+    for index in 1, 2:
+        matrix.shard(index, head, age=1)
+    job.pull_request(title=second, old_title=first)
+    matrix.shard(2, head)
+    merged = matrix.merge()
+    assert merged.result == result, merged
+    assert ("Re-run all jobs" in merged.summary) == (merged.status == 2)
 
 
 def test_a_later_job_can_comment_for_a_comments_run(github, job, old, new):

@@ -123,6 +123,12 @@ def test_a_following_run_must_not_capture_the_default_branch(github, job, old, t
     assert "default branch" in job.ci(old).text("warning")
 
 
+def test_a_following_run_in_a_container_without_git_cannot_show_what_it_captured(github, job, old):
+    follow(job, add_pull(github))
+    step = job.ci(old, "--captured-here")
+    assert step.result == (2, "error") and "install git" in step.text("error")
+
+
 @pytest.mark.skipif(not SHARED.exists(), reason="needs GitHub's example payloads")
 @pytest.mark.parametrize("name", ["merge_group", "workflow_run"])
 def test_githubs_own_payloads(github, job, old, name):

@@ -71,7 +71,7 @@ def test_accepted_changes_are_still_reported_as_warnings(job, new):
 
 def test_a_skipped_run_fetches_nothing(github, job, new):
     job.pull_request("[skip_process_replay]")
-    assert "[skip_process_replay]" in job.ci(new).text("notice")
+    assert "[skip_process_replay]" in job.ci(new).text("warning")
     assert not github.paths("/actions/")
 
 

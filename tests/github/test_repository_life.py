@@ -1,9 +1,20 @@
 """A repository's life, played through the action's steps with real kernels on the CPU device."""
 
-from action_player import STEPS, run_step
+import hashlib
+import json
+from pathlib import Path
+
+from action_player import STEPS, Run, run_step
+from baselines import land, staged_files
+from changes import Queue, stack
 from fake_github import Reply, sha
-from runner import PULL_NUMBER
+from runner import PULL_NUMBER, ROOT
 from tiny_captures import write_capture
+
+from support.recorder import one_launch_command
+
+# What the action of commit 3951fb5 uploaded for one_launch_command(1) and "gemm,10,ms".
+RELEASED = ROOT / "tests/fixtures/released-baseline/artifact.zip"
 
 
 class Repository:
@@ -19,7 +30,7 @@ class Repository:
         self.github.requests.clear()
         return self.step("kreplay", capture=self.capture, device="cpu", **inputs)
 
-    def upload(self, commit, value):
+    def upload(self, commit, value, **fields):
         head = {"id": commit, "message": "Merge"}
         payload = {"ref": "refs/heads/master", "head_commit": head}
         self.job.event(
@@ -27,7 +38,8 @@ class Repository:
         )
         step = self.replay(value)
         assert (step.result, step.outputs["upload"]) == ((0, "baseline"), "true"), step
-        self.github.add_run(self.capture, head_sha=commit, age=1 / len(self.github.history))
+        age = 1 / len(self.github.history)
+        self.github.add_run(Path(step.outputs["capture"]), head_sha=commit, age=age, **fields)
 
     def pull(self, value, message="Tune"):
         self.job.pull_request(message)
@@ -112,3 +124,52 @@ def test_a_repositorys_life(github, job):
     assert repository.say(f"/ok to test {unreviewed}")["allowed"] == "false"
     github.faults.clear()
     assert repository.pull(2).result == (0, "pass")
+
+    # A fix of the README is queued behind an opted-in change, and is not ejected for it.
+    queue = Queue(github, job)
+    queue.enter(20, "Triple it [run_process_replay]")
+    assert repository.replay(3).result == (0, "accepted")
+    queue.enter(21, "Fix the README")
+    behind = repository.replay(3)
+    assert behind.result == (0, "accepted") and "(#20)" in behind.text("warning")
+
+    # Both are merged. Master's run is red for another job's sake, and still gives the baseline.
+    queue.merge_first()
+    repository.upload(queue.merge_first(), 3, conclusion="failure")
+    queue.enter(22, "Change it again")
+    assert repository.replay(2).result == (1, "fail")
+
+    # A stacked pull request is compared too, and is not taken for the one beneath it.
+    stack(github, job, "Tidy")
+    assert repository.replay(3).result == (0, "pass")
+    assert repository.replay(4).result == (1, "fail")
+    stack(github, job, "Quadruple it [run_process_replay]")
+    undecided = repository.replay(4)
+    assert undecided.result == (2, "error") and "cannot tell" in undecided.text("error")
+
+
+def test_a_repository_that_kept_a_baseline_of_the_first_release(github, job):
+    def play(value, time):
+        (job.workspace / "times.csv").write_text(f"gemm,{time},ms\n")
+        inputs = {"run": one_launch_command(value), "device": "cpu", "benchmarks": "times.csv"}
+        return Run(job).play([{"uses": "org/kreplay-action@v1", "with": inputs}])
+
+    def kinds(run):
+        report = json.loads((run.uploads["kreplay-report"] / "report.json").read_text())
+        return report["verdict"], {finding["kind"] for finding in report["findings"]}
+
+    stored = RELEASED.read_bytes()
+    assert hashlib.sha256(stored).hexdigest().startswith("32f06a603db349128e131771ded64920")
+    land(github, stored)
+    job.pull_request()
+    assert kinds(play(1, 10)) == ("pass", set())
+    assert kinds(play(2, 20)) == ("fail", {"code", "output", "slower"})
+
+    # The next baseline carries its history on.
+    job.push("refs/heads/master")
+    (archive,) = play(1, 10.1).uploads["kreplay"].iterdir()
+    history = json.loads(staged_files(archive.read_bytes())["benchmarks/kreplay-history.json"])
+    assert [series["values"] for series in history["series"]] == [[0.01, 0.0101]]
+    land(github, archive)
+    job.pull_request()
+    assert kinds(play(1, 10)) == ("pass", set())

@@ -2,7 +2,7 @@
 
 const report = readData("report");
 const filter = { words: [], kind: null, failing: false };
-const VERDICT_TONES = { fail: "bad", error: "bad", accepted: "warning" };
+const VERDICT_TONES = { fail: "bad", error: "bad", accepted: "warning", skipped: "warning" };
 const SETBACKS = { newly_spill: "Newly spilling", lose_occupancy: "Lower occupancy" };
 
 function setTheme(dark) {
