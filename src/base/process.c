@@ -2,15 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/wire.h"
 
-enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
+enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, MOST_OUTPUT = 16 << 20, READ_SIZE = 1 << 16 };
 
 /* Any descriptor may sit on a number that another is to take. */
 static bool move_aside(int *fd)
@@ -119,4 +122,47 @@ void subprocess_describe(struct strbuf *out, int status)
 		strbuf_printf(out, "signal %d, %s", WTERMSIG(status), strsignal(WTERMSIG(status)));
 	else
 		strbuf_printf(out, "exit status %d", WEXITSTATUS(status));
+}
+
+static bool read_to_end(int input, double seconds, struct strbuf *text)
+{
+	double deadline = wire_now() + MIN_OF(seconds, budget_left());
+
+	while (text->size < MOST_OUTPUT && wire_now() < deadline) {
+		if (poll(&(struct pollfd){ input, POLLIN, 0 }, 1, 100) <= 0)
+			continue;
+		strbuf_reserve(text, READ_SIZE);
+		ssize_t size = read(input, text->data + text->size, READ_SIZE);
+
+		if (size <= 0)
+			return size == 0;
+		strbuf_set_size(text, text->size + (size_t)size);
+	}
+	return false;
+}
+
+bool subprocess_output(char *const *argv, char *const *envp, int errors, double seconds,
+		       struct strbuf *out, struct error *error)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return error_set(error, "cannot make a pipe: %s", strerror(errno));
+	pid_t child = subprocess_start(&(struct subprocess){
+		.program = argv[0],
+		.argv = argv,
+		.envp = envp,
+		.fds = { SUBPROCESS_NULL, ends[1], errors },
+		.fd_count = 3,
+	});
+	int failure = errno;
+
+	close(ends[1]);
+	bool ok = !failure && read_to_end(ends[0], seconds, out);
+
+	if (child > 0 && (ok ? subprocess_wait(child) : subprocess_stop(child)) != 0)
+		ok = false;
+	close(ends[0]);
+	return ok || error_set(error, "%s: %s", argv[0],
+			       failure ? strerror(failure) : "it failed, or took too long");
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
+#include "base/error.h"
 #include "base/strbuf.h"
 
 enum { SUBPROCESS_MOST_FDS = 5, SUBPROCESS_NULL = -1 };
@@ -28,6 +29,10 @@ pid_t subprocess_start(const struct subprocess *setup);
 int subprocess_wait(pid_t pid);
 /* The same after killing its group. */
 int subprocess_stop(pid_t pid);
+/* Runs argv[0] to its end, within `seconds` and the run's time budget, and appends what it prints.
+ * Its standard error is the descriptor `errors`. Fails unless it exits with 0. */
+bool subprocess_output(char *const *argv, char *const *envp, int errors, double seconds,
+		       struct strbuf *out, struct error *error);
 /* Appends "exit status 1" or "signal 9, Killed". */
 void subprocess_describe(struct strbuf *out, int status);
 

@@ -1,20 +1,16 @@
 #include "binary/disassembler.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
-#include "base/budget.h"
 #include "base/cleanup.h"
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/installer.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "base/wire.h"
 #include "binary/elf.h"
 
-enum { TIMEOUT_SECONDS = 10, MOST_OUTPUT = 16 << 20, READ_SIZE = 1 << 16 };
+enum { TIMEOUT_SECONDS = 10 };
 
 const char *disassembler_find(struct arena *arena)
 {
@@ -32,48 +28,13 @@ const char *disassembler_find(struct arena *arena)
 	return NULL;
 }
 
-static bool read_to_end(int input, struct strbuf *text)
+const char *disassembler_provide(struct arena *arena)
 {
-	double deadline = wire_now() + MIN_OF(TIMEOUT_SECONDS, budget_left());
+	const char *program = disassembler_find(arena);
+	struct error error;
 
-	while (text->size < MOST_OUTPUT && wire_now() < deadline) {
-		if (poll(&(struct pollfd){ input, POLLIN, 0 }, 1, 100) <= 0)
-			continue;
-		strbuf_reserve(text, READ_SIZE);
-		ssize_t size = read(input, text->data + text->size, READ_SIZE);
-
-		if (size <= 0)
-			return size == 0;
-		strbuf_set_size(text, text->size + (size_t)size);
-	}
-	return false;
-}
-
-/* It gets no environment, and so none of kreplay's secrets. */
-static bool capture_output(const char *program, char **argv, struct strbuf *text,
-			   struct error *error)
-{
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return error_set(error, "cannot make a pipe: %s", strerror(errno));
-	pid_t child = subprocess_start(&(struct subprocess){
-		.program = program,
-		.argv = argv,
-		.envp = (char *[]){ NULL },
-		.fds = { SUBPROCESS_NULL, ends[1], SUBPROCESS_NULL },
-		.fd_count = 3,
-	});
-	int failure = errno;
-
-	close(ends[1]);
-	bool ok = !failure && read_to_end(ends[0], text);
-
-	if (child > 0 && (ok ? subprocess_wait(child) : subprocess_stop(child)) != 0)
-		ok = false;
-	close(ends[0]);
-	return ok || error_set(error, "%s: %s", program,
-			       failure ? strerror(failure) : "it failed, or took too long");
+	/* No verdict depends on it, so a failure only leaves the installer's words in the log. */
+	return program || installer_run("nvdisasm", arena, &program, &error) ? program : NULL;
 }
 
 static struct span without_blanks(struct span line)
@@ -132,8 +93,10 @@ bool disassembler_run(const char *program, struct span cubin, const char *symbol
 	const char *path = folder ? arena_printf(&arena, "%s/kernel.cubin", folder) : NULL;
 	char *argv[] = { (char *)program, "--print-code", (char *)path,
 			 function_option(cubin, symbol, &arena), NULL };
+	/* It gets no environment, and so none of kreplay's secrets. */
 	bool ok = path && file_write(path, cubin, error) &&
-		  capture_output(program, argv, &text, error);
+		  subprocess_output(argv, (char *[]){ NULL }, SUBPROCESS_NULL, TIMEOUT_SECONDS,
+				    &text, error);
 
 	if (ok)
 		keep_code(strbuf_span(&text), symbol, out);

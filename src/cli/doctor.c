@@ -182,8 +182,8 @@ static void check_capture(struct doctor *doctor)
 		say(doctor, HEALTH_OK, "capture", "programs run on the GPU");
 	else
 		say(doctor, HEALTH_LIMIT, "capture",
-		    "Driver API programs run on the CPU device; those built on libcudart, such as "
-		    "PyTorch and CuPy, need a GPU");
+		    "programs run on the CPU device, PyTorch included; those that call cuBLAS or "
+		    "cuDNN themselves, CuPy and Warp need a GPU");
 }
 
 static void check_system(struct doctor *doctor)

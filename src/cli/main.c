@@ -9,9 +9,8 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/options.h"
+#include "cli/version.h"
 #include "recorder/command.h"
-
-#define KREPLAY_VERSION "1.0.0"
 
 enum { MOST_EXAMPLES = 3, NEAR_ENOUGH = 3 };
 
@@ -172,7 +171,7 @@ static int dispatch(const char *name, char **argv)
 		if (text_equal(name, commands[i].name))
 			return run_command(&commands[i], argv);
 	if (text_equal(name, "--version")) {
-		puts("kreplay " KREPLAY_VERSION);
+		version_print();
 		return EXIT_PASSED;
 	}
 	if (text_equal(name, "--help") || text_equal(name, "-h") || text_equal(name, "help")) {

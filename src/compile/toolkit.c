@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 #include <limits.h>
 
+#include "base/environment.h"
 #include "base/file.h"
+#include "base/installer.h"
 #include "base/text.h"
 
 /* Where the library lies below a prefix, a site-packages folder, or its own folder. */
@@ -143,7 +145,8 @@ static void search_list(struct toolkit *toolkit, const char *variable, const cha
 	}
 }
 
-/* The project's own environment comes before the machine's. */
+/* The project's own environment comes first, then the one that kreplay's wheel is installed in,
+ * then the machine's, and last what was fetched for kreplay alone. */
 static void search_machine(struct toolkit *toolkit)
 {
 	static const char *const variables[][2] = {
@@ -153,12 +156,18 @@ static void search_machine(struct toolkit *toolkit)
 	};
 	static const char *const usual[] = { "usr/local/cuda", "usr/local/cuda-*", "opt/cuda",
 					     "usr/local", "usr" };
+	struct arena *arena = &toolkit->arena;
+	const char *program = expand_first(arena, "/proc/self", "exe");
+	const char *prefix = program ? path_parent(arena, path_parent(arena, program)) : "/";
 	struct strings roots = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(variables); i++)
 		search_list(toolkit, variables[i][0], variables[i][1]);
+	expand(arena, prefix, "lib*/python3*/*-packages", &roots);
 	for (size_t i = 0; i < COUNT_OF(usual); i++)
-		expand(&toolkit->arena, "/", usual[i], &roots);
+		expand(arena, "/", usual[i], &roots);
+	expand(arena, prefix, "lib/kreplay/cuda*", &roots);
+	expand(arena, environment_get("HOME", "/"), ".local/lib/kreplay/cuda*", &roots);
 	VEC_EACH (root, roots)
 		search_below(toolkit, *root);
 }
@@ -168,14 +177,19 @@ bool toolkit_find(struct toolkit *toolkit, const char *where, struct error *erro
 	const char *given_by = where ? "--nvrtc" : "KREPLAY_NVRTC";
 	char real[PATH_MAX];
 
-	where = where ? where : getenv("KREPLAY_NVRTC");
+	where = where ? where : environment_get("KREPLAY_NVRTC", NULL);
+	if (!where && !installer_run("nvrtc", &toolkit->arena, &where, error))
+		return error_set(error,
+				 "NVRTC could not be installed; see the log above. Check "
+				 "cuda-version, or set nvrtc to a CUDA toolkit on this runner");
 	if (!where || !*where) {
 		search_machine(toolkit);
 		return toolkit->nvrtc ||
-		       error_set(error,
-				 "NVRTC was not found. Install a CUDA toolkit, or `pip install "
-				 "nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-crt`, or say "
-				 "where it is with --nvrtc");
+		       error_set(
+			       error,
+			       "NVRTC was not found. Say where it is with --nvrtc, or get it with: "
+			       "python3 -m pip install --target ~/.local/lib/kreplay/cuda "
+			       "'cuda-toolkit[nvrtc,nvjitlink,cudart,crt,cccl]==13.0.*'");
 	}
 	if (file_is_regular(where) && realpath(where, real))
 		adopt(toolkit, arena_strdup(&toolkit->arena, real));

@@ -13,8 +13,8 @@ struct toolkit {
 	struct strings include_folders; /* empty if no headers came with it */
 };
 
-/* `where` is a library, a folder, or NULL for $KREPLAY_NVRTC and then the machine's usual places.
- * Among those, the first installation with headers wins over any without. */
+/* `where` is a library, a folder, or NULL for $KREPLAY_NVRTC, then the action's installer, and
+ * then the machine's usual places. Among those, the first with headers wins over any without. */
 bool toolkit_find(struct toolkit *toolkit, const char *where, struct error *error);
 void toolkit_release(struct toolkit *toolkit);
 

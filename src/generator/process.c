@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/match.h"
+#include "base/environment.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "recorder/hook/journal_format.h"
@@ -15,11 +15,6 @@
 #define UTF8_BOM "\xef\xbb\xbf" /* .NET starts a stream with one; cJSON skips it */
 
 enum { READ_SIZE = 65536, LOG_SIZE = 2048, LOG_LINES = 12 };
-
-/* act, unlike GitHub's runner, exports an action's inputs to each of its steps. Without its journal
- * folder the capture hook records nothing. */
-static const char withheld[] = "GITHUB_TOKEN=* GH_TOKEN=* INPUT_TOKEN=* ACTIONS_RUNTIME_TOKEN=* "
-			       "ACTIONS_ID_TOKEN_* " JOURNAL_FOLDER_VARIABLE "=*";
 
 /* Leaves the child's ends in `theirs`; whatever could not be opened is -1. */
 static bool open_pipes(int ours[PROCESS_STREAMS], int theirs[PROCESS_STREAMS])
@@ -46,21 +41,17 @@ static void close_pipe(int *fd)
 
 static pid_t start_shell(const char *command, const int streams[PROCESS_STREAMS])
 {
-	struct strings environment = { 0 };
-
-	for (char **variable = environ; *variable; variable++)
-		if (!word_is_among(span_of(*variable), withheld))
-			VEC_PUSH(environment, *variable);
-	VEC_PUSH(environment, NULL);
+	struct arena arena = { 0 };
 	pid_t pid = subprocess_start(&(struct subprocess){
 		.program = "/bin/sh",
 		.argv = (char *[]){ "sh", "-c", (char *)command, NULL },
-		.envp = (char **)environment.items,
+		/* Without its journal folder the capture hook records nothing. */
+		.envp = environment_without_tokens(&arena, JOURNAL_FOLDER_VARIABLE "=*"),
 		.fds = { streams[0], streams[1], streams[2] },
 		.fd_count = PROCESS_STREAMS,
 	});
 
-	VEC_RELEASE(environment);
+	arena_release(&arena);
 	return pid;
 }
 

@@ -266,7 +266,8 @@ static int worst_first(const void *left, const void *right)
 void evidence_add_listings(struct outcome *outcome, struct changed_kernels *changed,
 			   bool html_details)
 {
-	struct lister lister = { outcome, disassembler_find(&outcome->arena),
+	struct lister lister = { outcome,
+				 changed->count ? disassembler_provide(&outcome->arena) : NULL,
 				 .html_details = html_details };
 	size_t count = 0, most = html_details ? MOST_ON_A_PAGE : MOST_DISASSEMBLED;
 	struct map templates = { 0 };
