@@ -35,7 +35,7 @@ inputs:
       How many days GitHub keeps the baseline and the report. Default: the repository's setting.
   cuda-version:
     description: >-
-      The NVRTC to install with pip, such as 12.8. Default: the runner's own, else 13.0.
+      The NVRTC to install with pip, such as '12.8'. Default: the runner's own, else 13.0.
   token:
     description: Reads the workflow's runs, its artifacts and the head commit's message.
     default: ${{ github.token }}
@@ -190,6 +190,38 @@ outputs:
 runs:
   using: composite
   steps:
+    # A bad input is left for the step that uses it to report.
+    - id: before
+      name: See what the runner has
+      if: inputs.cache != 'false'
+      continue-on-error: true
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" inventory
+      env:
+        KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
+        KREPLAY_ARTIFACT_NAME: ${{ inputs.artifact-name }}
+
+    - id: binary
+      name: Restore the binary
+      if: steps.before.outputs.binary != '' && steps.before.outputs.built == ''
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.before.outputs.binary }}
+        key: ${{ steps.before.outputs.binary-key }}
+
+    - id: tools
+      name: Restore NVIDIA's tools
+      if: >-
+        steps.before.outputs.tools != '' && steps.before.outputs.installed == '' &&
+        (inputs.mode == '' || inputs.mode == 'compare' || inputs.mode == 'capture')
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.before.outputs.tools }}
+        key: ${{ steps.before.outputs.tools-key }}
+        restore-keys: ${{ steps.before.outputs.tools-key }}
+
     - id: gate
       name: Decide the comment
       if: inputs.mode == 'gate'
@@ -408,6 +440,41 @@ runs:
       with:
         path: ${{ runner.temp }}/kreplay-cache
         key: ${{ steps.restore.outputs.cache-primary-key }}
+
+    # Later runs execute what these caches hold, so no run of a fork's code writes them.
+    - id: after
+      name: See what was installed
+      if: >-
+        !cancelled() && steps.before.outcome == 'success' &&
+        (github.event_name == 'push' || github.event_name == 'schedule' ||
+        github.event_name == 'workflow_dispatch' ||
+        (github.event_name == 'pull_request' && !github.event.pull_request.head.repo.fork))
+      continue-on-error: true
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/entrypoint.sh" inventory
+      env:
+        KREPLAY_CUDA_VERSION: ${{ inputs.cuda-version }}
+        KREPLAY_ARTIFACT_NAME: ${{ inputs.artifact-name }}
+
+    - name: Save the binary
+      if: >-
+        !cancelled() && steps.after.outputs.built != '' && steps.binary.outcome == 'success' &&
+        steps.binary.outputs.cache-hit != 'true'
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.after.outputs.binary }}
+        key: ${{ steps.after.outputs.binary-key }}
+
+    - name: Save NVIDIA's tools
+      if: >-
+        !cancelled() && steps.after.outputs.installed != '' && steps.tools.outcome == 'success' &&
+        !endsWith(steps.tools.outputs.cache-matched-key, steps.after.outputs.installed)
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.after.outputs.tools }}
+        key: ${{ steps.after.outputs.tools-key }}${{ steps.after.outputs.installed }}
 
     # After an earlier step of the job has failed, the capture may lack kernels.
     - name: Upload the baseline

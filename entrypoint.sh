@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Usage: entrypoint.sh [STEP]
-# The action's steps. Each gets the binary, and NVRTC if it compiles.
+# The action's steps.
 #
 #   ci (default), gate, status, merge  become the command of that name
 #   record      captures the user's command
 #   recapture   captures it on the commit that the change is built on
 #   fetch       downloads the baseline, for recapture or regenerate
 #   regenerate  replays the baseline through the user's generator
+#   inventory   says where the binary and NVIDIA's tools are kept, and which are there
+#   nvrtc, nvdisasm  are run by kreplay itself when it needs that tool; see src/base/installer.h
 #
 #   KREPLAY_RUN            for record and recapture: the command
 #   KREPLAY_FOLDER         for record: where its capture goes; empty is a temporary folder
@@ -17,6 +19,7 @@
 #   KREPLAY_OPTION_<NAME>  passed on as --<name>, unless empty
 #   KREPLAY_CUDA_VERSION   the NVRTC to install with pip; empty prefers the runner's own
 #   KREPLAY_RETENTION_DAYS for ci and merge: what the uploads after them are given
+#   KREPLAY_ARTIFACT_NAME  for inventory: each name has its own tools in GitHub's cache
 #   KREPLAY_BINARY         a ready-made kreplay, instead of a release or a build
 set -euo pipefail
 
@@ -61,61 +64,27 @@ prepare() {
 	done
 }
 
-# Whether the capture has a file that passes these tests of `find`.
-capture_has() {
-	[[ -n $(find -H "$(realpath -m -- "$KREPLAY_OPTION_CAPTURE")" -type f \( "$@" \) -print -quit) ]]
+# Sets `version`, and `tools`, the folder of NVIDIA's tools.
+choose_tools() {
+	version=${KREPLAY_CUDA_VERSION:-}
+	[[ $version =~ ^(1[2-9](\.[0-9]+)?)?$ ]] ||
+		fail "cuda-version must be 12 or newer, written like '12.8' or '13.0'."
+	[[ -z $version || -z ${KREPLAY_OPTION_NVRTC:-} ]] ||
+		fail "Give either nvrtc or cuda-version, not both."
+	# The runner reads an unquoted 13.0 as a number, and passes on 13.
+	[[ -z $version || $version == *.* ]] || version+=.0
+	tools=$cache/nvidia$version
 }
 
-holds_build_outputs() {
-	local capture=${KREPLAY_OPTION_CAPTURE:-}
-	if [[ ! -e $capture ]]; then
-		[[ $capture == *[*?[$'\n']* ]]
-	else
-		capture_has -regex '.*\.\(so\|so\.[0-9.]*\|o\|a\|fatbin\|whl\)' -o \
-			-perm -u+x -exec cmp -s -n 4 {} /bin/sh \;
-	fi
-}
-
-# Whether kreplay would compile nothing, as it does not compile the .cu files of a build's folder.
-holds_only_build_outputs() {
-	local capture=${KREPLAY_OPTION_CAPTURE:-} compiled=(-iname '*.jsonl' -o -iname '*.ptx')
-	[[ -f $capture/CMakeCache.txt && ! -f $capture/CMakeLists.txt ]] ||
-		compiled+=(-o -iname '*.cu' -o -iname '*.cu.c*')
-	holds_build_outputs && { [[ ! -e $capture ]] || ! capture_has "${compiled[@]}"; }
-}
-
-# No verdict depends on it, so the action goes on without it.
-provide_nvdisasm() {
-	local folder
-	if ! folder=$("$action/scripts/nvdisasm.sh" "$cache"); then
-		echo "nvdisasm could not be installed, so findings will show no SASS."
-	elif [[ -n $folder ]]; then
-		PATH=$PATH:$folder
-	fi
-}
-
-# Benchmarks alone need no NVRTC.
-may_hold_kernels() {
-	local capture=${KREPLAY_OPTION_CAPTURE:-}
-	if [[ -n ${KREPLAY_OPTION_REGENERATED:-} ]]; then
-		[[ -d $KREPLAY_OPTION_REGENERATED ]]
-	elif [[ -d $capture ]]; then
-		[[ $(ls -- "$capture") != benchmarks ]]
-	else
-		[[ -e $capture || -z ${KREPLAY_OPTION_BENCHMARKS:-}${KREPLAY_OPTION_CONFIG:-} ]]
-	fi
-}
-
+# The command may load NVRTC at any moment, and cannot ask for it.
 provide_nvrtc() {
 	local nvrtc
-	if [[ -n ${KREPLAY_OPTION_NVRTC:-} ]]; then
-		[[ -z ${KREPLAY_CUDA_VERSION:-} ]] || fail "Give either nvrtc or cuda-version, not both."
-	elif may_hold_kernels; then
-		nvrtc=$("$action/scripts/nvrtc.sh" "$kreplay" "$cache" "${KREPLAY_CUDA_VERSION:-}") ||
-			fail "NVRTC could not be installed; see the log above. Check cuda-version, or set \
+	choose_tools
+	[[ -z ${KREPLAY_OPTION_NVRTC:-} ]] || return 0
+	nvrtc=$("$action/scripts/nvrtc.sh" "$kreplay" "$tools" "$version") ||
+		fail "NVRTC could not be installed; see the log above. Check cuda-version, or set \
 nvrtc to a CUDA toolkit on this runner."
-		[[ -z $nvrtc ]] || export KREPLAY_NVRTC=$nvrtc
-	fi
+	[[ -z $nvrtc ]] || export KREPLAY_NVRTC=$nvrtc
 }
 
 # Sets `capture` to the command line that captures the user's command, and `folder` to its output.
@@ -143,9 +112,37 @@ step_ci() {
 	KREPLAY_OPTION_CACHE=${KREPLAY_OPTION_CACHE:-$temp/kreplay-cache}
 	[[ $KREPLAY_OPTION_CACHE != false ]] || unset KREPLAY_OPTION_CACHE
 	prepare
-	holds_only_build_outputs || provide_nvrtc
-	! holds_build_outputs || provide_nvdisasm
+	choose_tools
+	[[ -z $version ]] || unset KREPLAY_NVRTC
+	export KREPLAY_INSTALLER=$action/entrypoint.sh KREPLAY_BINARY=$kreplay
 	publish ci
+}
+
+step_nvrtc() {
+	choose_tools
+	exec "$action/scripts/nvrtc.sh" "$KREPLAY_BINARY" "$tools" "$version"
+}
+
+step_nvdisasm() {
+	choose_tools
+	exec "$action/scripts/nvdisasm.sh" "$tools"
+}
+
+step_inventory() {
+	local binary tool installed=""
+	if [[ -z ${KREPLAY_BINARY:-} ]]; then
+		binary=$("$action/scripts/binary.sh" "$cache")
+		set_output binary "$binary"
+		set_output binary-key "kreplay-binary${binary#"$cache"}"
+		[[ ! -x $binary ]] || set_output built true
+	fi
+	choose_tools
+	for tool in "$tools"/*/; do
+		[[ ! -d $tool ]] || installed+=+$(basename "$tool")
+	done
+	set_output tools "$tools"
+	set_output tools-key "kreplay-tools/$(uname -m)/${KREPLAY_ARTIFACT_NAME:-}/$version/"
+	set_output installed "$installed"
 }
 
 step_gate() {
@@ -228,5 +225,8 @@ fetch) step_fetch ;;
 regenerate) step_regenerate ;;
 record) step_record ;;
 recapture) step_recapture ;;
+inventory) step_inventory ;;
+nvrtc) step_nvrtc ;;
+nvdisasm) step_nvdisasm ;;
 *) fail "entrypoint.sh has no such step." ;;
 esac

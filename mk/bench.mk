@@ -3,4 +3,4 @@
 .PHONY: bench
 
 bench: $(KREPLAY_BIN) $(VENV_READY) $(TORCH_READY)
-	@$(WITH_KREPLAY) PYTHONPATH=tests/perf $(VENV)/bin/python -m speed.run $(BENCH_ARGS)
+	@$(WITH_KREPLAY) PYTHONPATH=tests/perf:tests/github:tests $(VENV)/bin/python -m speed.run $(BENCH_ARGS)

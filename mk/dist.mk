@@ -4,13 +4,19 @@
 
 PREFIX ?= /usr/local
 DIST ?= $(BUILD)/dist
+# What `make demo` or `make test` fetched on a machine that had no NVRTC.
+FETCHED_NVRTC ?= $(wildcard $(DEPS)/cuda-*[0-9])
 
 # A release builds these alone first, against an old glibc.
 parts: $(PARTS)
 
 install: $(KREPLAY_BIN)
 	install -D -s $< "$(DESTDIR)$(PREFIX)/bin/kreplay"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/kreplay" $(wildcard README.md docs/*.md)
+	install -d "$(DESTDIR)$(PREFIX)/share/doc/kreplay"
+	tar -c --exclude=__pycache__ $(wildcard *.md) docs examples | \
+		tar -x --no-same-owner -C "$(DESTDIR)$(PREFIX)/share/doc/kreplay"
+	for nvrtc in $(FETCHED_NVRTC); do install -d "$(DESTDIR)$(PREFIX)/lib/kreplay" && \
+		cp -R "$$nvrtc" "$(DESTDIR)$(PREFIX)/lib/kreplay" || exit; done
 
-dist: $(KREPLAY_BIN)
-	scripts/dist.sh $< $(DEPS) "$(DIST)"
+dist: $(KREPLAY_BIN) $(VENV_READY)
+	scripts/dist.sh $< $(DEPS) "$(DIST)" $(VENV)/bin/python $(PARTS)

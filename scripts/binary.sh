@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Usage: binary.sh CACHE TEMP
+# Usage: binary.sh CACHE [TEMP]
 # Prints the path of the kreplay that this source stands for: a release's, from CACHE or from the
-# release itself, or else one built here.
+# release itself, or else one built here. Without TEMP it only prints where a built one is kept.
 #
 # A release's commit holds release.txt, so the ref that pins the action also pins its binaries:
 #   source CHECKSUM     of the source that they were built from
@@ -10,10 +10,12 @@
 set -euo pipefail
 
 action=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
-temp=$2
+temp=${2:-}
 arch=$(uname -m)
 source=$("$action/scripts/source_checksum.sh")
 folder=$1/$source-$arch
+# The parts inside it need the glibc that they were built with.
+built=$folder/$(getconf GNU_LIBC_VERSION 2>/dev/null | tr ' ' - || true)/kreplay
 
 released() {
 	[[ -f $action/release.txt ]] && sed -n "s/^$1 //p" "$action/release.txt"
@@ -59,13 +61,13 @@ build() (
 		install -D "$work/build/kreplay" "$1.$$" && mv "$1.$$" "$1"
 )
 
-if [[ $(released source) == "$source" && -n $(released "$arch") ]] &&
+if [[ -n $temp && $(released source) == "$source" && -n $(released "$arch") ]] &&
 	take_release "$folder/kreplay-release" >&2; then
 	echo "$folder/kreplay-release"
 	exit 0
 fi
-if [[ ! -x $folder/kreplay ]]; then
+if [[ -n $temp && ! -x $built ]]; then
 	echo "Building kreplay from source" >&2
-	build "$folder/kreplay" >&2
+	build "$built" >&2
 fi
-echo "$folder/kreplay"
+echo "$built"

@@ -18,6 +18,9 @@ flock 9
 "$scripts/packages.sh" gcc libc6-dev make cmake dpkg-dev 'pkgconf|pkg-config' ca-certificates \
 	libssl-dev libc-ares-dev libarchive-dev nettle-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev \
 	liblz4-dev libxxhash-dev libpcre2-dev libcsv-dev libunistring-dev libiberty-dev libdeflate-dev
+# Newer builds of OpenSSL link this, and libssl-dev does not bring it.
+[[ $(pkg-config --static --libs libcrypto) != *jitterentropy* ]] ||
+	"$scripts/packages.sh" 'libjitterentropy3-dev|libjitterentropy-dev'
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

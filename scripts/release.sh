@@ -27,6 +27,8 @@ fi
 
 git switch --quiet --detach
 git add release.txt
+# GitHub refuses a job's token a tag whose workflow files are not those of some branch's tip.
+git rm -r --quiet --ignore-unmatch .github/workflows
 git commit --quiet --message "Release $version"
 git tag "v$version"
 git tag --force "v${version%%.*}"

@@ -1,4 +1,4 @@
-# Releases the version that src/cli/main.c states. docs/releases.md describes the result.
+# Releases the version that src/cli/version.c states. docs/releases.md describes the result.
 name: Release
 
 on: workflow_dispatch
@@ -27,7 +27,7 @@ jobs:
           docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/src" --workdir /src
           "quay.io/pypa/manylinux2014_$(uname -m)" make --jobs "$(nproc)" WERROR= parts
       - run: make --jobs "$(nproc)" WERROR= dist
-      - run: scripts/check_glibc.sh 2.17 build/parts/*
+      - run: test "$(scripts/glibc_needed.sh build/parts/*)" = 2.17
       - run: make --jobs "$(nproc)" WERROR= test
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:

@@ -13,6 +13,7 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: { persist-credentials: false }
+      - run: docker build --tag my-test-image .
       - id: install
         uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with: { mode: install }

@@ -45,6 +45,10 @@ jobs:
         with:
           ref: ${{ needs.gate.outputs.sha }}
           persist-credentials: false
+      - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
+        with:
+          python-version: "3.12"
+      - run: pip install pytest --editable .
       - id: replay
         uses: org/kreplay-action@0000000000000000000000000000000000000000 # put a release's commit here
         with:

@@ -44,7 +44,7 @@ def test_the_example_project(tmp_path):
     script = captures.ROOT / "scripts/nvdisasm.sh"
     tools = subprocess.check_output([script, DEPS], text=True).strip()
     plain = captures.run(project, "diff", "base", "build", env=NO_NVRTC).one("code")
-    path = {"PATH": f"{Path(tools)}:{os.environ['PATH']}"}
+    path = {"PATH": f"{Path(tools).parent}:{os.environ['PATH']}"}
     finding = captures.run(project, "diff", "base", "build", env=NO_NVRTC | path).one("code")
     assert (finding["name"], finding["archs"]) == ("smooth", ["sm_80", "sm_90"])
     assert finding["origin"] == {"file": "filters.cu", "line": 7}

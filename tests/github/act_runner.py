@@ -56,7 +56,7 @@ runs:
       env: { FOLDER: "${{ inputs.path }}", KEY: "${{ inputs.key }}" }
       run: %s
 """
-RESTORE = 'test ! -d "$STORED" || cp -rT "$STORED" "$FOLDER"'
+RESTORE = '[[ ! -d $STORED || $KEY != kreplay/* ]] || cp -rT "$STORED" "$FOLDER"'
 SAVE = 'test -n "$KEY" && cp -rT "$FOLDER" "$STORED" && rm -r "$FOLDER"'
 
 

@@ -1,6 +1,7 @@
 """Plays a job's steps, and action.yml's inside them, with their conditions and expressions."""
 
 import collections
+import itertools
 import re
 import shutil
 import tempfile
@@ -15,6 +16,7 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
 MAIN_STEP, RECORD_STEP = STEPS["kreplay"], STEPS["record"]
 OPERATORS = {"&&": " and ", "||": " or ", "!": " not ", "cancelled()": "False"}
+OPERATORS["endsWith"] = "str.endswith"
 
 
 def evaluate(expression, context):
@@ -76,6 +78,9 @@ def script(path, text):
     return str(path)
 
 
+RUN_IDS = itertools.count(1)
+# The test has made the workspace, and PATH has a Python.
+ASSUMED = "actions/(checkout|setup-python)@"
 # Where the runner has the job's folder, which a job container sees under another path.
 HOST_FOLDER = "/home/runner/work"
 
@@ -83,15 +88,16 @@ HOST_FOLDER = "/home/runner/work"
 class Run:
     """After `play`, `outputs` are the action's, and `uploads` has a folder for each artifact."""
 
-    def __init__(self, job, container=False):
+    def __init__(self, job, container=False, cache=None, env=None):
         self.job, self.failed, self.log, self.outputs, self.uploads = job, False, "", {}, {}
-        self.retention = {}
+        self.retention, self.cache, self.env = {}, cache, env or {}
         # A runner empties its temporary folder between jobs.
         for marker in Path(job.env["RUNNER_TEMP"]).glob("kreplay-*-capture"):
             marker.unlink()
         self.host = HOST_FOLDER if container else str(job.folder)
         self.github = {
             "github.event_name": job.env["GITHUB_EVENT_NAME"],
+            "github.run_id": next(RUN_IDS),
             "github.token": TOKEN,
             "github.workspace": f"{self.host}/workspace",
             "runner.temp": f"{self.host}/temp",
@@ -101,7 +107,7 @@ class Run:
         """`defaults` is the job's `defaults.run`, which the steps of an action do not get."""
         context = collections.defaultdict(str, self.github)
         for step in steps:
-            if not is_due(step, context, self.failed) or "checkout" in step.get("uses", ""):
+            if not is_due(step, context, self.failed) or re.match(ASSUMED, step.get("uses", "")):
                 continue
             if "run" in step:
                 self.failed |= self.shell((defaults or {}) | step, context).status != 0
@@ -119,7 +125,8 @@ class Run:
     def shell(self, step, context):
         folder = step.get("working-directory")
         command = {"run": f"cd '{folder}'\n{step['run']}" if folder else step["run"]}
-        done = run_shell(self.job, command, context, **self.passed(step.get("env", {}), context))
+        env = self.passed(step.get("env", {}), context) | self.env
+        done = run_shell(self.job, command, context, **env)
         self.log += done.log
         return done
 
@@ -151,6 +158,10 @@ class Run:
                 succeeded = done.status == 0
             elif "upload-artifact" in step["uses"]:
                 succeeded = self.upload(step, context)
+            elif self.cache:
+                use = self.cache.save if "/save@" in step["uses"] else self.cache.restore
+                context |= outputs_of(step.get("id"), use(self.passed(step["with"], context)))
+                succeeded = True
             else:
                 continue
             context[f"steps.{step.get('id')}.outcome"] = "success" if succeeded else "failure"

@@ -58,7 +58,7 @@ def test_every_path_exists():
 def test_every_flag_exists():
     for piece in pieces("span", "--|kreplay "):
         flags = set(re.findall(r"(?<!\S)--([a-z][a-z-]*)", piece.text))
-        assert flags <= OPTIONS.keys() | OF_OTHER_PROGRAMS, f"{piece} {piece.text}"
+        assert flags <= OPTIONS.keys() | OF_OTHER_PROGRAMS | {"version"}, f"{piece} {piece.text}"
 
 
 def test_every_variable_exists():

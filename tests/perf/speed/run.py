@@ -8,7 +8,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import builds, capturing, compiling, interpreter, plug_in, recording, scaling, unchanged
+from . import (
+    builds,
+    capturing,
+    compiling,
+    interpreter,
+    plug_in,
+    recording,
+    scaling,
+    startup,
+    unchanged,
+)
 from .measure import Failed
 from .rows import ROOT, Bench, Figure, Row, Skipped
 
@@ -21,6 +31,7 @@ ROWS: dict[str, Row] = {
     **recording.ROWS,
     **scaling.ROWS,
     **builds.ROWS,
+    **startup.ROWS,
 }
 HEADINGS = ["Row", "Work", "Baseline", "Ratio", "Target", "Reached", "Peak memory"]
 
