@@ -1,4 +1,4 @@
-# Benchmarks on one of GitHub's GPU runners. Put the label that you gave it in `runs-on`.
+# Benchmarks on one of GitHub's GPU runners. Name the group that you put it in, in `runs-on`.
 # A fork's pull request is left to ok-to-test.yml, so that strangers cannot spend its minutes.
 name: kernels
 
@@ -11,7 +11,7 @@ permissions: {}
 
 jobs:
   benchmark:
-    runs-on: [linux, gpu]
+    runs-on: { group: gpu }
     if: ${{ !github.event.pull_request.head.repo.fork }}
     timeout-minutes: 60
     permissions:
