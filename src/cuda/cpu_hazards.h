@@ -17,6 +17,7 @@ enum cpu_hazard_kind {
 	HAZARD_ABSENT_LANE,
 	HAZARD_UNWRITTEN_SHARED,
 	HAZARD_UNWRITTEN_PRIVATE, /* a register or local memory */
+	HAZARD_KINDS
 };
 
 struct cpu_hazard {

@@ -90,6 +90,31 @@ static enum failure_kind kind_of(enum call call, CUresult result, enum cpu_probl
 		       : FAILURE_FAULT;
 }
 
+static void take_hazards(struct cpu_hazards *hazards, struct span bytes)
+{
+	hazards->count = hazards->is_cut = 0;
+	if (bytes.size)
+		memcpy(hazards, bytes.data, MIN_OF(bytes.size, sizeof *hazards));
+	hazards->count = MIN_OF(hazards->count, MOST_HAZARDS);
+	for (struct cpu_hazard *hazard = hazards->items; hazard < hazards->items + hazards->count;
+	     hazard++) {
+		hazard->kind = MIN_OF(hazard->kind, HAZARD_KINDS - 1);
+		hazard->other[sizeof hazard->other - 1] = '\0';
+		hazard->message[sizeof hazard->message - 1] = '\0';
+	}
+}
+
+const struct cpu_hazards *device_hazards(const struct device *device)
+{
+	return &device->hazards;
+}
+
+bool device_fail_for(struct device *device, const struct cpu_hazard *hazard)
+{
+	device->failure.source_line = hazard->source_lines[0];
+	return device_fail(device, FAILURE_FAULT, "%s", hazard->message);
+}
+
 bool device_end(struct device *device)
 {
 	if (device->failure.kind)
@@ -98,6 +123,7 @@ bool device_end(struct device *device)
 	const char *words = wire_get_text(&device->reply);
 	struct span report = wire_get_span(&device->reply);
 
+	take_hazards(&device->hazards, wire_get_span(&device->reply));
 	if (device->reply.broken)
 		return device_fail(device, FAILURE_CRASH, "the executor's reply was garbled");
 	device->report = (struct cpu_report){ 0 };

@@ -9,6 +9,7 @@
 #include "capture/capture.h"
 #include "compile/settings.h"
 #include "cuda/cpu_device.h"
+#include "cuda/cpu_hazards.h"
 
 struct device;
 
@@ -77,6 +78,10 @@ const struct device_facts *device_facts(const struct device *device);
 unsigned device_kill_count(const struct device *device);
 /* Why the first failed call did. */
 const struct failure *device_failure(const struct device *device);
+/* Those of the last call, which they did not fail. Only the CPU device finds any. */
+const struct cpu_hazards *device_hazards(const struct device *device);
+/* Makes the device fail as if the hazard had ended its launch. Returns false. */
+bool device_fail_for(struct device *device, const struct cpu_hazard *hazard);
 /* Makes the device fail, for what the caller found. Returns false. */
 bool device_fail(struct device *device, enum failure_kind kind, const char *format, ...)
 	PRINTF_LIKE(3);

@@ -21,7 +21,8 @@ struct device {
 	struct worker_process child;
 	enum call call;
 	struct wire request, reply;
-	struct cpu_report report; /* of the last call */
+	struct cpu_report report;   /* of the last call */
+	struct cpu_hazards hazards; /* likewise */
 	struct failure failure;
 	unsigned kill_count;
 };

@@ -137,13 +137,29 @@ static bool find_function(struct instance *instance, const struct kernel *kernel
 			       builder_entry(instance->builder, kernel)->symbol, function);
 }
 
+static bool take_hazards(struct instance *instance, size_t op)
+{
+	const struct cpu_hazards *hazards = device_hazards(instance->device);
+
+	instance->hazards_are_cut |= hazards->is_cut;
+	for (const struct cpu_hazard *found = hazards->items;
+	     found < hazards->items + hazards->count; found++) {
+		ARENA_PUSH(&instance->arena, instance->hazards,
+			   ((struct instance_hazard){ op, *found }));
+		if (!(instance->tolerated >> found->kind & 1))
+			return device_fail_for(instance->device, found);
+	}
+	return true;
+}
+
 bool instance_step(struct instance *instance, size_t index)
 {
 	const struct op *op = &instance->schedule->ops[index];
 	bool ok =
 		(!op->kernel || find_function(instance, op->kernel, &instance->functions[index])) &&
 		device_step(instance->device, op, instance->functions[index], instance->addresses,
-			    &instance->costs[index]);
+			    &instance->costs[index]) &&
+		take_hazards(instance, index);
 
 	for (size_t i = 0; ok && op->kernel && i < op->ref_count; i++) {
 		instance->may_hold_maps |= op->refs[i].arg == ARG_OF_MAP;
@@ -215,6 +231,7 @@ struct instance instance_like(const struct instance *instance)
 				  .builder = instance->builder,
 				  .schedule = instance->schedule,
 				  .seeds = instance->seeds,
+				  .tolerated = instance->tolerated,
 				  .outliers = instance->outliers };
 }
 

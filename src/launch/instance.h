@@ -13,6 +13,11 @@
 /* Buffers move in pieces of at most this many bytes, so their size costs kreplay no memory. */
 enum { PIECE_SIZE = 1 << 20 };
 
+struct instance_hazard {
+	size_t op;
+	struct cpu_hazard found;
+};
+
 struct instance {
 	/* Set by the caller, with all else zero: */
 	struct device *device;
@@ -20,13 +25,16 @@ struct instance {
 	const struct schedule *schedule;
 	const struct seed *seeds; /* one for each buffer */
 	bool outliers;
-	uint64_t dither; /* if not 0, the seed by which kernels with PTX round at random */
+	uint32_t tolerated; /* a bit for each kind of hazard that does not fail its op */
+	uint64_t dither;    /* if not 0, the seed by which kernels with PTX round at random */
 
-	struct launch_cost *costs;         /* one for each op */
-	const struct op *failed;           /* NULL if none did, or setting up did */
-	uint64_t *addresses, *allocations; /* for each buffer; the second 0 if it is a module's */
-	uint64_t *functions;               /* for each op that has run */
-	bool may_hold_maps;                /* tensor maps may lie in its buffers */
+	struct launch_cost *costs;           /* one for each op */
+	const struct op *failed;             /* NULL if none did, or setting up did */
+	uint64_t *addresses, *allocations;   /* for each buffer; the second 0 if it is a module's */
+	uint64_t *functions;                 /* for each op that has run */
+	bool may_hold_maps;                  /* tensor maps may lie in its buffers */
+	VEC(struct instance_hazard) hazards; /* of the ops that have run */
+	bool hazards_are_cut;
 	struct arena arena;
 	struct map modules; /* build's key -> handle */
 	VEC(uint64_t) loaded;

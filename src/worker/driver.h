@@ -5,9 +5,11 @@
 #include "base/wire.h"
 #include "cuda/call.h"
 #include "cuda/cpu_device.h"
+#include "cuda/cpu_hazards.h"
 
 extern struct driver {
-	cpu_report_fn *cpu_report; /* NULL for a GPU's driver */
+	cpu_report_fn *cpu_report;   /* NULL for a GPU's driver */
+	cpu_hazards_fn *cpu_hazards; /* likewise */
 	CUdevice device;
 } driver;
 

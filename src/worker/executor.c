@@ -200,6 +200,17 @@ static CUresult call_occupancy(struct wire *request, struct wire *reply)
 	return CUDA_SUCCESS;
 }
 
+/* Asking for them after CALL_OPEN is also what keeps them from ending a launch. */
+static void put_hazards(struct wire *reply)
+{
+	static struct cpu_hazards hazards;
+	size_t size = 0;
+
+	if (driver.cpu_hazards && !driver.cpu_hazards(&hazards))
+		size = offsetof(struct cpu_hazards, items) + hazards.count * sizeof *hazards.items;
+	wire_put_span(reply, (struct span){ (char *)&hazards, size });
+}
+
 static void put_words(struct wire *reply, CUresult result)
 {
 	const char *name = NULL, *words = NULL;
@@ -238,4 +249,5 @@ void executor_answer(struct wire *request, struct wire *reply)
 	take_report(&report);
 	wire_put_span(reply,
 		      (struct span){ (char *)&report, driver.cpu_report ? sizeof report : 0 });
+	put_hazards(reply);
 }

@@ -24,7 +24,8 @@ enum job_kind { JOB_COMPILE, JOB_CHECK, JOB_ASSEMBLE };
 enum job_status { JOB_OK, JOB_REJECTED, JOB_OUT_OF_MEMORY, JOB_NO_TOOL };
 
 /* An executor's requests start with one of these. Every reply ends the same way, after the fields
- * listed here: CUresult, its words, struct cpu_report (empty on a GPU). */
+ * listed here: CUresult, its words, struct cpu_report, and struct cpu_hazards up to its last item
+ * (both empty on a GPU). */
 enum call {
 	CALL_OPEN,      /* libcuda's path, ordinal -> open_status, name, version, arch, GPUs */
 	CALL_LOAD,      /* cubin, PTX (either may be empty) -> module, whether it is from the PTX */
