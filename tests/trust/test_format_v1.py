@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from baselines import staged_files
 from fake_github import FakeGitHub
 from runner import Job
 from scenes import contents
@@ -256,8 +257,8 @@ def test_a_push_extends_the_baselines_history(job):
     job.push("refs/heads/master")
     step, _ = ci(job, ("benchmarks/times.csv", "gemm,10,", "gemm,10.1,"))
     assert step.result == (0, "baseline") and "starts again" not in step.log
-    uploaded = Path(step.outputs.get("capture", job.workspace / "head"))
-    history = json.loads((uploaded / "benchmarks" / "kreplay-history.json").read_text())
+    uploaded = staged_files(Path(step.outputs["capture"]).read_bytes())
+    history = json.loads(uploaded["benchmarks/kreplay-history.json"])
     (gemm,) = [series for series in history["series"] if "gemm" in series["key"]]
     assert gemm["values"] == pytest.approx([0.01, 0.0102, 0.0104, 0.0101])
     assert gemm["anchor"]["value"] == pytest.approx(0.01)
