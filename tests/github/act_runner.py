@@ -54,7 +54,8 @@ runs:
   steps:
     - shell: bash
       env: { FOLDER: "${{ inputs.path }}", KEY: "${{ inputs.key }}" }
-      run: %s
+      run: |
+        %s
 """
 RESTORE = '[[ ! -d $STORED || $KEY != kreplay/* ]] || cp -rT "$STORED" "$FOLDER"'
 SAVE = 'test -n "$KEY" && cp -rT "$FOLDER" "$STORED" && rm -r "$FOLDER"'
