@@ -6,6 +6,7 @@
 #ifndef KREPLAY_LAUNCH_DEVICE_H
 #define KREPLAY_LAUNCH_DEVICE_H
 
+#include "base/seed_pattern.h"
 #include "capture/capture.h"
 #include "compile/settings.h"
 #include "cuda/cpu_device.h"
@@ -46,6 +47,11 @@ struct device_facts {
 
 struct copy {
 	uint64_t to, from, size;
+};
+
+struct seeded_range {
+	uint64_t address, offset, end; /* of a buffer, and within it */
+	struct seed_pattern pattern;
 };
 
 /* A whole schedule, as set up on the device. */
@@ -95,6 +101,9 @@ bool device_allocate(struct device *device, uint64_t size, uint64_t *address);
 bool device_free(struct device *device, uint64_t address);
 bool device_write(struct device *device, uint64_t address, struct span bytes);
 bool device_read(struct device *device, uint64_t address, void *bytes, size_t size);
+/* Fills the range with the pattern; finds an offset up to which it still holds that. */
+bool device_seed(struct device *device, const struct seeded_range *range);
+bool device_check_seed(struct device *device, const struct seeded_range *range, uint64_t *offset);
 bool device_copy(struct device *device, struct copy copy);
 /* Runs one op to its end. `addresses` has one for each buffer of its schedule. */
 bool device_step(struct device *device, const struct op *op, uint64_t function,

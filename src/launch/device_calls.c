@@ -94,6 +94,27 @@ bool device_read(struct device *device, uint64_t address, void *bytes, size_t si
 	return finish_with_bytes(device, bytes, size);
 }
 
+static void put_range(struct wire *request, const struct seeded_range *range)
+{
+	wire_put_number(request, range->address);
+	wire_put_number(request, range->offset);
+	wire_put_number(request, range->end);
+	wire_put_span(request,
+		      (struct span){ (const char *)&range->pattern, sizeof range->pattern });
+}
+
+bool device_seed(struct device *device, const struct seeded_range *range)
+{
+	put_range(device_begin(device, CALL_SEED), range);
+	return finish_call(device, NULL);
+}
+
+bool device_check_seed(struct device *device, const struct seeded_range *range, uint64_t *offset)
+{
+	put_range(device_begin(device, CALL_CHECK_SEED), range);
+	return finish_call(device, offset);
+}
+
 static void put_arguments(struct wire *request, const struct op *op, const uint64_t *addresses)
 {
 	const struct reference *ref = op->refs, *last = ref + op->ref_count;

@@ -69,6 +69,20 @@ static bool allocate(struct instance *instance, size_t index, char *piece)
 			       device_write(instance->device, *start + guard.size + size, guard));
 }
 
+/* Whether the buffer's values from that offset on are a pattern's. */
+static bool is_patterned(const struct instance *instance, size_t index, uint64_t offset,
+			 struct seeded_range *range)
+{
+	const struct buffer *buffer = &instance->schedule->buffers[index];
+
+	range->address = instance->addresses[index];
+	range->offset = offset;
+	range->end = buffer->size;
+	return offset >= PATTERN_START && offset < buffer->size && !buffer->global &&
+	       seed_as_pattern(&instance->seeds[index], buffer->dtype, instance->outliers,
+			       &range->pattern);
+}
+
 static bool set_up_buffer(struct instance *instance, size_t index, char *piece)
 {
 	const struct buffer *buffer = &instance->schedule->buffers[index];
@@ -80,8 +94,14 @@ static bool set_up_buffer(struct instance *instance, size_t index, char *piece)
 
 	if (owner && !buffer->contents.data)
 		return ok;
-	for (uint64_t at = 0; ok && at < buffer->size; at += PIECE_SIZE) {
-		size_t size = MIN_OF(buffer->size - at, PIECE_SIZE);
+	struct seeded_range rest;
+	uint64_t end =
+		is_patterned(instance, index, PATTERN_START, &rest) ? PATTERN_START : buffer->size;
+
+	if (ok && end < buffer->size)
+		ok = device_seed(instance->device, &rest);
+	for (uint64_t at = 0; ok && at < end; at += PIECE_SIZE) {
+		size_t size = MIN_OF(end - at, PIECE_SIZE);
 
 		seed_fill(&instance->seeds[index], buffer->dtype, instance->outliers, at, piece,
 			  size);
@@ -215,6 +235,17 @@ bool instance_read(const struct instance *instance, size_t buffer, uint64_t offs
 	if (instance->may_hold_maps && offset < instance->schedule->buffers[buffer].size)
 		hide_maps(instance, buffer, offset, bytes, size);
 	return true;
+}
+
+uint64_t instance_untouched(const struct instance *instance, size_t buffer, uint64_t offset)
+{
+	struct seeded_range range;
+	uint64_t end;
+
+	return is_patterned(instance, buffer, offset, &range) &&
+			       device_check_seed(instance->device, &range, &end)
+		       ? end - offset
+		       : 0;
 }
 
 bool instance_was_sampled(const struct instance *instance)

@@ -52,6 +52,9 @@ bool instance_run(struct instance *instance);
 bool instance_read(const struct instance *instance, size_t buffer, uint64_t offset, void *bytes,
 		   size_t size);
 
+/* How many bytes from `offset` on are sure to hold their seeded values still. Much quicker than
+ * reading them, and 0 for inputs that are not seeded. */
+uint64_t instance_untouched(const struct instance *instance, size_t buffer, uint64_t offset);
 /* Whether some grid was too large for the CPU device to run whole. */
 bool instance_was_sampled(const struct instance *instance);
 

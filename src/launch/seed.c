@@ -42,32 +42,69 @@ uint64_t seed_key(struct span name)
 	return key;
 }
 
-static void fill_ordinary(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,
-			  void *bytes, size_t size)
+/* Bytes of unknown type most often hold floats. */
+static enum dtype element_of(enum dtype dtype)
 {
-	/* Bytes of unknown type most often hold floats. */
-	enum dtype element = dtype == DTYPE_BYTES ? DTYPE_F32 : dtype;
-	size_t width = dtypes[element].size;
+	return dtype == DTYPE_BYTES ? DTYPE_F32 : dtype;
+}
 
-	memset(bytes, 0, size);
-	if (seed->contents.data) {
-		if (offset < seed->contents.size)
-			memcpy(bytes, seed->contents.data + offset,
-			       MIN_OF(size, seed->contents.size - offset));
-		return;
-	}
-	if (seed->sample.size) {
+static void fill_each(uint64_t key, enum dtype dtype, bool outliers, uint64_t offset, char *bytes,
+		      size_t size)
+{
+	size_t width = dtypes[dtype].size;
+
+	if (dtype == DTYPE_F32)
+		fill_f32(key, offset / width, bytes, size / width);
+	for (size_t i = 0; dtype != DTYPE_F32 && i < size / width; i++)
+		dtype_store(dtype, bytes, i,
+			    seeded_value(dtype, hash_mix(key, offset / width + i), outliers));
+	memset(bytes + size / width * width, 0, size % width);
+}
+
+/* Any sign and fraction leave a float in its range, and as likely as it was. */
+static void make_pattern(uint64_t key, enum dtype dtype, bool outliers,
+			 struct seed_pattern *pattern)
+{
+	const struct dtype_info *info = &dtypes[dtype];
+	uint64_t free_bits =
+		(uint64_t)1 << (8 * info->size - 1) | (((uint64_t)1 << info->fraction_bits) - 1);
+
+	*pattern = (struct seed_pattern){ .key = key };
+	for (size_t i = 0; info->class == CLASS_FLOAT && i < sizeof free_bits / info->size; i++)
+		dtype_store(dtype, &pattern->free_bits, i, free_bits);
+	fill_each(key, dtype, outliers, PATTERN_START, (char *)pattern->pool, sizeof pattern->pool);
+}
+
+bool seed_as_pattern(const struct seed *seed, enum dtype dtype, bool outliers,
+		     struct seed_pattern *pattern)
+{
+	if (seed->contents.data || seed->sample.size || seed->variation)
+		return false;
+	make_pattern(seed->key, element_of(dtype), outliers, pattern);
+	return true;
+}
+
+static void fill_ordinary(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,
+			  char *bytes, size_t size)
+{
+	struct span known = seed->contents;
+	size_t first = offset < PATTERN_START ? MIN_OF(size, PATTERN_START - offset) : 0;
+	struct seed_pattern pattern;
+
+	if (known.data) {
+		size_t count = offset < known.size ? MIN_OF(size, known.size - offset) : 0;
+
+		memcpy(bytes, known.data + MIN_OF(offset, known.size), count);
+		memset(bytes + count, 0, size - count);
+	} else if (seed->sample.size) {
 		sample_expand(seed->sample, seed->sampled_size, seed->key, offset, bytes, size);
-		return;
+	} else {
+		fill_each(seed->key, element_of(dtype), outliers, offset, bytes, first);
+		if (first == size)
+			return;
+		make_pattern(seed->key, element_of(dtype), outliers, &pattern);
+		seed_pattern_expand(&pattern, offset + first, bytes + first, size - first);
 	}
-	if (element == DTYPE_F32) {
-		fill_f32(seed->key, offset / width, bytes, size / width);
-		return;
-	}
-	for (size_t i = 0; i < size / width; i++)
-		dtype_store(
-			element, bytes, i,
-			seeded_value(element, hash_mix(seed->key, offset / width + i), outliers));
 }
 
 void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,

@@ -2,7 +2,11 @@
 #ifndef KREPLAY_LAUNCH_SEED_H
 #define KREPLAY_LAUNCH_SEED_H
 
+#include "base/seed_pattern.h"
 #include "launch/families.h"
+
+/* From this byte on, seeded values come from a pattern, which a device can expand by itself. */
+enum { PATTERN_START = 256 << 10 };
 
 struct seed {
 	struct span contents; /* if present, these bytes, and zeros after them */
@@ -19,5 +23,8 @@ uint64_t seed_key(struct span name);
  * integer in 16 is instead negative or up to 100, which shows faults of sign and rounding. */
 void seed_fill(const struct seed *seed, enum dtype dtype, bool outliers, uint64_t offset,
 	       void *bytes, size_t size);
+/* False if the values from PATTERN_START on are not those of a pattern. */
+bool seed_as_pattern(const struct seed *seed, enum dtype dtype, bool outliers,
+		     struct seed_pattern *pattern);
 
 #endif

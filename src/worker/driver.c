@@ -8,6 +8,7 @@ void driver_bind(void *library)
 {
 	driver_import(dlsym, library);
 	driver.cpu_report = dlsym(library, CPU_REPORT_SYMBOL);
+	driver.cpu_host = dlsym(library, CPU_HOST_SYMBOL);
 	driver.cpu_hazards = dlsym(library, CPU_HAZARDS_SYMBOL);
 }
 

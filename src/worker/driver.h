@@ -10,6 +10,7 @@
 extern struct driver {
 	cpu_report_fn *cpu_report;   /* NULL for a GPU's driver */
 	cpu_hazards_fn *cpu_hazards; /* likewise */
+	cpu_host_fn *cpu_host;       /* likewise */
 	CUdevice device;
 } driver;
 
@@ -25,6 +26,10 @@ CUresult step_queue(struct wire *request);
 
 /* tensor_maps.c: takes a tensor's address and a struct tensor_map, and writes the encoded map. */
 CUresult tensor_map_encode(struct wire *request, void *out);
+
+/* seeding.c */
+CUresult seeding_fill(struct wire *request, struct wire *reply);
+CUresult seeding_check(struct wire *request, struct wire *reply);
 
 /* timer.c */
 CUresult timer_call(struct wire *request, struct wire *reply);

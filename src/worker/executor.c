@@ -236,6 +236,7 @@ void executor_answer(struct wire *request, struct wire *reply)
 		[CALL_FREE] = call_free,           [CALL_WRITE] = call_write,
 		[CALL_READ] = call_read,           [CALL_STEP] = call_step,
 		[CALL_OCCUPANCY] = call_occupancy, [CALL_TIME] = timer_call,
+		[CALL_SEED] = seeding_fill,        [CALL_CHECK_SEED] = seeding_check,
 	};
 	uint64_t call = wire_get_number(request);
 	struct cpu_report report;

@@ -1,6 +1,6 @@
 # The worker: a compiler or an executor, which loads NVIDIA's libraries for the static binary.
 
-WORKER_SOURCES := $(wildcard src/worker/*.c) src/base/wire.c
+WORKER_SOURCES := $(wildcard src/worker/*.c) src/base/seed_pattern.c src/base/wire.c
 WORKER_OBJECTS := $(WORKER_SOURCES:%.c=$(BUILD)/obj/worker/%.o)
 
 $(WORKER_OBJECTS): $(BUILD)/obj/worker/%.o: %.c

@@ -27,18 +27,20 @@ enum job_status { JOB_OK, JOB_REJECTED, JOB_OUT_OF_MEMORY, JOB_NO_TOOL };
  * listed here: CUresult, its words, struct cpu_report, and struct cpu_hazards up to its last item
  * (both empty on a GPU). */
 enum call {
-	CALL_OPEN,      /* libcuda's path, ordinal -> open_status, name, version, arch, GPUs */
-	CALL_LOAD,      /* cubin, PTX (either may be empty) -> module, whether it is from the PTX */
-	CALL_UNLOAD,    /* module */
-	CALL_FUNCTION,  /* module, symbol -> function */
-	CALL_GLOBAL,    /* module, symbol -> address */
-	CALL_ALLOCATE,  /* size -> address */
-	CALL_FREE,      /* address */
-	CALL_WRITE,     /* address, bytes */
-	CALL_READ,      /* address, size -> bytes */
-	CALL_STEP,      /* step; waits for its end */
-	CALL_OCCUPANCY, /* function, threads, shared -> millionths */
-	CALL_TIME,      /* [untimed step], [step] -> gate gave up, a float of ms for each */
+	CALL_OPEN,     /* libcuda's path, ordinal -> open_status, name, version, arch, GPUs */
+	CALL_LOAD,     /* cubin, PTX (either may be empty) -> module, whether it is from the PTX */
+	CALL_UNLOAD,   /* module */
+	CALL_FUNCTION, /* module, symbol -> function */
+	CALL_GLOBAL,   /* module, symbol -> address */
+	CALL_ALLOCATE, /* size -> address */
+	CALL_FREE,     /* address */
+	CALL_WRITE,    /* address, bytes */
+	CALL_READ,     /* address, size -> bytes */
+	CALL_SEED,     /* address, offset, end, struct seed_pattern */
+	CALL_CHECK_SEED, /* the same -> an offset up to which memory still holds it */
+	CALL_STEP,       /* step; waits for its end */
+	CALL_OCCUPANCY,  /* function, threads, shared -> millionths */
+	CALL_TIME,       /* [untimed step], [step] -> gate gave up, a float of ms for each */
 	CALL_COUNT,
 };
 

@@ -53,6 +53,21 @@ static struct reading reading_of(const struct run_pair *run, struct buffer_pair 
 	return reading;
 }
 
+/* How many elements from `at` on hold the same seeded values on both sides. */
+static uint64_t untouched(const struct reading *reading, uint64_t at)
+{
+	const struct instance *base = reading->sides[BASE], *head = reading->sides[HEAD];
+	const size_t *buffers = reading->buffers.sides;
+	size_t width = dtypes[reading->dtypes[BASE]].size;
+	bool alike = reading->dtypes[BASE] == reading->dtypes[HEAD] &&
+		     buffer_of(reading, BASE)->dtype == buffer_of(reading, HEAD)->dtype &&
+		     base->seeds[buffers[BASE]].key == head->seeds[buffers[HEAD]].key;
+	uint64_t size = alike ? instance_untouched(base, buffers[BASE], at * width) : 0;
+	uint64_t on_head = size ? instance_untouched(head, buffers[HEAD], at * width) : 0;
+
+	return MIN_OF(size, on_head) / width;
+}
+
 static bool read_buffers(const struct compare_settings *settings, struct reading *reading)
 {
 	char *pieces = xreallocarray(NULL, SIDES + 1, PIECE_SIZE),
@@ -63,7 +78,7 @@ static bool read_buffers(const struct compare_settings *settings, struct reading
 				   .slack = reading->slack };
 	const struct instance *base = reading->sides[BASE];
 	size_t widths[SIDES];
-	bool ok = true;
+	bool ok = true, is_quiet = false; /* neither side wrote the last stretch */
 
 	for (int side = 0; side < SIDES; side++) {
 		stretch.dtypes[side] = reading->dtypes[side];
@@ -73,6 +88,10 @@ static bool read_buffers(const struct compare_settings *settings, struct reading
 	uint64_t length = MIN_OF(reading->lengths[BASE], reading->lengths[HEAD]);
 
 	for (uint64_t at = 0; ok && at < length; at += stretch.count) {
+		stretch.count = is_quiet ? untouched(reading, at) : 0;
+		reading->tally.compared += stretch.count;
+		if (stretch.count)
+			continue;
 		stretch.count = MIN_OF(length - at, STRETCH_ELEMENTS);
 		for (int side = 0; ok && side < SIDES; side++)
 			ok = instance_read(reading->sides[side], reading->buffers.sides[side],
@@ -84,6 +103,9 @@ static bool read_buffers(const struct compare_settings *settings, struct reading
 		if (ok)
 			elements_compare(&stretch, &settings->rtol, &settings->atol,
 					 &reading->tally);
+		is_quiet = ok && widths[BASE] == widths[HEAD] &&
+			   memcmp(initial, pieces, stretch.count * widths[BASE]) == 0 &&
+			   memcmp(initial, pieces + PIECE_SIZE, stretch.count * widths[BASE]) == 0;
 	}
 	free(pieces);
 	return ok;

@@ -1,0 +1,82 @@
+/* seeding.c - fills memory from a pattern, and checks it against one, without crossing the wire. */
+#include <sys/mman.h>
+
+#include "base/seed_pattern.h"
+#include "worker/driver.h"
+
+/* Small enough to stay in a cache, and large enough to hide the cost of a call to a GPU. */
+enum { PIECE = 256 << 10, HUGE_PAGE = 2 << 20 };
+
+struct patterned {
+	CUdeviceptr address; /* of the buffer */
+	uint64_t offset, end;
+	struct seed_pattern pattern;
+};
+
+static char expected[PIECE], found[PIECE];
+
+static void read_request(struct wire *request, struct patterned *range)
+{
+	range->address = wire_get_number(request);
+	range->offset = wire_get_number(request);
+	range->end = wire_get_number(request);
+	struct span pattern = wire_get_span(request);
+
+	request->broken |= pattern.size != sizeof range->pattern;
+	if (request->broken)
+		range->end = 0;
+	else
+		memcpy(&range->pattern, pattern.data, pattern.size);
+}
+
+/* Returns the size of the piece at the range's offset. */
+static size_t expand_piece(const struct patterned *range)
+{
+	size_t size = range->end - range->offset < PIECE ? range->end - range->offset : PIECE;
+
+	seed_pattern_expand(&range->pattern, range->offset, expected, size);
+	return size;
+}
+
+/* Faults of small pages cost more than the writing, and all of this memory will be written. */
+static void ask_for_huge_pages(const struct patterned *range)
+{
+	uint64_t size = range->end - range->offset;
+	char *host = driver.cpu_host ? driver.cpu_host(range->address + range->offset, size) : NULL;
+	size_t skipped = -(uintptr_t)host % HUGE_PAGE;
+
+	if (host && size >= skipped + HUGE_PAGE)
+		madvise(host + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+CUresult seeding_fill(struct wire *request, struct wire *reply)
+{
+	struct patterned range;
+	CUresult result = CUDA_SUCCESS;
+
+	(void)reply;
+	read_request(request, &range);
+	if (range.offset < range.end)
+		ask_for_huge_pages(&range);
+	for (size_t size; !result && range.offset < range.end; range.offset += size) {
+		size = expand_piece(&range);
+		result = DRIVER(cuMemcpyHtoD_v2, range.address + range.offset, expected, size);
+	}
+	return result;
+}
+
+CUresult seeding_check(struct wire *request, struct wire *reply)
+{
+	struct patterned range;
+	CUresult result = CUDA_SUCCESS;
+
+	read_request(request, &range);
+	for (size_t size; range.offset < range.end; range.offset += size) {
+		size = expand_piece(&range);
+		result = DRIVER(cuMemcpyDtoH_v2, found, range.address + range.offset, size);
+		if (result || memcmp(expected, found, size) != 0)
+			break;
+	}
+	wire_put_number(reply, range.offset);
+	return result;
+}
