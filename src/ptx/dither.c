@@ -223,6 +223,31 @@ static void rewrite(const struct instruction *in, uint64_t odd, struct strbuf *o
 	strbuf_putc(out, '}');
 }
 
+/* An approximation is wrong in its last bit at best. Zeros, infinities and powers of two stay. */
+static void flip_last_bit(const struct instruction *in, uint64_t odd, struct strbuf *out)
+{
+	strbuf_printf(
+		out,
+		" { .reg .b32 kr_b, kr_h; mov.b32 kr_b, %.*s; "
+		"shl.b32 kr_h, kr_b, 9; mul.lo.u32 kr_h, kr_h, 0x%" PRIx32 "; "
+		"shr.u32 kr_h, kr_h, 31; xor.b32 kr_b, kr_b, kr_h; %.*s mov.b32 %.*s, kr_b; }",
+		SPAN_ARGS(in->result), (uint32_t)odd, SPAN_ARGS(in->guard), SPAN_ARGS(in->result));
+}
+
+/* Leaves the lexer on the semicolon. */
+static bool read_approximation(struct lexer *lexer, struct instruction *in)
+{
+	struct span name = lexer_token(lexer);
+
+	if (!span_contains(name, ".approx.") || !span_contains(name, ".f32"))
+		return false;
+	lexer_next(lexer);
+	in->result = lexer_token(lexer);
+	while (lexer->kind && !lexer_is(lexer, ";"))
+		lexer_next(lexer);
+	return lexer->kind;
+}
+
 void ptx_dither(struct span ptx, uint64_t seed, struct strbuf *out)
 {
 	const char *copied = ptx.data;
@@ -234,6 +259,11 @@ void ptx_dither(struct span ptx, uint64_t seed, struct strbuf *out)
 			lexer_accept(&lexer, "!");
 			lexer_next(&lexer);
 			in.guard.size = (size_t)(lexer.text - in.guard.data);
+		}
+		if (lexer.kind == TOKEN_WORD && read_approximation(&lexer, &in)) {
+			strbuf_add(out, copied, (size_t)(lexer.text + lexer.length - copied));
+			flip_last_bit(&in, hash_mix(seed, seed) | 1, out);
+			copied = lexer.text + lexer.length;
 		}
 		if (lexer.kind != TOKEN_WORD || !read_mnemonic(lexer_token(&lexer), &in) ||
 		    !read_operands(&lexer, &in))

@@ -25,7 +25,12 @@ static double value_of(const struct difference *difference, enum side side)
 	return dtype_to_double(difference->buffer->dtypes[side], difference->bits[side]);
 }
 
-/* Smaller inputs may give a smaller error, but it must not fade into rounding. */
+static double relative_error(double base, double head)
+{
+	return fabs(head - base) / fmax(fabs(base), fabs(head));
+}
+
+/* Fewer hard values may give a smaller error, but it must not fade into rounding. */
 static bool is_as_clear(const struct difference *now, const struct difference *first)
 {
 	double base = value_of(now, BASE), head = value_of(now, HEAD);
@@ -36,8 +41,10 @@ static bool is_as_clear(const struct difference *now, const struct difference *f
 		return false;
 	if (!isfinite(base) || !isfinite(head))
 		return base != head && !(isnan(base) && isnan(head));
-	return fabs(head - base) >= fabs(was[HEAD] - was[BASE]) / 2 ||
-	       (dtypes[now->buffer->dtypes[BASE]].class != CLASS_FLOAT && base != head);
+	if (dtypes[now->buffer->dtypes[BASE]].class != CLASS_FLOAT)
+		return now->buffer->dtypes[BASE] == now->buffer->dtypes[HEAD] || base != head;
+	return fabs(head - base) >= fabs(was[HEAD] - was[BASE]) / 2 &&
+	       relative_error(base, head) >= relative_error(was[BASE], was[HEAD]) / 2;
 }
 
 static bool still_shows(struct shrinker *shrinker)
