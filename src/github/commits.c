@@ -80,7 +80,7 @@ static bool compare_histories(struct api *api, const char *from_name, const char
 			return false;
 		size_t shared = find_shared(&from, &to);
 
-		if (shared < to.items.count)
+		if (from.items.count && shared < to.items.count)
 			return (*reply = make_comparison(api, &from, &to, shared, error));
 	}
 	error_format(error,

@@ -1,6 +1,7 @@
 """The real action.yml under act, which reaches outside when it starts and so gets no network."""
 
 import json
+import re
 
 import pytest
 from act_runner import (
@@ -98,7 +99,7 @@ def test_install_then_run_with_a_failing_a_clean_and_a_changed_command(tmp_path)
 
 
 def play_the_example_for_comments(folder):
-    """As it stands, but for the runner's labels, the device and the command."""
+    """As it stands, but for the runner's labels, the device, the command and its Python."""
     github = FakeGitHub()
     job = Job(github, folder)
     prepare(job)
@@ -112,6 +113,9 @@ def play_the_example_for_comments(folder):
     ]:
         assert was in text
         text = text.replace(was, now)
+    python = r" +- uses: actions/setup-python.*?- run: pip install.*?\n"
+    text, count = re.subn(python, "", text, flags=re.DOTALL)
+    assert count == 1
     write(job.workspace / ".github" / "workflows" / "ci.yml", text)
     head = job.git("rev-parse", "HEAD")
     github.add_pull(PULL_NUMBER, "Tune", ["Tune"], fork=True, head=head)

@@ -1,5 +1,7 @@
 """Changes that are tested together with others: in a merge queue, or in a stack."""
 
+import shutil
+
 import pytest
 from baselines import assert_chosen, land
 from changes import Queue, stack
@@ -134,3 +136,20 @@ def test_an_outage_does_not_make_a_stack_skipped(github, job, new):
     stack(github, job, "Bottom")
     github.fail("/pulls$", Reply(503, b"", {"Retry-After": 0}))
     assert job.ci(new).result == (2, "error")
+
+
+@pytest.mark.parametrize("where", ["queue", "stack"])
+def test_a_base_captured_in_the_job_judges_the_change_alone(github, job, queue, old, new, where):
+    if where == "queue":
+        queue.enter(4, OPT_IN)
+        queue.enter(5)
+        root = queue.entries[0][1]
+    else:
+        stack(github, job, OPT_IN)
+        root = github.branches["part/8"]
+    options = ("--if-stale-baseline=capture",)
+    assert job.run([KREPLAY, "fetch", "-o", "fetched", *options]).outputs["recapture"] == root
+    (job.workspace / "base").mkdir()
+    shutil.copy(new, job.workspace / "base")
+    results = [job.ci(head, *options, "--base-capture=base").result for head in (new, old)]
+    assert results == [(0, "pass"), (1, "fail")]

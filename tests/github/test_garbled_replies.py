@@ -6,6 +6,7 @@ import re
 import pytest
 from baselines import land
 from benchmark_project import Project
+from changes import Queue, stack
 from fake_github import Reply, sha
 from runner import KREPLAY, PULL_NUMBER, ROOT
 
@@ -83,6 +84,23 @@ def test_the_only_baseline_is_never_lost(github, job, old, new, how):
     assert not [step for step in steps if step[2].result not in ((1, "fail"), (2, "error"))]
     stopped = {path[-1] for _, path, step in steps if path and step.status == 2}
     assert stopped >= {"total_count", "head_sha", "head_branch", "conclusion", "event", "name"}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("huge_diffs", [None, 500])
+@pytest.mark.parametrize("where", ["queue", "stack"])
+def test_a_change_among_others_never_passes(github, job, old, new, where, huge_diffs):
+    land(github, old)
+    github.huge_diffs = huge_diffs
+    if where == "queue":
+        queue = Queue(github, job)
+        for number in 3, 4, 5:
+            queue.enter(number)
+        queue.merge_first()
+    else:
+        stack(github, job, "Bottom")
+    results = {step.result for _, _, step in sweep(github, lambda: job.ci(new))}
+    assert results == {(1, "fail"), (2, "error")}
 
 
 @pytest.mark.parametrize("call, key", [("/runs$", "workflow_runs"), ("/artifacts$", "artifacts")])
