@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#define RESULT_KINDS (KIND_BIT(FINDING_OUTPUT) | KIND_BIT(FINDING_EDGE))
+
 bool policy_parse_kinds(unsigned *kinds, const char *list, struct error *error)
 {
 	*kinds = 0;
@@ -98,12 +100,24 @@ static bool no_result_was_judged(const struct outcome *outcome)
 	return outcome_count(outcome, FINDING_CODE) && !outcome->schedules.judged;
 }
 
-/* Resources are read from machine code, so what hides the one hides the other. */
+/* Resources are read from machine code, and hard inputs follow ordinary ones, so what hides the one
+ * hides the other. */
 static unsigned kinds_hidden_by(const struct finding *finding)
 {
 	bool hides_code = finding->uncompared || finding->hides & KIND_BIT(FINDING_CODE);
+	bool hides_results = !finding->unread && finding->hides & KIND_BIT(FINDING_OUTPUT);
 
-	return finding->hides | (hides_code ? KIND_BIT(FINDING_RESOURCES) : 0);
+	return finding->hides | (hides_code ? KIND_BIT(FINDING_RESOURCES) : 0) |
+	       (hides_results ? KIND_BIT(FINDING_EDGE) : 0);
+}
+
+/* A family that base cannot take, or that the user turned off, hides nothing. */
+static const struct dropped_family *untried_family(const struct outcome *outcome)
+{
+	VEC_EACH (dropped, outcome->hard_inputs.dropped)
+		if (dropped->cause < DROP_BASE_FAILS)
+			return dropped;
+	return NULL;
 }
 
 static struct tally mark_findings(const struct policy *policy, const struct commit_tags *flags,
@@ -131,7 +145,9 @@ static struct tally mark_findings(const struct policy *policy, const struct comm
 					      (finding->unread ? listed : demanded_kinds(policy)));
 	}
 	if (outcome->schedules.unlaunched || no_result_was_judged(outcome))
-		tally.needed_kinds |= demanded_kinds(policy) & KIND_BIT(FINDING_OUTPUT);
+		tally.needed_kinds |= demanded_kinds(policy) & RESULT_KINDS;
+	if (untried_family(outcome))
+		tally.needed_kinds |= demanded_kinds(policy) & KIND_BIT(FINDING_EDGE);
 	outcome_sort(outcome);
 	VEC_EACH (finding, outcome->findings) {
 		unsigned hidden = kinds_hidden_by(finding) & demanded_kinds(policy) &
@@ -280,12 +296,41 @@ static bool no_benchmark_was_judged(const struct outcome *outcome)
 	return outcome->benchmarks.compared && !outcome->benchmarks.judged;
 }
 
+/* `wanted` are the kinds about results that the user listed. Returns whether it is an error. */
+static bool conclude_unjudged(const struct policy *policy, unsigned wanted, struct outcome *outcome)
+{
+	const struct dropped_family *untried = untried_family(outcome);
+	bool launched = !outcome->schedules.unlaunched && !no_result_was_judged(outcome);
+	enum finding_kind kind = launched ? FINDING_EDGE : __builtin_ctz(wanted);
+	const char *name = finding_kind_name(kind), *option = option_listing(policy, kind), *why,
+		   *remedy;
+	struct arena *arena = &outcome->arena;
+
+	if (outcome->schedules.unlaunched) {
+		why = "--launch none left the results of changed schedules unjudged";
+		remedy = "Launch them";
+	} else if (!launched) {
+		why = "kernels changed and not one result could be judged";
+		remedy = "Capture a program that launches them";
+	} else if (untried && wanted & KIND_BIT(FINDING_EDGE)) {
+		why = arena_printf(arena, "the '%s' inputs were dropped for %s, where %s",
+				   family_names[untried->family], untried->schedule,
+				   drop_cause_words[untried->cause]);
+		remedy = "Remove the cause, or turn them off there with skip-inputs";
+	} else {
+		return false;
+	}
+	conclude_error(outcome, arena_printf(arena, "%s lists `%s`, but %s.", option, name, why),
+		       arena_printf(arena, "%s, or take `%s` out of %s.", remedy, name, option));
+	return true;
+}
+
 void policy_apply(const struct policy *policy, const struct commit_tags *flags,
 		  struct outcome *outcome)
 {
 	struct tally tally = mark_findings(policy, flags, outcome);
-	bool wants_results = demanded_kinds(policy) & KIND_BIT(FINDING_OUTPUT) &
-			     ~policy_excused_kinds(policy, flags, SUBJECT_KERNELS);
+	unsigned wanted = demanded_kinds(policy) & RESULT_KINDS &
+			  ~policy_excused_kinds(policy, flags, SUBJECT_KERNELS);
 	struct arena *arena = &outcome->arena;
 
 	note_idle_flags(policy, flags, outcome);
@@ -334,30 +379,7 @@ void policy_apply(const struct policy *policy, const struct commit_tags *flags,
 	} else if (no_benchmark_was_judged(outcome)) {
 		conclude_error(outcome, "None of the benchmarks could be judged.",
 			       "Remove the causes that their findings give.");
-	} else if (wants_results && outcome->schedules.unlaunched) {
-		const char *option = option_listing(policy, FINDING_OUTPUT);
-
-		conclude_error(
-			outcome,
-			arena_printf(arena,
-				     "%s lists `output`, but --launch none left the results of "
-				     "changed schedules unjudged.",
-				     option),
-			arena_printf(arena, "Launch them, or take `output` out of %s.", option));
-	} else if (wants_results && no_result_was_judged(outcome)) {
-		const char *option = option_listing(policy, FINDING_OUTPUT);
-
-		conclude_error(
-			outcome,
-			arena_printf(arena,
-				     "%s lists `output`, but kernels changed and not one "
-				     "result could be judged.",
-				     option),
-			arena_printf(
-				arena,
-				"Capture a program that launches them, or take `output` out of %s.",
-				option));
-	} else {
+	} else if (!wanted || !conclude_unjudged(policy, wanted, outcome)) {
 		conclude_green(policy, &tally, outcome);
 	}
 }

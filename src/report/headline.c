@@ -109,7 +109,7 @@ static void add_dropped(struct strbuf *out, const struct outcome *outcome, enum 
 static void add_hard_inputs(struct strbuf *out, const struct outcome *outcome)
 {
 	if (outcome->hard_inputs.tried)
-		strbuf_printf(out, " Tried %zu on hard inputs too.", outcome->hard_inputs.tried);
+		strbuf_printf(out, " Hard inputs were tried on %zu.", outcome->hard_inputs.tried);
 	for (enum drop_cause cause = DROP_NONE + 1; cause < DROP_CAUSE_COUNT; cause++)
 		add_dropped(out, outcome, cause);
 }

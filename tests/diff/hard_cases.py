@@ -85,6 +85,7 @@ WELFORD = (
 )
 MAXIMUM = f"float m = -{INF}; {ROW} m = fmaxf(m, {X});"
 LOGSUMEXP = f"{MAXIMUM} float s = 0; {ROW} s += expf({X} - m); y[i] = m + logf(s);"
+GUARDED = LOGSUMEXP.replace("float s", "m = isinf(m) ? 0 : m; float s")
 SOFTMAX = LOGSUMEXP.replace("m + logf(s)", f"expf((float)x[i * {WIDTH} + 1] - m) / s")
 SUM = f"float s = 0; {ROW} s += {X}; y[i] = s;"
 DOT = f"float s = 0; {ROW} s += {X} * (float)x[j]; y[i] = s;"
@@ -135,9 +136,7 @@ BUGS = {
         MAXIMUM + " y[i] = m;",
         "non-finite",
     ),
-    "masked_row_unguarded": Change(
-        LOGSUMEXP.replace("float s", f"m = m == -{INF} ? 0 : m; float s"), LOGSUMEXP, "non-finite"
-    ),
+    "masked_row_unguarded": Change(GUARDED, LOGSUMEXP, "non-finite"),
     "mask_multiplied_in": each("j % 2 ? v : 0", "(j % 2) * v", "non-finite"),
     "denormals_flushed": each("logf(fabsf(v))", ("", ""), "denormals", options=["--ftz=true"]),
     "threshold_moved": each("v < 1000 ? v : 0", "v <= 1000 ? v : 0", "constants"),
@@ -191,13 +190,15 @@ SOUND = {
     "fast_exponential": each("v / (1 + expf(-v))", "__fdividef(v, 1 + __expf(-v))"),
     "polynomial_by_horner": each("3 * v * v * v + 2 * v * v + v", "v * (1 + v * (2 + 3 * v))"),
     "quantised_by_reciprocal": each("rintf(v / .37f)", "rintf(v * (1 / .37f))", y="i32"),
-    "overflow_mended": Change(LOGSUMEXP.replace(MAXIMUM, "float m = 0;"), LOGSUMEXP),
+    "overflow_mended": Change(LOGSUMEXP.replace(MAXIMUM, "float m = 0;"), GUARDED),
     "variance_mended": Change(
         f"{MEAN} {ROW} v += {X} * {X}; y[i] = v / {WIDTH} - m * m;", VARIANCE + " y[i] = v;"
     ),
     "log1p_brought_in": each("logf(1 + fabsf(v))", "log1pf(fabsf(v))"),
     "expm1_brought_in": each("expf(v) - 1", "expm1f(v)"),
-    "division_by_shift": each("v / 8u", "v >> 3 | v / 8u", x="u32", y="u32", options=["-G"]),
+    "division_by_magic_number": each(
+        "v / d", "__umulhi(v, 0xcccccccd) >> 3", x="u32", y="u32", scalars={"d": ("u32", 10)}
+    ),
     "lookup_in_a_long": Change(
         "y[i] = x[t[i]];", "y[i] = __ldg(x + (long long)t[i]);", inputs=LOOKUP
     ),

@@ -78,7 +78,7 @@ def test_a_last_element_left_unwritten_is_seen(diff):
 def test_bases_contents_feed_both_sides(diff):
     base = single("y[i] = x[i];", [buffer("x", contents=[7] * 64)])
     head = single("y[i] = x[i] == 7 ? 7 : 0;", [buffer("x", contents=[8] * 64)])
-    assert diff(base, head).kinds == ["code"]
+    assert diff(base, head).kinds == ["code", "edge"]
 
 
 @pytest.mark.parametrize(
@@ -129,9 +129,8 @@ def test_integers_are_exact(diff):
 @only_on_cpu
 def test_seeded_integers_show_faults_of_sign_yet_serve_as_indexes(diff):
     assert "output" in diff(integers("y[i] = x[i] / 4;"), integers("y[i] = x[i] >> 2;")).kinds
-    assert diff(integers("y[i] = x[x[i]] * 3;"), integers("y[i] = x[x[i] % 10] * 3;")).kinds == [
-        "code"
-    ]
+    result = diff(integers("y[i] = x[x[i]] * 3;"), integers("y[i] = x[x[i] % 10] * 3;"))
+    assert result.kinds == ["code", "edge"]
 
 
 def test_nan_equals_nan_but_proves_nothing_alone(diff):

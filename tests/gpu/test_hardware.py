@@ -115,6 +115,13 @@ def test_a_stray_write_and_a_wild_one_are_broken(diff):
         assert diff(single(), single(f"y[{index}] = 1;")).one("broken")["reason"] == "fault"
 
 
+def test_hard_inputs_find_their_bugs_and_pass_sound_changes(diff):
+    sys.path.insert(0, str(captures.ROOT / "tests" / "diff"))
+    cases = importlib.import_module("hard_cases")
+    result = diff(*cases.sides(cases.BUGS | cases.SOUND), "--timing-budget", "0.01")
+    assert {finding["name"] for finding in result.all("edge")} == set(cases.BUGS)
+
+
 def test_much_shared_memory_in_a_cooperative_launch(diff):
     def side(value):
         body = f"extern __shared__ float s[]; s[14000 + i] = {value}; __syncthreads();"

@@ -9,8 +9,11 @@
 enum { PIECE_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), ROUNDINGS = 8 };
 /* A value this many times those that differ is taken for a mask, such as -1e30. */
 #define MASK_FACTOR 1e3
-/* A GPU's atomics flush denormals, so the order of a sum decides how many of them it keeps. */
+/* The order of a sum decides which terms underflow, and a GPU's atomics flush denormals. */
 #define FLUSHED_SUM 1e-30
+#define FLUSHED_F16_SUM 0x1p-14
+/* Where base has 0 for tiny inputs, head may keep up to this share of an ordinary result. */
+#define UNDERFLOW_SHARE 1e-3
 
 struct piece {
 	const struct result_buffer *buffer;
@@ -118,6 +121,7 @@ static void compare_piece(const struct piece *piece, struct tally *tally)
 	bool is_float = dtypes[loosest(piece->dtypes)].class == CLASS_FLOAT;
 	double least_size = fmax(is_float ? mean_size(piece) : 0,
 				 traits & ROUND_TINY ? 0 : piece->buffer->ordinary_size);
+	double flushed = loosest(piece->dtypes) == DTYPE_F16 ? FLUSHED_F16_SUM : FLUSHED_SUM;
 
 	for (size_t i = 0; i < piece->count; i++) {
 		struct difference difference = { .buffer = piece->buffer,
@@ -131,13 +135,15 @@ static void compare_piece(const struct piece *piece, struct tally *tally)
 			continue;
 		double base = value_at(piece, BASE, i), head = value_at(piece, HEAD, i);
 
-		difference.excess =
-			excess_at(piece, i, least_size, tally->combines ? FLUSHED_SUM : 0);
+		difference.excess = excess_at(piece, i, least_size, tally->combines ? flushed : 0);
 		if (isnan(base) ? !(traits & ROUND_NAN)
 				: isinf(base) && !(traits & ROUND_INFINITE)) {
 			tally->all.base_broke_down |= isfinite(head) && difference.excess > 1;
 			continue;
 		}
+		if (traits & ROUND_TINY && base == 0 &&
+		    fabs(head) < UNDERFLOW_SHARE * piece->buffer->ordinary_size)
+			continue;
 		count_difference(&tally->all, difference);
 		if (!isfinite(head))
 			count_difference(&tally->spoilt, difference);
