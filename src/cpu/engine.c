@@ -278,6 +278,22 @@ static uint32_t at_most(uint64_t value, uint32_t limit)
 	return value < limit ? (uint32_t)value : limit;
 }
 
+CUresult kernel_allow_large_clusters(struct kernel *kernel, bool allowed)
+{
+	uint32_t most = kernel->info.architecture->cluster, stated = kernel->source->max_cluster;
+	most = allowed ? most : at_most(most, LIMIT_PORTABLE_CLUSTER);
+	kernel->info.max_cluster = MAX_OF(stated ? at_most(most, stated) : most, 1);
+	return CUDA_SUCCESS;
+}
+
+CUresult kernel_require_cluster(struct kernel *kernel, unsigned axis, int blocks)
+{
+	if (kernel->source->required_cluster[0] || blocks < 0)
+		return CUDA_ERROR_INVALID_VALUE;
+	kernel->info.cluster[axis] = (uint32_t)blocks;
+	return CUDA_SUCCESS;
+}
+
 const struct kernel_info *kernel_describe(struct kernel *kernel)
 {
 	struct kernel_info *info = &kernel->info;
@@ -301,6 +317,8 @@ const struct kernel_info *kernel_describe(struct kernel *kernel)
 	info->const_bytes = module->const_bytes;
 	info->target = module->source->target;
 	info->architecture = architecture_nearest(MAX_OF(info->target, settings.arch));
+	memcpy(info->cluster, source->required_cluster, sizeof(info->cluster));
+	kernel_allow_large_clusters(kernel, false);
 	kernel->refusal = ARENA_NEW(&module->arena, struct problem, 1);
 	if (source->param_bytes > LIMIT_PARAM_BYTES)
 		problem_set(kernel->refusal, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_INVALID_PTX,
@@ -384,10 +402,50 @@ static CUresult check_shape(struct kernel *kernel, const struct launch *launch,
 	return CUDA_SUCCESS;
 }
 
+/* NULL if neither the launch nor the kernel names one. */
+static const uint32_t *cluster_of(const struct kernel *kernel, const struct launch *launch)
+{
+	return launch->cluster[0]        ? launch->cluster
+	       : kernel->info.cluster[0] ? kernel->info.cluster
+					 : NULL;
+}
+
+static CUresult check_cluster(const struct kernel *kernel, const struct launch *launch,
+			      struct problem *problem)
+{
+	const uint32_t *cluster = cluster_of(kernel, launch), *required = kernel->info.cluster,
+		       *grid = launch->grid;
+	const enum cpu_problem kind = CPU_PROBLEM_FAULT;
+	const CUresult invalid = CUDA_ERROR_INVALID_CLUSTER_SIZE;
+	if (!cluster)
+		return kernel->source->needs_cluster
+			       ? problem_set(problem, kind, invalid,
+					     "the kernel must be launched with a cluster")
+			       : CUDA_SUCCESS;
+	if (required[0] && memcmp(required, cluster, sizeof(launch->cluster)) != 0)
+		return problem_set(
+			problem, kind, invalid,
+			"the cluster (%u,%u,%u) is not the (%u,%u,%u) that the kernel requires",
+			cluster[0], cluster[1], cluster[2], required[0], required[1], required[2]);
+	for (int axis = 0; axis < 3; axis++)
+		if (cluster[axis] - 1 >= MOST_CLUSTER_BLOCKS ||
+		    volume(cluster) > kernel->info.max_cluster ||
+		    (kernel->source->counts_clusters ? grid[axis] > LIMIT_GRID_X / cluster[axis]
+						     : grid[axis] % cluster[axis]))
+			return problem_set(
+				problem, kind, invalid,
+				"the cluster (%u,%u,%u) must have 1 to %u blocks, and divide the grid (%u,%u,%u)",
+				cluster[0], cluster[1], cluster[2], kernel->info.max_cluster,
+				grid[0], grid[1], grid[2]);
+	return CUDA_SUCCESS;
+}
+
 CUresult kernel_check_launch(struct kernel *kernel, const struct launch *launch)
 {
 	struct problem problem;
-	return check_shape(kernel, launch, &problem) ? note(&problem) : CUDA_SUCCESS;
+	return check_shape(kernel, launch, &problem) || check_cluster(kernel, launch, &problem)
+		       ? note(&problem)
+		       : CUDA_SUCCESS;
 }
 
 static void add_saturating(uint64_t *sum, uint64_t more)
@@ -416,7 +474,13 @@ CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
 			     .params = launch->params,
 			     .step_budget = settings.step_budget,
 			     .check_hazards = settings.check_hazards };
-	memcpy(grid.blocks, launch->grid, sizeof(grid.blocks));
+	const uint32_t *cluster = cluster_of(kernel, launch);
+	grid.has_explicit_cluster = cluster;
+	for (int axis = 0; axis < 3; axis++) {
+		grid.cluster[axis] = cluster ? cluster[axis] : 1;
+		grid.blocks[axis] = launch->grid[axis] *
+				    (kernel->source->counts_clusters ? grid.cluster[axis] : 1);
+	}
 	memcpy(grid.threads, block_of(kernel, launch), sizeof(grid.threads));
 	/* A kernel that asks for the workspace is going to synchronise its grid. */
 	bool needs_workspace = kernel->program->special[SPECIAL_WORKSPACE_LOW];

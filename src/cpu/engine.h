@@ -21,6 +21,7 @@ enum {
 	LIMIT_GRID_X = INT32_MAX,
 	LIMIT_GRID_YZ = 65535,
 	LIMIT_SHARED = 48 * 1024,
+	LIMIT_PORTABLE_CLUSTER = 8,
 	LIMIT_PARAM_BYTES = 32764,
 };
 
@@ -38,13 +39,16 @@ struct kernel_info {
 	const struct kernel_param *params;
 	uint32_t max_threads;
 	uint32_t static_shared, max_dynamic_shared, local_bytes, const_bytes;
-	uint32_t target; /* 80 for sm_80 */
+	uint32_t cluster[3];  /* the one that it requires, or zeros */
+	uint32_t max_cluster; /* blocks */
+	uint32_t target;      /* 80 for sm_80 */
 	/* Its limits: the device's, or its target's if that is later. */
 	const struct architecture *architecture;
 };
 
 struct launch {
 	uint32_t grid[3], block[3];
+	uint32_t cluster[3]; /* zeros if the launch names none */
 	uint32_t dynamic_shared;
 	const void *params; /* param_bytes, laid out as kernel_info says */
 	bool cooperative;   /* all blocks are resident at once, so they may wait for each other */
@@ -87,6 +91,9 @@ bool module_global(const struct module *module, const char *name, uint64_t *addr
 /* Valid until the module is unloaded. */
 const struct kernel_info *kernel_describe(struct kernel *kernel);
 CUresult kernel_allow_dynamic_shared(struct kernel *kernel, int bytes);
+CUresult kernel_allow_large_clusters(struct kernel *kernel, bool allowed);
+/* Sets one extent of the cluster that it requires, unless its PTX does. */
+CUresult kernel_require_cluster(struct kernel *kernel, unsigned axis, int blocks);
 /* Refuses what a GPU would, with CUDA_ERROR_INVALID_VALUE; runs nothing. */
 CUresult kernel_check_launch(struct kernel *kernel, const struct launch *launch);
 /* Checks, then runs. CUDA_ERROR_NOT_SUPPORTED if the kernel holds an unknown instruction. */

@@ -165,6 +165,10 @@
 	P_OCCUPANCY (unsigned, flags)
 #define CALL_cuOccupancyMaxPotentialBlockSize 6050, PLAIN, P_BEST_BLOCK
 #define CALL_cuOccupancyMaxPotentialBlockSizeWithFlags 7000, PLAIN, P_BEST_BLOCK (unsigned, flags)
+#define CALL_cuOccupancyMaxPotentialClusterSize 11070, PLAIN, \
+	(int *, blocks)(CUfunction, function)(const CUlaunchConfig *, config)
+#define CALL_cuOccupancyMaxActiveClusters 11070, PLAIN, \
+	(int *, clusters)(CUfunction, function)(const CUlaunchConfig *, config)
 
 /* Launches */
 #define CALL_cuLaunchKernel 4000, PTSZ, P_LAUNCH (void **, extra)

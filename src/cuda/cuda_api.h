@@ -50,6 +50,7 @@ typedef struct CUevent_st *CUevent;
 	ROW(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803, "the driver and the kernel module differ")     \
 	ROW(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900, "not allowed while a stream is captured")  \
 	ROW(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, 910, "the graph differs too much for an update") \
+	ROW(CUDA_ERROR_INVALID_CLUSTER_SIZE, 912, "the cluster is not valid for this launch")      \
 	ROW(CUDA_ERROR_UNKNOWN, 999, "unknown error")
 
 #define CUDA_RESULT_ENUM(name, value, words) name = (value),

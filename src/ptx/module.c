@@ -52,13 +52,9 @@ static void parse_extents(struct lexer *lexer, uint32_t extents[3])
 /* Directives that only guide the assembler. */
 static bool is_tuning_hint(const struct lexer *lexer)
 {
-	static const char *const hints[] = { ".minnctapersm",
-					     ".maxnctapersm",
-					     ".maxnreg",
-					     ".noreturn",
-					     ".maxclusterrank",
-					     ".abi_preserve",
-					     ".abi_preserve_control",
+	static const char *const hints[] = { ".minnctapersm", ".maxnctapersm",
+					     ".maxnreg",      ".noreturn",
+					     ".abi_preserve", ".abi_preserve_control",
 					     ".language" };
 	for (size_t i = 0; i < COUNT_OF(hints); i++)
 		if (lexer_is(lexer, hints[i]))
@@ -75,6 +71,14 @@ static void parse_function_directives(struct parser *parser)
 			parse_extents(lexer, function->max_threads);
 		} else if (lexer_accept(lexer, ".reqntid")) {
 			parse_extents(lexer, function->required_threads);
+		} else if (lexer_accept(lexer, ".reqnctapercluster")) {
+			parse_extents(lexer, function->required_cluster);
+		} else if (lexer_accept(lexer, ".maxclusterrank")) {
+			function->max_cluster = (uint32_t)lexer_integer(lexer, 1 << 20);
+		} else if (lexer_accept(lexer, ".explicitcluster")) {
+			function->needs_cluster = true;
+		} else if (lexer_accept(lexer, ".blocksareclusters")) {
+			function->counts_clusters = true;
 		} else if (lexer_accept(lexer, ".pragma")) {
 			lexer_skip_past(lexer, ";");
 		} else {

@@ -73,9 +73,7 @@ struct mnemonic mnemonic_read(struct span text)
 		const char *dot = memchr(at, '.', (size_t)(end - at));
 		struct span word = { at, (size_t)((dot ? dot : end) - at) };
 		enum type type = type_named(word.data, word.size);
-		enum space space = span_is(word, "shared::cluster")
-					   ? SPACE_SHARED
-					   : space_named(word.data, word.size);
+		enum space space = space_named(word.data, word.size);
 
 		mnemonic.is_param |= space == SPACE_PARAM;
 		mnemonic.is_global |= space == SPACE_GLOBAL;

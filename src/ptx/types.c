@@ -29,10 +29,15 @@ enum space space_named(const char *name, size_t length)
 		const char *name;
 		enum space space;
 	} spaces[] = {
-		{ "global", SPACE_GLOBAL },      { "const", SPACE_CONST },
-		{ "shared", SPACE_SHARED },      { "shared::cta", SPACE_SHARED },
-		{ "local", SPACE_LOCAL },        { "param", SPACE_PARAM },
-		{ "param::entry", SPACE_PARAM }, { "param::func", SPACE_PARAM },
+		{ "global", SPACE_GLOBAL },
+		{ "const", SPACE_CONST },
+		{ "shared", SPACE_SHARED },
+		{ "shared::cta", SPACE_SHARED },
+		{ "local", SPACE_LOCAL },
+		{ "param", SPACE_PARAM },
+		{ "param::entry", SPACE_PARAM },
+		{ "param::func", SPACE_PARAM },
+		{ "shared::cluster", SPACE_SHARED },
 	};
 	for (size_t i = 0; i < sizeof(spaces) / sizeof(spaces[0]); i++)
 		if (is_name(spaces[i].name, name, length))

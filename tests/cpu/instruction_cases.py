@@ -1,10 +1,11 @@
 """The cases of every family of instructions, in one list."""
 
 import cases_float
+import cases_hopper
 import cases_integer
 import cases_matrix
 import cases_memory
 import cases_warp
 
-FAMILIES = [cases_integer, cases_float, cases_memory, cases_warp, cases_matrix]
+FAMILIES = [cases_integer, cases_float, cases_memory, cases_warp, cases_matrix, cases_hopper]
 CASES = [case for family in FAMILIES for case in family.CASES]

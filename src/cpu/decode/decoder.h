@@ -35,6 +35,7 @@ struct value {
 	uint32_t first, last; /* the steps between which it is live */
 	uint32_t bit;         /* in the sets of live values, if it escapes */
 	struct binding binding;
+	uint64_t accumulators; /* a bit for each that it is part of; see accumulators.c */
 };
 
 struct step {
@@ -65,6 +66,7 @@ struct body {
 	VEC(uint32_t) order;   /* reachable spans, by rank */
 	VEC(uint32_t) callees; /* indexes in the module */
 	uint32_t first_value, last_value, carry;
+	uint64_t checked_accumulators; /* since the last control instruction */
 	bool is_done;
 };
 
@@ -82,11 +84,12 @@ struct decoder {
 	VEC(struct step) afterwards; /* to follow the instruction being decoded */
 	uint32_t frame;              /* the value that holds each lane's frame address */
 	uint32_t next_predicate;     /* predicates are packed into slots of their own */
+	uint32_t accumulator_count;
 	struct escape escape;
 };
 
 /* Tags in decoder->known. Registers take KNOWN_REGISTER plus their function's index. */
-enum { KNOWN_FORM, KNOWN_CONSTANT, KNOWN_SPECIAL, KNOWN_SHARED, KNOWN_REGISTER };
+enum { KNOWN_FORM, KNOWN_CONSTANT, KNOWN_SPECIAL, KNOWN_SHARED, KNOWN_ACCUMULATOR, KNOWN_REGISTER };
 
 /* steps.c */
 /* Gives up on the kernel, naming the current statement. */
@@ -113,12 +116,21 @@ struct operand operand_destination(struct decoder *decoder, const struct ptx_ope
 struct operand operand_address(struct decoder *decoder, const struct ptx_operand *written,
 			       enum space space, int64_t *offset);
 
+/* An address with its offset added, for instructions that have several. */
+struct operand operand_place(struct decoder *decoder, const struct ptx_operand *written,
+			     enum space space);
+
 /* A 128-bit register is two values, and stands for a list of them. False if it is not one. */
 bool operand_halves(struct decoder *decoder, const struct ptx_operand *written, enum role role,
 		    struct operand halves[2]);
 
 /* statements.c */
 void decode_statements(struct decoder *decoder);
+
+/* accumulators.c */
+void find_accumulators(struct decoder *decoder);
+/* Before the step is added; it may add one of its own. */
+void watch_accumulators(struct decoder *decoder, struct step *step, uint32_t guard);
 
 /* flow.c */
 void build_spans(struct decoder *decoder);

@@ -127,6 +127,8 @@ static uint32_t special_value(struct decoder *decoder, const char *name)
 	for (size_t i = 0; i < COUNT_OF(clocks); i++)
 		if (strcmp(name, clocks[i]) == 0)
 			return computed(decoder, "mov.{clock}", TYPE_U64, 0, 0);
+	if (strcmp(name, "%is_explicit_cluster") == 0)
+		return computed(decoder, "mov.{explicit_cluster}", TYPE_PRED, 0, 0);
 	if (strcmp(name, "%reserved_smem_offset_1") == 0)
 		return value_constant(decoder, TYPE_U32, shared_address(decoder, &reserved_shared));
 	for (enum special special = 0; special < SPECIAL_COUNT; special++) {
@@ -332,4 +334,13 @@ struct operand operand_address(struct decoder *decoder, const struct ptx_operand
 		*offset = (int64_t)(written->value + address - base);
 	}
 	return (struct operand){ .slot = value, .type = type, .role = ROLE_READ };
+}
+
+struct operand operand_place(struct decoder *decoder, const struct ptx_operand *written,
+			     enum space space)
+{
+	int64_t offset;
+	struct operand address = operand_address(decoder, written, space, &offset);
+	address.slot = plus_constant(decoder, address.slot, (uint64_t)offset);
+	return address;
 }

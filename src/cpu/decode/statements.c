@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_OPERANDS = 255 };
+enum { LONGEST_LIST = 255, MOST_OPERANDS = 2 * LONGEST_LIST };
 
 static const struct ptx_operand sink = { .kind = PTX_NAME, .name = "_" },
 				zero = { .kind = PTX_INTEGER };
@@ -45,6 +45,8 @@ static enum type entry_type(struct decoder *decoder, const struct form *form, ch
 	case 'f':
 		return TYPE_F32;
 	case '*':
+	case 's':
+	case 'g':
 		return TYPE_NONE;
 	case 'x':
 		return form->type[0] + 1; /* PTX_TYPES lists each kind by size */
@@ -63,11 +65,12 @@ struct reading {
 	const struct ptx_operand *next, *end;
 	struct operand operands[MOST_OPERANDS];
 	size_t count, addresses;
+	size_t room; /* a list that is both read and written may take twice what others do */
 };
 
 static void add_operand(struct decoder *decoder, struct reading *reading, struct operand operand)
 {
-	if (reading->count == MOST_OPERANDS)
+	if (reading->count == reading->room)
 		refuse(decoder, "it has too many operands");
 	reading->operands[reading->count++] = operand;
 }
@@ -88,6 +91,19 @@ static void add_label(struct decoder *decoder, struct step *step, const struct p
 	}
 }
 
+static void read_tensor(struct decoder *decoder, struct reading *reading,
+			const struct ptx_operand *written)
+{
+	struct ptx_operand map = *written;
+	if (!map.is_address || map.item_count != 1 || map.items[0].kind != PTX_LIST)
+		refuse(decoder, "a tensor must be given as [map, {coordinates}]");
+	map.item_count = 0;
+	add_operand(decoder, reading, operand_place(decoder, &map, SPACE_GENERIC));
+	for (uint32_t i = 0; i < map.items[0].item_count; i++)
+		add_operand(decoder, reading,
+			    operand_source(decoder, &map.items[0].items[i], TYPE_S32));
+}
+
 static void read_entry(struct decoder *decoder, struct reading *reading, const char *entry,
 		       const struct ptx_operand *written)
 {
@@ -104,6 +120,12 @@ static void read_entry(struct decoder *decoder, struct reading *reading, const c
 		add_operand(decoder, reading, halves[1]);
 	} else if (*entry == 'l') {
 		add_label(decoder, reading->step, written, reading->step->ends == END_SWITCH);
+	} else if (*entry == 'a') {
+		add_operand(decoder, reading,
+			    operand_place(decoder, written,
+					  entry[1] == 's' ? SPACE_SHARED : SPACE_GENERIC));
+	} else if (*entry == 't') {
+		read_tensor(decoder, reading, written);
 	} else if (*entry == 'm') {
 		/* Only cp.async has a second address. */
 		enum space space = reading->addresses ? SPACE_GLOBAL : ins->form.space;
@@ -150,6 +172,7 @@ static void read_operands(struct decoder *decoder, struct step *step)
 	struct reading reading;
 	reading.step = step;
 	reading.count = reading.addresses = 0;
+	reading.room = LONGEST_LIST;
 	reading.next = statement->operands.count ? statement->operands.items : &zero;
 	reading.end = reading.next + statement->operands.count;
 	if (reading.end > reading.next && strstr(statement->mnemonic, ".L2::cache_hint") &&
@@ -168,12 +191,16 @@ static void read_operands(struct decoder *decoder, struct step *step)
 		} else if (!left || (reading.next->paired && *entry != 'q')) {
 			refuse(decoder, "an operand is missing");
 		} else {
-			read_entry(decoder, &reading, entry, reading.next++);
+			read_entry(decoder, &reading, *entry == 'U' ? "Sw" : entry, reading.next++);
 			*group = (uint8_t)(reading.count - before);
 		}
 	}
 	if (reading.next != reading.end)
 		refuse(decoder, "it has too many operands");
+	if (*step->ins.form.row->signature == 'U') {
+		reading.room = MOST_OPERANDS;
+		read_entry(decoder, &reading, "Dw", statement->operands.items);
+	}
 	set_operands(decoder, &step->ins, reading.operands, reading.count);
 }
 
@@ -232,6 +259,7 @@ static void read_call(struct decoder *decoder, struct step *step)
 	struct reading reading;
 	reading.step = step;
 	reading.count = 0;
+	reading.room = LONGEST_LIST;
 	add_operand(decoder, &reading, operand_source(decoder, &operands[at], TYPE_U64));
 	read_call_list(decoder, &reading, at ? &operands[0] : NULL, target->function, true);
 	read_call_list(decoder, &reading, at + 1 < count ? &operands[at + 1] : NULL,
@@ -262,6 +290,14 @@ static void add_guarded(struct decoder *decoder, struct step step, uint32_t guar
 	ARENA_PUSH(&decoder->scratch, decoder->body->steps, step);
 }
 
+static struct step branch_to(struct decoder *decoder, uint32_t statement, uint32_t guard)
+{
+	struct step branch = helper_step(decoder, "bra", 0, 0, 0);
+	branch.ins.guard = guard;
+	ARENA_PUSH(&decoder->scratch, branch.labels, statement);
+	return branch;
+}
+
 static void decode_statement(struct decoder *decoder, uint32_t index)
 {
 	const struct ptx_statement *statement = decoder->statement;
@@ -274,13 +310,12 @@ static void decode_statement(struct decoder *decoder, uint32_t index)
 					   .slot
 				 : 0;
 	step.is_counted = true;
-	if (guard && step.is_control && step.ends != END_BRANCH) {
+	bool repeats = step.ins.form.row->flags & ROW_REPEATS;
+	if (guard && (repeats || (step.is_control && step.ends != END_BRANCH))) {
 		/* Only branches split a warp, so other control instructions are branched around. */
-		struct step around = helper_step(decoder, "bra", 0, 0, 0);
-		around.ins.guard = guard;
+		struct step around = branch_to(decoder, index + 1, guard);
 		around.ins.guard_negated = !statement->guard_negated;
 		around.is_counted = true;
-		ARENA_PUSH(&decoder->scratch, around.labels, index + 1);
 		ARENA_PUSH(&decoder->scratch, decoder->body->steps, around);
 		step.is_counted = false;
 		guard = 0;
@@ -290,7 +325,11 @@ static void decode_statement(struct decoder *decoder, uint32_t index)
 	else
 		read_operands(decoder, &step);
 	step.is_pure |= loads_kernel_param(decoder, &step.ins);
+	watch_accumulators(decoder, &step, guard);
 	add_guarded(decoder, step, guard);
+	if (repeats)
+		ARENA_PUSH(&decoder->scratch, decoder->body->steps,
+			   branch_to(decoder, index, step.ins.operands[0].slot));
 	for (uint32_t i = 0; i < decoder->afterwards.count; i++)
 		add_guarded(decoder, decoder->afterwards.items[i], guard);
 	decoder->afterwards.count = 0;
@@ -329,6 +368,7 @@ void decode_statements(struct decoder *decoder)
 		add_formals(decoder, &body->function->results, source->results.items,
 			    source->results.count);
 	}
+	find_accumulators(decoder);
 	body->step_of_statement =
 		ARENA_NEW(&decoder->scratch, uint32_t, source->statements.count + 1);
 	for (uint32_t i = 0; i < source->statements.count; i++) {

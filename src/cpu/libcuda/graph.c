@@ -31,6 +31,7 @@ CUresult node_set(CUgraphNode node, const CUgraphNodeParams *params)
 	if (given.type == CU_GRAPH_NODE_TYPE_KERNEL) {
 		kept = given;
 		kept.launch.cooperative = node->work.launch.cooperative;
+		memcpy(kept.launch.cluster, node->work.launch.cluster, sizeof kept.launch.cluster);
 	} else if ((result = work_clone(&kept, &given))) {
 		return result;
 	}
@@ -178,5 +179,7 @@ ENTRY(cuGraphKernelNodeGetAttribute)
 		return CUDA_ERROR_INVALID_VALUE;
 	*value = (CUlaunchAttributeValue){ 0 };
 	value->numbers[0] = id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && node->work.launch.cooperative;
+	if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+		memcpy(value->numbers, node->work.launch.cluster, sizeof node->work.launch.cluster);
 	return CUDA_SUCCESS;
 }

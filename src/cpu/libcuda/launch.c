@@ -3,11 +3,12 @@
 
 #include <string.h>
 
-static CUresult launch(const CUDA_KERNEL_NODE_PARAMS_v1 *params, bool cooperative, CUstream stream)
+static CUresult launch(const CUDA_KERNEL_NODE_PARAMS_v1 *params, bool cooperative,
+		       const unsigned *cluster, CUstream stream)
 {
 	ENTER(NEED_CONTEXT);
 	struct work work;
-	CUresult result = work_set_kernel(&work, params);
+	CUresult result = work_set_kernel(&work, params, cluster);
 
 	work.launch.cooperative = cooperative;
 	result = result ? result : stream_submit(stream, &work);
@@ -15,12 +16,13 @@ static CUresult launch(const CUDA_KERNEL_NODE_PARAMS_v1 *params, bool cooperativ
 	return result;
 }
 
-ENTRY_IS(cuLaunchKernel, launch(PLAIN_LAUNCH(extra), false, stream))
-ENTRY_IS(cuLaunchCooperativeKernel, launch(PLAIN_LAUNCH(NULL), true, stream))
+ENTRY_IS(cuLaunchKernel, launch(PLAIN_LAUNCH(extra), false, NULL, stream))
+ENTRY_IS(cuLaunchCooperativeKernel, launch(PLAIN_LAUNCH(NULL), true, NULL, stream))
 
 ENTRY(cuLaunchKernelEx)
 {
 	bool cooperative = false;
+	const unsigned *cluster = NULL;
 
 	if (!config || (config->attribute_count && !config->attributes))
 		return CUDA_ERROR_INVALID_VALUE;
@@ -29,11 +31,10 @@ ENTRY(cuLaunchKernelEx)
 
 		if (config->attributes[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
 			cooperative = numbers[0];
-		if (config->attributes[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
-		    numbers[0] * numbers[1] * numbers[2] > 1)
-			return CUDA_ERROR_NOT_SUPPORTED;
+		if (config->attributes[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+			cluster = numbers;
 	}
-	return launch(CONFIGURED_LAUNCH, cooperative, config->stream);
+	return launch(CONFIGURED_LAUNCH, cooperative, cluster, config->stream);
 }
 
 ENTRY(cuLaunchHostFunc)

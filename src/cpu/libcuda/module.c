@@ -149,6 +149,11 @@ ENTRY(cuFuncGetAttribute)
 		[CU_FUNC_ATTRIBUTE_PTX_VERSION] = info->target,
 		[CU_FUNC_ATTRIBUTE_BINARY_VERSION] = info->target,
 		[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = info->max_dynamic_shared,
+		[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = info->cluster[0],
+		[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + 1] = info->cluster[1],
+		[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = info->cluster[2],
+		[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] =
+			info->max_cluster > LIMIT_PORTABLE_CLUSTER,
 	};
 
 	return (size_t)attribute < COUNT(values) ? ANSWER(value, (int)values[attribute])
@@ -162,7 +167,17 @@ ENTRY(cuFuncSetAttribute)
 	ENTER_FUNCTION(function);
 	if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
 		return kernel_allow_dynamic_shared((struct kernel *)function, value);
-	return attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
+	int number = (int)attribute;
+
+	if (number >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
+	    number <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)
+		return kernel_require_cluster(
+			(struct kernel *)function,
+			(unsigned)number - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, value);
+	if (number == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
+		return kernel_allow_large_clusters((struct kernel *)function, value);
+	return attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT ||
+			       number == CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE
 		       ? CUDA_SUCCESS
 		       : CUDA_ERROR_INVALID_VALUE;
 }
@@ -208,3 +223,11 @@ ENTRY(cuOccupancyMaxPotentialBlockSize)
 }
 
 ENTRY_LIKE(cuOccupancyMaxPotentialBlockSizeWithFlags, cuOccupancyMaxPotentialBlockSize)
+
+ENTRY_AFTER(ENTER_FUNCTION(function), cuOccupancyMaxPotentialClusterSize,
+	    ANSWER(blocks,
+		   (int)(info->cluster[0] ? info->cluster[0] * info->cluster[1] * info->cluster[2]
+					  : info->max_cluster)))
+
+/* Clusters run one after another, each with all the room that it needs. */
+ENTRY_AFTER(ENTER_FUNCTION(function), cuOccupancyMaxActiveClusters, ANSWER(clusters, 1))

@@ -63,8 +63,8 @@
 	" MipmappedArrayGetLevel MipmappedArrayGetMemoryRequirements"                              \
 	" MipmappedArrayGetSparseProperties ModuleGetSurfRef ModuleGetTexRef MulticastAddDevice"   \
 	" MulticastBindAddr MulticastBindMem MulticastCreate MulticastGetGranularity"              \
-	" MulticastUnbind OccupancyAvailableDynamicSMemPerBlock OccupancyMaxActiveClusters"        \
-	" OccupancyMaxPotentialClusterSize ParamSetSize ParamSetTexRef ParamSetf ParamSeti"        \
+	" MulticastUnbind OccupancyAvailableDynamicSMemPerBlock"                                   \
+	" ParamSetSize ParamSetTexRef ParamSetf ParamSeti"                                         \
 	" ParamSetv PointerSetAttribute SignalExternalSemaphoresAsync StreamCopyAttributes"        \
 	" StreamGetAttribute StreamGetGreenCtx StreamSetAttribute StreamWaitValue32_v2"            \
 	" StreamWaitValue64_v2 SurfObjectCreate SurfObjectDestroy SurfObjectGetResourceDesc"       \

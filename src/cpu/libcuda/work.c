@@ -25,7 +25,8 @@ static bool pack_params(const struct kernel_info *info, void **params, void **ex
 	return params != NULL;
 }
 
-CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
+CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params,
+			 const unsigned *cluster)
 {
 	*work = (struct work){ .type = CU_GRAPH_NODE_TYPE_KERNEL,
 			       .kernel = (struct kernel *)params->function };
@@ -36,6 +37,8 @@ CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *pa
 
 	memcpy(work->launch.grid, params->grid, sizeof params->grid);
 	memcpy(work->launch.block, params->block, sizeof params->block);
+	if (cluster)
+		memcpy(work->launch.cluster, cluster, sizeof work->launch.cluster);
 	work->launch.dynamic_shared = params->shared;
 	work->launch.params = packed;
 	if (!packed)
@@ -54,7 +57,7 @@ CUresult work_from_params(struct work *work, const CUgraphNodeParams *params)
 	switch (params->type) {
 	case CU_GRAPH_NODE_TYPE_KERNEL:
 		kernel.function = kernel.function ? kernel.function : params->kernel.kernel;
-		if ((result = work_set_kernel(work, &kernel)))
+		if ((result = work_set_kernel(work, &kernel, NULL)))
 			work_release(work);
 		return result;
 	case CU_GRAPH_NODE_TYPE_MEMCPY:

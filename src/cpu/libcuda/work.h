@@ -23,8 +23,10 @@ struct work {
 
 /* On success a kernel's work is the caller's to release; a child graph is only borrowed. */
 CUresult work_from_params(struct work *work, const CUgraphNodeParams *params);
-/* Checks the launch and copies its arguments. Release the work even on failure. */
-CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params);
+/* Checks the launch and copies its arguments. Release the work even on failure. `cluster` may be
+ * NULL. */
+CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *params,
+			 const unsigned *cluster);
 CUresult work_clone(struct work *to, const struct work *from);
 void work_release(struct work *work);
 CUresult work_run(const struct work *work);

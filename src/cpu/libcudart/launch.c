@@ -131,6 +131,14 @@ FORWARD_KERNEL(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
 	       cuOccupancyMaxActiveBlocksPerMultiprocessor)
 FORWARD_KERNEL(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
 	       cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)
+/* The CPU device's answers do not depend on the configuration. */
+#define FORWARD_CLUSTERS(name, call)                                                               \
+	API(name, PLAIN, (int *out, CUfunction function, const cudaLaunchConfig_t *config),        \
+	    config ? WITH_FUNCTION(DRIVER(call, out, function, &(CUlaunchConfig){ 0 }))            \
+		   : cudaErrorInvalidValue)
+
+FORWARD_CLUSTERS(cudaOccupancyMaxPotentialClusterSize, cuOccupancyMaxPotentialClusterSize)
+FORWARD_CLUSTERS(cudaOccupancyMaxActiveClusters, cuOccupancyMaxActiveClusters)
 API(cudaFuncGetAttributes, PLAIN, (struct cudaFuncAttributes * out, CUfunction function),
     WITH_FUNCTION(ANSWER(out, describe(function))))
 API(cudaGetKernel, PLAIN, (CUfunction * out, CUfunction function),

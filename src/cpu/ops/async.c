@@ -1,8 +1,9 @@
-/* async.c - cp.async and the barriers in shared memory that go with it.
+/* async.c - cp.async, the copy of a few bytes by each thread.
  *
  * A copy lands as late as PTX allows, when its thread waits for it. So a kernel that forgets to
  * wait reads old or unwritten data every time, and not only on an unlucky day.
  */
+#include "cpu/ops/mbarrier.h"
 #include "cpu/ops/row.h"
 #include "cpu/run/access.h"
 #include "cpu/run/hazards.h"
@@ -123,99 +124,12 @@ WARPWIDE(cp_wait_all, MEMORY, "cp async wait_all", "")
 	land(warp, warp->active, -1);
 }
 
-/* What a barrier's eight bytes hold here. PTX leaves that open. */
-struct mbarrier {
-	uint32_t pending;
-	uint32_t expected : 31, phase : 1;
-};
-
-static struct target locate_barrier(struct warp *warp, const struct instruction *ins, unsigned lane)
-{
-	unsigned index = ins->operands[0].role == ROLE_WRITE;
-	struct target target =
-		access_locate(warp, ins, lane, access_address(warp, ins, index, 0, lane),
-			      (struct request){ ins->form.space, 8, 8, true });
-	if (!target.region)
-		fault(warp, ins, lane, CUDA_ERROR_INVALID_ADDRESS_SPACE,
-		      "an mbarrier outside shared memory");
-	return target;
-}
-
-/* Returns the state from before. The last arrival starts the next phase. */
-static uint64_t arrive(struct warp *warp, const struct instruction *ins, unsigned lane,
-		       uint32_t count)
-{
-	struct target target = locate_barrier(warp, ins, lane);
-	struct mbarrier barrier;
-	uint64_t before;
-	access_read(warp, ins, lane, &target, &before, sizeof(before));
-	memcpy(&barrier, &before, sizeof(barrier));
-	if (count > barrier.pending)
-		fault(warp, ins, lane, CUDA_ERROR_LAUNCH_FAILED,
-		      "%u arrivals at an mbarrier that expects %u more", count, barrier.pending);
-	barrier.expected -= HAS(ins, arrive_drop) ? count : 0;
-	barrier.pending -= count;
-	if (!barrier.pending)
-		barrier = (struct mbarrier){ barrier.expected, barrier.expected, !barrier.phase };
-	access_write(warp, ins, lane, &target, &barrier, sizeof(barrier));
-	return before;
-}
-
-#define MBARRIER .flags = ROW_ACCESSES | ROW_ATOMIC
-
-WARPWIDE(mbarrier_init, MEMORY, "mbarrier init|inval SHARED? b64", "m0 sw?", MBARRIER)
-{
-	EACH_LANE (lane, warp->active) {
-		struct target target = locate_barrier(warp, ins, lane);
-		uint32_t count = slot_at(warp, ins->op[1])[lane];
-		access_write(warp, ins, lane, &target, &(struct mbarrier){ count, count, 0 },
-			     sizeof(struct mbarrier));
-	}
-}
-
-WARPWIDE(mbarrier_arrive, MEMORY,
-	 "mbarrier arrive|arrive_drop noComplete? release|relaxed? cta? SHARED? b64", "d0 m0 sw?",
-	 MBARRIER)
-{
-	hazards_release(warp);
-	EACH_LANE (lane, warp->active)
-		operand_set(warp, &ins->operands[0], lane,
-			    arrive(warp, ins, lane,
-				   ins->group[2] ? slot_at(warp, ins->op[2])[lane] : 1));
-}
-
 /* Without .noinc it also raises the count by one, so nothing is left but to land the copies. */
-WARPWIDE(cp_arrive, MEMORY, "cp async mbarrier arrive noinc? SHARED? b64", "m0", MBARRIER)
+WARPWIDE(cp_arrive, MEMORY, "cp async mbarrier arrive noinc? SHARED? b64", "m0",
+	 .flags = ROW_ACCESSES | ROW_ATOMIC)
 {
 	land(warp, warp->active, -1);
 	hazards_release(warp);
 	EACH_LANE (lane, HAS(ins, noinc) ? warp->active : 0)
-		arrive(warp, ins, lane, 1);
-}
-
-static void test_phase(struct warp *warp, const struct instruction *ins)
-{
-	EACH_LANE (lane, warp->active) {
-		struct target target = locate_barrier(warp, ins, lane);
-		uint64_t given = operand_get(warp, &ins->operands[2], lane);
-		struct mbarrier now, then;
-		access_read(warp, ins, lane, &target, &now, sizeof(now));
-		memcpy(&then, &given, sizeof(then));
-		operand_set(warp, &ins->operands[0], lane,
-			    now.phase != (HAS(ins, parity) ? given & 1 : then.phase));
-	}
-	hazards_acquire(warp);
-}
-
-ROW(mbarrier_wait, MEMORY, "mbarrier test_wait|try_wait acquire|relaxed? cta? SHARED? b64",
-    "dp m0 s0 sw?", MBARRIER, .run = test_phase);
-ROW(mbarrier_wait_parity, MEMORY,
-    "mbarrier test_wait|try_wait parity acquire|relaxed? cta? SHARED? b64", "dp m0 sw sw?",
-    MBARRIER, .run = test_phase);
-
-SCALAR(mbarrier_pending, OTHER, "mbarrier pending_count b64", "dw s0")
-{
-	struct mbarrier state;
-	memcpy(&state, &x->a, sizeof(state));
-	return state.pending;
+		mbarrier_arrive_once(warp, ins, lane);
 }

@@ -2,6 +2,8 @@
  *
  * No lock is needed: a kernel with atomics on global memory runs its blocks on one core.
  */
+#include "cpu/ops/atomic.h"
+
 #include "cpu/ops/formats.h"
 #include "cpu/ops/row.h"
 #include "cpu/run/access.h"
@@ -10,12 +12,10 @@
 #include <math.h>
 #include <string.h>
 
-/* An f32 addition in global memory flushes subnormal numbers. */
-static uint64_t update_float(const struct instruction *ins, enum space space, uint64_t old,
-			     uint64_t b)
+static uint64_t update_float(const struct instruction *ins, enum type type, bool flush,
+			     uint64_t old, uint64_t b)
 {
-	enum type type = ins->form.type[0], element = type_info[type].element;
-	bool flush = type == TYPE_F32 && space == SPACE_GLOBAL;
+	enum type element = type_info[type].element;
 	uint64_t result = 0;
 	for (unsigned at = 0; at < type_bits(type); at += type_bits(element)) {
 		double x = format_read(element, old >> at, flush),
@@ -29,11 +29,11 @@ static uint64_t update_float(const struct instruction *ins, enum space space, ui
 	return result;
 }
 
-static uint64_t update_integer(const struct instruction *ins, uint64_t old, uint64_t b)
+static uint64_t update_integer(const struct instruction *ins, enum type type, uint64_t old,
+			       uint64_t b)
 {
 	if (HAS(ins, min) || HAS(ins, max))
-		return (type_is_signed(ins->form.type[0]) ? (int64_t)old < (int64_t)b : old < b) ==
-				       HAS(ins, min)
+		return (type_is_signed(type) ? (int64_t)old < (int64_t)b : old < b) == HAS(ins, min)
 			       ? old
 			       : b;
 	if (HAS(ins, inc))
@@ -46,6 +46,13 @@ static uint64_t update_integer(const struct instruction *ins, uint64_t old, uint
 	       : HAS(ins, or)  ? old | b
 	       : HAS(ins, xor) ? old ^ b
 			       : b;
+}
+
+uint64_t atomic_combine(const struct instruction *ins, enum type type, bool flush, uint64_t old,
+			uint64_t b)
+{
+	return type_is_float(type) ? update_float(ins, type, flush, old, b)
+				   : update_integer(ins, type, old, b);
 }
 
 static unsigned result_count(const struct instruction *ins)
@@ -65,7 +72,8 @@ static void update(struct warp *warp, const struct instruction *ins, unsigned la
 {
 	const struct operand *sources = &ins->operands[result_count(ins) + 1];
 	unsigned count = ins->form.vector, size = ins->size / count;
-	bool swaps = true;
+	/* An f32 addition in global memory flushes subnormal numbers. */
+	bool swaps = true, flush = ins->form.type[0] == TYPE_F32 && space == SPACE_GLOBAL;
 	for (unsigned i = 0; i < count; i++)
 		swaps &= element_at(ins, before, i) == operand_get(warp, &sources[i], lane);
 	for (unsigned i = 0; i < count; i++) {
@@ -73,10 +81,8 @@ static void update(struct warp *warp, const struct instruction *ins, unsigned la
 			 b = operand_get(warp, &sources[i], lane);
 		if (HAS(ins, cas))
 			value = swaps ? operand_get(warp, &sources[count + i], lane) : value;
-		else if (type_is_float(ins->form.type[0]))
-			value = update_float(ins, space, value, b);
 		else
-			value = update_integer(ins, value, b);
+			value = atomic_combine(ins, ins->form.type[0], flush, value, b);
 		memcpy(after + i * size, &value, size);
 	}
 }

@@ -4,6 +4,9 @@
  */
 #include "cpu/ops/row.h"
 #include "cpu/run/block_order.h"
+#include "cpu/run/cluster.h"
+
+#include <string.h>
 
 ROW(bra, CONTROL, "bra uni?", "l0", .ends = END_BRANCH);
 ROW(brx, CONTROL, "brx idx uni?", "sw l0", .ends = END_SWITCH);
@@ -31,7 +34,7 @@ static void order_memory(struct warp *warp, const struct instruction *ins)
 }
 
 ROW(membar, MEMORY, "membar cta|gl|sys", "", .run = order_memory);
-ROW(fence, MEMORY, "fence sc|acq_rel|acquire|release? SCOPE", "", .run = order_memory);
+ROW(fence, MEMORY, "fence sc|acq_rel|acquire|release? SCOPE RESTRICTED?", "", .run = order_memory);
 
 static void do_nothing(struct warp *warp, const struct instruction *ins)
 {
@@ -41,7 +44,18 @@ static void do_nothing(struct warp *warp, const struct instruction *ins)
 ROW(nanosleep, CONTROL, "nanosleep u32", "s0", .flags = ROW_POLLS, .run = do_nothing);
 ROW(prefetch, MEMORY, "prefetch|prefetchu global|local? L1|L2|L2::evict_last|L2::evict_normal",
     "m0", .run = do_nothing);
-ROW(fence_proxy, MEMORY, "fence proxy async|alias global|SHARED?", "", .run = do_nothing);
+ROW(prefetch_map, MEMORY, "prefetch const|param? tensormap", "m0", .run = do_nothing);
+ROW(prefetch_bulk, MEMORY, "cp async bulk prefetch L2 global HINT?", "m0 sw", .run = do_nothing);
+ROW(prefetch_box, MEMORY, "cp async bulk prefetch tensor 1d|2d|3d|4d|5d L2 global tile? HINT?",
+    "tg", .run = do_nothing);
+ROW(fence_alias, MEMORY, "fence proxy alias", "", .run = do_nothing);
+ROW(fence_global, MEMORY, "fence proxy async global", "", .run = do_nothing);
+ROW(fence_map, MEMORY, "fence proxy tensormap::generic release SCOPE", "", .run = do_nothing);
+ROW(fence_one_map, MEMORY, "fence proxy tensormap::generic acquire SCOPE", "m0 sw",
+    .run = do_nothing);
+ROW(fence_init, MEMORY, "fence mbarrier_init release cluster", "", .run = do_nothing);
+/* Registers are not shared out here. */
+ROW(setmaxnreg, CONTROL, "setmaxnreg inc|dec sync aligned u32", "sw", .run = do_nothing);
 /* A launch starts only when the one before it has ended. */
 ROW(griddepcontrol, CONTROL, "griddepcontrol wait|launch_dependents", "", .run = do_nothing);
 
@@ -64,7 +78,8 @@ SCALAR(isspacep, OTHER, "isspacep global|const|local|SHARED|param|param::entry",
 	const struct allocation *allocation = memory_nearest(x->a);
 	switch (x->ins->form.space) {
 	case SPACE_SHARED:
-		return window == WINDOW_SHARED;
+		return window == WINDOW_SHARED &&
+		       (!(x->a & REMOTE_ADDRESS) || strstr(x->ins->source->mnemonic, "::cluster"));
 	case SPACE_LOCAL:
 		return window == WINDOW_LOCAL;
 	case SPACE_PARAM:

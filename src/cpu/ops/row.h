@@ -4,7 +4,8 @@
  * A row's `syntax` is the opcode and then groups of modifiers, without dots:
  *
  *   "add RND? ftz? f32|f64"     `|` separates choices, `?` makes a group optional, and words
- *                               in capitals stand for the choices listed in table.c
+ *                               in capitals stand for the choices listed in table.c; `#` is any
+ * number
  *
  * Modifiers may come in any order, except types, state spaces and layouts among themselves. A
  * modifier that no group takes makes the row not match, so none is ever ignored.
@@ -14,6 +15,9 @@
  *
  *   roles  d written     s read     m an address     q written, after `|`     l a label
  *          D, S a list in braces, written or read    k, K the carry flag, written or read
+ *          U a list that is read, and written as the last operands
+ *          a an address with its offset added, in s(hared) or g(eneric or global) memory
+ *          t the same for [tensor map, {coordinates}]
  *   types  0 to 3 the instruction's types     x twice as wide as type 0     h type 0 split evenly
  *          p pred   w u32   i s32   l u64   f f32   * that of the register
  */
@@ -39,6 +43,7 @@ enum row_flags {
 	ROW_PATTERNED = 32, /* it has a faster way, see vector/pattern.h */
 	ROW_SELECTS = 64,   /* it may throw away its first or its second source */
 	ROW_COPIES = 128,   /* one word, unchanged */
+	ROW_REPEATS = 256,  /* in the lanes where its result, a predicate, holds */
 };
 
 /* One lane's view of an instruction. Sources are extended to 64 bits as their types say. */

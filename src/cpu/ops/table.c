@@ -28,7 +28,8 @@ static const struct {
 	{ "UCMP", "ICMP|lo|ls|hi|hs" },
 	{ "FCMP", "ICMP|equ|neu|ltu|leu|gtu|geu|num|nan" },
 	{ "BOOL", "and|or|xor" },
-	{ "SHARED", "shared|shared::cta" },
+	{ "SHARED", "shared|shared::cta|shared::cluster" },
+	{ "RESTRICTED", "sync_restrict::shared::cta|sync_restrict::shared::cluster" },
 	{ "PARAM", "param|param::entry|param::func" },
 	{ "SCOPE", "cta|cluster|gpu|sys" },
 	{ "ORDER", "relaxed|acquire|release|acq_rel" },
@@ -98,6 +99,18 @@ static size_t split(const char *text, const char *separator, struct word words[M
 	return MOST_WORDS + 1;
 }
 
+static bool is_choice(struct word choice, struct word word)
+{
+	size_t at = 0;
+	for (size_t i = 0; i < choice.length; i++) {
+		if (choice.text[i] == '#')
+			at += strspn(word.text + at, "0123456789");
+		else if (at == word.length || choice.text[i] != word.text[at++])
+			return false;
+	}
+	return at == word.length;
+}
+
 static bool offers(const char *choices, struct word word)
 {
 	for (;; choices++) {
@@ -108,8 +121,7 @@ static bool offers(const char *choices, struct word word)
 			if (word_is(choice, abbreviations[i].name) &&
 			    offers(abbreviations[i].choices, word))
 				return true;
-		if (!is_abbreviation && choice.length == word.length &&
-		    memcmp(choice.text, word.text, word.length) == 0)
+		if (!is_abbreviation && is_choice(choice, word))
 			return true;
 		choices += choice.length;
 		if (*choices != '|')

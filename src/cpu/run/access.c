@@ -1,7 +1,9 @@
 #include "cpu/run/access.h"
 
+#include "cpu/run/cluster.h"
 #include "cpu/run/global_races.h"
 #include "cpu/run/hazards.h"
+#include "cpu/run/remote_races.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -68,13 +70,38 @@ static struct target locate_global(const struct attempt *attempt, uint64_t addre
 	bool is_constant = allocation->kind == ALLOCATION_CONSTANT;
 	if (is_constant)
 		check_writable(attempt, "constant memory");
-	return (struct target){ allocation->host + offset, is_constant ? SPACE_CONST : SPACE_GLOBAL,
-				address, NULL, overhang };
+	return (struct target){ allocation->host + offset,
+				is_constant ? SPACE_CONST : SPACE_GLOBAL,
+				address,
+				NULL,
+				overhang,
+				NULL };
+}
+
+/* The other block that a shared address names, or NULL. */
+static struct block *owner_of(const struct attempt *attempt, uint32_t address)
+{
+	const struct block *user = attempt->warp->block;
+	const struct instruction *ins = attempt->ins;
+	uint32_t rank = address_rank(user, address);
+	if (LIKELY(rank == user->rank))
+		return NULL;
+	if (rank >= user->cluster->count || (ins->form.space != SPACE_GENERIC &&
+					     !strstr(ins->source->mnemonic, ".shared::cluster")))
+		report_stray(attempt, address, "shared");
+	struct block *owner = user->cluster->blocks[rank];
+	if (!owner->live_warps)
+		fault(attempt->warp, ins, attempt->lane, CUDA_ERROR_ILLEGAL_ADDRESS,
+		      "%s of the shared memory of block (%u,%u,%u), which has exited",
+		      verb(attempt), owner->id[0], owner->id[1], owner->id[2]);
+	return owner;
 }
 
 static struct target locate_shared(const struct attempt *attempt, uint32_t address)
 {
-	struct block *block = attempt->warp->block;
+	struct block *owner = owner_of(attempt, address),
+		     *block = owner ? owner : attempt->warp->block;
+	address = owner ? address_at_home(address) : address;
 	uint32_t index = address >> SHARED_SPACING_BITS;
 	if (index >= block->program->shared.count)
 		report_stray(attempt, address, "shared");
@@ -82,8 +109,12 @@ static struct target locate_shared(const struct attempt *attempt, uint32_t addre
 	uint64_t offset = (uint64_t)address - region->address;
 	uint32_t overhang = check_range(attempt, offset, region->size, "the shared variable",
 					block->program->shared.items[index].symbol->name);
-	return (struct target){ block->shared + region->start + offset, SPACE_SHARED,
-				region->start + offset, region, overhang };
+	return (struct target){ block->shared + region->start + offset,
+				SPACE_SHARED,
+				region->start + offset,
+				region,
+				overhang,
+				owner };
 }
 
 static struct target locate_local(const struct attempt *attempt, uint32_t address)
@@ -193,10 +224,20 @@ void access_count(struct warp *warp, const struct target targets[LANES], uint32_
 		counts[CPU_COUNT_BANK_CONFLICTS] += count_bank_conflicts(addresses, shared, size);
 }
 
+static void check_remote(struct warp *warp, const struct instruction *ins, unsigned lane,
+			 const struct target *target, uint32_t size, bool writes)
+{
+	const struct flight access = { ins, target->region, (uint32_t)target->address, size,
+				       writes };
+	remote_races_check(warp, lane, target->owner, &access, false);
+}
+
 void access_read(struct warp *warp, const struct instruction *ins, unsigned lane,
 		 const struct target *target, void *bytes, uint32_t size)
 {
-	if (target->region && warp->block->hazards)
+	if (UNLIKELY(target->owner))
+		check_remote(warp, ins, lane, target, size, false);
+	else if (target->region && warp->block->hazards)
 		hazards_read(warp, ins, lane, (uint32_t)target->address, size);
 	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
 		global_races_lane(warp, ins, lane, target->address, size, false, NULL);
@@ -206,7 +247,9 @@ void access_read(struct warp *warp, const struct instruction *ins, unsigned lane
 void access_write(struct warp *warp, const struct instruction *ins, unsigned lane,
 		  const struct target *target, const void *bytes, uint32_t size)
 {
-	if (target->region && warp->block->hazards)
+	if (UNLIKELY(target->owner))
+		check_remote(warp, ins, lane, target, size, true);
+	else if (target->region && warp->block->hazards)
 		hazards_write(warp, ins, lane, target->region, (uint32_t)target->address, size,
 			      bytes);
 	else if (target->space == SPACE_GLOBAL && warp->block->hazards)

@@ -14,7 +14,8 @@ struct target {
 	enum space space;
 	uint64_t address; /* in global memory, or an offset in the block's shared memory */
 	struct shared_region *region; /* if shared */
-	uint32_t overhang; /* last bytes of a load that are out of bounds, and never used */
+	uint32_t overhang;   /* last bytes of a load that are out of bounds, and never used */
+	struct block *owner; /* if it is shared memory of another block of the cluster */
 };
 
 /* The address in operand `index`, with the instruction's `which`-th offset. */

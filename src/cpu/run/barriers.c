@@ -2,6 +2,8 @@
  *
  * A barrier instruction's operands are its result, number, thread count and predicate; those
  * that were not written are a sink or zero. A warp arrives when all of its live lanes have.
+ *
+ * The warps of a warpgroup also wait for each other at a wgmma, which orders nothing in memory.
  */
 #include "cpu/run/hazards.h"
 #include "cpu/run/strands.h"
@@ -132,6 +134,31 @@ static void cast_votes(struct warp *warp, struct barrier *barrier)
 	}
 }
 
+static void meet_warpgroup(struct warp *warp, const struct instruction *ins)
+{
+	struct block *block = warp->block;
+	uint32_t number = BARRIERS + warp->index / WARPGROUP_WARPS;
+	struct barrier *barrier = &block->barriers[number];
+	if (warp->live != ALL_LANES)
+		fault(warp, ins, first_lane(warp->live), CUDA_ERROR_LAUNCH_FAILED,
+		      "a wgmma is not reached by all threads of its warpgroup: lanes 0x%08x are missing",
+		      ~warp->live);
+	const struct warp *first = barrier->warps ? block->warps[first_lane(barrier->warps)] : warp;
+	if (first->strands[0].segment != warp->strands[0].segment)
+		fault(warp, ins, 0, CUDA_ERROR_LAUNCH_FAILED,
+		      "a wgmma is not reached by all threads of its warpgroup: others wait on PTX line %u",
+		      segment_of(first, first->strands)->control->source->ptx_line);
+	barrier->warps |= 1u << warp->index;
+	barrier->expected = WARPGROUP_WARPS;
+	warp->barrier = (int32_t)number;
+	if (lane_count(barrier->warps) < WARPGROUP_WARPS)
+		return;
+	ins->run(warp, ins);
+	EACH_LANE (index, barrier->warps)
+		resume(block->warps[index], barrier);
+	barrier->warps = 0;
+}
+
 static void arrive(struct warp *warp)
 {
 	struct block *block = warp->block;
@@ -139,6 +166,10 @@ static void arrive(struct warp *warp)
 	if (UNLIKELY(warp->strand_count > 1 || segment->end == END_MEET))
 		check_lanes_agree(warp);
 	const struct instruction *ins = segment->control;
+	if (UNLIKELY(ins->run)) {
+		meet_warpgroup(warp, ins);
+		return;
+	}
 	unsigned lane = first_lane(warp->strands[0].lanes);
 	uint32_t number = barrier_operand(warp, &warp->strands[0], BARRIER_NUMBER);
 	uint32_t threads = barrier_operand(warp, &warp->strands[0], BARRIER_THREADS);
@@ -179,6 +210,11 @@ void barriers_report_deadlock(struct block *block)
 {
 	struct warp *warp = block->warps[first_lane(block->live_warps)];
 	const struct barrier *barrier = &block->barriers[warp->barrier];
+	if (warp->barrier >= BARRIERS)
+		fault(warp, segment_of(warp, &warp->strands[0])->control, 0,
+		      CUDA_ERROR_LAUNCH_FAILED,
+		      "a wgmma is not reached by all threads of its warpgroup: %u of %d warps wait for ever",
+		      lane_count(barrier->warps), WARPGROUP_WARPS);
 	fault(warp, segment_of(warp, &warp->strands[0])->control, first_lane(warp->live),
 	      CUDA_ERROR_LAUNCH_FAILED,
 	      "a barrier is not reached by all threads: %u of %u warps wait at barrier %d for ever",

@@ -1,6 +1,7 @@
 #include "cpu/run/block.h"
 
 #include "cpu/run/hazards.h"
+#include "cpu/run/pending.h"
 #include "cpu/run/strands.h"
 
 #include <stdlib.h>
@@ -33,6 +34,17 @@ static uint32_t special_value(const struct warp *warp, enum special special, uns
 	case SPECIAL_NCTAID_Y:
 	case SPECIAL_NCTAID_Z:
 		return grid->blocks[special - SPECIAL_NCTAID_X];
+	case SPECIAL_NCLUSTERID_X:
+	case SPECIAL_NCLUSTERID_Y:
+	case SPECIAL_NCLUSTERID_Z:
+		return grid->blocks[special - SPECIAL_NCLUSTERID_X] /
+		       grid->cluster[special - SPECIAL_NCLUSTERID_X];
+	case SPECIAL_CLUSTER_NCTAID_X:
+	case SPECIAL_CLUSTER_NCTAID_Y:
+	case SPECIAL_CLUSTER_NCTAID_Z:
+		return grid->cluster[special - SPECIAL_CLUSTER_NCTAID_X];
+	case SPECIAL_CLUSTER_NCTARANK:
+		return cluster_size(grid);
 	case SPECIAL_LANEID:
 		return lane;
 	case SPECIAL_WARPID:
@@ -62,6 +74,18 @@ static uint32_t special_value(const struct warp *warp, enum special special, uns
 	default:
 		return 0;
 	}
+}
+
+/* One of those that say where the block lies. */
+static uint32_t block_value(const struct block *block, enum special special)
+{
+	unsigned axis = (special - SPECIAL_CTAID_X) % 3;
+	if (special < SPECIAL_CLUSTERID_X)
+		return block->id[axis];
+	if (special < SPECIAL_CLUSTER_CTAID_X)
+		return block->id[axis] / block->grid->cluster[axis];
+	return special < SPECIAL_CLUSTER_CTARANK ? block->id[axis] % block->grid->cluster[axis]
+						 : block->rank;
 }
 
 /* Fills the slots that stay the same from block to block. Nothing in the prologue can fault. */
@@ -134,8 +158,9 @@ struct block *block_new(const struct grid *grid)
 	block->tallies = calloc(program->segments.count, sizeof(*block->tallies));
 	block->visited = calloc(program->segments.count, 2 * sizeof(*block->visited));
 	block->patterns = allocate_aligned(program->pattern_count * sizeof(*block->patterns));
-	bool ready =
-		block->tallies && block->visited && block->patterns && add_shared_memory(block);
+	block->pending = calloc(1, sizeof(*block->pending));
+	bool ready = block->pending && block->tallies && block->visited && block->patterns &&
+		     add_shared_memory(block);
 	uint32_t threads = grid->threads[0] * grid->threads[1] * grid->threads[2];
 	for (uint32_t first = 0; ready && first < threads; first += LANES)
 		ready = add_warp(block, threads - first < LANES ? threads - first : LANES);
@@ -160,6 +185,7 @@ void block_free(struct block *block)
 		free(warp);
 	}
 	hazards_free(block->hazards);
+	pending_free(block->pending);
 	free(block->shared);
 	free(block->regions);
 	free(block->patterns);
@@ -175,13 +201,12 @@ static void start_warp(struct warp *warp)
 	const struct block *block = warp->block;
 	const struct program *program = block->program;
 	const struct function *entry = program_entry(program);
-	for (int axis = 0; axis < 3; axis++)
-		if (program->special[SPECIAL_CTAID_X + axis])
-			operand_fill(
-				warp,
-				&(struct operand){ .slot = program->special[SPECIAL_CTAID_X + axis],
-						   .type = TYPE_U32 },
-				block->id[axis]);
+	for (enum special special = SPECIAL_CTAID_X; special < SPECIAL_COUNT; special++)
+		if (program->special[special])
+			operand_fill(warp,
+				     &(struct operand){ .slot = program->special[special],
+							.type = TYPE_U32 },
+				     block_value(block, special));
 	for (uint32_t i = 0; i < entry->undefined.count; i++)
 		operand_fill(warp, &entry->undefined.items[i], 0);
 	for (unsigned lane = 0; program->has_stack && lane < LANES; lane++) {
@@ -199,11 +224,9 @@ static void start_warp(struct warp *warp)
 	warp->strand_count = 1;
 }
 
-enum block_status block_start(struct block *block, uint64_t number)
+void block_start(struct block *block)
 {
-	const uint32_t *blocks = block->grid->blocks;
-	for (int axis = 0; axis < 3; number /= blocks[axis++])
-		block->id[axis] = (uint32_t)(number % blocks[axis]);
+	pending_clear(block->pending);
 	block->steps = 0;
 	block->has_exits = false;
 	block->live_warps = block->ready_warps = (uint32_t)low_bits(block->warp_count);
@@ -214,7 +237,6 @@ enum block_status block_start(struct block *block, uint64_t number)
 		hazards_start_block(block);
 	for (uint32_t i = 0; i < block->warp_count; i++)
 		start_warp(block->warps[i]);
-	return block_resume(block);
 }
 
 static enum block_status run_warps(struct block *block)

@@ -15,8 +15,8 @@ struct block *block_new(const struct grid *grid);
 /* Accepts NULL. */
 void block_free(struct block *block);
 
-/* Blocks are numbered with x changing fastest. */
-enum block_status block_start(struct block *block, uint64_t number);
+/* Makes it ready to run from the start, as the block that its `id` names. */
+void block_start(struct block *block);
 enum block_status block_resume(struct block *block);
 
 /* Adds what all the blocks that ran here have cost. */

@@ -1,8 +1,10 @@
 /* grid.c - blocks run in waves that grow eightfold. After each, the instructions counted so far
- * decide whether the rest fits the budget and whether more cores are worth starting. */
+ * decide whether the rest fits the budget and whether more cores are worth starting.
+ *
+ * A cluster counts as one block here, until the outcome is complete. */
 #include "cpu/run/grid.h"
 
-#include "cpu/run/block.h"
+#include "cpu/run/cluster.h"
 #include "cpu/run/global_races.h"
 #include "cpu/run/marks.h"
 
@@ -32,7 +34,7 @@ struct wave {
 struct worker {
 	const struct grid *grid;
 	struct wave *wave;
-	struct block *block;
+	struct cluster *cluster;
 	uint64_t steps, failed;
 	pthread_t thread;
 };
@@ -50,7 +52,7 @@ static void *work(void *argument)
 {
 	struct worker *worker = argument;
 	struct wave *wave = worker->wave;
-	if (!worker->block && !(worker->block = block_new(worker->grid)))
+	if (!worker->cluster && !(worker->cluster = cluster_new(worker->grid)))
 		return NULL;
 	for (;;) {
 		uint64_t position = atomic_fetch_add(&wave->next, wave->claim);
@@ -62,10 +64,11 @@ static void *work(void *argument)
 						  : (uint64_t)((wide)(position + 1) * wave->span /
 							       wave->count) -
 							    1;
-			enum block_status status = block_start(worker->block, wave->first + within);
+			enum block_status status =
+				cluster_start(worker->cluster, wave->first + within);
 			while (status == BLOCK_POLLING)
-				status = block_resume(worker->block);
-			worker->steps += worker->block->steps;
+				status = cluster_resume(worker->cluster);
+			worker->steps += worker->cluster->steps;
 			if (status == BLOCK_FAILED) {
 				note_failure(worker, position);
 				return NULL;
@@ -133,7 +136,7 @@ static void run_waves(const struct grid *grid, const struct grid_limits *limits,
 		struct wave wave;
 		unsigned wanted = plan_wave(grid, limits, outcome, steps, &wave);
 		run_wave(workers, wanted, &wave);
-		if (!workers[0].block) {
+		if (!workers[0].cluster) {
 			report_no_memory(outcome);
 			return;
 		}
@@ -141,7 +144,7 @@ static void run_waves(const struct grid *grid, const struct grid_limits *limits,
 			steps += workers[i].steps;
 			workers[i].steps = 0;
 			if (wave.failed != UINT64_MAX && workers[i].failed == wave.failed) {
-				outcome->problem = workers[i].block->escape.problem;
+				outcome->problem = *workers[i].cluster->problem;
 				return;
 			}
 		}
@@ -157,18 +160,19 @@ static void run_resident(const struct grid *grid, struct worker *workers,
 	for (bool first_turn = true; outcome->blocks_run < outcome->blocks_launched;
 	     first_turn = false) {
 		for (uint64_t number = 0; number < outcome->blocks_launched; number++) {
-			struct block *block = first_turn ? workers[number].block = block_new(grid)
-							 : workers[number].block;
-			if (!block) {
+			struct cluster *cluster = first_turn ? workers[number].cluster =
+								       cluster_new(grid)
+							     : workers[number].cluster;
+			if (!cluster) {
 				report_no_memory(outcome);
 				return;
 			}
-			if (!first_turn && !block->live_warps)
+			if (!first_turn && cluster->status == BLOCK_DONE)
 				continue;
-			enum block_status status =
-				first_turn ? block_start(block, number) : block_resume(block);
+			enum block_status status = first_turn ? cluster_start(cluster, number)
+							      : cluster_resume(cluster);
 			if (status == BLOCK_FAILED) {
-				outcome->problem = block->escape.problem;
+				outcome->problem = *cluster->problem;
 				return;
 			}
 			outcome->blocks_run += status == BLOCK_DONE;
@@ -179,9 +183,10 @@ static void run_resident(const struct grid *grid, struct worker *workers,
 static void collect(struct worker *workers, size_t count, struct grid_outcome *outcome)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (workers[i].block)
-			block_add_counts(workers[i].block, outcome->counts);
-		block_free(workers[i].block);
+		for (uint32_t rank = 0; workers[i].cluster && rank < workers[i].cluster->count;
+		     rank++)
+			block_add_counts(workers[i].cluster->blocks[rank], outcome->counts);
+		cluster_free(workers[i].cluster);
 	}
 	if (outcome->problem.kind) {
 		*outcome = (struct grid_outcome){ .problem = outcome->problem };
@@ -200,8 +205,10 @@ void grid_run(const struct grid *grid, const struct grid_limits *limits,
 	struct grid_limits capped = *limits;
 	capped.threads = (unsigned)clamp(limits->threads, 1, MOST_WORKERS);
 	*outcome = (struct grid_outcome){ .blocks_launched = (uint64_t)grid->blocks[0] *
-							     grid->blocks[1] * grid->blocks[2] };
-	if (limits->cooperative && outcome->blocks_launched > MOST_RESIDENT_BLOCKS) {
+							     grid->blocks[1] * grid->blocks[2] /
+							     cluster_size(grid) };
+	if (limits->cooperative &&
+	    outcome->blocks_launched * cluster_size(grid) > MOST_RESIDENT_BLOCKS) {
 		*outcome = (struct grid_outcome){ 0 };
 		problem_set(&outcome->problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_NOT_SUPPORTED,
 			    "the CPU device holds at most %d blocks of a cooperative launch",
@@ -232,4 +239,6 @@ void grid_run(const struct grid *grid, const struct grid_limits *limits,
 	fesetenv(&host);
 	collect(workers, count, outcome);
 	free(workers);
+	outcome->blocks_launched *= cluster_size(grid);
+	outcome->blocks_run *= cluster_size(grid);
 }

@@ -1,6 +1,7 @@
 #include "cpu/run/hazards.h"
 
 #include "cpu/run/block_order.h"
+#include "cpu/run/cluster.h"
 #include "cpu/run/stamps.h"
 
 #include <stdio.h>
@@ -74,7 +75,8 @@ static void restart_time(struct block *block)
 	empty_log(hazards);
 	hazards->era++;
 	hazards->start = TICK;
-	hazards->now = hazards->floor = 2 * TICK;
+	hazards->now = hazards->floor = hazards->proxy_fence = hazards->published = 2 * TICK;
+	hazards->after_remote = 0;
 }
 
 static uint32_t tick(struct block *block)
@@ -104,7 +106,9 @@ void hazards_start_block(struct block *block)
 	if (hazards->now > LONGEST_TIME)
 		restart_time(block);
 	hazards->start = hazards->now += TICK;
-	hazards->floor = hazards->now += TICK;
+	hazards->floor = hazards->proxy_fence = hazards->now += TICK;
+	hazards->published = 0;
+	memset(hazards->known_of_block, 0, sizeof(hazards->known_of_block));
 	empty_log(hazards);
 	for (uint32_t i = 0; i < block->program->shared.count; i++) {
 		struct shared_region *region = &block->regions[i];
@@ -135,7 +139,7 @@ static uint32_t variable_at(const struct block *block, uint32_t offset)
 	return i;
 }
 
-static struct place_name name_place(const struct block *block, uint32_t offset)
+struct place_name hazards_name_place(const struct block *block, uint32_t offset)
 {
 	struct place_name name;
 	uint32_t i = variable_at(block, offset);
@@ -175,14 +179,14 @@ void hazards_report_race(struct warp *warp, const struct instruction *ins, unsig
 	if (earlier == IN_FLIGHT)
 		hazard_report(warp, &hazard,
 			      "a %s of shared memory, at %s, while %s: a wait is missing",
-			      writes ? "write" : "read", name_place(block, offset).text,
+			      writes ? "write" : "read", hazards_name_place(block, offset).text,
 			      after_write ? "an asynchronous copy to it is in flight"
 					  : "an asynchronous operation that reads it is in flight");
 	else
 		hazard_report(
 			warp, &hazard,
 			"race on shared memory: a %s of %s, which %s %s with no barrier in between",
-			writes ? "write" : "read", name_place(block, offset).text,
+			writes ? "write" : "read", hazards_name_place(block, offset).text,
 			stamp_name(block, earlier).text, after_write ? "wrote" : "read");
 }
 
@@ -229,7 +233,7 @@ static void report_unwritten(struct warp *warp, const struct instruction *ins, u
 				       .lane = lane };
 	if (!hazard_is_known(warp->block, &hazard))
 		hazard_report(warp, &hazard, "read of shared memory that nothing wrote: %s",
-			      name_place(warp->block, offset).text);
+			      hazards_name_place(warp->block, offset).text);
 }
 
 static inline void stamp_read(struct hazards *hazards, uint32_t granule, uint32_t mine,
@@ -384,8 +388,24 @@ void hazards_release(struct warp *warp)
 	for (uint32_t other = 0; other < warp->block->warp_count; other++)
 		hazards->released[other] =
 			later(hazards->released[other], hazards->known[warp->index][other]);
-	hazards->released[warp->index] = warp->stamp;
+	hazards->released[warp->index] = hazards->published = warp->stamp;
 	hazards->is_informing |= hazards->informed >> warp->index & 1;
+}
+
+static void acquire_from_cluster(struct warp *warp)
+{
+	struct hazards *hazards = warp->block->hazards;
+	const struct cluster *cluster = warp->block->cluster;
+	for (uint32_t rank = 0; rank < cluster->count; rank++)
+		hazards->known_of_block[rank] = cluster->blocks[rank]->hazards->published;
+	hazards->known_of_any[warp->index] =
+		later(hazards->known_of_any[warp->index], hazards->after_remote);
+}
+
+void hazards_follow(struct warp *warp, const struct warp *other)
+{
+	if (warp->block->hazards && warp != other)
+		learn(warp->block->hazards, warp->index, other->index, other->stamp);
 }
 
 void hazards_acquire(struct warp *warp)
@@ -393,6 +413,7 @@ void hazards_acquire(struct warp *warp)
 	struct hazards *hazards = warp->block->hazards;
 	if (!hazards)
 		return;
+	acquire_from_cluster(warp);
 	hazards->informed |= (uint32_t)hazards->is_informing << warp->index;
 	for (uint32_t other = 0; other < warp->block->warp_count; other++) {
 		if (hazards->released[other] >

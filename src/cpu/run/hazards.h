@@ -54,6 +54,10 @@ struct hazards {
 	uint32_t start, floor, now; /* times, shifted as in a stamp */
 	uint32_t generation;        /* of the log; it changes when the log is emptied */
 	uint32_t log_count;
+	uint32_t proxy_fence; /* the time of the last one */
+	/* See remote_races.h: the time of the last release, one after the last access by another
+	 * block, and what the others had published at the last acquire. */
+	uint32_t published, after_remote, known_of_block[MOST_CLUSTER_BLOCKS];
 	uint32_t known[MOST_WARPS]
 		      [MOST_WARPS];        /* [w][v]: what v did before this time is past for w */
 	uint32_t released[MOST_WARPS];     /* what fences have published */
@@ -86,10 +90,14 @@ void hazards_barrier(struct block *block, uint32_t warps);
 void hazards_sync_warp(struct warp *warp);
 void hazards_release(struct warp *warp);
 void hazards_acquire(struct warp *warp);
+/* So does this: what `other` did before its last synchronisation is past for the warp. */
+void hazards_follow(struct warp *warp, const struct warp *other);
 
 struct place_name {
 	char text[300];
 };
+
+struct place_name hazards_name_place(const struct block *block, uint32_t offset);
 
 static inline uint64_t block_number(const struct block *block)
 {

@@ -40,9 +40,7 @@ static void begin_reading(struct warp *warp, unsigned lane, const struct flight 
 	for (uint32_t i = range.first; i < range.end; i++) {
 		if (UNLIKELY(!is_past(hazards, hazards->written[i], mine)))
 			hazards_report_race(warp, flight->ins, lane, i, false, true);
-		hazards->readers[i] = hazards->read[i] == IN_FLIGHT ? hazards->readers[i] + 1 : 1;
-		hazards->read[i] = IN_FLIGHT;
-		hazards->read_at[i] = site;
+		flight_add_reader(hazards, i, site);
 	}
 }
 
@@ -74,6 +72,5 @@ void in_flight_end(struct warp *warp, unsigned lane, const struct flight *flight
 					      ? mine
 					      : hazards_share_write(hazards, i, mine);
 	for (uint32_t i = range.first; !flight->writes && i < range.end; i++)
-		if (hazards->read[i] == IN_FLIGHT && !--hazards->readers[i])
-			hazards->read[i] = mine;
+		flight_drop_reader(hazards, i, mine);
 }

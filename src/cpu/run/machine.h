@@ -14,12 +14,15 @@
 	     lane##_left && (lane = (uint32_t)__builtin_ctz(lane##_left), true);                   \
 	     lane##_left &= lane##_left - 1)
 
-enum { MOST_WARPS = 32, BARRIERS = 16, SCRATCH_SLOTS = 12 };
+enum { MOST_WARPS = 32, BARRIERS = 16, SCRATCH_SLOTS = 12, MOST_CLUSTER_BLOCKS = 16 };
+enum { WARPGROUP_WARPS = 4, WARPGROUPS = MOST_WARPS / WARPGROUP_WARPS };
 
 /* One launch. Read-only while blocks run. */
 struct grid {
 	const struct program *program;
 	uint32_t blocks[3], threads[3];
+	uint32_t cluster[3]; /* blocks */
+	bool has_explicit_cluster;
 	uint32_t dynamic_shared;
 	const uint8_t *params;
 	uint64_t step_budget;
@@ -129,12 +132,15 @@ struct block {
 	struct shared_region *regions; /* as program->shared */
 	struct hazards *hazards;       /* NULL if they are not checked */
 	uint64_t counts[CPU_COUNT_KINDS];
+	struct pending *pending;
+	struct cluster *cluster;
+	uint32_t rank; /* in its cluster */
 	uint32_t id[3];
 	uint32_t warp_count;
 	uint32_t live_warps, ready_warps; /* masks */
 	bool has_exits, has_yielded;
 	struct warp *warps[MOST_WARPS];
-	struct barrier barriers[BARRIERS];
+	struct barrier barriers[BARRIERS + WARPGROUPS]; /* the last ones are for wgmma */
 	uint32_t *visited; /* scratch for walking the segments: two words each */
 	struct escape escape;
 };
@@ -146,6 +152,11 @@ struct vector_unit {
 	step_fn *masked;  /* calls `run`, keeping the inactive lanes of its destinations */
 	void (*run_warp)(struct warp *warp);
 };
+
+static inline uint32_t cluster_size(const struct grid *grid)
+{
+	return grid->cluster[0] * grid->cluster[1] * grid->cluster[2];
+}
 
 static inline uint32_t *slot_at(struct warp *warp, uint32_t slot)
 {

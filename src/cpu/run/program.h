@@ -59,7 +59,7 @@ struct instruction {
 	struct form form;
 	struct operand *operands; /* in the order of the row's signature, lists flattened */
 	uint16_t operand_count;
-	uint8_t group[6]; /* how many operands were written for each entry of the signature */
+	uint8_t group[8]; /* how many operands were written for each entry of the signature */
 	const struct ptx_statement *source;
 };
 
@@ -71,7 +71,7 @@ enum segment_end {
 	END_RETURN,
 	END_CALL,
 	END_SWITCH,  /* to targets[control's operand] */
-	END_BARRIER, /* waits for other warps */
+	END_BARRIER, /* waits for other warps; a `control` that runs does so for its warpgroup */
 	END_MEET,    /* waits for the lanes of a mask, then runs `control` for them all */
 };
 
@@ -117,8 +117,11 @@ struct function {
 	ROW(LANEMASK_LE, "%lanemask_le") ROW(LANEMASK_GT, "%lanemask_gt") \
 	ROW(LANEMASK_GE, "%lanemask_ge") ROW(DYNAMIC_SMEM, "%dynamic_smem_size") \
 	ROW(TOTAL_SMEM, "%total_smem_size") ROW(WORKSPACE_HIGH, "%envreg1") \
-	ROW(WORKSPACE_LOW, "%envreg2") ROW(CTAID_X, "%ctaid.x") ROW(CTAID_Y, "%ctaid.y") \
-	ROW(CTAID_Z, "%ctaid.z")
+	ROW(WORKSPACE_LOW, "%envreg2") AXES(ROW, NCLUSTERID, "%nclusterid") \
+	AXES(ROW, CLUSTER_NCTAID, "%cluster_nctaid") ROW(CLUSTER_NCTARANK, "%cluster_nctarank") \
+	AXES(ROW, CTAID, "%ctaid") AXES(ROW, CLUSTERID, "%clusterid") \
+	AXES(ROW, CLUSTER_CTAID, "%cluster_ctaid") ROW(CLUSTER_CTARANK, "%cluster_ctarank")
+#define AXES(ROW, id, name) ROW(id##_X, name ".x") ROW(id##_Y, name ".y") ROW(id##_Z, name ".z")
 /* clang-format on */
 
 #define SPECIAL_ENUM(id, name) SPECIAL_##id,

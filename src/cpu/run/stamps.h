@@ -5,8 +5,9 @@
 #include "cpu/run/hazards.h"
 
 enum {
-	WHO_WARP = 1024, /* plus the warp: several of its threads */
-	WHO_MANY = 2048, /* several warps */
+	WHO_WARP = 1024,   /* plus the warp: several of its threads */
+	WHO_MANY = 2048,   /* several warps */
+	WHO_REMOTE = 2049, /* another block of the cluster */
 	WHO_MASK = 4095,
 	STRONG = 1 << 12,
 	TICK = 1 << 13,
@@ -68,6 +69,20 @@ static inline uint32_t stamps_join(uint32_t earlier, uint32_t mine)
 static inline uint32_t stamps_merge(const struct hazards *hazards, uint32_t earlier, uint32_t mine)
 {
 	return is_past(hazards, earlier, mine) ? mine : stamps_join(earlier, mine);
+}
+
+static inline void flight_add_reader(struct hazards *hazards, uint32_t granule, uint32_t site)
+{
+	hazards->readers[granule] =
+		hazards->read[granule] == IN_FLIGHT ? hazards->readers[granule] + 1 : 1;
+	hazards->read[granule] = IN_FLIGHT;
+	hazards->read_at[granule] = site;
+}
+
+static inline void flight_drop_reader(struct hazards *hazards, uint32_t granule, uint32_t mine)
+{
+	if (hazards->read[granule] == IN_FLIGHT && !--hazards->readers[granule])
+		hazards->read[granule] = mine;
 }
 
 /* "thread (x,y,z)", or "other threads". */

@@ -141,6 +141,32 @@ INLINE vec vec_pick(const void *words, vec index)
 #endif
 }
 
+/* Lane i takes four[i % 4]. */
+INLINE float_vec vec_repeat_four(const float *four)
+{
+#if WIDTH == 16
+	return (float_vec)_mm512_broadcast_f32x4(_mm_loadu_ps(four));
+#elif WIDTH == 8
+	return (float_vec)_mm256_broadcast_ps((const __m128 *)(const void *)four);
+#else
+	return (float_vec)vec_load(four);
+#endif
+}
+
+/* a * b + c, rounded once. */
+INLINE float_vec vec_fused(float_vec a, float_vec b, float_vec c)
+{
+#if WIDTH == 16
+	return (float_vec)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)c);
+#elif WIDTH == 8
+	return (float_vec)_mm256_fmadd_ps((__m256)a, (__m256)b, (__m256)c);
+#else
+	for (unsigned i = 0; i < WIDTH; i++)
+		c[i] = __builtin_fmaf(a[i], b[i], c[i]);
+	return c;
+#endif
+}
+
 INLINE float as_float(uint32_t bits)
 {
 	float value;
