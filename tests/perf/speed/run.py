@@ -25,6 +25,7 @@ from .rows import ROOT, Bench, Figure, Row, Skipped
 ROWS: dict[str, Row] = {
     **unchanged.ROWS,
     **compiling.ROWS,
+    **launching.ROWS,
     **capturing.ROWS,
     **plug_in.ROWS,
     **interpreter.ROWS,
