@@ -13,6 +13,7 @@ from . import (
     capturing,
     compiling,
     interpreter,
+    launching,
     plug_in,
     recording,
     scaling,
