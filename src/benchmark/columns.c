@@ -1,6 +1,7 @@
 #include "benchmark/columns.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
@@ -18,13 +19,13 @@ bool heading_matches(const char *patterns, const char *heading)
 	for (size_t size; *patterns; patterns += size + (patterns[size] == '|')) {
 		size = strcspn(patterns, "|");
 		snprintf(pattern, sizeof pattern, "%.*s", (int)size, patterns);
-		if (strcasecmp(pattern, heading) == 0 || pattern_matches(pattern, heading))
+		if (strchr(pattern, '*') ? fnmatch(pattern, heading, FNM_CASEFOLD) == 0 : strcasecmp(pattern, heading) == 0)
 			return true;
 	}
 	return false;
 }
 
-static size_t find_heading(const struct row *header, const char *patterns)
+size_t row_find(const struct row *header, const char *patterns)
 {
 	size_t at = 0;
 
@@ -35,7 +36,7 @@ static size_t find_heading(const struct row *header, const char *patterns)
 
 size_t layout_find(const struct layout *layout, const char *patterns)
 {
-	return find_heading(layout->table->rows.items, patterns);
+	return row_find(layout->table->rows.items, patterns);
 }
 
 const char *layout_cell(const struct layout *layout, const struct row *row, const char *patterns)
@@ -157,14 +158,24 @@ static unsigned twin_of(struct layout *layout, const struct row *row, size_t at,
 
 enum { NAME, IDENTITY, FAMILY, ALIAS, DETAILS, COUNTS, TEXT_COUNT };
 
+/* A number may have been saved again as "1.0" or "2,048". */
+static bool is_usual(const struct layout *layout, const struct column *column, const char *cell)
+{
+	double value = column->usual ? table_number(layout->table, cell) : NAN;
+	char plain[32];
+
+	snprintf(plain, sizeof plain, "%.15g", value);
+	return column->usual && words_hold(column->usual, span_of(isnan(value) ? cell : plain));
+}
+
 /* The texts that the column's cell joins, as bits. */
-static unsigned texts_for(const struct column *column, const char *cell)
+static unsigned texts_for(const struct layout *layout, const struct column *column, const char *cell)
 {
 	unsigned detail = column->also_detail ? 1u << DETAILS : 0;
 
 	if (!*cell)
 		return 0;
-	if (column->usual && words_hold(column->usual, span_of(cell)))
+	if (is_usual(layout, column, cell))
 		return detail;
 	switch (column->role) {
 	case ROLE_NAME:
@@ -201,7 +212,7 @@ bool layout_describe(struct layout *layout, const struct row *row, struct entry 
 	}
 	for (const size_t *at = layout->order; at < layout->order + layout->count; at++) {
 		const struct column *column = &layout->columns[*at];
-		unsigned wanted = texts_for(column, row->cells[*at]);
+		unsigned wanted = texts_for(layout, column, row->cells[*at]);
 
 		if (column->role == ROLE_DEVICE)
 			entry->twin = twin_of(layout, row, *at, entry->gpu);
@@ -248,7 +259,7 @@ static enum result_state state_of(const struct layout *layout, const struct row 
 		if (words_occur("skip skipped unsupported", cell))
 			state = RESULT_SKIPPED;
 		else if (column->usual
-				 ? !words_hold(column->usual, span_of(cell))
+				 ? !is_usual(layout, column, cell)
 				 : words_occur(
 					   "fail failed failure error crash crashed timeout oom "
 					   "incorrect wrong mismatch invalid internal misaligned",
@@ -401,53 +412,4 @@ bool layout_read(struct layout *layout)
 		}
 	}
 	return true;
-}
-
-static bool is_header(const struct row *row, const struct table_format *format)
-{
-	for (const char *const *patterns = format->evidence; *patterns; patterns++)
-		if (find_heading(row, *patterns) == row->count)
-			return false;
-	return row_width(row) > 1;
-}
-
-static bool read_one_table(struct reader *reader, struct table *table,
-			   const struct table_format *format)
-{
-	if (format->short_rows)
-		table_pad(table, &reader->scratch);
-	if (!table_start_at(reader, table, 0))
-		return false;
-	struct layout layout = layout_of(reader, table);
-
-	for (size_t i = 0; i < layout.count; i++) {
-		const struct column *column = format->columns;
-
-		while (column->heading && !heading_matches(column->heading, heading_of(&layout, i)))
-			column++;
-		if (*heading_of(&layout, i))
-			layout.columns[i] = *column;
-	}
-	return format->read ? format->read(&layout) : layout_read(&layout);
-}
-
-enum reading table_format_read(struct reader *reader, struct table *table,
-			       const struct table_format *format)
-{
-	enum reading reading = READ_OTHER_FORMAT;
-	const struct row *row = table->rows.items, *end = row + table->rows.count;
-
-	while (row < end && !is_header(row, format))
-		row++;
-	while (row < end && reading != READ_FAILED) {
-		struct table part = { .delimiter = table->delimiter,
-				      .unclosed_quote = table->unclosed_quote };
-
-		ARENA_PUSH(&reader->scratch, part.rows, *row);
-		for (row++; row < end && !is_header(row, format); row++)
-			if (row->count > 1 && !text_starts(row->cells[0], "=="))
-				ARENA_PUSH(&reader->scratch, part.rows, *row);
-		reading = read_one_table(reader, &part, format) ? READ_DONE : READ_FAILED;
-	}
-	return reading;
 }

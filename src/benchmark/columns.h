@@ -16,23 +16,6 @@ struct layout {
 	size_t *order;           /* of the columns in a name; made when first needed */
 };
 
-/* A tool's table. */
-struct table_format {
-	/* Each must match a heading, and they end in NULL. */
-	const char *evidence[6];
-	/* The first that matches a heading gives its role. The last has no heading, and takes the
-	 * rest. */
-	const struct column *columns;
-	bool short_rows; /* the tool leaves out empty cells at a row's end */
-	/* For what roles cannot say. It may change cells and roles, and ends in layout_read(). */
-	bool (*read)(struct layout *layout);
-};
-
-/* Reads each table of the format among the rows. A log's lines may stand around and between them.
- */
-enum reading table_format_read(struct reader *reader, struct table *table,
-			       const struct table_format *format);
-
 /* Every column starts as ROLE_IGNORED. */
 struct layout layout_of(struct reader *reader, struct table *table);
 bool layout_read(struct layout *layout);
@@ -43,7 +26,10 @@ size_t layout_find(const struct layout *layout, const char *patterns);
 /* The row's cell in that column; "" if there is none. */
 const char *layout_cell(const struct layout *layout, const struct row *row, const char *patterns);
 
-/* The patterns have "|" between them. */
+/* The patterns have "|" between them, and ignore letter case. */
 bool heading_matches(const char *patterns, const char *heading);
+
+/* The index of the first cell that matches; the row's count if none does. */
+size_t row_find(const struct row *row, const char *patterns);
 
 #endif

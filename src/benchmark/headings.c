@@ -25,12 +25,11 @@ static const struct {
 
 /* These are words that a heading may hold. */
 static const char of_the_run[] =
-	"run rep repeat repetition trial round date timestamp datetime commit "
-	"sha rev revision branch host hostname runner job pid";
+	"run rep repeat repetition trial round iteration iter sample date timestamp datetime";
 static const char counts[] =
-	"iteration iterations iter iters sample samples rounds reps repeats "
-	"repetitions runs calls instances warmup index id seed note notes comment comments "
-	"extra version build driver error message";
+	"iterations iters samples rounds reps repeats repetitions runs calls instances warmup "
+	"index id seed note notes remark remarks description comment comments extra version build driver error message "
+	"commit sha rev revision branch host hostname runner job pid";
 static const char statistics[] =
 	"min max mean median med average avg std stddev stdev var variance cv "
 	"mad iqr err ci total user system cpu";
@@ -42,7 +41,7 @@ static const char parameters[] =
 	"size len length dim dims batch heads seq seqlen ctx num tokens rows cols "
 	"hidden width height depth vocab experts topk shape dtype type precision "
 	"layout backend provider impl variant mode label metric op config threads "
-	"block tile sparsity density dropout alpha beta scale input timeout delay interval";
+	"block tile sparsity density dropout alpha beta scale input timeout delay interval elements elems numel";
 
 bool heading_names_measurement(const char *heading)
 {
@@ -115,8 +114,14 @@ enum plain_evidence plain_evidence_of(struct reader *reader, const struct row *r
 	find_known(reader, row, found);
 	if (found[0] == row->count)
 		return PLAIN_NOTHING;
-	if (found[1] < row->count)
-		return PLAIN_NAME_AND_VALUE;
+	const char *value = found[1] < row->count ? row->cells[found[1]] : NULL;
+	struct unit unit = unit_parse(value ? unit_in_heading(value, &reader->scratch) : NULL);
+
+	/* Version 1 took a table with "throughput_gbps" for Triton's, and rules may name it so. */
+	if (value)
+		return unit.known && !text_equal(unit.dimension, "s") && !strpbrk(value, "([")
+			       ? PLAIN_NAME_AND_UNIT
+			       : PLAIN_NAME_AND_VALUE;
 	for (size_t at = 0; at < row->count; at++)
 		if (is_time_or_rate(heading_of(reader, row->cells[at]).unit))
 			return PLAIN_NAME_AND_UNIT;
@@ -146,7 +151,7 @@ static enum contents contents_of(const struct table *table, size_t at)
 static bool is_statistic(const char *words)
 {
 	return words_occur(statistics, words) && !words_occur(parameters, words) &&
-	       !words_occur("memory mem", words);
+	       !words_occur("iter iters iterations", words) && !words_occur("memory mem", words);
 }
 
 static struct column guess_by_heading(struct heading heading, enum contents contents)
@@ -169,12 +174,12 @@ static struct column guess_by_heading(struct heading heading, enum contents cont
 					.unit = heading.unit,
 					.also_detail =
 						!measured && !is_time_or_rate(heading.unit) };
-	if (words_occur(of_the_run, words) ||
-	    (contents != WHOLE_NUMBERS && !chosen && words_occur("time", words)))
+	if (!chosen && !words_occur("max", words) &&
+	    (words_occur(of_the_run, words) ||
+	     (contents != WHOLE_NUMBERS && words_occur("time", words))))
 		return (struct column){ .role = ROLE_IGNORED };
 	if (words_occur(counts, words) && !words_occur("size len length", words))
-		return (struct column){ .role = contents == FRACTIONS ? ROLE_OPTIONAL
-								      : ROLE_COUNT };
+		return (struct column){ .role = contents == FRACTIONS && words_occur("error", words) ? ROLE_OPTIONAL : ROLE_COUNT };
 	if (chosen)
 		return (struct column){ .role = ROLE_KEY };
 	/* A fraction under an unknown heading may be chosen or measured, so it is treated as both.

@@ -53,24 +53,19 @@ static void add_to_part(struct arena *arena, struct namesakes *namesakes, struct
 		ARENA_PUSH(arena, part->values[side], summary->value);
 }
 
-static bool lie_far_apart(const struct namesakes *namesakes)
+static bool lie_far_apart(const struct namesakes *namesakes, int side)
 {
-	for (int side = 0; side < SIDE_COUNT; side++) {
-		double low = INFINITY, high = 0;
+	double low = INFINITY, high = 0;
 
-		VEC_EACH (each, namesakes->parts) {
-			size_t count = (*each)->values[side].count;
-			double median =
-				count ? fabs(numbers_median((*each)->values[side].items, count))
-				      : NAN;
+	VEC_EACH (each, namesakes->parts) {
+		size_t count = (*each)->values[side].count;
+		double median =
+			count ? fabs(numbers_median((*each)->values[side].items, count)) : NAN;
 
-			low = fmin(low, median);
-			high = fmax(high, median);
-		}
-		if (high > low * far_ratio)
-			return true;
+		low = fmin(low, median);
+		high = fmax(high, median);
 	}
-	return false;
+	return high > low * far_ratio;
 }
 
 /* How plainly a file's name says that it is one run of several. */
@@ -127,7 +122,11 @@ static void settle(struct settling *settling, struct namesakes *namesakes, enum 
 	namesakes->settled = true;
 	if (counts[BEFORE] < 2 && counts[AFTER] < 2)
 		return;
-	bool far = lie_far_apart(namesakes), one_sided = !counts[BEFORE] || !counts[AFTER];
+	bool far_before = lie_far_apart(namesakes, BEFORE),
+	     far_after = lie_far_apart(namesakes, AFTER);
+	/* One repetition may be an outlier, but seldom in both runs. */
+	bool always_far = (far_before || counts[BEFORE] < 2) && (far_after || counts[AFTER] < 2);
+	bool far = far_before || far_after, one_sided = !counts[BEFORE] || !counts[AFTER];
 	/* What a measurement or a clock gave does not come again in the next run. */
 	bool recur = namesakes->shared == MIN_OF(counts[BEFORE], counts[AFTER]);
 	enum numbering numbering =
@@ -138,7 +137,7 @@ static void settle(struct settling *settling, struct namesakes *namesakes, enum 
 	if (numbering == UNNUMBERED)
 		namesakes->apart = far || one_sided || namesakes->shared;
 	else
-		namesakes->apart = recur && (far || (kind == ORIGIN_DETAILS && !one_sided));
+		namesakes->apart = recur && (always_far || (kind == ORIGIN_DETAILS && !one_sided));
 	if (namesakes->apart || !counts[AFTER] || example->main || example->ignored)
 		return;
 	if (!pooling->count++ || (far && !pooling->far_apart))

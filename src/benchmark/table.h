@@ -40,7 +40,7 @@ size_t table_find_header(const struct table *table);
 /* Fills up with empty cells each row that is shorter than the first. */
 void table_pad(struct table *table, struct arena *arena);
 /* Drops what stands above row `header`, and repeats of that row. Then checks that each row fits
- * it, and settles the decimal mark. */
+ * it, settles the decimal mark, and drops the totals at the end. */
 bool table_start_at(struct reader *reader, struct table *table, size_t header);
 
 /* Without the empty cells at its end. */

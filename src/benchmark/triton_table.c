@@ -23,14 +23,16 @@ bool triton_names_dimension(const char *name)
 /* Nothing marks an x column, but it holds text, or whole numbers under a name like K or N_CTX. */
 static bool looks_like_x(const struct table *table, size_t column)
 {
-	bool whole = triton_names_dimension(table->rows.items[0].cells[column]), text = true;
+	const char *heading = table->rows.items[0].cells[column];
+	bool whole = triton_names_dimension(heading), text = true;
 
 	for (size_t i = 1; i < table->rows.count; i++) {
 		const char *cell = table->rows.items[i].cells[column];
 		double value = table_number(table, cell);
 
 		whole &= value == floor(value);
-		text &= !cell_is_value(cell) && !isdigit((unsigned char)cell[0]);
+		text &= !cell_is_value(cell) &&
+			(!isdigit((unsigned char)cell[0]) || heading_names_parameter(heading));
 	}
 	return text || whole;
 }

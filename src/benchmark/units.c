@@ -159,9 +159,11 @@ enum better unit_better_for(const struct unit *unit, const char *name)
 {
 	bool amount = words_hold("byte count", span_of(unit->dimension));
 
-	if (amount && words_occur("free available remaining saved hit hits passed processed "
-				  "completed throughput bandwidth score",
-				  name))
+	if (amount &&
+	    (words_occur(
+		     "free available remaining saved hit hits passed processed completed throughput bandwidth",
+		     name) ||
+	     (words_occur("score", name) && !words_occur("memory", name))))
 		return BETTER_UNKNOWN;
 	return unit->better;
 }

@@ -3,6 +3,8 @@
 import json
 import statistics
 
+from tool_tables import TOOL_SAMPLES
+
 
 def custom(*rows):
     """Each row is name, value, unit and perhaps a range."""
@@ -112,7 +114,11 @@ TEXT_SAMPLES = {
 }
 
 # Format: its text, and the value of each result in it.
-SAMPLES = TEXT_SAMPLES | {
-    name: (json.dumps(document, indent=1, ensure_ascii=False) + "\n", values)
-    for name, (document, values) in JSON_SAMPLES.items()
-}
+SAMPLES = (
+    TEXT_SAMPLES
+    | TOOL_SAMPLES
+    | {
+        name: (json.dumps(document, indent=1, ensure_ascii=False) + "\n", values)
+        for name, (document, values) in JSON_SAMPLES.items()
+    }
+)

@@ -1,7 +1,7 @@
 /* The CUTLASS profiler's CSV, from --output or from the end of what it prints. The arguments
  * between Status and Bytes depend on the kind of operation. */
 #include "base/match.h"
-#include "benchmark/columns.h"
+#include "benchmark/table_format.h"
 
 static const struct column columns[] = {
 	{ "Operation", .role = ROLE_NAME },

@@ -4,7 +4,7 @@
 
 #include "base/match.h"
 #include "base/text.h"
-#include "benchmark/columns.h"
+#include "benchmark/table_format.h"
 
 /* An aggregate is its benchmark's name and a suffix. A benchmark's own name may end in "_mean" too,
  * but only an aggregate has a "_stddev" for company, with the same count of repetitions under
@@ -21,6 +21,7 @@ static const char *aggregate_suffix(struct reader *reader, const struct map *cou
 
 static bool add_row(struct layout *layout, const struct row *row, const char *suffix, cJSON *object)
 {
+	static const char *const members[] = { "iterations", "real_time", "cpu_time", "time_unit" };
 	const char **headings = layout->table->rows.items[0].cells;
 	const char *name = layout_cell(layout, row, "name"),
 		   *message = layout_cell(layout, row, "error_message");
@@ -47,17 +48,20 @@ static bool add_row(struct layout *layout, const struct row *row, const char *su
 	for (size_t i = 0; i < layout->count; i++) {
 		const char *cell = row->cells[i];
 		double value;
+		const char *key = headings[i];
 
-		if (*cell && text_equal(headings[i], "time_unit"))
-			cJSON_AddStringToObject(object, "time_unit", cell);
-		if (!*cell || !*headings[i] ||
-		    heading_matches("name|label|time_unit|error_*", headings[i]))
+		for (size_t k = 0; k < COUNT_OF(members); k++)
+			key = heading_matches(members[k], key) ? members[k] : key;
+		if (*cell && text_equal(key, "time_unit"))
+			cJSON_AddStringToObject(object, key, cell);
+		if (!*key || heading_matches("name|label|time_unit|error_*", key))
 			continue;
-		if (number_parse(span_of(cell), layout->table->decimal, &value,
-				 layout->reader->error))
-			cJSON_AddNumberToObject(object, headings[i], value);
-		else if (cell_is_number(cell) || text_equal(headings[i], "real_time"))
+		if (number_parse(span_of(cell), layout->table->decimal, &value, layout->reader->error))
+			cJSON_AddNumberToObject(object, key, value);
+		else if (cell_is_number(cell) || (text_equal(key, "real_time") && !cell_is_value(cell)))
 			return error_prefix(layout->reader->error, "line %zu: ", row->line);
+		else if (text_equal(key, "real_time"))
+			cJSON_AddNullToObject(object, key);
 	}
 	return true;
 }

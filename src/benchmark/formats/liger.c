@@ -1,6 +1,6 @@
 /* Liger-Kernel's all_benchmark_data.csv: a row per kernel, provider, mode, metric and x value, with
  * the median and two quantiles. */
-#include "benchmark/columns.h"
+#include "benchmark/table_format.h"
 
 static const struct column columns[] = {
 	{ "kernel_name", ROLE_NAME, .rank = 1 },

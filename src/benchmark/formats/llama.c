@@ -5,7 +5,7 @@
 
 #include "base/match.h"
 #include "base/text.h"
-#include "benchmark/columns.h"
+#include "benchmark/table_format.h"
 #include "benchmark/records.h"
 
 static const struct column columns[] = {
@@ -31,7 +31,7 @@ static const struct column columns[] = {
 	{ "no_host|noh", ROLE_SETTING, .label = "noh", .usual = "0" },
 	{ "use_mmap|mmap", ROLE_SETTING, .label = "mmap", .usual = "1" },
 	{ "devices|dev", ROLE_SETTING, .label = "dev", .usual = "auto" },
-	{ "tensor_split|ts", ROLE_SETTING, .label = "ts", .usual = "0.00 0,00 0" },
+	{ "tensor_split|ts", ROLE_SETTING, .label = "ts", .usual = "0" },
 	{ "tensor_buft_overrides|ot", ROLE_SETTING, .label = "ot", .usual = "none" },
 	{ "n_cpu_moe|main_gpu|cpu_strict", ROLE_SETTING, .usual = "0" },
 	{ "cpu_mask", ROLE_SETTING, .usual = "0x0" },

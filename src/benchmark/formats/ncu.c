@@ -1,7 +1,7 @@
 /* Nsight Compute's --csv. The details page has a row per launch and metric. The raw page has a row
  * per launch, a column per metric, and the units in a row below the header. */
 #include "base/text.h"
-#include "benchmark/columns.h"
+#include "benchmark/table_format.h"
 
 static const struct column columns[] = {
 	{ "Kernel Name", .role = ROLE_NAME },
@@ -116,7 +116,7 @@ static bool read_page(struct layout *layout)
 enum reading ncu_read(struct reader *reader, struct table *table)
 {
 	static const struct table_format format = {
-		{ "Kernel Name", "ID|Process ID", "Metric Name|*__*" }, columns, true, read_page
+		{ "Kernel Name", "ID|Process ID", "Metric Name|*__*" }, columns, true, read_page, true
 	};
 
 	return table_format_read(reader, table, &format);

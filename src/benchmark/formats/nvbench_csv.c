@@ -1,7 +1,7 @@
 /* NVBench's CSV: one table for all benchmarks, with a column wherever one of them first needed it.
  * So a heading may come twice, and axes may follow measurements. */
 #include "base/text.h"
-#include "benchmark/columns.h"
+#include "benchmark/table_format.h"
 
 static const struct column columns[] = {
 	{ "Benchmark", .role = ROLE_NAME },

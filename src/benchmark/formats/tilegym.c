@@ -67,7 +67,7 @@ static bool read_file(struct reader *reader, const cJSON *file, size_t index)
 		reader->entries++;
 		return true;
 	}
-	if (status && !words_hold("passed", span_of(status))) {
+	if (status && !words_hold("passed", span_trim(span_of(status)))) {
 		reader_add_valueless(reader, &whole, RESULT_FAILED,
 				     arena_printf(&reader->scratch, "%s%s%s", status,
 						  message ? ": " : "", message ? message : ""));

@@ -6,13 +6,15 @@
 #include "benchmark/headings.h"
 #include "benchmark/triton_table.h"
 
+/* A unit in brackets, or the name of what is measured. */
 static bool has_labels(const struct table *table)
 {
 	const struct row *header = table->rows.items;
 	struct span name;
 
 	for (size_t i = 1; i < header->count; i++)
-		if (unit_split_label(span_of(header->cells[i]), &name).data)
+		if (unit_split_label(span_of(header->cells[i]), &name).data ||
+		    heading_matches("Triton|Triton *|Triton-*", header->cells[i]))
 			return true;
 	return false;
 }
@@ -45,7 +47,8 @@ static bool starts_with_size(const struct table *table)
 	for (size_t i = 0; i < header->count; i++)
 		if (!cell_is_value(first->cells[i]) && !heading_names_parameter(header->cells[i]))
 			return false;
-	return cell_is_number(first->cells[0]) && triton_names_dimension(header->cells[0]);
+	return cell_is_number(first->cells[0]) && (triton_names_dimension(header->cells[0]) ||
+						   heading_names_parameter(header->cells[0]));
 }
 
 enum reading triton_csv_read(struct reader *reader, struct table *table)

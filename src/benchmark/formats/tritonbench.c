@@ -2,7 +2,8 @@
  * measurement. Its JSON has a member "tritonbench_OP[x_INPUT-PROVIDER]_METRIC" for each. */
 #include "base/match.h"
 #include "base/text.h"
-#include "benchmark/columns.h"
+#include "benchmark/headings.h"
+#include "benchmark/table_format.h"
 
 #define METRICS                                                                                    \
 	"*-latency|*-tflops|*-gbps|*-speedup|*-accuracy|*-walltime|*-gpu_peak_mem|*-compile_time"
@@ -63,9 +64,11 @@ static bool read_inputs(struct layout *layout)
 	layout->title = title_of(layout->reader);
 	layout->columns[x] = (struct column){ .role = ROLE_KEY };
 	for (size_t i = 0; i < layout->count; i++) {
+		if (i != x && *headings[i] && !strchr(headings[i], '-') && layout->columns[i].role)
+			layout->columns[i] = plain_guess_column(layout, i);
 		if (!timed && layout->columns[i].role == ROLE_OPTIONAL)
 			layout->columns[i].role = ROLE_VALUE;
-		if (layout->columns[i].role >= ROLE_VALUE)
+		if (strchr(headings[i], '-') && layout->columns[i].role >= ROLE_VALUE)
 			attach_to_latency(layout, i);
 	}
 	EACH_ROW (row, table) {
@@ -75,9 +78,9 @@ static bool read_inputs(struct layout *layout)
 			const char *cell = row->cells[i];
 
 			/* An error's message stands where the provider's first number would. */
-			if (layout->columns[i].role >= ROLE_VALUE &&
+			if (strchr(headings[i], '-') && layout->columns[i].role >= ROLE_VALUE &&
 			    (text_ends(headings[i], "-accuracy")
-				     ? *cell && table_number(table, cell) != 1 &&
+				     ? *cell && !(table_number(table, cell) > 0) &&
 					       !words_hold("true", span_of(cell))
 				     : !cell_is_value(cell) && !number_size(span_of(cell), false)))
 				row->cells[i] = "failed";

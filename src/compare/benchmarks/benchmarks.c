@@ -205,7 +205,7 @@ static void judge(struct comparison *comparison)
 		repetitions_settle(&results[BASE], &results[HEAD], comparison->settings);
 	results_finish(&results[BASE], comparison->devices[BASE]);
 	results_finish(&results[HEAD], comparison->devices[HEAD]);
-	renames_carry_history(&comparison->history, &results[BASE]);
+	renames_carry_history(&comparison->history, &results[BASE], comparison->settings);
 	comparison->pairs = pairing_of(&results[BASE], &results[HEAD], &comparison->arena);
 	comparison->trials =
 		ARENA_NEW(&comparison->arena, struct trial, comparison->pairs.count + 1);

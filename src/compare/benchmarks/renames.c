@@ -41,6 +41,7 @@ struct rivals {
 
 struct carrying {
 	struct history *history;
+	const struct bench_settings *settings;
 	struct arena arena;
 	struct map claimed;  /* series, by their keys */
 	struct map by_value; /* of struct rivals */
@@ -107,14 +108,20 @@ static struct series *likest(struct carrying *carrying, struct span dimension, d
 	return best;
 }
 
-/* A series without a unit had no direction, so its anchor never moved and cannot be trusted. */
-static void give_unit(struct track *track, const struct result *result)
+/* Unless a rule gave it one, a series without a unit had no direction. Its anchor then never moved,
+ * and cannot be trusted. */
+static void give_unit(struct track *track, const struct result *result, bool had_direction)
 {
+	struct anchor *const anchors[] = { &track->anchor, &track->candidate, &track->former };
+
 	for (size_t i = 0; i < track->count; i++)
 		track->points[i].value *= result->unit.scale;
+	for (size_t i = 0; i < COUNT_OF(anchors); i++)
+		anchors[i]->measure = measure_scaled(anchors[i]->measure, result->unit.scale);
+	if (had_direction || !result->better)
+		return;
 	track->points[track->count - 1].moved = true;
 	track->anchor = (struct anchor){ result->measure, .reason = ANCHOR_RESET };
-	track->candidate = track->former = (struct anchor){ 0 };
 }
 
 /* A series ends in the value that its result had in the last baseline run, whatever it was called.
@@ -133,7 +140,8 @@ static void carry(struct carrying *carrying, const struct result *result, const 
 	series->track = old->track;
 	series->idle = 0;
 	if (unitless)
-		give_unit(&series->track, result);
+		give_unit(&series->track, result,
+			  bench_rule_for(carrying->settings, &result->names).better);
 	old->idle = TRACK_LENGTH;
 }
 
@@ -146,9 +154,10 @@ static bool lacks_series(const struct history *history, const struct result *res
 	return result->state == RESULT_MEASURED && !result->ignored && (!series || series->idle);
 }
 
-void renames_carry_history(struct history *history, const struct results *base)
+void renames_carry_history(struct history *history, const struct results *base,
+			   const struct bench_settings *settings)
 {
-	struct carrying carrying = { .history = history };
+	struct carrying carrying = { history, .settings = settings };
 	struct strings keys = { 0 };
 
 	if (!history->all.count)

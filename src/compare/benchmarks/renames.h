@@ -10,6 +10,7 @@ const char *renames_sorted_identity(const struct result *result, struct arena *a
 
 /* Base's files are read anew in every run, but its history has the names that an earlier version or
  * configuration gave. Hands each series that no result claims to the result that it was made of. */
-void renames_carry_history(struct history *history, const struct results *base);
+void renames_carry_history(struct history *history, const struct results *base,
+			   const struct bench_settings *settings);
 
 #endif
