@@ -19,7 +19,8 @@ bool heading_matches(const char *patterns, const char *heading)
 	for (size_t size; *patterns; patterns += size + (patterns[size] == '|')) {
 		size = strcspn(patterns, "|");
 		snprintf(pattern, sizeof pattern, "%.*s", (int)size, patterns);
-		if (strchr(pattern, '*') ? fnmatch(pattern, heading, FNM_CASEFOLD) == 0 : strcasecmp(pattern, heading) == 0)
+		if (strchr(pattern, '*') ? fnmatch(pattern, heading, FNM_CASEFOLD) == 0
+					 : strcasecmp(pattern, heading) == 0)
 			return true;
 	}
 	return false;
@@ -169,7 +170,8 @@ static bool is_usual(const struct layout *layout, const struct column *column, c
 }
 
 /* The texts that the column's cell joins, as bits. */
-static unsigned texts_for(const struct layout *layout, const struct column *column, const char *cell)
+static unsigned texts_for(const struct layout *layout, const struct column *column,
+			  const char *cell)
 {
 	unsigned detail = column->also_detail ? 1u << DETAILS : 0;
 

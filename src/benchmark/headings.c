@@ -179,7 +179,9 @@ static struct column guess_by_heading(struct heading heading, enum contents cont
 	     (contents != WHOLE_NUMBERS && words_occur("time", words))))
 		return (struct column){ .role = ROLE_IGNORED };
 	if (words_occur(counts, words) && !words_occur("size len length", words))
-		return (struct column){ .role = contents == FRACTIONS && words_occur("error", words) ? ROLE_OPTIONAL : ROLE_COUNT };
+		return (struct column){ .role = contents == FRACTIONS && words_occur("error", words)
+							? ROLE_OPTIONAL
+							: ROLE_COUNT };
 	if (chosen)
 		return (struct column){ .role = ROLE_KEY };
 	/* A fraction under an unknown heading may be chosen or measured, so it is treated as both.

@@ -247,12 +247,15 @@ static bool ends_in_summary(const struct table *table)
 	const struct row *last = table->rows.items + table->rows.count - 1;
 
 	for (size_t i = 1; table->rows.count > 2 && i < last->count; i++) {
-		double sum = 0, own = table_number(table, last->cells[i]), others = (double)table->rows.count - 2;
+		double sum = 0, own = table_number(table, last->cells[i]),
+		       others = (double)table->rows.count - 2;
 
 		for (const struct row *row = table->rows.items + 1; row < last; row++)
 			sum += table_number(table, row->cells[i]);
-		if ((!*last->cells[i] && *table->rows.items[1].cells[i]) || fabs(own / sum - 1) < 1e-3 ||
-		    (own != table_number(table, table->rows.items[1].cells[i]) && fabs(own * others / sum - 1) < 1e-3))
+		if ((!*last->cells[i] && *table->rows.items[1].cells[i]) ||
+		    fabs(own / sum - 1) < 1e-3 ||
+		    (own != table_number(table, table->rows.items[1].cells[i]) &&
+		     fabs(own * others / sum - 1) < 1e-3))
 			return true;
 	}
 	return false;
@@ -284,7 +287,9 @@ bool table_start_at(struct reader *reader, struct table *table, size_t header)
 	else
 		table->decimal =
 			reader->settings->decimal ? reader->settings->decimal : find_decimal(table);
-	while (ends_in_summary(table) && table_drops_summary(reader, table, table->rows.items[table->rows.count - 1].cells[0], false))
+	while (ends_in_summary(table) &&
+	       table_drops_summary(reader, table, table->rows.items[table->rows.count - 1].cells[0],
+				   false))
 		table->rows.count--;
 	return true;
 }

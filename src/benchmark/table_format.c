@@ -18,7 +18,8 @@ static bool is_units_row(const struct row *row)
 	return !*row->cells[0] || text_equal(row->cells[0], "-");
 }
 
-static bool read_one_table(struct reader *reader, struct table *table, const struct table_format *format)
+static bool read_one_table(struct reader *reader, struct table *table,
+			   const struct table_format *format)
 {
 	if (format->short_rows)
 		table_pad(table, &reader->scratch);
@@ -38,7 +39,8 @@ static bool read_one_table(struct reader *reader, struct table *table, const str
 	return format->read(&layout);
 }
 
-enum reading table_format_read(struct reader *reader, struct table *table, const struct table_format *format)
+enum reading table_format_read(struct reader *reader, struct table *table,
+			       const struct table_format *format)
 {
 	const struct row *rows = table->rows.items;
 	enum reading reading = READ_OTHER_FORMAT;
@@ -47,7 +49,8 @@ enum reading table_format_read(struct reader *reader, struct table *table, const
 	while (at < count && !is_header(&rows[at], format))
 		at++;
 	while (at < count && reading != READ_FAILED) {
-		struct table part = { .delimiter = table->delimiter, .unclosed_quote = table->unclosed_quote };
+		struct table part = { .delimiter = table->delimiter,
+				      .unclosed_quote = table->unclosed_quote };
 
 		ARENA_PUSH(&reader->scratch, part.rows, rows[at++]);
 		at += at < count && !format->has_units_row && is_units_row(&rows[at]);

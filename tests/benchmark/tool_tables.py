@@ -201,7 +201,8 @@ TOOL_SAMPLES = {
         },
     ),
     "plain-jsonl": (
-        '{"name": "gemm", "shape": {"m": 8}, "time_ms": 41.25}\n{"name": "relu", "time_ms": [1, 2, 6]}\n',
+        '{"name": "gemm", "shape": {"m": 8}, "time_ms": 41.25}\n'
+        '{"name": "relu", "time_ms": [1, 2, 6]}\n',
         {"gemm shape.m=8": 41.25, "relu": 2},
     ),
 }

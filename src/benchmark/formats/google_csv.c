@@ -56,9 +56,11 @@ static bool add_row(struct layout *layout, const struct row *row, const char *su
 			cJSON_AddStringToObject(object, key, cell);
 		if (!*key || heading_matches("name|label|time_unit|error_*", key))
 			continue;
-		if (number_parse(span_of(cell), layout->table->decimal, &value, layout->reader->error))
+		if (number_parse(span_of(cell), layout->table->decimal, &value,
+				 layout->reader->error))
 			cJSON_AddNumberToObject(object, key, value);
-		else if (cell_is_number(cell) || (text_equal(key, "real_time") && !cell_is_value(cell)))
+		else if (cell_is_number(cell) ||
+			 (text_equal(key, "real_time") && !cell_is_value(cell)))
 			return error_prefix(layout->reader->error, "line %zu: ", row->line);
 		else if (text_equal(key, "real_time"))
 			cJSON_AddNullToObject(object, key);
@@ -94,7 +96,7 @@ enum reading google_csv_read(struct reader *reader, struct table *table)
 {
 	static const struct column columns[] = { { .role = ROLE_IGNORED } };
 	static const struct table_format format = {
-		{ "name", "iterations", "real_time", "cpu_time" }, columns, true, read_runs
+		{ "name", "iterations", "real_time", "cpu_time" }, columns, true, .read = read_runs
 	};
 
 	/* What AddCustomContext() was given stands above the table, as "key: value". */

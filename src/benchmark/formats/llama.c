@@ -5,8 +5,8 @@
 
 #include "base/match.h"
 #include "base/text.h"
-#include "benchmark/table_format.h"
 #include "benchmark/records.h"
+#include "benchmark/table_format.h"
 
 static const struct column columns[] = {
 	{ "model_type|model", ROLE_NAME, .rank = 1 },

@@ -115,9 +115,12 @@ static bool read_page(struct layout *layout)
 
 enum reading ncu_read(struct reader *reader, struct table *table)
 {
-	static const struct table_format format = {
-		{ "Kernel Name", "ID|Process ID", "Metric Name|*__*" }, columns, true, read_page, true
-	};
+	static const struct table_format format = { { "Kernel Name", "ID|Process ID",
+						      "Metric Name|*__*" },
+						    columns,
+						    true,
+						    read_page,
+						    true };
 
 	return table_format_read(reader, table, &format);
 }

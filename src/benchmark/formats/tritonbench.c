@@ -93,7 +93,7 @@ static bool read_inputs(struct layout *layout)
 	return layout_read(layout);
 }
 
-static const struct table_format format = { { METRICS }, columns, true, read_inputs };
+static const struct table_format format = { { METRICS }, columns, true, .read = read_inputs };
 
 enum reading tritonbench_read(struct reader *reader, struct table *table)
 {
