@@ -241,10 +241,23 @@ static bool has_note_about_inputs(const struct outcome *outcome)
 	return false;
 }
 
+/* Those whose value moved past the threshold, with no known direction or inside the noise. */
+static size_t count_unclear_moves(const struct outcome *outcome)
+{
+	size_t count = 0;
+
+	VEC_EACH (finding, outcome->findings)
+		count += finding->kind == FINDING_UNCLEAR &&
+			 finding->subject == SUBJECT_BENCHMARKS &&
+			 (finding->has_change || finding->change != 0);
+	return count;
+}
+
 static void conclude_green(const struct policy *policy, const struct tally *tally,
 			   struct outcome *outcome)
 {
 	size_t unclear = outcome_count(outcome, FINDING_UNCLEAR);
+	size_t moves = count_unclear_moves(outcome);
 	size_t harmless = outcome->findings.count - unclear;
 
 	if (tally->left_to_others)
@@ -272,6 +285,11 @@ static void conclude_green(const struct policy *policy, const struct tally *tall
 	else if (harmless)
 		outcome_conclude(outcome, VERDICT_PASS, "There are changes, but none of a kind %s.",
 				 policy->explicit ? "that --fail-on lists" : "that fails");
+	else if (moves)
+		outcome_conclude(
+			outcome, VERDICT_PASS,
+			"%zu benchmark%s moved past the threshold, but could not be judged, and `unclear` does not fail.",
+			moves, text_plural(moves));
 	else if (has_note_about_inputs(outcome))
 		outcome_conclude(
 			outcome, VERDICT_PASS,

@@ -14,7 +14,7 @@ CONFIG = {
     "benchmarks": {
         "ignore": ["flaky size=1"],
         "rules": [
-            {"match": "loose", "threshold": 50},
+            {"match": "loose size=1", "threshold": 50},
             {"match": "ruled *-latency", "better": "lower"},
         ],
     }
@@ -31,6 +31,7 @@ def files(factor):
         "sizes.csv": "name,size,dtype,time_ms\n"
         f"gemm,128,fp16,{times(3)}\ngemm,256,fp16,{times(3)}\nrelu,128,fp16,{times(3)}\n"
         f"flaky,1,fp16,{factor**50}\nflaky,2,fp16,1\nloose,1,fp16,{factor**4}\nTotal,,,{times(9)}\n",
+        "bench.csv": "gemm,1,ms\n",
         "fuser.json": json.dumps(fuser),
         "google.csv": "name,iterations,real_time,cpu_time,time_unit\n"
         + "".join(f"sort{suffix},2,{times(7)},1,us\n" for suffix in ("", "", "_mean", "_stddev")),

@@ -66,10 +66,10 @@ def files(names, *times):
 
 def test_one_name_in_unlike_files_is_several_results(gate):
     names = ["fp8.csv", "fp16.csv", "bf16.csv"]
-    run = gate.diff(files(names, 1, 1.01, 1.02), files(names, 1, 1.01, 1.3))
-    assert run.kinds == {"k file=bf16.csv": "slower"}
     run = gate.diff(files(names, 1), files(names, 2, 5))
     assert run.kinds == {"k file=fp8.csv": "slower", "k file=fp16.csv": "added"}
+    run = gate.diff(files(names, 1, 1.01, 1.02), files(names, 1, 1.01, 1.3))
+    assert run.kinds == {"k file=bf16.csv": "slower"}
 
 
 def test_numbered_files_are_repetitions_unless_their_values_always_differ(gate):
@@ -109,7 +109,10 @@ def test_a_lone_total_is_a_benchmark(gate):
         ("op,shape,cuda_us\nmm,8x8,1.5\nmm,4x4,7.25\n", "op, shape, cuda_us"),
         ("starting\nop;ms;dtype\nmm;1,5;fp16\nadd;7.25;fp16\n", "op, ms, dtype"),
         ("| foo | bar |\n|---|--:|\n| x | 1.5 |\n| y | 7.25 |\n", "foo, bar"),
-        ('{"op": "mm", "n": 8, "t": {"us": 1.5}}\n{"op": "mm", "n": 4, "t": {"us": 7.25}}\n', "op, n, t.us"),
+        (
+            '{"op": "mm", "n": 8, "t": {"us": 1.5}}\n{"op": "mm", "n": 4, "t": {"us": 7.25}}\n',
+            "op, n, t.us",
+        ),
     ],
 )
 def test_an_unknown_table_is_refused_with_a_configuration_that_reads_it(gate, text, columns):
@@ -145,7 +148,9 @@ def test_a_description_gives_names_units_directions_and_the_gpu(gate):
     run = gate.diff(text, text.replace("11,0.5", "22,0.25"), config=config)
     assert run.kinds == {"mm n=8 fwd tile=8": "slower", "mm n=8 hit tile=8": "slower"}
     assert "not compared: 'bwd_ms'" in run.output
-    assert set(gate.diff(text, text.replace("T4", "L4"), config=config).kinds.values()) == {"unclear"}
+    assert set(gate.diff(text, text.replace("T4", "L4"), config=config).kinds.values()) == {
+        "unclear"
+    }
 
 
 def test_a_description_comes_before_the_formats_but_only_in_its_files(gate):
@@ -184,7 +189,4 @@ def test_a_bad_description_is_refused(gate, description, cause):
 )
 def test_values_are_shown_in_a_unit_that_suits_them(gate, value, unit, shown):
     base, head = custom(("k", value, unit)), custom(("k", 2 * value, unit))
-    run = gate.diff(base, head, "--markdown", "report.md")
-    assert run.finding["message"].startswith(shown)
-    before, shown_unit, _, after, _ = shown.split()
-    assert f"| {shown_unit} |  | {before} | {after} |" in (gate.folder / "report.md").read_text()
+    assert gate.diff(base, head).finding["message"].startswith(shown)

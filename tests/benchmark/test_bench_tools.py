@@ -170,7 +170,9 @@ def test_a_measurement_is_named_as_unread_until_a_rule_asks_for_it(gate, text, o
 
 
 def test_ncu_judges_the_metrics_it_has_where_there_is_no_duration(gate):
-    text = NCU_RAW.replace("gpu__time_duration.sum", "dram__bytes_read.sum").replace('"us"', '"Kbyte"')
+    text = NCU_RAW.replace("gpu__time_duration.sum", "dram__bytes_read.sum").replace(
+        '"us"', '"Kbyte"'
+    )
     run = gate.diff(text, text.replace(MOVING, "82.5"))
     assert run.kinds == {f"{SCALE(64)} dram__bytes_read.sum": "slower"}
 
@@ -211,12 +213,17 @@ def test_json_lines_may_be_named_so(gate, tmp_path):
 
 
 def test_ligers_quantiles_are_a_range_and_its_memory_is_a_cost(gate):
-    assert gate.diff(LIGER, LIGER.replace("41.25,41.125,41.5", "45,40,46")).finding["kind"] == "unclear"
+    assert (
+        gate.diff(LIGER, LIGER.replace("41.25,41.125,41.5", "45,40,46")).finding["kind"]
+        == "unclear"
+    )
     assert gate.diff(LIGER, LIGER.replace("256.5", "300")).finding["kind"] == "slower"
 
 
 def test_tritonbenchs_random_file_names_pair(gate):
-    base, head = (Folder({f"op_sum_{random}.csv": TRITONBENCH}) for random in ("a1b2c3d4", "x_y9z8w7"))
+    base, head = (
+        Folder({f"op_sum_{random}.csv": TRITONBENCH}) for random in ("a1b2c3d4", "x_y9z8w7")
+    )
     assert gate.diff(base, head).rows["sum (M, N)=(64, 8) torch_sum-latency"]["status"] == "same"
 
 

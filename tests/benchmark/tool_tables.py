@@ -93,10 +93,11 @@ LLAMA_MARKDOWN = """ggml_cuda_init: found 1 CUDA devices:
 build: abc1234 (1)
 """
 
-LIGER = table(
-    "kernel_name kernel_provider kernel_operation_mode metric_name metric_unit x_name x_label "
-    "x_value y_value_50 y_value_20 y_value_80 extra_benchmark_config_str gpu_name timestamp "
-    "liger_version".split(),
+LIGER = (
+    "kernel_name,kernel_provider,kernel_operation_mode,metric_name,metric_unit,x_name,x_label,"
+    "x_value,y_value_50,y_value_20,y_value_80,extra_benchmark_config_str,gpu_name,timestamp,"
+    "liger_version\n"
+) + table(
     *(
         ["score", "liger", mode, metric, unit, "T", "length", 1024, value, low, high]
         + ['{"H": 8, "B": 2}', "NVIDIA A100", "2026-01-01 10:00:00", "0.5.0"]
@@ -107,7 +108,16 @@ LIGER = table(
     ),
 )
 
-LAUNCH = "ID,Process ID,Process Name,Kernel Name,Block Size,Grid Size,Device,CC".split(",")
+LAUNCH = [
+    "ID",
+    "Process ID",
+    "Process Name",
+    "Kernel Name",
+    "Block Size",
+    "Grid Size",
+    "Device",
+    "CC",
+]
 
 
 def launch(index, kernel, blocks=64):

@@ -73,9 +73,12 @@ static bool read_states(struct layout *layout)
 
 enum reading nvbench_csv_read(struct reader *reader, struct table *table)
 {
-	static const struct table_format format = { { "Benchmark", "Device|Device Name", "Skipped|Samples", "Device Name|GPU Time (sec)|Batch GPU (sec)" },
-						    columns,
-						    .read = read_states };
+	static const struct table_format format = {
+		{ "Benchmark", "Device|Device Name", "Skipped|Samples",
+		  "Device Name|GPU Time (sec)|Batch GPU (sec)" },
+		columns,
+		.read = read_states
+	};
 
 	return table_format_read(reader, table, &format);
 }
