@@ -173,6 +173,8 @@ def cache(scratch):
 def benchmarks(_):
     yield from (text for text, _ in result_files.SAMPLES.values())
     yield 'Results\r\nname;value;unit;range\r\n"a;b";1.234,5;µs;± 3\r\n'.encode("utf-16")
+    yield from ("op,n,ms,tile\nmm,8,1.5,2\nmm,8,3,4\n", '{"op": "mm", "n": 8, "ms": [1, 2]}\n')
+    yield "name,iterations,gamma,time_ms,max\nk,1,0.5,1,2\nk,9,0.7,9,12\nTotal,,,10,\n"
     yield "\x1b[1mstep\x1b[0m\n" + json.dumps(result_files.custom(("a", 1, "GB/s", "5%")))
 
 
@@ -191,6 +193,8 @@ def config(_):
     pattern = r"(?:a|b)+ (?<name>[^\]\s-]{1,3}) (?P<value>[[:digit:]\d.]+) {unit}"
     logs = [{"name": "n", "pattern": pattern, "better": "higher", "files": "*.log"}]
     yield json.dumps({"benchmarks": {"logs": logs, "decimal": "comma", "x-columns": ["M"]}})
+    table = {"name": "op", "keys": ["n"], "values": ["ms", {"column": "x", "better": "higher"}]}
+    yield json.dumps({"benchmarks": {"tables": [table | {"gpu-column": "gpu", "files": "*.csv"}]}})
 
 
 def event(_):

@@ -249,3 +249,22 @@ def test_a_log_that_heads_settings_no_longer_read_is_removed_and_no_error(projec
     step = project.pull(10)
     assert step.result == (1, "fail") and "no longer read it" in step.text("error")
     assert project.pull(10, message="[run_process_replay]").result == (0, "accepted")
+
+
+def test_a_push_continues_a_released_history_under_new_names(github, project):
+    released = ROOT / "tests" / "fixtures" / "released-benchmarks"
+    github.add_run(released, age=2)
+    project.push(0, text=(released / "benchmarks" / "sizes.csv").read_text())
+    series = {
+        each["key"].split("\x1f")[0]: each for each in json.loads(project.files[HISTORY])["series"]
+    }
+    assert series["gemm dtype=fp16 size=128"]["values"] == pytest.approx(
+        [3e-3, 3.06e-3, 3.12e-3, 3.12e-3]
+    )
+    assert "gemm size=128" not in series
+
+
+def test_the_summarys_table_shows_a_unit_that_suits_the_value(project):
+    project.push(0, text="gemm,2e9,ns\n")
+    project.job.pull_request()
+    assert "| s | 2 | 2 | 2.01 |" in project.ci(0, text="gemm,2.01e9,ns\n").summary

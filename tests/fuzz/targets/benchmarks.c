@@ -37,6 +37,11 @@ bool fuzz_one(struct span input)
 	struct log_metric total = { .name = "total", .pattern = "total {value} {unit}" };
 	struct bench_settings plain = { .threshold = 5 };
 	struct bench_settings for_logs = { .threshold = 5, .logs = { &total, 1, 1 } };
+	struct column columns[] = { { "op", .role = ROLE_NAME },
+				    { "n", .role = ROLE_KEY },
+				    { "ms", .role = ROLE_VALUE } };
+	struct table_description table = { .columns = { columns, 3, 3 } };
+	struct bench_settings described = { .threshold = 5, .tables = { &table, 1, 1 } };
 
-	return succeed(&plain, input) || succeed(&for_logs, input);
+	return succeed(&plain, input) || succeed(&described, input) || succeed(&for_logs, input);
 }
