@@ -1,6 +1,7 @@
 #include "binary/image.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "binary/fatbin.h"
@@ -103,13 +104,61 @@ int image_params(struct span image, const char *entry, struct image_param *param
 	return ptx_scan_params(ptx_find_entry(image, entry), params, IMAGE_MAX_PARAMS);
 }
 
+static struct span symbol_bytes(struct span elf, const char *name)
+{
+	struct elf_section table = elf_section_named(elf, ".symtab", ""), section;
+	struct elf_symbol symbol;
+
+	for (size_t i = 0; elf_symbol_at(elf, &table, i, &symbol); i++)
+		if (symbol.name && strcmp(symbol.name, name) == 0 &&
+		    elf_section_at(elf, symbol.header.st_shndx, &section) &&
+		    symbol.header.st_value <= section.bytes.size &&
+		    symbol.header.st_size <= section.bytes.size - symbol.header.st_value)
+			return (struct span){ section.bytes.data + symbol.header.st_value,
+					      symbol.header.st_size };
+	return (struct span){ 0 };
+}
+
+/* `host` is the object file in a cuTile cubin. It numbers its kernels' names and functions. */
+static struct span host_code_of(struct span host, struct span entry)
+{
+	char symbol[64];
+
+	for (unsigned i = 0; elf_header(host).e_machine == EM_X86_64; i++) {
+		snprintf(symbol, sizeof symbol, "__CUDA_TILEIR_FUNC_NAME_%u", i);
+		struct span name = symbol_bytes(host, symbol);
+
+		if (!name.size)
+			break;
+		snprintf(symbol, sizeof symbol, "__CUDA_TILEIR_FUNC_ON_ARGUMENTS_CHANGE_%u", i);
+		if (name.size == entry.size + 1 && memcmp(name.data, entry.data, entry.size) == 0)
+			return symbol_bytes(host, symbol);
+	}
+	return (struct span){ 0 };
+}
+
+/* Returns the length of the line, which is left out unless it fits. */
+static size_t write_host_code(char *text, size_t room, struct span code)
+{
+	static const char start[] = ".pragma \"" PTX_HOST_CODE, end[] = "\";\n";
+	char *at = text;
+
+	if (!code.size || sizeof start + 2 * code.size + sizeof end > room)
+		return 0;
+	at = stpcpy(at, start);
+	for (size_t i = 0; i < code.size; i++)
+		at += snprintf(at, 3, "%02x", (unsigned char)code.data[i]);
+	return (size_t)(stpcpy(at, end) - text);
+}
+
 /* The section has NULs for newlines, and lacks the .file and .section directives that .loc needs.
  */
 static struct span debug_ptx(struct span elf)
 {
 	struct span lines = elf_section_named(elf, ".nv_debug_ptx_txt", "").bytes;
-	char *text = lines.size ? calloc(lines.size + 2, 1) : NULL;
-	size_t size = 0;
+	struct span host = elf_section_named(elf, ".nv.host", "").bytes, entry = { 0 };
+	size_t size = 0, spare = 2 * host.size;
+	char *text = lines.size ? calloc(lines.size + spare + 2, 1) : NULL;
 
 	for (size_t at = 0; text && at < lines.size;) {
 		struct span line = { lines.data + at, strnlen(lines.data + at, lines.size - at) };
@@ -118,6 +167,16 @@ static struct span debug_ptx(struct span elf)
 		at += line.size + 1;
 		if (!line.size || lexer_is(&lexer, ".loc"))
 			continue;
+		if (entry.size && lexer_is(&lexer, "{")) {
+			size_t added =
+				write_host_code(text + size, spare, host_code_of(host, entry));
+
+			size += added;
+			spare -= added;
+			entry.size = 0;
+		} else if (host.size && !entry.size) {
+			entry = ptx_next_entry(&(struct span){ line.data, line.size });
+		}
 		memcpy(text + size, line.data, line.size);
 		size += line.size;
 		text[size++] = '\n';

@@ -1,6 +1,7 @@
 #include "cpu/engine.h"
 
 #include "cpu/decode/decode.h"
+#include "cpu/host_code.h"
 #include "cpu/run/grid.h"
 
 #include <errno.h>
@@ -303,13 +304,16 @@ const struct kernel_info *kernel_describe(struct kernel *kernel)
 	const struct ptx_function *source = kernel->source;
 	struct kernel_param *params =
 		ARENA_NEW(&module->arena, struct kernel_param, source->params.count);
-	for (uint32_t i = 0; source->param_bytes <= LIMIT_PARAM_BYTES && i < source->params.count;
+	for (uint32_t i = 0; source->param_bytes <= LIMIT_PARAM_BYTES && i < source->params.count &&
+			     !source->params.items[i]->is_hidden;
 	     i++)
 		params[info->param_count++] =
 			(struct kernel_param){ (uint32_t)source->params.items[i]->place,
 					       (uint32_t)source->params.items[i]->size };
 	info->params = params;
-	info->param_bytes = info->param_count ? (uint32_t)source->param_bytes : 0;
+	if (info->param_count)
+		info->param_bytes =
+			params[info->param_count - 1].offset + params[info->param_count - 1].size;
 	uint64_t bound = volume(source->required_threads[0] ? source->required_threads
 							    : source->max_threads);
 	info->max_threads = at_most(bound ? bound : LIMIT_BLOCK_THREADS, LIMIT_BLOCK_THREADS);
@@ -464,11 +468,8 @@ uint64_t engine_read_clock(void)
 	return clock_ns += NS_PER_READING;
 }
 
-CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
+static CUresult run_launch(struct kernel *kernel, const struct launch *launch)
 {
-	CUresult result = kernel_check_launch(kernel, launch);
-	if (result || !kernel->program)
-		return result ? result : note(kernel->refusal);
 	struct grid grid = { .program = kernel->program,
 			     .dynamic_shared = launch->dynamic_shared,
 			     .params = launch->params,
@@ -507,4 +508,23 @@ CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
 		snprintf(stopped_kernel, sizeof(stopped_kernel), "%s", kernel->info.name);
 	}
 	return outcome.problem.kind ? note(&outcome.problem) : CUDA_SUCCESS;
+}
+
+CUresult kernel_launch(struct kernel *kernel, const struct launch *launch)
+{
+	const struct ptx_function *source = kernel->source;
+	CUresult result = kernel_check_launch(kernel, launch);
+	if (result || !kernel->program)
+		return result ? result : note(kernel->refusal);
+	if (kernel->info.param_count == source->params.count)
+		return run_launch(kernel, launch);
+	struct launch completed = *launch;
+	struct problem problem;
+	uint8_t *params = xcalloc(source->param_bytes + ALLOCATION_SLACK, 1);
+	completed.params = memcpy(params, launch->params, kernel->info.param_bytes);
+	result = host_code_run(kernel->info.module->source, source, params, &problem)
+			 ? note(&problem)
+			 : run_launch(kernel, &completed);
+	free(params);
+	return result;
 }

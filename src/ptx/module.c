@@ -1,5 +1,6 @@
 /* module.c - a module's outline: its header, variables and the heads of its functions. */
 #include "ptx/parser.h"
+#include "ptx/scan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,19 @@ static bool is_tuning_hint(const struct lexer *lexer)
 	return false;
 }
 
+static void parse_host_code(struct parser *parser)
+{
+	struct span text = lexer_token(&parser->lexer);
+	if (!span_starts(text, "\"" PTX_HOST_CODE))
+		return;
+	text = span_from(text, strlen(PTX_HOST_CODE) + 1);
+	char *code = ARENA_NEW(parser->arena, char, text.size / 2 + 1);
+	for (size_t i = 0; i < text.size / 2; i++)
+		code[i] = (char)strtoul((char[]){ text.data[2 * i], text.data[2 * i + 1], 0 }, NULL,
+					16);
+	parser->function->host_code = (struct span){ code, text.size / 2 };
+}
+
 static void parse_function_directives(struct parser *parser)
 {
 	struct lexer *lexer = &parser->lexer;
@@ -80,6 +94,7 @@ static void parse_function_directives(struct parser *parser)
 		} else if (lexer_accept(lexer, ".blocksareclusters")) {
 			function->counts_clusters = true;
 		} else if (lexer_accept(lexer, ".pragma")) {
+			parse_host_code(parser);
 			lexer_skip_past(lexer, ";");
 		} else {
 			if (!is_tuning_hint(lexer))

@@ -53,7 +53,8 @@ static int scan_params(struct lexer lexer, struct image_param *params, int room)
 	lexer_next(&lexer);
 	if (!lexer_accept(&lexer, "("))
 		return 0;
-	for (uint64_t end = 0; !lexer_accept(&lexer, ")"); lexer_accept(&lexer, ",")) {
+	for (uint64_t end = 0; !lexer_accept(&lexer, ")") && !lexer_is(&lexer, ".hidden");
+	     lexer_accept(&lexer, ",")) {
 		struct ptx_symbol param = parse_specifiers(&lexer);
 		param.name = "";
 		lexer_next(&lexer);

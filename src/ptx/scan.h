@@ -20,4 +20,8 @@ struct span ptx_find_entry(struct span ptx, const char *name);
 /* Reads what ptx_find_entry() gave. Returns the count, or -1 if it is unknown or above `room`. */
 int ptx_scan_params(struct span entry, struct image_param *params, int room);
 
+/* Starts the text of an entry's .pragma that holds, in hexadecimal, the host code which makes its
+ * hidden parameters. kreplay adds it to the PTX of a cuTile cubin; see cpu/host_code.h. */
+#define PTX_HOST_CODE "kreplay_host_code "
+
 #endif

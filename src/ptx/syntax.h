@@ -83,6 +83,7 @@ struct ptx_function {
 	uint64_t param_bytes, frame_bytes, frame_alignment;
 	uint32_t max_threads[3], required_threads[3]; /* zeros if not stated */
 	uint32_t required_cluster[3], max_cluster;    /* likewise */
+	struct span host_code;                        /* see PTX_HOST_CODE */
 	bool needs_cluster;
 	bool counts_clusters; /* its launch gives the grid in clusters, not in blocks */
 };
