@@ -16,6 +16,7 @@
 #include "compare/run/launching.h"
 #include "compare/run/reproducer.h"
 #include "compare/run/timing.h"
+#include "compare/run/unexecuted.h"
 #include "compare/search/searches.h"
 #include "compile/arguments.h"
 
@@ -148,6 +149,7 @@ static bool report_stages(struct state *state, bool judged)
 	struct comparison *comparison = state->comparison;
 
 	if (comparison->outcome->compared) {
+		unexecuted_find(comparison, &state->pairs, state->builder);
 		kernels_report(comparison, &state->pairs, state->builder);
 		resources_report(comparison, &state->pairs, state->builder);
 		schedules_report(comparison, &state->pairs, state->builder);
@@ -189,6 +191,8 @@ static void release(struct state *state)
 		builder_free(builders[i]);
 	}
 	pair_finder_release(&state->finder);
+	VEC_EACH (pair, state->pairs.kernels)
+		VEC_RELEASE((*pair)->coverage.blocks);
 	VEC_RELEASE(state->pairs.kernels);
 	VEC_RELEASE(state->pairs.schedules);
 	arena_release(&state->comparison->arena);

@@ -4,6 +4,9 @@
 
 #include "cuda/entry.h"
 
+/* What the compiler is told that a source is called, unless it is a loose file. */
+#define SOURCE_NAME "kernel.cu"
+
 enum build_status {
 	BUILD_OK,
 	BUILD_FOREIGN, /* a language that kreplay does not compile */

@@ -7,7 +7,6 @@
 #include "worker/protocol.h"
 
 /* The same for every kernel, since __FILE__ and internal symbols repeat it. */
-#define SOURCE_NAME "kernel.cu"
 /* The assembler's words for PTX of a later toolkit, which is no fault of the kernel's. */
 #define TOO_NEW "Unsupported .version"
 

@@ -49,6 +49,16 @@ typedef int cpu_report_fn(struct cpu_report *out);
 #define CPU_RECOVER_SYMBOL "kreplayCpuRecover"
 typedef const char *cpu_recover_fn(void);
 
+/* Lines of a module's PTX that run as one. Both are 0 if it holds no instruction. */
+struct cpu_basic_block {
+	uint32_t first_line, last_line, has_run;
+};
+
+/* Points *blocks to those of a loaded kernel and of all that it may call, and returns their count.
+ * They last as long as its module. */
+#define CPU_COVERAGE_SYMBOL "kreplayCpuCoverage"
+typedef uint32_t cpu_coverage_fn(const void *function, const struct cpu_basic_block **blocks);
+
 /* The hook's kreplayAdvise, by which our libcudart adds a line to the summary of a capture. */
 typedef void hook_advise_fn(const char *words);
 /* The hook's kreplayRegister, which it tells of each fat binary that a program registers. */

@@ -21,6 +21,18 @@ struct source_edit {
 	const char *file;    /* in the repository, if head's line is one of that file */
 };
 
+struct source_line {
+	const char *file; /* a header, or the file behind PTX; NULL for the kernel's own source */
+	unsigned line;
+	const char *text;
+};
+
+/* Head's changed lines that have code of their own, and that no input reached. */
+struct unexecuted {
+	const struct source_line *lines;
+	size_t count;
+};
+
 /* What became of a built kernel on one architecture. */
 struct arch_change {
 	const char *arch;   /* "sm_80"; for PTX, "compute_80" */

@@ -53,6 +53,8 @@ struct cost {
 	ROW(ARRAY, entries, changed_entry, entry_count) /* of a loose file */ \
 	ROW(POINTER, cost, cost) \
 	ROW(ARRAY, edits, source_edit, edit_count) \
+	ROW(POINTER, unexecuted, unexecuted)   /* NULL if that is not known */ \
+	ROW(OPTIONAL, narrowed)                /* which offset went from 64 bits to 32 */ \
 	ROW(OPTIONAL, fusions)                 /* a line for each fusion or split */ \
 	ROW(BOOL, fused)                       /* not all of those are splits */ \
 	ROW(POINTER_AS, html_detail, html_detail, "exhibit") \

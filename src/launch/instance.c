@@ -172,6 +172,16 @@ static bool take_hazards(struct instance *instance, size_t op)
 	return true;
 }
 
+/* A kernel that was rewritten, or built in another way, has other lines. */
+static bool note_coverage(const struct instance *instance, size_t index)
+{
+	struct coverage *coverage = instance->coverage ? instance->coverage[index] : NULL;
+
+	return !coverage || instance->dither ||
+	       coverage->entry != builder_entry(instance->builder, instance->schedule->ops[index].kernel) ||
+	       coverage_update(coverage, instance->device, instance->functions[index]);
+}
+
 bool instance_step(struct instance *instance, size_t index)
 {
 	const struct op *op = &instance->schedule->ops[index];
@@ -179,7 +189,7 @@ bool instance_step(struct instance *instance, size_t index)
 		(!op->kernel || find_function(instance, op->kernel, &instance->functions[index])) &&
 		device_step(instance->device, op, instance->functions[index], instance->addresses,
 			    &instance->costs[index]) &&
-		take_hazards(instance, index);
+		take_hazards(instance, index) && note_coverage(instance, index);
 
 	for (size_t i = 0; ok && op->kernel && i < op->ref_count; i++) {
 		instance->may_hold_maps |= op->refs[i].arg == ARG_OF_MAP;
@@ -263,6 +273,7 @@ struct instance instance_like(const struct instance *instance)
 				  .schedule = instance->schedule,
 				  .seeds = instance->seeds,
 				  .tolerated = instance->tolerated,
+.coverage = instance->coverage,
 				  .outliers = instance->outliers };
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "compile/builder.h"
+#include "launch/coverage.h"
 #include "launch/device.h"
 #include "launch/seed.h"
 
@@ -27,6 +28,7 @@ struct instance {
 	bool outliers;
 	uint32_t tolerated; /* a bit for each kind of hazard that does not fail its op */
 	uint64_t dither;    /* if not 0, the seed by which kernels with PTX round at random */
+	struct coverage *const *coverage; /* NULL, or for each op: NULL, or where to note what ran */
 
 	struct launch_cost *costs;           /* one for each op */
 	const struct op *failed;             /* NULL if none did, or setting up did */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/headline.h"
 #include "report/sample.h"
+#include "report/totals.h"
 
 /* The runner cuts a message at 4,096 UTF-16 units, and a title at 255. */
 enum { PER_LEVEL = 10, MESSAGE_LIMIT = 3500, TITLE_LIMIT = 200, FILE_LIMIT = 4096 };
@@ -110,6 +111,12 @@ static void print_headline(FILE *stream, const struct outcome *outcome, size_t l
 	add_line(&message, "", outcome->why);
 	add_line(&message, "", outcome->next_step);
 	add_line(&message, "", coverage.data);
+	for (size_t i = 0; i < SETBACK_COUNT; i++) {
+		strbuf_set_size(&coverage, 0);
+		setback_add_kernels(&coverage, &setbacks[i], outcome, MOST_MEMBERS);
+		if (coverage.size)
+			strbuf_printf(&message, "\n%s: %s", setbacks[i].words, coverage.data);
+	}
 	add_line(&message, "Baseline: ", outcome->baseline.description);
 	if (left_out)
 		strbuf_printf(&message, "\nThe job's summary lists %zu more finding%s.", left_out,

@@ -26,6 +26,17 @@ static void fill_edit(cJSON *object, const struct source_edit *edit)
 	}
 }
 
+static void fill_lines(cJSON *array, const struct unexecuted *unexecuted)
+{
+	for (size_t i = 0; i < unexecuted->count; i++) {
+		cJSON *object = json_add_element(array);
+
+		json_add_text(object, "file", unexecuted->lines[i].file);
+		cJSON_AddNumberToObject(object, "line", unexecuted->lines[i].line);
+		json_add_text(object, "text", unexecuted->lines[i].text);
+	}
+}
+
 void explained_add_evidence(cJSON *object, const struct finding *finding)
 {
 	cJSON *edits = finding->edit_count ? cJSON_AddArrayToObject(object, "edits") : NULL;
@@ -36,6 +47,9 @@ void explained_add_evidence(cJSON *object, const struct finding *finding)
 		fill_edit(json_add_element(edits), &finding->edits[i]);
 	for (int side = 0; occupancy && side < 2; side++)
 		cJSON_AddNumberToObject(occupancy, side_keys[side], finding->occupancy[side]);
+	if (finding->unexecuted)
+		fill_lines(cJSON_AddArrayToObject(object, "unexecuted"), finding->unexecuted);
+	json_add_text(object, "narrowed", finding->narrowed);
 	json_add_text(object, "fusions", finding->fusions);
 	built_add_finding(object, finding);
 }

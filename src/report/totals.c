@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/text.h"
+
 enum { INSTRUCTION_BYTES = 16 };
 
 static const struct measure_row {
@@ -140,9 +142,49 @@ static void describe_occupancy(struct strbuf *out, const struct finding *finding
 		      100 * finding->occupancy[1]);
 }
 
+static bool has_unexecuted(const struct finding *finding)
+{
+	return finding->unexecuted && finding->unexecuted->count;
+}
+
+static void describe_unexecuted(struct strbuf *out, const struct finding *finding)
+{
+	enum { MOST_RANGES = 4 };
+	const struct source_line *first = finding->unexecuted->lines, *line = first,
+				 *end = first + finding->unexecuted->count;
+
+	for (int ranges = 0; line < end && ranges < MOST_RANGES; ranges++, line++) {
+		const struct source_line *start = line;
+
+		while (line + 1 < end && line[1].line == line->line + 1 &&
+		       text_equal(line[1].file, line->file))
+			line++;
+		strbuf_puts(out, ranges ? ", " : "");
+		if (!ranges || !text_equal(start[-1].file, start->file))
+			strbuf_printf(out, "%s%s", start->file ? start->file : "line", start->file ? ":" : " ");
+		strbuf_printf(out, line > start ? "%u-%u" : "%u", start->line, line->line);
+	}
+	if (line < end)
+		strbuf_printf(out, " and %td more", end - line);
+	if (end == first + 1)
+		strbuf_printf(out, ": %s", first->text);
+}
+
+static bool is_narrowed(const struct finding *finding)
+{
+	return finding->narrowed;
+}
+
+static void describe_narrowed(struct strbuf *out, const struct finding *finding)
+{
+	strbuf_puts(out, finding->narrowed);
+}
+
 const struct setback setbacks[SETBACK_COUNT] = {
 	{ "newly_spill", "Newly spilling", newly_spills, describe_spill },
 	{ "lose_occupancy", "Lower occupancy", loses_occupancy, describe_occupancy },
+	{ "unexecuted", "Changed lines that no input reached", has_unexecuted, describe_unexecuted },
+	{ "narrowed", "Offsets now computed in 32 bits", is_narrowed, describe_narrowed },
 };
 
 void setback_add_kernels(struct strbuf *out, const struct setback *setback,

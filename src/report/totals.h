@@ -5,7 +5,7 @@
 #include "base/strbuf.h"
 #include "finding/outcome.h"
 
-enum { TOTALS_MOST_ROWS = 10, SETBACK_COUNT = 2 };
+enum { TOTALS_MOST_ROWS = 10, SETBACK_COUNT = 4 };
 
 /* Less is better in every row. */
 struct total {

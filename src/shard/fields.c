@@ -66,6 +66,14 @@ static MEMBER_LIST(source_edit, TEXT(pattern), TEXT(summary), OPTIONAL(text[0]),
 		   SMALL(line[0], 0), SMALL(line[1], 0), OPTIONAL(header), OPTIONAL(file));
 #undef OWNER
 
+#define OWNER struct source_line
+static MEMBER_LIST(source_line, OPTIONAL(file), SMALL(line, 0), TEXT(text));
+#undef OWNER
+
+#define OWNER struct unexecuted
+static MEMBER_LIST(unexecuted, ARRAY(lines, source_line, count));
+#undef OWNER
+
 #define OWNER struct arch_change
 static MEMBER_LIST(arch_change, TEXT(arch), TEXT(change), POINTER(base_resources, resources),
 		   POINTER(head_resources, resources), REAL_PAIR(occupancy));

@@ -116,6 +116,30 @@ static void offer(struct map *by_pair, const struct finding *finding, bool may_b
 		*best = (void *)finding;
 }
 
+static bool lists(const struct unexecuted *unexecuted, const struct source_line *line)
+{
+	for (size_t i = 0; i < unexecuted->count; i++)
+		if (unexecuted->lines[i].line == line->line &&
+		    text_equal(unexecuted->lines[i].file, line->file))
+			return true;
+	return false;
+}
+
+/* A line is unexecuted only if no shard reached it. */
+static void join_unexecuted(const struct map *by_pair, const struct finding *other,
+			    struct arena *arena)
+{
+	struct finding *kept = other->pair ? map_get(by_pair, span_of(other->pair)) : NULL;
+	VEC(struct source_line) lines = { 0 };
+
+	if (!kept || !other->unexecuted)
+		return;
+	for (size_t i = 0; i < other->unexecuted->count; i++)
+		if (!kept->unexecuted || lists(kept->unexecuted, &other->unexecuted->lines[i]))
+			ARENA_PUSH(arena, lines, other->unexecuted->lines[i]);
+	kept->unexecuted = ARENA_COPY(arena, (&(struct unexecuted){ lines.items, lines.count }), 1);
+}
+
 static void join_findings(const struct shards *shards, struct outcome *whole)
 {
 	struct map by_pair = { 0 };
@@ -126,6 +150,12 @@ static void join_findings(const struct shards *shards, struct outcome *whole)
 	VEC_EACH (item, *shards)
 		VEC_EACH (finding, item->sharding.spare)
 			offer(&by_pair, finding, false);
+	VEC_EACH (item, *shards) {
+		VEC_EACH (finding, item->findings)
+			join_unexecuted(&by_pair, finding, &whole->arena);
+		VEC_EACH (finding, item->sharding.spare)
+			join_unexecuted(&by_pair, finding, &whole->arena);
+	}
 	VEC_EACH (item, *shards) {
 		VEC_EACH (finding, item->findings)
 			if (!finding->pair || map_get(&by_pair, span_of(finding->pair)) == finding)

@@ -10,6 +10,7 @@ void driver_bind(void *library)
 	driver.cpu_report = dlsym(library, CPU_REPORT_SYMBOL);
 	driver.cpu_host = dlsym(library, CPU_HOST_SYMBOL);
 	driver.cpu_hazards = dlsym(library, CPU_HAZARDS_SYMBOL);
+	driver.cpu_coverage = dlsym(library, CPU_COVERAGE_SYMBOL);
 }
 
 int driver_attribute(CUdevice_attribute attribute)

@@ -11,6 +11,7 @@ extern struct driver {
 	cpu_report_fn *cpu_report;   /* NULL for a GPU's driver */
 	cpu_hazards_fn *cpu_hazards; /* likewise */
 	cpu_host_fn *cpu_host;       /* likewise */
+	cpu_coverage_fn *cpu_coverage; /* likewise */
 	CUdevice device;
 } driver;
 

@@ -211,6 +211,16 @@ static void put_hazards(struct wire *reply)
 	wire_put_span(reply, (struct span){ (char *)&hazards, size });
 }
 
+static CUresult call_coverage(struct wire *request, struct wire *reply)
+{
+	const struct cpu_basic_block *blocks = NULL;
+	const void *function = wire_get_handle(request);
+	size_t count = driver.cpu_coverage ? driver.cpu_coverage(function, &blocks) : 0;
+
+	wire_put_span(reply, (struct span){ count ? (const char *)blocks : "", count * sizeof *blocks });
+	return CUDA_SUCCESS;
+}
+
 static void put_words(struct wire *reply, CUresult result)
 {
 	const char *name = NULL, *words = NULL;
@@ -237,6 +247,7 @@ void executor_answer(struct wire *request, struct wire *reply)
 		[CALL_READ] = call_read,           [CALL_STEP] = call_step,
 		[CALL_OCCUPANCY] = call_occupancy, [CALL_TIME] = timer_call,
 		[CALL_SEED] = seeding_fill,        [CALL_CHECK_SEED] = seeding_check,
+		[CALL_COVERAGE] = call_coverage,
 	};
 	uint64_t call = wire_get_number(request);
 	struct cpu_report report;

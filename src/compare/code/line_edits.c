@@ -16,26 +16,34 @@ static bool says_nothing(struct span line)
 	       span_starts(words, "//");
 }
 
+bool line_edits_take(struct span *rest, struct origin *place, struct span *line, struct arena *arena)
+{
+	place->file = place->file ? place->file : "";
+	for (place->line++; span_take_line(rest, line);) {
+		if (!span_starts(*line, "@")) {
+			*line = span_from(*line, MIN_OF(line->size, 1));
+			return true;
+		}
+		char *name = arena_copy(arena, line->data + 1, line->size - 1);
+
+		place->line = (unsigned)strtoul(name, &name, 10);
+		place->file = name + (*name == ' ');
+	}
+	return false;
+}
+
 static struct quoted read_lines(struct span lines, struct arena *arena)
 {
 	struct quoted quoted = { .text = STRBUF_INIT };
 	struct origin place = { 0 };
 
-	for (struct span line; span_take_line(&lines, &line);) {
-		if (span_starts(line, "@")) {
-			char *name = arena_copy(arena, line.data + 1, line.size - 1);
-
-			place.line = (unsigned)strtoul(name, &name, 10);
-			name += *name == ' ';
-			place.file = *name && *name != '/' ? name : NULL;
+	for (struct span line; line_edits_take(&lines, &place, &line, arena);) {
+		if (says_nothing(line))
 			continue;
-		}
-		if (!says_nothing(line)) {
-			strbuf_add(&quoted.text, line.data + 1, line.size - 1);
-			strbuf_putc(&quoted.text, '\n');
-			VEC_PUSH(quoted.places, place);
-		}
-		place.line++;
+		strbuf_add(&quoted.text, line.data, line.size);
+		strbuf_putc(&quoted.text, '\n');
+		VEC_PUSH(quoted.places,
+			 (struct origin){ *place.file && *place.file != '/' ? place.file : NULL, place.line });
 	}
 	return quoted;
 }

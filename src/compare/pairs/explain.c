@@ -4,6 +4,7 @@
 #include "binary/disassembler.h"
 #include "binary/occupancy.h"
 #include "compare/code/line_edits.h"
+#include "compare/code/narrowing.h"
 #include "compare/graph/fusion.h"
 #include "compile/builder.h"
 
@@ -247,6 +248,9 @@ void explain_kernel(struct explainer *explainer, const struct kernel_pair *pair,
 		finding_set_log(finding, pair->verdict.log, arena);
 	if (finding->kind == FINDING_SOURCE || finding->kind == FINDING_CODE)
 		attach_edits(finding, pair->sides, arena);
+	finding->unexecuted = pair->unexecuted;
+	if (finding->kind == FINDING_CODE)
+		narrowing_attach(finding, explainer->builder, pair->sides, arena);
 	if (finding->kind == FINDING_BROKEN && pair->verdict.log && head->loose)
 		locate_error(finding, head, arena);
 	if (pair->verdict.resources[BASE] && pair->verdict.resources[HEAD])

@@ -6,6 +6,7 @@
 #include "compare/code/machine_code.h"
 #include "compare/graph/schedule_diff.h"
 #include "compare/pairs/comparison.h"
+#include "launch/coverage.h"
 
 /* A distinct kernel of head and what it stands for on base. One of them may be NULL. */
 struct kernel_pair {
@@ -25,6 +26,8 @@ struct kernel_pair {
 	double seconds;
 	struct cost *cost;                 /* NULL until it has been counted */
 	const struct schedule *counted_in; /* of head */
+	struct coverage coverage;            /* of head, if its code changed */
+	const struct unexecuted *unexecuted; /* NULL if that is not known */
 };
 
 /* A schedule of head. If it has no partner on base, pairing.sides[BASE] is NULL. */

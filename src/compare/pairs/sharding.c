@@ -208,7 +208,7 @@ void sharding_note_pair(struct comparison *comparison, const struct kernel_pair 
 	finding->pair =
 		short_hex(arena, (struct span){ (const char *)pair->key, sizeof pair->key });
 	finding->counted_in = pair->counted_in ? arena_strdup(arena, pair->counted_in->name) : NULL;
-	if (pair->reported_elsewhere && finding->counted_in)
+	if (pair->reported_elsewhere && (finding->counted_in || finding->unexecuted))
 		VEC_PUSH(outcome->sharding.spare, *finding);
 	if (pair->reported_elsewhere)
 		outcome->findings.count = first_finding;

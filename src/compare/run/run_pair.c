@@ -6,6 +6,7 @@
 #include "compare/run/outputs.h"
 #include "ptx/effects.h"
 #include "ptx/scan.h"
+#include "compare/run/unexecuted.h"
 
 static const char *const side_names[SIDES] = { "base", "head" };
 
@@ -122,6 +123,8 @@ static bool run_side(struct run_pair *run, enum side side, bool outliers,
 				       .schedule = run->pair->pairing.sides[side],
 				       .seeds = run->plan.seeds[side],
 				       .outliers = outliers };
+	if (side == HEAD && !device_facts(run->device)->is_gpu)
+		instance->coverage = unexecuted_watch(run->pair, run->builder, &run->arena);
 	failed_op->failure.kind = FAILURE_NONE;
 	if (!instance->schedule || instance_run(instance))
 		return true;

@@ -53,6 +53,12 @@ function archsTable({ by_arch }) {
   return html("table", { class: "figures" }, by_arch.map(row));
 }
 
+function unexecutedTable({ unexecuted }) {
+  const row = ({ file, line, text }) =>
+    figureRow("td", [file ? `${file}:${line}` : `line ${line}`, html("code", {}, text)], 2);
+  return html("table", { class: "figures" }, unexecuted.map(row));
+}
+
 // The other findings of its schedule, which may be why it went wrong or slowed down.
 function relatedFindings(report, finding) {
   if (!finding.schedule || !["output", "edge", "slower", "faster", "broken"].includes(finding.kind))
@@ -74,6 +80,7 @@ function findingInside(report, finding) {
   const details = readData(`details-${finding.index}`) ?? {};
   const detail = () => html("pre", {}, finding.detail);
   const views = details.graphs ? graphViews(details.graphs) : [];
+  if (finding.unexecuted?.length) views.push(["Not reached", () => unexecutedTable(finding)]);
   for (const [key, label] of Object.entries(LISTING_LABELS))
     if (details[key]) views.push([label, () => sideBySide(details[key])]);
   if (finding.by_arch) views.push(["Architectures", () => archsTable(finding)]);

@@ -3,7 +3,12 @@
 const report = readData("report");
 const filter = { words: [], kind: null, failing: false };
 const VERDICT_TONES = { fail: "bad", error: "bad", accepted: "warning", skipped: "warning" };
-const SETBACKS = { newly_spill: "Newly spilling", lose_occupancy: "Lower occupancy" };
+const SETBACKS = {
+  newly_spill: "Newly spilling",
+  lose_occupancy: "Lower occupancy",
+  unexecuted: "Changed lines that no input reached",
+  narrowed: "Offsets now computed in 32 bits",
+};
 
 function setTheme(dark) {
   document.documentElement.dataset.theme = dark ? "dark" : "light";
