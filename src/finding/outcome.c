@@ -151,8 +151,17 @@ static int dropped_order(const void *left, const void *right)
 	return order ? order : (int)a->family - (int)b->family;
 }
 
+static int relaid_order(const void *left, const void *right)
+{
+	const struct relaid_buffer *a = left, *b = right;
+	int order = strcmp(a->schedule, b->schedule);
+
+	return order ? order : strcmp(a->buffer, b->buffer);
+}
+
 void outcome_sort(struct outcome *outcome)
 {
+	VEC_SORT(outcome->relaid, relaid_order);
 	VEC_SORT(outcome->hard_inputs.dropped, dropped_order);
 	VEC_SORT(outcome->findings, finding_order);
 }
@@ -161,6 +170,7 @@ void outcome_release(struct outcome *outcome)
 {
 	VEC_RELEASE(outcome->findings);
 	VEC_RELEASE(outcome->notes);
+	VEC_RELEASE(outcome->relaid);
 	VEC_RELEASE(outcome->hard_inputs.dropped);
 	VEC_RELEASE(outcome->sharding.kernels);
 	VEC_RELEASE(outcome->sharding.spare);

@@ -11,6 +11,7 @@
 #include "finding/dropped.h"
 #include "finding/finding.h"
 #include "finding/measurements.h"
+#include "finding/relaid.h"
 #include "finding/sharding.h"
 
 enum verdict {
@@ -59,6 +60,7 @@ struct outcome {
 		size_t tried; /* schedules */
 		VEC(struct dropped_family) dropped;
 	} hard_inputs;
+	VEC(struct relaid_buffer) relaid;
 	struct {
 		size_t compared, judged;
 		VEC(struct benchmark_row) rows;

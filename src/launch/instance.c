@@ -178,7 +178,8 @@ static bool note_coverage(const struct instance *instance, size_t index)
 	struct coverage *coverage = instance->coverage ? instance->coverage[index] : NULL;
 
 	return !coverage || instance->dither ||
-	       coverage->entry != builder_entry(instance->builder, instance->schedule->ops[index].kernel) ||
+	       coverage->entry !=
+		       builder_entry(instance->builder, instance->schedule->ops[index].kernel) ||
 	       coverage_update(coverage, instance->device, instance->functions[index]);
 }
 
@@ -273,7 +274,7 @@ struct instance instance_like(const struct instance *instance)
 				  .schedule = instance->schedule,
 				  .seeds = instance->seeds,
 				  .tolerated = instance->tolerated,
-.coverage = instance->coverage,
+				  .coverage = instance->coverage,
 				  .outliers = instance->outliers };
 }
 

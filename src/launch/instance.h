@@ -28,7 +28,8 @@ struct instance {
 	bool outliers;
 	uint32_t tolerated; /* a bit for each kind of hazard that does not fail its op */
 	uint64_t dither;    /* if not 0, the seed by which kernels with PTX round at random */
-	struct coverage *const *coverage; /* NULL, or for each op: NULL, or where to note what ran */
+	struct coverage *const
+		*coverage; /* NULL, or for each op: NULL, or where to note what ran */
 
 	struct launch_cost *costs;           /* one for each op */
 	const struct op *failed;             /* NULL if none did, or setting up did */

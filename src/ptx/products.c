@@ -68,8 +68,10 @@ static uint64_t param_input(struct numbering *numbering, uint32_t ordinal, uint6
 
 static uint64_t special_input(const char *name)
 {
-	static const char *const names[] = { [THREAD] = "%tid.",     [GRID] = "%nctaid.",
-					     [BLOCK_X] = "%ctaid.x", [BLOCK_Y] = "%ctaid.y",
+	static const char *const names[] = { [THREAD] = "%tid.",
+					     [GRID] = "%nctaid.",
+					     [BLOCK_X] = "%ctaid.x",
+					     [BLOCK_Y] = "%ctaid.y",
 					     [BLOCK_Z] = "%ctaid.z" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -126,10 +128,11 @@ static void add_load(struct pass *pass, const struct ptx_statement *statement, u
 
 	for (uint32_t i = 0; i < (to->kind == PTX_LIST ? to->item_count : 1); i++)
 		ARENA_PUSH(pass->arena, pass->steps,
-			   (struct step){ .result = read_operand(pass, statement,
-								 to->kind == PTX_LIST ? &to->items[i] : to,
-								 &unused),
-					  .inputs = { inputs } });
+			   (struct step){
+				   .result = read_operand(pass, statement,
+							  to->kind == PTX_LIST ? &to->items[i] : to,
+							  &unused),
+				   .inputs = { inputs } });
 }
 
 /* Returns whether it has any. */
@@ -142,7 +145,8 @@ static bool read_addresses(struct pass *pass, const struct ptx_statement *statem
 		if (!statement->operands.items[i].is_address)
 			continue;
 		uint64_t inputs = BIT(LOADED);
-		uint32_t base = read_operand(pass, statement, &statement->operands.items[i], &inputs);
+		uint32_t base =
+			read_operand(pass, statement, &statement->operands.items[i], &inputs);
 
 		if (base && count < 2 && !mnemonic.off_buffers[count])
 			ARENA_PUSH(pass->arena, pass->addresses, base);
@@ -270,11 +274,13 @@ static bool is_narrowed(const struct pass sides[2], unsigned pointer)
 
 static struct narrowing compare(const struct pass sides[2], const struct numbering *numbering)
 {
-	for (unsigned input = FIRST_PARAM; input < MAX_OF(numbering->count, FIRST_PARAM + 1); input++)
+	for (unsigned input = FIRST_PARAM; input < MAX_OF(numbering->count, FIRST_PARAM + 1);
+	     input++)
 		if ((numbering->is_pooled || !includes(&sides[1], UINT64_MAX, BIT(input))) &&
 		    is_narrowed(sides, input))
 			return (struct narrowing){
-				true, numbering->is_pooled ? 0 : numbering->members[input].ordinal + 1
+				true,
+				numbering->is_pooled ? 0 : numbering->members[input].ordinal + 1
 			};
 	return (struct narrowing){ 0 };
 }
@@ -290,8 +296,10 @@ struct narrowing products_find_narrowing(const struct span entries[2])
 		struct span rest = entries[i];
 		const struct ptx_module *module = rest.size ? ptx_parse_entry(&arena, &rest) : NULL;
 
-		sides[i] = (struct pass){ .arena = &arena, .numbering = &numbering, .module = module, .function =
-					  module ? module->functions.items[0] : NULL };
+		sides[i] = (struct pass){ .arena = &arena,
+					  .numbering = &numbering,
+					  .module = module,
+					  .function = module ? module->functions.items[0] : NULL };
 	}
 	if (sides[0].function && sides[1].function) {
 		numbering.is_pooled =

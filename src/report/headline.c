@@ -106,6 +106,24 @@ static void add_dropped(struct strbuf *out, const struct outcome *outcome, enum 
 		      drop_cause_words[cause]);
 }
 
+static void add_relaid(struct strbuf *out, const struct outcome *outcome, bool uploads)
+{
+	const struct relaid_buffer *first = NULL;
+	size_t count = 0;
+
+	VEC_EACH (buffer, outcome->relaid)
+		if (buffer->is_upload == uploads && !count++)
+			first = buffer;
+	if (!first)
+		return;
+	strbuf_printf(out, " The %s '%s' in %s", uploads ? "upload" : "scratch buffer",
+		      first->buffer, first->schedule);
+	if (count > 1)
+		strbuf_printf(out, ", like %zu more,", count - 1);
+	strbuf_puts(out, uploads ? " differs, and results agree once each side starts from its own."
+				 : " differs, and the results that depend on it agree.");
+}
+
 static void add_hard_inputs(struct strbuf *out, const struct outcome *outcome)
 {
 	if (outcome->hard_inputs.tried)
@@ -143,6 +161,8 @@ void headline_add_coverage(struct strbuf *out, const struct outcome *outcome)
 	if (!only_benchmarks)
 		add_kernel_coverage(out, outcome, kernels);
 	add_results(out, outcome);
+	add_relaid(out, outcome, false);
+	add_relaid(out, outcome, true);
 	add_hard_inputs(out, outcome);
 	if (outcome->benchmarks.rows.count)
 		strbuf_printf(out, "%sJudged %zu of %zu benchmark%s.", only_benchmarks ? "" : " ",

@@ -140,6 +140,19 @@ static void add_results(cJSON *report, const struct outcome *outcome)
 	json_add_text(largest, "buffer", outcome->results.largest.buffer);
 }
 
+static void add_relaid(cJSON *report, const struct outcome *outcome)
+{
+	cJSON *list = outcome->relaid.count ? cJSON_AddArrayToObject(report, "relaid") : NULL;
+
+	VEC_EACH (buffer, outcome->relaid) {
+		cJSON *object = json_add_element(list);
+
+		json_add_text(object, "schedule", buffer->schedule);
+		json_add_text(object, "buffer", buffer->buffer);
+		json_add_text(object, "role", buffer->is_upload ? "upload" : "scratch");
+	}
+}
+
 static void add_hard_inputs(cJSON *report, const struct outcome *outcome)
 {
 	if (!outcome->hard_inputs.tried && !outcome->hard_inputs.dropped.count)
@@ -188,6 +201,7 @@ cJSON *json_report_build(const struct outcome *outcome)
 	}
 	add_totals(report, outcome);
 	add_results(report, outcome);
+	add_relaid(report, outcome);
 	add_hard_inputs(report, outcome);
 	cJSON *notes = cJSON_AddArrayToObject(report, "notes");
 	cJSON *findings = cJSON_AddArrayToObject(report, "findings");

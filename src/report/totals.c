@@ -161,7 +161,8 @@ static void describe_unexecuted(struct strbuf *out, const struct finding *findin
 			line++;
 		strbuf_puts(out, ranges ? ", " : "");
 		if (!ranges || !text_equal(start[-1].file, start->file))
-			strbuf_printf(out, "%s%s", start->file ? start->file : "line", start->file ? ":" : " ");
+			strbuf_printf(out, "%s%s", start->file ? start->file : "line",
+				      start->file ? ":" : " ");
 		strbuf_printf(out, line > start ? "%u-%u" : "%u", start->line, line->line);
 	}
 	if (line < end)
@@ -183,7 +184,8 @@ static void describe_narrowed(struct strbuf *out, const struct finding *finding)
 const struct setback setbacks[SETBACK_COUNT] = {
 	{ "newly_spill", "Newly spilling", newly_spills, describe_spill },
 	{ "lose_occupancy", "Lower occupancy", loses_occupancy, describe_occupancy },
-	{ "unexecuted", "Changed lines that no input reached", has_unexecuted, describe_unexecuted },
+	{ "unexecuted", "Changed lines that no input reached", has_unexecuted,
+	  describe_unexecuted },
 	{ "narrowed", "Offsets now computed in 32 bits", is_narrowed, describe_narrowed },
 };
 

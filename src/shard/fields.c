@@ -103,6 +103,10 @@ static const struct member_list finding = { sizeof(OWNER), (const struct member[
 static MEMBER_LIST(note, BOOL(warning), BOOL(about_inputs), TEXT(text));
 #undef OWNER
 
+#define OWNER struct relaid_buffer
+static MEMBER_LIST(relaid_buffer, TEXT(schedule), TEXT(buffer), BOOL(is_upload));
+#undef OWNER
+
 #define OWNER struct dropped_family
 static MEMBER_LIST(dropped_family, TEXT(schedule), NAMED(family, family), NAMED(cause, drop_cause));
 #undef OWNER
@@ -164,7 +168,7 @@ MEMBER_LIST(outcome_members, SHARE(SMALL, shard.index, NULL, MOST_PARTITIONS + 1
 	    WORD(schedules.unlaunched), WORD(results.identical), WORD(results.close),
 	    WORD(results.different), WORD(results.unjudged), REAL(results.largest.error),
 	    REAL(results.largest.base), OPTIONAL(results.largest.schedule),
-	    OPTIONAL(results.largest.buffer), WORD(hard_inputs.tried),
+	    OPTIONAL(results.largest.buffer), WORD(hard_inputs.tried), LIST(relaid, relaid_buffer),
 	    LIST(hard_inputs.dropped, dropped_family), WORD(benchmarks.compared),
 	    WORD(benchmarks.judged), LIST(benchmarks.rows, benchmark_row), WORD(ignored.kernels),
 	    WORD(ignored.schedules), WORD(ignored.benchmarks), LIST(measured.timings, timing_row),

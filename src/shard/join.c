@@ -213,6 +213,8 @@ static void add_totals(const struct outcome *shard, struct outcome *whole)
 	whole->hard_inputs.tried += shard->hard_inputs.tried;
 	VEC_EACH (dropped, shard->hard_inputs.dropped)
 		VEC_PUSH(whole->hard_inputs.dropped, *dropped);
+	VEC_EACH (buffer, shard->relaid)
+		VEC_PUSH(whole->relaid, *buffer);
 	whole->benchmarks.compared += shard->benchmarks.compared;
 	whole->benchmarks.judged += shard->benchmarks.judged;
 	VEC_EACH (row, shard->benchmarks.rows)

@@ -8,9 +8,9 @@
 #include "cuda/cpu_hazards.h"
 
 extern struct driver {
-	cpu_report_fn *cpu_report;   /* NULL for a GPU's driver */
-	cpu_hazards_fn *cpu_hazards; /* likewise */
-	cpu_host_fn *cpu_host;       /* likewise */
+	cpu_report_fn *cpu_report;     /* NULL for a GPU's driver */
+	cpu_hazards_fn *cpu_hazards;   /* likewise */
+	cpu_host_fn *cpu_host;         /* likewise */
 	cpu_coverage_fn *cpu_coverage; /* likewise */
 	CUdevice device;
 } driver;

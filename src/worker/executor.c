@@ -217,7 +217,8 @@ static CUresult call_coverage(struct wire *request, struct wire *reply)
 	const void *function = wire_get_handle(request);
 	size_t count = driver.cpu_coverage ? driver.cpu_coverage(function, &blocks) : 0;
 
-	wire_put_span(reply, (struct span){ count ? (const char *)blocks : "", count * sizeof *blocks });
+	wire_put_span(reply,
+		      (struct span){ count ? (const char *)blocks : "", count * sizeof *blocks });
 	return CUDA_SUCCESS;
 }
 

@@ -41,7 +41,7 @@ enum call {
 	CALL_STEP,       /* step; waits for its end */
 	CALL_OCCUPANCY,  /* function, threads, shared -> millionths */
 	CALL_TIME,       /* [untimed step], [step] -> gate gave up, a float of ms for each */
-	CALL_COVERAGE, /* function -> its struct cpu_basic_block, as bytes; none on a GPU */
+	CALL_COVERAGE,   /* function -> its struct cpu_basic_block, as bytes; none on a GPU */
 	CALL_COUNT,
 };
 

@@ -22,7 +22,8 @@ static struct changed_lines unquote(struct span quoted, struct arena *arena)
 
 	for (struct span line; line_edits_take(&quoted, &place, &line, arena);)
 		ARENA_PUSH(arena, lines,
-			   (struct changed_line){ place.file + (*place.file == '/'), place.line, line });
+			   (struct changed_line){ place.file + (*place.file == '/'), place.line,
+						  line });
 	return lines;
 }
 
@@ -67,7 +68,8 @@ struct changed_lines changed_lines_of(const struct kernel *const sides[SIDES], s
 				     : split(sides[side]->source, NULL, arena);
 	/* One new instruction renumbers the registers of all that follow. */
 	add_changes(&changes, lines,
-		    !quoted && sides[HEAD]->language == LANGUAGE_PTX ? WORDS_BY_STEM : WORDS_EXACTLY,
+		    !quoted && sides[HEAD]->language == LANGUAGE_PTX ? WORDS_BY_STEM
+								     : WORDS_EXACTLY,
 		    arena);
 	for (size_t i = 0; i < sides[HEAD]->include_count; i++) {
 		const struct include *header = &sides[HEAD]->includes[i];
@@ -75,8 +77,9 @@ struct changed_lines changed_lines_of(const struct kernel *const sides[SIDES], s
 
 		if (!span_equal(before, header->text))
 			add_changes(&changes,
-				    (struct changed_lines[]){ split(before, header->name, arena),
-							      split(header->text, header->name, arena) },
+				    (struct changed_lines[]){
+					    split(before, header->name, arena),
+					    split(header->text, header->name, arena) },
 				    WORDS_EXACTLY, arena);
 	}
 	return changes;

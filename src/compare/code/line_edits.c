@@ -16,7 +16,8 @@ static bool says_nothing(struct span line)
 	       span_starts(words, "//");
 }
 
-bool line_edits_take(struct span *rest, struct origin *place, struct span *line, struct arena *arena)
+bool line_edits_take(struct span *rest, struct origin *place, struct span *line,
+		     struct arena *arena)
 {
 	place->file = place->file ? place->file : "";
 	for (place->line++; span_take_line(rest, line);) {
@@ -43,7 +44,8 @@ static struct quoted read_lines(struct span lines, struct arena *arena)
 		strbuf_add(&quoted.text, line.data, line.size);
 		strbuf_putc(&quoted.text, '\n');
 		VEC_PUSH(quoted.places,
-			 (struct origin){ *place.file && *place.file != '/' ? place.file : NULL, place.line });
+			 (struct origin){ *place.file && *place.file != '/' ? place.file : NULL,
+					  place.line });
 	}
 	return quoted;
 }

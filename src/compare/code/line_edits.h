@@ -13,7 +13,8 @@ void line_edits_find(const struct kernel *const sides[SIDES], struct arena *aren
 /* Head's first edited line in the repository, or else the kernel's origin. Base may be NULL. */
 struct origin line_edits_origin(const struct kernel *const sides[SIDES], struct arena *arena);
 /* Takes the next line off a kernel's `lines`. *place starts as zeros, and is left at that line. */
-bool line_edits_take(struct span *rest, struct origin *place, struct span *line, struct arena *arena);
+bool line_edits_take(struct span *rest, struct origin *place, struct span *line,
+		     struct arena *arena);
 /* The lines alone, without their places and comments. */
 const char *line_edits_text(const struct kernel *kernel, struct arena *arena);
 

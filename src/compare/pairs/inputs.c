@@ -111,7 +111,7 @@ static uint64_t checksum_of(const struct buffer *buffer)
 	return buffer->contents.data ? sample_checksum(buffer->contents) : buffer->checksum;
 }
 
-static bool are_known_to_differ(const struct buffer *base, const struct buffer *head)
+bool inputs_are_known_to_differ(const struct buffer *base, const struct buffer *head)
 {
 	if (base->contents.data && head->contents.data)
 		return !span_equal(base->contents, head->contents);
@@ -142,7 +142,7 @@ void inputs_note_differing(struct comparison *comparison, const struct pairs *pa
 
 			if (before->size != after->size) /* which is a finding */
 				continue;
-			if (are_known_to_differ(before, after))
+			if (inputs_are_known_to_differ(before, after))
 				add(&differing, head, i, &variables, &comparison->arena);
 			else if (!after->omitted &&
 				 (before->omitted ||
@@ -151,7 +151,7 @@ void inputs_note_differing(struct comparison *comparison, const struct pairs *pa
 		}
 	}
 	note(comparison->outcome, &differing, "not the same on base and head",
-	     "Both sides are replayed from base's values, so what that does to results is not judged. "
+	     "Both sides are replayed from base's values, so what that does to results is not judged, unless the summary names the upload. "
 	     "Unseeded random data differs in every run.");
 	note(comparison->outcome, &one_sided, "not recorded on both sides",
 	     "Whether the values changed is not known.");

@@ -2,6 +2,9 @@
 #ifndef KREPLAY_COMPARE_PAIRS_INPUTS_H
 #define KREPLAY_COMPARE_PAIRS_INPUTS_H
 
+#include <stdbool.h>
+
+struct buffer;
 struct comparison;
 struct pairs;
 
@@ -9,5 +12,8 @@ struct pairs;
 void inputs_note_omitted(struct comparison *comparison);
 /* Call it once schedules are paired. */
 void inputs_note_differing(struct comparison *comparison, const struct pairs *pairs);
+
+/* Whether the host gave two buffers other values, by their contents, checksums or samples. */
+bool inputs_are_known_to_differ(const struct buffer *base, const struct buffer *head);
 
 #endif

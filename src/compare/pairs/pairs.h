@@ -24,8 +24,8 @@ struct kernel_pair {
 	size_t launches; /* on head; and over those that ran: */
 	uint64_t instructions;
 	double seconds;
-	struct cost *cost;                 /* NULL until it has been counted */
-	const struct schedule *counted_in; /* of head */
+	struct cost *cost;                   /* NULL until it has been counted */
+	const struct schedule *counted_in;   /* of head */
 	struct coverage coverage;            /* of head, if its code changed */
 	const struct unexecuted *unexecuted; /* NULL if that is not known */
 };
@@ -37,7 +37,8 @@ struct schedule_pair {
 	struct schedule_diff diff;
 	bool rivals; /* two candidates of a search: only results and cost are compared */
 	bool changed, to_launch, to_time;
-	bool outliers; /* its seeded integers had some */
+	const bool *own_uploads; /* NULL, or per buffer of head: each side starts from its own */
+	bool outliers;           /* its seeded integers had some */
 	const struct seed
 		*witness[SIDES]; /* per buffer: the inputs of its `edge` finding; or NULL */
 	struct cost *cost;       /* NULL until it has been counted */

@@ -190,6 +190,7 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 static void count_written(const struct stretch *stretch, struct element_tally *tally)
 {
 	enum dtype dtype = stretch->dtypes[BASE];
+	uint64_t last = 0;
 
 	for (size_t i = 0; i < stretch->count; i++) {
 		uint64_t bits = dtype_load(dtype, stretch->elements[BASE], i);
@@ -200,6 +201,9 @@ static void count_written(const struct stretch *stretch, struct element_tally *t
 			if (stretch->is_update && stretch->slack.rounding > 0)
 				size = fmin(size, fabs(value - initial_at(stretch, i)));
 			tally->written++;
+			tally->written_distinct += bits != last;
+			tally->written_fraction = tally->written_fraction || value > floor(value);
+			last = bits;
 			tally->written_nan += isnan(value) != 0;
 			tally->written_magnitude += isfinite(value) ? size : 0;
 		}

@@ -28,9 +28,11 @@ struct element_tally {
 	uint64_t inexact; /* their bits differ, within the tolerance or not */
 	uint64_t written; /* elements that base changed */
 	uint64_t written_nan;
-	double written_magnitude; /* the sum of those that are finite, or of their updates */
-	double widest;            /* the largest finite difference, within the tolerance or not */
-	double widest_base;       /* base's value there */
+	uint64_t written_distinct; /* those that differ from the one written before them */
+	bool written_fraction;     /* some is no whole number */
+	double written_magnitude;  /* the sum of those that are finite, or of their updates */
+	double widest;             /* the largest finite difference, within the tolerance or not */
+	double widest_base;        /* base's value there */
 	double drift; /* the largest beyond one last rounding, for a value of typical size */
 	bool beyond_rounding; /* some difference is of a kind that no slack would excuse */
 	uint64_t first;       /* the index of the first that differs, and its bits */

@@ -5,7 +5,8 @@
 
 /* What a schedule does with its buffers. */
 struct usage {
-	bool *is_input;         /* read before it is written */
+	bool *is_input; /* read before it is written */
+	bool *is_written;
 	bool *is_result;        /* written, and not read by a later op */
 	size_t *unnamed_inputs; /* in order of first use */
 	size_t unnamed_count;
@@ -13,6 +14,7 @@ struct usage {
 
 struct planner {
 	const struct pairing *pairing;
+	const bool *own_uploads;
 	struct arena *arena;
 	struct usage usages[SIDES];
 	struct input_plan plan;
@@ -23,6 +25,7 @@ static struct usage trace_usage(const struct schedule *schedule, const struct bu
 {
 	struct usage usage = { ARENA_NEW(arena, bool, schedule->buffer_count),
 			       ARENA_NEW(arena, bool, schedule->buffer_count),
+			       ARENA_NEW(arena, bool, schedule->buffer_count),
 			       ARENA_NEW(arena, size_t, schedule->buffer_count), 0 };
 	bool *used = ARENA_NEW(arena, bool, schedule->buffer_count);
 
@@ -32,6 +35,7 @@ static struct usage trace_usage(const struct schedule *schedule, const struct bu
 			     ref++) {
 				if (!(arguments_access(builder, op, ref) & access))
 					continue;
+				usage.is_written[ref->buffer] |= access == ACCESS_WRITE;
 				usage.is_result[ref->buffer] = access == ACCESS_WRITE;
 				if (access == ACCESS_READ && !used[ref->buffer]) {
 					usage.is_input[ref->buffer] = true;
@@ -78,12 +82,19 @@ static bool same_type(const struct buffer *a, const struct buffer *b)
 	return a->size == b->size && a->dtype == b->dtype;
 }
 
+static bool is_own_upload(const struct planner *planner, size_t head)
+{
+	return planner->own_uploads && planner->own_uploads[head];
+}
+
 static void share_seed(struct planner *planner, size_t base, size_t head)
 {
 	struct seed *from = &planner->plan.seeds[BASE][base],
 		    *to = &planner->plan.seeds[HEAD][head];
 	const struct buffer *buffer = buffer_at(planner, HEAD, head);
 
+	if (is_own_upload(planner, head))
+		return;
 	if (!same_type(buffer_at(planner, BASE, base), buffer)) {
 		to->key = from->key;
 		if (!planner->usages[BASE].is_input[base] && !planner->usages[HEAD].is_input[head])
@@ -105,6 +116,9 @@ static void share_seed(struct planner *planner, size_t base, size_t head)
 
 static void compare(struct planner *planner, size_t base, size_t head)
 {
+	if (is_own_upload(planner, head) && !planner->usages[BASE].is_written[base] &&
+	    !planner->usages[HEAD].is_written[head])
+		return;
 	planner->plan.compared[planner->plan.compared_count++] =
 		(struct buffer_pair){ { base, head } };
 }
@@ -237,14 +251,18 @@ static bool has_named_output(const struct planner *planner)
 	return false;
 }
 
-struct input_plan input_plan_make(const struct pairing *pairing, const struct builder *builder,
-				  bool rivals, struct arena *arena)
+struct input_plan input_plan_make(const struct schedule_pair *pair, const struct builder *builder,
+				  struct arena *arena)
 {
-	struct planner planner = { .pairing = pairing, .arena = arena };
+	const struct pairing *pairing = &pair->pairing;
+	struct planner planner = { .pairing = pairing,
+				   .own_uploads = pair->own_uploads,
+				   .arena = arena };
 
 	for (int side = pairing->sides[BASE] ? BASE : HEAD; side < SIDES; side++) {
 		planner.usages[side] = trace_usage(pairing->sides[side], builder, arena);
 		planner.plan.is_input[side] = planner.usages[side].is_input;
+		planner.plan.is_result[side] = planner.usages[side].is_result;
 		planner.plan.seeds[side] =
 			own_seeds(pairing->sides[side], &planner.usages[side], arena);
 	}
@@ -255,7 +273,7 @@ struct input_plan input_plan_make(const struct pairing *pairing, const struct bu
 	if (!(pairing_is_one_to_one(pairing) && pairing_is_wired_alike(pairing)) &&
 	    inputs_are_shuffled(pairing))
 		plan_by_contents(&planner);
-	else if (pairing_is_one_to_one(pairing) && !(rivals && has_named_output(&planner)) &&
+	else if (pairing_is_one_to_one(pairing) && !(pair->rivals && has_named_output(&planner)) &&
 		 (pairing_is_wired_alike(pairing) || partners_keep_roles(&planner)))
 		plan_by_partner(&planner);
 	else

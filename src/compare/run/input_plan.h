@@ -2,7 +2,7 @@
 #ifndef KREPLAY_COMPARE_RUN_INPUT_PLAN_H
 #define KREPLAY_COMPARE_RUN_INPUT_PLAN_H
 
-#include "compare/graph/pairing.h"
+#include "compare/pairs/pairs.h"
 #include "launch/seed.h"
 
 struct builder;
@@ -12,8 +12,9 @@ struct buffer_pair {
 };
 
 struct input_plan {
-	struct seed *seeds[SIDES];   /* one for each buffer */
-	const bool *is_input[SIDES]; /* likewise: whether it is read before it is written */
+	struct seed *seeds[SIDES];    /* one for each buffer */
+	const bool *is_input[SIDES];  /* likewise: whether it is read before it is written */
+	const bool *is_result[SIDES]; /* and whether it is written, and not read by a later op */
 	struct buffer_pair *compared;
 	size_t compared_count;
 	bool by_name;             /* only named outputs are compared */
@@ -23,9 +24,8 @@ struct input_plan {
 };
 
 /* Every kernel must have been built. For a schedule that base lacks, there are only head's seeds.
- * `rivals` are candidates of one search, whose temporaries need not agree. The plan lives in
- * `arena`. */
-struct input_plan input_plan_make(const struct pairing *pairing, const struct builder *builder,
-				  bool rivals, struct arena *arena);
+ * The temporaries of rivals need not agree. The plan lives in `arena`. */
+struct input_plan input_plan_make(const struct schedule_pair *pair, const struct builder *builder,
+				  struct arena *arena);
 
 #endif

@@ -3,113 +3,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "compare/run/elements.h"
+#include "compare/run/scratch.h"
 #include "compare/run/stored_types.h"
 #include "compile/arguments.h"
 
-enum { STRETCH_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), SELF_CHECKS = 4, ROUNDING_CHECKS = 6 };
-enum { WHOLE_READS = 4, SMALL_BUFFER = 256 << 10 };
+enum { SELF_CHECKS = 4, ROUNDING_CHECKS = 6 };
+enum { WHOLE_READS = 4, SMALL_BUFFER = 256 << 10, TELLING_VALUES = 16 };
 /* A few runs show only part of a spread. One that is a large share of the values hides anything. */
 #define SPREAD_MARGIN 4.0
 #define TELLING_SLACK 0.25
-
-struct reading {
-	const struct instance *sides[SIDES];
-	struct buffer_pair buffers;
-	struct slack slack;
-	bool is_update;
-	enum dtype dtypes[SIDES]; /* that the elements are compared as */
-	struct element_tally tally;
-	uint64_t lengths[SIDES]; /* in elements */
-};
-
-static const struct buffer *buffer_of(const struct reading *reading, enum side side)
-{
-	return &reading->sides[side]->schedule->buffers[reading->buffers.sides[side]];
-}
-
-static bool differs(const struct reading *reading)
-{
-	return reading->tally.differing || reading->lengths[BASE] != reading->lengths[HEAD];
-}
-
-/* `slack` has an element for each buffer of base. */
-static struct reading reading_of(const struct run_pair *run, struct buffer_pair buffers,
-				 const struct slack *slack)
-{
-	struct reading reading = { .sides = { &run->sides[BASE], &run->sides[HEAD] },
-				   .buffers = buffers,
-				   .slack = slack[buffers.sides[BASE]],
-				   .is_update = run->plan.is_input[BASE][buffers.sides[BASE]] };
-	enum dtype stored[SIDES];
-
-	for (int side = 0; side < SIDES; side++) {
-		reading.dtypes[side] = buffer_of(&reading, side)->dtype;
-		stored[side] =
-			run->stored[side] ? run->stored[side][buffers.sides[side]] : DTYPE_BYTES;
-	}
-	if (buffer_of(&reading, BASE)->size == buffer_of(&reading, HEAD)->size)
-		stored_types_apply(stored, buffer_of(&reading, BASE)->size, reading.dtypes);
-	return reading;
-}
-
-/* How many elements from `at` on hold the same seeded values on both sides. */
-static uint64_t untouched(const struct reading *reading, uint64_t at)
-{
-	const struct instance *base = reading->sides[BASE], *head = reading->sides[HEAD];
-	const size_t *buffers = reading->buffers.sides;
-	size_t width = dtypes[reading->dtypes[BASE]].size;
-	bool alike = reading->dtypes[BASE] == reading->dtypes[HEAD] &&
-		     buffer_of(reading, BASE)->dtype == buffer_of(reading, HEAD)->dtype &&
-		     base->seeds[buffers[BASE]].key == head->seeds[buffers[HEAD]].key;
-	uint64_t size = alike ? instance_untouched(base, buffers[BASE], at * width) : 0;
-	uint64_t on_head = size ? instance_untouched(head, buffers[HEAD], at * width) : 0;
-
-	return MIN_OF(size, on_head) / width;
-}
-
-static bool read_buffers(const struct compare_settings *settings, struct reading *reading)
-{
-	char *pieces = xreallocarray(NULL, SIDES + 1, PIECE_SIZE),
-	     *initial = pieces + (size_t)SIDES * PIECE_SIZE;
-	struct stretch stretch = { .elements = { pieces, pieces + PIECE_SIZE },
-				   .initial = initial,
-				   .is_update = reading->is_update,
-				   .slack = reading->slack };
-	const struct instance *base = reading->sides[BASE];
-	size_t widths[SIDES];
-	bool ok = true, is_quiet = false; /* neither side wrote the last stretch */
-
-	for (int side = 0; side < SIDES; side++) {
-		stretch.dtypes[side] = reading->dtypes[side];
-		widths[side] = dtypes[stretch.dtypes[side]].size;
-		reading->lengths[side] = buffer_of(reading, side)->size / widths[side];
-	}
-	uint64_t length = MIN_OF(reading->lengths[BASE], reading->lengths[HEAD]);
-
-	for (uint64_t at = 0; ok && at < length; at += stretch.count) {
-		stretch.count = is_quiet ? untouched(reading, at) : 0;
-		reading->tally.compared += stretch.count;
-		if (stretch.count)
-			continue;
-		stretch.count = MIN_OF(length - at, STRETCH_ELEMENTS);
-		for (int side = 0; ok && side < SIDES; side++)
-			ok = instance_read(reading->sides[side], reading->buffers.sides[side],
-					   at * widths[side], pieces + (size_t)side * PIECE_SIZE,
-					   stretch.count * widths[side]);
-		seed_fill(&base->seeds[reading->buffers.sides[BASE]],
-			  buffer_of(reading, BASE)->dtype, base->outliers, at * widths[BASE],
-			  initial, stretch.count * widths[BASE]);
-		if (ok)
-			elements_compare(&stretch, &settings->rtol, &settings->atol,
-					 &reading->tally);
-		is_quiet = ok && widths[BASE] == widths[HEAD] &&
-			   memcmp(initial, pieces, stretch.count * widths[BASE]) == 0 &&
-			   memcmp(initial, pieces + PIECE_SIZE, stretch.count * widths[BASE]) == 0;
-	}
-	free(pieces);
-	return ok;
-}
 
 /* Per buffer of head: the last op that may write it, or UNPAIRED. */
 static size_t *last_writers(struct run_pair *run)
@@ -192,8 +94,8 @@ static bool differs_after(struct replay *replay, size_t index, size_t buffer)
 		replay->skipped = true;
 		return false;
 	}
-	if (size != buffer_of(&reading, BASE)->size || !read_buffers(run->settings, &reading) ||
-	    !differs(&reading))
+	if (size != buffer_of(&reading, BASE)->size || !reading_take(run->settings, &reading) ||
+	    !reading_differs(&reading))
 		return false;
 	replay->found = reading;
 	return true;
@@ -283,7 +185,9 @@ struct survey {
 	struct reading earliest; /* of those that differ, the one whose last writer comes first */
 	bool informative;        /* something other than NaN was written */
 	const char *all_nan, *swamped; /* buffers that prove nothing */
+	const char *workspace;         /* one that differs, and may or may not be a result */
 	bool telling_nan;
+	bool varies; /* the results are more than a few bits */
 	bool swamped_by_rounding;
 	struct closeness closeness;
 };
@@ -298,12 +202,15 @@ static bool survey_buffers(struct run_pair *run, const size_t *writers, const st
 		size_t writer = writers[reading.buffers.sides[HEAD]];
 		const char *label = buffer_label(buffer_of(&reading, HEAD));
 
-		if (!read_buffers(run->settings, &reading))
+		if (!reading_take(run->settings, &reading))
 			return false;
-		if (differs(&reading) && (!differs(&survey->earliest) ||
-					  writer < writers[survey->earliest.buffers.sides[HEAD]]))
+		if (reading_differs(&reading) &&
+		    (!reading_differs(&survey->earliest) ||
+		     writer < writers[survey->earliest.buffers.sides[HEAD]]))
 			survey->earliest = reading;
 		survey->informative |= tally->written > tally->written_nan;
+		survey->varies |=
+			tally->written_distinct >= TELLING_VALUES || tally->written_fraction;
 		if (tally->written && tally->written == tally->written_nan &&
 		    !survey->telling_nan) {
 			survey->all_nan = label;
@@ -343,7 +250,7 @@ static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, stru
 					   .buffers = { { buffer, buffer } },
 					   .dtypes = { dtype, dtype } };
 
-		ok = read_buffers(run->settings, &reading);
+		ok = reading_take(run->settings, &reading);
 		own->rounding_is_measured |= dither != 0;
 		if (dither)
 			own->rounding = fmax(own->rounding, SPREAD_MARGIN * reading.tally.drift);
@@ -419,6 +326,11 @@ static bool correct_types(struct run_pair *run, const size_t *writers, const str
 
 static const char *why_nothing_is_proved(struct run_pair *run, const struct survey *survey)
 {
+	if (survey->workspace)
+		return arena_printf(
+			&run->arena,
+			"the outputs agree, but '%s' differs, which is either a launch's workspace or a result that is not marked as an output",
+			survey->workspace);
 	if (survey->swamped)
 		return arena_printf(&run->arena, "base's '%s' %s", survey->swamped,
 				    survey->swamped_by_rounding
@@ -433,6 +345,88 @@ static const char *why_nothing_is_proved(struct run_pair *run, const struct surv
 	return "no launch changed any buffer that is compared";
 }
 
+/* The buffers that differ and may be scratch, once they are taken off the plan's list. */
+struct set_aside {
+	VEC(struct buffer_pair) buffers;
+};
+
+static bool set_scratch_aside(struct run_pair *run, const size_t *writers,
+			      const struct slack *slack, struct set_aside *aside)
+{
+	struct buffer_pair *rest =
+		ARENA_NEW(&run->arena, struct buffer_pair, run->plan.compared_count);
+	size_t count = 0;
+
+	for (size_t i = 0; i < run->plan.compared_count; i++) {
+		struct reading reading = reading_of(run, run->plan.compared[i], slack);
+
+		if (scratch_may_be(run, reading.buffers, writers[reading.buffers.sides[HEAD]]) &&
+		    !reading_take(run->settings, &reading))
+			return false;
+		if (reading_differs(&reading))
+			ARENA_PUSH(&run->arena, aside->buffers, reading.buffers);
+		else
+			rest[count++] = reading.buffers;
+	}
+	run->plan.compared = rest;
+	run->plan.compared_count = count;
+	return true;
+}
+
+/* The worst verdict. One buffer stands for all that the same kernel wrote last. */
+static enum scratch_verdict judge_scratch(struct run_pair *run, const size_t *writers,
+					  const struct slack *slack, const struct set_aside *aside,
+					  const char **culprit)
+{
+	const struct schedule *head = run->sides[HEAD].schedule;
+	enum scratch_verdict worst = SCRATCH_RELAID;
+	struct map first_ops = { 0 };
+
+	VEC_EACH (buffers, aside->buffers) {
+		size_t writer = writers[buffers->sides[HEAD]];
+		const struct op *op = &head->ops[writer];
+
+		if (worst >= SCRATCH_WRONG ||
+		    (op->kernel &&
+		     map_keep_first(&first_ops, digest_span(&op->kernel->identity), op) != op))
+			continue;
+		enum scratch_verdict verdict = scratch_judge(run, *buffers, writer, slack);
+
+		*culprit = verdict > worst ? buffer_label(&head->buffers[buffers->sides[HEAD]])
+					   : *culprit;
+		worst = MAX_OF(worst, verdict);
+	}
+	map_release(&first_ops);
+	return worst;
+}
+
+/* If only scratch differs, and the other buffers vouch for it, those are all that is compared. */
+static bool excuse_scratch(struct run_pair *run, const size_t *writers, struct slack *slack,
+			   struct survey *survey)
+{
+	struct input_plan whole = run->plan;
+	struct set_aside aside = { 0 };
+	struct survey rest;
+	enum scratch_verdict verdict = SCRATCH_WRONG;
+
+	if (!set_scratch_aside(run, writers, slack, &aside) ||
+	    (aside.buffers.count && !(survey_buffers(run, writers, slack, &rest) &&
+				      allow_for_rounding(run, writers, slack, &rest))))
+		return false;
+	if (aside.buffers.count && !reading_differs(&rest.earliest) &&
+	    !why_nothing_is_proved(run, &rest))
+		verdict = judge_scratch(run, writers, slack, &aside, &survey->workspace);
+	if (verdict >= SCRATCH_WRONG) {
+		run->plan = whole;
+		return verdict != SCRATCH_FAILED;
+	}
+	rest.workspace = survey->workspace;
+	*survey = rest;
+	run->scratch = aside.buffers.items;
+	run->scratch_count = aside.buffers.count;
+	return true;
+}
+
 void outputs_compare(struct run_pair *run)
 {
 	const size_t *writers = last_writers(run);
@@ -443,18 +437,21 @@ void outputs_compare(struct run_pair *run)
 
 	if (ok && survey.closeness.inexact)
 		ok = correct_types(run, writers, slack, &survey);
-	if (ok && differs(&survey.earliest) && device_facts(run->device)->is_gpu)
+	if (ok && reading_differs(&survey.earliest) && device_facts(run->device)->is_gpu)
 		ok = measure_spread(run, slack) && survey_buffers(run, writers, slack, &survey);
 	if (ok)
 		ok = allow_for_rounding(run, writers, slack, &survey);
+	if (ok && reading_differs(&survey.earliest))
+		ok = excuse_scratch(run, writers, slack, &survey);
 	run->closeness = survey.closeness;
+	run->results_vary = survey.varies;
 	if (!ok) {
 		const struct failure *failure = device_failure(run->device);
 
 		run->end = failure->kind == FAILURE_UNDONE ? RUN_PAIR_UNDONE : RUN_PAIR_UNCLEAR;
 		run->message = arena_printf(&run->arena, "they could not be checked: %s",
 					    failure->message);
-	} else if (differs(&survey.earliest)) {
+	} else if (reading_differs(&survey.earliest)) {
 		report_difference(run, survey.earliest,
 				  writers[survey.earliest.buffers.sides[HEAD]], slack);
 	} else {

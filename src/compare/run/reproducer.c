@@ -52,8 +52,7 @@ static struct schedule with_inputs(struct writer *writer, const struct schedule_
 	if (!builder_has_schedule(builder, pair->pairing.sides[BASE]) ||
 	    !builder_has_schedule(builder, pair->pairing.sides[HEAD]))
 		return schedule;
-	struct input_plan plan =
-		input_plan_make(&pair->pairing, builder, pair->rivals, &writer->arena);
+	struct input_plan plan = input_plan_make(pair, builder, &writer->arena);
 
 	schedule.buffers = ARENA_COPY(&writer->arena, schedule.buffers, schedule.buffer_count);
 	for (size_t i = 0; i < schedule.buffer_count; i++) {

@@ -5,6 +5,7 @@
 #include "compare/pairs/findings.h"
 #include "compare/pairs/rules.h"
 #include "compare/run/fault_line.h"
+#include "compare/run/uploads.h"
 
 static bool is_wrong(const struct run_pair *run)
 {
@@ -130,6 +131,26 @@ static void keep_hard_findings(struct comparison *comparison, struct schedule_pa
 				   &comparison->arena);
 }
 
+static void keep_relaid(struct outcome *outcome, const struct run_pair *run)
+{
+	const struct schedule *head = run->pair->pairing.sides[HEAD];
+	struct arena *arena = &outcome->arena;
+
+	for (size_t i = 0; run->end == RUN_PAIR_SAME && i < head->buffer_count; i++) {
+		bool is_upload = run->pair->own_uploads && run->pair->own_uploads[i],
+		     listed = is_upload;
+
+		for (size_t k = 0; k < run->scratch_count; k++)
+			listed |= run->scratch[k].sides[HEAD] == i;
+		if (listed)
+			VEC_PUSH(outcome->relaid,
+				 ((struct relaid_buffer){
+					 arena_strdup(arena, head->name),
+					 arena_strdup(arena, buffer_label(&head->buffers[i])),
+					 is_upload }));
+	}
+}
+
 bool results_judge(struct comparison *comparison, const struct builder *builder,
 		   struct schedule_pair *pair, struct device *device, struct error *error)
 {
@@ -139,7 +160,9 @@ bool results_judge(struct comparison *comparison, const struct builder *builder,
 		.pair = pair, .settings = &settings, .builder = builder, .device = device
 	};
 	struct outcome *outcome = comparison->outcome;
-	bool gpu = device_facts(device)->is_gpu, ok = run_pair_launch(&run, error);
+	bool gpu = device_facts(device)->is_gpu,
+	     ok = run_pair_launch(&run, error) &&
+		  uploads_retry(&run, pair, &comparison->arena, error);
 	const char *message = run.message;
 
 	if (ok && !gpu && run.reason && run.op != UNPAIRED)
@@ -153,6 +176,7 @@ bool results_judge(struct comparison *comparison, const struct builder *builder,
 	if (pair->changed)
 		count_result(outcome, &run);
 	keep_hard_findings(comparison, pair, &run);
+	keep_relaid(outcome, &run);
 	outcome->schedules.launched += run.launched;
 	outcome->schedules.judged += run.end >= RUN_PAIR_SAME && run.end <= RUN_PAIR_BROKEN;
 	comparison->undone += run.end == RUN_PAIR_UNDONE;

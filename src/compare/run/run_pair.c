@@ -4,9 +4,9 @@
 #include "base/machine.h"
 #include "compare/run/hard_inputs.h"
 #include "compare/run/outputs.h"
+#include "compare/run/unexecuted.h"
 #include "ptx/effects.h"
 #include "ptx/scan.h"
-#include "compare/run/unexecuted.h"
 
 static const char *const side_names[SIDES] = { "base", "head" };
 
@@ -264,8 +264,7 @@ static bool run_once(struct run_pair *run, struct error *error)
 	run->op = UNPAIRED;
 	if (!can_launch(run))
 		return true;
-	run->plan =
-		input_plan_make(&run->pair->pairing, run->builder, run->pair->rivals, &run->arena);
+	run->plan = input_plan_make(run->pair, run->builder, &run->arena);
 	run->launched = true;
 	bool ok = run_both(run, failed_ops, error);
 

@@ -45,6 +45,9 @@ struct run_pair {
 	size_t op;                  /* of head: where it broke or first differs; or UNPAIRED */
 	unsigned source_line;       /* of a fault, if the kernel has debug lines */
 	struct closeness closeness; /* if the same */
+	bool results_vary;          /* they hold too much for unrelated inputs to give the same */
+	const struct buffer_pair *scratch; /* these differ, and are no longer compared */
+	size_t scratch_count;
 	struct hard_findings hard;
 	bool launched;                          /* something ran */
 	bool completed;                         /* every side ran to its end, and `costs` are set */

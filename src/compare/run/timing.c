@@ -31,8 +31,7 @@ static bool measure_pair(void *context, size_t job, struct device *device, struc
 	struct comparison *comparison = timing->comparison;
 	struct timed_pair *timed = &timing->pairs.items[job];
 	const struct pairing *pairing = &timed->pair->pairing;
-	struct input_plan plan =
-		input_plan_make(pairing, timing->builder, timed->pair->rivals, &timing->arena);
+	struct input_plan plan = input_plan_make(timed->pair, timing->builder, &timing->arena);
 	int first = pairing->sides[BASE] ? BASE : HEAD;
 	struct instance instances[SIDES];
 

@@ -43,7 +43,8 @@ static enum reach *reach_of_rows(struct coverage *coverage, struct ptx_rows rows
 				 struct arena *arena)
 {
 	enum reach *reach = ARENA_NEW(arena, enum reach, rows.count);
-	const struct cpu_basic_block *first = coverage->blocks.items, *end = first + coverage->blocks.count;
+	const struct cpu_basic_block *first = coverage->blocks.items,
+				     *end = first + coverage->blocks.count;
 
 	VEC_SORT(coverage->blocks, block_order);
 	for (size_t i = 0; i < rows.count; i++) {
@@ -107,7 +108,8 @@ static enum reach *reach_of_lines(struct changed_lines lines, struct ptx_rows ro
 	for (size_t i = 0; i < rows.count; i++) {
 		for (const struct ptx_place *place = rows.items[i].place; place;
 		     place = place->caller) {
-			enum reach *line = map_get_tagged(&by_place, place->line, file_key(place->file));
+			enum reach *line =
+				map_get_tagged(&by_place, place->line, file_key(place->file));
 
 			if (line)
 				*line = MAX_OF(*line, reach[i]);
@@ -218,7 +220,8 @@ void unexecuted_find(struct comparison *comparison, const struct pairs *pairs,
 			continue;
 		if (!pair->coverage.unexecuted)
 			pair->unexecuted = ARENA_NEW(kept, struct unexecuted, 1);
-		else if (pair->sides[HEAD]->language != LANGUAGE_CUBIN || line_edits_apply(pair->sides))
+		else if (pair->sides[HEAD]->language != LANGUAGE_CUBIN ||
+			 line_edits_apply(pair->sides))
 			pair->unexecuted = find_lines(pair, lined[i], builder, kept);
 	}
 }
