@@ -7,9 +7,9 @@ CPU_DRIVER_SOURCES := $(wildcard src/cpu/libcuda/*.c)
 
 # The vector code is built for each instruction set, and one is chosen at run time.
 CPU_ISAS ?= portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
-CPU_FLAGS_avx2 := -DBUILD_AVX2 -mavx2 -mfma -mbmi -mpopcnt
-CPU_FLAGS_avx512 := -DBUILD_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mbmi \
-	-mpopcnt -mprefer-vector-width=512
+CPU_FLAGS_avx2 := -DBUILD_AVX2 -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt
+CPU_FLAGS_avx512 := -DBUILD_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mf16c \
+	-mbmi -mbmi2 -mpopcnt -mprefer-vector-width=512
 
 # Results must be the same bits everywhere, so nothing may be fused behind the code's back.
 CPU_CFLAGS = $(PART_CFLAGS) -fvisibility=hidden -ffp-contract=off -fno-math-errno \
@@ -83,5 +83,7 @@ $(CPU_BASELINES): tests/perf/cpu/scalar.c
 	@mkdir -p $(@D)
 	gcc -O2 $(if $(findstring scalar,$(@F)),-fno-tree-vectorize) -shared -fPIC $< -lm -o $@
 
-bench-cpu: $(BUILD)/kreplay $(CPU_BASELINES) venv
-	@$(WITH_KREPLAY) PYTHONPATH=tests $(VENV)/bin/python tests/perf/cpu/run.py $(CPU_BASELINES)
+bench-cpu: $(BUILD)/kreplay $(CPU_BASELINES) $(TORCH_READY)
+	@$(WITH_KREPLAY) PYTHONPATH=tests:tests/cpu TRITON_CACHE_DIR=$(BUILD)/tests/triton-cache \
+		OMP_NUM_THREADS=1 $(KREPLAY_TORCH_VENV)/bin/python tests/perf/cpu/run.py \
+		$(CPU_BASELINES) $(BENCH_ARGS)

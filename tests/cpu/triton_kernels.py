@@ -23,6 +23,17 @@ def softmax(out, x, n, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def layer_norm(out, x, weight, bias, n, BLOCK: tl.constexpr):
+    columns = tl.arange(0, BLOCK)
+    at, inside = tl.program_id(0) * n + columns, columns < n
+    row = tl.load(x + at, inside, 0)
+    centred = tl.where(inside, row - tl.sum(row, 0) / n, 0)
+    normal = centred / tl.sqrt(tl.sum(centred * centred, 0) / n + 1e-5)
+    scaled = normal * tl.load(weight + columns, inside) + tl.load(bias + columns, inside)
+    tl.store(out + at, scaled, inside)
+
+
+@triton.jit
 def matmul(c, a, b, m, n, k, TILE: tl.constexpr, STEP: tl.constexpr):
     rows = tl.program_id(0) * TILE + tl.arange(0, TILE)[:, None]
     columns = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]

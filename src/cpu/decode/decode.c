@@ -1,28 +1,45 @@
 /* decode.c - the stages of decoding in order, and the program that comes out. */
 #include "cpu/decode/decoder.h"
 
+#include <string.h>
+
 enum { LARGEST_STACK = 512 * 1024, RECURSION_STACK = 128 * 1024, DEEPEST_CALL_CHAIN = 1000 };
 
-/* Accesses alike in size and space share a pattern while their address and lanes stay the same. */
+static void add_patterns(struct program *program, struct instruction *ins, unsigned count)
+{
+	uint32_t *total =
+		ins->has_warp_pattern ? &program->warp_pattern_count : &program->pattern_count;
+	ins->pattern = *total * (uint32_t)sizeof(struct pattern);
+	*total += count;
+}
+
+/* Accesses alike in size and space share a pattern while their address and lanes stay the same.
+ * Warps tend to differ in how they address shared memory, so each has its own patterns for that. */
 static void choose_pattern(struct decoder *decoder, struct instruction *ins)
 {
-	const struct operand *address =
-		&ins->operands[ins->form.row->flags & ROW_STORES ? 0 : ins->operand_count - 1];
-	struct value *value = &decoder->values.items[address->slot];
-	struct binding *last = &value->binding;
-	struct program *program = decoder->program;
-	uint32_t segment = value->is_invariant ? NOWHERE : program->segments.count + 1;
-	bool may_share = value->is_invariant || !ins->guard;
+	uint32_t base = ins->operands[address_operand(ins)].slot;
+	struct value *key = &decoder->values.items[ins->index.slot ? ins->index.slot : base];
+	struct binding *last = &key->binding;
+	uint32_t segment = decoder->program->segments.count + 1;
+	bool is_fixed = key->is_invariant, may_share = !ins->guard;
+	ins->has_warp_pattern = is_fixed || ins->form.space == SPACE_SHARED;
+	if (ins->form.row->flags & ROW_OWN_PATTERNS) {
+		add_patterns(decoder->program, ins,
+			     1 + (strstr(ins->form.row->signature, "m0 m") != NULL));
+		return;
+	}
 	bool shares = may_share && last->segment == segment && last->size == ins->size &&
-		      last->space == ins->form.space;
-	ins->addressing = value->is_invariant ? ADDRESS_FIXED
-			  : shares            ? ADDRESS_AS_BEFORE
-					      : ADDRESS_NEW;
-	ins->pattern = shares                ? last->pattern
-		       : value->is_invariant ? program->fixed_pattern_count++
-					     : program->pattern_count++;
+		      last->space == ins->form.space && last->base == base &&
+		      last->index.offset == ins->index.offset &&
+		      last->index.scale == ins->index.scale;
+	ins->addressing = is_fixed ? ADDRESS_FIXED : shares ? ADDRESS_AS_BEFORE : ADDRESS_NEW;
+	if (shares)
+		ins->pattern = last->pattern;
+	else
+		add_patterns(decoder->program, ins, 1);
 	if (may_share)
-		*last = (struct binding){ segment, ins->pattern, ins->size, ins->form.space };
+		*last = (struct binding){ segment,         ins->pattern, ins->size,
+					  ins->form.space, base,         ins->index };
 }
 
 /* Compilers load what the source never reads: the padding of a vector and, from a fixed address,
@@ -49,10 +66,11 @@ static void describe_access(struct decoder *decoder, struct instruction *ins)
 	ins->piece = (uint8_t)(element < 4 ? element : 4);
 	if (uses_pattern(&ins->form))
 		choose_pattern(decoder, ins);
-	if (uses_pattern(&ins->form) && !(ins->form.row->flags & ROW_STORES))
+	if ((ins->form.row->flags & (ROW_PATTERNED | ROW_STORES)) != ROW_PATTERNED)
+		return;
+	if (uses_pattern(&ins->form))
 		find_unused_pieces(decoder, ins);
-	if (ins->form.row->flags & ROW_PATTERNED && !(ins->form.row->flags & ROW_STORES))
-		ins->unused_tail = unused_tail(decoder, ins);
+	ins->unused_tail = unused_tail(decoder, ins);
 }
 
 static void note_effects(struct program *program, const struct instruction *ins)
@@ -84,11 +102,14 @@ static struct instruction finish(struct decoder *decoder, const struct step *ste
 			must_keep_lanes |=
 				operand->role == ROLE_WRITE && (value->escapes || value->is_pinned);
 			operand->slot = value->slot;
+			operand->is_uniform = value->is_uniform;
+			operand->otherwise = decoder->values.items[operand->otherwise].slot;
 		}
 		if (i < QUICK_OPERANDS)
 			ins.op[i] = operand->slot;
 	}
 	ins.guard = decoder->values.items[ins.guard].slot;
+	ins.index.slot = decoder->values.items[ins.index.slot].slot;
 	const char *complaint = row->prepare ? row->prepare(&ins) : NULL;
 	if (complaint)
 		refuse(decoder, "%s", complaint);
@@ -141,7 +162,7 @@ static struct segment build_segment(struct decoder *decoder, const struct step_s
 		if (step->is_hoisted) {
 			ARENA_PUSH(decoder->arena, decoder->program->prologue,
 				   finish(decoder, step));
-		} else {
+		} else if (!step->is_dropped) {
 			*next = finish(decoder, step);
 			if (step->is_control)
 				segment.control = next;

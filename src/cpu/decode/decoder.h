@@ -14,16 +14,25 @@
 
 /* The last access through a value, since it was last written. */
 struct binding {
-	uint32_t segment; /* plus 1; 0 if there was none, NOWHERE if it holds in all */
+	uint32_t segment; /* plus 1; 0 if there was none */
 	uint32_t pattern;
 	uint8_t size;
 	enum space space;
+	uint32_t base; /* if the value was its index */
+	struct address_index index;
+};
+
+/* The write of a value that simplify.c passed last. */
+struct last_write {
+	struct step *step;       /* NULL unless that is pure and has no guard */
+	uint32_t rank, position; /* positions count from 1 */
 };
 
 /* A register, constant or temporary. Value 0 stands for none. */
 struct value {
 	enum type type;
 	bool is_invariant; /* the same in every block, and computed in the prologue if need be */
+	bool is_uniform;   /* and in every thread */
 	bool is_block_index, is_constant;
 	uint64_t constant;
 	uint64_t used_bits;  /* those that can have an effect */
@@ -36,14 +45,18 @@ struct value {
 	uint32_t bit;         /* in the sets of live values, if it escapes */
 	struct binding binding;
 	uint64_t accumulators; /* a bit for each that it is part of; see accumulators.c */
+	struct last_write written;
+	uint32_t last_read;    /* a position */
+	int32_t further_reads; /* how simplify.c has changed `reads` */
 };
 
 struct step {
-	struct instruction ins; /* operands and guard hold the numbers of values */
+	struct instruction ins; /* operands, index and guard hold the numbers of values */
 	enum segment_end ends;
 	bool is_control; /* it ends its segment; only then does `ends` mean anything */
 	bool is_counted; /* it stands for a PTX instruction */
 	bool is_pure, is_hoisted;
+	bool is_dropped;      /* another step does its work */
 	VEC(uint32_t) labels; /* statements that it may branch to */
 };
 
@@ -145,6 +158,9 @@ void find_stored_to(struct decoder *decoder);
 void find_used_bits(struct decoder *decoder);
 /* How many of a load's last bytes have no effect. Its first byte never counts. */
 uint8_t unused_tail(const struct decoder *decoder, const struct instruction *load);
+
+/* simplify.c: for slots.c, once it has hoisted. */
+void simplify_steps(struct decoder *decoder);
 
 /* slots.c */
 uint32_t slot_new(struct decoder *decoder, enum type type);

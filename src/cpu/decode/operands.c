@@ -53,6 +53,7 @@ static uint32_t value_constant(struct decoder *decoder, enum type type, uint64_t
 		*ARENA_ADD(decoder->arena, decoder->program->constants) =
 			(struct constant){ operand, bits };
 		decoder->values.items[*number].is_constant = true;
+		decoder->values.items[*number].is_uniform = true;
 		decoder->values.items[*number].constant = key[1];
 	}
 	return *number;

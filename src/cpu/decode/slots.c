@@ -42,6 +42,8 @@ typedef void visit_fn(struct value *value, bool written, const struct step *step
 static void each_use(struct decoder *decoder, const struct step *step, visit_fn *visit,
 		     void *context)
 {
+	if (step->ins.index.slot)
+		visit(&decoder->values.items[step->ins.index.slot], false, step, context);
 	for (int writing = 0; writing < 2; writing++) {
 		for (unsigned i = 0; i <= step->ins.operand_count; i++) {
 			bool written;
@@ -66,7 +68,7 @@ static void each_live_use(struct decoder *decoder, visit_fn *visit, void *contex
 		const struct step_span *span = &body->spans.items[body->order.items[at.rank]];
 		at.span_start = at.step;
 		for (uint32_t i = span->first; i < span->last; i++, at.step++)
-			if (!body->steps.items[i].is_hoisted)
+			if (!body->steps.items[i].is_hoisted && !body->steps.items[i].is_dropped)
 				each_use(decoder, &body->steps.items[i], visit, &at);
 	}
 }
@@ -161,12 +163,18 @@ static void extend_life(struct value *value, uint32_t position)
 	value->last = position > value->last ? position : value->last;
 }
 
+/* Whether some active lanes may keep what its destinations held. */
+static bool may_keep(const struct step *step)
+{
+	return step->ins.guard && !step->ins.fills;
+}
+
 static void note_life(struct value *value, bool written, const struct step *step, void *context)
 {
 	const struct position *at = context;
 	if (value->is_pinned)
 		return;
-	if (value->first == NOWHERE ? !written || step->ins.guard : value->first < at->span_start)
+	if (value->first == NOWHERE ? !written || may_keep(step) : value->first < at->span_start)
 		value->escapes = true;
 	/* Lanes wait at these while others run. */
 	value->escapes |= step->is_control && step->ends != END_BRANCH;
@@ -188,7 +196,7 @@ static void note_flow(struct value *value, bool written, const struct step *step
 		return;
 	size_t word = at->rank * liveness->words + value->bit / 64;
 	uint64_t bit = UINT64_C(1) << value->bit % 64;
-	if (written && !step->ins.guard)
+	if (written && !may_keep(step))
 		liveness->killed[word] |= bit;
 	else if (!written)
 		liveness->live_in[word] |= bit & ~liveness->killed[word];
@@ -315,6 +323,7 @@ void assign_slots(struct decoder *decoder)
 	each_live_use(decoder, count_use, NULL);
 	find_what_matters(decoder);
 	hoist(decoder);
+	simplify_steps(decoder);
 	each_live_use(decoder, note_life, NULL);
 	solve_liveness(decoder, &liveness);
 	share_slots(decoder, extend_across_spans(decoder, &liveness));

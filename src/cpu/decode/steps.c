@@ -64,9 +64,11 @@ struct step helper_step(struct decoder *decoder, const char *mnemonic, uint32_t 
 {
 	struct step step = new_step(decoder, find_form(decoder, mnemonic));
 	const struct value *values = decoder->values.items;
-	const struct operand operands[] = { { d, 0, values[d].type, ROLE_WRITE },
-					    { a, 0, values[a].type, ROLE_READ },
-					    { b, 0, values[b].type, ROLE_READ } };
+	const struct operand operands[] = {
+		{ .slot = d, .type = values[d].type, .role = ROLE_WRITE },
+		{ .slot = a, .type = values[a].type },
+		{ .slot = b, .type = values[b].type }
+	};
 	set_operands(decoder, &step.ins, operands, (size_t)(d != 0) + (a != 0) + (b != 0));
 	return step;
 }

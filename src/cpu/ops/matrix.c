@@ -1,93 +1,11 @@
-/* matrix.c - moving matrices between memory and a warp's registers. See fragment.h. */
+/* matrix.c - wmma's loads and stores: moving matrices between memory and a warp's registers. See
+ * fragment.h. */
 #include "cpu/ops/fragment.h"
 #include "cpu/ops/row.h"
 #include "cpu/run/access.h"
 #include "cpu/run/hazards.h"
 
 #include <string.h>
-
-/* Up to four 8x8 matrices of 16-bit elements, one below the other. */
-typedef uint16_t tiles[LANES][8];
-
-static unsigned tile_count(const struct instruction *ins)
-{
-	return HAS(ins, x4) ? 4 : HAS(ins, x2) ? 2 : 1;
-}
-
-static uint16_t *tile_element(tiles rows, bool transposed, unsigned tile, unsigned lane,
-			      unsigned half)
-{
-	unsigned row = lane / 4, column = lane % 4 * 2 + half;
-	return transposed ? &rows[8 * tile + column][row] : &rows[8 * tile + row][column];
-}
-
-static void tile_to_register(tiles rows, bool transposed, unsigned tile, uint32_t *words)
-{
-	for (unsigned lane = 0; lane < LANES; lane++)
-		words[lane] = *tile_element(rows, transposed, tile, lane, 0) |
-			      (uint32_t)*tile_element(rows, transposed, tile, lane, 1) << 16;
-}
-
-static void tile_from_register(tiles rows, bool transposed, unsigned tile, const uint32_t *words)
-{
-	for (unsigned lane = 0; lane < LANES; lane++)
-		for (unsigned half = 0; half < 2; half++)
-			*tile_element(rows, transposed, tile, lane, half) =
-				(uint16_t)(words[lane] >> 16 * half);
-}
-
-/* Each of the first lanes gives the address of one row. The warp acts as one, so what its lanes
- * did before and do afterwards is in order with the access. */
-static uint32_t locate_rows(struct warp *warp, const struct instruction *ins, unsigned address,
-			    struct target targets[LANES])
-{
-	uint32_t lanes = (uint32_t)low_bits(8 * tile_count(ins));
-	require_whole_warp(warp, ins);
-	access_locate_all(warp, ins, address, lanes,
-			  (struct request){ ins->form.space, 16, 16, address == 0 }, targets);
-	hazards_sync_warp(warp);
-	return lanes;
-}
-
-static const char *prepare_tiles(struct instruction *ins)
-{
-	ins->size = 16;
-	ins->piece = 4;
-	return ins->operand_count == tile_count(ins) + 1 ? NULL
-							 : "it needs one register for each matrix";
-}
-
-WARPWIDE(ldmatrix, MEMORY, "ldmatrix sync aligned m8n8 x1|x2|x4 trans? SHARED? b16", "Dw m0",
-	 .flags = ROW_ACCESSES, .ends = END_MEET, .prepare = prepare_tiles)
-{
-	struct target targets[LANES];
-	tiles rows;
-	EACH_LANE (lane, locate_rows(warp, ins, tile_count(ins), targets))
-		access_read(warp, ins, lane, &targets[lane], rows[lane], sizeof(rows[lane]));
-	for (unsigned tile = 0; tile < tile_count(ins); tile++)
-		tile_to_register(rows, HAS(ins, trans), tile, slot_at(warp, ins->op[tile]));
-	hazards_sync_warp(warp);
-}
-
-WARPWIDE(stmatrix, MEMORY, "stmatrix sync aligned m8n8 x1|x2|x4 trans? SHARED? b16", "m0 Sw",
-	 .flags = ROW_ACCESSES | ROW_STORES, .ends = END_MEET, .prepare = prepare_tiles)
-{
-	struct target targets[LANES];
-	tiles rows;
-	for (unsigned tile = 0; tile < tile_count(ins); tile++)
-		tile_from_register(rows, HAS(ins, trans), tile, slot_at(warp, ins->op[1 + tile]));
-	EACH_LANE (lane, locate_rows(warp, ins, 0, targets))
-		access_write(warp, ins, lane, &targets[lane], rows[lane], sizeof(rows[lane]));
-	hazards_sync_warp(warp);
-}
-
-WARPWIDE(movmatrix, OTHER, "movmatrix sync aligned m8n8 trans b16", "dw sw", .ends = END_MEET)
-{
-	tiles rows;
-	require_whole_warp(warp, ins);
-	tile_from_register(rows, false, 0, slot_at(warp, ins->op[1]));
-	tile_to_register(rows, true, 0, slot_at(warp, ins->op[0]));
-}
 
 static struct fragment fragment_moved(const struct instruction *ins)
 {

@@ -39,11 +39,12 @@ enum row_flags {
 	ROW_ACCESSES = 2, /* memory, by the size of its first type and its vector unless prepared */
 	ROW_STORES = 4,
 	ROW_ATOMIC = 8,
-	ROW_POLLS = 16,     /* a loop around it may be waiting for another thread */
-	ROW_PATTERNED = 32, /* it has a faster way, see vector/pattern.h */
-	ROW_SELECTS = 64,   /* it may throw away its first or its second source */
-	ROW_COPIES = 128,   /* one word, unchanged */
-	ROW_REPEATS = 256,  /* in the lanes where its result, a predicate, holds */
+	ROW_POLLS = 16,             /* a loop around it may be waiting for another thread */
+	ROW_PATTERNED = 32,         /* it has a faster way, see vector/pattern.h */
+	ROW_SELECTS = 64,           /* it may throw away its first or its second source */
+	ROW_COPIES = 128,           /* one word, unchanged */
+	ROW_REPEATS = 256,          /* in the lanes where its result, a predicate, holds */
+	ROW_OWN_PATTERNS = 1 << 12, /* one for each address, which no other access shares */
 };
 
 /* One lane's view of an instruction. Sources are extended to 64 bits as their types say. */
@@ -93,8 +94,8 @@ step_fn run_lane_by_lane;
 
 static inline bool uses_pattern(const struct form *form)
 {
-	return form->row->flags & ROW_PATTERNED && !form->is_strong && form->space != SPACE_LOCAL &&
-	       form->space != SPACE_PARAM;
+	return form->row->flags & (ROW_PATTERNED | ROW_OWN_PATTERNS) && !form->is_strong &&
+	       form->space != SPACE_LOCAL && form->space != SPACE_PARAM;
 }
 
 /* Every row, of every instruction set. */

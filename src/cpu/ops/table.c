@@ -270,8 +270,9 @@ enum isa isa_best(void)
 {
 #if defined(__x86_64__) && !defined(FUZZING)
 	__builtin_cpu_init();
+	/* Every processor with these has F16C, which not every compiler can ask for. */
 	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-	    !__builtin_cpu_supports("bmi"))
+	    !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2"))
 		return ISA_PORTABLE;
 	bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
 			  __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");

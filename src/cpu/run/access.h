@@ -22,7 +22,11 @@ struct target {
 static inline uint64_t access_address(struct warp *warp, const struct instruction *ins,
 				      unsigned index, unsigned which, unsigned lane)
 {
-	return operand_get(warp, &ins->operands[index], lane) + (uint64_t)ins->offset[which];
+	uint64_t address = operand_get(warp, &ins->operands[index], lane);
+	if (ins->index.slot && !which)
+		address += (uint64_t)(slot_at(warp, ins->index.slot)[lane] + ins->index.offset) *
+			   ins->index.scale;
+	return address + (uint64_t)ins->offset[which];
 }
 
 struct request {

@@ -117,7 +117,7 @@ static bool add_warp(struct block *block, uint32_t threads)
 	warp->stack = malloc((size_t)program->stack_bytes * LANES + 1);
 	warp->calls = calloc(LANES, sizeof(*warp->calls));
 	warp->patterns[0] = block->patterns;
-	warp->patterns[1] = allocate_aligned(program->fixed_pattern_count * sizeof(struct pattern));
+	warp->patterns[1] = allocate_aligned(program->warp_pattern_count * sizeof(struct pattern));
 	if (!warp->stack || !warp->calls || !warp->patterns[1])
 		return false;
 	prepare_slots(warp);
@@ -219,6 +219,7 @@ static void start_warp(struct warp *warp)
 		memset(warp->mark, 0, sizeof(warp->mark));
 	warp->live = warp->present;
 	warp->polls = warp->copies.count = 0;
+	warp->copies.is_uneven = false;
 	warp->barrier = -1;
 	warp->strands[0] = (struct strand){ entry->entry, warp->live, STRAND_READY };
 	warp->strand_count = 1;

@@ -209,18 +209,18 @@ static inline bool add_pattern(const struct warp *warp, const struct instruction
 			       uint64_t offset, bool writes)
 {
 	struct mark mine = mark_of(warp, ins, writes);
-	uint32_t stamp = mine.stamp, size = ins->size;
+	uint32_t stamp = mine.stamp, size = pattern->size;
 	__builtin_prefetch(&allocation->lines[(offset + 4 * LANES * size) >> LINE_BITS]);
-	if (!writes && pattern->lowest == pattern->highest && lane_count(warp->active) > 1) {
+	if (!writes && pattern->lowest == pattern->highest && lane_count(pattern->lanes) > 1) {
 		mine.stamp = time_of(stamp) | (WHO_WARP + warp->index);
 		mine.shift = LINE_BITS;
 		return add_stretch(warp, allocation->lines, mine, offset, offset + size);
 	}
 	mine.shift = (unsigned)__builtin_ctz(size) & 7;
-	if (LIKELY(pattern->is_linear && warp->active == ALL_LANES))
+	if (LIKELY(pattern->is_linear && pattern->lanes == ALL_LANES))
 		return add_stretch(warp, allocation->lines, mine, offset,
 				   offset + (uint64_t)LANES * size);
-	for (uint64_t left = warp->active; left;) {
+	for (uint64_t left = pattern->lanes; left;) {
 		unsigned first = first_lane((uint32_t)left), end = first + 1;
 		while (left >> end & 1 &&
 		       (int64_t)pattern->delta[end] - pattern->delta[end - 1] == size)
@@ -249,9 +249,9 @@ void global_races_read(struct warp *warp, const struct instruction *ins,
 	if (!ins->unused_pieces && add_pattern(warp, ins, pattern, allocation, offset, false))
 		return;
 	uint64_t origin = allocation->address + offset;
-	unsigned piece = ins->unused_pieces ? ins->piece : ins->size;
-	EACH_LANE (lane, warp->active)
-		for (unsigned i = 0; i * piece < ins->size; i++)
+	unsigned piece = ins->unused_pieces ? ins->piece : pattern->size;
+	EACH_LANE (lane, pattern->lanes)
+		for (unsigned i = 0; i * piece < pattern->size; i++)
 			if (!(ins->unused_pieces >> i & 1))
 				global_races_lane(warp, ins, lane,
 						  origin + (uint64_t)pattern->delta[lane] +

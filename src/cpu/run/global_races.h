@@ -12,7 +12,7 @@
 void global_races_begin(const struct grid *grid);
 void global_races_end(void);
 
-/* The active lanes' access to an allocation that has `lines`, the first lane's at `offset`. It
+/* A pattern's access to an allocation that has `lines`, the first lane's at `offset`. It
  * comes before the access itself. If a write returns false, two of its lanes may collide, so each
  * must be stored in turn, after global_races_lane. */
 void global_races_read(struct warp *warp, const struct instruction *ins,

@@ -52,6 +52,7 @@ struct call_stack {
 struct copy_queue {
 	struct copy *at;
 	uint32_t count, capacity;
+	bool is_uneven;            /* some live lanes have committed more often than others */
 	uint32_t committed[LANES]; /* groups; only differences matter */
 };
 
@@ -65,7 +66,7 @@ struct warp {
 	uint32_t strand_count, polls;
 	int32_t barrier; /* the one that the whole warp waits at, or -1 */
 	struct block *block;
-	struct pattern *patterns[2]; /* the block's, and its own for fixed addresses */
+	struct pattern *patterns[2]; /* the block's, and its own */
 	uint8_t *stack;              /* local memory: stack_bytes for each lane */
 	struct call_stack *calls;
 	struct strand strands[LANES];
@@ -85,24 +86,34 @@ struct barrier {
 /* Where a warp's lanes point, relative to the first active one. Most instructions show the same
  * pattern every time, so what follows from it is worked out once. */
 struct pattern {
-	/* What it is bound to. The first lane may lie from -lowest to `most` in `memory`. */
-	uint8_t *memory;
-	struct shared_region *region; /* if shared */
-	uint64_t offset, last_address;
-	int64_t most;
-	bool is_constant;
-
-	bool is_linear; /* neighbouring lanes access neighbouring bytes */
-	bool is_row;    /* and all of them a word each */
-	bool is_windowed;
 	uint32_t lanes; /* 0 until one has been learnt */
-	uint32_t bytes;
+	uint8_t size;   /* bytes of a lane */
+	bool is_linear; /* neighbouring lanes access neighbouring bytes */
+	bool is_row;    /* and all lanes do */
+	bool is_single; /* all have one address */
+	bool is_windowed;
+
+	/* What it is bound to. The first lane may lie at `room` places from `least` on. */
+	bool is_constant;
+	bool is_watched; /* its accesses are checked for hazards */
+	uint32_t global_bytes;
+	uint8_t *memory;
+	uint64_t least, room;
+	uint64_t offset;   /* of the first lane in `memory`, without the instruction's own */
+	uint64_t *counter; /* of its cost */
+	uint8_t cost[32];  /* sectors or bank conflicts plus 1, by the offset modulo 32 */
+	uint64_t bias;     /* the offset for a first key of 0; see vector/pattern.h */
+	uint32_t high, least_key,
+		key_range;            /* the addresses' upper word, and the first keys that fit */
+	struct shared_region *region; /* if shared */
+	uint32_t stretch;             /* otherwise, in memory_stretches */
+
 	int32_t lowest, highest;
-	uint32_t logged;  /* the generation of the read log that last referred to it */
-	uint32_t logging; /* the same, if that was under the present binding */
-	uint8_t cost[32]; /* sectors or bank conflicts plus 1, by the first address modulo 32 */
+	uint32_t logged;           /* the generation of the read log that last referred to it */
+	uint32_t logging;          /* the same, if that was under the present binding */
 	int32_t window[LANES / 4]; /* where each vector of lanes can be loaded from at once */
 	_Alignas(64) int32_t delta[LANES];
+	uint32_t key_delta[LANES];
 	int32_t in_window[LANES]; /* each lane's word, counted from its window's start */
 };
 

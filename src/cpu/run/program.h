@@ -32,6 +32,8 @@ struct operand {
 	uint32_t size; /* bytes, for ROLE_FRAME */
 	enum type type;
 	enum role role;
+	bool is_uniform;    /* the same for every thread of the launch */
+	uint32_t otherwise; /* see `fills` */
 };
 
 /* What is known of an access's address register. */
@@ -41,18 +43,28 @@ enum __attribute__((packed)) addressing {
 	ADDRESS_FIXED,     /* the same in every block */
 };
 
+/* Adds (uint32_t)(register + offset) * scale to an access's first address, whose own register is
+ * then uniform. */
+struct address_index {
+	uint32_t slot; /* 0 if there is none */
+	uint32_t offset, scale;
+};
+
 struct instruction {
 	/* What to call when the warp's live lanes are all active, and when they are not. These
 	 * wrap `run` where a guard must be applied or inactive lanes must be kept. */
 	step_fn *step[2];
 	uint32_t op[QUICK_OPERANDS]; /* the first operands' slots */
 	int64_t offset[2];           /* added to the first and second address */
-	uint32_t pattern;            /* its place among a block's access patterns */
-	uint8_t size;                /* bytes that one lane accesses */
-	uint8_t piece;               /* of those, the bytes that go to one slot */
-	uint8_t unused_pieces;       /* a bit for each piece that nothing reads */
+	uint32_t pattern;            /* where its access pattern lies among the others, in bytes */
+	struct address_index index;
+	bool has_warp_pattern; /* and not one that the block's warps share */
+	uint8_t size;          /* bytes that one lane accesses */
+	uint8_t piece;         /* of those, the bytes that go to one slot */
+	uint8_t unused_pieces; /* a bit for each piece that nothing reads */
 	uint8_t unused_tail; /* a load's last bytes that have no effect, so may be out of bounds */
 	enum addressing addressing;
+	bool fills; /* where the guard is false, each destination gets the slot `otherwise` */
 	bool guard_negated;
 	uint32_t guard; /* a predicate's slot; 0 if there is none */
 	step_fn *run;
@@ -156,7 +168,7 @@ struct program {
 	uint32_t static_shared;
 	uint32_t granule; /* bytes in the smallest access that may reach shared memory, at most 4 */
 	uint32_t warp_bytes, stack_bytes;
-	uint32_t pattern_count, fixed_pattern_count;
+	uint32_t pattern_count, warp_pattern_count;
 	bool recursive, has_stack, has_barriers;
 	uint64_t stored_to;  /* the parameters that it may store through */
 	bool polls_volatile; /* some loop waits for a volatile store to shared memory */
@@ -175,6 +187,15 @@ static inline uint64_t stored_to_bit(uint64_t offset)
 static inline const struct function *program_entry(const struct program *program)
 {
 	return program->functions[program->kernel->index];
+}
+
+/* Which operand is an access's first address. */
+static inline unsigned address_operand(const struct instruction *ins)
+{
+	unsigned index = 0;
+	while (ins->operands[index].role == ROLE_WRITE)
+		index++;
+	return index;
 }
 
 /* Slots that a value of the type takes; 0 for a predicate. */

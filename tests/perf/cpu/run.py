@@ -1,82 +1,126 @@
-"""Times the CPU device on one core beside the same work as scalar C. Run it with make bench-cpu."""
+"""Times the CPU device on one core beside scalar C, torch and Triton's interpreter.
+
+Run it with make bench-cpu. Each time is the least CPU time of several rounds, in which the
+contestants take turns. KREPLAY_CPU_VECTORS chooses the device's vectors; the targets are for avx2.
+"""
 
 import argparse
-import ctypes
+import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+import torch  # type: ignore[import-not-found, unused-ignore]
+from workloads import (  # type: ignore[import-not-found, unused-ignore]
+    CUDA_WORKLOADS,
+    TRITON_WORKLOADS,
+    Launch,
+)
 
-from support.cuda import Device, compile_ptx  # type: ignore[import-not-found, unused-ignore]
+from support.cuda import Device  # type: ignore[import-not-found, unused-ignore]
 
-
-class Workload(NamedTuple):
-    name: str
-    n: int
-    elements: int
-    grid: tuple[int, ...]
-    block: tuple[int, ...]
-
-
-WORKLOADS = [
-    Workload("elementwise", 2**20, 2**20, (4096,), (256,)),
-    Workload("reduction", 2**20, 2**20, (256,), (256,)),
-    Workload("softmax", 1024, 2**20, (256,), (128,)),
-    Workload("convolution", 512, 2**18, (16, 64), (32, 8)),
-    Workload("matmul", 256, 2**16, (16, 16), (16, 16)),
-]
+Times = dict[str, float]
+# The most that the device's time may be, with race checks off, as a multiple of the baseline's.
+SCALAR_TARGET = 1.3
+TORCH_TARGETS = {"add": 12, "softmax": 15, "matmul": 8}
+RACE_CHECK_TARGET = 2
+MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
 
 
-def cpu_seconds(action: Callable[[], object]) -> float:
-    start = time.thread_time()
-    action()
-    return time.thread_time() - start
+def least_times(actions: dict[str, Callable[[], object]], rounds: int) -> Times:
+    """The process's time, so that work which a library gives to other threads counts too."""
+    times = dict.fromkeys(actions, float("inf"))
+    for _ in range(rounds):
+        for name, action in actions.items():
+            start = time.process_time()
+            action()
+            times[name] = min(times[name], time.process_time() - start)
+    return times
 
 
-def measure(work: Workload, baselines: list[ctypes.CDLL], rounds: int) -> tuple[list[float], int]:
-    """The best times of the baselines and the device, taken in turns, and thread instructions."""
-    device = Device(threads=1)
-    ptx = compile_ptx(Path(__file__).with_name("kernels.cu").read_text())
-    kernel = device.function(device.load(ptx), work.name)
-    expected = np.zeros(work.elements, np.float32)
-    arrays = [expected, *np.random.default_rng(0).random((2, work.elements), np.float32)]
-    addresses = [device.upload(array) for array in arrays]
-    pointers = [ctypes.c_void_p(array.ctypes.data) for array in arrays]
-    actions = [partial(baseline[work.name], *pointers, work.n) for baseline in baselines]
-    actions += [
-        partial(device.launch, kernel, work.grid, work.block, [*addresses, np.int32(work.n)])
+def measure(name: str, launch: Launch, rounds: int) -> Times:
+    """The times of the baselines, and of the device with race checks "off" and "on"."""
+    actions, outputs = dict(launch.baselines), []
+    for label, hazards in [("off", 0), ("on", 1)]:
+        device = Device(threads=1, hazards=hazards)
+        kernel = device.function(device.load(launch.ptx), name)
+        device.call("cuFuncSetAttribute", kernel, MAX_DYNAMIC_SHARED_SIZE_BYTES, launch.shared)
+        values = [device.upload(a) if isinstance(a, np.ndarray) else a for a in launch.arguments]
+        shape = launch.grid, launch.block
+        actions[label] = partial(device.launch, kernel, *shape, values, launch.shared)
+        outputs.append(partial(device.download, values[0], launch.arguments[0]))
+    times = least_times(actions, rounds)
+    for output in outputs:
+        np.testing.assert_allclose(output(), np.asarray(launch.expected), **launch.tolerance)
+    return times
+
+
+def interpreter_times(names: list[str]) -> list[float]:
+    """Triton decides on import whether it interprets, so that takes a process of its own."""
+    command = [sys.executable, __file__, "--interpret", "--only", *names]
+    environment = {**os.environ, "TRITON_INTERPRET": "1"}
+    return [float(word) for word in subprocess.check_output(command, env=environment).split()]
+
+
+def print_row(name: str, times: Times) -> None:
+    ratios = [
+        f"{times['off'] / times[key]:7.3g}x {key}" for key in times if key not in ("off", "on")
     ]
-    times = [[cpu_seconds(action) for action in actions] for _ in range(rounds)]
-    result = device.download(addresses[0], np.empty_like(expected))
-    np.testing.assert_allclose(result, expected, rtol=1e-4)
-    best = [min(column) for column in zip(*times, strict=True)]
-    return best, device.report().counts["thread_instructions"] // rounds
+    milliseconds = "".join(f"{times[key] * 1e3:9.2f} ms" for key in ("off", "on"))
+    print(f"{name:20}{milliseconds}{times['on'] / times['off']:8.2f}x ", *ratios, flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("baselines", type=Path, nargs="+", help="builds of scalar.c")
-    parser.add_argument("--rounds", type=int, default=50)
-    parser.add_argument("--only", choices=[work.name for work in WORKLOADS])
-    options = parser.parse_args()
-    baselines = [ctypes.CDLL(str(path.resolve())) for path in options.baselines]
-    headings = "".join(f"{'/ ' + path.stem:>14}" for path in options.baselines)
-    print(f"{'kernel':14}{'device':>11}{headings}  thread instructions/s")
+def print_targets(results: dict[str, Times]) -> bool:
+    """Returns whether all that were measured are reached."""
     rows = []
-    for work in WORKLOADS:
-        if options.only in (None, work.name):
-            (*plain, emulated), instructions = measure(work, baselines, options.rounds)
-            rows.append([emulated / seconds for seconds in plain])
-            ratios = "".join(f"{ratio:13.2f}x" for ratio in rows[-1])
-            rate = instructions / emulated / 1e9
-            print(f"{work.name:14}{emulated * 1e3:8.2f} ms{ratios}{rate:8.1f} G")
-    means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
-    print(f"{'geometric mean':25}" + "".join(f"{mean:13.2f}x" for mean in means))
+    if all(work.name in results for work in CUDA_WORKLOADS):
+        five = [results[work.name] for work in CUDA_WORKLOADS]
+        mean = statistics.geometric_mean(times["off"] / times["scalar"] for times in five)
+        rows.append(("five kernels against scalar C, geometric mean", mean, SCALAR_TARGET))
+    for name, target in TORCH_TARGETS.items():
+        if times := results.get(f"triton_{name}"):
+            rows.append((f"Triton {name} against torch", times["off"] / times["torch"], target))
+    worst, name = max((times["on"] / times["off"], name) for name, times in results.items())
+    rows.append((f"race checks on against off, at worst ({name})", worst, RACE_CHECK_TARGET))
+    print()
+    for label, ratio, most in rows:
+        print(
+            f"{label:60}{ratio:6.2f}x  target {most}x: {'reached' if ratio <= most else 'MISSED'}"
+        )
+    return all(ratio <= most for _, ratio, most in rows)
+
+
+def main() -> int:
+    of_triton = {f"triton_{work.name}": work for work in TRITON_WORKLOADS}
+    workloads = {work.name: work for work in CUDA_WORKLOADS} | of_triton
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("baselines", type=Path, nargs="*", help="builds of scalar.c")
+    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--only", nargs="+", choices=workloads, default=list(workloads))
+    parser.add_argument("--interpret", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    if options.interpret:
+        actions = {name: workloads[name].interpreted() for name in options.only}
+        print(*least_times(actions, 2).values())
+        return 0
+    names = [name for name in of_triton if name in options.only]
+    interpreted = dict(zip(names, interpreter_times(names) if names else [], strict=True))
+    print(f"{'race checks':20}{'off':>12}{'on':>12}{'on / off':>9}    off / baseline")
+    results = {}
+    for name in options.only:
+        work = workloads[name]
+        results[name] = measure(work.name, work.prepare(options.baselines), options.rounds)
+        if name in interpreted:
+            results[name]["interpreter"] = interpreted[name]
+        print_row(name, results[name])
+    return 0 if print_targets(results) else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -3,7 +3,7 @@
  * PTX leaves the order and precision of the sum open. Here it runs along k in f32 (or f64, or
  * exactly for integers), and is rounded to D's type at the end.
  */
-#include "cpu/ops/vector/simd.h"
+#include "cpu/ops/vector/strip.h"
 
 #include "cpu/ops/formats.h"
 #include "cpu/ops/fragment.h"
@@ -33,79 +33,195 @@ static const struct operand *registers_of(const struct instruction *ins, enum ma
 	return first;
 }
 
-/* Element `index` of every lane. */
-INLINE void unpack_floats(struct warp *warp, const struct operand *registers,
-			  const struct fragment *fragment, unsigned index, float values[LANES])
+/* One element of every lane's fragment. */
+typedef struct {
+	float_strip strips[STRIPS];
+} plane;
+
+/* An e5m2 is the high byte of an f16. An e4m3 is an f16 with its exponent one place further up and
+ * 8 less in its bias, and has no infinity. */
+INLINE void unpack_bytes(strip words, enum type type, float_strip *low, float_strip *high)
 {
-	const uint32_t *words = slot_at(warp, registers[index / fragment->per_register].slot);
-	unsigned shift = index % fragment->per_register * type_bits(fragment->type);
-	if (fragment->type == TYPE_F16) {
-		EVERY_LANE (i)
-			values[i] = half_to_float(words[i] >> shift);
-	} else if (type_bits(fragment->type) == 8) {
-		for (unsigned i = 0; i < LANES; i++)
-			values[i] = (float)format_read(fragment->type, words[i] >> shift, false);
-	} else {
-		uint32_t kept = fragment->type == TYPE_F32    ? 0xffffffff
-				: fragment->type == TYPE_TF32 ? 0xffffe000
-							      : 0xffff0000;
-		unsigned up = fragment->type == TYPE_BF16 ? 16 - shift : 0;
-		EVERY_LANE (i)
-			values[i] = as_float(words[i] << up & kept);
+	if (type == TYPE_E5M2) {
+		strip_from_halves(words & 0xff00ff00, low, high);
+		return;
 	}
+	strip magnitudes = words >> 1 & 0x3f803f80, nans = (magnitudes + 0x00800080) & 0x40004000;
+	strip_from_halves((words & 0x80008000) | magnitudes | nans, low, high);
+	*low *= 256;
+	*high *= 256;
 }
 
-/* by_k[k][r]: element k of row r of A, or of column r of B. */
-static void unpack_factor(struct warp *warp, const struct instruction *ins, enum matrix which,
-			  float by_k[32][32])
+/* A register's elements, as so many planes. */
+INLINE void unpack_floats(const uint32_t *words, enum type type, plane *planes)
 {
-	struct fragment fragment = fragment_in(&ins->form, which);
-	for (unsigned index = 0; index < fragment.registers * fragment.per_register; index++) {
-		float values[LANES];
-		unpack_floats(warp, registers_of(ins, which), &fragment, index, values);
-		struct cell corner = fragment_cell(&fragment, 0, index);
-		for (unsigned member = 0; member < 4; member++)
-			for (unsigned group = 0; group < 8; group++)
-				by_k[corner.column + member * fragment.run][corner.row + group] =
-					values[4 * group + member];
-	}
-}
-
-static void multiply_floats(struct warp *warp, const struct instruction *ins)
-{
-	_Alignas(64) float a[32][32], b[32][32], sums[MOST_RESULTS / LANES][LANES] = { 0 };
-	struct fragment c = fragment_in(&ins->form, C), d = fragment_in(&ins->form, D);
-	unsigned count = c.registers * c.per_register;
-	require_whole_warp(warp, ins);
-	unpack_factor(warp, ins, A, a);
-	unpack_factor(warp, ins, B, b);
-	for (unsigned index = 0; index < count; index++) {
-		struct cell corner = fragment_cell(&c, 0, index);
-		unpack_floats(warp, registers_of(ins, C), &c, index, sums[index]);
-		for (unsigned member = 0; member < 4; member++) {
-			typedef float rows __attribute__((vector_size(32)));
-			rows sum, column;
-			for (unsigned group = 0; group < 8; group++)
-				sum[group] = sums[index][4 * group + member];
-			for (unsigned k = 0; k < ins->form.k; k++) {
-				memcpy(&column, &a[k][corner.row], sizeof(column));
-				sum += column * b[k][corner.column + 2 * member];
-			}
-			for (unsigned group = 0; group < 8; group++)
-				sums[index][4 * group + member] = sum[group];
-		}
-	}
-	for (unsigned r = 0; r < d.registers; r++) {
-		uint32_t *words = slot_at(warp, ins->operands[r].slot);
-		if (d.type == TYPE_F32) {
-			EVERY_LANE (i)
-				words[i] = float_result(sums[r][i]);
+	UNROLLED for (unsigned i = 0; i < STRIPS; i++)
+	{
+		strip s = strip_load(words + i * STRIP);
+		if (type == TYPE_F16) {
+			strip_from_halves(s, &planes[0].strips[i], &planes[1].strips[i]);
+		} else if (type == TYPE_BF16) {
+			planes[0].strips[i] = (float_strip)(s << 16);
+			planes[1].strips[i] = (float_strip)(s & 0xffff0000);
+		} else if (type == TYPE_F32 || type == TYPE_TF32) {
+			planes[0].strips[i] = (float_strip)(type == TYPE_F32 ? s : s & 0xffffe000);
 		} else {
-			EVERY_LANE (i)
-				words[i] = float_to_half(sums[2 * r][i]) |
-					   float_to_half(sums[2 * r + 1][i]) << 16;
+			unpack_bytes(s << 8, type, &planes[0].strips[i], &planes[2].strips[i]);
+			unpack_bytes(s, type, &planes[1].strips[i], &planes[3].strips[i]);
 		}
 	}
+}
+
+/* A register of B, rearranged so that quad 2 * member + parity holds what that member has of the
+ * even or the odd columns. A lane of C holds one column of each parity. */
+INLINE void sort_columns(const uint32_t *words, uint32_t *sorted)
+{
+	UNROLLED for (unsigned first = 0; first < 8; first += STRIP)
+	{
+		strip s[4];
+		UNROLLED for (unsigned i = 0; i < 4; i++) s[i] = strip_load(words + 8 * i + first);
+		strips_transpose(s);
+		UNROLLED for (unsigned i = 0; i < 4; i++) strip_store(sorted + 8 * i + first, s[i]);
+	}
+}
+
+/* Adds to an 8x8 tile of C what one register of A and one of B give, in the order of k. The sums
+ * stay in the layout of C's registers, so only the factors have to move. */
+INLINE void add_products(plane sums[2], const plane *a, const plane *b, unsigned run)
+{
+	UNROLLED for (unsigned member = 0; member < 4; member++)
+	{
+		UNROLLED for (unsigned element = 0; element < run; element++)
+		{
+			const uint8_t *columns = (const uint8_t *)&b[element] + 32 * member;
+			float_strip even = (float_strip)strip_repeating(columns),
+				    odd = (float_strip)strip_repeating(columns + 16);
+			UNROLLED for (unsigned i = 0; i < STRIPS; i++)
+			{
+				float_strip rows = (float_strip)strip_spread(
+					(strip)a[element].strips[i], member);
+				sums[0].strips[i] =
+					strip_add_product(rows, even, sums[0].strips[i]);
+				sums[1].strips[i] = strip_add_product(rows, odd, sums[1].strips[i]);
+			}
+		}
+	}
+}
+
+INLINE void store_sums(uint32_t *even, uint32_t *odd, const plane sums[2])
+{
+	strip nans = { 0 };
+	UNROLLED for (unsigned i = 0; i < STRIPS; i++)
+	{
+		strip_store(even + i * STRIP, (strip)sums[0].strips[i]);
+		strip_store(odd + i * STRIP, (strip)sums[1].strips[i]);
+		nans |= strip_unordered(sums[0].strips[i], sums[1].strips[i]);
+	}
+	if (UNLIKELY(strip_any(nans))) {
+		replace_nans(even);
+		replace_nans(odd);
+	}
+}
+
+/* What a multiplication is compiled for. C is made of 8x8 tiles, and `depth` registers of each
+ * factor cover k for one of them. */
+struct shape {
+	enum type a, b, c, d;
+	unsigned down, across, depth;
+};
+
+INLINE void multiply_tiles(struct warp *warp, const struct instruction *ins, struct shape shape)
+{
+	enum { MOST_PLANES = 2 * MOST_FRAGMENT_REGISTERS };
+	const struct operand *as = ins->operands + ins->group[D], *bs = as + ins->group[A],
+			     *cs = bs + ins->group[B], *ds = ins->operands;
+	unsigned run = shape.a == TYPE_TF32                          ? 1
+		       : shape.a == TYPE_F16 || shape.a == TYPE_BF16 ? 2
+								     : 4;
+	plane a[MOST_PLANES], b[MOST_PLANES];
+	require_whole_warp(warp, ins);
+	for (unsigned r = 0; r < shape.down * shape.depth; r++)
+		unpack_floats(slot_at(warp, as[r].slot), shape.a, &a[r * run]);
+	for (unsigned r = 0; r < shape.across * shape.depth; r++) {
+		uint32_t sorted[LANES];
+		sort_columns(slot_at(warp, bs[r].slot), sorted);
+		unpack_floats(sorted, shape.b, &b[r * run]);
+	}
+	for (unsigned tile = 0; tile < shape.down * shape.across; tile++) {
+		plane sums[2];
+		if (shape.c == TYPE_F16) {
+			unpack_floats(slot_at(warp, cs[tile].slot), TYPE_F16, sums);
+		} else {
+			unpack_floats(slot_at(warp, cs[2 * tile].slot), TYPE_F32, &sums[0]);
+			unpack_floats(slot_at(warp, cs[2 * tile + 1].slot), TYPE_F32, &sums[1]);
+		}
+		_Pragma("GCC unroll 1") for (unsigned k = 0; k < shape.depth; k++)
+			add_products(sums, &a[(k * shape.down + tile % shape.down) * run],
+				     &b[(k * shape.across + tile / shape.down) * run], run);
+		if (shape.d == TYPE_F32) {
+			store_sums(slot_at(warp, ds[2 * tile].slot),
+				   slot_at(warp, ds[2 * tile + 1].slot), sums);
+			continue;
+		}
+		UNROLLED for (unsigned i = 0; i < STRIPS; i++)
+			strip_store(slot_at(warp, ds[tile].slot) + i * STRIP,
+				    strip_to_halves(sums[0].strips[i], sums[1].strips[i]));
+	}
+}
+
+static void multiply_any(struct warp *warp, const struct instruction *ins)
+{
+	const struct form *form = &ins->form;
+	struct fragment a = fragment_in(form, A);
+	multiply_tiles(warp, ins,
+		       (struct shape){ a.type, fragment_in(form, B).type, fragment_in(form, C).type,
+				       fragment_in(form, D).type, form->m / 8u, form->n / 8u,
+				       form->k / (4 * a.run) });
+}
+
+/* Tiles are written one by one, so a register of D that is also another tile's C would be lost. */
+static void multiply_from_copy(struct warp *warp, const struct instruction *ins)
+{
+	struct operand operands[4 * MOST_FRAGMENT_REGISTERS];
+	struct instruction copy = *ins;
+	copy.operands = memcpy(operands, ins->operands, ins->operand_count * sizeof(*operands));
+	for (unsigned r = 0; r < ins->group[C]; r++) {
+		uint32_t *slot = &operands[ins->operand_count - 1 - r].slot;
+		memcpy(slot_at(warp, scratch_slot(r)), slot_at(warp, *slot), PLANE_BYTES);
+		*slot = scratch_slot(r);
+	}
+	multiply_any(warp, &copy);
+}
+
+/* What nearly all kernels use: the deepest mma, with sums in f32. */
+#define MULTIPLY_USUAL(name, type)                                                                 \
+	static void name(struct warp *warp, const struct instruction *ins)                         \
+	{                                                                                          \
+		multiply_tiles(warp, ins,                                                          \
+			       (struct shape){ type, type, TYPE_F32, TYPE_F32, 2, 1, 2 });         \
+	}                                                                                          \
+	struct requires_semicolon
+
+MULTIPLY_USUAL(multiply_f16, TYPE_F16);
+MULTIPLY_USUAL(multiply_bf16, TYPE_BF16);
+MULTIPLY_USUAL(multiply_tf32, TYPE_TF32);
+
+static step_fn *choose_multiplication(const struct instruction *ins)
+{
+	const struct operand *cs = registers_of(ins, C);
+	const enum type *types = ins->form.type;
+	for (unsigned d = 0; d < ins->group[D]; d++)
+		for (unsigned c = 0; c < ins->group[C]; c++)
+			if (ins->operands[d].slot == cs[c].slot &&
+			    (c != d || ins->group[C] != ins->group[D]))
+				return multiply_from_copy;
+	if (types[D] != TYPE_F32 || types[C] != TYPE_F32 || ins->form.m != 16 || ins->form.n != 8 ||
+	    ins->group[B] != 2)
+		return multiply_any;
+	return types[A] == TYPE_F16    ? multiply_f16
+	       : types[A] == TYPE_BF16 ? multiply_bf16
+	       : types[A] == TYPE_TF32 ? multiply_tf32
+				       : multiply_any;
 }
 
 /* Row by row, each element extended to 64 bits. */
@@ -177,6 +293,8 @@ static const char *check_fragments(struct instruction *ins)
 		    (has_copies ? MOST_FRAGMENT_REGISTERS : fragment.registers))
 			return "a matrix does not have the right number of registers";
 	}
+	if (!ins->run)
+		ins->run = choose_multiplication(ins);
 	return NULL;
 }
 
@@ -186,11 +304,10 @@ static const char *check_fragments(struct instruction *ins)
 #define WMMA "wmma mma sync aligned LAYOUT LAYOUT "
 #define SHAPES_16 "m16n16k16|m8n32k16|m32n8k16 "
 
-ROW(mma_f16, TENSOR, MMA "m16n8k8|m16n8k16 f16|f32 f16 f16 f16|f32", WORDS, .run = multiply_floats);
-ROW(mma_bf16, TENSOR, MMA "m16n8k8|m16n8k16 f32 bf16 bf16 f32", WORDS, .run = multiply_floats);
-ROW(mma_tf32, TENSOR, MMA "m16n8k4|m16n8k8 f32 tf32 tf32 f32", WORDS, .run = multiply_floats);
-ROW(mma_fp8, TENSOR, MMA "m16n8k16|m16n8k32 f16|f32 e4m3|e5m2 e4m3|e5m2 f16|f32", WORDS,
-    .run = multiply_floats);
+ROW(mma_f16, TENSOR, MMA "m16n8k8|m16n8k16 f16|f32 f16 f16 f16|f32", WORDS);
+ROW(mma_bf16, TENSOR, MMA "m16n8k8|m16n8k16 f32 bf16 bf16 f32", WORDS);
+ROW(mma_tf32, TENSOR, MMA "m16n8k4|m16n8k8 f32 tf32 tf32 f32", WORDS);
+ROW(mma_fp8, TENSOR, MMA "m16n8k16|m16n8k32 f16|f32 e4m3|e5m2 e4m3|e5m2 f16|f32", WORDS);
 ROW(mma_f64, TENSOR, MMA "m8n8k4|m16n8k4|m16n8k8|m16n8k16 rn? f64 f64 f64 f64", DOUBLES,
     .run = multiply_exactly);
 ROW(mma_int8, TENSOR, MMA "m8n8k16|m16n8k16|m16n8k32 satfinite? s32 s8|u8 s8|u8 s32", WORDS,
@@ -199,9 +316,9 @@ ROW(mma_int4, TENSOR, MMA "m8n8k32|m16n8k32|m16n8k64 satfinite? s32 s4|u4 s4|u4 
     .run = multiply_exactly);
 ROW(mma_bits, TENSOR, MMA "m8n8k128|m16n8k128|m16n8k256 s32 b1 b1 s32 xor|and popc", WORDS,
     .run = multiply_exactly);
-ROW(wmma_f16, TENSOR, WMMA SHAPES_16 "f16|f32 f16|f32", WORDS, .run = multiply_floats);
-ROW(wmma_bf16, TENSOR, WMMA SHAPES_16 "f32 bf16 bf16 f32", WORDS, .run = multiply_floats);
-ROW(wmma_tf32, TENSOR, WMMA "m16n16k8 f32 tf32 tf32 f32", WORDS, .run = multiply_floats);
+ROW(wmma_f16, TENSOR, WMMA SHAPES_16 "f16|f32 f16|f32", WORDS);
+ROW(wmma_bf16, TENSOR, WMMA SHAPES_16 "f32 bf16 bf16 f32", WORDS);
+ROW(wmma_tf32, TENSOR, WMMA "m16n16k8 f32 tf32 tf32 f32", WORDS);
 ROW(wmma_f64, TENSOR, WMMA "m8n8k4 rn? f64 f64 f64 f64", DOUBLES, .run = multiply_exactly);
 ROW(wmma_int8, TENSOR, WMMA SHAPES_16 "satfinite? s32 s8|u8 s8|u8 s32", WORDS,
     .run = multiply_exactly);

@@ -9,17 +9,17 @@
 
 #if defined(BUILD_AVX512)
 #define THIS_ISA ISA_AVX512
-#define THIS_UNIT unit_avx512
+#define FOR_THIS_ISA(name) name##_avx512
 #define THIS_NAME "avx512"
 #define WIDTH 16
 #elif defined(BUILD_AVX2)
 #define THIS_ISA ISA_AVX2
-#define THIS_UNIT unit_avx2
+#define FOR_THIS_ISA(name) name##_avx2
 #define THIS_NAME "avx2"
 #define WIDTH 8
 #else
 #define THIS_ISA ISA_PORTABLE
-#define THIS_UNIT unit_portable
+#define FOR_THIS_ISA(name) name##_portable
 #define THIS_NAME "portable"
 #define WIDTH 4
 #endif
@@ -32,6 +32,7 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline, unused))
 
 typedef uint32_t vec __attribute__((vector_size(4 * WIDTH)));
 typedef int32_t signed_vec __attribute__((vector_size(4 * WIDTH)));

@@ -43,15 +43,26 @@ static void run_masked(struct warp *warp, const struct instruction *ins)
 	}
 }
 
+OUT_OF_LINE void run_partly(struct warp *warp, const struct instruction *ins, uint32_t lanes)
+{
+	uint32_t outer = warp->active;
+	for (const struct operand *d = ins->operands; ins->fills && d->role == ROLE_WRITE; d++)
+		restore_inactive(slot_at(warp, d->slot), slot_at(warp, d->otherwise), ~outer);
+	if (!lanes)
+		return;
+	warp->active = lanes;
+	run_masked(warp, ins);
+	warp->active = outer;
+}
+
 static void run_guarded(struct warp *warp, const struct instruction *ins)
 {
-	uint32_t outer = warp->active, guard = *slot_at(warp, ins->guard);
-	warp->active &= ins->guard_negated ? ~guard : guard;
-	if (warp->active == warp->live)
+	uint32_t lanes =
+		warp->active & (*slot_at(warp, ins->guard) ^ -(uint32_t)ins->guard_negated);
+	if (lanes == warp->live)
 		ins->run(warp, ins);
-	else if (warp->active)
-		run_masked(warp, ins);
-	warp->active = outer;
+	else if (lanes || ins->fills)
+		run_partly(warp, ins, lanes);
 }
 
 /* The lowest segment that another strand is ready to run. */
@@ -184,5 +195,5 @@ static void run_warp(struct warp *warp)
 	warp_stall(warp);
 }
 
-extern const struct vector_unit THIS_UNIT;
-const struct vector_unit THIS_UNIT = { THIS_NAME, run_guarded, run_masked, run_warp };
+extern const struct vector_unit FOR_THIS_ISA(unit);
+const struct vector_unit FOR_THIS_ISA(unit) = { THIS_NAME, run_guarded, run_masked, run_warp };
