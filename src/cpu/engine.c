@@ -340,6 +340,12 @@ static uint32_t shared_limit(const struct kernel_info *info)
 	return info->architecture->opt_in_kib << 10;
 }
 
+uint32_t kernel_coverage(const struct kernel *kernel, const struct cpu_basic_block **blocks)
+{
+	*blocks = kernel->program ? kernel->program->coverage.items : NULL;
+	return kernel->program ? (uint32_t)kernel->program->coverage.count : 0;
+}
+
 CUresult kernel_allow_dynamic_shared(struct kernel *kernel, int bytes)
 {
 	const struct kernel_info *info = kernel_describe(kernel);

@@ -90,6 +90,8 @@ bool module_global(const struct module *module, const char *name, uint64_t *addr
 
 /* Valid until the module is unloaded. */
 const struct kernel_info *kernel_describe(struct kernel *kernel);
+/* What kreplayCpuCoverage does. */
+uint32_t kernel_coverage(const struct kernel *kernel, const struct cpu_basic_block **blocks);
 CUresult kernel_allow_dynamic_shared(struct kernel *kernel, int bytes);
 CUresult kernel_allow_large_clusters(struct kernel *kernel, bool allowed);
 /* Sets one extent of the cluster that it requires, unless its PTX does. */

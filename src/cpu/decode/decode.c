@@ -147,6 +147,7 @@ static struct segment build_segment(struct decoder *decoder, const struct step_s
 	const struct body *body = decoder->body;
 	struct instruction *next =
 		ARENA_NEW(decoder->arena, struct instruction, span->last - span->first);
+	struct cpu_basic_block lines = { 0 };
 	struct segment segment = { .first = next, .target_count = span->successors.count };
 	segment.targets = ARENA_NEW(decoder->arena, uint32_t, segment.target_count);
 	for (uint32_t i = 0; i < segment.target_count; i++)
@@ -156,6 +157,10 @@ static struct segment build_segment(struct decoder *decoder, const struct step_s
 		const struct form *form = &step->ins.form;
 		segment.by_class[form->row->counted_as - CPU_COUNT_INTEGER] += step->is_counted;
 		segment.weight += step->is_counted;
+		if (step->is_counted) {
+			lines.last_line = step->ins.source->ptx_line;
+			lines.first_line = lines.first_line ? lines.first_line : lines.last_line;
+		}
 		segment.polls |= form->row->flags & ROW_POLLS || form->is_strong;
 		segment.leaves_mark |= form->row->flags & ROW_STORES &&
 				       form->space != SPACE_LOCAL && form->space != SPACE_PARAM;
@@ -171,6 +176,7 @@ static struct segment build_segment(struct decoder *decoder, const struct step_s
 		}
 	}
 	segment.last = next;
+	ARENA_PUSH(decoder->arena, decoder->program->coverage, lines);
 	end_segment(decoder, &segment, &body->steps.items[span->last - 1]);
 	return segment;
 }

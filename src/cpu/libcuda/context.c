@@ -73,6 +73,15 @@ void *kreplayCpuHostAddress(uint64_t address, uint64_t size)
 	return host;
 }
 
+uint32_t kreplayCpuCoverage(const void *function, const struct cpu_basic_block **blocks)
+{
+	(void)driver_enter(NEED_NOTHING);
+	uint32_t count = kernel_is_loaded(function) ? kernel_coverage(function, blocks) : 0;
+
+	driver_leave(NULL);
+	return count;
+}
+
 const char *kreplayCpuRecover(void)
 {
 	(void)driver_enter(NEED_NOTHING);

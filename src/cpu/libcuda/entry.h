@@ -12,6 +12,7 @@
 EXPORTED cpu_report_fn kreplayCpuReport;
 EXPORTED cpu_hazards_fn kreplayCpuHazards;
 EXPORTED cpu_recover_fn kreplayCpuRecover;
+EXPORTED cpu_coverage_fn kreplayCpuCoverage;
 EXPORTED cpu_host_fn kreplayCpuHostAddress;
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -264,6 +264,7 @@ void block_add_counts(const struct block *block, uint64_t counts[CPU_COUNT_KINDS
 		counts[kind] += block->counts[kind];
 	for (uint32_t i = 0; i < block->program->segments.count; i++) {
 		const struct segment *segment = &block->program->segments.items[i];
+		block->program->coverage.items[i].has_run |= block->tallies[i].runs != 0;
 		for (int group = 0; group < CLASSES; group++) {
 			counts[CPU_COUNT_INTEGER + group] +=
 				block->tallies[i].runs * segment->by_class[group];

@@ -161,6 +161,7 @@ struct program {
 	struct function **functions; /* by index in the module; NULL where unreachable */
 	uint32_t function_count;
 	VEC(struct segment) segments;
+	VEC(struct cpu_basic_block) coverage; /* one for each segment */
 	VEC(struct instruction) prologue; /* gives the same values in every block, so runs once */
 	VEC(struct constant) constants;
 	uint32_t special[SPECIAL_COUNT]; /* slots; 0 where unused */
