@@ -1,7 +1,6 @@
 #include "benchmark/columns.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
@@ -14,23 +13,31 @@ enum { MOST_DETAILS = 3 };
 
 bool heading_matches(const char *patterns, const char *heading)
 {
-	char pattern[96];
+	size_t length = strlen(heading);
 
 	for (size_t size; *patterns; patterns += size + (patterns[size] == '|')) {
 		size = strcspn(patterns, "|");
-		snprintf(pattern, sizeof pattern, "%.*s", (int)size, patterns);
-		if (strchr(pattern, '*') ? fnmatch(pattern, heading, FNM_CASEFOLD) == 0
-					 : strcasecmp(pattern, heading) == 0)
-			return true;
+		bool any_start = *patterns == '*', any_end = patterns[size - 1] == '*';
+		const char *part = patterns + any_start;
+		size_t fixed = size - any_start - any_end;
+
+		for (size_t at = any_start && !any_end ? length - MIN_OF(fixed, length) : 0;
+		     at + fixed <= length; at++) {
+			if ((any_end || at + fixed == length) &&
+			    strncasecmp(heading + at, part, fixed) == 0)
+				return true;
+			if (!any_start)
+				break;
+		}
 	}
 	return false;
 }
 
-size_t row_find(const struct row *header, const char *patterns)
+size_t row_find(const struct row *row, const char *patterns)
 {
 	size_t at = 0;
 
-	while (at < header->count && !heading_matches(patterns, header->cells[at]))
+	while (at < row->count && !heading_matches(patterns, row->cells[at]))
 		at++;
 	return at;
 }

@@ -26,7 +26,7 @@ size_t layout_find(const struct layout *layout, const char *patterns);
 /* The row's cell in that column; "" if there is none. */
 const char *layout_cell(const struct layout *layout, const struct row *row, const char *patterns);
 
-/* The patterns have "|" between them, and ignore letter case. */
+/* The patterns have "|" between them, ignore letter case, and may start or end in "*". */
 bool heading_matches(const char *patterns, const char *heading);
 
 /* The index of the first cell that matches; the row's count if none does. */

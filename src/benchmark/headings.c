@@ -111,6 +111,9 @@ enum plain_evidence plain_evidence_of(struct reader *reader, const struct row *r
 {
 	size_t found[COUNT_OF(known)];
 
+	/* Every row of a table without a header is asked, so most are turned away quickly. */
+	if (row->count < 2 || cell_is_number(row->cells[1]))
+		return PLAIN_NOTHING;
 	find_known(reader, row, found);
 	if (found[0] == row->count)
 		return PLAIN_NOTHING;

@@ -34,6 +34,8 @@ static size_t mark_size(struct span text, size_t at, bool spaced)
 						"\u00a0", "\u202f", "\u2009" };
 	struct span rest = span_from(text, at);
 
+	if (!rest.size || isalpha((unsigned char)rest.data[0]))
+		return 0;
 	if (span_starts(rest, ".") || span_starts(rest, ","))
 		return digits_at(text, at + 1) > 0;
 	for (size_t i = !spaced; i < COUNT_OF(grouping); i++)
@@ -133,7 +135,8 @@ bool number_parse(struct span text, enum decimal decimal, double *value, struct 
 	int shown = (int)text_cut(text, 60);
 	enum decimal own = number_evidence(text);
 
-	if (words_hold("nan inf infinity", span_from(text, sign_size(text)))) {
+	if (!digits_at(text, 0) &&
+	    words_hold("nan inf infinity", span_from(text, sign_size(text)))) {
 		*value = NAN;
 		return true;
 	}

@@ -330,7 +330,10 @@ double table_number(const struct table *table, const char *cell)
 	struct error ignored;
 	double value;
 
-	return cell && number_parse(span_of(cell), table->decimal, &value, &ignored) ? value : NAN;
+	return cell && number_size(span_of(cell), true) &&
+			       number_parse(span_of(cell), table->decimal, &value, &ignored)
+		       ? value
+		       : NAN;
 }
 
 bool table_lists_as_x(const struct reader *reader, const struct table *table, size_t column)

@@ -60,6 +60,15 @@ def test_every_measured_column_is_compared(gate):
     assert run.kinds == worse | {"k quality": "unclear"}
 
 
+@pytest.mark.parametrize("key", ["size", "extra"])
+def test_custom_jsons_other_members_keep_results_apart(gate, key):
+    def side(time):
+        rows = zip(custom(("k", 1, "ms"), ("k", 4, "ms"), ("k", time, "ms")), "abc", strict=True)
+        return [row | {key: size} for row, size in rows]
+
+    assert gate.diff(side(16), side(20)).kinds == {f"k {key}=c": "slower"}
+
+
 def files(names, *times):
     return Folder({name: f"k,{time},ms\n" for name, time in zip(names, times, strict=False)})
 

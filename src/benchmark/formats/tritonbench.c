@@ -17,7 +17,8 @@ static const struct column columns[] = {
 	{ "*-walltime|*-compile_time", ROLE_OPTIONAL, .unit = "ms" },
 	{ "*-cpu_peak_mem", ROLE_OPTIONAL, .unit = "GB" },
 	{ "*-speedup", ROLE_OPTIONAL, .better = BETTER_HIGHER },
-	{ "hw_roofline|*-*_config*|*-*_trace|*-*_rep*|*-*_hash|*-error_msg", .role = ROLE_IGNORED },
+	{ "hw_roofline|*_config|*_configs|*_trace|*_rep|*_rep_ir|*_hash|*-error_msg",
+	  .role = ROLE_IGNORED },
 	{ .role = ROLE_OPTIONAL },
 };
 
@@ -102,8 +103,10 @@ enum reading tritonbench_read(struct reader *reader, struct table *table)
 	VEC_EACH (row, table->rows) {
 		bool metrics = false, other = false;
 
-		for (size_t i = 0; i < row->count; i++) {
-			metrics |= heading_matches(METRICS, row->cells[i]);
+		for (size_t i = 0; i < row->count; i++)
+			metrics |= strchr(row->cells[i], '-') &&
+				   heading_matches(METRICS, row->cells[i]);
+		for (size_t i = 0; metrics && i < row->count; i++) {
 			other |= cell_is_number(row->cells[i]) ||
 				 heading_matches("name|benchmark", row->cells[i]);
 		}
