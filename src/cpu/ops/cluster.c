@@ -14,9 +14,14 @@ static void end_phase_if_complete(struct cluster *cluster)
 			    ~pending_of(block)->warps[index].at_cluster_barrier)
 				return;
 	}
-	for (uint32_t rank = 0; rank < cluster->count; rank++)
-		for (uint32_t index = 0; index < cluster->blocks[rank]->warp_count; index++)
-			pending_of(cluster->blocks[rank])->warps[index].at_cluster_barrier = 0;
+	for (uint32_t rank = 0; rank < cluster->count; rank++) {
+		EACH_LANE (index, cluster->blocks[rank]->live_warps) {
+			struct warp *warp = cluster->blocks[rank]->warps[index];
+			pending_of_warp(warp)->at_cluster_barrier = 0;
+			/* By the time that it waits, others may have released more. */
+			remote_races_acquire(warp);
+		}
+	}
 	cluster->signals++;
 }
 
@@ -40,8 +45,6 @@ WARPWIDE(cluster_wait, CONTROL, "barrier cluster wait acquire? aligned?", "dp?",
 		end_phase_if_complete(warp->block->cluster);
 	uint32_t waiting = *arrived & warp->active;
 	*slot_at(warp, ins->op[0]) = waiting;
-	if (waiting != warp->active)
-		remote_races_acquire(warp);
 	if (waiting && pending_note_failed_wait(warp))
 		fault(warp, ins, first_lane(waiting), CUDA_ERROR_LAUNCH_FAILED,
 		      "the cluster's barrier is not reached by all threads: this one waits for ever");
