@@ -36,11 +36,17 @@ static inline void copy_element(void *to, const void *from, unsigned size)
 
 uint64_t dtype_load(enum dtype dtype, const void *elements, size_t index)
 {
-	uint64_t bits = 0;
+	unsigned size = dtypes[dtype].size;
+	/* Reading a wide variable after a narrow store stalls, so each size has its own. */
+	union {
+		uint8_t u8;
+		uint16_t u16;
+		uint32_t u32;
+		uint64_t u64;
+	} bits;
 
-	copy_element(&bits, (const char *)elements + index * dtypes[dtype].size,
-		     dtypes[dtype].size);
-	return bits;
+	copy_element(&bits, (const char *)elements + index * size, size);
+	return size == 4 ? bits.u32 : size == 2 ? bits.u16 : size == 8 ? bits.u64 : bits.u8;
 }
 
 void dtype_store(enum dtype dtype, void *elements, size_t index, uint64_t bits)

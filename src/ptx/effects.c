@@ -245,6 +245,9 @@ static void use_as(struct pass *pass, uint64_t slots, enum dtype dtype, enum acc
 
 		slot->points_to = slot->points_to ? slot->points_to : dtype;
 		slot->direct |= access;
+		if (access == ACCESS_READ && pass->mnemonic->element)
+			slot->load_size =
+				MIN_OF(slot->load_size ?: SIZE_MAX, pass->mnemonic->element);
 		slot->is_pointer |= access && !(slots & (slots - 1));
 	}
 }

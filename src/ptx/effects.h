@@ -15,6 +15,7 @@
 struct slot {
 	size_t param, at;
 	enum dtype points_to; /* a guess that captures record, so it must stay as it is */
+	size_t load_size;     /* bytes of the narrowest element that is loaded through it; or 0 */
 	bool is_stored_to;
 	/* A float type if every store is of that; an integer type if some store is of integers that
 	 * a comparison of floats chose, or of 8-bit floats; else BYTES. */

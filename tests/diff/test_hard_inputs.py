@@ -151,6 +151,13 @@ def test_recorded_floats_behind_an_untyped_pointer_are_varied(diff):
     assert diff(base, head).one("edge")["inputs"] == "wide"
 
 
+def test_recorded_integers_of_no_declared_type_are_varied(diff):
+    x = {"id": "x", "size": 256, "contents": struct.pack("<64i", *[3, 1, 4, 2] * 16).hex()}
+    params = "float *y, const int *x"
+    base, head = (single(f"y[i] = ({to})x[i];", [x], params=params) for to in ("int", "short"))
+    assert diff(base, head).one("edge")["inputs"] == "integers"
+
+
 def test_what_the_budget_leaves_out_is_said_and_is_an_error_if_edge_is_listed(diff):
     result = diff(*HARMLESS, "--edge-budget", "0.001", "--fail-on", "output")
     assert (result.status, dropped(result)["denormals"]) == (0, "budget")

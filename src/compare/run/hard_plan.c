@@ -10,6 +10,8 @@
 #define LARGEST_CONSTANT 1e9
 #define LARGEST_INTEGER 0x1p53
 
+enum { SNIFFED_WORDS = 4096 };
+
 /* What one side's launches do with a buffer. */
 struct use {
 	bool written, paired;
@@ -90,29 +92,57 @@ static size_t counterpart(const struct planner *planner, size_t base)
 	return UNPAIRED;
 }
 
-/* Floats may come behind a void* or a uint4*. Narrower integers are what they say. */
+/* Words of any float type have a moderate exponent as f32. Of random bits, one in three does. */
+static bool looks_like_floats(struct span bytes)
+{
+	size_t words = MIN_OF(bytes.size / dtypes[DTYPE_F32].size, SNIFFED_WORDS), moderate = 0,
+	       others = 0;
+
+	for (size_t i = 0; i < words; i++) {
+		double size =
+			fabs(dtype_to_double(DTYPE_F32, dtype_load(DTYPE_F32, bytes.data, i)));
+
+		moderate += size > 0x1p-60 && size < 0x1p30;
+		others += size != 0 && !(size > 0x1p-60 && size < 0x1p30);
+	}
+	return moderate > 2 * others;
+}
+
+static struct slot slot_of(struct planner *planner, const struct use *use)
+{
+	struct span entry = use->first_reader
+				    ? entry_text(planner->run->builder, use->first_reader->kernel)
+				    : span_of("");
+	struct signature signature = { 0 };
+
+	if (!entry.size || !effects_read(&entry, &planner->run->arena, &signature))
+		return (struct slot){ 0 };
+	return *signature_slot(&signature, use->ref->arg, use->ref->at);
+}
+
+/* Floats may come behind a void* or a uint4*, and a compiled program declares no types at all. */
 static enum dtype element_type(struct planner *planner, size_t base)
 {
+	static const enum dtype integers[] = {
+		[1] = DTYPE_U8, [2] = DTYPE_I16, [4] = DTYPE_I32, [8] = DTYPE_I64
+	};
 	const struct buffer *buffer = buffer_at(planner, BASE, base);
-	const struct use *use = &planner->uses[BASE][base];
-	struct signature signature = { 0 };
-	struct span entry = { 0 };
+	struct span values = recorded(&planner->run->plan.seeds[BASE][base]);
+	enum dtype declared = buffer->dtype;
 
-	if (dtypes[buffer->dtype].class == CLASS_FLOAT || dtypes[buffer->dtype].class == CLASS_BOOL)
-		return buffer->dtype;
-	if (use->first_reader && (!buffer->dtype || dtypes[buffer->dtype].size > 1))
-		entry = entry_text(planner->run->builder, use->first_reader->kernel);
-	if (entry.size && effects_read(&entry, &planner->run->arena, &signature)) {
-		enum dtype used =
-			signature_slot(&signature, use->ref->arg, use->ref->at)->points_to;
+	if (declared && (dtypes[declared].class == CLASS_FLOAT || dtypes[declared].size == 1))
+		return declared;
+	struct slot slot = slot_of(planner, &planner->uses[BASE][base]);
+	enum dtype dtype = slot.points_to;
 
-		if (used && buffer->size % dtypes[used].size == 0)
-			return used;
-	}
-	if (buffer->dtype || recorded(&planner->run->plan.seeds[BASE][base]).size)
-		return buffer->dtype;
-	return buffer->size % dtypes[DTYPE_F32].size ? DTYPE_BYTES
-						     : DTYPE_F32; /* as it is seeded */
+	if (!dtype && !values.size)
+		dtype = declared ? declared : DTYPE_F32; /* as it is seeded */
+	else if (!dtype && looks_like_floats(values))    /* which go to tensor cores, perhaps */
+		dtype = dtypes[declared].class == CLASS_SIGNED ? declared : DTYPE_BYTES;
+	else if (!dtype)
+		dtype = declared || slot.load_size >= COUNT_OF(integers) ? declared
+									 : integers[slot.load_size];
+	return buffer->size % dtypes[dtype].size ? declared : dtype;
 }
 
 /* The size of the largest other input of the launch that first reads this one. */

@@ -7,7 +7,8 @@
 /* Work is counted and not timed, so that the same families are tried on every machine. These are
  * about what one core does. */
 #define STEPS_PER_SECOND 2e7
-#define BYTES_PER_SECOND 5e8
+#define BYTES_PER_SECOND 7e8
+#define HARD_VALUES_PER_SECOND 5e7
 #define LAUNCHES_PER_SECOND 1e4
 
 enum { PROBE_STEPS_FACTOR = 16, LEAST_PROBE_STEPS = 1 << 18, GPU_PROBE_STEPS = 1 << 22 };
@@ -28,6 +29,8 @@ void hard_run_start(struct hard_run *hard)
 	hard->plan = hard_plan_make(run);
 	hard->variations = ARENA_NEW(&run->arena, struct variation, hard->plan.inputs.count);
 	hard->allowance = run->settings->edge_budget;
+	VEC_EACH (input, hard->plan.inputs)
+		hard->cost += (double)input->variation.count / HARD_VALUES_PER_SECOND;
 	for (int side = 0; side < SIDES; side++) {
 		const struct schedule *schedule = run->sides[side].schedule;
 
@@ -63,17 +66,43 @@ void hard_run_recover(struct hard_run *hard)
 		hard->allowance -= hard->run->settings->edge_budget / 2;
 }
 
+/* Hard values are slow to make, so head gets a copy of base's. */
+static bool set_up_sides(struct hard_run *hard)
+{
+	struct instance *base = &hard->sides[BASE], *head = &hard->sides[HEAD];
+
+	*base = hard_plan_instance(&hard->plan, hard->run, BASE, hard->variations,
+				   hard->seeds[BASE]);
+	*head = instance_like(&hard->run->sides[HEAD]);
+	bool ok = instance_set_up(base) && instance_set_up(head);
+
+	for (size_t i = 0; ok && i < hard->plan.inputs.count; i++) {
+		const size_t *buffers = hard->plan.inputs.items[i].sides;
+
+		if (hard->variations[i].round)
+			ok = device_copy(
+				head->device,
+				(struct copy){ head->addresses[buffers[HEAD]],
+					       base->addresses[buffers[BASE]],
+					       base->schedule->buffers[buffers[BASE]].size });
+	}
+	return ok;
+}
+
 enum hard_end hard_run_launch(struct hard_run *hard)
 {
+	unsigned kills = device_kill_count(hard->run->device);
+
 	release_sides(hard);
 	hard->allowance -= hard->cost;
+	if (!set_up_sides(hard)) {
+		hard_run_recover(hard);
+		return HARD_NOT_RUN;
+	}
 	for (int side = 0; side < SIDES; side++) {
 		struct instance *instance = &hard->sides[side];
-		unsigned kills = device_kill_count(hard->run->device);
 
-		*instance = hard_plan_instance(&hard->plan, hard->run, side, hard->variations,
-					       hard->seeds[side]);
-		if (!instance_run(instance)) {
+		if (!instance_finish(instance)) {
 			hard->failed_op =
 				instance->failed
 					? (size_t)(instance->failed - instance->schedule->ops)

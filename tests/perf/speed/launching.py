@@ -47,8 +47,10 @@ def corpus(bench: Bench) -> Iterator[Figure]:
         theirs, ours = side_by_side(
             bench.rounds, *(partial(diff, bench, binary, *sides) for binary in (old, KREPLAY))
         )
-        hard = json.loads((bench.folder / "report.json").read_text())["hard_inputs"]
-        if not hard["tried"] or any(each["reason"] == "budget" for each in hard["dropped"]):
+        report = json.loads((bench.folder / "report.json").read_text())
+        hard = report.get("hard_inputs", {"tried": 0, "dropped": []})
+        reasons = {each["reason"] for each in hard["dropped"]}
+        if hard["tried"] < report["schedules"]["judged"] or "budget" in reasons:
             raise Failed(f"hard inputs were left out: {hard}")
         yield Figure(
             f"{pair.name}, {ours.cpu:.2f} CPU s",
