@@ -18,6 +18,17 @@ static bool is_units_row(const struct row *row)
 	return !*row->cells[0] || text_equal(row->cells[0], "-");
 }
 
+/* A row that was cut off has a number, and is refused. */
+static bool is_log_line(const struct row *row, const struct row *header)
+{
+	bool has_number = false;
+
+	for (size_t i = 0; i < row->count; i++)
+		has_number |= cell_is_number(row->cells[i]);
+	return row->count == 1 || text_starts(row->cells[0], "==") ||
+	       (!has_number && row->count <= 3 && header->count > 6);
+}
+
 static bool read_one_table(struct reader *reader, struct table *table,
 			   const struct table_format *format)
 {
@@ -55,7 +66,7 @@ enum reading table_format_read(struct reader *reader, struct table *table,
 		ARENA_PUSH(&reader->scratch, part.rows, rows[at++]);
 		at += at < count && !format->has_units_row && is_units_row(&rows[at]);
 		for (; at < count && !is_header(&rows[at], format); at++)
-			if (rows[at].count > 1 && !text_starts(rows[at].cells[0], "=="))
+			if (!is_log_line(&rows[at], part.rows.items))
 				ARENA_PUSH(&reader->scratch, part.rows, rows[at]);
 		reading = read_one_table(reader, &part, format) ? READ_DONE : READ_FAILED;
 	}

@@ -98,6 +98,12 @@ def test_a_failure_is_one_broken_result(gate, text, old, new):
     assert gate.diff(text, text.replace(old, new)).finding["kind"] == "broken"
 
 
+@pytest.mark.parametrize("sample", COMMA_SEPARATED)
+def test_a_log_may_go_on_below_the_table(gate, sample):
+    text, values = TOOL_SAMPLES[sample]
+    assert gate.read(text + "Done, in 3 s\n").values == values
+
+
 def test_a_cut_off_table_is_refused_with_its_line(gate):
     assert "line 4 has" in gate.refusal(CUTLASS[:-30])
 
