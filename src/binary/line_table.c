@@ -17,6 +17,7 @@ struct table {
 	struct span bytes;
 	struct map places; /* by the offset of the address that a relocation fills in */
 	struct line_rows *rows;
+	bool of_ptx; /* its lines are those of the PTX, and it need name no file */
 };
 
 struct unit {
@@ -99,10 +100,12 @@ static bool take_header(struct span *rest, struct arena *arena, struct unit *uni
 
 static void add_row(struct table *table, const struct unit *unit, const struct state *state)
 {
-	if (state->file - 1 < unit->files.count && state->line)
+	const char *file =
+		state->file - 1 < unit->files.count ? unit->files.items[state->file - 1] : NULL;
+
+	if ((file || table->of_ptx) && state->line)
 		*ARENA_ADD(table->arena, table->rows[state->place.section]) =
-			(struct line_row){ state->place.offset, unit->files.items[state->file - 1],
-					   state->line };
+			(struct line_row){ state->place.offset, file, state->line };
 }
 
 static void run_extended(const struct table *table, struct span operation, struct state *state)
@@ -169,19 +172,21 @@ static void read_places(struct table *table, const struct elf *elf,
 	}
 }
 
-struct line_rows *line_table_read(const struct elf *elf, struct arena *arena)
+static struct line_rows *read_table(const struct elf *elf, bool of_ptx, struct arena *arena)
 {
+	const char *name = of_ptx ? ".nv_debug_line_sass" : ".debug_line";
 	struct table table = { .arena = arena,
+			       .of_ptx = of_ptx,
 			       .rows = ARENA_NEW(arena, struct line_rows, elf->section_count) };
 	struct unit unit;
 
 	for (size_t i = 0; i < elf->section_count; i++) {
 		const struct elf_section *section = &elf->sections[i];
 
-		if (text_equal(section->name, ".debug_line"))
+		if (text_equal(section->name, name))
 			table.bytes = section->bytes;
-		if (text_equal(section->name, ".rel.debug_line") ||
-		    text_equal(section->name, ".rela.debug_line"))
+		if (text_starts(section->name, ".rel") &&
+		    text_equal(strchr(section->name + 1, '.'), name))
 			read_places(&table, elf, section);
 	}
 	for (struct span rest = table.bytes; rest.size;) {
@@ -192,4 +197,14 @@ struct line_rows *line_table_read(const struct elf *elf, struct arena *arena)
 		run_program(&table, &unit, program);
 	}
 	return table.rows;
+}
+
+struct line_rows *line_table_read(const struct elf *elf, struct arena *arena)
+{
+	return read_table(elf, false, arena);
+}
+
+struct line_rows *line_table_read_ptx(const struct elf *elf, struct arena *arena)
+{
+	return read_table(elf, true, arena);
 }

@@ -18,5 +18,7 @@ struct line_rows {
 
 /* Rows for each section, in `arena`. Lines decide nothing, so damage only ends the table early. */
 struct line_rows *line_table_read(const struct elf *elf, struct arena *arena);
+/* The same for the lines of the PTX that the cubin holds. The rows have no use for a file. */
+struct line_rows *line_table_read_ptx(const struct elf *elf, struct arena *arena);
 
 #endif

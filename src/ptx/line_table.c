@@ -111,6 +111,8 @@ struct ptx_rows ptx_line_table(struct span ptx, struct arena *arena)
 	for (size_t depth = 0; lexer->kind != TOKEN_END;) {
 		if (lexer_accept(lexer, ".loc")) {
 			place = read_loc(&reader);
+		} else if (lexer_accept(lexer, ".pragma")) {
+			lexer_skip_past(lexer, ";");
 		} else if (!depth && !(in_function && lexer_is(lexer, "{"))) {
 			in_function = lexer_is(lexer, ".entry") || lexer_is(lexer, ".func") ||
 				      (in_function && !lexer_is(lexer, ";"));

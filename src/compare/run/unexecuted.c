@@ -5,6 +5,7 @@
 #include "base/diff.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/ptx_places.h"
 #include "compare/code/changed_lines.h"
 #include "compare/code/line_edits.h"
 #include "compile/builder.h"
@@ -175,6 +176,11 @@ static struct unexecuted *find_lines(struct kernel_pair *pair, const struct kern
 		reach = carry_over(reach, plain, rows, &arena);
 	} else if (pair->sides[HEAD]->language == LANGUAGE_PTX && !line_edits_apply(pair->sides)) {
 		place_in_ptx(rows, &arena);
+	} else if (!has_places(rows)) {
+		struct ptx_rows plain = rows;
+
+		rows = ptx_places_of_cubin(builder_get(builder, pair->sides[HEAD])->cubin, &arena);
+		reach = carry_over(reach, plain, rows, &arena);
 	}
 	if (reach && has_places(rows)) {
 		unexecuted = ARENA_NEW(kept, struct unexecuted, 1);

@@ -1,0 +1,51 @@
+/* One table ties machine code to lines of PTX and another to lines of source. This joins them. */
+#include "binary/ptx_places.h"
+
+#include "binary/line_table.h"
+#include "binary/sections.h"
+
+/* Several rows of source at one offset are an inlined call and its callers. */
+static void join(const struct line_rows *ptx, const struct line_rows *source,
+		 const struct ptx_place **by_line, size_t line_count, struct arena *arena)
+{
+	const struct ptx_place *place = NULL;
+	size_t next = 0;
+
+	VEC_EACH (row, *ptx) {
+		for (; next < source->count && source->items[next].offset <= row->offset; next++) {
+			const struct line_row *from = &source->items[next];
+			struct ptx_place inner = { from->file, from->line,
+						   next && from[-1].offset == from->offset ? place
+											   : NULL };
+
+			place = ARENA_COPY(arena, &inner, 1);
+		}
+		if (row->line < line_count && !by_line[row->line])
+			by_line[row->line] = place;
+	}
+}
+
+struct ptx_rows ptx_places_of_cubin(struct span cubin, struct arena *arena)
+{
+	struct error ignored;
+	struct elf elf;
+
+	if (!cubin.size || !elf_read(&elf, cubin, arena, &ignored))
+		return (struct ptx_rows){ 0 };
+	struct span lines = elf_section_named(cubin, ".nv_debug_ptx_txt", "").bytes;
+	char *text = ARENA_NEW(arena, char, lines.size + 1);
+
+	for (size_t i = 0; i < lines.size; i++)
+		text[i] = (char)(lines.data[i] ? lines.data[i] : '\n');
+	struct ptx_rows rows = ptx_line_table((struct span){ text, lines.size }, arena);
+	size_t line_count = rows.count ? rows.items[rows.count - 1].ptx_line + 1 : 0;
+	const struct ptx_place **by_line = ARENA_NEW(arena, const struct ptx_place *, line_count);
+	const struct line_rows *ptx = line_table_read_ptx(&elf, arena),
+			       *source = line_table_read(&elf, arena);
+
+	for (size_t i = 0; i < elf.section_count; i++)
+		join(&ptx[i], &source[i], by_line, line_count, arena);
+	VEC_EACH (row, rows)
+		row->place = by_line[row->ptx_line];
+	return rows;
+}
