@@ -283,7 +283,7 @@ const struct round rounds[] = {
 	{ FAMILY_ONE_SIGN, ANY_FLOATS, ROUND_SMOOTH, positive, NULL },
 	{ FAMILY_OFFSET, ROLE_FLOATS, ROUND_SMOOTH, offset_down, NULL },
 	{ FAMILY_NON_FINITE, ROLE_FLOATS, ROUND_INFINITE, some_infinities, NULL },
-	{ FAMILY_WIDE, ANY_FLOATS, ROUND_SMOOTH | ROUND_ELEMENTWISE, extreme, NULL },
+	{ FAMILY_WIDE, ROLE_FLOATS, ROUND_SMOOTH | ROUND_ALONE, extreme, NULL },
 };
 const size_t round_count = COUNT_OF(rounds);
 const struct round round_of_last_index = { FAMILY_INDEXES, ANY_INTEGERS, 0, NULL, last_index };

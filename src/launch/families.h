@@ -40,11 +40,13 @@ enum input_role {
 };
 
 enum round_trait {
-	ROUND_SMOOTH = 1,      /* no value matters for being exactly what it is */
-	ROUND_INFINITE = 2,    /* so an infinite result of base is a right one */
-	ROUND_NAN = 4,         /* and so is NaN */
-	ROUND_TINY = 8,        /* results may be far smaller than the ordinary ones */
-	ROUND_ELEMENTWISE = 16 /* the order of a sum would decide what overflows */
+	ROUND_SMOOTH = 1,   /* no value matters for being exactly what it is */
+	ROUND_INFINITE = 2, /* so an infinite result of base is a right one */
+	ROUND_NAN = 4,      /* and so is NaN */
+	ROUND_TINY = 8,     /* results may be far smaller than the ordinary ones */
+	/* For one input of an elementwise kernel: if two such values met, the order of a sum or a
+	 * product would decide what overflows. */
+	ROUND_ALONE = 16,
 };
 
 struct element;

@@ -189,6 +189,10 @@ SOUND = {
     "softmax_backwards": Change(SOFTMAX, BACKWARDS),
     "fast_exponential": each("v / (1 + expf(-v))", "__fdividef(v, 1 + __expf(-v))"),
     "polynomial_by_horner": each("3 * v * v * v + 2 * v * v + v", "v * (1 + v * (2 + 3 * v))"),
+    "product_regrouped": once(
+        "x[i] / (1 + expf(-x[i])) * w[i]", "x[i] * w[i] * __frcp_rn(1 + expf(-x[i]))", None
+    ),
+    "long_product_backwards": Change(f"float s = 1; {ROW} s *= {X}; y[i] = s;", BACKWARDS),
     "quantised_by_reciprocal": each("rintf(v / .37f)", "rintf(v * (1 / .37f))", y="i32"),
     "overflow_mended": Change(LOGSUMEXP.replace(MAXIMUM, "float m = 0;"), GUARDED),
     "variance_mended": Change(

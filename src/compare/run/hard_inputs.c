@@ -16,9 +16,18 @@ struct trier {
 			  */
 };
 
-/* Returns whether the round has anything to vary. */
-static bool choose_variations(struct hard_run *hard, const struct round *round)
+static bool is_elementwise(const struct trier *trier, const struct variation *input)
 {
+	VEC_EACH (buffer, trier->results.buffers)
+		if (buffer->count >= input->count)
+			return !trier->results.combines;
+	return false;
+}
+
+/* Returns whether the round has anything to vary. */
+static bool choose_variations(struct trier *trier, const struct round *round)
+{
+	struct hard_run *hard = &trier->hard;
 	bool any = false;
 
 	for (size_t i = 0; i < hard->plan.inputs.count; i++) {
@@ -26,11 +35,12 @@ static bool choose_variations(struct hard_run *hard, const struct round *round)
 
 		*variation = hard->plan.inputs.items[i].variation;
 		if (variation->role & round->roles &&
-		    (round->family != FAMILY_CONSTANTS || variation->constant_count))
+		    (round->family != FAMILY_CONSTANTS || variation->constant_count) &&
+		    (!(round->traits & ROUND_ALONE) || (!any && is_elementwise(trier, variation))))
 			variation->round = round;
 		any |= variation->round != NULL;
 	}
-	return any && !(round->traits & ROUND_ELEMENTWISE && hard->plan.comparisons.combines);
+	return any;
 }
 
 /* Runs base again, rounding at random and from inputs that are a few roundings off. */
@@ -190,7 +200,7 @@ static void try_rounds(struct trier *trier)
 	     round < rounds + round_count && run->end == RUN_PAIR_SAME; round++) {
 		enum family family = round->family;
 
-		if (!choose_variations(hard, round))
+		if (!choose_variations(trier, round))
 			continue;
 		enum drop_cause cause = run->settings->skipped_families >> family & 1 ? DROP_SKIPPED
 					: !hard_run_affords(hard, 1)                  ? DROP_BUDGET
