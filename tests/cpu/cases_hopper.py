@@ -84,6 +84,18 @@ bulk_reduction("or", "b64", np.bitwise_or)
 bulk_reduction("inc", "u32", lambda a, b: np.where(a >= b, 0, a + 1))
 
 
+@kernel(
+    "a parameter's address fits in 32 bits",
+    """mov.b32 %r0, out_param; cvt.u64.u32 %rd0, %r0; cvta.param.u64 %rd0, %rd0;
+    ld.u64 %rd1, [%rd0]; st.global.u32 [%rd1], 7;""",
+    "in out",
+)
+def _(device, ptx):
+    out = np.zeros(1, np.uint32)
+    device.run(ptx, np.zeros(1), out, block=1)
+    assert out[0] == 7
+
+
 def box_load(dtype, shape, box, corner, width=0, steps=None, nan=False):
     """Shapes and coordinates are in NumPy's order."""
     tensor, rank = numbers(shape, dtype), len(shape)

@@ -206,7 +206,8 @@ static uint32_t named_source(struct decoder *decoder, const struct ptx_operand *
 				     written->value);
 	bool in_frame;
 	uint64_t address = symbol_address(decoder, symbol, &in_frame) + written->value;
-	if (!in_frame && address > UINT32_MAX && type_planes(type) < 2)
+	/* The low half of a kernel parameter's address is enough for cvta. */
+	if (!in_frame && !symbol->is_kernel_param && address > UINT32_MAX && type_planes(type) < 2)
 		refuse(decoder, "the address of `%.200s` needs 64 bits", written->name);
 	uint32_t value =
 		value_constant(decoder, in_frame || written->index ? TYPE_U64 : type, address);

@@ -135,7 +135,8 @@ LANEWISE_64(cvt_from_s32, OTHER, "cvt u64|s64 s32", "d0 s1", a, SIGN(a));
 /* Global, constant and parameter addresses are generic ones already. The others lie in windows. */
 #define WINDOW(ins)                                                                                \
 	(uint32_t)(((ins)->form.space == SPACE_SHARED ? WINDOW_SHARED : WINDOW_LOCAL) >> 32)
-LANEWISE_64(cvta_same, OTHER, "cvta to? global|const|param|param::entry u64", "d0 s0", a, ah);
+LANEWISE_64(cvta_same, OTHER, "cvta to? global|const u64", "d0 s0", a, ah);
+LANEWISE_64(cvta_param, OTHER, "cvta to? param|param::entry u64", "d0 s0", a, WINDOW_PARAM >> 32);
 LANEWISE_64(cvta_from_window, OTHER, "cvta to SHARED|local u64", "d0 s0", a, ah - WINDOW(ins));
 LANEWISE_64(cvta_to_window, OTHER, "cvta SHARED|local u64", "d0 s0", a, ah + WINDOW(ins));
 
