@@ -208,9 +208,9 @@ def test_a_launch_that_a_gpu_would_refuse_is_broken(diff):
 
 @only_on_cpu
 def test_an_unknown_instruction_is_unclear_by_name(diff):
-    body = 'asm volatile("wgmma.fence.sync.aligned;"); y[i] = %d;'
+    body = 'asm volatile("pmevent 1;"); y[i] = %d;'
     result = diff(*(single(body % n, arch="sm_90a") for n in (1, 2)))
-    assert result.kinds == ["code", "unclear"] and "wgmma" in result.one("unclear")["message"]
+    assert result.kinds == ["code", "unclear"] and "pmevent" in result.one("unclear")["message"]
 
 
 def test_another_language_is_not_launched(diff):
