@@ -275,7 +275,7 @@ WARPWIDE(tensormap_replace, MEMORY,
 
 WARPWIDE(tensormap_copy, MEMORY,
 	 "tensormap cp_fenceproxy global SHARED tensormap::generic release SCOPE sync aligned",
-	 "ag as sw", .ends = END_MEET)
+	 "ag as sw", .flags = ROW_ACCESSES | ROW_STORES, .ends = END_MEET)
 {
 	const struct bulk_copy copy = { .warp = warp,
 					.ins = ins,
