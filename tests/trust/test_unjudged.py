@@ -24,12 +24,11 @@ def chain(first, second):
 
 
 @only_on_cpu
-def test_a_race_on_both_sides_leaves_results_unjudged_until_races_are_allowed(diff):
+def test_a_race_on_both_sides_leaves_results_to_be_judged(diff):
     sides = chain(RACE, "y[i] = x[i] + 1;"), chain(RACE, "y[i] = x[i] + 2;")
-    result = diff(*sides)
-    assert result.kinds == ["code", "unclear"] and "both sides" in result.one("unclear")["message"]
-    assert diff(*sides, "--fail-on", "output").status == 2
-    assert diff(*sides, env={"KREPLAY_CPU_HAZARDS": "0"}).kinds == ["code", "output"]
+    for checked in True, False:
+        result = diff(*sides, env={"KREPLAY_CPU_HAZARDS": str(int(checked))})
+        assert result.kinds == ["code", "output"]
 
 
 @only_on_cpu
@@ -42,6 +41,6 @@ def test_a_new_fault_is_broken_although_base_fails_later(diff, later):
 
 @only_on_cpu
 def test_a_fault_where_base_fails_too_or_never_came_is_unclear(diff):
-    assert diff(single(RACE), single(OVERRUN)).kinds == ["code", "unclear"]
+    assert diff(single(f"y[i + {N}] = 1;"), single(OVERRUN)).kinds == ["code", "unclear"]
     result = diff(chain(OVERRUN, "y[i] = 1;"), chain("y[i] = x[i];", f"y[i + {N}] = 1;"))
     assert result.kinds == ["code", "code", "unclear"]

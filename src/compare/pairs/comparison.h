@@ -14,8 +14,9 @@ struct comparison {
 	struct error error; /* why a stage returned false */
 	struct arena arena;
 	bool compilers_differ;
-	bool profiling; /* there is only a head */
-	size_t undone;  /* things that --time-budget left */
+	bool profiling;      /* there is only a head */
+	size_t undone;       /* things that --time-budget left */
+	size_t hazard_notes; /* offered so far; only the first few are shown */
 };
 
 /* Whether what head lacks was removed, rather than not run. */

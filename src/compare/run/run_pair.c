@@ -3,6 +3,7 @@
 #include "base/budget.h"
 #include "base/machine.h"
 #include "compare/run/hard_inputs.h"
+#include "compare/run/hazards.h"
 #include "compare/run/outputs.h"
 #include "compare/run/unexecuted.h"
 #include "ptx/effects.h"
@@ -122,11 +123,15 @@ static bool run_side(struct run_pair *run, enum side side, bool outliers,
 				       .builder = run->builder,
 				       .schedule = run->pair->pairing.sides[side],
 				       .seeds = run->plan.seeds[side],
+				       .tolerated = UINT32_MAX,
 				       .outliers = outliers };
 	if (side == HEAD && !device_facts(run->device)->is_gpu)
 		instance->coverage = unexecuted_watch(run->pair, run->builder, &run->arena);
 	failed_op->failure.kind = FAILURE_NONE;
-	if (!instance->schedule || instance_run(instance))
+	bool ran = !instance->schedule || instance_run(instance);
+
+	hazards_keep(run, side);
+	if (ran)
 		return true;
 	*failed_op = (struct failed_op){
 		*device_failure(run->device),
@@ -257,6 +262,12 @@ static void conclude_completed(struct run_pair *run)
 		conclude(run, RUN_PAIR_UNCLEAR, unseen);
 }
 
+/* UNPAIRED for all of them. */
+static size_t ops_done(const struct failed_op *failed_op)
+{
+	return !failed_op->failure.kind ? UNPAIRED : failed_op->op == UNPAIRED ? 0 : failed_op->op;
+}
+
 static bool run_once(struct run_pair *run, struct error *error)
 {
 	struct failed_op failed_ops[SIDES];
@@ -268,11 +279,20 @@ static bool run_once(struct run_pair *run, struct error *error)
 	run->launched = true;
 	bool ok = run_both(run, failed_ops, error);
 
-	if (ok && (failed_ops[BASE].failure.kind || failed_ops[HEAD].failure.kind))
+	ok = ok &&
+	     hazards_judge(run,
+			   (size_t[]){ ops_done(&failed_ops[BASE]), ops_done(&failed_ops[HEAD]) },
+			   error);
+	bool is_open = ok && !run->hazards.is_new;
+
+	if (is_open && (failed_ops[BASE].failure.kind || failed_ops[HEAD].failure.kind))
 		conclude_failed(run, failed_ops);
-	else if (ok)
+	else if (is_open)
 		conclude_completed(run);
-	if (ok && run->end == RUN_PAIR_SAME && run->pair->changed && !run->pair->rivals) {
+	if (run->end == RUN_PAIR_DIFFERS && hazards_spoil_base(run, run->op))
+		conclude(run, RUN_PAIR_RAN, NULL);
+	if (ok && run->end == RUN_PAIR_SAME && run->pair->changed && !run->pair->rivals &&
+	    !hazards_spoil_base(run, UNPAIRED)) {
 		ok = hard_inputs_try(run, error);
 		run->reason = reason_for(run->hard.failure);
 	}

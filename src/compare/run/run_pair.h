@@ -5,11 +5,12 @@
 
 #include "compare/pairs/pairs.h"
 #include "compare/run/input_plan.h"
+#include "compare/run/run_hazard.h"
 #include "finding/dropped.h"
 #include "launch/instance.h"
 
 enum run_pair_end {
-	RUN_PAIR_RAN, /* head alone, which base lacks */
+	RUN_PAIR_RAN, /* head alone, which base lacks, or whose results a hazard spoils on base */
 	RUN_PAIR_SAME,
 	RUN_PAIR_EDGE, /* the same, but not on harder inputs */
 	RUN_PAIR_DIFFERS,
@@ -40,10 +41,16 @@ struct run_pair {
 	struct device *device;
 
 	enum run_pair_end end;
-	const char *message;        /* unless it ran or is the same */
-	enum reason reason;         /* if broken */
-	size_t op;                  /* of head: where it broke or first differs; or UNPAIRED */
-	unsigned source_line;       /* of a fault, if the kernel has debug lines */
+	const char *message;       /* unless it ran or is the same */
+	enum reason reason;        /* if broken */
+	size_t op;                 /* of head: where it broke or first differs; or UNPAIRED */
+	unsigned source_line;      /* of a fault, if the kernel has debug lines */
+	struct source_place place; /* of a fault, once it has been looked for */
+	struct {
+		struct run_hazards sides[SIDES];
+		bool are_cut[SIDES];
+		bool is_new; /* one of head's is why it is broken */
+	} hazards;
 	struct closeness closeness; /* if the same */
 	bool results_vary;          /* they hold too much for unrelated inputs to give the same */
 	const struct buffer_pair *scratch; /* these differ, and are no longer compared */

@@ -8,6 +8,7 @@
 #include "binary/ptx_places.h"
 #include "compare/code/changed_lines.h"
 #include "compare/code/line_edits.h"
+#include "compare/run/fault_line.h"
 #include "compile/builder.h"
 #include "ptx/line_table.h"
 
@@ -61,20 +62,11 @@ static enum reach *reach_of_rows(struct coverage *coverage, struct ptx_rows rows
 	return reach;
 }
 
-static struct diff_side keys_of(struct ptx_rows rows, struct arena *arena)
-{
-	uint64_t *keys = ARENA_NEW(arena, uint64_t, rows.count);
-
-	for (size_t i = 0; i < rows.count; i++)
-		keys[i] = rows.items[i].key;
-	return (struct diff_side){ keys, rows.count, ARENA_NEW(arena, bool, rows.count) };
-}
-
 /* NULL if the two differ so much that a wrong line might be named. */
 static enum reach *carry_over(const enum reach *reach, struct ptx_rows plain, struct ptx_rows lined,
 			      struct arena *arena)
 {
-	struct diff_side from = keys_of(plain, arena), to = keys_of(lined, arena);
+	struct diff_side from = fault_line_keys(plain, arena), to = fault_line_keys(lined, arena);
 	enum reach *carried = ARENA_NEW(arena, enum reach, lined.count);
 	size_t matched = 0;
 
@@ -190,19 +182,6 @@ static struct unexecuted *find_lines(struct kernel_pair *pair, const struct kern
 	return unexecuted;
 }
 
-static const struct kernel *with_lines(const struct kernel *kernel, struct arena *arena)
-{
-	struct kernel *lined = ARENA_COPY(arena, kernel, 1);
-
-	lined->options = (struct strings){ 0 };
-	VEC_EACH (option, kernel->options)
-		ARENA_PUSH(arena, lined->options, *option);
-	ARENA_PUSH(arena, lined->options, "-lineinfo");
-	lined->built_ptx = lined->built_cubin = (struct span){ 0 };
-	kernel_identify(lined);
-	return lined;
-}
-
 void unexecuted_find(struct comparison *comparison, const struct pairs *pairs,
 		     struct builder *builder)
 {
@@ -216,7 +195,8 @@ void unexecuted_find(struct comparison *comparison, const struct pairs *pairs,
 		const struct kernel *head = pair->sides[HEAD];
 
 		if (pair->coverage.unexecuted && head->language == LANGUAGE_CUDA)
-			builder_want(builder, lined[i] = with_lines(head, &comparison->arena));
+			builder_want(builder,
+				     lined[i] = kernel_with_lines(head, &comparison->arena));
 	}
 	builder_run(builder, IN_BEST_ORDER, &ignored);
 	for (size_t i = 0; i < pairs->kernels.count; i++) {

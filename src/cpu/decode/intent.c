@@ -132,6 +132,29 @@ static void find_peeks(struct decoder *decoder)
 	}
 }
 
+/* A butterfly of shuffles leaves the same sum in every lane but for its rounding, which differs
+ * once a multiplication is fused with the first addition. All lanes may then store it to one word.
+ */
+static void find_reduced_stores(struct decoder *decoder)
+{
+	struct body *body = decoder->body;
+	bool *is_reduced = ARENA_NEW(&decoder->scratch, bool, decoder->values.count);
+	for (uint32_t rank = 0; rank < body->order.count; rank++) {
+		const struct step_span *span = &body->spans.items[body->order.items[rank]];
+		for (uint32_t at = span->first; at < span->last; at++) {
+			struct instruction *ins = &body->steps.items[at].ins;
+			bool accesses = ins->form.row->flags & ROW_ACCESSES, is = HAS(ins, bfly);
+			for (unsigned i = accesses; i < ins->operand_count; i++)
+				is |= ins->operands[i].role == ROLE_READ &&
+				      is_reduced[ins->operands[i].slot];
+			ins->form.is_reduced = is && ins->form.row->flags & ROW_STORES;
+			for (unsigned i = 0; is && !accesses && i < ins->operand_count; i++)
+				if (ins->operands[i].role == ROLE_WRITE)
+					is_reduced[ins->operands[i].slot] = true;
+		}
+	}
+}
+
 static void describe_order(const struct decoder *decoder, struct instruction *ins, bool has_fence)
 {
 	struct form *form = &ins->form;
@@ -158,6 +181,7 @@ void find_intent(struct decoder *decoder)
 	}
 	if (has_volatile)
 		decoder->program->polls_volatile |= polls_volatile(decoder);
+	find_reduced_stores(decoder);
 	if (has_atomics)
 		find_peeks(decoder);
 	for (uint32_t at = 0; at < body->steps.count; at++)

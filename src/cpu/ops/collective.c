@@ -5,6 +5,7 @@
  */
 #include "cpu/ops/row.h"
 #include "cpu/run/hazards.h"
+#include "cpu/run/members.h"
 
 static uint32_t group_of(struct warp *warp, const struct instruction *ins, unsigned lane)
 {
@@ -13,7 +14,7 @@ static uint32_t group_of(struct warp *warp, const struct instruction *ins, unsig
 
 WARPWIDE(bar_warp, CONTROL, "bar warp sync", "sw", .ends = END_MEET)
 {
-	(void)ins;
+	members_check(warp, ins);
 	hazards_sync_warp(warp);
 }
 
@@ -25,6 +26,7 @@ WARPWIDE(activemask, OTHER, "activemask b32", "d0")
 static void vote(struct warp *warp, const struct instruction *ins)
 {
 	uint32_t votes = *slot_at(warp, ins->op[1]);
+	members_check(warp, ins);
 	EACH_LANE (lane, warp->active) {
 		uint32_t group = group_of(warp, ins, lane), yes = votes & group;
 		bool outcome = HAS(ins, all)   ? yes == group
@@ -42,6 +44,7 @@ ROW(ballot, OTHER, "vote sync ballot b32", "d0 sp sw", .ends = END_MEET, .run = 
 WARPWIDE(match, OTHER, "match any|all sync b32|b64", "dw qp s0 sw", .ends = END_MEET)
 {
 	uint64_t values[LANES];
+	members_check(warp, ins);
 	EACH_LANE (lane, warp->active)
 		values[lane] = operand_get(warp, &ins->operands[2], lane);
 	EACH_LANE (lane, warp->active) {
@@ -65,6 +68,7 @@ static int64_t reduce(const struct instruction *ins, int64_t a, int64_t b)
 WARPWIDE(redux, INTEGER, "redux sync add|min|max|BOOL WORD", "d0 s0 sw", .ends = END_MEET)
 {
 	int64_t values[LANES];
+	members_check(warp, ins);
 	EACH_LANE (lane, warp->active)
 		values[lane] = (int64_t)operand_get(warp, &ins->operands[1], lane);
 	EACH_LANE (lane, warp->active) {

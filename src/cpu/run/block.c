@@ -3,6 +3,7 @@
 #include "cpu/run/hazards.h"
 #include "cpu/run/pending.h"
 #include "cpu/run/strands.h"
+#include "cpu/run/undefined.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -118,7 +119,7 @@ static bool add_warp(struct block *block, uint32_t threads)
 	warp->calls = calloc(LANES, sizeof(*warp->calls));
 	warp->patterns[0] = block->patterns;
 	warp->patterns[1] = allocate_aligned(program->warp_pattern_count * sizeof(struct pattern));
-	if (!warp->stack || !warp->calls || !warp->patterns[1])
+	if (!undefined_prepare(warp) || !warp->stack || !warp->calls || !warp->patterns[1])
 		return false;
 	prepare_slots(warp);
 	return true;
@@ -178,6 +179,7 @@ void block_free(struct block *block)
 		struct warp *warp = block->warps[i];
 		for (unsigned lane = 0; warp->calls && lane < LANES; lane++)
 			free(warp->calls[lane].bytes);
+		undefined_release(warp);
 		free(warp->calls);
 		free(warp->patterns[1]);
 		free(warp->copies.at);
@@ -217,6 +219,8 @@ static void start_warp(struct warp *warp)
 	}
 	if (program->has_barriers)
 		memset(warp->mark, 0, sizeof(warp->mark));
+	if (warp->doubts)
+		undefined_start_warp(warp);
 	warp->live = warp->present;
 	warp->polls = warp->copies.count = 0;
 	warp->copies.is_uneven = false;

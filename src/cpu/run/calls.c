@@ -4,6 +4,7 @@
  * the function's address, then its results, then its arguments.
  */
 #include "cpu/run/strands.h"
+#include "cpu/run/undefined.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -150,6 +151,8 @@ static void enter(struct warp *warp, const struct segment *segment, unsigned lan
 	memset(frame_of(warp, lane), 0, callee->frame_bytes);
 	for (uint32_t i = 0; i < callee->undefined.count; i++)
 		operand_set(warp, &callee->undefined.items[i], lane, 0);
+	if (warp->doubts)
+		undefined_enter(warp, lane, callee);
 	places_write(warp, lane, callee->params.items, callee->params.count, arguments);
 	stack->used -= (uint32_t)size;
 }

@@ -48,6 +48,7 @@ struct form {
 	bool is_strong;       /* atomic, or with one of MODS_STRONG */
 	bool is_heeded;       /* strong, and its result has an effect */
 	bool is_within_block; /* its scope is .cta */
+	bool is_reduced;      /* it stores the result of a butterfly of shuffles */
 	bool is_modified;     /* by .ftz, .sat or a rounding other than to nearest */
 	uint8_t relation;
 	uint8_t vector;       /* elements; a .b128 counts as two of .b64 */

@@ -2,6 +2,7 @@
 
 #include "cpu/run/block_order.h"
 #include "cpu/run/marks.h"
+#include "cpu/run/undefined.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -131,31 +132,58 @@ static bool turns_out_the_same(const uint8_t *memory, const uint8_t *bytes, unsi
 	return false;
 }
 
-static void report(struct warp *warp, const struct mark *mine, const struct mark *earlier,
-		   const struct allocation *allocation, uint64_t offset)
+static struct hazard race_between(const struct mark *mine, const struct mark *earlier,
+				  const struct allocation *allocation)
+{
+	bool writes = mine->kind == MARK_WRITE || mine->kind == MARK_UPDATE;
+	return (struct hazard){ .kind = HAZARD_GLOBAL_RACE,
+				.site = mine->site,
+				.other_site = earlier->site,
+				.other = earlier->kind == MARK_READ ? "the read"
+					 : writes                   ? "the other write"
+								    : "the write",
+				.object = allocation->address,
+				.lane = mine->stamp % LANES };
+}
+
+static void describe(const struct warp *warp, const struct mark *mine, const struct mark *earlier,
+		     struct place_name place, struct origin_of_doubt *origin)
 {
 	static const char *const nouns[] = { "a write", "a read", "an atomic or volatile write",
 					     "a read" };
 	const struct block *block = warp->block;
-	const struct hazard hazard = { .kind = HAZARD_GLOBAL_RACE,
-				       .site = mine->site,
-				       .other_site = earlier->site,
-				       .other = earlier->kind == MARK_READ ? "the read"
-						: mine->kind == MARK_READ || mine->kind == MARK_PEEK
-							? "the write"
-							: "the other write",
-				       .object = allocation->address,
-				       .lane = mine->stamp % LANES };
-	if (hazard_is_known(block, &hazard))
+	bool is_informed = block->hazards->informed >> warp->index & 1;
+	snprintf(origin->cause, sizeof(origin->cause),
+		 "race on global memory: %s of %.240s, which %.48s %s %s", nouns[mine->kind],
+		 place.text, name_others(block, earlier).text,
+		 earlier->kind == MARK_READ ? "read" : "wrote",
+		 earlier->block == mine->block ? "with no barrier in between"
+		 : is_informed && earlier->kind == MARK_WRITE
+			 ? "and did not publish with a fence"
+			 : "with no synchronisation in between");
+}
+
+/* Compilers give a small tile to every warp of a block, and let one of them store it. So within a
+ * block, a load races only if its value is used. */
+static void report(struct warp *warp, const struct instruction *ins, const struct mark *mine,
+		   const struct conflict *conflict, const struct allocation *allocation,
+		   uint64_t line_start)
+{
+	const struct hazard hazard = race_between(mine, &conflict->with, allocation);
+	if (hazard_is_known(warp->block, &hazard))
 		return;
-	hazard_report(warp, &hazard, "race on global memory: %s of %s, which %s %s %s",
-		      nouns[mine->kind], name_place(block->grid, allocation, offset).text,
-		      name_others(block, earlier).text,
-		      earlier->kind == MARK_READ ? "read" : "wrote",
-		      earlier->block == mine->block ? "with no barrier in between"
-		      : block->hazards->informed >> warp->index & 1 && earlier->kind == MARK_WRITE
-			      ? "and did not publish with a fence"
-			      : "with no synchronisation in between");
+	struct origin_of_doubt now = { hazard, true, "" }, *origin = &now;
+	uint64_t offset = line_start + conflict->at, first = 0;
+	if (conflict->with.block == mine->block)
+		origin = undefined_origin(warp, ins, &hazard, &now);
+	if (!*origin->cause)
+		describe(warp, mine, &conflict->with,
+			 name_place(warp->block->grid, allocation, offset), origin);
+	if (!origin->is_immediate)
+		first = allocation->address + line_start + mine->from -
+			access_address(warp, ins, address_operand(ins), 0, hazard.lane);
+	undefined_result(warp, ins, hazard.lane, origin, (uint32_t)first, mine->to - mine->from,
+			 allocation->host + line_start + mine->from);
 }
 
 void global_races_lane(struct warp *warp, const struct instruction *ins, unsigned lane,
@@ -184,8 +212,31 @@ void global_races_lane(struct warp *warp, const struct instruction *ins, unsigne
 		unsigned done = conflict.at - mine.from;
 		if (!bytes || !marks_are_shared() || conflict.with.block == mine.block ||
 		    !turns_out_the_same(change.before + done, change.after + done, conflict.size))
-			report(warp, &mine, &conflict.with, allocation, at + done);
+			report(warp, ins, &mine, &conflict, allocation, at - mine.from);
 	}
+}
+
+void global_races_check_source(struct warp *warp, const struct instruction *copy, unsigned lane,
+			       uint64_t address, const uint8_t *bytes, uint32_t size)
+{
+	const struct allocation *allocation = memory_nearest(address);
+	uint64_t at = address - allocation->address;
+	if (LIKELY(memcmp(allocation->host + at, bytes, size) == 0))
+		return;
+	while (allocation->host[at] == *bytes++)
+		at++;
+	struct mark write = marks_last_write(&allocation->lines[at >> LINE_BITS], at % LINE_BYTES);
+	const struct hazard hazard = { .kind = HAZARD_IN_FLIGHT,
+				       .site = write.site,
+				       .other_site = site_of(copy),
+				       .other = "the copy",
+				       .lane = lane };
+	/* Another block's write is a race, and is reported as one. */
+	if (write.site && write.block == warp->block->hazards->serial)
+		hazard_report(
+			warp, &hazard,
+			"a write of global memory, at %s, while an asynchronous copy from it is in flight: a wait is missing",
+			name_place(warp->block->grid, allocation, at).text);
 }
 
 /* Neighbouring bytes, of which each 2^shift belong to the next lane. */

@@ -27,4 +27,8 @@ bool global_races_write(struct warp *warp, const struct instruction *ins,
 void global_races_lane(struct warp *warp, const struct instruction *ins, unsigned lane,
 		       uint64_t address, uint64_t size, bool writes, const void *bytes);
 
+/* When a copy lands: reports if its source, which has `lines`, no longer holds the bytes. */
+void global_races_check_source(struct warp *warp, const struct instruction *copy, unsigned lane,
+			       uint64_t address, const uint8_t *bytes, uint32_t size);
+
 #endif

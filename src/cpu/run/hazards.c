@@ -3,6 +3,7 @@
 #include "cpu/run/block_order.h"
 #include "cpu/run/cluster.h"
 #include "cpu/run/stamps.h"
+#include "cpu/run/undefined.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -224,16 +225,20 @@ static bool may_have_written(const struct hazards *hazards, uint32_t granule, ui
 		time_of(written) < time_of(mine));
 }
 
-static void report_unwritten(struct warp *warp, const struct instruction *ins, unsigned lane,
-			     uint32_t offset)
+/* `size` bytes, which lie `first` bytes into the lane's access. */
+static void read_unwritten(struct warp *warp, const struct instruction *ins, unsigned lane,
+			   uint32_t offset, uint32_t first, uint32_t size)
 {
 	const struct hazard hazard = { .kind = HAZARD_UNWRITTEN_SHARED,
 				       .site = site_of(ins),
 				       .object = variable_at(warp->block, offset),
 				       .lane = lane };
-	if (!hazard_is_known(warp->block, &hazard))
-		hazard_report(warp, &hazard, "read of shared memory that nothing wrote: %s",
-			      hazards_name_place(warp->block, offset).text);
+	struct origin_of_doubt now, *origin = undefined_origin(warp, ins, &hazard, &now);
+	if (!*origin->cause && !hazard_is_known(warp->block, &hazard))
+		snprintf(origin->cause, sizeof(origin->cause),
+			 "read of shared memory that nothing wrote: %s",
+			 hazards_name_place(warp->block, offset).text);
+	undefined_result(warp, ins, lane, origin, first, size, NULL);
 }
 
 static inline void stamp_read(struct hazards *hazards, uint32_t granule, uint32_t mine,
@@ -263,7 +268,8 @@ static __attribute__((noinline)) void read_carefully(struct warp *warp,
 						     uint32_t offset, uint32_t size)
 {
 	struct hazards *hazards = warp->block->hazards;
-	uint32_t mine = stamp_of(warp, ins, lane), piece = size < ins->piece ? size : ins->piece;
+	uint32_t mine = stamp_of(warp, ins, lane),
+		 piece = ins->piece && ins->piece < size ? ins->piece : size;
 	uint32_t site = site_with_flags(warp, ins);
 	for (uint32_t at = offset, unused = ins->unused_pieces; at < offset + size;
 	     at += piece, unused >>= 1) {
@@ -280,7 +286,7 @@ static __attribute__((noinline)) void read_carefully(struct warp *warp,
 				stamp_read(hazards, i, mine, site);
 		}
 		if (!defined)
-			report_unwritten(warp, ins, lane, at);
+			read_unwritten(warp, ins, lane, at, at - offset, piece);
 	}
 }
 

@@ -65,6 +65,9 @@ struct warp {
 	uint32_t stamp; /* the time of its last synchronisation; see hazards.h */
 	uint32_t strand_count, polls;
 	int32_t barrier; /* the one that the whole warp waits at, or -1 */
+	bool has_doubts; /* it holds an undefined value; see undefined.h */
+	struct doubts *doubts;
+	const struct instruction *stop; /* where the interpreter's loop ends */
 	struct block *block;
 	struct pattern *patterns[2]; /* the block's, and its own */
 	uint8_t *stack;              /* local memory: stack_bytes for each lane */

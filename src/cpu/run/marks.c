@@ -260,8 +260,7 @@ static inline bool add_to_marks(const struct warp *warp, struct line *line, cons
 	return true;
 }
 
-bool marks_add(const struct warp *warp, struct line *line, const struct mark *mine,
-	       const struct change *change, struct conflict *conflict)
+static inline void enter(struct line *line)
 {
 	while (is_shared && atomic_flag_test_and_set_explicit(&line->lock, memory_order_acquire))
 		sched_yield();
@@ -270,9 +269,34 @@ bool marks_add(const struct warp *warp, struct line *line, const struct mark *mi
 		line->count = 0;
 		line->is_split = false;
 	}
-	bool is_done = (!line->is_split && add_to_marks(warp, line, mine)) ||
-		       add_to_cells(warp, line, mine, change, conflict);
+}
+
+static inline void leave(struct line *line)
+{
 	if (is_shared)
 		atomic_flag_clear_explicit(&line->lock, memory_order_release);
+}
+
+struct mark marks_last_write(struct line *line, unsigned byte)
+{
+	struct mark last = { 0 };
+	enter(line);
+	if (line->is_split && line->cells[MARK_WRITE])
+		last = line->cells[MARK_WRITE][byte >> line->cell_bits];
+	for (const struct mark *mark = line->marks;
+	     !line->is_split && mark < line->marks + line->count; mark++)
+		if (mark->kind == MARK_WRITE && mark->from <= byte && byte < mark->to)
+			last = *mark;
+	leave(line);
+	return last;
+}
+
+bool marks_add(const struct warp *warp, struct line *line, const struct mark *mine,
+	       const struct change *change, struct conflict *conflict)
+{
+	enter(line);
+	bool is_done = (!line->is_split && add_to_marks(warp, line, mine)) ||
+		       add_to_cells(warp, line, mine, change, conflict);
+	leave(line);
 	return is_done;
 }

@@ -62,6 +62,9 @@ bool marks_end(void);
 void marks_share(bool is_shared);
 bool marks_are_shared(void);
 
+/* The last plain write of a byte by the present launch; its site is 0 if there was none. */
+struct mark marks_last_write(struct line *line, unsigned byte);
+
 /* Checks an access against a line, and records it. Without a conflict to fill, it gives up at the
  * first one and returns false. Storing what is already there is none; `change` may be NULL. */
 bool marks_add(const struct warp *warp, struct line *line, const struct mark *mine,

@@ -4,6 +4,7 @@
  * last operand is the mask of members, except for .aligned instructions, which take the warp.
  */
 #include "cpu/run/strands.h"
+#include "cpu/run/undefined.h"
 
 enum { MOST_OPERANDS = SCRATCH_SLOTS / 2 };
 
@@ -62,10 +63,15 @@ static void transfer(struct warp *warp, const struct instruction *joint, uint32_
 			const struct instruction *own = meeting_of(warp, &warp->strands[i]);
 			const struct instruction *from = role == ROLE_READ ? own : joint,
 						 *to = role == ROLE_READ ? joint : own;
-			for (unsigned k = 0; k < own->operand_count; k++)
-				if (own->operands[k].role == role)
-					operand_set(warp, &to->operands[k], lane,
-						    operand_get(warp, &from->operands[k], lane));
+			for (unsigned k = 0; k < own->operand_count; k++) {
+				if (own->operands[k].role != role)
+					continue;
+				operand_set(warp, &to->operands[k], lane,
+					    operand_get(warp, &from->operands[k], lane));
+				if (warp->has_doubts)
+					undefined_copy(warp, &to->operands[k], &from->operands[k],
+						       lane);
+			}
 		}
 	}
 }
@@ -75,12 +81,13 @@ static void run_jointly(struct warp *warp, const struct instruction *ins, uint32
 	struct operand operands[MOST_OPERANDS];
 	struct instruction joint = *ins;
 	joint.operands = operands;
+	joint.step[0] = joint.step[1] = ins->run;
 	for (unsigned k = 0; k < ins->operand_count; k++) {
 		operands[k] = ins->operands[k];
 		joint.op[k] = operands[k].slot = scratch_slot(2 * k);
 	}
 	transfer(warp, &joint, lanes, ROLE_READ);
-	joint.run(warp, &joint);
+	undefined_meet(warp, &joint, true);
 	transfer(warp, &joint, lanes, ROLE_WRITE);
 }
 
@@ -111,7 +118,7 @@ bool meetings_resolve(struct warp *warp)
 		if (lanes & ~warp->strands[i].lanes)
 			run_jointly(warp, ins, lanes);
 		else
-			ins->step[1](warp, ins);
+			undefined_meet(warp, ins, true);
 		release(warp, lanes);
 		return true;
 	}

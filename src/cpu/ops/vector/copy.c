@@ -5,6 +5,7 @@
  */
 #include "cpu/ops/vector/pattern.h"
 #include "cpu/ops/vector/watch.h"
+#include "cpu/run/global_races.h"
 
 #include "cpu/ops/mbarrier.h"
 
@@ -18,6 +19,8 @@ struct copy {
 	struct warp_flight flight; /* of the lanes whose bytes have yet to land */
 	uint32_t group[LANES];
 	quad bytes[LANES];
+	uint32_t watched;     /* lanes whose source the launch may write */
+	uint64_t from[LANES]; /* of those */
 };
 
 /* The lanes whose copy is not in one of their `kept` newest groups. */
@@ -40,6 +43,9 @@ static void land_lanes(struct warp *warp, struct copy *copy, uint32_t lanes)
 	uint8_t *shared = warp->block->shared;
 	if (warp->block->hazards)
 		watch_landing(warp, flight, lanes);
+	EACH_LANE (lane, lanes & copy->watched)
+		global_races_check_source(warp, flight->ins, lane, copy->from[lane],
+					  (const uint8_t *)&copy->bytes[lane], flight->size);
 	if (lanes == ALL_LANES && flight->size == sizeof(quad))
 		UNROLLED for (unsigned lane = 0; lane < LANES; lane++)
 			memcpy(shared + flight->offset[lane], &copy->bytes[lane], sizeof(quad));
@@ -96,6 +102,7 @@ static struct copy *add_copy(struct warp *warp, const struct instruction *ins, u
 	copy->flight.region = region;
 	copy->flight.lanes = lanes;
 	copy->flight.size = size;
+	copy->watched = 0;
 	memcpy(copy->group, queue->committed, sizeof(copy->group));
 	return copy;
 }
@@ -152,8 +159,9 @@ static bool find_readers(struct warp *warp, const struct instruction *ins, uint3
 	return type_bits(type) == 32 && !(warp->active & ~(all | none));
 }
 
-static void read_sources(struct warp *warp, const struct instruction *ins, uint32_t size,
-			 quad bytes[LANES])
+/* Returns the lanes that read all of their bytes from memory that is watched. */
+static uint32_t read_sources(struct warp *warp, const struct instruction *ins, uint32_t size,
+			     quad bytes[LANES])
 {
 	struct warp_access access = { .pattern = pattern_of(warp, ins) + 1,
 				      .size = size,
@@ -164,7 +172,7 @@ static void read_sources(struct warp *warp, const struct instruction *ins, uint3
 	if (!find_readers(warp, ins, size, &access.lanes) ||
 	    (access.lanes && !(origin = pattern_locate(warp, ins, &access)))) {
 		read_generally(warp, ins, size, bytes);
-		return;
+		return 0;
 	}
 	if (origin && access.pattern->is_watched)
 		watch_read(warp, ins, access.pattern, origin);
@@ -174,6 +182,7 @@ static void read_sources(struct warp *warp, const struct instruction *ins, uint3
 			memcpy(&bytes[lane], origin + delta[lane], sizeof(quad));
 	EACH_LANE (lane, warp->active & ~access.lanes)
 		bytes[lane] = (quad){ 0 };
+	return origin && access.pattern->is_watched ? access.lanes : 0;
 }
 
 /* Each lane gets a copy of its own, since they may go to different variables. */
@@ -214,7 +223,9 @@ WARPWIDE(cp_async, MEMORY, "cp async ca|cg SHARED global HINT? PREFETCH?", "m0 m
 		vec_store(copy->flight.offset + i, vec_load(pattern->delta + i) + start);
 	if (pattern->is_watched)
 		watch_departure(warp, &copy->flight);
-	read_sources(warp, ins, size, copy->bytes);
+	copy->watched = read_sources(warp, ins, size, copy->bytes);
+	EACH_LANE (lane, copy->watched)
+		copy->from[lane] = access_address(warp, ins, FROM, 1, lane);
 }
 
 WARPWIDE(cp_commit, MEMORY, "cp async commit_group", "")

@@ -2,12 +2,14 @@
 #include "cpu/ops/vector/simd.h"
 
 #include "cpu/run/hazards.h"
+#include "cpu/run/members.h"
 
 /* c holds a clamp in its low byte, and above it the lane bits that a shuffle must not change.
  * Reading an inactive lane is undefined; here it gives zero. */
 WARPWIDE(shfl, OTHER, "shfl sync up|down|bfly|idx b32", "d0 qp s0 sw sw sw", .ends = END_MEET)
 {
-	uint32_t a[LANES], in_range = 0;
+	uint32_t a[LANES], sources[LANES], results[LANES], in_range = 0;
+	vec unnamed = { 0 };
 	EVERY_VECTOR (i)
 		vec_store(a + i, vec_load(OPERAND(2) + i) & vec_from_bits(warp->active, i));
 	for (unsigned i = 0; i < LANES; i += WIDTH) {
@@ -23,9 +25,15 @@ WARPWIDE(shfl, OTHER, "shfl sync up|down|bfly|idx b32", "d0 qp s0 sw sw sw", .en
 		from = vec_select((vec)valid, from, lane);
 		EVERY_VECTOR (part)
 			result |= vec_pick(a + part, from) & (vec)((from & -WIDTH) == part);
-		vec_store(OPERAND(0) + i, result);
+		vec_store(results + i, result);
+		vec_store(sources + i, from);
+		unnamed |= ~vec_load(OPERAND(5) + i);
 		in_range |= vec_to_bits(valid, i);
 	}
+	if (UNLIKELY(warp->active != ALL_LANES || !vec_is_zero(unnamed)))
+		members_check_shuffle(warp, ins, sources);
+	EVERY_VECTOR (i)
+		vec_store(OPERAND(0) + i, vec_load(results + i));
 	*OPERAND(1) = in_range;
 	hazards_sync_warp(warp);
 }

@@ -7,6 +7,7 @@
 #include "cpu/ops/vector/simd.h"
 
 #include "cpu/run/strands.h"
+#include "cpu/run/undefined.h"
 
 enum { MOST_DESTINATIONS = 8, POLLS_PER_TURN = 16 };
 
@@ -87,10 +88,13 @@ INLINE void run_segment(struct warp *warp, struct block *block, const struct seg
 	block->steps += segment->weight;
 	if (UNLIKELY(block->steps > block->step_budget))
 		fault_out_of_steps(warp, segment);
+	const struct instruction *ins = segment->first;
+	warp->stop = warp->has_doubts ? ins : segment->last;
 	/* Unrolled, so that the processor has several calls to tell apart when it predicts them. */
-	_Pragma("GCC unroll 4") for (const struct instruction *ins = segment->first,
-				     *last = segment->last;
-				     ins < last; ins++) ins->step[diverged](warp, ins);
+	_Pragma("GCC unroll 4") for (; (uintptr_t)ins < (uintptr_t)warp->stop; ins++)
+		ins->step[diverged](warp, ins);
+	if (UNLIKELY(warp->has_doubts))
+		undefined_run(warp, segment, ins);
 	if (segment->leaves_mark)
 		EVERY_VECTOR (i)
 			vec_store(warp->mark + i,
@@ -144,7 +148,7 @@ INLINE void run_strand(struct warp *warp, uint32_t at)
 		} else if (segment->end == END_MEET &&
 			   (!diverged || !(meeting_members(warp, segment->control, warp->active) &
 					   ~warp->active))) {
-			segment->control->step[diverged](warp, segment->control);
+			undefined_meet(warp, segment->control, diverged);
 		} else if (segment->end != END_JUMP) {
 			end_strand(warp, segment, at);
 			return;

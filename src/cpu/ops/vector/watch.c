@@ -69,21 +69,31 @@ bool watch_write(struct warp *warp, const struct instruction *ins, struct patter
 	return !stamp_linear(warp, ins, pattern, (uint32_t)(origin - warp->block->shared), true);
 }
 
+/* Of lanes that store one result to one word, all count as storing the last one's bytes. */
+static unsigned lane_that_stays(const struct instruction *ins, const struct pattern *pattern,
+				unsigned lane)
+{
+	for (unsigned other = LANES - 1; ins->form.is_reduced && other > lane; other--)
+		if (pattern->lanes >> other & 1 && pattern->delta[other] == pattern->delta[lane])
+			return other;
+	return lane;
+}
+
 void watch_each_write(struct warp *warp, const struct instruction *ins,
 		      const struct pattern *pattern, uint8_t *origin, const quad bytes[LANES])
 {
 	EACH_LANE (lane, pattern->lanes) {
 		uint8_t *to = origin + pattern->delta[lane];
+		const void *own = &bytes[lane_that_stays(ins, pattern, lane)];
 		if (pattern->region)
 			hazards_write(warp, ins, lane, pattern->region,
-				      (uint32_t)(to - warp->block->shared), pattern->size,
-				      &bytes[lane]);
+				      (uint32_t)(to - warp->block->shared), pattern->size, own);
 		else
 			global_races_lane(warp, ins, lane,
 					  memory_stretches.at[pattern->stretch].address +
 						  (uint64_t)(to - pattern->memory),
-					  pattern->size, true, &bytes[lane]);
-		memcpy(to, &bytes[lane], pattern->size);
+					  pattern->size, true, own);
+		memcpy(to, own, pattern->size);
 	}
 }
 

@@ -1,0 +1,23 @@
+/* hazards.h - which of the CPU device's hazards are new on head, and which head has removed.
+ *
+ * A hazard does not stop a launch, so one that both sides have leaves their results to be compared.
+ */
+#ifndef KREPLAY_COMPARE_RUN_HAZARDS_H
+#define KREPLAY_COMPARE_RUN_HAZARDS_H
+
+#include "compare/run/run_pair.h"
+
+struct comparison;
+
+/* Takes the hazards of a side that has run or failed, before its instance is released. */
+void hazards_keep(struct run_pair *run, enum side side);
+/* After both sides: makes the run broken if head has a new hazard at a launch that base got
+ * through. `failed` is the op at which each side stopped, or UNPAIRED. Returns false if the
+ * compiler or the device gave out. */
+bool hazards_judge(struct run_pair *run, const size_t failed[SIDES], struct error *error);
+/* Whether a hazard that head does not have makes base's results no reference, by head's `op`. */
+bool hazards_spoil_base(const struct run_pair *run, size_t op);
+/* Tells of those that head has removed, and of those that it still has. */
+void hazards_note(struct comparison *comparison, const struct run_pair *run);
+
+#endif
