@@ -69,18 +69,27 @@ static const char *complete_mnemonic(struct parser *parser, const char *start)
 	return arena_copy(parser->arena, whole, length);
 }
 
+static bool accept_minus_of_name(struct lexer *lexer)
+{
+	struct lexer ahead = *lexer;
+	return lexer_accept(&ahead, "-") && ahead.kind == TOKEN_WORD && lexer_accept(lexer, "-");
+}
+
 static void parse_operands(struct parser *parser, struct ptx_statement *statement)
 {
 	struct lexer *lexer = &parser->lexer;
 	bool is_call = strncmp(statement->mnemonic, "call", 4) == 0;
+	bool may_negate = strncmp(statement->mnemonic, "vmad", 4) == 0;
 	while (!lexer_accept(lexer, ";")) {
 		bool paired = statement->operands.count == 1 && lexer_accept(lexer, "|");
 		if (statement->operands.count && !paired)
 			lexer_expect(lexer, ",");
+		bool has_minus = may_negate && accept_minus_of_name(lexer);
 		struct ptx_operand operand = is_call && lexer_accept(lexer, "(")
 						     ? parse_list(parser, ")")
 						     : parse_operand(parser);
 		operand.paired = paired;
+		operand.has_minus = has_minus;
 		ARENA_PUSH(parser->arena, statement->operands, operand);
 	}
 }

@@ -113,7 +113,8 @@ static void give_place(struct parser *parser, struct ptx_symbol *symbol)
 		lexer_fail(&parser->lexer, "`%s` must be declared inside a function", symbol->name);
 	} else if (symbol->kind == PTX_REGISTER) {
 		symbol->place = function->register_count;
-		function->register_count += symbol->count ? symbol->count : 1;
+		function->register_count += MAX_OF(symbol->count, 1) * symbol->elements;
+		function->has_vectors |= symbol->elements > 1;
 		if (function->register_count > MOST_REGISTERS)
 			lexer_fail(&parser->lexer, "too many registers");
 	} else if (symbol->is_kernel_param) {
@@ -132,10 +133,7 @@ static struct ptx_symbol *parse_declarator(struct parser *parser,
 	struct ptx_symbol *symbol = ARENA_NEW(parser->arena, struct ptx_symbol, 1);
 	*symbol = *specifiers;
 	symbol->name = parse_name(parser);
-	if (symbol->kind == PTX_REGISTER && symbol->size * 8 > MAX_OF(type_bits(symbol->type), 8))
-		mark_unsupported(parser,
-				 span_of(symbol->size * 4 > type_bits(symbol->type) ? ".reg .v4"
-										    : ".reg .v2"));
+	symbol->elements = (uint32_t)symbol->size / ((type_bits(symbol->type) + 7) / 8);
 	if (symbol->kind == PTX_REGISTER && lexer_accept(lexer, "<")) {
 		symbol->count = (uint32_t)lexer_integer(lexer, MOST_REGISTERS);
 		lexer_expect(lexer, ">");

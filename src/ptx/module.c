@@ -36,10 +36,17 @@ static void parse_parameters(struct parser *parser, bool are_results)
 		if (!first)
 			lexer_expect(&parser->lexer, ",");
 		struct ptx_symbol *parameter = parse_parameter(parser);
-		if (are_results)
-			ARENA_PUSH(parser->arena, function->results, parameter);
-		else
-			ARENA_PUSH(parser->arena, function->params, parameter);
+		/* Each element of a vector register is a parameter of its own, as in a call. */
+		for (uint32_t i = 0;
+		     i < (parameter->kind == PTX_REGISTER ? parameter->elements : 1); i++) {
+			struct ptx_symbol *element =
+				i ? ARENA_COPY(parser->arena, parameter, 1) : parameter;
+			element->place += i;
+			if (are_results)
+				ARENA_PUSH(parser->arena, function->results, element);
+			else
+				ARENA_PUSH(parser->arena, function->params, element);
+		}
 	}
 }
 

@@ -82,7 +82,7 @@ struct mnemonic mnemonic_read(struct span text)
 		enum dtype dtype = type_dtype(type);
 
 		mnemonic.makes_fp8 |= !mnemonic.element && type_is_float(type) &&
-				      type_bits(type_info[type].element) == 8;
+				      type_bits(type_info[type].element) <= 8;
 		if (!type || type == TYPE_PRED || dtype == DTYPE_COUNT)
 			continue;
 		mnemonic.first = mnemonic.element ? mnemonic.first : dtype;

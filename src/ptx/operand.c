@@ -13,6 +13,11 @@ const char *parse_name(struct parser *parser)
 	return name;
 }
 
+static bool is_vector_register(const struct ptx_symbol *symbol)
+{
+	return symbol && symbol->kind == PTX_REGISTER && symbol->elements > 1;
+}
+
 static struct ptx_symbol *find_numbered(const struct map *names, uint32_t scope, const char *name,
 					uint32_t *number)
 {
@@ -24,17 +29,39 @@ static struct ptx_symbol *find_numbered(const struct map *names, uint32_t scope,
 			map_get_tagged(names, scope | NUMBERED_NAMES, (struct span){ name, stem });
 		unsigned long index = strtoul(name + stem, NULL, 10);
 		if (symbol && index < symbol->count) {
-			*number = (uint32_t)(symbol->place + index);
+			*number = (uint32_t)(symbol->place + index * symbol->elements);
 			return symbol;
 		}
 	}
 	return NULL;
 }
 
+/* "v.y" or "v.g" is the second element of the vector register v. */
+static struct ptx_symbol *find_element(const struct ptx_module *module,
+				       const struct ptx_function *function, uint32_t scope,
+				       struct span name, uint32_t *number)
+{
+	static const char letters[] = "xyzwrgba";
+	char stem[256];
+	const char *letter = strchr(letters, name.data[name.size - 1]);
+	if (!letter || name.size > sizeof(stem))
+		return NULL;
+	memcpy(stem, name.data, name.size - 2);
+	stem[name.size - 2] = '\0';
+	struct ptx_symbol *symbol = ptx_lookup(module, function, scope, stem, number);
+	uint32_t element = (uint32_t)(letter - letters) % 4;
+	if (!is_vector_register(symbol) || element >= symbol->elements || strchr(stem, '.'))
+		return NULL;
+	*number += element;
+	return symbol;
+}
+
 struct ptx_symbol *ptx_lookup(const struct ptx_module *module, const struct ptx_function *function,
 			      uint32_t scope, const char *name, uint32_t *number)
 {
 	size_t length = strlen(name);
+	if (length > 2 && name[length - 2] == '.')
+		return find_element(module, function, scope, (struct span){ name, length }, number);
 	while (function) {
 		struct ptx_symbol *symbol =
 			map_get_tagged(&function->names, scope, (struct span){ name, length });
@@ -97,13 +124,41 @@ static struct ptx_operand parse_scalar(struct parser *parser)
 	return operand;
 }
 
+/* The list of a vector register's elements, if that is what the operand names. */
+static struct ptx_operand spread(struct parser *parser, struct ptx_operand operand)
+{
+	uint32_t unused;
+	if (!operand.name || !parser->function || !parser->function->has_vectors ||
+	    strchr(operand.name, '.'))
+		return operand;
+	const struct ptx_symbol *symbol =
+		ptx_lookup(parser->module, parser->function, parser->scope, operand.name, &unused);
+	if (!is_vector_register(symbol))
+		return operand;
+	struct ptx_operand *items = ARENA_NEW(parser->arena, struct ptx_operand, symbol->elements);
+	size_t length = strlen(operand.name);
+	for (uint32_t i = 0; i < symbol->elements; i++) {
+		char *name =
+			memcpy(ARENA_NEW(parser->arena, char, length + 3), operand.name, length);
+		name[length] = '.';
+		name[length + 1] = "xyzw"[i];
+		items[i] = operand;
+		items[i].name = name;
+	}
+	return (struct ptx_operand){ .kind = PTX_LIST,
+				     .items = items,
+				     .item_count = symbol->elements };
+}
+
 struct ptx_operand parse_list(struct parser *parser, const char *closer)
 {
 	VEC(struct ptx_operand) items = { 0 };
 	while (!lexer_accept(&parser->lexer, closer)) {
 		if (items.count)
 			lexer_expect(&parser->lexer, ",");
-		ARENA_PUSH(parser->arena, items, parse_scalar(parser));
+		struct ptx_operand item = spread(parser, parse_scalar(parser));
+		for (uint32_t i = 0; i < MAX_OF(item.item_count, 1); i++)
+			ARENA_PUSH(parser->arena, items, item.items ? item.items[i] : item);
 	}
 	return (struct ptx_operand){ .kind = PTX_LIST,
 				     .items = items.items,
@@ -116,7 +171,7 @@ struct ptx_operand parse_operand(struct parser *parser)
 	if (lexer_accept(lexer, "{"))
 		return parse_list(parser, "}");
 	if (!lexer_accept(lexer, "["))
-		return parse_scalar(parser);
+		return spread(parser, parse_scalar(parser));
 	struct ptx_operand address = parse_scalar(parser);
 	address.is_address = true;
 	VEC(struct ptx_operand) more = { 0 }; /* a sampler, coordinates */

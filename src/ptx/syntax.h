@@ -13,6 +13,7 @@ struct ptx_operand {
 	enum ptx_operand_kind kind;
 	bool is_address;      /* in square brackets */
 	bool negated;         /* after `!` */
+	bool has_minus;       /* after `-`, which only vmad allows before a name */
 	bool paired;          /* after `|` */
 	uint8_t element_size; /* not 0 for name[...] */
 	const char *name;
@@ -57,6 +58,7 @@ struct ptx_symbol {
 	bool is_hidden;     /* a last parameter, which the driver makes from the others */
 	bool address_taken; /* a function that is named outside a direct call */
 	uint32_t count;     /* of registers declared as name<count>, or 0 */
+	uint32_t elements;  /* of a register: 2 or 4 for a vector, whose elements are numbered */
 	uint32_t ordinal;   /* of a parameter */
 	uint64_t size, alignment;
 	/* A register's number, a label's statement, or a variable's offset in its frame or among
@@ -73,6 +75,7 @@ struct ptx_function {
 	struct ptx_symbol *symbol;
 	uint32_t index; /* in the module */
 	bool is_kernel, has_body;
+	bool has_vectors;           /* it declares a vector register */
 	bool is_parsed;             /* else `statements` holds only the start of the body */
 	struct problem *unreadable; /* why it cannot run, if the parser already knows */
 	VEC(struct ptx_symbol *) params, results;

@@ -27,6 +27,10 @@ enum type_kind { KIND_BITS, KIND_UNSIGNED, KIND_SIGNED, KIND_FLOAT, KIND_PAIR };
 	ROW(S16, "s16", 16, SIGNED, S16)                                                           \
 	ROW(S32, "s32", 32, SIGNED, S32)                                                           \
 	ROW(S64, "s64", 64, SIGNED, S64)                                                           \
+	ROW(E2M1, "e2m1", 4, FLOAT, E2M1)                                                          \
+	ROW(E2M3, "e2m3", 8, FLOAT, E2M3)                                                          \
+	ROW(E3M2, "e3m2", 8, FLOAT, E3M2)                                                          \
+	ROW(UE8M0, "ue8m0", 8, FLOAT, UE8M0)                                                       \
 	ROW(E4M3, "e4m3", 8, FLOAT, E4M3)                                                          \
 	ROW(E5M2, "e5m2", 8, FLOAT, E5M2)                                                          \
 	ROW(F16, "f16", 16, FLOAT, F16)                                                            \
@@ -36,10 +40,15 @@ enum type_kind { KIND_BITS, KIND_UNSIGNED, KIND_SIGNED, KIND_FLOAT, KIND_PAIR };
 	ROW(F64, "f64", 64, FLOAT, F64)                                                            \
 	ROW(U16X2, "u16x2", 32, PAIR, U16)                                                         \
 	ROW(S16X2, "s16x2", 32, PAIR, S16)                                                         \
+	ROW(E2M1X2, "e2m1x2", 8, PAIR, E2M1)                                                       \
+	ROW(E2M3X2, "e2m3x2", 16, PAIR, E2M3)                                                      \
+	ROW(E3M2X2, "e3m2x2", 16, PAIR, E3M2)                                                      \
+	ROW(UE8M0X2, "ue8m0x2", 16, PAIR, UE8M0)                                                   \
 	ROW(E4M3X2, "e4m3x2", 16, PAIR, E4M3)                                                      \
 	ROW(E5M2X2, "e5m2x2", 16, PAIR, E5M2)                                                      \
 	ROW(F16X2, "f16x2", 32, PAIR, F16)                                                         \
-	ROW(BF16X2, "bf16x2", 32, PAIR, BF16)
+	ROW(BF16X2, "bf16x2", 32, PAIR, BF16)                                                      \
+	ROW(F32X2, "f32x2", 64, PAIR, F32)
 
 #define PTX_TYPE_ENUM(id, name, bits, kind, element) TYPE_##id,
 enum __attribute__((packed)) type { TYPE_NONE, PTX_TYPES(PTX_TYPE_ENUM) TYPE_COUNT };

@@ -8,7 +8,16 @@ from itertools import product
 
 import numpy as np
 from cases_integer import ORDERS
-from ptx_model import FORMATS, clamp, flushed, lanewise, rounded, smallest_normal, width
+from ptx_model import (
+    FORMATS,
+    clamp,
+    flushed,
+    lanewise,
+    rounded,
+    smallest_normal,
+    whole_kernel,
+    width,
+)
 
 CASES = []
 ROUNDINGS = ["rn", "rz", "rm", "rp"]
@@ -71,7 +80,10 @@ APPROXIMATE |= {"rsqrt": lambda a: 1 / np.sqrt(a), "sqrt": np.sqrt, "rcp": np.re
 
 def finish(kind, exact, words, flush):
     """Rounds a result, and applies the modifiers that follow rounding."""
-    value = rounded(kind, exact, next((w for w in words if w in [*ROUNDINGS, "rna"]), "rn"))
+    mode = next((w for w in words if w in [*ROUNDINGS, "rna"]), "rn")
+    value = rounded(kind, exact, mode)
+    if flush and kind == "f32" and abs(value) == smallest_normal(kind):
+        value = rounded(kind, exact * 2**24, mode) / 2**24  # with all of its digits
     if math.isnan(value):
         return 0.0 if "sat" in words else value
     if ("relu" in words or "sat" in words) and value <= 0:
@@ -119,11 +131,13 @@ def compare(name, a, b):
 
 
 def convert(words, to, source, value):
+    if "rna" in words and math.isnan(value):
+        return None  # its bits decide
     if source not in FORMATS:
         if to in FORMATS:
             return finish(to, value, words, False)
         return clamp(to, value) if "sat" in words else value
-    if "ftz" in words and source == "f32":
+    if "ftz" in words and source == "f32" and to != "f16":
         value = flushed(source, value)
     integral = next((TO_INTEGRAL[word] for word in words if word in TO_INTEGRAL), None)
     if integral and math.isfinite(value):
@@ -221,11 +235,42 @@ for name in [
     *spell("cvt", "rn rz rm rp", "f32.f64 f16.f32 f16.f64 bf16.f32 bf16.f64 ftz.f32.f64"),
     *spell("cvt", "f32.f16 f32.bf16 f64.f16 f64.f32 ftz.f64.f32 sat.f32.f32 ftz.f32.f32"),
     *spell("cvt", "rn.bf16.f16 rn.f16.bf16 rn.sat.f16.f32 rna.tf32.f32 rn.tf32.f32 rz.tf32.f32"),
+    *spell("cvt", "rm rp", "ftz", "f16.f32 bf16.f32"),
     *spell("cvt", "rn rz", "- relu satfinite", "f16 bf16 f16x2 bf16x2", "f32"),
     *spell("cvt.rn.satfinite", "- relu", "e4m3x2 e5m2x2", "f32 f16x2"),
     *spell("cvt.rn", "- relu", "f16x2", "e4m3x2 e5m2x2"),
 ]:
     conversion(name)
+
+# Statements, their sources' bits, and the bits that a GPU gives.
+QUIET = 0x7FF8 << 48
+for text, sources, wanted in [
+    ("mul.rn.ftz.f32 d, a, b", [0x00800000, 0x3F7FFFFF], 0),
+    ("mul.rp.ftz.f32 d, a, b", [0x00800001, 0x3F7FFFFE], 0x00800000),
+    ("fma.rn.ftz.f32 d, a, b, c", [0x80800000, 0x3F7FFFFF, 0], 0x80000000),
+    ("div.rn.ftz.f32 d, a, b", [0x00FFFFFF, 0x40000000], 0),
+    ("rcp.rp.ftz.f32 d, a", [0x7E800001], 0),
+    ("cvt.rn.ftz.f32.f64 d, a", [0x380FFFFFEFFFFFFF], 0),
+    ("cvt.rn.ftz.f32.f64 d, a", [0x380FFFFFF0000000], 0x00800000),
+    ("cvt.f32.f32 d, a", [0xFFC12345], 0xFFC12345),
+    ("mov.b32 {%h0, %h1}, a; cvt.f32.bf16 d, %h0", [0xFFC1], 0xFFC10000),
+    ("cvt.rna.tf32.f32 d, a", [0xFFC12345], 0xFFC12000),
+    ("cvt.rna.tf32.f32 d, a", [0x7F800001], 0x7F800000),
+    ("min.f64 d, a, b", [QUIET + 1, (0x7FF0 << 48) + 2], QUIET + 2),
+]:
+    source = "b64" if "f64" in text else "b32"
+    result = "b64" if text.startswith("min") else "b32"
+    lines = [f".reg .{source} a, b, c; .reg .{result} d;"]
+    lines += [f"ld.global.{source} {'abc'[i]}, [x + {8 * i}];" for i in range(len(sources))]
+
+    @whole_kernel(CASES, "\n".join([*lines, f"{text}; st.global.{result} [y], d;"]), "x y")
+    def bits_at_an_edge(device, ptx, sources=sources, wanted=wanted):
+        y = np.zeros(1, np.uint64)
+        device.run(ptx, np.array(sources, np.uint64), y, block=1)
+        assert hex(y[0]) == hex(wanted)
+
+    CASES[-1].name = f"{text} of {sources[0]:#x}"
+
 case("cvt.s16.s32 d, a", "s64 s64", lambda a: (a + 2**15) % 2**16 - 2**15)  # wider registers
 case("cvt.pack.sat.s16.s32 d, a, b", "s16x2 s32 s32", lambda *v: [clamp("s16", x) for x in v[::-1]])
 case(

@@ -78,15 +78,20 @@ def from_bits(bits):
     return sum(value << place for place, value in enumerate(bits))
 
 
+def measures(n, *values):
+    """Only the machine code for 32 bits keeps the low byte of each, as the manual has it."""
+    return values if n == 64 else [value & 255 for value in values]
+
+
 def extract(t, a, b, c):
-    top, place, length = width(t) - 1, b & 255, c & 255
+    top, (place, length) = width(t) - 1, measures(width(t), b, c)
     sign = bit(a, min(place + length - 1, top)) if t[0] == "s" and length else 0
     inside = [i < length and place + i <= top for i in range(top + 1)]
     return from_bits(bit(a, place + i) if inside[i] else sign for i in range(top + 1))
 
 
 def insert(n, a, b, c, e):
-    place, length = c & 255, e & 255
+    place, length = measures(n, c, e)
     return from_bits(bit(a, i - place) if 0 <= i - place < length else bit(b, i) for i in range(n))
 
 
@@ -120,7 +125,9 @@ def carries(t):
 
     for suffix, reads, writes in [(".cc", False, True), ("c", True, False), ("c.cc", True, True)]:
         chained(f"add{suffix}.{t} d, a, b", f"{u} {u}", lambda a, b, k: a + b + k, reads, writes)
-        chained(f"sub{suffix}.{t} d, a, b", f"{u} {u}", lambda a, b, k: a - b - k, reads, writes)
+        # In machine code the flag is set where there is no borrow.
+        difference = lambda a, b, k, reads=reads: 2**n + a - b - (reads and not k)  # noqa: E731
+        chained(f"sub{suffix}.{t} d, a, b", f"{u} {u}", difference, reads, writes)
         for half in ("lo", "hi"):
             name = f"mad{'c' if reads else ''}.{half}{'.cc' if writes else ''}.{t}"
             total = lambda a, b, c, k, half=half: part(half, a, b) + c + k  # noqa: E731
@@ -255,6 +262,12 @@ uniform("max.relu", "s16x2", lambda a, b: tuple(map(max, a, b, (0, 0))))
 case("lop3.b32 d, a, b, c, 0x1a", "b32 " * 4, lambda a, b, c: (a & b | c) ^ a)
 case("lop3.b32 d, a, b, c, 0xe8", "b32 " * 4, lambda a, b, c: a & b | a & c | b & c)
 case("and.b32 %r2, b, 31; bfe.s32 %r3, c, 0, 4; fns.b32 d, a, %r2, %r3", "b32 " * 4, nth_set_bit)
+for text, wanted in {
+    "bfe.u64 d, 0xff, 0, a": lambda a: 0xFF & 2 ** min(a, 64) - 1,
+    "or.b32 %r2, a, 256; bfe.u64 d, 0xff, 0, %r2": lambda _: 0xFF,
+    "or.b32 %r2, a, 256; bfi.b64 d, 0xff, 0, 0, %r2": lambda _: 0xFF,
+}.items():
+    case(text, "u64 u32", wanted)
 case("mov.b32 d, {a, b}", "b32 b16 b16", lambda a, b: a | b << 16)
 case("mov.b64 d, {a, b}", "b64 b32 b32", lambda a, b: a | b << 32)
 case("mov.b64 d, {a, b, c, e}", "b64" + " b16" * 4, lambda *values: pack(16, values))

@@ -1,5 +1,6 @@
 """Every row of the instruction table does what the PTX manual says."""
 
+import re
 import shutil
 import subprocess
 
@@ -50,7 +51,7 @@ def test_the_cases_are_ptx_that_nvidia_accepts(family, tmp_path):
     complaints = []
     for case in family.CASES:
         (tmp_path / "k.ptx").write_text(case.ptx)
-        command = ["ptxas", "-O0", "-arch=sm_90a", "k.ptx"]
+        command = ["ptxas", "-O0", "-arch=" + re.search(r"sm_\w+", case.ptx)[0], "k.ptx"]
         result = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True)
         if result.returncode:
             complaints.append(f"{case.name}: {result.stderr}")

@@ -36,7 +36,7 @@ class Gpu(Device):
         self.call("cuInit", 0)
         self.call("cuCtxSetCurrent", self.get(ctypes.c_void_p, "cuDevicePrimaryCtxRetain", 0))
         major, minor = (self.get(ctypes.c_int, "cuDeviceGetAttribute", n, 0) for n in (75, 76))
-        self.arch = min(90, 10 * major.value + minor.value)
+        self.arch = 10 * major.value + minor.value
 
     def upload(self, array):
         self.buffers.append(super().upload(array))
@@ -57,7 +57,9 @@ def card():
 
 @pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])
 def test_the_card_gives_what_the_cpu_device_is_held_to(card, case):
-    ptx = re.sub(r"\.target sm_\d+", f".target sm_{card.arch}", case.ptx)
+    # A case for sm_90a or sm_100a needs the card's own features, and so its very architecture.
+    target = f"{card.arch}a" if re.search(r"\.target sm_\d+a", case.ptx) else min(90, card.arch)
+    ptx = re.sub(r"\.target sm_\w+", f".target sm_{target}", case.ptx)
     card.reset()
     try:
         card.load(ptx)

@@ -137,6 +137,10 @@ struct operand operand_place(struct decoder *decoder, const struct ptx_operand *
 bool operand_halves(struct decoder *decoder, const struct ptx_operand *written, enum role role,
 		    struct operand halves[2]);
 
+/* selectors.c: a video instruction as its row takes it; any other statement as it is. */
+const struct ptx_statement *without_selectors(struct decoder *decoder,
+					      const struct ptx_statement *statement);
+
 /* statements.c */
 void decode_statements(struct decoder *decoder);
 

@@ -10,6 +10,13 @@ enum { LONGEST_LIST = 255, MOST_OPERANDS = 2 * LONGEST_LIST };
 static const struct ptx_operand sink = { .kind = PTX_NAME, .name = "_" },
 				zero = { .kind = PTX_INTEGER };
 
+static bool is_wide_access(const char *mnemonic)
+{
+	return (strncmp(mnemonic, "ld.", 3) == 0 || strncmp(mnemonic, "st.", 3) == 0) &&
+	       (strstr(mnemonic, ".v8.") ||
+		(strstr(mnemonic, ".v4.") && strcmp(mnemonic + strlen(mnemonic) - 2, "64") == 0));
+}
+
 /* Some rows differ only in the shape of their operands, which becomes a further modifier. */
 static struct form statement_form(struct decoder *decoder)
 {
@@ -23,6 +30,12 @@ static struct form statement_form(struct decoder *decoder)
 	if (strncmp(statement->mnemonic, "setp.", 5) == 0 && statement->operands.count > 1 &&
 	    operands[1].paired)
 		shape = "{pair}";
+	if ((strncmp(statement->mnemonic, "min.", 4) == 0 ||
+	     strncmp(statement->mnemonic, "max.", 4) == 0) &&
+	    statement->operands.count == 4)
+		shape = "{three}";
+	if (is_wide_access(statement->mnemonic))
+		shape = "{wide}";
 	if (!shape)
 		return find_form(decoder, statement->mnemonic);
 	char mnemonic[256];
@@ -372,7 +385,7 @@ void decode_statements(struct decoder *decoder)
 	body->step_of_statement =
 		ARENA_NEW(&decoder->scratch, uint32_t, source->statements.count + 1);
 	for (uint32_t i = 0; i < source->statements.count; i++) {
-		decoder->statement = &source->statements.items[i];
+		decoder->statement = without_selectors(decoder, &source->statements.items[i]);
 		body->step_of_statement[i] = body->steps.count;
 		decode_statement(decoder, i);
 	}

@@ -59,9 +59,16 @@ SCALAR(fns, INTEGER, "fns b32", "d0 s0 sw si")
 	return UINT32_MAX;
 }
 
+/* The manual keeps 8 bits of a field's place and length. ptxas 13.0 does so, with PRMT, only for 32
+ * bits: for 64 it gives them whole to SHF, which clamps. */
+static uint64_t field_measure(const struct lane *x, uint64_t value)
+{
+	return type_bits(x->type) == 64 ? at_most(value, 64) : value & 0xff;
+}
+
 SCALAR(bfe, INTEGER, "bfe u32|u64|s32|s64", "d0 s0 sw sw")
 {
-	uint64_t place = x->b & 0xff, length = x->c & 0xff;
+	uint64_t place = field_measure(x, x->b), length = field_measure(x, x->c);
 	bool is_signed = type_is_signed(x->type);
 	uint64_t shifted = is_signed    ? (uint64_t)((int64_t)x->a >> at_most(place, 63))
 			   : place < 64 ? x->a >> place
@@ -71,10 +78,10 @@ SCALAR(bfe, INTEGER, "bfe u32|u64|s32|s64", "d0 s0 sw sw")
 
 SCALAR(bfi, INTEGER, "bfi b32|b64", "d0 s0 s0 sw sw")
 {
-	uint64_t place = x->c & 0xff;
+	uint64_t place = field_measure(x, x->c);
 	if (place >= 64)
 		return x->b;
-	uint64_t field = low_bits(x->e & 0xff) << place;
+	uint64_t field = low_bits(field_measure(x, x->e)) << place;
 	return (x->b & ~field) | (x->a << place & field);
 }
 
@@ -120,6 +127,25 @@ WARPWIDE(mov_128, OTHER, "mov b128 {pack}|{unpack}?", "D0 S0", .flags = ROW_PURE
 		operand_set(warp, &ins->operands[0], lane,
 			    operand_get(warp, &ins->operands[2], lane));
 		operand_set(warp, &ins->operands[1], lane, high);
+	}
+}
+
+static const char *check_elements(struct instruction *ins)
+{
+	return ins->group[0] == ins->form.vector && ins->group[1] == ins->form.vector
+		       ? NULL
+		       : "its vector does not have as many elements as it says";
+}
+
+WARPWIDE(mov_vector, OTHER, "mov v2|v4 BITS|INT|f32|f64 {unpack}", "D0 S0", .flags = ROW_PURE,
+	 .prepare = check_elements)
+{
+	EACH_LANE (lane, warp->active) {
+		uint64_t elements[4];
+		for (unsigned i = 0; i < ins->form.vector; i++)
+			elements[i] = operand_get(warp, &ins->operands[ins->form.vector + i], lane);
+		for (unsigned i = 0; i < ins->form.vector; i++)
+			operand_set(warp, &ins->operands[i], lane, elements[i]);
 	}
 }
 

@@ -26,11 +26,13 @@ static uint64_t saturated(enum type type, uint64_t value, bool is_signed)
 	return value > largest_of(type) ? largest_of(type) : value;
 }
 
-/* In a conversion, .ftz concerns only the side that is an f32. */
+/* In a conversion, .ftz concerns only the side that is an f32. ptxas
+ * 13.0 drops it before an f16: `cvt.rp.ftz.f16.f32` is a plain `F2F.F16.F32.RP`. */
 static double read_float(const struct lane *x, uint64_t bits)
 {
 	enum type type = type_info[source_type(x)].element;
-	double value = format_read(type, bits, HAS(x->ins, ftz) && type == TYPE_F32);
+	double value = format_read(type, bits,
+				   HAS(x->ins, ftz) && type == TYPE_F32 && x->type != TYPE_F16);
 	if (!x->ins->form.to_integral)
 		return value;
 	enum rounding rounding = x->ins->form.rounding;
@@ -81,15 +83,22 @@ SCALAR(cvt_float_float, OTHER, "cvt RND|IRND? ftz? sat|relu? satfinite? FLOAT FL
 {
 	return convert_float(x, x->a);
 }
+/* For .rna, ptxas 13.0 adds half a unit unless `FSETP.GEU |a|, +INF`, and then masks the low bits.
+ * So a NaN keeps its other bits, and may become an infinity. */
 SCALAR(cvt_tf32, OTHER, "cvt rna|rn|rz relu? satfinite? tf32 f32", "d0 s1")
 {
+	if (x->ins->form.rounding == ROUND_AWAY && !HAS(x->ins, satfinite) &&
+	    isnan(read_float(x, x->a)))
+		return x->a & ~low_bits(13);
 	return convert_float(x, x->a);
 }
 SCALAR(cvt_half_pair, OTHER, "cvt rn|rz relu? satfinite? f16x2|bf16x2 f32", "d0 s1 s1")
 {
 	return convert_pair(x, x->a, x->b);
 }
-SCALAR(cvt_fp8_f32, OTHER, "cvt rn satfinite relu? e4m3x2|e5m2x2 f32", "d0 s1 s1")
+
+#define SMALL_PAIRS "e4m3x2|e5m2x2|e2m3x2|e3m2x2|e2m1x2"
+SCALAR(cvt_fp8_f32, OTHER, "cvt rn satfinite relu? " SMALL_PAIRS " f32", "d0 s1 s1")
 {
 	return convert_pair(x, x->a, x->b);
 }
@@ -97,9 +106,37 @@ SCALAR(cvt_fp8_f16, OTHER, "cvt rn satfinite relu? e4m3x2|e5m2x2 f16x2", "d0 s1"
 {
 	return convert_pair(x, x->a >> 16, x->a);
 }
-SCALAR(cvt_f16_fp8, OTHER, "cvt rn relu? f16x2 e4m3x2|e5m2x2", "d0 s1")
+SCALAR(cvt_f16_fp8, OTHER, "cvt rn relu? f16x2 " SMALL_PAIRS, "d0 s1")
 {
-	return convert_pair(x, x->a >> 8, x->a);
+	return convert_pair(x, x->a >> type_bits(source_type(x)) / 2, x->a);
+}
+
+/* A ue8m0 is 2^(bits - 127), or NaN for 255. It has no sign, no zero and no infinity. */
+static uint64_t scale_of(const struct lane *x, uint64_t f32)
+{
+	uint64_t exponent = f32 >> 23 & 0xff, fraction = f32 & low_bits(23);
+	if (exponent == 0xff && fraction)
+		return 0xff;
+	exponent += x->ins->form.rounding == ROUND_UP && fraction > (exponent ? 0 : 1u << 22);
+	return HAS(x->ins, satfinite) && exponent == 0xff ? 0xfe : exponent;
+}
+
+static uint64_t bfloat_of_scale(uint64_t scale)
+{
+	return scale == 0xff ? 0x7fff : scale ? scale << 7 : 0x40;
+}
+
+SCALAR(cvt_scale_f32, OTHER, "cvt rz|rp satfinite? ue8m0x2 f32", "d0 s1 s1")
+{
+	return scale_of(x, x->a) << 8 | scale_of(x, x->b);
+}
+SCALAR(cvt_scale_bf16, OTHER, "cvt rz|rp satfinite? ue8m0x2 bf16x2", "d0 s1")
+{
+	return scale_of(x, x->a & ~low_bits(16)) << 8 | scale_of(x, x->a << 16);
+}
+SCALAR(cvt_bf16_scale, OTHER, "cvt rn bf16x2 ue8m0x2", "d0 s1")
+{
+	return bfloat_of_scale(x->a >> 8) << 16 | bfloat_of_scale(x->a & 0xff);
 }
 
 /* b in the lowest place, a above it, and c's low bits in what is left. */

@@ -42,7 +42,8 @@ static double extreme(const struct instruction *ins, double a, double b, bool wa
 	if (HAS(ins, xorsign))
 		a = fabs(a), b = fabs(b);
 	bool a_is_larger = a == b ? !signbit(a) : a > b;
-	double chosen = isnan(b) || (!isnan(a) && a_is_larger == wants_larger) ? a : b;
+	/* Of two NaNs, ptxas 13.0's DSETP.MIN and SEL for an f64 give the second. */
+	double chosen = !isnan(a) && (isnan(b) || a_is_larger == wants_larger) ? a : b;
 	return HAS(ins, xorsign) ? copysign(chosen, sign) : chosen;
 }
 
@@ -52,6 +53,14 @@ ELEMENTWISE(mul_half, "mul rn? ftz? sat? HALF", "d0 s0 s0", (a * b));
 ELEMENTWISE(fma_half, "fma rn ftz? sat|relu? HALF", "d0 s0 s0 s0", sum_for_narrowing((a * b), c));
 ELEMENTWISE(neg_float, "neg ftz? HALF|f64", "d0 s0", -a);
 ELEMENTWISE(abs_float, "abs ftz? HALF|f64", "d0 s0", fabs(a));
+ELEMENTWISE(min_three, "min ftz? NaN? f32 {three}", "d0 s0 s0 s0",
+	    extreme(ins, extreme(ins, a, b, false), c, false));
+ELEMENTWISE(max_three, "max ftz? NaN? f32 {three}", "d0 s0 s0 s0",
+	    extreme(ins, extreme(ins, a, b, true), c, true));
+ELEMENTWISE(min_three_abs, "min ftz? NaN? abs f32 {three}", "d0 s0 s0 s0",
+	    min_three_element(ins, fabs(a), fabs(b), fabs(c)));
+ELEMENTWISE(max_three_abs, "max ftz? NaN? abs f32 {three}", "d0 s0 s0 s0",
+	    max_three_element(ins, fabs(a), fabs(b), fabs(c)));
 ELEMENTWISE(min_float, "min ftz? NaN? xorsign? abs? HALF|f32|f64", "d0 s0 s0",
 	    extreme(ins, a, b, false));
 ELEMENTWISE(max_float, "max ftz? NaN? xorsign? abs? HALF|f32|f64", "d0 s0 s0",

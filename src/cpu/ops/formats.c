@@ -8,6 +8,8 @@ static const struct format {
 	int padding;      /* zero bits below the fraction */
 	uint64_t largest; /* the bits of the largest finite number */
 } formats[TYPE_COUNT] = {
+	[TYPE_E2M1] = { 2, 1, 0, 0x7 }, /* these three have neither infinities nor NaNs */
+	[TYPE_E2M3] = { 2, 3, 0, 0x1f },       [TYPE_E3M2] = { 3, 2, 0, 0x1f },
 	[TYPE_E4M3] = { 4, 3, 0, 0x7e }, /* it has no infinity, and one NaN of each sign */
 	[TYPE_E5M2] = { 5, 2, 0, 0x7b },       [TYPE_F16] = { 5, 10, 0, 0x7bff },
 	[TYPE_BF16] = { 8, 7, 0, 0x7f7f },     [TYPE_TF32] = { 8, 10, 13, 0x3fbff },
@@ -119,6 +121,12 @@ uint64_t format_write(enum type type, double value, enum rounding rounding, uint
 	if (isinf(value))
 		return assemble(format, negative, format->largest + 1, modifiers);
 	uint64_t digits = exponent ? fraction | UINT64_C(1) << 52 : fraction << 1;
+	/* An f32 is flushed if it is tiny when rounded to all 24 bits, as its double is. For
+	 * `cvt.rn.ftz.f32.f64`, ptxas 13.0 compares the source with 0x380ffffff0000000. */
+	if (type == TYPE_F32 && modifiers & MOD(ftz) &&
+	    round_magnitude(format, negative, digits, (int)exponent - 1074, rounding) <
+		    UINT64_C(2) << format->fraction_bits)
+		digits = 0;
 	return assemble(format, negative,
 			round_magnitude(format, negative, digits, (int)exponent - 1075, rounding),
 			modifiers);

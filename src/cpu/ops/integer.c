@@ -126,11 +126,13 @@ SCALAR(max_int, INTEGER, "max relu? INT|u16x2|s16x2", "d0 s0 s0")
 	return extreme(x, true);
 }
 
-/* a + b + carry, or a - b - borrow, leaving the new carry or borrow as the second result. */
-static uint64_t carrying(struct lane *x, uint64_t a, uint64_t b, uint64_t carry, int sign)
+/* a + b + carry, leaving the new carry as the second result. A subtraction adds ~b, so after one
+ * the flag means "no borrow", where the manual says "borrow". ptxas 13.0 turns `sub.cc; addc` into
+ * `IADD3 RZ, P0, a, -b; IADD3.X d, c, RZ, P0`, and never inverts P0. */
+static uint64_t carrying(struct lane *x, uint64_t a, uint64_t b, uint64_t carry)
 {
 	uint64_t mask = low_bits(type_bits(x->type));
-	wide total = (wide)(a & mask) + sign * ((wide)(b & mask) + carry);
+	wide total = (wide)(a & mask) + (b & mask) + carry;
 	x->second = (uint64_t)(total >> type_bits(x->type));
 	return (uint64_t)total;
 }
@@ -138,7 +140,7 @@ static uint64_t carrying(struct lane *x, uint64_t a, uint64_t b, uint64_t carry,
 #define CARRY_TYPES " u32|s32|u64|s64"
 SCALAR(add_cc, INTEGER, "add cc" CARRY_TYPES, "d0 k s0 s0")
 {
-	return carrying(x, x->a, x->b, 0, 1);
+	return carrying(x, x->a, x->b, 0);
 }
 SCALAR(addc, INTEGER, "addc" CARRY_TYPES, "d0 s0 s0 K")
 {
@@ -146,23 +148,23 @@ SCALAR(addc, INTEGER, "addc" CARRY_TYPES, "d0 s0 s0 K")
 }
 SCALAR(addc_cc, INTEGER, "addc cc" CARRY_TYPES, "d0 k s0 s0 K")
 {
-	return carrying(x, x->a, x->b, x->c, 1);
+	return carrying(x, x->a, x->b, x->c);
 }
 SCALAR(sub_cc, INTEGER, "sub cc" CARRY_TYPES, "d0 k s0 s0")
 {
-	return carrying(x, x->a, x->b, 0, -1);
+	return carrying(x, x->a, ~x->b, 1);
 }
 SCALAR(subc, INTEGER, "subc" CARRY_TYPES, "d0 s0 s0 K")
 {
-	return x->a - x->b - x->c;
+	return x->a + ~x->b + x->c;
 }
 SCALAR(subc_cc, INTEGER, "subc cc" CARRY_TYPES, "d0 k s0 s0 K")
 {
-	return carrying(x, x->a, x->b, x->c, -1);
+	return carrying(x, x->a, ~x->b, x->c);
 }
 SCALAR(mad_cc, INTEGER, "mad hi|lo cc" CARRY_TYPES, "d0 k s0 s0 s0")
 {
-	return carrying(x, product(x), x->c, 0, 1);
+	return carrying(x, product(x), x->c, 0);
 }
 SCALAR(madc, INTEGER, "madc hi|lo" CARRY_TYPES, "d0 s0 s0 s0 K")
 {
@@ -170,7 +172,7 @@ SCALAR(madc, INTEGER, "madc hi|lo" CARRY_TYPES, "d0 s0 s0 s0 K")
 }
 SCALAR(madc_cc, INTEGER, "madc hi|lo cc" CARRY_TYPES, "d0 k s0 s0 s0 K")
 {
-	return carrying(x, product(x), x->c, x->e, 1);
+	return carrying(x, product(x), x->c, x->e);
 }
 
 /* c, plus the products of a's `count` parts with as many bytes of b. */

@@ -95,7 +95,8 @@ step_fn run_lane_by_lane;
 static inline bool uses_pattern(const struct form *form)
 {
 	return form->row->flags & (ROW_PATTERNED | ROW_OWN_PATTERNS) && !form->is_strong &&
-	       form->space != SPACE_LOCAL && form->space != SPACE_PARAM;
+	       form->space != SPACE_LOCAL && form->space != SPACE_PARAM &&
+	       form->vector * type_bits(form->type[0]) <= 128;
 }
 
 /* Every row, of every instruction set. */

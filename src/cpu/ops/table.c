@@ -174,7 +174,7 @@ static void read_shape(const char *text, struct form *form)
 
 static void read_option(struct word word, struct form *form)
 {
-	if (word_is(word, "v2") || word_is(word, "v4"))
+	if (word_is(word, "v2") || word_is(word, "v4") || word_is(word, "v8"))
 		form->vector = (uint8_t)(word.text[1] - '0');
 	if (word.text[0] == 'm' && word.text[1] >= '0' && word.text[1] <= '9')
 		read_shape(word.text, form);

@@ -52,34 +52,74 @@ static void saturate(uint32_t *d)
 		d[i] = as_float(d[i]) > 0 ? (d[i] < 0x3f800000 ? d[i] : 0x3f800000) : 0;
 }
 
-/* A row whose result is `expression` of the floats a, b and c, under .ftz, .sat and rounding. */
-#define FLOAT_32(name, class, syntax, signature, expression)                                       \
-	INLINE void name##_lanes(struct warp *warp, const struct instruction *ins, uint32_t mask)  \
+INLINE bool has_least_normal(const uint32_t *d)
+{
+	uint32_t found = 0;
+	EVERY_LANE (i)
+		found |= d[i] << 1 == 0x01000000;
+	return found;
+}
+
+#define FLOAT_SOURCES(at, mask)                                                                    \
+	UNUSED const float a = as_float(flushed(as[at], mask)),                                    \
+			   b = as_float(flushed(bs[at], mask)),                                    \
+			   c = as_float(flushed(cs[at], mask))
+
+/* Computes `expression` of the floats a, b and c, under .ftz, .sat and rounding, for the operands'
+ * words from `at` on. A GPU flushes what is tiny once rounded to 24 bits, where the processor's
+ * coarser rounding may reach the least normal number. `doubled` tells those apart: it is twice the
+ * expression, or 1 for a row whose tiny results are exact or need not be. */
+#define FLOAT_32_WORDS(name, expression, doubled)                                                  \
+	INLINE void name##_lanes(struct warp *warp, const struct instruction *ins, uint32_t *d,    \
+				 unsigned at, uint32_t mask)                                       \
 	{                                                                                          \
-		uint32_t *d = OPERAND(0);                                                          \
-		const uint32_t *as = OPERAND(1), *bs = OPERAND(2), *cs = OPERAND(3);               \
+		const uint32_t *as = OPERAND(1) + at, *bs = OPERAND(2) + at,                       \
+			       *cs = OPERAND(3) + at;                                              \
 		EVERY_LANE (i) {                                                                   \
-			UNUSED const float a = as_float(flushed(as[i], mask)),                     \
-					   b = as_float(flushed(bs[i], mask)),                     \
-					   c = as_float(flushed(cs[i], mask));                     \
+			FLOAT_SOURCES(i, mask);                                                    \
 			d[i] = flushed(float_result(expression), mask);                            \
 		}                                                                                  \
 	}                                                                                          \
-	static __attribute__((noinline)) void name##_modified(struct warp *warp,                   \
-							      const struct instruction *ins)       \
+	static __attribute__((noinline)) void name##_modified(                                     \
+		struct warp *warp, const struct instruction *ins, unsigned at)                     \
 	{                                                                                          \
+		const uint32_t *as = OPERAND(1), *bs = OPERAND(2), *cs = OPERAND(3);               \
+		uint32_t d[LANES];                                                                 \
 		start_rounding(ins);                                                               \
-		name##_lanes(warp, ins, subnormal_mask(ins));                                      \
+		name##_lanes(warp, ins, d, at, subnormal_mask(ins));                               \
+		if (HAS(ins, ftz) && has_least_normal(d))                                          \
+			for (unsigned i = 0; i < LANES; i++) {                                     \
+				FLOAT_SOURCES(at + i, 0x80000000);                                 \
+				d[i] &= fabsf(doubled) < 0x1p-125f ? 0x80000000 : 0xffffffff;      \
+			}                                                                          \
+		memcpy(OPERAND(0) + at, d, sizeof(d));                                             \
 		stop_rounding(ins);                                                                \
 		if (HAS(ins, sat))                                                                 \
-			saturate(OPERAND(0));                                                      \
+			saturate(OPERAND(0) + at);                                                 \
 	}                                                                                          \
-	WARPWIDE(name, class, syntax, signature, .flags = ROW_PURE)                                \
+	INLINE void name##_words(struct warp *warp, const struct instruction *ins, unsigned at)    \
 	{                                                                                          \
 		if (LIKELY(!ins->form.is_modified))                                                \
-			name##_lanes(warp, ins, 0xffffffff);                                       \
+			name##_lanes(warp, ins, OPERAND(0) + at, at, 0xffffffff);                  \
 		else                                                                               \
-			name##_modified(warp, ins);                                                \
+			name##_modified(warp, ins, at);                                            \
+	}
+
+#define ROUNDED_32(name, class, syntax, signature, expression, doubled)                            \
+	FLOAT_32_WORDS(name, expression, doubled)                                                  \
+	WARPWIDE(name, class, syntax, signature, .flags = ROW_PURE)                                \
+	{                                                                                          \
+		name##_words(warp, ins, 0);                                                        \
+	}                                                                                          \
+	struct requires_semicolon
+#define FLOAT_32(...) ROUNDED_32(__VA_ARGS__, 1.0f)
+
+/* The row of `name` for pairs, whose two words lie apart as those of any 64-bit value do. */
+#define FLOAT_32_PAIR(name, opcode, signature)                                                     \
+	WARPWIDE(name##x2, FLOAT, opcode " ftz? f32x2", signature, .flags = ROW_PURE)              \
+	{                                                                                          \
+		name##_words(warp, ins, 0);                                                        \
+		name##_words(warp, ins, LANES);                                                    \
 	}                                                                                          \
 	struct requires_semicolon
 
@@ -120,11 +160,12 @@ INLINE float approximate_quotient(float a, float b)
 
 FLOAT_32(add_f32, FLOAT, "add RND? ftz? sat? f32", "d0 s0 s0", a + b);
 FLOAT_32(sub_f32, FLOAT, "sub RND? ftz? sat? f32", "d0 s0 s0", a - b);
-FLOAT_32(mul_f32, FLOAT, "mul RND? ftz? sat? f32", "d0 s0 s0", (a * b));
-FLOAT_32(fma_f32, FLOAT, "fma|mad RND ftz? sat? f32", "d0 s0 s0 s0", fmaf(a, b, c));
-FLOAT_32(div_f32, FLOAT, "div RND|full ftz? f32", "d0 s0 s0", a / b);
+ROUNDED_32(mul_f32, FLOAT, "mul RND? ftz? sat? f32", "d0 s0 s0", (a * b), (2 * a * b));
+ROUNDED_32(fma_f32, FLOAT, "fma|mad RND ftz? sat? f32", "d0 s0 s0 s0", fmaf(a, b, c),
+	   fmaf(2 * a, b, 2 * c));
+ROUNDED_32(div_f32, FLOAT, "div RND|full ftz? f32", "d0 s0 s0", a / b, 2 * a / b);
 FLOAT_32(div_approx_f32, FLOAT, "div approx ftz? f32", "d0 s0 s0", approximate_quotient(a, b));
-FLOAT_32(rcp_f32, FLOAT, "rcp RND|approx ftz? f32", "d0 s0", 1 / a);
+ROUNDED_32(rcp_f32, FLOAT, "rcp RND|approx ftz? f32", "d0 s0", 1 / a, 2 / a);
 FLOAT_32(sqrt_f32, FLOAT, "sqrt RND|approx ftz? f32", "d0 s0", sqrtf(a));
 FLOAT_32(rsqrt_f32, FLOAT, "rsqrt approx ftz? f32", "d0 s0", (float)(1 / sqrt(a)));
 FLOAT_32(ex2_f32, FLOAT, "ex2 approx ftz? f32", "d0 s0", two_to_the(a));
@@ -132,8 +173,15 @@ FLOAT_32(min_f32, FLOAT, "min ftz? f32", "d0 s0 s0", smaller(a, b));
 FLOAT_32(max_f32, FLOAT, "max ftz? f32", "d0 s0 s0", larger(a, b));
 FLOAT_32(abs_f32, FLOAT, "abs ftz? f32", "d0 s0", fabsf(a));
 FLOAT_32(neg_f32, FLOAT, "neg ftz? f32", "d0 s0", -a);
+/* ptxas 13.0 makes this a move, and the one from bf16 a shift, so a NaN keeps its bits. */
+LANEWISE(cvt_f32_same, OTHER, "cvt f32 f32", "d0 s1", a);
+LANEWISE(cvt_f32_bf16, OTHER, "cvt f32 bf16", "d0 s1", a << 16);
 FLOAT_32(cvt_f32_f32, OTHER, "cvt ftz? sat? f32 f32", "d0 s1", a);
 FLOAT_32(cvt_rni_f32, OTHER, "cvt rni ftz? sat? f32 f32", "d0 s1", rintf(a));
+FLOAT_32_PAIR(add_f32, "add RND?", "d0 s0 s0");
+FLOAT_32_PAIR(sub_f32, "sub RND?", "d0 s0 s0");
+FLOAT_32_PAIR(mul_f32, "mul RND?", "d0 s0 s0");
+FLOAT_32_PAIR(fma_f32, "fma RND", "d0 s0 s0 s0");
 
 WARPWIDE(setp_f32, FLOAT, "setp FCMP ftz? f32", "dp s0 s0", .flags = ROW_PURE)
 {
@@ -211,7 +259,6 @@ LANEWISE(cvt_f32_f16, OTHER, "cvt f32 f16", "d0 s1", float_result(half_to_float(
 LANEWISE(cvt_f16_f32, OTHER, "cvt rn f16 f32", "d0 s1", float_to_half(as_float(a)));
 LANEWISE(cvt_bf16_f32, OTHER, "cvt rn bf16 f32", "d0 s1", float_to_bfloat(as_float(a)));
 
-LANEWISE(cvt_f32_bf16, OTHER, "cvt f32 bf16", "d0 s1", float_result(as_float(a << 16)));
 LANEWISE(cvt_f16x2_f32, OTHER, "cvt rn f16x2 f32", "d0 s1 s1",
 	 float_to_half(as_float(a)) << 16 | float_to_half(as_float(b)));
 LANEWISE(cvt_bf16x2_f32, OTHER, "cvt rn bf16x2 f32", "d0 s1 s1",

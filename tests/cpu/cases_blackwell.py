@@ -1,0 +1,112 @@
+"""What nvcc emits for ordinary code from sm_100 on."""
+
+import math
+from functools import partial, reduce
+
+import ml_dtypes
+import numpy as np
+from cases_float import EXACT, extreme, finish, spell
+from ptx_model import flushed, lanewise, whole_kernel
+
+CASES = []
+SMALL_FLOATS = {
+    "e2m1": ml_dtypes.float4_e2m1fn,
+    "e2m3": ml_dtypes.float6_e2m3fn,
+    "e3m2": ml_dtypes.float6_e3m2fn,
+}
+
+
+def case(*arguments):
+    CASES.append(lanewise(*arguments))
+
+
+def three_inputs(words, *values):
+    values = [flushed("f32", value) for value in values] if "ftz" in words else values
+    return reduce(partial(extreme, words), values)
+
+
+def narrowed(kind, relu, value):
+    """The bits. These formats have no NaN, which becomes the largest number."""
+    most = float(ml_dtypes.finfo(SMALL_FLOATS[kind]).max)
+    value = most if math.isnan(value) else 0.0 if relu and value <= 0 else value
+    return int(np.clip(np.float32(value), -most, most).astype(SMALL_FLOATS[kind]).view(np.uint8))
+
+
+def widened(kind, bits):
+    mask = 15 if kind == "e2m1" else 63
+    return float(np.uint8(bits & mask).view(SMALL_FLOATS[kind]))
+
+
+def scale(words, value):
+    """The bits of 2^(bits - 127) next to a magnitude."""
+    if math.isnan(value):
+        return 255
+    powers = [2.0 ** (bits - 127) for bits in range(255)]
+    if math.isinf(value) or "rp" in words:
+        bits = sum(power < abs(value) for power in powers)
+    else:
+        bits = max(sum(power <= abs(value) for power in powers) - 1, 0)
+    return min(bits, 254) if "satfinite" in words else bits
+
+
+for name in spell("add sub mul fma", "rn rz.ftz rm", "f32x2"):
+    words = name.split(".")
+    exact = partial(EXACT[words[0]], words[1])
+
+    def one(*values, words=words, exact=exact):
+        values = [flushed("f32", value) for value in values] if "ftz" in words else values
+        return finish("f32", exact(*values), words, "ftz" in words)
+
+    sources = "a, b, c" if words[0] == "fma" else "a, b"
+    kinds = "f32x2 " * (sources.count(",") + 2)
+    case(f"{name} d, {sources}", kinds, lambda *pairs, one=one: tuple(map(one, *pairs)))
+for name in spell("min max", "- ftz NaN abs NaN.abs", "f32"):
+    case(f"{name} d, a, b, c", "f32 " * 4, partial(three_inputs, name.split(".")))
+
+for kind in SMALL_FLOATS:
+    shift = 4 if kind == "e2m1" else 8
+    byte = ".reg .b8 pair, rest;"
+    for relu in ("", ".relu"):
+        text = f"cvt.rn.satfinite{relu}.{kind}x2.f32"
+        bits = partial(narrowed, kind, relu)
+        case(
+            f"{byte} {text} pair, a, b; mov.b16 d, {{pair, 0}}"
+            if shift == 4
+            else f"{text} d, a, b",
+            "b16 f32 f32",
+            lambda a, b, bits=bits, shift=shift: bits(a) << shift | bits(b),
+        )
+    text = f"cvt.rn.f16x2.{kind}x2 d,"
+    case(
+        f"{byte} mov.b16 {{pair, rest}}, a; {text} pair"
+        if shift == 4
+        else f"and.b16 %h0, a, 0x3f3f; {text} %h0",
+        "f16x2 b16",
+        lambda a, kind=kind, shift=shift: (widened(kind, a), widened(kind, a >> shift)),
+    )
+for name in spell("cvt", "rz rp", "- satfinite", "ue8m0x2"):
+    bits = partial(scale, name.split("."))
+    case(f"{name}.f32 d, a, b", "b16 f32 f32", lambda a, b, f=bits: f(a) << 8 | f(b))
+    case(f"{name}.bf16x2 d, a", "b16 bf16x2", lambda a, f=bits: f(a[1]) << 8 | f(a[0]))
+case(
+    "cvt.rn.bf16x2.ue8m0x2 d, a",
+    "bf16x2 b16",
+    lambda a: [float(np.uint8(b).view(ml_dtypes.float8_e8m0fnu)) for b in (a & 255, a >> 8)],
+)
+WORDS = [f"%r{n}" for n in range(8)]
+LONGS = [f"%rd{n}" for n in range(4)]
+for suffix, names in [("v8.b32", WORDS), ("L2::evict_first.v4.b64", LONGS)]:
+    body = f"""ld.global.{suffix} {{{", ".join(names)}}}, [x_32];
+    st.global.{suffix} [y_32], {{{", ".join(reversed(names))}}};"""
+
+    @whole_kernel(CASES, body, "x y")
+    def accesses_of_32_bytes(device, ptx, names=names):
+        count = len(names)
+        x = np.arange(256, dtype=np.uint32).view(f"u{32 // count}").reshape(32, count)
+        y = np.zeros_like(x)
+        device.run(ptx, x, y)
+        np.testing.assert_array_equal(y, x[:, ::-1])
+
+
+for each in CASES:
+    each.ptx = each.ptx.replace(".version 8.5\n.target sm_90", ".version 8.8\n.target sm_100a")
