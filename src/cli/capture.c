@@ -78,6 +78,9 @@ static bool prepare(struct session *session)
 		return error_set(&session->error, "capture needs a folder to write to: -o DIR");
 	if (record->replace && record->append)
 		return error_set(&session->error, "give --replace or --append, not both");
+	if (record->cpu_devices > CPU_MOST_DEVICES)
+		return error_set(&session->error, "--cpu-devices may be at most %d",
+				 CPU_MOST_DEVICES);
 	if (record->part &&
 	    !partition_parse(&(struct partition){ 0 }, record->part, &session->error))
 		return error_prefix(&session->error, "--part '%s': ", record->part);
@@ -85,8 +88,10 @@ static bool prepare(struct session *session)
 			: record->append ? FOLDER_APPEND
 					 : FOLDER_FRESH;
 	session->join.max_contents = record->max_contents << 20;
+	session->join.has_several_devices = record->cpu_devices > 1;
 	session->setup = (struct command_setup){ .words = &options->operands,
 						 .arch = options->compare.replay.arch,
+						 .cpu_devices = (unsigned)record->cpu_devices,
 						 .no_execute = record->no_execute,
 						 .max_input = record->max_input << 10,
 						 .max_contents = session->join.max_contents };

@@ -28,7 +28,7 @@ struct module {
 };
 
 static struct {
-	uint64_t threads, step_budget, grid_budget, check_hazards;
+	uint64_t devices, threads, step_budget, grid_budget, check_hazards;
 	enum isa isa;
 	unsigned arch;
 } settings;
@@ -91,6 +91,24 @@ unsigned engine_arch(void)
 	return settings.arch;
 }
 
+static CUresult read_device_count(void)
+{
+	struct problem problem;
+	settings.devices = 1;
+	CUresult result = read_number(CPU_ENV_DEVICES, 1, &settings.devices);
+	if (result || settings.devices <= CPU_MOST_DEVICES)
+		return result;
+	problem_set(&problem, CPU_PROBLEM_UNSUPPORTED, CUDA_ERROR_INVALID_VALUE,
+		    "%s is `%.100s`, but must be at most %d", CPU_ENV_DEVICES,
+		    getenv(CPU_ENV_DEVICES), CPU_MOST_DEVICES);
+	return note(&problem);
+}
+
+unsigned engine_device_count(void)
+{
+	return (unsigned)settings.devices;
+}
+
 CUresult engine_init(void)
 {
 	settings.arch = read_arch();
@@ -99,7 +117,8 @@ CUresult engine_init(void)
 		sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
 	settings.step_budget = settings.grid_budget = UINT64_MAX;
 	settings.check_hazards = 1;
-	bool failed = read_isa() || read_number(CPU_ENV_THREADS, 1, &settings.threads) ||
+	bool failed = read_isa() || read_device_count() ||
+		      read_number(CPU_ENV_THREADS, 1, &settings.threads) ||
 		      read_number(CPU_ENV_STEP_BUDGET, 1, &settings.step_budget) ||
 		      read_number(CPU_ENV_GRID_BUDGET, 1, &settings.grid_budget) ||
 		      read_number(CPU_ENV_HAZARDS, 0, &settings.check_hazards);

@@ -58,6 +58,8 @@ struct launch {
 CUresult engine_init(void);
 /* The compute capability that the device says it has: 80 for sm_80. */
 unsigned engine_arch(void);
+/* How many devices it says there are. */
+unsigned engine_device_count(void);
 /* What kreplayCpuReport returns. */
 void engine_report(struct cpu_report *out);
 /* The error of the first kernel that faulted or ran out of steps. As on a GPU, calls that

@@ -71,6 +71,10 @@
 #define CALL_cuDeviceTotalMem_v2 3020, PLAIN, (size_t *, bytes)(CUdevice, device)
 #define CALL_cuDeviceComputeCapability 2000, PLAIN, (int *, major)(int *, minor)(CUdevice, device)
 #define CALL_cuDeviceCanAccessPeer 4000, PLAIN, (int *, can)(CUdevice, device)(CUdevice, peer)
+#define CALL_cuDeviceGetP2PAttribute 8000, PLAIN, \
+	(int *, value)(int, attribute)(CUdevice, device)(CUdevice, peer)
+#define CALL_cuCtxEnablePeerAccess 4000, PLAIN, (CUcontext, peer)(unsigned, flags)
+#define CALL_cuCtxDisablePeerAccess 4000, PLAIN, (CUcontext, peer)
 #define CALL_cuDeviceGetAttribute 2000, PLAIN, \
 	(int *, value)(CUdevice_attribute, attribute)(CUdevice, device)
 

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+enum { CPU_MOST_DEVICES = 8 };
+
 enum cpu_problem {
 	CPU_PROBLEM_NONE,
 	CPU_PROBLEM_UNSUPPORTED, /* the device's limit, so no verdict on the kernel */
@@ -73,6 +75,7 @@ typedef void *cpu_host_fn(uint64_t address, uint64_t size);
 #define CPU_ENV_STEP_BUDGET "KREPLAY_CPU_STEP_BUDGET" /* warp instructions of one block */
 #define CPU_ENV_GRID_BUDGET "KREPLAY_CPU_GRID_BUDGET" /* of one launch; past it, sample */
 #define CPU_ENV_ARCH "KREPLAY_CPU_ARCH"       /* what it tells programs it is; default: sm_80 */
+#define CPU_ENV_DEVICES "KREPLAY_CPU_DEVICES" /* how many it says there are; default: 1 */
 #define CPU_ENV_HAZARDS "KREPLAY_CPU_HAZARDS" /* 0: allow races and unwritten shared memory */
 #define CPU_ENV_VECTORS "KREPLAY_CPU_VECTORS" /* portable, avx2 or avx512; default: the best */
 

@@ -39,6 +39,8 @@ typedef struct CUevent_st *CUevent;
 	ROW(CUDA_ERROR_ILLEGAL_ADDRESS, 700, "a kernel made an illegal memory access")             \
 	ROW(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701, "the launch needs too many resources")        \
 	ROW(CUDA_ERROR_LAUNCH_TIMEOUT, 702, "a kernel ran too long and was stopped")               \
+	ROW(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704, "peer access is enabled already")         \
+	ROW(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, 705, "peer access was not enabled")                \
 	ROW(CUDA_ERROR_ASSERT, 710, "an assertion in a kernel failed")                             \
 	ROW(CUDA_ERROR_HARDWARE_STACK_ERROR, 714, "a kernel overflowed its stack")                 \
 	ROW(CUDA_ERROR_ILLEGAL_INSTRUCTION, 715, "a kernel ran an illegal instruction")            \

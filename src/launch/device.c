@@ -144,7 +144,9 @@ static void take_facts(struct device *device)
 	unsigned version = (unsigned)wire_get_number(&device->reply);
 
 	facts->arch = (unsigned)wire_get_number(&device->reply);
-	facts->gpu_count = (unsigned)wire_get_number(&device->reply);
+	unsigned offered = (unsigned)wire_get_number(&device->reply);
+
+	facts->gpu_count = facts->is_gpu ? offered : 1;
 	facts->name = facts->is_gpu
 			      ? arena_printf(&device->arena, "%s (sm_%u), CUDA driver %u.%u", name,
 					     facts->arch, version / 1000, version % 1000 / 10)

@@ -188,6 +188,9 @@ static bool prepare(const struct command_setup *setup, const char *folder,
 	set_variable(environment, arena_printf(arena, JOURNAL_FOLDER_VARIABLE "=%s", folder));
 	if (setup->on_cpu)
 		set_variable(environment, arena_printf(arena, CPU_ENV_ARCH "=%s", setup->arch));
+	if (setup->on_cpu && setup->cpu_devices > 1)
+		set_variable(environment,
+			     arena_printf(arena, CPU_ENV_DEVICES "=%u", setup->cpu_devices));
 	/* A race that a GPU would let pass is for the comparison to find, not for the tests. */
 	if (setup->on_cpu && !is_set(CPU_ENV_HAZARDS "="))
 		set_variable(environment, CPU_ENV_HAZARDS "=0");

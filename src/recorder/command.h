@@ -11,6 +11,7 @@ struct command_setup {
 	const struct strings *words;
 	bool on_cpu;           /* offer it the CPU device as its libcuda */
 	const char *arch;      /* that the CPU device says it has */
+	unsigned cpu_devices;  /* how many it says there are */
 	const char *nvrtc;     /* or NULL: a library to offer it, should it find none of its own */
 	const char *cuda_root; /* or NULL: the folder above that NVRTC's headers */
 	bool no_execute;

@@ -7,6 +7,7 @@
 struct join_settings {
 	const char *root;      /* of the repository; absolute */
 	uint64_t max_contents; /* bytes of distinct recorded contents */
+	bool has_several_devices;
 };
 
 struct gaps {

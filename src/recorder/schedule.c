@@ -25,6 +25,8 @@ struct builder {
 	VEC(struct backing) backings; /* one for each buffer */
 	VEC(struct op) ops;
 	struct map ordinals; /* a name's pattern -> how often it was given out */
+	struct map loads;    /* a program -> the first of its modules to be launched */
+	struct gaps *gaps;
 	size_t outputs;
 };
 
@@ -202,6 +204,17 @@ static void restore_globals(struct builder *builder, const struct step *launch)
 	}
 }
 
+/* A program has variables of its own on each device that loads it, and a replay has one set. */
+static void note_second_load(struct builder *builder, const struct module *module)
+{
+	struct span program = { (const char *)&module->program, sizeof(void *) };
+	const struct module *first = map_keep_first(&builder->loads, program, module);
+
+	if (first != module && (first->globals.count || module->globals.count))
+		gaps_add(builder->arena, builder->gaps,
+			 "a launch from a second copy of a module that has variables", 1);
+}
+
 static void add_pointer(struct builder *builder, struct op *op, const struct step *step,
 			const struct use *use)
 {
@@ -218,6 +231,8 @@ static void add_launch(struct builder *builder, const struct step *step)
 	const struct module *module = step->function->module;
 	const struct use *use = step->uses, *end = use + step->use_count;
 
+	if (builder->recording->settings->has_several_devices)
+		note_second_load(builder, module);
 	restore_globals(builder, step);
 	struct op *op = add_op(builder, step->shape, step->use_count + module->globals.count);
 
@@ -331,6 +346,7 @@ void schedule_build(struct recording *recording, struct track *track)
 {
 	struct builder builder = { .recording = recording,
 				   .arena = recording->arena,
+				   .gaps = &track->gaps,
 				   .visit = ++recording->visits };
 	struct schedule *schedule = &builder.schedule;
 
@@ -361,4 +377,5 @@ void schedule_build(struct recording *recording, struct track *track)
 	VEC_RELEASE(builder.backings);
 	VEC_RELEASE(builder.ops);
 	map_release(&builder.ordinals);
+	map_release(&builder.loads);
 }

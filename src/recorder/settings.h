@@ -7,8 +7,9 @@
 
 struct record_settings {
 	bool replace, append, twice, no_execute, partial;
-	uint64_t max_input;                /* KiB */
-	uint64_t max_contents;             /* MiB */
+	uint64_t max_input;    /* KiB */
+	uint64_t max_contents; /* MiB */
+	uint64_t cpu_devices;
 	const char *root, *variant, *part; /* each may be NULL */
 };
 

@@ -23,5 +23,7 @@ def test_they_agree_with_the_host_and_are_replayed(project, diff, arch):
     assert capture.stdout.splitlines() == [f"{name} agrees" for name in NAMES], capture.stderr
     result = diff(capture.path, capture.path, "--launch=all", f"--arch=sm_{arch}")
     # The merge sort loads one key past its tile, from shared memory that nothing wrote.
-    assert {finding["name"] for finding in result.findings} <= {"merge sort"}, result.stdout
+    assert {finding["name"] for finding in result.report["findings"]} <= {"merge sort"}, (
+        result.stdout
+    )
     assert result.status == 0 and len(capture.schedules) == 2

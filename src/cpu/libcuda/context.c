@@ -1,4 +1,5 @@
-/* context.c - initialisation, and contexts. They all share the one device's memory and modules. */
+/* context.c - initialisation, and contexts. Those of a device share its memory, and all share
+ * their modules and faults. */
 #include "cpu/libcuda/entry.h"
 #include "cpu/run/hazard_list.h"
 
@@ -8,12 +9,14 @@ enum { DRIVER_VERSION = 13000, CONTEXT_API_VERSION = 3020, STACK_DEPTH = 64, LIM
 
 struct CUctx_st {
 	unsigned flags;
+	CUdevice device;
+	size_t users; /* of a primary context */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool initialised;
-static struct CUctx_st primary;
-static size_t primary_users, created_count;
+static struct CUctx_st primaries[CPU_MOST_DEVICES];
+static size_t context_counts[CPU_MOST_DEVICES];    /* retained and created ones */
 static _Thread_local CUcontext stack[STACK_DEPTH]; /* stack[0] stays NULL */
 static _Thread_local size_t top;
 
@@ -47,6 +50,8 @@ ENTRY(cuInit)
 	CUresult result = initialised ? CUDA_SUCCESS : engine_init();
 
 	initialised = !result;
+	for (CUdevice device = 0; device < CPU_MOST_DEVICES; device++)
+		primaries[device].device = device;
 	return result;
 }
 
@@ -95,66 +100,83 @@ ENTRY_IS(cuDriverGetVersion, ANSWER(version, DRIVER_VERSION))
 
 static bool is_context(CUcontext context)
 {
-	return context == &primary || handle_is(HANDLE_CONTEXT, context);
+	for (CUdevice device = 0; device_exists(device); device++)
+		if (context == &primaries[device])
+			return true;
+	return handle_is(HANDLE_CONTEXT, context);
 }
 
-/* With the last context go its memory, its modules and any fault. */
-static void reset_if_unused(void)
+CUdevice context_device(CUcontext context)
 {
-	if (!primary_users && !created_count)
+	return is_context(context) ? context->device : -1;
+}
+
+CUdevice context_current_device(void)
+{
+	return is_context(stack[top]) ? stack[top]->device : 0;
+}
+
+CUcontext context_of_device(CUdevice device)
+{
+	return context_device(stack[top]) == device ? stack[top] : &primaries[device];
+}
+
+/* Its buffers go. So do all modules and any fault, unless another device is in use. */
+static void reset(CUdevice device)
+{
+	bool is_alone = true;
+
+	for (CUdevice other = 0; device_exists(other); other++)
+		is_alone &= other == device || !context_counts[other];
+	peers_forget(device);
+	if (is_alone)
 		engine_reset();
+	else
+		memory_free_device((unsigned)device);
+}
+
+static void drop_context(CUdevice device)
+{
+	if (!--context_counts[device])
+		reset(device);
 }
 
 ENTRY(cuDevicePrimaryCtxRetain)
 {
-	ENTER(NEED_INIT);
-	primary_users += context && !device;
-	return device ? CUDA_ERROR_INVALID_DEVICE : ANSWER(context, &primary);
+	ENTER_DEVICE(device);
+	if (context && !primaries[device].users++)
+		context_counts[device]++;
+	return ANSWER(context, &primaries[device]);
 }
 
 ENTRY(cuDevicePrimaryCtxRelease_v2)
 {
-	ENTER(NEED_INIT);
-	if (device || !primary_users)
-		return device ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_CONTEXT;
-	primary_users--;
-	reset_if_unused();
+	ENTER_DEVICE(device);
+	if (!primaries[device].users)
+		return CUDA_ERROR_INVALID_CONTEXT;
+	if (!--primaries[device].users)
+		drop_context(device);
 	return CUDA_SUCCESS;
 }
 
 ENTRY_LIKE(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2)
-
-ENTRY(cuDevicePrimaryCtxReset_v2)
-{
-	ENTER(NEED_INIT);
-	if (device)
-		return CUDA_ERROR_INVALID_DEVICE;
-	engine_reset();
-	return CUDA_SUCCESS;
-}
-
+ENTRY_AFTER(ENTER_DEVICE(device), cuDevicePrimaryCtxReset_v2, (reset(device), CUDA_SUCCESS))
 ENTRY_LIKE(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)
-ENTRY_AFTER(ENTER(NEED_INIT), cuDevicePrimaryCtxSetFlags_v2,
-	    device ? CUDA_ERROR_INVALID_DEVICE : (primary.flags = flags, CUDA_SUCCESS))
-
-ENTRY(cuDevicePrimaryCtxGetState)
-{
-	ENTER(NEED_INIT);
-	if (device)
-		return CUDA_ERROR_INVALID_DEVICE;
-	return ANSWER(flags, primary.flags) ?: ANSWER(active, primary_users > 0);
-}
+ENTRY_AFTER(ENTER_DEVICE(device), cuDevicePrimaryCtxSetFlags_v2,
+	    (primaries[device].flags = flags, CUDA_SUCCESS))
+ENTRY_AFTER(ENTER_DEVICE(device), cuDevicePrimaryCtxGetState,
+	    ANSWER(flags, primaries[device].flags) ?: ANSWER(active, primaries[device].users > 0))
 
 ENTRY(cuCtxCreate_v2)
 {
-	ENTER(NEED_INIT);
-	if (!context || device)
-		return device ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_VALUE;
+	ENTER_DEVICE(device);
+	if (!context)
+		return CUDA_ERROR_INVALID_VALUE;
 	if (top + 1 == STACK_DEPTH || !(*context = handle_new(HANDLE_CONTEXT, sizeof **context)))
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	(*context)->flags = flags;
+	**context = (struct CUctx_st){ .flags = flags, .device = device };
 	stack[++top] = *context;
-	created_count++;
+	context_counts[device]++;
 	return CUDA_SUCCESS;
 }
 
@@ -167,9 +189,8 @@ ENTRY(cuCtxDestroy_v2)
 	if (!handle_is(HANDLE_CONTEXT, context))
 		return CUDA_ERROR_INVALID_CONTEXT;
 	top -= stack[top] == context;
+	drop_context(context->device);
 	handle_free(HANDLE_CONTEXT, context);
-	created_count--;
-	reset_if_unused();
 	return CUDA_SUCCESS;
 }
 
@@ -209,8 +230,13 @@ ENTRY(cuCtxPopCurrent_v2)
 	return CUDA_SUCCESS;
 }
 
-ENTRY_AFTER(ENTER(NEED_INIT), cuCtxGetDevice_v2,
-	    context || top ? ANSWER(device, 0) : CUDA_ERROR_INVALID_CONTEXT)
+ENTRY(cuCtxGetDevice_v2)
+{
+	ENTER(NEED_INIT);
+	context = context ? context : stack[top];
+	return is_context(context) ? ANSWER(device, context->device) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
 ENTRY_IS(cuCtxGetDevice, cuCtxGetDevice_v2(device, NULL))
 ENTRY_AFTER(ENTER(NEED_CONTEXT), cuCtxGetFlags,
 	    is_context(stack[top]) ? ANSWER(flags, stack[top]->flags) : CUDA_ERROR_INVALID_CONTEXT)

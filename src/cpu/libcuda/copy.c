@@ -1,7 +1,7 @@
 /* copy.c - copies and fills. */
 #include "cpu/libcuda/work.h"
 
-enum { HOST = CU_MEMORYTYPE_HOST, EITHER = CU_MEMORYTYPE_UNIFIED };
+enum { HOST = CU_MEMORYTYPE_HOST, DEVICE = CU_MEMORYTYPE_DEVICE, EITHER = CU_MEMORYTYPE_UNIFIED };
 
 static CUresult submit_copy(CUDA_MEMCPY3D copy, CUstream stream)
 {
@@ -26,4 +26,6 @@ static CUresult submit_fill(CUDA_MEMSET_NODE_PARAMS fill, CUstream stream)
 
 COPY_CALLS(COPY)
 FILL_CALLS(FILL)
+COPY(cuMemcpyPeer, cuMemcpyPeerAsync, LINEAR_COPY(DEVICE, DEVICE))
+COPY(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, *copy)
 ENTRY_LIKE(cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2)

@@ -1,7 +1,8 @@
-/* device.c - what the one device says of itself. */
+/* device.c - what each device says of itself. */
 #include "cpu/libcuda/entry.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { ATTRIBUTE_COUNT = 148 };
@@ -16,13 +17,8 @@ static size_t total_memory(void)
 	return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
-#define ENTER_DEVICE(device)                                                                       \
-	ENTER(NEED_INIT);                                                                          \
-	if (device)                                                                                \
-	return CUDA_ERROR_INVALID_DEVICE
-
-ENTRY_AFTER(ENTER(NEED_INIT), cuDeviceGetCount, ANSWER(count, 1))
-ENTRY_AFTER(ENTER_DEVICE(ordinal), cuDeviceGet, ANSWER(device, 0))
+ENTRY_AFTER(ENTER(NEED_INIT), cuDeviceGetCount, ANSWER(count, (int)engine_device_count()))
+ENTRY_AFTER(ENTER_DEVICE(ordinal), cuDeviceGet, ANSWER(device, ordinal))
 
 static CUresult answer_text(char *out, int size, const char *text)
 {
@@ -33,8 +29,26 @@ static CUresult answer_text(char *out, int size, const char *text)
 }
 
 ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceGetName, answer_text(name, size, "kreplay CPU device"))
-ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceGetPCIBusId, answer_text(id, size, "0000:00:00.0"))
-ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceGetUuid_v2, answer_text(uuid, 16, "kreplay CPU dev"))
+
+ENTRY(cuDeviceGetPCIBusId)
+{
+	ENTER_DEVICE(device);
+	char text[] = "0000:00:00.0";
+
+	text[strlen("0000:0")] += (char)device;
+	return answer_text(id, size, text);
+}
+
+ENTRY(cuDeviceGetUuid_v2)
+{
+	ENTER_DEVICE(device);
+	CUresult result = answer_text(uuid, 16, "kreplay CPU dev");
+
+	if (!result)
+		((char *)uuid)[15] = (char)device;
+	return result;
+}
+
 ENTRY_LIKE(cuDeviceGetUuid, cuDeviceGetUuid_v2)
 ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceTotalMem_v2, ANSWER(bytes, total_memory()))
 
@@ -50,7 +64,6 @@ ENTRY(cuMemGetInfo_v2)
 
 ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceComputeCapability,
 	    ANSWER(major, arch() / 10) ?: ANSWER(minor, arch() % 10))
-ENTRY_AFTER(ENTER_DEVICE(device || peer), cuDeviceCanAccessPeer, ANSWER(can, 0))
 
 /* What is left out is 0: no textures, no IPC, no virtual memory. */
 ENTRY(cuDeviceGetAttribute)

@@ -60,7 +60,25 @@ void driver_leave(const CUresult *entered);
 /* Stores an answer, as an expression with the call's result. */
 #define ANSWER(out, value) ((out) ? (*(out) = (value), CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE)
 
+#define ENTER_DEVICE(device)                                                                       \
+	ENTER(NEED_INIT);                                                                          \
+	if (!device_exists(device))                                                                \
+	return CUDA_ERROR_INVALID_DEVICE
+
+/* peers.c */
+bool device_exists(CUdevice device);
+/* A bit for each device whose buffers the kernels of this one may use. */
+uint32_t peers_reachable(CUdevice device);
+/* After a reset: it has no peers, and is nobody's. */
+void peers_forget(CUdevice device);
+
 CUcontext context_current(void);
+/* -1 if it is no context. */
+CUdevice context_device(CUcontext context);
+/* That of the current context, or 0 if there is none. */
+CUdevice context_current_device(void);
+/* The context that memory of a device is said to belong to. */
+CUcontext context_of_device(CUdevice device);
 /* Runs destructors, which may wait for other threads: call it without the lock. */
 void user_objects_destroy_doomed(void);
 

@@ -81,14 +81,19 @@ static CUresult release(uint64_t address, bool registered)
 	return CUDA_SUCCESS;
 }
 
-ENTRY(cuMemAlloc_v2)
+static CUresult allocate(CUdeviceptr *address, size_t size, bool is_pooled)
 {
 	ENTER(NEED_CONTEXT);
 	if (!address || !size)
 		return CUDA_ERROR_INVALID_VALUE;
-	*address = memory_allocate(size, ALLOCATION_BUFFER, NULL);
-	return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+	if (!(*address = memory_allocate(size, ALLOCATION_BUFFER, NULL)))
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	/* A pool has rules of access of its own, which are not kept. */
+	memory_give_to(*address, (unsigned)context_current_device(), !is_pooled);
+	return CUDA_SUCCESS;
 }
+
+ENTRY_IS(cuMemAlloc_v2, allocate(address, size, false))
 
 ENTRY(cuMemAllocPitch_v2)
 {
@@ -112,7 +117,7 @@ ENTRY_IS(cuMemFreeHost, cuMemFree_v2((uintptr_t)start))
 /* Memory that a graph allocates is allocated once, while it is captured, and so outlives it. */
 ENTRY_AFTER(ENTER(NEED_INIT), cuMemFreeAsync,
 	    stream_is_capturing(stream) ? CUDA_SUCCESS : release(address, false))
-ENTRY_IS(cuMemAllocAsync, size ? cuMemAlloc_v2(address, size) : ANSWER(address, 0))
+ENTRY_IS(cuMemAllocAsync, size ? allocate(address, size, true) : ANSWER(address, 0))
 
 static struct CUmemPoolHandle_st default_pools[3] = { { 0 },
 						      { true, HOST_PINNED, { 0 } },
@@ -142,7 +147,7 @@ ENTRY(cuMemAllocFromPoolAsync)
 }
 
 ENTRY_IS(cuDeviceGetDefaultMemPool,
-	 device ? CUDA_ERROR_INVALID_DEVICE : ANSWER(pool, default_pools))
+	 device_exists(device) ? ANSWER(pool, default_pools) : CUDA_ERROR_INVALID_DEVICE)
 ENTRY_LIKE(cuDeviceGetMemPool, cuDeviceGetDefaultMemPool)
 ENTRY_IS(cuMemGetDefaultMemPool,
 	 location ? ANSWER(pool, default_pool(type, location->type)) : CUDA_ERROR_INVALID_VALUE)
@@ -211,12 +216,15 @@ static CUresult describe_pointer(void *out, int attribute, CUdeviceptr address)
 {
 	const struct allocation *allocation = memory_find(address);
 	const struct host_range *range = allocation ? *find_range(address) : NULL;
+	CUdevice device = allocation && allocation->kind == ALLOCATION_BUFFER
+				  ? allocation->device
+				  : context_current_device();
 	bool managed = range && range->use == HOST_MANAGED;
 	const struct {
 		size_t size;
 		uint64_t value;
 	} answers[] = {
-		[CU_POINTER_ATTRIBUTE_CONTEXT] = { 8, (uintptr_t)context_current() },
+		[CU_POINTER_ATTRIBUTE_CONTEXT] = { 8, (uintptr_t)context_of_device(device) },
 		[CU_POINTER_ATTRIBUTE_MEMORY_TYPE] = { 4, range && !managed
 								  ? CU_MEMORYTYPE_HOST
 								  : CU_MEMORYTYPE_DEVICE },
@@ -224,7 +232,7 @@ static CUresult describe_pointer(void *out, int attribute, CUdeviceptr address)
 		[CU_POINTER_ATTRIBUTE_HOST_POINTER] = { 8, range ? address : 0 },
 		[CU_POINTER_ATTRIBUTE_BUFFER_ID] = { 8, allocation ? allocation->address : 0 },
 		[CU_POINTER_ATTRIBUTE_IS_MANAGED] = { 4, managed },
-		[CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL] = { 4, 0 },
+		[CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL] = { 4, (uint64_t)device },
 		[CU_POINTER_ATTRIBUTE_RANGE_START_ADDR] = { 8,
 							    allocation ? allocation->address : 0 },
 		[CU_POINTER_ATTRIBUTE_RANGE_SIZE] = { 8, allocation ? allocation->size : 0 },

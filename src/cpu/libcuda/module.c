@@ -182,8 +182,9 @@ ENTRY(cuFuncSetAttribute)
 		       : CUDA_ERROR_INVALID_VALUE;
 }
 
-ENTRY_IS(cuKernelSetAttribute,
-	 device ? CUDA_ERROR_INVALID_DEVICE : cuFuncSetAttribute(function, attribute, value))
+ENTRY_IS(cuKernelSetAttribute, device_exists(device)
+				       ? cuFuncSetAttribute(function, attribute, value)
+				       : CUDA_ERROR_INVALID_DEVICE)
 ENTRY_AFTER(ENTER_FUNCTION(function), cuFuncLoad, CUDA_SUCCESS)
 ENTRY_LIKE(cuFuncSetCacheConfig, cuFuncLoad)
 ENTRY_LIKE(cuKernelSetCacheConfig, cuFuncLoad)

@@ -128,7 +128,8 @@ ENTRY(cuStreamDestroy_v2)
 STREAM_GETTER(cuStreamGetFlags, stream->flags)
 STREAM_GETTER(cuStreamGetPriority, stream->priority)
 STREAM_GETTER(cuStreamGetId, (uintptr_t)stream)
-STREAM_GETTER(cuStreamGetDevice, 0)
+STREAM_GETTER(cuStreamGetDevice,
+	      stream->context ? context_device(stream->context) : context_current_device())
 STREAM_GETTER(cuStreamGetCtx, stream->context ? stream->context : context_current())
 STREAM_GETTER(cuStreamIsCapturing, is_open(&stream->position))
 

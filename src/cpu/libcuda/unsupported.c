@@ -18,14 +18,14 @@
 	" CheckpointProcessCheckpoint CheckpointProcessGetRestoreThreadId"                         \
 	" CheckpointProcessGetState CheckpointProcessLock CheckpointProcessRestore"                \
 	" CheckpointProcessUnlock CoredumpGetAttribute CoredumpGetAttributeGlobal"                 \
-	" CoredumpSetAttribute CoredumpSetAttributeGlobal CtxAttach CtxDisablePeerAccess"          \
-	" CtxEnablePeerAccess CtxFromGreenCtx CtxGetCacheConfig CtxGetDevResource"                 \
+	" CoredumpSetAttribute CoredumpSetAttributeGlobal CtxAttach"                               \
+	" CtxFromGreenCtx CtxGetCacheConfig CtxGetDevResource"                                     \
 	" CtxGetExecAffinity CtxGetSharedMemConfig CtxRecordEvent CtxResetPersistingL2Cache"       \
 	" CtxSetFlags CtxWaitEvent DestroyExternalMemory DestroyExternalSemaphore"                 \
 	" DevResourceGenerateDesc DevSmResourceSplitByCount DeviceGetByPCIBusId"                   \
 	" DeviceGetDevResource DeviceGetExecAffinitySupport DeviceGetGraphMemAttribute"            \
 	" DeviceGetHostAtomicCapabilities DeviceGetLuid DeviceGetNvSciSyncAttributes"              \
-	" DeviceGetP2PAtomicCapabilities DeviceGetP2PAttribute DeviceGetProperties"                \
+	" DeviceGetP2PAtomicCapabilities DeviceGetProperties"                                      \
 	" DeviceGetTexture1DLinearMaxWidth DeviceGraphMemTrim DeviceRegisterAsyncNotification"     \
 	" DeviceSetGraphMemAttribute DeviceSetMemPool DeviceUnregisterAsyncNotification"           \
 	" ExternalMemoryGetMappedBuffer ExternalMemoryGetMappedMipmappedArray"                     \

@@ -104,11 +104,22 @@ void work_release(struct work *work)
 	*work = (struct work){ .type = CU_GRAPH_NODE_TYPE_EMPTY };
 } /* NOLINT(clang-analyzer-unix.Malloc): it loses track of `type` beside the union */
 
+static CUresult run_kernel(const struct work *work)
+{
+	if (engine_device_count() == 1)
+		return kernel_launch(work->kernel, &work->launch);
+	memory_reach(peers_reachable(context_current_device()));
+	CUresult result = kernel_launch(work->kernel, &work->launch);
+
+	memory_reach(UINT32_MAX);
+	return result;
+}
+
 CUresult work_run(const struct work *work)
 {
 	switch (work->disabled ? CU_GRAPH_NODE_TYPE_EMPTY : work->type) {
 	case CU_GRAPH_NODE_TYPE_KERNEL:
-		return kernel_is_loaded(work->kernel) ? kernel_launch(work->kernel, &work->launch)
+		return kernel_is_loaded(work->kernel) ? run_kernel(work)
 						      : CUDA_ERROR_INVALID_HANDLE;
 	case CU_GRAPH_NODE_TYPE_MEMCPY:
 		return copy_run(&work->copy);

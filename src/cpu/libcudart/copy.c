@@ -57,6 +57,17 @@ static cudaError_t run_copy(const struct cudaMemcpy3DParms *params, const CUstre
 				 : runtime_waited(DRIVER(cuMemcpy3D_v2, &copy));
 }
 
+static cudaError_t run_peer_copy(const struct cudaMemcpy3DPeerParms *params, const CUstream *stream)
+{
+	if (!params)
+		return cudaErrorInvalidValue;
+	struct cudaMemcpy3DParms plain = { params->from, params->to, params->extent,
+					   cudaMemcpyDeviceToDevice };
+
+	return ON_DEVICE(params->to_device,
+			 ON_DEVICE(params->from_device, run_copy(&plain, stream)));
+}
+
 static cudaError_t copy_symbol(const void *symbol, size_t offset, bool is_written,
 			       const void *other, size_t size, int kind, const CUstream *stream)
 {
@@ -107,8 +118,9 @@ TRANSFER(cudaMemcpy2D,
 	 run_copy, COPY_2D(to, to_pitch, from, from_pitch, width, height, kind))
 TRANSFER(cudaMemcpy3D, (const struct cudaMemcpy3DParms *params), run_copy, params)
 TRANSFER(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t size),
-	 to_device || from_device ? cudaErrorInvalidDevice : run_copy,
+	 ON_DEVICE(to_device, ON_DEVICE(from_device, cudaSuccess)) ?: run_copy,
 	 COPY_1D(to, from, size, cudaMemcpyDeviceToDevice))
+TRANSFER(cudaMemcpy3DPeer, (const struct cudaMemcpy3DPeerParms *params), run_peer_copy, params)
 TRANSFER(cudaMemcpyToSymbol,
 	 (const void *symbol, const void *from, size_t size, size_t offset, int kind), copy_symbol,
 	 symbol, offset, true, from, size, kind)

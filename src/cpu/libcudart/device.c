@@ -1,6 +1,7 @@
-/* device.c - what the runtime says of the one device, and its settings. */
+/* device.c - what the runtime says of the devices, and their settings. */
 #include "cpu/libcudart/runtime.h"
 
+/* The devices are all alike. */
 static int attribute(CUdevice_attribute which)
 {
 	int value = 0;
@@ -11,7 +12,7 @@ static int attribute(CUdevice_attribute which)
 
 #define ATTRIBUTE(name) attribute(CU_DEVICE_ATTRIBUTE_##name)
 
-static cudaError_t describe(struct cudaDeviceProp *out)
+static cudaError_t describe(struct cudaDeviceProp *out, int device)
 {
 	if (!out)
 		return cudaErrorInvalidValue;
@@ -49,9 +50,9 @@ static cudaError_t describe(struct cudaDeviceProp *out)
 		.reservedSharedMemPerBlock = ATTRIBUTE(RESERVED_SHARED_MEMORY_PER_BLOCK),
 		.clusterLaunch = ATTRIBUTE(CLUSTER_LAUNCH),
 	};
-	return DRIVER(cuDeviceGetName, out->name, sizeof out->name, 0)
-		       ?: DRIVER(cuDeviceGetUuid_v2, out->uuid, 0)
-		       ?: DRIVER(cuDeviceTotalMem_v2, &out->totalGlobalMem, 0);
+	return DRIVER(cuDeviceGetName, out->name, sizeof out->name, device)
+		       ?: DRIVER(cuDeviceGetUuid_v2, out->uuid, device)
+		       ?: DRIVER(cuDeviceTotalMem_v2, &out->totalGlobalMem, device);
 }
 
 #define QUERY(name, call)                                                                          \
@@ -62,20 +63,22 @@ QUERY(cudaGetDeviceCount, cuDeviceGetCount)
 QUERY(cudaDeviceGetAttribute, cuDeviceGetAttribute)
 QUERY(cudaDeviceGetPCIBusId, cuDeviceGetPCIBusId)
 QUERY(cudaDeviceCanAccessPeer, cuDeviceCanAccessPeer)
+QUERY(cudaDeviceGetP2PAttribute, cuDeviceGetP2PAttribute)
 API_AFTER(0, cudaRuntimeGetVersion, PLAIN, (int *version), ANSWER(version, RUNTIME_VERSION))
-API_WITHOUT_CONTEXT(cudaGetDevice, PLAIN, (int *device), ANSWER(device, 0))
+API_WITHOUT_CONTEXT(cudaGetDevice, PLAIN, (int *device), ANSWER(device, runtime_device()))
 API_WITHOUT_CONTEXT(cudaChooseDevice, PLAIN, (int *device, const struct cudaDeviceProp *wanted),
 		    wanted ? ANSWER(device, 0) : cudaErrorInvalidValue)
 API_WITHOUT_CONTEXT(cudaGetDeviceProperties, PLAIN, (struct cudaDeviceProp * out, int device),
-		    ON_DEVICE(device, describe(out)))
+		    ON_DEVICE(device, describe(out, device)))
 #if IS_CUDA_12
 EXPORT_ALIAS(cudaGetDeviceProperties, cudaGetDeviceProperties_v2)
 #endif
 
-static cudaError_t set_flags(unsigned flags)
+static cudaError_t set_flags(int device, unsigned flags)
 {
-	return flags & ~(unsigned)cudaDeviceMask ? cudaErrorInvalidValue
-						 : DRIVER(cuDevicePrimaryCtxSetFlags_v2, 0, flags);
+	return flags & ~(unsigned)cudaDeviceMask
+		       ? cudaErrorInvalidValue
+		       : DRIVER(cuDevicePrimaryCtxSetFlags_v2, device, flags);
 }
 
 /* The runtime always lets the device map host memory. */
@@ -83,21 +86,21 @@ static cudaError_t get_flags(unsigned *out)
 {
 	unsigned flags = 0;
 
-	DRIVER(cuDevicePrimaryCtxGetState, 0, &flags, &(int){ 0 });
+	DRIVER(cuDevicePrimaryCtxGetState, runtime_device(), &flags, &(int){ 0 });
 	return ANSWER(out, flags | cudaDeviceMapHost);
 }
 
-API_WITHOUT_CONTEXT(cudaSetDeviceFlags, PLAIN, (unsigned flags), set_flags(flags))
+API_WITHOUT_CONTEXT(cudaSetDeviceFlags, PLAIN, (unsigned flags), set_flags(runtime_device(), flags))
 API_WITHOUT_CONTEXT(cudaGetDeviceFlags, PLAIN, (unsigned *flags), get_flags(flags))
 API(cudaInitDevice, PLAIN, (int device, unsigned flags, unsigned flags_are_valid),
-    ON_DEVICE(device, flags_are_valid ? set_flags(flags) : cudaSuccess))
+    ON_DEVICE(device, flags_are_valid ? set_flags(device, flags) : cudaSuccess))
 API(cudaDeviceGetCacheConfig, PLAIN, (int *config), ANSWER(config, 0))
 
 static cudaError_t reset(void)
 {
-	registry_forget_modules();
+	registry_forget_modules(runtime_device());
 	(void)runtime_waited(cudaSuccess); /* which forgets a kernel's failure */
-	return DRIVER(cuDevicePrimaryCtxReset_v2, 0);
+	return DRIVER(cuDevicePrimaryCtxReset_v2, runtime_device());
 }
 
 API_WITHOUT_CONTEXT(cudaDeviceReset, PLAIN, (void), reset())
@@ -105,9 +108,18 @@ API_WITHOUT_CONTEXT(cudaDeviceReset, PLAIN, (void), reset())
 EXPORT_ALIAS(cudaDeviceReset, cudaThreadExit)
 #endif
 
-/* A device is no peer of itself, and there is no other. */
-API(cudaDeviceEnablePeerAccess, PLAIN, (void), cudaErrorInvalidDevice)
-API(cudaDeviceDisablePeerAccess, PLAIN, (void), cudaErrorInvalidDevice)
+static cudaError_t set_peer_access(int device, bool allowed, unsigned flags)
+{
+	CUcontext peer = NULL;
+
+	return runtime_primary(device, &peer)
+		       ?: allowed ? DRIVER(cuCtxEnablePeerAccess, peer, flags)
+				  : DRIVER(cuCtxDisablePeerAccess, peer);
+}
+
+API(cudaDeviceEnablePeerAccess, PLAIN, (int peer, unsigned flags),
+    set_peer_access(peer, true, flags))
+API(cudaDeviceDisablePeerAccess, PLAIN, (int peer), set_peer_access(peer, false, 0))
 
 #define FIND_CALL(version) DRIVER(cuGetProcAddress_v2, name, found, version, flags, status)
 API_WITHOUT_CONTEXT(cudaGetDriverEntryPoint, PTSZ,

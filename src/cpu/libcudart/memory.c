@@ -33,11 +33,13 @@ API(cudaMalloc3D, PLAIN, (struct cudaPitchedPtr * out, struct cudaExtent extent)
 static cudaError_t describe_pointer(struct cudaPointerAttributes *out, void *pointer)
 {
 	int wanted[] = { CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-			 CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_HOST_POINTER };
+			 CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_HOST_POINTER,
+			 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL };
 	struct cudaPointerAttributes found = { 0 };
 	int is_managed = 0;
-	void *answers[] = { &found.type, &is_managed, &found.devicePointer, &found.hostPointer };
-	cudaError_t result = DRIVER(cuPointerGetAttributes, 4, wanted, answers, (uintptr_t)pointer);
+	void *answers[] = { &found.type, &is_managed, &found.devicePointer, &found.hostPointer,
+			    &found.device };
+	cudaError_t result = DRIVER(cuPointerGetAttributes, 5, wanted, answers, (uintptr_t)pointer);
 
 	if (is_managed)
 		found.type = cudaMemoryTypeManaged;

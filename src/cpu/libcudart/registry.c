@@ -9,13 +9,11 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "cuda/cpu_device.h"
-
 struct symbol {
 	const void *host; /* a kernel's stub, or a variable's shadow */
 	const char *name;
 	bool is_variable, is_managed; /* the latter's `host` is where the host keeps its address */
-	CUfunction function;          /* once it is found */
+	CUfunction *functions;        /* once it is found: one for each device, or NULL */
 	struct symbol *next;          /* among those found, or among the managed */
 };
 
@@ -24,8 +22,8 @@ struct binary {
 	const void *image;
 	void *symbols; /* a tsearch tree */
 	struct symbol *found, *managed;
-	CUmodule module;
-	cudaError_t failure; /* of its load, which is tried once */
+	CUmodule modules[CPU_MOST_DEVICES]; /* each device has variables of its own */
+	cudaError_t failure;                /* of its load, which is tried once */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -123,8 +121,11 @@ void __cudaUnregisterFatBinary(struct binary *binary)
 		link = &(*link)->next;
 	*link = binary->next;
 	pthread_mutex_unlock(&lock);
-	if (binary->module)
-		DRIVER(cuModuleUnload, binary->module);
+	for (int device = 0; device < CPU_MOST_DEVICES; device++)
+		if (binary->modules[device])
+			DRIVER(cuModuleUnload, binary->modules[device]);
+	for (struct symbol *at = binary->found; at; at = at->next)
+		free((void *)at->functions);
 	tdestroy(binary->symbols, free);
 	free(binary);
 }
@@ -139,10 +140,21 @@ static struct symbol *find_symbol(const void *host, struct binary **owner)
 	return NULL;
 }
 
+/* A __managed__ variable is the same on all devices, so they share its module. */
+static int device_for(const struct binary *binary)
+{
+	return binary->managed ? 0 : runtime_device();
+}
+
+static CUmodule *module_of(struct binary *binary)
+{
+	return &binary->modules[device_for(binary)];
+}
+
 static cudaError_t load(struct binary *binary, const struct symbol *wanted)
 {
-	if (!binary->module && !binary->failure)
-		binary->failure = DRIVER(cuModuleLoadData, &binary->module, binary->image);
+	if (!*module_of(binary) && !binary->failure)
+		binary->failure = DRIVER(cuModuleLoadData, module_of(binary), binary->image);
 	if (binary->failure == cudaErrorNoKernelImageForDevice)
 		runtime_advise("the program needed %.400s, which was built without PTX",
 			       wanted->name);
@@ -158,7 +170,7 @@ char __cudaInitModule(struct binary *binary)
 	for (const struct symbol *at = binary->managed; at && !result; at = at->next)
 		result = load(binary, at)
 				 ?: DRIVER(cuLibraryGetManaged, (CUdeviceptr *)at->host, NULL,
-					   binary->module, at->name);
+					   *module_of(binary), at->name);
 	pthread_mutex_unlock(&lock);
 	return !result;
 }
@@ -167,13 +179,19 @@ static cudaError_t find_function(struct binary *binary, struct symbol *symbol)
 {
 	cudaError_t result = load(binary, symbol);
 
-	if (result || symbol->function)
+	if (result)
 		return result;
-	if (DRIVER(cuModuleGetFunction, &symbol->function, binary->module, symbol->name))
-		return cudaErrorInvalidDeviceFunction;
-	symbol->next = binary->found;
-	binary->found = symbol;
-	return cudaSuccess;
+	if (!symbol->functions) {
+		if (!(symbol->functions = calloc(CPU_MOST_DEVICES, sizeof(CUfunction))))
+			return cudaErrorMemoryAllocation;
+		symbol->next = binary->found;
+		binary->found = symbol;
+	}
+	CUfunction *function = &symbol->functions[device_for(binary)];
+
+	return !*function && DRIVER(cuModuleGetFunction, function, *module_of(binary), symbol->name)
+		       ? cudaErrorInvalidDeviceFunction
+		       : cudaSuccess;
 }
 
 cudaError_t registry_function(const void *kernel, CUfunction *function)
@@ -185,7 +203,7 @@ cudaError_t registry_function(const void *kernel, CUfunction *function)
 	struct symbol *symbol = find_symbol(kernel, &binary);
 
 	if (symbol && !symbol->is_variable && !(result = find_function(binary, symbol)))
-		*function = symbol->function;
+		*function = symbol->functions[device_for(binary)];
 	pthread_mutex_unlock(&lock);
 	if (!symbol && !DRIVER(cuKernelGetFunction, function, (CUkernel)kernel))
 		return cudaSuccess;
@@ -201,7 +219,7 @@ cudaError_t registry_variable(const void *host, CUdeviceptr *address, size_t *si
 	struct symbol *symbol = find_symbol(host, &binary);
 
 	if (symbol && symbol->is_variable && !(result = load(binary, symbol)) &&
-	    DRIVER(cuModuleGetGlobal_v2, address, size, binary->module, symbol->name))
+	    DRIVER(cuModuleGetGlobal_v2, address, size, *module_of(binary), symbol->name))
 		result = cudaErrorInvalidSymbol;
 	pthread_mutex_unlock(&lock);
 	return result;
@@ -214,20 +232,24 @@ const void *registry_stub(CUfunction function)
 	pthread_mutex_lock(&lock);
 	for (const struct binary *binary = binaries; binary; binary = binary->next)
 		for (const struct symbol *at = binary->found; at; at = at->next)
-			stub = at->function == function ? at->host : stub;
+			for (int device = 0; device < CPU_MOST_DEVICES; device++)
+				stub = at->functions[device] == function ? at->host : stub;
 	pthread_mutex_unlock(&lock);
 	return stub;
 }
 
-void registry_forget_modules(void)
+void registry_forget_modules(int device)
 {
 	pthread_mutex_lock(&lock);
 	for (struct binary *binary = binaries; binary; binary = binary->next) {
-		if (binary->module)
-			DRIVER(cuModuleUnload, binary->module);
-		binary->module = NULL;
-		for (; binary->found; binary->found = binary->found->next)
-			binary->found->function = NULL;
+		for (int i = 0; i < CPU_MOST_DEVICES; i++) {
+			if (!binary->modules[i] || (i != device && !binary->managed))
+				continue;
+			DRIVER(cuModuleUnload, binary->modules[i]);
+			binary->modules[i] = NULL;
+			for (struct symbol *at = binary->found; at; at = at->next)
+				at->functions[i] = NULL;
+		}
 	}
 	pthread_mutex_unlock(&lock);
 }

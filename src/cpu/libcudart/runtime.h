@@ -2,7 +2,7 @@
  *
  * It implements the documented CUDA Runtime API over the Driver API, whose handles and error
  * numbers are the runtime's too. It is built once for each RUNTIME_VERSION, and serves only the CPU
- * device: there is one device, and every call has finished its work when it returns.
+ * device: every call has finished its work when it returns.
  */
 #ifndef KREPLAY_CPU_LIBCUDART_RUNTIME_H
 #define KREPLAY_CPU_LIBCUDART_RUNTIME_H
@@ -11,10 +11,15 @@
 
 #include "cpu/libcudart/types.h"
 #include "cuda/call.h"
+#include "cuda/cpu_device.h"
 
 /* Each returns why a call cannot go on, if so. The second also makes a context current. */
 cudaError_t runtime_start(void);
 cudaError_t runtime_enter(void);
+/* The thread's device: that of its context, or else the first. */
+int runtime_device(void);
+/* Finds a device's primary context; cudaErrorInvalidDevice if there is no such device. */
+cudaError_t runtime_primary(int device, CUcontext *context);
 /* Remembers a failure for cudaGetLastError, and names the call if it is not supported. */
 cudaError_t runtime_leave(const char *call, cudaError_t result);
 /* Passes on the result of a launch. If the kernel failed, the next call that waits fails too, as
@@ -41,15 +46,16 @@ __attribute__((format(printf, 1, 2))) void runtime_advise(const char *format, ..
 
 #define SPREAD(...) __VA_ARGS__
 #define ANSWER(out, value) ((out) ? (*(out) = (value), cudaSuccess) : cudaErrorInvalidValue)
-#define ON_DEVICE(device, result) ((device) ? cudaErrorInvalidDevice : (result))
+#define ON_DEVICE(device, result) (DRIVER(cuDeviceGet, &(CUdevice){ 0 }, device) ?: (result))
 
-/* registry.c. These load the fat binary at first use. `kernel` is a host stub or a cudaKernel_t. */
+/* registry.c. These load the fat binary at its first use on a device. `kernel` is a host stub or a
+ * cudaKernel_t. */
 cudaError_t registry_function(const void *kernel, CUfunction *function);
 cudaError_t registry_variable(const void *host, CUdeviceptr *address, size_t *size);
 /* The host stub of a function, or else the function itself. */
 const void *registry_stub(CUfunction function);
-/* After the context was reset. */
-void registry_forget_modules(void);
+/* Before the device is reset. */
+void registry_forget_modules(int device);
 
 /* copy.c */
 cudaError_t copy_from_3d(CUDA_MEMCPY3D *copy, const struct cudaMemcpy3DParms *params);

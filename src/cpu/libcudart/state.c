@@ -4,10 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "cuda/cpu_device.h"
-
 static cudaError_t start_result;
-static CUcontext primary;
 static _Thread_local cudaError_t last_error;
 static cudaError_t unseen_failure; /* of a kernel */
 static _Thread_local bool launch_failed;
@@ -29,24 +26,43 @@ cudaError_t runtime_start(void)
 	return start_result;
 }
 
-static void retain_primary(void)
+int runtime_device(void)
 {
-	DRIVER(cuDevicePrimaryCtxRetain, &primary, 0);
+	CUdevice device = 0;
+
+	DRIVER(cuCtxGetDevice, &device);
+	return device;
 }
 
-static cudaError_t use_primary(void)
+cudaError_t runtime_primary(int device, CUcontext *context)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static CUcontext primaries[CPU_MOST_DEVICES];
 
-	pthread_once(&once, retain_primary);
-	return DRIVER(cuCtxSetCurrent, primary);
+	if (device < 0 || device >= CPU_MOST_DEVICES)
+		return cudaErrorInvalidDevice;
+	pthread_mutex_lock(&lock);
+	cudaError_t result = primaries[device]
+				     ? cudaSuccess
+				     : DRIVER(cuDevicePrimaryCtxRetain, &primaries[device], device);
+
+	*context = primaries[device];
+	pthread_mutex_unlock(&lock);
+	return result;
+}
+
+static cudaError_t use_primary(int device)
+{
+	CUcontext primary = NULL;
+
+	return runtime_primary(device, &primary) ?: DRIVER(cuCtxSetCurrent, primary);
 }
 
 cudaError_t runtime_enter(void)
 {
 	CUcontext current = NULL;
 
-	return runtime_start() ?: DRIVER(cuCtxGetCurrent, &current) ?: current ? 0 : use_primary();
+	return runtime_start() ?: DRIVER(cuCtxGetCurrent, &current) ?: current ? 0 : use_primary(0);
 }
 
 cudaError_t runtime_leave(const char *call, cudaError_t result)
@@ -117,4 +133,4 @@ const char *cudaGetErrorString(cudaError_t error)
 	return describe(error, true);
 }
 
-API_WITHOUT_CONTEXT(cudaSetDevice, PLAIN, (int device), ON_DEVICE(device, use_primary()))
+API_WITHOUT_CONTEXT(cudaSetDevice, PLAIN, (int device), use_primary(device))

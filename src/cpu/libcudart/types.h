@@ -42,6 +42,7 @@
 	ROW(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")         \
 	ROW(cudaErrorLaunchTimeout, 702, "the launch timed out and was terminated")                \
 	ROW(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")              \
+	ROW(cudaErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")                \
 	ROW(cudaErrorAssert, 710, "device-side assert triggered")                                  \
 	ROW(cudaErrorHardwareStackError, 714, "hardware stack error")                              \
 	ROW(cudaErrorIllegalInstruction, 715, "an illegal instruction was encountered")            \
@@ -56,6 +57,8 @@
 	ROW(cudaErrorGraphExecUpdateFailure, 910,                                                  \
 	    "the graph update was not performed because it included changes which violated "       \
 	    "constraints specific to instantiated graph update")                                   \
+	ROW(cudaErrorInvalidClusterSize, 912,                                                      \
+	    "a kernel launch error has occurred due to cluster misconfiguration")                  \
 	ROW(cudaErrorUnknown, 999, "unknown error")
 
 typedef int cudaError_t;
@@ -92,14 +95,24 @@ struct cudaPitchedPtr {
 	size_t pitch, xsize, ysize;
 };
 
+struct runtime_copy_end {
+	void *array;
+	struct cudaPos position;
+	struct cudaPitchedPtr pointer;
+};
+
 struct cudaMemcpy3DParms {
-	struct runtime_copy_end {
-		void *array;
-		struct cudaPos position;
-		struct cudaPitchedPtr pointer;
-	} from, to;
+	struct runtime_copy_end from, to;
 	struct cudaExtent extent;
 	int kind;
+};
+
+struct cudaMemcpy3DPeerParms {
+	struct runtime_copy_end from;
+	int from_device;
+	struct runtime_copy_end to;
+	int to_device;
+	struct cudaExtent extent;
 };
 
 struct cudaChannelFormatDesc {

@@ -61,6 +61,10 @@ static struct target locate_global(const struct attempt *attempt, uint64_t addre
 	const struct allocation *allocation = memory_nearest(address);
 	if (!allocation && !(allocation = memory_find(address)))
 		report_stray(attempt, address, "global");
+	if (allocation->hidden_size)
+		fault(attempt->warp, attempt->ins, attempt->lane, CUDA_ERROR_ILLEGAL_ADDRESS,
+		      "%s of a buffer on device %u, to which this device has no peer access",
+		      verb(attempt), allocation->device);
 	/* Host memory need not start on an aligned address. */
 	uint64_t skew = allocation->address & (attempt->request.alignment - 1);
 	uint64_t offset = address - allocation->address;

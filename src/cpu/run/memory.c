@@ -43,7 +43,7 @@ uint64_t memory_allocate(uint64_t size, enum allocation_kind kind, const char *n
 	lowest_free = (size_t)(entry - memory_stretches.at);
 	uint64_t address =
 		FIRST_STRETCH + ((uint64_t)lowest_free << STRETCH_BITS) + PLACE_IN_STRETCH;
-	*entry = (struct allocation){ address, size, host, kind, name, owned, NULL };
+	*entry = (struct allocation){ address, size, host, kind, name, .owned = owned };
 	bytes_in_use[kind] += size;
 	return address;
 }
@@ -65,9 +65,8 @@ bool memory_add_host(void *host, size_t size)
 		return false;
 	struct allocation *entry = free_entry(&host_ranges, 0);
 	if (entry)
-		*entry = (struct allocation){
-			(uintptr_t)host, size, host, ALLOCATION_HOST, NULL, NULL, NULL
-		};
+		*entry = (struct allocation){ (uintptr_t)host, size, host, ALLOCATION_HOST,
+					      .name = NULL };
 	return entry != NULL;
 }
 
@@ -94,6 +93,31 @@ void memory_free_all(void)
 		free(memory_stretches.at[i].owned);
 	memory_stretches.count = host_ranges.count = lowest_free = 0;
 	memset(bytes_in_use, 0, sizeof(bytes_in_use));
+}
+
+void memory_give_to(uint64_t address, unsigned device, bool is_private)
+{
+	struct allocation *entry = (struct allocation *)memory_nearest(address);
+	entry->device = (uint8_t)device;
+	entry->is_private = is_private;
+}
+
+void memory_free_device(unsigned device)
+{
+	for (size_t i = 0; i < memory_stretches.count; i++)
+		if (memory_stretches.at[i].device == device)
+			memory_free(memory_stretches.at[i].address, ALLOCATION_BUFFER);
+}
+
+void memory_reach(uint32_t devices)
+{
+	for (size_t i = 0; i < memory_stretches.count; i++) {
+		struct allocation *entry = &memory_stretches.at[i];
+		uint64_t size = entry->size + entry->hidden_size;
+		entry->hidden_size =
+			entry->is_private && !(devices >> entry->device & 1) ? size : 0;
+		entry->size = size - entry->hidden_size;
+	}
 }
 
 const struct allocation *memory_find(uint64_t address)

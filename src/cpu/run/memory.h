@@ -40,9 +40,12 @@ struct allocation {
 	uint64_t address, size;
 	uint8_t *host; /* NULL if this stretch is free */
 	enum allocation_kind kind;
-	const char *name;   /* of a module's variable; borrowed */
-	void *owned;        /* what holds `host` */
-	struct line *lines; /* during a launch that may store to it; see global_races.h */
+	const char *name;     /* of a module's variable; borrowed */
+	void *owned;          /* what holds `host` */
+	struct line *lines;   /* during a launch that may store to it; see global_races.h */
+	uint8_t device;       /* of a buffer */
+	bool is_private;      /* other devices need peer access to use it */
+	uint64_t hidden_size; /* while it is out of reach, when `size` is 0 */
 };
 
 /* Zeroed memory. Returns its address, or 0 if there is not enough. */
@@ -50,6 +53,12 @@ uint64_t memory_allocate(uint64_t size, enum allocation_kind kind, const char *n
 /* False unless `address` is the start of a live allocation of that kind. */
 bool memory_free(uint64_t address, enum allocation_kind kind);
 void memory_free_all(void);
+/* Says which device a new buffer lies on; otherwise it is the first. */
+void memory_give_to(uint64_t address, unsigned device, bool is_private);
+void memory_free_device(unsigned device);
+/* Empties the private buffers of devices that lack a bit, until a later call gives them one. So a
+ * kernel that uses one fails its bounds check, and the others pay nothing. */
+void memory_reach(uint32_t devices);
 /* Lets kernels use the caller's memory at its host address (pinned or managed memory), until
  * memory_free with ALLOCATION_HOST. False if it overlaps another such range. */
 bool memory_add_host(void *host, size_t size);

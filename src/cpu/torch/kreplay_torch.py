@@ -26,7 +26,6 @@ import torch
 Kernel = Callable[..., Any]
 
 CPU = torch.device("cpu")
-CUDA = torch.device("cuda", 0)
 CUDA_VERSIONS = ("12", "13")
 
 # Every private name of PyTorch's that is used here.
@@ -53,6 +52,7 @@ LEFT_ALONE = re.compile(
 )
 # These have no CUDA kernel of their own, but start one without the dispatcher.
 ALSO_REPLACED = ("copy_", "convolution", "convolution_backward")
+CROSSES_DEVICES = re.compile("copy_|_copy_from|_foreach_")
 # Batch norms update these although their schemas do not say so.
 WRITTEN_ANYWAY = ("running_mean", "running_var")
 
@@ -115,20 +115,20 @@ def host_view(tensor: torch.Tensor, writes: bool) -> torch.Tensor:
     return view
 
 
-def to_device(value: Any) -> Any:
+def to_device(value: Any, device: torch.device) -> Any:
     if not isinstance(value, torch.Tensor):
         return value
     if value.layout != torch.strided or value.is_quantized:
-        return value.to(CUDA)
-    tensor = torch.empty_like(value, device=CUDA)
+        return value.to(device)
+    tensor = torch.empty_like(value, device=device)
     host_view(tensor, writes=True).copy_(value)
     return tensor
 
 
 @contextmanager
-def drawing_from(generator: torch.Generator | None) -> Iterator[None]:
+def drawing_from(generator: torch.Generator | None, device: torch.device) -> Iterator[None]:
     """Makes the CPU's random numbers a function of a CUDA generator's state, and advances that."""
-    generator = generator or torch.cuda.default_generators[0]
+    generator = generator or torch.cuda.default_generators[device.index]
     offset = generator.get_offset()
     digest = hashlib.sha256(f"{generator.initial_seed()} {offset}".encode()).digest()
     generator.set_offset(offset + 4)  # PyTorch demands multiples of four
@@ -162,6 +162,7 @@ class Operator:
             for argument in arguments
             if str(argument.type) in ("Tensor", "Optional[Tensor]") and not takes_numbers
         }
+        self.crosses_devices = bool(CROSSES_DEVICES.match(base))
         self.is_random = torch.Tag.nondeterministic_seeded in self.op.tags
         self.is_random |= "generator" in self.names
         self.adapter: Kernel = ADAPTERS.get(base, lambda op, given: op(**given))
@@ -177,8 +178,21 @@ class Operator:
         generator = given.pop("generator", None)
         if "generator" in self.names:
             given["generator"] = None
-        with drawing_from(generator) if self.is_random else nullcontext():
+        with drawing_from(generator, self.device_of(given)) if self.is_random else nullcontext():
             return self.compute(given)
+
+    def device_of(self, given: dict[str, Any]) -> torch.device:
+        """Where the results go. As on GPUs, only a few operators take tensors of several."""
+        values = [x for v in given.values() for x in (v if isinstance(v, list | tuple) else [v])]
+        devices = list(dict.fromkeys(x.device for x in values if is_on_device(x)))
+        if len(devices) > 1 and not self.crosses_devices:
+            raise RuntimeError(
+                "Expected all tensors to be on the same device, but found at least two devices, "
+                f"{devices[0]} and {devices[1]}! (in aten::{self.name})"
+            )
+        named = [x for x in values if isinstance(x, torch.device) and x.type == "cuda"]
+        index = (named + devices)[0].index if named or devices else None
+        return torch.device("cuda", torch.cuda.current_device() if index is None else index)
 
     def compute(self, given: dict[str, Any]) -> Any:
         """Works in place, or else on copies if the CPU kernel cannot use the tensors."""
@@ -201,6 +215,7 @@ class Operator:
     def compute_on(
         self, given: dict[str, Any], prepare: Kernel, narrower: dict[Any, Any] | None = None
     ) -> Any:
+        device = self.device_of(given)
         operands: dict[int, torch.Tensor] = {}  # by the id of the CUDA tensor
         written: dict[int, tuple[torch.Tensor, torch.Tensor, Any]] = {}  # by that of its operand
 
@@ -224,7 +239,7 @@ class Operator:
                 return written[id(value)][0]
             if narrower and isinstance(value, torch.Tensor):
                 value = value.to(narrower.get(value.dtype, value.dtype))
-            return to_device(value)
+            return to_device(value, device)
 
         on_host = {
             name: map_leaves(functools.partial(operand, name), value)
