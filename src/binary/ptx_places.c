@@ -1,6 +1,7 @@
 /* One table ties machine code to lines of PTX and another to lines of source. This joins them. */
 #include "binary/ptx_places.h"
 
+#include "base/hash.h"
 #include "binary/line_table.h"
 #include "binary/sections.h"
 
@@ -45,7 +46,8 @@ struct ptx_rows ptx_places_of_cubin(struct span cubin, struct arena *arena)
 
 	for (size_t i = 0; i < elf.section_count; i++)
 		join(&ptx[i], &source[i], by_line, line_count, arena);
+	/* An exit has no line of its own, and would take that of the code before it. */
 	VEC_EACH (row, rows)
-		row->place = by_line[row->ptx_line];
+		row->place = row->key == hash_span(span_of("ret")) ? NULL : by_line[row->ptx_line];
 	return rows;
 }
