@@ -7,7 +7,7 @@
 # make generate the inputs in action.yml and the manual, from the option table
 # make install  the binary and its docs, under PREFIX; make dist packs a release
 #
-# Each target installs what it lacks. docs/building.md describes the variables.
+# Each target installs what it lacks. docs/internals/building.md describes the variables.
 
 BUILD ?= build
 DEPS ?= $(or $(KREPLAY_DEPS),$(BUILD)/deps)

@@ -1,7 +1,7 @@
 """Usage: generate_action.py KREPLAY [ROOT]
 
-Rewrites the marked parts of action.yml and docs/action.md from the option table, which the binary
-prints as --help. An input or a variable that is written by hand outside the marks is left out.
+Rewrites the marked parts of action.yml and docs/reference/action.md from the option table,
+which the binary prints as --help. An input or a variable that is written by hand outside the marks is left out.
 """
 
 import json
@@ -109,7 +109,7 @@ def generate_page(text: str, inputs: list[Option]) -> str:
 def main(kreplay: str, root: str = ".") -> None:
     steps = options_by_step(kreplay)
     inputs = list(dict.fromkeys(item for options in steps.values() for item in options))
-    action, page = Path(root, "action.yml"), Path(root, "docs/action.md")
+    action, page = Path(root, "action.yml"), Path(root, "docs/reference/action.md")
     action.write_text(generate_action(action.read_text("utf-8"), inputs, steps), "utf-8")
     page.write_text(generate_page(page.read_text("utf-8"), inputs), "utf-8")
 

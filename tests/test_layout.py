@@ -1,4 +1,4 @@
-"""The tree keeps the order that docs/architecture.md gives it."""
+"""The tree keeps the order that docs/internals/architecture.md gives it."""
 
 import ast
 import re
@@ -20,7 +20,12 @@ INCLUDES = [
 
 
 def rows_of_folders():
-    section = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
+    section = (
+        (ROOT / "docs/internals/architecture.md")
+        .read_text()
+        .split("## Folders")[1]
+        .split("\n## ")[0]
+    )
     cells = re.findall(r"^\| (`[^|]*) \|", section, re.MULTILINE)
     return {name: row for row, cell in enumerate(cells) for name in re.findall(r"`(.+?)`", cell)}
 

@@ -1,4 +1,4 @@
-# Releases the version that src/cli/version.c states. docs/releases.md describes the result.
+# Releases the version that src/cli/version.c states. docs/internals/building.md describes the result.
 name: Release
 
 on: workflow_dispatch

@@ -1,6 +1,6 @@
 /* stats.h - whether a measure moved: past a threshold, past a floor, and out of the noise.
  *
- * Nothing here knows units, or whether up is good. docs/benchmarks.md explains the rule.
+ * Nothing here knows units, or whether up is good. docs/guides/benchmarks.md explains the rule.
  *
  *	struct measure base = measure_of_samples(before, n), head = measure_of_samples(after, m);
  *	struct suite suite = { .size = results_in_this_run };

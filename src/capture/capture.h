@@ -1,7 +1,7 @@
 /* capture.h - a capture in memory: kernels, and the schedules that launch them.
  *
- * docs/capture-format.md specifies the files. A loaded capture is valid, and changes only by
- * filling in what was put off.
+ * docs/reference/capture-format.md specifies the files. A loaded capture is valid, and changes only
+ * by filling in what was put off.
  */
 #ifndef KREPLAY_CAPTURE_CAPTURE_H
 #define KREPLAY_CAPTURE_CAPTURE_H

@@ -1,4 +1,5 @@
-/* limits.h - how large the parts of a capture may be. docs/limits.md lists these with the others.
+/* limits.h - how large the parts of a capture may be. docs/reference/capture-format.md lists these
+ * with the others.
  */
 #ifndef KREPLAY_CAPTURE_LIMITS_H
 #define KREPLAY_CAPTURE_LIMITS_H

@@ -1,4 +1,5 @@
-/* config.h - the --config file: options, and settings by name. docs/configuration.md specifies it.
+/* config.h - the --config file: options, and settings by name. docs/reference/configuration.md
+ * specifies it.
  */
 #ifndef KREPLAY_CLI_CONFIG_H
 #define KREPLAY_CLI_CONFIG_H

@@ -1,4 +1,4 @@
-/* reply.h - what the generator answers. docs/generator.md specifies the protocol. */
+/* reply.h - what the generator answers. docs/guides/generators.md specifies the protocol. */
 #ifndef KREPLAY_GENERATOR_REPLY_H
 #define KREPLAY_GENERATOR_REPLY_H
 

@@ -1,4 +1,4 @@
-/* request.h - what the generator is asked. docs/generator.md specifies the protocol. */
+/* request.h - what the generator is asked. docs/guides/generators.md specifies the protocol. */
 #ifndef KREPLAY_GENERATOR_REQUEST_H
 #define KREPLAY_GENERATOR_REQUEST_H
 

@@ -1,4 +1,4 @@
-/* json_report.h - the report for programs; docs/reports.md lists its fields. */
+/* json_report.h - the report for programs; docs/reference/reports.md lists its fields. */
 #ifndef KREPLAY_REPORT_JSON_REPORT_H
 #define KREPLAY_REPORT_JSON_REPORT_H
 

@@ -1,7 +1,7 @@
 /* shortcuts.h - shows that pairs of kernels have the same machine code, without building each.
  *
  * A shortcut never says that code differs, or that a kernel is broken. A pair that none proves is
- * built alone, as it would be without them. docs/performance.md has the reasoning.
+ * built alone, as it would be without them. docs/internals/performance.md has the reasoning.
  */
 #ifndef KREPLAY_SHORTCUT_SHORTCUTS_H
 #define KREPLAY_SHORTCUT_SHORTCUTS_H

@@ -28,7 +28,7 @@ def test_ignored_benchmarks_are_counted(gate):
 
 
 def test_the_manuals_example_is_valid(gate):
-    page = (ROOT / "docs" / "configuration.md").read_text()
+    page = (ROOT / "docs/reference/configuration.md").read_text()
     example = re.search(r"```json\n(.*?)```", page, re.DOTALL)[1]
     run = gate.read("".join(f"total {time} ms\n" for time in (9, 9, 9, 2)), config=example)
     assert (run.status, run.values) == (0, {"llama": 2})

@@ -11,7 +11,7 @@ import pytest
 from support.captures import HEADER, ROOT, buffer, kernel, launch, output, schedule
 
 ROWS = (ROOT / "src/capture/rows.h").read_text()
-MANUAL = (ROOT / "docs/capture-format.md").read_text()
+MANUAL = (ROOT / "docs/reference/capture-format.md").read_text()
 STRUCTS = ["kernel", "include", "buffer", "reference", "arg", "op", "gap", "schedule"]
 
 PRELUDE = """#include "a.h"

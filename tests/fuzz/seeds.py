@@ -96,7 +96,7 @@ def capture(_):
     with_blob = [kernel("k", source={"blob": BLOB}, ptx="", cubin={"hex": "7f"})]
     stopped = {"kind": "stopped", "message": "m", "log": "l"}
     regenerated = [HEADER | {"requires": ["regenerated"]}, kernel("k", shortfall=stopped)]
-    space = json.loads(manual_examples("searches.md")[0])
+    space = json.loads(manual_examples("reference/comparing.md")[-1])
     folders = [
         {"a.jsonl": every_field()},
         {"a.jsonl": with_blob, f"blobs/{BLOB}": "blob", "b.jsonl": [kernel("b")]},
@@ -188,7 +188,7 @@ def history(_):
 
 
 def config(_):
-    yield from manual_examples("configuration.md")
+    yield from manual_examples("reference/configuration.md")
     yield '{"arch": "sm_90a", "launch": "all", "jobs": 2, "floor": "2 us", "time-budget": 1.5}'
     pattern = r"(?:a|b)+ (?<name>[^\]\s-]{1,3}) (?P<value>[[:digit:]\d.]+) {unit}"
     logs = [{"name": "n", "pattern": pattern, "better": "higher", "files": "*.log"}]

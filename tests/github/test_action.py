@@ -33,11 +33,11 @@ ACTION_ONLY = {"token", "cuda-version", "retention-days", "run", "mode"} | only_
 )
 FLAG_ONLY = {"help", "json", "html", "summary", "message", "baseline", "regenerated"}
 FLAG_ONLY |= {"base-capture", "captured-here"}
-GENERATED = ("action.yml", "docs/action.md")
+GENERATED = ("action.yml", "docs/reference/action.md")
 
 
 def generate(folder, kreplay):
-    (folder / "docs").mkdir()
+    (folder / "docs/reference").mkdir(parents=True)
     for name in GENERATED:
         shutil.copy(ROOT / name, folder / name)
     script_path = ROOT / "scripts/generate_action.py"

@@ -70,7 +70,7 @@ def test_a_location_is_followed_only_on_a_redirect(github, job, status, ending):
 
 def test_nothing_advises_a_schedule_in_the_workflow_that_checks(github, job, old):
     """GitHub disables such a workflow, with all its triggers, after 60 idle days."""
-    pages = "".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    pages = "".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*/*.md")))
     texts = re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)
     texts += [path.read_text() for path in ROOT.glob("examples/**/*.yml")]
     # YAML reads the key `on` as true.

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from support.captures import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*/*.md"))]
 COMMAND = r"(\w+=\S+ )*(make\b|kreplay \w+ |examples/|tests/perf/)"
 
 

@@ -46,8 +46,10 @@ def test_every_link_leads_somewhere():
 
 
 def test_every_page_is_in_the_readmes_table():
-    listed = re.findall(r"\]\((docs/[\w-]+\.md)\)", section("README.md", "Manual"))
-    assert sorted(listed) == [f"docs/{page.name}" for page in PAGES[1:]]
+    listed = re.findall(r"\]\((docs/[\w/-]+\.md)\)", section("README.md", "Manual"))
+    assert sorted(listed) == sorted(
+        str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")
+    )
 
 
 def test_every_path_exists():
@@ -77,7 +79,7 @@ def test_a_number_in_brackets_after_an_option_is_its_default():
 
 def rows(heading):
     """Of the table there: the names in the first column, and the other cells."""
-    lines = re.findall(r"^\| `.*", section("docs/action.md", heading), re.MULTILINE)
+    lines = re.findall(r"^\| `.*", section("docs/reference/action.md", heading), re.MULTILINE)
     cells = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
     return [(re.findall("`(.*?)`", first), others) for first, *others in cells]
 
@@ -89,7 +91,9 @@ def test_the_actions_page_lists_each_once(heading):
 
 
 def test_the_inputs_are_flags_and_have_their_defaults():
-    (exceptions,) = re.findall(r"same name, except (.*?)\.\s", section("docs/action.md", "Inputs"))
+    (exceptions,) = re.findall(
+        r"same name, except (.*?)\.\s", section("docs/reference/action.md", "Inputs")
+    )
     assert set(re.findall("`(.*?)`", exceptions)) == ACTION["inputs"].keys() - OPTIONS.keys()
     for names, (default, _) in rows("Inputs"):
         if wanted := [DEFAULTS[name] for name in names if name in DEFAULTS]:
@@ -102,7 +106,7 @@ def test_the_configuration_takes_the_options_that_its_page_says(tmp_path):
         command = [KREPLAY, "diff", DEMO[0], DEMO[0], "--config", tmp_path / "config.json"]
         return subprocess.run(command, capture_output=True).returncode == 0
 
-    text = section("docs/configuration.md", "Options").split("may appear but")[1]
+    text = section("docs/reference/configuration.md", "Options").split("may appear but")[1]
     refused, further = (set(re.findall(r"`([\w-]+)`", part)) for part in text.split("So may"))
     of_diff = set(re.findall(r"^  --([\w-]+)", usage("diff"), re.MULTILINE)) - {"help"}
     assert set(filter(is_taken, OPTIONS)) == of_diff - refused | further

@@ -1,6 +1,7 @@
 /* Seeded simulations of whole suites through the gate's own rule. Each prints its rates.
  *
- * KREPLAY_SIMULATION_RUNS sets the number of runs; docs/benchmarks.md quotes those of 20,000.
+ * KREPLAY_SIMULATION_RUNS sets the number of runs; docs/guides/benchmarks.md quotes those of
+ * 20,000.
  */
 #include <math.h>
 #include <setjmp.h>

@@ -1,7 +1,8 @@
 /* result_match.h - which result of a recorded schedule stands for which of the other side's.
  *
  * Results are numbered as the host read them, so a test that gains, loses or moves a case
- * renumbers the rest. They pair by how they were computed; docs/comparing.md gives the rules.
+ * renumbers the rest. They pair by how they were computed; docs/reference/comparing.md gives the
+ * rules.
  */
 #ifndef KREPLAY_COMPARE_GRAPH_RESULT_MATCH_H
 #define KREPLAY_COMPARE_GRAPH_RESULT_MATCH_H

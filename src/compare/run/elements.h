@@ -40,7 +40,7 @@ struct element_tally {
 };
 
 /* Floats agree within atol + rtol * |base|, NaN with NaN, and integers exactly. The defaults follow
- * the values that base wrote; docs/comparing.md has the rules. */
+ * the values that base wrote; docs/reference/comparing.md has the rules. */
 void elements_compare(const struct stretch *stretch, const struct tolerance *rtol,
 		      const struct tolerance *atol, struct element_tally *tally);
 

@@ -1,7 +1,7 @@
 /* hard_results.h - compares what two instances computed from hard inputs.
  *
  * Only final results count, the tolerance is wider than on ordinary inputs, and head need not
- * repeat base where base has broken down. docs/comparing.md has the rules.
+ * repeat base where base has broken down. docs/reference/comparing.md has the rules.
  */
 #ifndef KREPLAY_COMPARE_RUN_HARD_RESULTS_H
 #define KREPLAY_COMPARE_RUN_HARD_RESULTS_H
