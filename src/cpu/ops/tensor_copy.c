@@ -13,6 +13,7 @@
 
 #include <string.h>
 
+enum { ROWS_AHEAD = 8 };
 enum { BOX_ALIGNMENT = 128, LONGEST_ROW = 256 * 8, LARGEST_BOX = 1 << SHARED_SHORT_BITS };
 /* Repeated, this is a NaN in every format of 16 bits or more. */
 static const uint8_t not_a_number[2] = { 0xf7, 0x7f };
@@ -151,6 +152,10 @@ static void load_row(const struct box *box, uint32_t number, uint8_t *to)
 	uint8_t row[LONGEST_ROW];
 	struct run run = run_of(box, number);
 	const uint8_t *from = run.size ? bulk_load_global(&box->copy, run.address, run.size) : row;
+	/* The rows of a box lie too far apart for the processor to look ahead by itself. */
+	for (uint32_t at = 0; at < run.size; at += 64)
+		__builtin_prefetch(
+			(const void *)((uintptr_t)from + ROWS_AHEAD * box->along[1].stride + at));
 	if (run.size < box->row_bytes || box->type == TYPE_TF32) {
 		for (unsigned i = 0; i < box->row_bytes; i++)
 			row[i] = box->fills_nan ? not_a_number[i % 2] : 0;

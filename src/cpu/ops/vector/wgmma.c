@@ -4,7 +4,7 @@
  * Each sum runs along k with one rounding a step. Sums of 32 products of bytes are exact in f32,
  * so integers go the same way.
  */
-#include "cpu/ops/vector/simd.h"
+#include "cpu/ops/vector/strip.h"
 
 #include "cpu/ops/warpgroup.h"
 
@@ -44,16 +44,25 @@ static void unpack_band(enum type type, const uint8_t *restrict bytes, float *re
 	}
 }
 
-/* by_k[k][order[i]]: element k of the band's i-th row. */
+/* by_k[k][i]: element k of the band's row order[i]. */
 INLINE void read_band(const struct factor *factor, enum type type, unsigned band, unsigned depth,
 		      const unsigned order[8], float by_k[][8])
 {
 	_Alignas(64) float values[8 * MOST_DEPTH];
 	unpack_band(type, factor->bytes + band * BAND_BYTES, values);
-	unsigned across = factor->is_transposed ? 1 : depth, along = factor->is_transposed ? 8 : 1;
-	for (unsigned k = 0; k < depth; k++)
-		for (unsigned i = 0; i < 8; i++)
-			by_k[k][order[i]] = values[i * across + k * along];
+	for (unsigned k = 0; factor->is_transposed && k < depth; k++)
+		UNROLLED for (unsigned i = 0; i < 8; i++) by_k[k][i] = values[8 * k + order[i]];
+	for (unsigned k = 0; !factor->is_transposed && k < depth; k += 4) {
+		for (unsigned first = 0; first < 8; first += STRIP) {
+			strip rows[4];
+			UNROLLED for (unsigned i = 0; i < 4; i++) rows[i] =
+				strip_of_quads(&values[order[first + i] * depth + k],
+					       &values[order[first + STRIP - 4 + i] * depth + k]);
+			strips_transpose(rows);
+			UNROLLED for (unsigned i = 0; i < 4; i++)
+				strip_store(&by_k[k + i][first], rows[i]);
+		}
+	}
 }
 
 /* spread[k][half][lane]: element k of the row that the lane has in that half of a warp's 16. */
@@ -113,8 +122,6 @@ static __attribute__((noinline)) void store_narrowed(struct warp *warp,
 	}
 }
 
-#define UNROLLED _Pragma("GCC unroll 4")
-
 /* Eight vectors of sums stay in the processor's registers. `from` counts the lanes of both halves.
  */
 INLINE void multiply_part(struct warp *warp, const struct instruction *ins,
@@ -130,7 +137,8 @@ INLINE void multiply_part(struct warp *warp, const struct instruction *ins,
 							  HALVES * band + at / LANES, side,
 							  at % LANES)
 					      : vec_all(0));
-	for (unsigned k = 0; k < depth; k++) {
+	_Pragma("GCC unroll 2") for (unsigned k = 0; k < depth; k++)
+	{
 		float_vec even = vec_repeat_four(&b[k][0]), odd = vec_repeat_four(&b[k][4]);
 		UNROLLED for (unsigned v = 0; v < TOGETHER; v++)
 		{
@@ -155,7 +163,7 @@ INLINE void multiply_part(struct warp *warp, const struct instruction *ins,
 static void multiply(struct warp *warp, const struct instruction *ins)
 {
 	/* A lane's two columns are neighbours, and the four lanes of a row follow each other. */
-	static const unsigned even_then_odd[8] = { 0, 4, 1, 5, 2, 6, 3, 7 };
+	static const unsigned even_then_odd[8] = { 0, 2, 4, 6, 1, 3, 5, 7 };
 	_Alignas(64) spread_rows a[WARPGROUP_WARPS];
 	_Alignas(64) float b[MOST_DEPTH][8];
 	struct product product;

@@ -1,0 +1,102 @@
+"""Triton and cuTile kernels that take Hopper's paths: tensor maps, wgmma and clusters."""
+
+import cuda.tile as ct
+import numpy as np
+import pytest
+import torch
+import triton
+import triton.language as tl
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+M, N, K = 200, 136, 328  # no multiples of a tile, so that copies pass the edges
+
+
+@triton.jit
+def matmul(a, b, c, k, TILE: tl.constexpr, STEP: tl.constexpr):
+    row, column = tl.program_id(0) * TILE, tl.program_id(1) * TILE
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for step in range(tl.cdiv(k, STEP)):
+        total = tl.dot(a.load([row, step * STEP]), b.load([column, step * STEP]).T, total)
+    c.store([row, column], total)
+
+
+@triton.jit
+def attention(out, q, k, v, n, TILE: tl.constexpr):
+    """It makes its descriptors itself."""
+    outs = tl.make_tensor_descriptor(out, [n, TILE], [TILE, 1], [TILE, TILE])
+    keys = tl.make_tensor_descriptor(k, [n, TILE], [TILE, 1], [TILE, TILE])
+    values = tl.make_tensor_descriptor(v, [n, TILE], [TILE, 1], [TILE, TILE])
+    row = tl.program_id(0) * TILE
+    queries = tl.make_tensor_descriptor(q, [n, TILE], [TILE, 1], [TILE, TILE]).load([row, 0])
+    peak, weight = tl.full((TILE,), -float("inf"), tl.float32), tl.zeros((TILE,), tl.float32)
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for start in range(0, n, TILE):
+        scores = tl.dot(queries, keys.load([start, 0]).T)
+        new_peak = tl.maximum(peak, tl.max(scores, 1))
+        powers, scale = tl.exp(scores - new_peak[:, None]), tl.exp(peak - new_peak)
+        total = tl.dot(powers.to(tl.float16), values.load([start, 0]), total * scale[:, None])
+        weight, peak = weight * scale + tl.sum(powers, 1), new_peak
+    outs.store([row, 0], total / weight[:, None])
+
+
+@ct.kernel
+def tile_matmul(a, b, c, TILE: ct.Constant[int], STEP: ct.Constant[int]):
+    row, column, zeros = ct.bid(0), ct.bid(1), ct.PaddingMode.ZERO
+    total = ct.zeros((TILE, TILE), ct.float32)
+    for step in range(ct.num_tiles(a, 1, (TILE, STEP))):
+        left = ct.load(a, (row, step), (TILE, STEP), padding_mode=zeros)
+        total = ct.mma(left, ct.load(b, (step, column), (STEP, TILE), padding_mode=zeros), total)
+    ct.store(c, (row, column), total)
+
+
+def small_integers(rows, columns, dtype):
+    """Every type holds them, and f32 the sums of their products."""
+    numbers = np.random.default_rng(rows).integers(-4, 5, (rows, columns)).astype(np.float32)
+    return numbers, torch.from_numpy(numbers).to(dtype).cuda()
+
+
+def expect(got, wanted, tolerance=0):
+    np.testing.assert_allclose(got.cpu().numpy(), wanted, rtol=0, atol=tolerance)
+
+
+def check_matmul(dtype, **options):
+    k, step = K * 2 // dtype.itemsize, 128 // dtype.itemsize
+    (x, a), (y, b) = small_integers(M, k, dtype), small_integers(N, k, dtype)
+    c = torch.empty(M, N, device="cuda")
+    tiles = [(a, [128, step]), (b, [128, step]), (c, [128, 128])]
+    descriptors = [TensorDescriptor.from_tensor(*pair) for pair in tiles]
+    ptx = matmul[2, 2](*descriptors, k, 128, step, **options).asm["ptx"]
+    assert "wgmma.mma_async" in ptx and "cp.async.bulk.tensor" in ptx
+    expect(c, x @ y.T)
+    return ptx
+
+
+def test_matmul():
+    check_matmul(torch.float16)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32", "float8_e4m3fn"])
+def test_types(dtype):
+    check_matmul(getattr(torch, dtype), num_warps=8)
+
+
+def test_clusters():
+    assert "barrier.cluster" in check_matmul(torch.float16, num_ctas=2)
+
+
+def test_attention():
+    triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
+    given = (np.random.default_rng(0).normal(size=(3, 256, 64)) / 2).astype(np.float16)
+    out = torch.empty(256, 64, device="cuda")
+    ptx = attention[4,](out, *(torch.from_numpy(x).cuda() for x in given), 256, 64).asm["ptx"]
+    assert "wgmma.mma_async" in ptx and "tensormap.replace" in ptx
+    q, k, v = given.astype(float)
+    powers = np.exp(q @ k.T)
+    expect(out, powers / powers.sum(1, keepdims=True) @ v, tolerance=1e-3)
+
+
+def test_cutile():
+    (x, a), (y, b) = small_integers(M, K, torch.half), small_integers(K, N, torch.half)
+    c = torch.empty(M, N, device="cuda")
+    ct.launch(torch.cuda.current_stream(), (2, 2), tile_matmul, (a, b, c, 128, 64))
+    expect(c, x @ y)
