@@ -124,6 +124,8 @@ inputs:
     description: "`true`: run the command twice, and mark the schedules that differ from themselves"
   no-execute:
     description: "`true`: record launches without running them"
+  cpu-devices:
+    description: "N: how many devices the command finds on the CPU device, up to 8 (default: `1`)"
   max-input:
     description: "the largest host write whose contents are kept (default: `1024` KiB)"
   max-contents:
@@ -323,6 +325,7 @@ runs:
         KREPLAY_OPTION_ARCH: ${{ inputs.arch }}
         KREPLAY_OPTION_TWICE: ${{ inputs.twice }}
         KREPLAY_OPTION_NO_EXECUTE: ${{ inputs.no-execute }}
+        KREPLAY_OPTION_CPU_DEVICES: ${{ inputs.cpu-devices }}
         KREPLAY_OPTION_MAX_INPUT: ${{ inputs.max-input }}
         KREPLAY_OPTION_MAX_CONTENTS: ${{ inputs.max-contents }}
         KREPLAY_OPTION_PARTIAL: ${{ inputs.partial }}
@@ -349,6 +352,7 @@ runs:
         KREPLAY_OPTION_APPEND: ${{ inputs.append }}
         KREPLAY_OPTION_TWICE: ${{ inputs.twice }}
         KREPLAY_OPTION_NO_EXECUTE: ${{ inputs.no-execute }}
+        KREPLAY_OPTION_CPU_DEVICES: ${{ inputs.cpu-devices }}
         KREPLAY_OPTION_MAX_INPUT: ${{ inputs.max-input }}
         KREPLAY_OPTION_MAX_CONTENTS: ${{ inputs.max-contents }}
         KREPLAY_OPTION_PARTIAL: ${{ inputs.partial }}

@@ -145,6 +145,8 @@ const struct option_row option_table[] = {
 	  "run the command twice, and mark the schedules that differ from themselves" },
 	{ "no-execute", NULL, OPTION_SWITCH, FOR_CAPTURE, AT(record.no_execute), NULL,
 	  "record launches without running them" },
+	{ "cpu-devices", "N", OPTION_NUMBER, FOR_CAPTURE, AT(record.cpu_devices), "1",
+	  "how many devices the command finds on the CPU device, up to 8" },
 	{ "max-input", "KIB", OPTION_NUMBER, FOR_CAPTURE, AT(record.max_input), "1024",
 	  "the largest host write whose contents are kept" },
 	{ "max-contents", "MIB", OPTION_NUMBER, FOR_CAPTURE, AT(record.max_contents), "128",
