@@ -58,14 +58,14 @@ static bool read_pending(void *context, size_t index, unsigned thread, struct er
 static const struct code_module *take_module(struct code_reader *reader, struct code_module place,
 					     const struct code_range *range)
 {
-	const struct capture *lender = reader->capture->lender;
+	const struct capture *sibling = reader->capture->sibling;
 	struct span stored = range->bytes;
 	struct arena *arena = &reader->capture->arena;
 
 	place.hash = hash_span(stored);
 	const struct code_module *known = find_module(reader->code, &place, stored);
 
-	if (known || (lender && (known = find_module(lender->device_code, &place, stored))))
+	if (known || (sibling && (known = find_module(sibling->device_code, &place, stored))))
 		return known;
 	struct code_module *module = ARENA_NEW(arena, struct code_module, 1);
 
@@ -165,8 +165,8 @@ bool device_code_read(struct capture *capture, struct error *error)
 				      .error = error };
 	bool ok = true;
 
-	if (capture->lender && capture->lender->device_code)
-		reader.code->surveys.lender = &capture->lender->device_code->surveys;
+	if (capture->sibling && capture->sibling->device_code)
+		reader.code->surveys.sibling = &capture->sibling->device_code->surveys;
 	VEC_EACH (output, capture->build_outputs)
 		ok = ok && take_output(&reader, output);
 	ok = ok && parallel_for(reader.pending.count, read_pending, &reader, error);

@@ -10,7 +10,7 @@
 #include "binary/sass_survey.h"
 
 struct module_copy {
-	const struct code_module *module; /* may be the lender's */
+	const struct code_module *module; /* may be the sibling's */
 	const char *file;                 /* inside the capture or wheel; "lib.a(unit.o)" */
 };
 

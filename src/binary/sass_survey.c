@@ -76,7 +76,7 @@ const struct survey *sass_survey(struct surveys *surveys, const struct sass *cod
 
 	pthread_mutex_unlock(&surveys->lock);
 	if (found ||
-	    (surveys->lender && (found = find(surveys->lender, code->arch, &survey.digest))))
+	    (surveys->sibling && (found = find(surveys->sibling, code->arch, &survey.digest))))
 		return found;
 	if (code->family)
 		decode_all(code, &survey);

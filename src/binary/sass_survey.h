@@ -25,7 +25,7 @@ struct survey {
 
 /* All zeros is an empty set, which threads may share. Its owner releases the arena. */
 struct surveys {
-	const struct surveys *lender; /* NULL, or more to look among, to which nobody adds */
+	const struct surveys *sibling; /* NULL, or more to look among, to which nobody adds */
 	pthread_mutex_t lock;
 	struct arena arena;
 	struct map by_digest;

@@ -42,7 +42,7 @@ struct include {
 };
 
 /* Where a record can be read again; see lazy_source.h. */
-struct shelved {
+struct lazy_place {
 	const struct lazy_source *lazy_source; /* NULL if it need not be */
 	uint64_t offset;
 	size_t size;
@@ -59,7 +59,7 @@ struct kernel {
 	const char *language_name;
 	KERNEL_FIELDS(FIELD_MEMBER)
 	struct span source;       /* for a cubin, its bytes */
-	struct shelved shelved;   /* until it is fetched, the source has a size but no data */
+	struct lazy_place lazy;   /* until it is fetched, the source has a size but no data */
 	struct include *includes; /* sorted by name */
 	size_t include_count;
 	const char *input;   /* JSON text, or NULL */
@@ -155,9 +155,9 @@ struct capture_files {
 	size_t count, capacity;
 };
 
-/* What a borrowed kernel goes by in the capture that borrowed it. */
-struct loan {
-	const char *id; /* NULL if it was not borrowed */
+/* The id and place that this capture gives to a kernel which it shares with its sibling. */
+struct alias {
+	const char *id; /* NULL if the kernel is not shared */
 	struct origin place;
 };
 
@@ -166,9 +166,9 @@ struct capture {
 	struct arena blob_arena; /* apart, since a record's memory may be taken back */
 	struct arena name_arena; /* of schedules: side by side, they sort several times quicker */
 	struct map blobs;        /* name -> struct blob */
-	/* Or NULL. Kernels and schedules may be the lender's own, with its ids. */
-	const struct capture *lender;
-	struct loan *loans; /* one for each of the lender's kernels */
+	/* Or NULL. Kernels and schedules may be the sibling's own, with its ids. */
+	const struct capture *sibling;
+	struct alias *aliases; /* one for each of the sibling's kernels */
 	const char *shown_as;
 	const char *root; /* the folder, or where the archive was unpacked; NULL for a lone file */
 	const char *top_folder; /* the one folder that held all of an archive, and became `root` */
@@ -193,17 +193,18 @@ struct capture {
 struct capture_defaults {
 	const char *arch;
 	const char *nvrtc_options; /* for loose files, separated by blanks; may be NULL */
-	bool shelve; /* leave sources in their files; a comparison fetches those that it needs */
-	struct strings matches; /* if any, the files that the path names as a glob */
+	bool lazy_sources;         /* leave sources in their files, until a comparison needs them
+				    */
+	struct strings matches;    /* if any, the files that the path names as a glob */
 };
 
 /* Reads and validates a .jsonl file, a loose file, a benchmark file, a folder, or a zip or tar of a
  * folder. Messages call it `shown_as`. Returns NULL on bad input. */
 struct capture *capture_load(const char *path, const char *shown_as,
 			     const struct capture_defaults *defaults, struct error *error);
-/* The same, but what `lender` has too is kept only once, so that must outlive the use of this. A
- * NULL lender lends nothing. */
-struct capture *capture_load_beside(const struct capture *lender, const char *path,
+/* The same, but what `sibling` has too is kept only once, so that must outlive the use of this. A
+ * NULL sibling shares nothing. */
+struct capture *capture_load_beside(const struct capture *sibling, const char *path,
 				    const char *shown_as, const struct capture_defaults *defaults,
 				    struct error *error);
 /* Accepts NULL. */

@@ -1,20 +1,20 @@
 /* dedup.c - keeps in memory once what two captures have in common.
  *
- * Every record is read and validated as if its capture were alone. If the lender then proves to
- * have the same, the record's memory is taken back and the lender's is pointed to.
+ * Every record is read and validated as if its capture were alone. If the sibling then proves to
+ * have the same, the record's memory is taken back and the sibling's is pointed to.
  */
 #include "capture/reader.h"
 
-void dedup_begin(struct reader *reader, const struct capture *lender)
+void dedup_begin(struct reader *reader, const struct capture *sibling)
 {
-	reader->capture->lender = lender;
-	reader->offered_kernels.capture = lender;
-	reader->capture->loans = ARENA_NEW(reader->arena, struct loan, lender->kernels.count);
-	map_reserve(&reader->offered_schedules, lender->schedules.count);
-	for (size_t i = 0; i < lender->schedules.count; i++) {
-		const struct schedule *schedule = &lender->schedules.items[i];
+	reader->capture->sibling = sibling;
+	reader->offered_kernels.capture = sibling;
+	reader->capture->aliases = ARENA_NEW(reader->arena, struct alias, sibling->kernels.count);
+	map_reserve(&reader->offered_schedules, sibling->schedules.count);
+	for (size_t i = 0; i < sibling->schedules.count; i++) {
+		const struct schedule *schedule = &sibling->schedules.items[i];
 
-		if (i + MAP_AHEAD < lender->schedules.count)
+		if (i + MAP_AHEAD < sibling->schedules.count)
 			map_prefetch(&reader->offered_schedules, span_of(schedule[MAP_AHEAD].name));
 		map_keep_first(&reader->offered_schedules, span_of(schedule->name), schedule);
 	}
@@ -28,8 +28,8 @@ void dedup_end(struct reader *reader)
 
 struct kernel **dedup_kernel(struct reader *reader, const struct kernel *kernel)
 {
-	return reader->capture->lender ? kernel_index_find_same(&reader->offered_kernels, kernel)
-				       : NULL;
+	return reader->capture->sibling ? kernel_index_find_same(&reader->offered_kernels, kernel)
+					: NULL;
 }
 
 /* Otherwise it would bring in kernels that this capture has no ids for. */

@@ -180,11 +180,11 @@ static bool read_blob_file(struct reader *reader, const char *name, struct strbu
 static const struct blob *keep_blob(struct reader *reader, const char *name, struct span bytes)
 {
 	struct capture *capture = reader->capture;
-	const struct blob *lent =
-		capture->lender ? map_get(&capture->lender->blobs, span_of(name)) : NULL;
+	const struct blob *original =
+		capture->sibling ? map_get(&capture->sibling->blobs, span_of(name)) : NULL;
 
-	if (lent && span_equal(lent->bytes, bytes))
-		return lent;
+	if (original && span_equal(original->bytes, bytes))
+		return original;
 	struct blob *blob = ARENA_NEW(&capture->blob_arena, struct blob, 1);
 
 	blob->digest = digest_of(bytes);

@@ -44,7 +44,7 @@ static const cJSON *parse_leniently(struct reader *reader, struct arena *scratch
 
 	if (record || json_has_too_many_values(reader->line))
 		return record;
-	reader->shelved.lazy_source = NULL;
+	reader->lazy.lazy_source = NULL;
 	arena_release(scratch);
 	size_t copied = json_copy_value(&quoted, reader->line);
 
@@ -81,7 +81,7 @@ static bool read_lines(struct reader *reader, struct lines *lines,
 					 "the record is past the limit of %d MiB; put large data "
 					 "in blobs/",
 					 RECORD_MOST_MIB);
-		reader->shelved = (struct shelved){ lines->is_utf16 ? NULL : lazy_source,
+		reader->lazy = (struct lazy_place){ lines->is_utf16 ? NULL : lazy_source,
 						    lines_offset(lines, line), line.size };
 		if (!is_blank(line) && !read_line(reader, line, scratch, &has_header))
 			return false;
@@ -122,7 +122,7 @@ static bool expand_spaces(struct reader *reader, size_t first_schedule)
 /* NULL unless the file can and should be read again. */
 static const struct lazy_source *lazy_source_for(struct reader *reader, const char *path)
 {
-	if (!reader->defaults->shelve || !file_is_regular(path))
+	if (!reader->defaults->lazy_sources || !file_is_regular(path))
 		return NULL;
 	struct lazy_source *lazy_source = ARENA_NEW(reader->arena, struct lazy_source, 1);
 

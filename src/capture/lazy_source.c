@@ -13,7 +13,7 @@ struct fetcher {
 	struct error *error;
 };
 
-static bool read_record(struct fetcher *fetcher, struct shelved where, const cJSON **record)
+static bool read_record(struct fetcher *fetcher, struct lazy_place where, const cJSON **record)
 {
 	char *line = arena_alloc(&fetcher->scratch, where.size + 1, 1);
 
@@ -35,16 +35,16 @@ static bool fetch(struct fetcher *fetcher, const struct kernel *wanted)
 {
 	const cJSON *record;
 
-	if (!wanted || !wanted->shelved.lazy_source)
+	if (!wanted || !wanted->lazy.lazy_source)
 		return true;
 	struct kernel whole = *wanted;
-	const struct lazy_source *lazy_source = whole.shelved.lazy_source;
+	const struct lazy_source *lazy_source = whole.lazy.lazy_source;
 
 	arena_rewind(&fetcher->scratch, &(struct arena){ 0 });
-	if (!read_record(fetcher, whole.shelved, &record))
+	if (!read_record(fetcher, whole.lazy, &record))
 		return false;
 	whole.source = span_of(arena_strdup(lazy_source->arena, json_get_string(record, "source")));
-	whole.shelved = (struct shelved){ 0 };
+	whole.lazy = (struct lazy_place){ 0 };
 	if (whole.source.data)
 		kernel_identify(&whole);
 	if (!whole.source.data || !digest_equal(&whole.program, &wanted->program))

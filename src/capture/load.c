@@ -286,7 +286,7 @@ static char *without_final_slashes(struct arena *arena, const char *path)
 	return arena_copy(arena, path, size);
 }
 
-struct capture *capture_load_beside(const struct capture *lender, const char *path,
+struct capture *capture_load_beside(const struct capture *sibling, const char *path,
 				    const char *shown_as, const struct capture_defaults *defaults,
 				    struct error *error)
 {
@@ -296,8 +296,8 @@ struct capture *capture_load_beside(const struct capture *lender, const char *pa
 	};
 
 	capture->shown_as = without_final_slashes(reader.arena, shown_as);
-	if (lender)
-		dedup_begin(&reader, lender);
+	if (sibling)
+		dedup_begin(&reader, sibling);
 	bool ok = (defaults->matches.count
 			   ? read_listed(&reader, &defaults->matches)
 			   : read_path(&reader, without_final_slashes(reader.arena, path))) &&

@@ -136,15 +136,15 @@ static bool read_includes(struct reader *reader, const cJSON *record, struct ker
 	return true;
 }
 
-/* A source to be shelved is only lent by the record, until the kernel has been identified. */
+/* A lazy source points into the record only until the kernel has been identified. */
 static bool read_source(struct reader *reader, const cJSON *record, struct kernel *kernel)
 {
 	const char *text = json_get_string(record, "source");
 
-	if (!text || !reader->shelved.lazy_source || json_get(record, "space"))
+	if (!text || !reader->lazy.lazy_source || json_get(record, "space"))
 		return field_bytes(reader, record, "source", REQUIRED, &kernel->source);
 	kernel->source = span_of(text);
-	kernel->shelved = reader->shelved;
+	kernel->lazy = reader->lazy;
 	return true;
 }
 
@@ -168,17 +168,19 @@ static void keep_kernel(struct reader *reader, struct listed_kernel *listed,
 	listed->kernel->place = reader->place;
 }
 
-/* A loan has room for one id, so a second record of the same kernel borrows only its text. */
-static void take_loan(struct reader *reader, struct listed_kernel *listed, struct kernel **lent)
+/* An alias has room for one id, so a second record of the same kernel shares only its text. */
+static void use_original(struct reader *reader, struct listed_kernel *listed,
+			 struct kernel **original)
 {
-	struct loan *loan = &reader->capture->loans[lent - reader->capture->lender->kernels.items];
+	struct alias *alias =
+		&reader->capture->aliases[original - reader->capture->sibling->kernels.items];
 
-	if (listed->kernel || loan->id) {
-		keep_kernel(reader, listed, *lent);
+	if (listed->kernel || alias->id) {
+		keep_kernel(reader, listed, *original);
 		return;
 	}
-	*loan = (struct loan){ arena_strdup(reader->arena, listed->id), reader->place };
-	add_kernel(reader, listed, *lent);
+	*alias = (struct alias){ arena_strdup(reader->arena, listed->id), reader->place };
+	add_kernel(reader, listed, *original);
 }
 
 bool record_read_kernel(struct reader *reader, const cJSON *record)
@@ -196,7 +198,7 @@ bool record_read_kernel(struct reader *reader, const cJSON *record)
 	    !record_read_shortfall(reader, record, &kernel.shortfall) ||
 	    !record_read_program(reader, record, &kernel))
 		return error_prefix(reader->error, "kernel '%s': ", id);
-	if (kernel.shelved.lazy_source)
+	if (kernel.lazy.lazy_source)
 		kernel.source.data = NULL;
 	struct listed_kernel *listed = listed_as(reader, id);
 
@@ -204,11 +206,11 @@ bool record_read_kernel(struct reader *reader, const cJSON *record)
 		return error_set(reader->error, "kernel id '%s' is repeated: line %u has it too",
 				 id, listed->line);
 	listed->line = reader->place.line;
-	struct kernel **lent = space ? NULL : dedup_kernel(reader, &kernel);
+	struct kernel **original = space ? NULL : dedup_kernel(reader, &kernel);
 
-	if (lent) {
+	if (original) {
 		arena_rewind(reader->arena, &mark);
-		take_loan(reader, listed, lent);
+		use_original(reader, listed, original);
 	} else {
 		keep_kernel(reader, listed, &kernel);
 	}

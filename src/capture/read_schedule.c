@@ -393,10 +393,10 @@ static bool read_body(struct schedule_reader *state, const cJSON *json)
 }
 
 /* Only its origin and its place are its own. */
-static void take_loan(struct reader *reader, const cJSON *record, struct schedule *schedule,
-		      const struct schedule *lent)
+static void use_original(struct reader *reader, const cJSON *record, struct schedule *schedule,
+			 const struct schedule *original)
 {
-	*schedule = *lent;
+	*schedule = *original;
 	schedule->place = reader->place;
 	schedule->origin = (struct origin){ 0 };
 	if (!field_origin(reader, record, "origin", OPTIONAL, &schedule->origin))
@@ -420,11 +420,11 @@ bool record_read_schedule(struct reader *reader, const cJSON *record)
 	VEC_RELEASE(state.args);
 	if (!ok)
 		return error_prefix(reader->error, "schedule '%s': ", schedule.name);
-	const struct schedule *lent = dedup_schedule(reader, &schedule);
+	const struct schedule *original = dedup_schedule(reader, &schedule);
 
-	if (lent) {
+	if (original) {
 		arena_rewind(reader->arena, &mark);
-		take_loan(reader, record, &schedule, lent);
+		use_original(reader, record, &schedule, original);
 	} else {
 		schedule.name = arena_strdup(&reader->capture->name_arena, schedule.name);
 	}

@@ -39,13 +39,13 @@ struct reader {
 	struct error *error;
 	size_t expanded; /* kernels and launches that spaces have made */
 	struct kernel_index offered_kernels;
-	struct map offered_schedules; /* name -> a schedule of the lender's */
+	struct map offered_schedules; /* name -> a schedule of the sibling's */
 
 	/* Of the .jsonl file being read: */
 	const char *folder;
 	struct origin place;
 	struct span line;
-	struct shelved shelved; /* the line, if its source is to be left there */
+	struct lazy_place lazy; /* the line, if its source is to be left there */
 	VEC(struct space) spaces;
 	struct map kernels;   /* id -> struct listed_kernel */
 	struct arena listing; /* which holds those */
@@ -105,8 +105,8 @@ struct kernel *reader_kernel(struct reader *reader, const char *id);
 /* Checks the source against the language, and settles the architecture and digests. */
 bool reader_finish_kernel(struct reader *reader, struct kernel *kernel);
 
-/* dedup.c. The two in the middle find the same in the lender, or return NULL. */
-void dedup_begin(struct reader *reader, const struct capture *lender);
+/* dedup.c. The two in the middle find the same in the sibling, or return NULL. */
+void dedup_begin(struct reader *reader, const struct capture *sibling);
 struct kernel **dedup_kernel(struct reader *reader, const struct kernel *kernel);
 const struct schedule *dedup_schedule(struct reader *reader, const struct schedule *schedule);
 void dedup_end(struct reader *reader);

@@ -108,7 +108,7 @@ int command_show(const struct options *options)
 {
 	const struct replay_settings *settings = &options->compare.replay;
 	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options,
-					     .shelve = false };
+					     .lazy_sources = false };
 	const char *path = options->operands.items[0];
 	struct error error;
 

@@ -22,7 +22,7 @@ static bool is_glob(const char *path)
 	return strpbrk(path, "*?[\n") && access(path, F_OK) != 0;
 }
 
-struct capture *step_read(const struct capture *lender, const char *path, const char *shown_as,
+struct capture *step_read(const struct capture *sibling, const char *path, const char *shown_as,
 			  struct capture_defaults defaults, struct error *error)
 {
 	struct arena scratch = { 0 };
@@ -30,7 +30,7 @@ struct capture *step_read(const struct capture *lender, const char *path, const 
 
 	if (!is_glob(path) ||
 	    files_find(&(struct strings){ &path, 1, 1 }, &scratch, &defaults.matches, error))
-		capture = capture_load_beside(lender, path, shown_as, &defaults, error);
+		capture = capture_load_beside(sibling, path, shown_as, &defaults, error);
 	arena_release(&scratch);
 	if (!capture || device_code_read(capture, error))
 		return capture;
@@ -43,7 +43,7 @@ struct capture *step_load_beside(const struct options *options, const struct cap
 {
 	const struct replay_settings *settings = &options->compare.replay;
 	struct capture_defaults defaults = { settings->arch, settings->nvrtc_options,
-					     .shelve = true };
+					     .lazy_sources = true };
 	struct error error;
 	struct capture *capture = step_read(head, path, shown_as, defaults, &error);
 

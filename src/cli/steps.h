@@ -37,7 +37,7 @@ void step_compare(const struct options *options, const struct capture *base,
 int step_report(const struct options *options, struct outcome *outcome);
 
 /* Loads a capture, which may be given as globs of build outputs, and reads its device code. */
-struct capture *step_read(const struct capture *lender, const char *path, const char *shown_as,
+struct capture *step_read(const struct capture *sibling, const char *path, const char *shown_as,
 			  struct capture_defaults defaults, struct error *error);
 
 #endif

@@ -161,17 +161,17 @@ static const struct toolkit *find_toolkit(struct builder *builder)
 	return &builder->context.toolkit;
 }
 
-void builder_store_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
-			  struct span lesson)
+void builder_store_conclusion(struct builder *builder, const struct kernel *const pair[SIDES],
+			      struct span conclusion)
 {
-	cache_entry_store_lesson(&builder->context, pair, lesson);
+	cache_entry_store_conclusion(&builder->context, pair, conclusion);
 }
 
-bool builder_load_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
-			 struct arena *arena, struct span *lesson)
+bool builder_load_conclusion(struct builder *builder, const struct kernel *const pair[SIDES],
+			     struct arena *arena, struct span *conclusion)
 {
 	return find_toolkit(builder)->nvrtc &&
-	       cache_entry_load_lesson(&builder->context, pair, arena, lesson);
+	       cache_entry_load_conclusion(&builder->context, pair, arena, conclusion);
 }
 
 void builder_want_schedule(struct builder *builder, const struct schedule *schedule)

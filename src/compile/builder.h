@@ -39,11 +39,11 @@ struct trial {
 /* The trial must outlive the next builder_run(). */
 void builder_try(struct builder *builder, const struct trial *trial);
 
-/* Keep something that was learnt of two kernels in the cache, and get it back in a later run. */
-void builder_store_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
-			  struct span lesson);
-bool builder_load_lesson(struct builder *builder, const struct kernel *const pair[SIDES],
-			 struct arena *arena, struct span *lesson);
+/* Keep a shortcut's conclusion about two kernels in the cache, and get it back in a later run. */
+void builder_store_conclusion(struct builder *builder, const struct kernel *const pair[SIDES],
+			      struct span conclusion);
+bool builder_load_conclusion(struct builder *builder, const struct kernel *const pair[SIDES],
+			     struct arena *arena, struct span *conclusion);
 
 enum build_order { IN_BEST_ORDER, IN_ORDER_WANTED };
 /* Builds all that is wanted. A kernel that fails to is a result; no NVRTC, or a damaged cubin in a

@@ -44,14 +44,14 @@ void cache_entry_store_build(struct job_context *context, const struct build *bu
 	wire_release(&value);
 }
 
-static bool key_of_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-			  struct digest *key)
+static bool key_of_conclusion(struct job_context *context, const struct kernel *const pair[SIDES],
+			      struct digest *key)
 {
 	struct hasher hasher;
 	bool cacheable = true;
 
 	hasher_init(&hasher);
-	hasher_add_text(&hasher, "lesson");
+	hasher_add_text(&hasher, "conclusion");
 	for (int side = 0; cacheable && side < SIDES; side++) {
 		hasher_add_digest(&hasher, &pair[side]->identity);
 		cacheable = cache_key_add_circumstances(context, pair[side], false, &hasher);
@@ -60,31 +60,33 @@ static bool key_of_lesson(struct job_context *context, const struct kernel *cons
 	return cacheable;
 }
 
-bool cache_entry_load_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-			     struct arena *arena, struct span *lesson)
+bool cache_entry_load_conclusion(struct job_context *context,
+				 const struct kernel *const pair[SIDES], struct arena *arena,
+				 struct span *conclusion)
 {
 	struct wire value = { 0 };
 	struct digest key;
-	bool hit = key_of_lesson(context, pair, &key) && cache_get(&context->cache, &key, &value);
+	bool hit =
+		key_of_conclusion(context, pair, &key) && cache_get(&context->cache, &key, &value);
 
 	if (hit) {
 		job_note_compiler(context, wire_get_text(&value));
-		*lesson = arena_span(arena, wire_get_span(&value));
+		*conclusion = arena_span(arena, wire_get_span(&value));
 	}
 	wire_release(&value);
 	return hit;
 }
 
-void cache_entry_store_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-			      struct span lesson)
+void cache_entry_store_conclusion(struct job_context *context,
+				  const struct kernel *const pair[SIDES], struct span conclusion)
 {
 	struct wire value = { 0 };
 	struct digest key;
 
-	if (!key_of_lesson(context, pair, &key))
+	if (!key_of_conclusion(context, pair, &key))
 		return;
 	wire_put_text(&value, context->compiler);
-	wire_put_span(&value, lesson);
+	wire_put_span(&value, conclusion);
 	cache_put(&context->cache, &key, &value);
 	wire_release(&value);
 }

@@ -13,9 +13,10 @@ void cache_entry_store_build(struct job_context *context, const struct build *bu
 			     const struct wire *reply);
 
 /* See builder.h. */
-bool cache_entry_load_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-			     struct arena *arena, struct span *lesson);
-void cache_entry_store_lesson(struct job_context *context, const struct kernel *const pair[SIDES],
-			      struct span lesson);
+bool cache_entry_load_conclusion(struct job_context *context,
+				 const struct kernel *const pair[SIDES], struct arena *arena,
+				 struct span *conclusion);
+void cache_entry_store_conclusion(struct job_context *context,
+				  const struct kernel *const pair[SIDES], struct span conclusion);
 
 #endif

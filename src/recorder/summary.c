@@ -21,7 +21,7 @@ static void list_gaps(const struct gaps *gaps, const char *before)
 		complain("%s%zu more", before, gaps->count - MOST_LISTED);
 }
 
-static void list_doubts(const struct capture *capture)
+static void list_unsure_schedules(const struct capture *capture)
 {
 	VEC_EACH (schedule, capture->schedules) {
 		if (schedule->incomplete)
@@ -104,7 +104,7 @@ void summary_print(const struct capture *capture, const struct join_report *repo
 			"runtime, or capture it on a machine with a GPU");
 	list_gaps(&report->advice, "");
 	list_gaps(&report->gaps, "cannot be replayed: ");
-	list_doubts(capture);
+	list_unsure_schedules(capture);
 	if (report->failed_compiles)
 		complain("left out %zu compile%s that failed", report->failed_compiles,
 			 text_plural(report->failed_compiles));

@@ -82,32 +82,35 @@ static void settle(struct shortcuts *shortcuts, struct pair *pair, bool proven)
 			builder_want(shortcuts->builder, pair->sides[side]);
 }
 
-/* A lesson is empty if the pair is to be built alone. Else it has a byte, and then the parameters.
+/* A conclusion is empty if the pair is to be built alone. Else it has a byte, and then the
+ * parameters.
  */
 static void conclude(struct shortcuts *shortcuts, struct pair *pair, bool proven)
 {
 	size_t size = proven ? 1 + pair->signature.param_count * sizeof(struct param) : 0;
-	char *lesson = xcalloc(1, size + 1);
+	char *conclusion = xcalloc(1, size + 1);
 
 	if (size > 1)
-		memcpy(lesson + 1, pair->signature.params, size - 1);
-	builder_store_lesson(shortcuts->builder, pair->sides, (struct span){ lesson, size });
-	free(lesson);
+		memcpy(conclusion + 1, pair->signature.params, size - 1);
+	builder_store_conclusion(shortcuts->builder, pair->sides,
+				 (struct span){ conclusion, size });
+	free(conclusion);
 	settle(shortcuts, pair, proven);
 }
 
 static bool load_cached(struct shortcuts *shortcuts, struct pair *pair)
 {
-	struct span lesson;
+	struct span conclusion;
 
-	if (!builder_load_lesson(shortcuts->builder, pair->sides, &shortcuts->arena, &lesson))
+	if (!builder_load_conclusion(shortcuts->builder, pair->sides, &shortcuts->arena,
+				     &conclusion))
 		return false;
-	if (lesson.size) {
-		pair->signature.params =
-			(void *)arena_copy(&shortcuts->arena, lesson.data + 1, lesson.size - 1);
-		pair->signature.param_count = (lesson.size - 1) / sizeof(struct param);
+	if (conclusion.size) {
+		pair->signature.params = (void *)arena_copy(&shortcuts->arena, conclusion.data + 1,
+							    conclusion.size - 1);
+		pair->signature.param_count = (conclusion.size - 1) / sizeof(struct param);
 	}
-	settle(shortcuts, pair, lesson.size);
+	settle(shortcuts, pair, conclusion.size);
 	return true;
 }
 

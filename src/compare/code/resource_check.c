@@ -73,7 +73,7 @@ static void PRINTF_LIKE(3) cross(struct check *check, enum reason reason, const 
 	va_end(args);
 }
 
-static void doubt(struct check *check, const char *why)
+static void mark_unjudged(struct check *check, const char *why)
 {
 	strbuf_separate(&check->unknown, "; ");
 	strbuf_puts(&check->unknown, why);
@@ -135,8 +135,9 @@ static void check_spills(struct check *check)
 		cross(check, REASON_SPILL, "it newly spills (%" PRId64 " B of stores)", head);
 	else if (matters && head && (base == RESOURCE_UNKNOWN || head == RESOURCE_UNKNOWN) &&
 		 amount_of(check, HEAD, REASON_STACK) > amount_of(check, BASE, REASON_STACK))
-		doubt(check,
-		      "its stack grew, and a cubin from before CUDA 12.9 does not tell whether spills did that");
+		mark_unjudged(
+			check,
+			"its stack grew, and a cubin from before CUDA 12.9 does not tell whether spills did that");
 }
 
 /* A stack that comes with spills is governed by what governs those. */
@@ -197,8 +198,9 @@ static void check_occupancy(struct check *check)
 	    !occupancy_block_fits(amount_of(check, HEAD, REASON_REGISTERS), threads))
 		return;
 	if (share[BASE] < 0 || share[HEAD] < 0) {
-		doubt(check,
-		      "its registers or shared memory grew, and the limits of its architecture are not known");
+		mark_unjudged(
+			check,
+			"its registers or shared memory grew, and the limits of its architecture are not known");
 	} else if (share[HEAD] < MIN_OF(share[BASE], occupancy_with(check, BASE, threads))) {
 		enum reason cause = grew(check, REASON_SHARED) ? REASON_SHARED : REASON_REGISTERS;
 
@@ -249,7 +251,7 @@ struct resource_verdict resources_judge(const struct resource_rules *rules,
 	if (head && head->code && (!base || base->code))
 		check_all(&check);
 	else if (base || has_limit(&check.rule))
-		doubt(&check, "there is no machine code to read them from");
+		mark_unjudged(&check, "there is no machine code to read them from");
 	if (check.crossed.size || check.unknown.size)
 		check.verdict.message = arena_strdup(
 			arena, check.crossed.size ? check.crossed.data : check.unknown.data);

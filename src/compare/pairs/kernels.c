@@ -24,15 +24,15 @@ static void index_aliases(struct pair_finder *finder)
 	const struct capture *base = finder->comparison->sides[BASE];
 	struct map listed = { 0 };
 
-	if (!base->lender)
+	if (!base->sibling)
 		return;
 	VEC_EACH (kernel, base->kernels)
 		map_keep_first(&listed, address_of(kernel), kernel);
-	VEC_EACH (lent, base->lender->kernels) {
-		const struct loan *loan = &base->loans[lent - base->lender->kernels.items];
+	VEC_EACH (original, base->sibling->kernels) {
+		const struct alias *alias = &base->aliases[original - base->sibling->kernels.items];
 
-		if (loan->id && map_get(&listed, address_of(lent)))
-			map_keep_first(&finder->aliases, address_of(lent), loan);
+		if (alias->id && map_get(&listed, address_of(original)))
+			map_keep_first(&finder->aliases, address_of(original), alias);
 	}
 	map_release(&listed);
 }
@@ -40,15 +40,15 @@ static void index_aliases(struct pair_finder *finder)
 /* Findings name a kernel by base's id, even if base shares it with head. Accepts NULL. */
 static const struct kernel *as_base_has_it(struct pair_finder *finder, const struct kernel *kernel)
 {
-	const struct loan *loan = map_get(&finder->aliases, address_of(&kernel));
+	const struct alias *alias = map_get(&finder->aliases, address_of(&kernel));
 
-	if (!loan)
+	if (!alias)
 		return kernel;
 	struct kernel *copy = ARENA_NEW(&finder->comparison->arena, struct kernel, 1);
 
 	*copy = *kernel;
-	copy->id = loan->id;
-	copy->place = loan->place;
+	copy->id = alias->id;
+	copy->place = alias->place;
 	return copy;
 }
 

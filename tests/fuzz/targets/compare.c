@@ -12,7 +12,7 @@ static cJSON *compare(const char *folder, bool plainly)
 {
 	char *argv[] = { "--launch=none", "--nvrtc=/nonexistent", plainly ? "--no-shortcuts" : NULL,
 			 NULL };
-	struct capture_defaults defaults = { .arch = "sm_80", .shelve = !plainly };
+	struct capture_defaults defaults = { .arch = "sm_80", .lazy_sources = !plainly };
 	struct outcome outcome = { 0 };
 	struct options options;
 	struct error error;
