@@ -11,7 +11,10 @@ static void launch_kernel(struct kernel *kernel)
 	uint64_t buffer = memory_allocate(BUFFER_BYTES, ALLOCATION_BUFFER, NULL);
 	for (uint32_t i = 0; i * 8 < kernel_describe(kernel)->param_bytes; i++)
 		params[i] = buffer;
-	kernel_launch(kernel, &(struct launch){ { 2, 1, 1 }, { 64, 1, 1 }, 256, params, false });
+	kernel_launch(kernel, &(struct launch){ .grid = { 2, 1, 1 },
+						.block = { 64, 1, 1 },
+						.dynamic_shared = 256,
+						.params = params });
 }
 
 bool fuzz_one(struct span input)
