@@ -29,7 +29,7 @@ def lines_of(block):
 
 def test_no_block_is_of_a_kind_that_nothing_checks():
     checked = {"sh", "yaml", "json", "span", "link", "heading"}
-    assert {piece.kind for piece in PIECES} <= checked | {"text", "python", "c"}
+    assert {piece.kind for piece in PIECES} <= checked | {"text", "python", "c", "csv"}
 
 
 @pytest.mark.parametrize("example", distinct(BLOCKS + SPANS), ids=str)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "binary/ptx_places.h"
 #include "compare/code/line_edits.h"
+#include "compare/run/obstacle.h"
 #include "ptx/line_table.h"
 
 enum { LONGEST_QUOTE = 120, LARGEST_SOURCE_MIB = 4 };
@@ -194,7 +195,7 @@ static bool second_run_finish(struct second_run *second, struct run_pair *run, s
 	bool ok = builder_run(builder, IN_BEST_ORDER, error);
 
 	instance->builder = builder;
-	if (ok && !run_pair_obstacle(builder, &second->schedule, &run->arena) &&
+	if (ok && !obstacle_find(builder, &second->schedule, &run->arena) &&
 	    !instance_run(instance) && instance->failed) {
 		second->failed = (size_t)(instance->failed - second->schedule.ops);
 		second->source_line = device_failure(run->device)->source_line;

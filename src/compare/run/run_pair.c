@@ -4,10 +4,9 @@
 #include "base/machine.h"
 #include "compare/run/hard_inputs.h"
 #include "compare/run/hazards.h"
+#include "compare/run/obstacle.h"
 #include "compare/run/outputs.h"
 #include "compare/run/unexecuted.h"
-#include "ptx/effects.h"
-#include "ptx/scan.h"
 
 static const char *const side_names[SIDES] = { "base", "head" };
 
@@ -15,38 +14,6 @@ struct failed_op {
 	struct failure failure;
 	size_t op; /* UNPAIRED if it was not an op that failed */
 };
-
-static bool lacks_tensor_maps(const struct builder *builder, const struct op *op,
-			      struct arena *arena)
-{
-	struct span ptx = builder_get(builder, op->kernel)->ptx;
-	struct signature signature = { 0 };
-
-	if (op_has_tensor_map(op) || !span_contains(ptx, ".tensor."))
-		return false;
-	ptx = ptx_find_entry(ptx, builder_entry(builder, op->kernel)->symbol);
-	return ptx.size && effects_read(&ptx, arena, &signature) && signature.uses_maps &&
-	       !signature.makes_maps;
-}
-
-const char *run_pair_obstacle(const struct builder *builder, const struct schedule *schedule,
-			      struct arena *arena)
-{
-	for (size_t i = 0; i < schedule->gap_count; i++)
-		if (!gap_is_external(&schedule->gaps[i]))
-			return arena_printf(arena, "schedule has what cannot be replayed: %s",
-					    schedule->gaps[i].what);
-	for (size_t i = 0; i < schedule->op_count; i++) {
-		const struct kernel *kernel = schedule->ops[i].kernel;
-		const char *trouble = kernel ? machine_code_trouble(builder, kernel, arena) : NULL;
-
-		if (kernel && !trouble && lacks_tensor_maps(builder, &schedule->ops[i], arena))
-			trouble = "uses tensor maps, and the capture gives it none";
-		if (trouble)
-			return arena_printf(arena, "kernel '%s' %s", kernel->name, trouble);
-	}
-	return NULL;
-}
 
 static const char *obstacle_on_cpu(struct run_pair *run, const struct schedule *schedule)
 {
@@ -101,7 +68,7 @@ static bool can_launch(struct run_pair *run)
 	for (int side = HEAD; side >= BASE; side--) {
 		const struct schedule *schedule = run->pair->pairing.sides[side];
 		const char *why =
-			schedule ? run_pair_obstacle(run->builder, schedule, &run->arena) : NULL;
+			schedule ? obstacle_find(run->builder, schedule, &run->arena) : NULL;
 
 		if (schedule && !why && !device_facts(run->device)->is_gpu)
 			why = obstacle_on_cpu(run, schedule);

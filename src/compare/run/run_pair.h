@@ -71,8 +71,4 @@ struct run_pair {
 bool run_pair_launch(struct run_pair *run, struct error *error);
 void run_pair_release(struct run_pair *run);
 
-/* Why no device could launch a built schedule, in words to follow "head's"; NULL if one could. */
-const char *run_pair_obstacle(const struct builder *builder, const struct schedule *schedule,
-			      struct arena *arena);
-
 #endif

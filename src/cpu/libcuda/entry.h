@@ -65,10 +65,11 @@ void driver_leave(const CUresult *entered);
 	if (!device_exists(device))                                                                \
 	return CUDA_ERROR_INVALID_DEVICE
 
-/* peers.c */
+/* peer_table.c */
 bool device_exists(CUdevice device);
 /* A bit for each device whose buffers the kernels of this one may use. */
 uint32_t peers_reachable(CUdevice device);
+void peers_toggle(CUdevice device, CUdevice peer);
 /* After a reset: it has no peers, and is nobody's. */
 void peers_forget(CUdevice device);
 

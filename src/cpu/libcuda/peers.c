@@ -1,28 +1,8 @@
-/* peers.c - several devices, and which of them may use another's memory.
+/* peers.c - the calls that let one device use another's memory.
  *
- * They share one address space and one processor. A copy may always cross between them.
+ * Devices share one address space and one processor. A copy may always cross between them.
  */
 #include "cpu/libcuda/entry.h"
-
-/* For each device, a bit for each peer whose buffers its kernels may use. */
-static uint32_t enabled[CPU_MOST_DEVICES];
-
-bool device_exists(CUdevice device)
-{
-	return device >= 0 && (unsigned)device < engine_device_count();
-}
-
-uint32_t peers_reachable(CUdevice device)
-{
-	return enabled[device] | 1U << device;
-}
-
-void peers_forget(CUdevice device)
-{
-	enabled[device] = 0;
-	for (size_t i = 0; i < COUNT(enabled); i++)
-		enabled[i] &= ~(1U << device);
-}
 
 ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceCanAccessPeer,
 	    device_exists(peer) ? ANSWER(can, device != peer) : CUDA_ERROR_INVALID_DEVICE)
@@ -49,10 +29,10 @@ static CUresult set_access(CUcontext peer, bool allowed)
 		return CUDA_ERROR_INVALID_CONTEXT;
 	if (own == other)
 		return CUDA_ERROR_INVALID_DEVICE;
-	if (allowed == (enabled[own] >> other & 1))
+	if (allowed == (peers_reachable(own) >> other & 1))
 		return allowed ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
 			       : CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
-	enabled[own] ^= 1U << other;
+	peers_toggle(own, other);
 	return CUDA_SUCCESS;
 }
 

@@ -1,6 +1,6 @@
 #include "cpu/run/doubts.h"
 
-#include "cpu/ops/row.h"
+#include "cpu/run/row_fields.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* undefined.c - running a warp that holds undefined values, one instruction at a time. */
 #include "cpu/run/doubts.h"
 
-#include "cpu/ops/row.h"
 #include "cpu/run/access.h"
 #include "cpu/run/hazards.h"
+#include "cpu/run/row_fields.h"
 
 #include <stdlib.h>
 #include <string.h>
