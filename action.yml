@@ -60,6 +60,8 @@ inputs:
     description: "SHA: the commit under test, as `gate` gave it"
   comment:
     description: "`true`: keep the report in one comment on the pull request"
+  markdown:
+    description: "FILE: write the report as Markdown, as the step summary shows it"
   shard:
     description: "I/N: do one of N shares of the work; `kreplay merge` joins their --json reports"
   fail-on:
@@ -264,6 +266,7 @@ runs:
         KREPLAY_OPTION_PR: ${{ inputs.pr }}
         KREPLAY_OPTION_SHA: ${{ inputs.sha }}
         KREPLAY_OPTION_COMMENT: ${{ inputs.comment }}
+        KREPLAY_OPTION_MARKDOWN: ${{ inputs.markdown }}
         KREPLAY_OPTION_ALWAYS_FAIL: ${{ inputs.always-fail }}
         KREPLAY_OPTION_TIME_BUDGET: ${{ inputs.time-budget }}
         # end
@@ -400,6 +403,7 @@ runs:
         KREPLAY_OPTION_PR: ${{ inputs.pr }}
         KREPLAY_OPTION_SHA: ${{ inputs.sha }}
         KREPLAY_OPTION_COMMENT: ${{ inputs.comment }}
+        KREPLAY_OPTION_MARKDOWN: ${{ inputs.markdown }}
         KREPLAY_OPTION_SHARD: ${{ inputs.shard }}
         KREPLAY_OPTION_FAIL_ON: ${{ inputs.fail-on }}
         KREPLAY_OPTION_ALWAYS_FAIL: ${{ inputs.always-fail }}

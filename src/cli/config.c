@@ -1,5 +1,7 @@
 #include "cli/config.h"
 
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "base/json.h"
 #include "base/match.h"
@@ -405,6 +407,13 @@ static const struct option_row *row_named(const char *name)
 	return row->name ? row : NULL;
 }
 
+static bool is_plain_markdown_file(const char *path)
+{
+	struct stat status;
+
+	return text_ends(path, ".md") && (lstat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
 static bool read_option(struct config *config, const struct option_row *row, const cJSON *value)
 {
 	if ((row->type == OPTION_KINDS || row->type == OPTION_FAMILIES) && cJSON_IsArray(value) &&
@@ -413,6 +422,9 @@ static bool read_option(struct config *config, const struct option_row *row, con
 	const char *text = flag_text(config, value, row->type == OPTION_LIST ? "\n" : " ");
 	struct options overruled = { 0 };
 
+	/* A pull request may edit this file, and must not aim a report at a script. */
+	if (text && text_equal(row->name, "markdown") && !is_plain_markdown_file(text))
+		return error_set(config->error, "expected a name that ends in .md, and is no link");
 	/* A value that a flag overrules is still checked, so that it does not fail another day. */
 	bool ok = text &&
 		  option_set(map_get(&config->options->given, span_of(row->name)) ? &overruled

@@ -62,6 +62,8 @@ const struct option_row option_table[] = {
 	  "write the report as JSON" },
 	{ "html", "FILE", OPTION_TEXT, RUNNING | FOR_MERGE, AT(html), NULL,
 	  "write the report as one page, with listings, graphs and plots" },
+	{ "markdown", "FILE", OPTION_TEXT, RUNNING | FOR_MERGE, AT(markdown), NULL,
+	  "write the report as Markdown, as the step summary shows it" },
 	{ "shard", "I/N", OPTION_SHARD, COMPARING, AT(compare.shard), NULL,
 	  "do one of N shares of the work; `kreplay merge` joins their --json reports" },
 	{ "fail-on", "KINDS", OPTION_FAIL_ON, COMPARING, AT(policy), NULL,

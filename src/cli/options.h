@@ -38,7 +38,7 @@ struct options {
 	double time_budget;
 	struct policy policy;
 	const char *message;
-	const char *json, *html;
+	const char *json, *html, *markdown;
 
 	const char *capture;
 	bool captured_here;

@@ -14,6 +14,7 @@
 #include "finding/demangled.h"
 #include "report/html.h"
 #include "report/json_report.h"
+#include "report/markdown.h"
 #include "report/terminal.h"
 
 /* A name may hold brackets of its own. */
@@ -226,6 +227,8 @@ int step_report(const struct options *options, struct outcome *outcome)
 
 	progress_clear();
 	outcome->sharding.shard = options->compare.shard;
+	if (options->markdown && !markdown_report_write(options->markdown, outcome, &error))
+		note_unwritten(options->markdown, &error, outcome);
 	if (options->html && !html_report_write(options->html, outcome, &error))
 		note_unwritten(options->html, &error, outcome);
 	if (options->json && !json_report_write(options->json, outcome, &error))

@@ -32,8 +32,9 @@ void step_compare(const struct options *options, const struct capture *base,
 		  const struct capture *head, const struct commit_tags *flags,
 		  struct outcome *outcome);
 
-/* Writes --html and --json, prints the terminal report, and returns the exit status. A report that
- * cannot be written turns the verdict into an error, so publish elsewhere only after this. */
+/* Writes --markdown, --html and --json, prints the terminal report, and returns the exit status. A
+ * report that cannot be written turns the verdict into an error, so publish elsewhere only after
+ * this. */
 int step_report(const struct options *options, struct outcome *outcome);
 
 /* Loads a capture, which may be given as globs of build outputs, and reads its device code. */

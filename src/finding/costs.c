@@ -1,10 +1,12 @@
 #include "finding/costs.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/strbuf.h"
 
 #define NOTABLE_RATIO 1.5
+#define LEAST_SHOWN 0.005 /* a smaller change would read "1.00x" */
 
 #define COUNT_WORDS(id, key, words) words,
 static const char *const count_words[CPU_COUNT_KINDS] = { CPU_COUNTS(COUNT_WORDS) };
@@ -55,6 +57,7 @@ void costs_attach(struct outcome *outcome, struct finding *finding, const struct
 		  double threshold)
 {
 	struct strbuf moved = STRBUF_INIT;
+	const char *otherwise = "unchanged";
 
 	finding->cost = cost;
 	finding->gated = threshold > 0 && !cost;
@@ -66,14 +69,19 @@ void costs_attach(struct outcome *outcome, struct finding *finding, const struct
 	if (!cost)
 		return;
 	for (size_t i = 0; i < COUNT_OF(telling); i++) {
-		if (cost->base[telling[i].count] != cost->head[telling[i].count])
+		double base = (double)cost->base[telling[i].count];
+		double change = fabs((double)cost->head[telling[i].count] - base);
+		bool gated = threshold > 0 && rose_by(cost, telling[i].count, 1 + threshold / 100);
+
+		if (gated || change > LEAST_SHOWN * base)
 			add_count(&moved, cost, i);
-		finding->gated |=
-			threshold > 0 && rose_by(cost, telling[i].count, 1 + threshold / 100);
+		if (change > 0)
+			otherwise = "nearly unchanged";
+		finding->gated |= gated;
 	}
 	finding->message = arena_printf(&outcome->arena, "%s; PTX counts%s: %s%s", finding->message,
 					cost->sampled ? " from a sample of blocks" : "",
-					moved.size ? moved.data : "unchanged",
+					moved.size ? moved.data : otherwise,
 					finding->gated ? ", past --count-threshold" : "");
 	strbuf_release(&moved);
 }

@@ -5,10 +5,41 @@
 #ifndef KREPLAY_FINDING_EVIDENCE_H
 #define KREPLAY_FINDING_EVIDENCE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "cuda/resources.h"
 #include "finding/names.h"
+
+/* What an edit is about, the likeliest to matter first. Each row: identifier, and its words. */
+#define EDIT_TOPICS(ROW)                                                                           \
+	ROW(TOPIC_LOST_BARRIER, "a barrier was removed")                                           \
+	ROW(TOPIC_BARRIER, "a barrier changed")                                                    \
+	ROW(TOPIC_MOVED_BARRIER, "a barrier moved")                                                \
+	ROW(TOPIC_NEW_BARRIER, "a barrier was added")                                              \
+	ROW(TOPIC_BOUND, "a bound or condition changed")                                           \
+	ROW(TOPIC_OPERATOR, "an operator changed")                                                 \
+	ROW(TOPIC_TYPE, "a type changed")                                                          \
+	ROW(TOPIC_CALL, "a call changed")                                                          \
+	ROW(TOPIC_NUMBER, "a constant changed")                                                    \
+	ROW(TOPIC_REWRITE, "an expression was rewritten")                                          \
+	ROW(TOPIC_NEW_LINE, "a line was added")                                                    \
+	ROW(TOPIC_LOST_LINE, "a line was removed")                                                 \
+	ROW(TOPIC_MOVED_LINE, "a line moved")                                                      \
+	ROW(TOPIC_NAME, "a name changed")                                                          \
+	ROW(TOPIC_SIGNATURE, "the signature changed")                                              \
+	ROW(TOPIC_RENUMBERING, "a variable was renumbered")                                        \
+	ROW(TOPIC_COMMENT, "a comment changed")
+
+#define TOPIC_ENUM(id, words) id,
+/* An edit that is not of a line, such as one of the options, has none. */
+enum edit_topic { TOPIC_NONE, EDIT_TOPICS(TOPIC_ENUM) TOPIC_COUNT };
+extern const char *const edit_topic_words[TOPIC_COUNT];
+
+static inline bool topic_is_barrier(enum edit_topic topic)
+{
+	return topic >= TOPIC_LOST_BARRIER && topic <= TOPIC_NEW_BARRIER;
+}
 
 /* One way in which a kernel's inputs changed, at the first place where they did. */
 struct source_edit {
@@ -19,6 +50,8 @@ struct source_edit {
 	unsigned line[2];    /* for a line that one side lacks, where it would stand there */
 	const char *header;  /* the one that it is in */
 	const char *file;    /* in the repository, if head's line is one of that file */
+	enum edit_topic topic;
+	bool quotes_words; /* the summary is the changed words themselves */
 };
 
 struct source_line {

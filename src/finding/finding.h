@@ -40,7 +40,7 @@ struct cost {
 /* What reports show, and group it by. */
 #define FINDING_EVIDENCE(ROW) \
 	ROW(TEXT, message)                     /* one line, without the kind or name */ \
-	ROW(OPTIONAL, gist)                    /* equal for findings that are alike */ \
+	ROW(OPTIONAL, gist)                    /* a few fixed words for its cause */ \
 	ROW(NAMED, reason, reason) \
 	ROW(NAMED, inputs, family)             /* on which an `edge` shows */ \
 	ROW(BOOL, uncompared)                  /* `code` that could not be compared */ \
@@ -57,6 +57,7 @@ struct cost {
 	ROW(OPTIONAL, narrowed)                /* which offset went from 64 bits to 32 */ \
 	ROW(OPTIONAL, fusions)                 /* a line for each fusion or split */ \
 	ROW(BOOL, fused)                       /* not all of those are splits */ \
+	ROW(BOOL, reshaped)                    /* launches came, went or changed size */ \
 	ROW(POINTER_AS, html_detail, html_detail, "exhibit") \
 	ROW(REAL_PAIR, occupancy)              /* on base and head, from 0 to 1 */ \
 	ROW(BOOL, has_occupancy) \
@@ -100,8 +101,6 @@ struct cost {
 struct finding { FINDING_MEMBERS(FINDING_MEMBER) };
 /* clang-format on */
 
-/* Also sets the gist: the message's first clause, without its names and numbers. */
-void finding_set_message(struct finding *finding, const char *message, struct arena *arena);
 /* Makes a compiler's log the detail. */
 void finding_set_log(struct finding *finding, const char *log, struct arena *arena);
 

@@ -60,7 +60,7 @@ struct finding *outcome_add(struct outcome *outcome, enum finding_kind kind, con
 	va_list args;
 
 	va_start(args, format);
-	finding_set_message(&finding, keep_formatted(outcome, format, args), &outcome->arena);
+	finding.message = keep_formatted(outcome, format, args);
 	va_end(args);
 	VEC_PUSH(outcome->findings, finding);
 	return &outcome->findings.items[outcome->findings.count - 1];

@@ -7,9 +7,6 @@
 #include "report/annotations.h"
 #include "report/markdown.h"
 
-/* The runner drops a summary of more than 1 MiB whole. */
-enum { SUMMARY_LIMIT = 1000 * 1000 };
-
 static bool append_to_runner_file(const char *variable, struct span text, struct error *error)
 {
 	const char *path = environment_get(variable, NULL);
@@ -21,7 +18,7 @@ static bool write_summary(const struct outcome *outcome, const char *copy, struc
 {
 	struct strbuf page = STRBUF_INIT;
 
-	markdown_add_report(&page, outcome, SUMMARY_LIMIT);
+	markdown_add_report(&page, outcome, MARKDOWN_SUMMARY_LIMIT);
 	bool ok = (!copy || file_write(copy, strbuf_span(&page), error)) &&
 		  append_to_runner_file("GITHUB_STEP_SUMMARY", strbuf_span(&page), error);
 

@@ -1,6 +1,7 @@
 #include "report/annotations.h"
 
 #include "base/text.h"
+#include "report/answers.h"
 #include "report/headline.h"
 #include "report/sample.h"
 #include "report/totals.h"
@@ -102,12 +103,25 @@ static void add_line(struct strbuf *out, const char *label, const char *text)
 		strbuf_printf(out, "\n%s%s", label, text);
 }
 
-static void print_headline(FILE *stream, const struct outcome *outcome, size_t left_out)
+static void add_answers(struct strbuf *out, const struct outcome *outcome,
+			const struct groups *groups)
+{
+	struct answers answers = answers_of(outcome, groups);
+
+	for (const struct answer *own = answers.items; own < answers.items + QUESTION_COUNT; own++)
+		strbuf_printf(out, "\n%s: %s.%s%s", own->label, own->word,
+			      own->text.size ? " " : "", own->text.data);
+	answers_release(&answers);
+}
+
+static void print_headline(FILE *stream, const struct outcome *outcome, const struct groups *groups,
+			   size_t left_out)
 {
 	struct strbuf message = STRBUF_INIT, coverage = STRBUF_INIT;
 
 	headline_add_totals(&message, outcome);
 	headline_add_coverage(&coverage, outcome);
+	add_answers(&message, outcome, groups);
 	add_line(&message, "", outcome->why);
 	add_line(&message, "", outcome->next_step);
 	add_line(&message, "", coverage.data);
@@ -158,7 +172,8 @@ static void print_group(FILE *stream, const struct group *group)
 	strbuf_add(&message, title.data, text_cut(strbuf_span(&title), TITLE_LIMIT));
 	if (group->count == 1 && example->schedule && !text_equal(example->schedule, example->name))
 		strbuf_printf(&message, " in %s", example->schedule);
-	strbuf_printf(&message, ": %s", group->cause);
+	if (group->remark)
+		strbuf_printf(&message, ": %s", group->remark);
 	sample_add(&sample, group);
 	if (sample.size) {
 		if (group->count > 1)
@@ -181,7 +196,7 @@ void annotations_print(FILE *stream, const struct outcome *outcome)
 	struct quota quota = { 0 };
 
 	quota_take(&quota, headline_level(outcome));
-	print_headline(stream, outcome, count_left_out(outcome, &groups, quota));
+	print_headline(stream, outcome, &groups, count_left_out(outcome, &groups, quota));
 	VEC_EACH (note, outcome->notes)
 		if (quota_take(&quota, note_level(note)))
 			print_command(stream, note_level(note), "kreplay", (struct origin){ 0 },

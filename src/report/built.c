@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "report/measured.h"
+#include "report/totals.h"
 
 enum { MOST_GROWN = 10, LONGEST_NAME = 60 };
 
@@ -30,19 +31,21 @@ static void add_size(struct strbuf *out, uint64_t bytes)
 		strbuf_printf(out, "%.1f MB", (double)bytes / 1e6);
 }
 
-static void write_total(struct strbuf *out, const struct outcome *outcome, size_t most_names)
+void built_add_size(struct strbuf *out, const struct outcome *outcome)
 {
 	uint64_t base = outcome->device_code_size[0], head = outcome->device_code_size[1];
 
-	(void)most_names;
 	if (base != head) {
 		add_size(out, base);
 		strbuf_puts(out, " -> ");
 	}
 	if (base || head)
 		add_size(out, head);
-	if (base && base != head)
-		strbuf_printf(out, " (%+.1f%%)", 100 * ((double)head / (double)base - 1));
+	if (!base || base == head)
+		return;
+	strbuf_puts(out, " (");
+	total_add_change(out, &(struct total){ .base = base, .head = head });
+	strbuf_putc(out, ')');
 }
 
 /* Over all its architectures. */
@@ -79,7 +82,7 @@ static size_t find_grown(const struct outcome *outcome, const struct finding *gr
 	return count;
 }
 
-static void write_grown(struct strbuf *out, const struct outcome *outcome, size_t most_names)
+void built_add_grown(struct strbuf *out, const struct outcome *outcome, size_t most_names)
 {
 	const struct finding *grown[MOST_GROWN + 1];
 	size_t count = outcome_count(outcome, FINDING_CODE) > 1 ? find_grown(outcome, grown) : 0;
@@ -93,9 +96,6 @@ static void write_grown(struct strbuf *out, const struct outcome *outcome, size_
 			      name[size] ? "..." : "", growth_of(grown[i]));
 	}
 }
-
-const struct size_line size_lines[SIZE_LINE_COUNT] = { { "Device code", write_total },
-						       { "Grew most", write_grown } };
 
 static void fill_row(cJSON *object, const struct arch_change *row)
 {

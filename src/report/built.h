@@ -9,12 +9,9 @@
  * has said it all. */
 void built_add_archs(struct strbuf *out, const struct finding *finding);
 
-/* The total size of device code, and the kernels that grew most. Each may write nothing. */
-enum { SIZE_LINE_COUNT = 2 };
-extern const struct size_line {
-	const char *label;
-	void (*write)(struct strbuf *out, const struct outcome *outcome, size_t most_names);
-} size_lines[SIZE_LINE_COUNT];
+/* The total size of device code, and the kernels that grew most. Each may add nothing. */
+void built_add_size(struct strbuf *out, const struct outcome *outcome);
+void built_add_grown(struct strbuf *out, const struct outcome *outcome, size_t most_names);
 
 void built_add_finding(cJSON *object, const struct finding *finding);
 void built_add_summary(cJSON *report, const struct outcome *outcome);

@@ -1,8 +1,10 @@
 #include "report/explained.h"
 
+#include "report/answers.h"
 #include "report/built.h"
 #include "report/groups.h"
 #include "report/headline.h"
+#include "report/sample.h"
 #include "report/totals.h"
 
 static const char *const side_keys[] = { "base", "head" };
@@ -54,11 +56,23 @@ void explained_add_evidence(cJSON *object, const struct finding *finding)
 	built_add_finding(object, finding);
 }
 
-static void fill_group(cJSON *object, const struct group *group, const struct finding *findings)
+static void fill_group(cJSON *object, const struct groups *groups, const struct group *group,
+		       const struct finding *findings)
 {
 	json_add_text(object, "kind", finding_kind_name(group->example->kind));
 	json_add_text(object, "title", group->title);
 	json_add_text(object, "cause", group->cause);
+	json_add_text(object, "remark", group->remark);
+	if (group->follows)
+		cJSON_AddNumberToObject(object, "follows",
+					(double)(group->follows - groups->items));
+	if (group->followers) {
+		struct strbuf words = STRBUF_INIT;
+
+		sample_add_followers(&words, groups, group);
+		json_add_text(object, "followers", words.data);
+		strbuf_release(&words);
+	}
 	cJSON_AddNumberToObject(object, "example", (double)(group->example - findings));
 	cJSON *edits = cJSON_AddArrayToObject(object, "edits");
 	cJSON *members = cJSON_AddArrayToObject(object, "findings");
@@ -98,17 +112,35 @@ static void add_sentence(cJSON *report, const char *key, const struct outcome *o
 	strbuf_release(&sentence);
 }
 
+static void add_answers(cJSON *report, const struct outcome *outcome, const struct groups *groups)
+{
+	struct answers answers = answers_of(outcome, groups);
+	cJSON *all = cJSON_AddObjectToObject(report, "answers");
+
+	for (const struct answer *own = answers.items; own < answers.items + QUESTION_COUNT;
+	     own++) {
+		cJSON *object = cJSON_AddObjectToObject(all, own->key);
+
+		json_add_text(object, "answer", own->word);
+		json_add_text(object, "tone", tone_names[own->tone]);
+		json_add_text(object, "text", own->text.data);
+	}
+	answers_release(&answers);
+}
+
 void explained_add_summary(cJSON *report, const struct outcome *outcome)
 {
 	struct groups groups = groups_of(outcome);
 
 	add_sentence(report, "headline", outcome, headline_add_totals);
+	if (!outcome->measured.profile.count)
+		add_answers(report, outcome, &groups);
 	add_sentence(report, "coverage", outcome, headline_add_coverage);
 	cJSON *list = cJSON_AddArrayToObject(report, "groups");
 	cJSON *totals = cJSON_AddObjectToObject(report, "totals");
 
 	VEC_EACH (group, groups)
-		fill_group(json_add_element(list), group, outcome->findings.items);
+		fill_group(json_add_element(list), &groups, group, outcome->findings.items);
 	add_totals(totals, totals_of(outcome, FINDING_CODE));
 	add_totals(totals, totals_of(outcome, FINDING_SCHEDULE));
 	for (size_t i = 0; i < SETBACK_COUNT; i++) {

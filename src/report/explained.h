@@ -10,7 +10,8 @@ struct outcome;
 /* Adds "edits", "fusions" and "occupancy" to a finding's object, where they apply. */
 void explained_add_evidence(cJSON *object, const struct finding *finding);
 
-/* Adds "headline", "coverage", "groups" and "totals", which name findings by their indexes. */
+/* Adds "headline", "answers", "coverage", "groups" and "totals", which name findings by their
+ * indexes. */
 void explained_add_summary(cJSON *report, const struct outcome *outcome);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "report/order.h"
+#include "report/titles.h"
 #include "report/totals.h"
 
 /* What is known of one pattern of edit. */
@@ -58,7 +60,18 @@ static bool explains_little(const struct pattern *pattern, const struct finding 
 	return finding->kind == FINDING_SOURCE ? pattern->sufficient : pattern->harmless;
 }
 
-/* The commonest edit that may matter; failing that the rarest, which would be shown least. */
+/* Lower matters more. Within a tier, what many kernels share tells most. */
+static int tier_of(const struct source_edit *edit)
+{
+	if (topic_is_barrier(edit->topic))
+		return 0;
+	if (edit->topic && edit->topic <= TOPIC_TYPE)
+		return 1;
+	return edit->topic < TOPIC_NAME ? 2 : (int)edit->topic;
+}
+
+/* The commonest edit of the first tier that may matter; failing that the rarest, which would be
+ * shown least. */
 static const struct source_edit *telling_edit(struct sorter *sorter, const struct finding *finding)
 {
 	const struct source_edit *best = finding->edits;
@@ -70,15 +83,12 @@ static const struct source_edit *telling_edit(struct sorter *sorter, const struc
 		bool better = weak ? own->findings < rival->findings
 				   : weight_of(&finding->edits[i], own) > weight_of(best, rival);
 
+		if (!weak && tier_of(&finding->edits[i]) != tier_of(best))
+			better = tier_of(&finding->edits[i]) < tier_of(best);
 		if (weak == explains_little(rival, finding) ? better : !weak)
 			best = &finding->edits[i];
 	}
 	return finding->edit_count ? best : NULL;
-}
-
-static bool is_movement(const struct finding *finding)
-{
-	return finding->kind == FINDING_SLOWER || finding->kind == FINDING_FASTER;
 }
 
 static struct span template_key(const struct finding *finding, struct arena *arena)
@@ -112,16 +122,20 @@ static const char *template_of(struct sorter *sorter, struct member member)
 static const char *key_of(struct sorter *sorter, struct member member)
 {
 	const struct finding *finding = member.finding;
-	const char *shared = member.edit            ? member.edit->pattern
-			     : finding->fusions     ? finding->fused ? "fused" : "split"
-			     : finding->complaint   ? finding->complaint
-			     : is_movement(finding) ? ""
-						    : finding->gist;
+	const char *shared = member.edit          ? member.edit->pattern
+			     : finding->fusions   ? finding->fused ? "fused" : "split"
+			     : finding->complaint ? finding->complaint
+			     : finding->gist      ? finding->gist
+						  : "";
+	/* Of which sort of thing it is, and what is known of it. */
+	int sort = (finding->base || finding->head) | !finding->schedule << 1 |
+		   !finding->base_resources << 2 | finding->has_change << 3;
 
-	return arena_printf(sorter->arena, "%d %d %d %d %d %d %s:%s", finding->kind,
-			    finding->subject, finding->fails, finding->accepted,
-			    finding->uncompared, finding->reason, template_of(sorter, member),
-			    shared);
+	return arena_printf(
+		sorter->arena, "%d %d %d %d %d %d %d %u %d %s:%s", finding->kind, finding->subject,
+		finding->fails, finding->accepted, finding->uncompared, finding->reason,
+		finding->inputs, finding->kind == FINDING_UNCLEAR ? finding->hides : 0,
+		member.edit || finding->complaint ? 0 : sort, template_of(sorter, member), shared);
 }
 
 static void place(struct sorter *sorter, const struct finding *finding)
@@ -136,20 +150,10 @@ static void place(struct sorter *sorter, const struct finding *finding)
 		pattern_of(sorter, member.edit)->shown = true;
 }
 
-/* Falls back on the outcome's order, which is the worst first. */
-static int harm_order(const struct finding *a, const struct finding *b)
-{
-	double x = totals_harm(a), y = totals_harm(b);
-
-	if (x != y)
-		return x > y ? -1 : 1;
-	return (a > b) - (a < b);
-}
-
 static int member_order(const void *left, const void *right)
 {
-	return harm_order(((const struct member *)left)->finding,
-			  ((const struct member *)right)->finding);
+	return totals_harm_order(((const struct member *)left)->finding,
+				 ((const struct member *)right)->finding);
 }
 
 static bool is_further(struct sorter *sorter, const struct source_edit *edit)
@@ -186,59 +190,6 @@ static struct member choose_example(const struct cluster *cluster)
 	return best;
 }
 
-static const char *noun_of(const struct group *group, struct arena *arena)
-{
-	const struct finding *example = group->example;
-
-	if (group->of_one_template)
-		return arena_printf(arena, "instances of %s", example->template_name);
-	if (example->subject == SUBJECT_BENCHMARKS)
-		return "benchmarks";
-	if (text_equal(example->name, example->schedule) && !example->edit_count)
-		return "schedules";
-	return example->base || example->head ? "kernels" : "findings";
-}
-
-static const char *const crossings[REASON_COUNT] = {
-	[REASON_SPILL] = "each spills more than it may",
-	[REASON_STACK] = "each uses more stack than it may",
-	[REASON_FP64] = "each newly uses FP64",
-	[REASON_OCCUPANCY] = "each loses occupancy",
-	[REASON_REGISTERS] = "each uses more registers than it may",
-	[REASON_SHARED] = "each uses more shared memory than it may",
-	[REASON_SIZE] = "each has more code than it may",
-};
-
-static const char *cause_of(const struct group *group, struct arena *arena)
-{
-	const struct finding *example = group->example;
-	const char *effect = example->kind == FINDING_SOURCE ? "same machine code"
-			     : example->uncompared           ? "machine code not compared"
-							     : "machine code differs";
-
-	if (group->count == 1 || (group->same_messages && !group->edit_count && !example->fusions))
-		return example->message;
-	if (group->edit_count)
-		return arena_printf(arena, "%s; in each, %s%s", effect, group->edits[0]->summary,
-				    group->further ? arena_printf(arena, "; other edits too in %zu",
-								  group->further)
-						   : "");
-	if (example->fusions)
-		return example->fused ? "launches were fused" : "launches were split";
-	if (example->complaint)
-		return example->complaint;
-	if (example->arch_count && example->kind == FINDING_CODE && example->base_resources)
-		return effect;
-	if (example->kind == FINDING_RESOURCES)
-		return crossings[example->reason];
-	if (is_movement(example))
-		return "the largest change first";
-	if (example->kind == FINDING_EDGE)
-		return "results differ on harder inputs";
-	return example->kind == FINDING_OUTPUT ? "results differ"
-					       : "alike but for names and numbers";
-}
-
 static struct group make_group(struct sorter *sorter, struct cluster *cluster)
 {
 	VEC_SORT(cluster->members, member_order);
@@ -262,26 +213,8 @@ static struct group make_group(struct sorter *sorter, struct cluster *cluster)
 		if (group.edit_count < GROUP_MOST_EDITS &&
 		    is_further(sorter, &example.finding->edits[i]))
 			group.edits[group.edit_count++] = &example.finding->edits[i];
-	group.title = group.count == 1 ? example.finding->name
-				       : arena_printf(sorter->arena, "%zu %s", group.count,
-						      noun_of(&group, sorter->arena));
-	group.cause = cause_of(&group, sorter->arena);
+	titles_write(&group, sorter->arena);
 	return group;
-}
-
-static int group_order(const void *left, const void *right)
-{
-	const struct group *x = left, *y = right;
-	const struct finding *a = x->members[0], *b = y->members[0];
-
-	if (a->fails != b->fails)
-		return a->fails ? -1 : 1;
-	if (a->kind != b->kind)
-		return a->kind < b->kind ? -1 : 1;
-	if (totals_harm(a) == totals_harm(b) && x->count != y->count && !a->has_change &&
-	    !b->has_change)
-		return x->count > y->count ? -1 : 1;
-	return harm_order(a, b);
 }
 
 struct groups groups_of(const struct outcome *outcome)
@@ -299,12 +232,20 @@ struct groups groups_of(const struct outcome *outcome)
 		VEC_PUSH(groups, make_group(&sorter, *cluster));
 		VEC_RELEASE((*cluster)->members);
 	}
-	VEC_SORT(groups, group_order);
+	groups_arrange(&groups, outcome);
 	VEC_RELEASE(sorter.clusters);
 	map_release(&sorter.patterns);
 	map_release(&sorter.templates);
 	map_release(&sorter.by_key);
 	return groups;
+}
+
+bool group_is_costliest(const struct groups *groups, const struct group *group)
+{
+	for (size_t i = 0; i < group->count; i++)
+		if (group->members[i] == groups->costliest)
+			return true;
+	return false;
 }
 
 void groups_release(struct groups *groups)

@@ -136,6 +136,10 @@ bool html_report_write(const char *path, const struct outcome *outcome, struct e
 	cJSON *report = json_report_build(outcome);
 
 	json_add_text(report, "baseline_words", outcome->baseline.description);
+	cJSON *warns = cJSON_AddArrayToObject(report, "note_is_warning");
+
+	VEC_EACH (note, outcome->notes)
+		cJSON_AddItemToArray(warns, cJSON_CreateBool(note->warning));
 	add_data(&page, "report", report);
 	add_html_details(&page, outcome);
 	strbuf_puts(&page, "<script>\n\"use strict\";\n");

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "report/built.h"
+#include "report/totals.h"
 
 static void pad(struct strbuf *marks, size_t size, char mark)
 {
@@ -115,6 +116,37 @@ void sample_add_name(struct strbuf *out, const struct finding *finding)
 	strbuf_puts(out, finding->name);
 	if (finding->schedule && !text_equal(finding->schedule, finding->name))
 		strbuf_printf(out, " in %s", finding->schedule);
+}
+
+void sample_add_rise(struct strbuf *out, const struct finding *finding)
+{
+	struct rise rise = totals_largest_rise(finding);
+
+	if (rise.change >= NOTABLE_RISE)
+		strbuf_printf(out, " (%+.0f%% %s)", 100 * rise.change, rise.words);
+}
+
+void sample_add_followers(struct strbuf *out, const struct groups *groups,
+			  const struct group *leader)
+{
+	const struct finding *worst = NULL;
+	double most = NOTABLE_RISE;
+	size_t count = 0;
+
+	VEC_EACH (group, *groups) {
+		for (size_t i = 0; group->follows == leader && i < group->count; i++, count++) {
+			double change = totals_largest_rise(group->members[i]).change;
+
+			worst = change > most ? group->members[i] : worst;
+			most = MAX_OF(most, change);
+		}
+	}
+	strbuf_printf(out, "%zu kernel%s changed along with these launches", count,
+		      text_plural(count));
+	if (!worst)
+		return;
+	strbuf_printf(out, "; the largest rise is in %s", worst->name);
+	sample_add_rise(out, worst);
 }
 
 void sample_add_names(struct strbuf *out, const struct group *group, size_t most)

@@ -18,6 +18,12 @@ void sample_add(struct strbuf *out, const struct group *group);
 
 /* Adds "name in schedule". */
 void sample_add_name(struct strbuf *out, const struct finding *finding);
+/* Adds " (+12% global bytes)" for the finding's largest rise, if it has a notable one. */
+void sample_add_rise(struct strbuf *out, const struct finding *finding);
+/* Adds "5 kernels changed along with these launches", and the largest rise among those that follow
+ * the group. */
+void sample_add_followers(struct strbuf *out, const struct groups *groups,
+			  const struct group *leader);
 /* Adds the names of the example and of further members, `most` in all, and counts the rest. */
 void sample_add_names(struct strbuf *out, const struct group *group, size_t most);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "report/answers.h"
 #include "report/built.h"
 #include "report/color.h"
 #include "report/headline.h"
@@ -14,6 +15,7 @@ enum {
 	MOST_GROUPS = 8, /* of a kind */
 	MOST_SOURCE_GROUPS = 4,
 	MOST_MEMBERS = 8,
+	MOST_OPEN_FOLLOWERS = 2,
 	MOST_NAMES = 3,
 	MOST_FUSIONS = 4,
 	MOST_SASS_LINES = 4,
@@ -98,19 +100,29 @@ static enum color color_of(const struct finding *finding)
 	return finding->accepted || finding->kind == FINDING_UNCLEAR ? COLOR_WARNING : COLOR_BOLD;
 }
 
+/* Where edits follow, the remark comes after them. */
 static void print_heading(const struct color_stream *output, const struct group *group)
 {
 	struct strbuf title = STRBUF_INIT;
+	const char *remark = group->count == 1 && group->edit_count ? NULL : group->remark;
 
+	if (group->count == 1 && group->titled)
+		strbuf_printf(&title, "%s%s ", group->what, group->edit_count ? ":" : " in");
 	if (group->count == 1)
 		add_place(&title, group->example, group_origin(group));
 	else
 		strbuf_puts(&title, group->title);
 	color_write(output, color_of(group->example), "%-*s ", GUTTER - 1,
 		    finding_kind_name(group->example->kind));
-	color_write(output, COLOR_BOLD, "%s:", title.data);
-	print_clauses(output, GUTTER + title.size + 1, group->cause);
+	color_write(output, COLOR_BOLD, "%s%s", title.data, remark ? ":" : "");
+	print_clauses(output, GUTTER + title.size + 1, remark ? remark : "");
 	strbuf_release(&title);
+}
+
+static void print_remark(const struct color_stream *output, const char *text)
+{
+	color_write(output, COLOR_FAINT, "%*s", GUTTER - 1, "|");
+	print_clauses(output, GUTTER - 1, text);
 }
 
 static void print_edit(const struct color_stream *output, const struct source_edit *edit)
@@ -170,8 +182,40 @@ static void print_member(const struct color_stream *output, const struct finding
 	strbuf_release(&place);
 }
 
+static void print_briefly(const struct color_stream *output, const struct finding *finding)
+{
+	struct strbuf line = STRBUF_INIT;
+
+	strbuf_puts(&line, "also ");
+	sample_add_name(&line, finding);
+	sample_add_rise(&line, finding);
+	print_quoted(output, "", line.data, 1);
+	strbuf_release(&line);
+}
+
+/* Members that say something new come first, so that a rare reason is not crowded out. */
+static size_t choose_members(const struct group *group, const struct finding *chosen[MOST_MEMBERS])
+{
+	size_t count = 0;
+
+	for (int repeats = 0; repeats < 2; repeats++) {
+		for (size_t i = 0; i < group->count && count < MOST_MEMBERS; i++) {
+			bool taken = false;
+
+			for (size_t j = 0; j < count; j++)
+				taken |= chosen[j] == group->members[i] ||
+					 (!repeats && text_equal(chosen[j]->message,
+								 group->members[i]->message));
+			if (!taken)
+				chosen[count++] = group->members[i];
+		}
+	}
+	return count;
+}
+
 static void print_members(const struct color_stream *output, const struct group *group)
 {
+	const struct finding *chosen[MOST_MEMBERS];
 	struct strbuf line = STRBUF_INIT;
 
 	if (is_brief(group)) {
@@ -183,8 +227,8 @@ static void print_members(const struct color_stream *output, const struct group 
 		strbuf_puts(&line, "in ");
 		sample_add_names(&line, group, MOST_NAMES);
 	}
-	for (size_t i = 0; !line.size && i < MIN_OF(group->count, MOST_MEMBERS); i++)
-		print_member(output, group->members[i]);
+	for (size_t i = 0, count = line.size ? 0 : choose_members(group, chosen); i < count; i++)
+		(i && group->edit_count ? print_briefly : print_member)(output, chosen[i]);
 	if (!line.size && group->count > MOST_MEMBERS)
 		strbuf_printf(&line, "and %zu more", group->count - MOST_MEMBERS);
 	print_quoted(output, "", line.data, 1);
@@ -196,10 +240,43 @@ static void print_group(const struct color_stream *output, const struct group *g
 	print_heading(output, group);
 	if (group->edit_count || group->count == 1)
 		print_sample(output, group);
+	if (group->count == 1 && group->edit_count)
+		print_remark(output, group->remark);
 	if (group->count > 1)
 		print_members(output, group);
 	if (!group->edit_count && group->count > 1 && !group->example->fusions)
 		print_sample(output, group);
+}
+
+/* A few edits beside a launch's new size are what the author wrote, so they stay in sight. */
+static void print_followers(const struct color_stream *output, const struct groups *groups,
+			    const struct group *leader)
+{
+	bool in_full = !leader->example->fusions && leader->followers <= MOST_OPEN_FOLLOWERS;
+	struct strbuf line = STRBUF_INIT;
+	size_t shown = 0;
+
+	sample_add_followers(&line, groups, leader);
+	strbuf_putc(&line, ':');
+	print_remark(output, line.data);
+	VEC_EACH (group, *groups) {
+		if (group->follows != leader || shown++ >= MOST_GROUPS)
+			continue;
+		strbuf_set_size(&line, 0);
+		strbuf_printf(&line, "%s: %s", finding_kind_name(group->example->kind),
+			      group->title);
+		if (group->count > 1) {
+			strbuf_puts(&line, ": ");
+			sample_add_names(&line, group, MOST_NAMES);
+		}
+		if (in_full)
+			print_group(output, group);
+		else
+			print_quoted(output, "  ", line.data, 1);
+	}
+	if (shown > MOST_GROUPS)
+		print_quoted(output, "  ", "and others, which --html and --json list", 1);
+	strbuf_release(&line);
 }
 
 /* Returns how many groups there are of that one's kind and effect, from it on. */
@@ -208,27 +285,32 @@ static size_t print_kind(const struct color_stream *output, const struct groups 
 {
 	const struct finding *like = groups->items[first].example;
 	size_t most = like->kind == FINDING_SOURCE ? MOST_SOURCE_GROUPS : MOST_GROUPS;
-	size_t count = 0, unseen = 0;
+	size_t count = 0, unseen = 0, causes = 0;
 
 	for (; first + count < groups->count; count++) {
 		const struct group *group = &groups->items[first + count];
 
-		if (group->example->kind != like->kind || group->example->fails != like->fails)
+		if (group->example->kind != like->kind || group->example->fails != like->fails ||
+		    group->follows)
 			break;
-		if (count < most)
-			print_group(output, group);
-		else
+		if (count >= most && !group_is_costliest(groups, group)) {
 			unseen += group->count;
+			causes++;
+			continue;
+		}
+		print_group(output, group);
+		if (group->followers)
+			print_followers(output, groups, group);
 	}
 	if (unseen) {
 		color_write(output, color_of(like), "%-*s ", GUTTER - 1,
 			    finding_kind_name(like->kind));
 		color_write(output, COLOR_PLAIN,
 			    "and %zu more of %zu other cause%s, which --html and --json list",
-			    unseen, count - most, text_plural(count - most));
+			    unseen, causes, text_plural(causes));
 		color_end_line(output);
 	}
-	return count;
+	return MAX_OF(count, 1);
 }
 
 static void print_total(const struct color_stream *output, const struct total *total)
@@ -238,8 +320,11 @@ static void print_total(const struct color_stream *output, const struct total *t
 	total_add_change(&change, total);
 	color_write(output, COLOR_PLAIN, "  %-26s %12" PRIu64 " %12" PRIu64, total->words,
 		    total->base, total->head);
-	color_write(output, total->head > total->base ? COLOR_GONE : COLOR_COME, " %9s",
-		    change.data);
+	color_write(output,
+		    !total_has_moved(total)     ? COLOR_PLAIN
+		    : total->head > total->base ? COLOR_GONE
+						: COLOR_COME,
+		    " %9s", change.data);
 	color_write(output, COLOR_PLAIN, " %7zu %5zu", total->helped, total->hurt);
 	color_end_line(output);
 	strbuf_release(&change);
@@ -282,13 +367,14 @@ static void print_setbacks(const struct color_stream *output, const struct outco
 
 static void print_sizes(const struct color_stream *output, const struct outcome *outcome)
 {
-	for (size_t i = 0; i < SIZE_LINE_COUNT; i++) {
-		struct strbuf text = STRBUF_INIT;
+	struct strbuf size = STRBUF_INIT, grown = STRBUF_INIT;
 
-		size_lines[i].write(&text, outcome, MOST_NAMES);
-		print_labelled(output, COLOR_BOLD, size_lines[i].label, text.data);
-		strbuf_release(&text);
-	}
+	built_add_size(&size, outcome);
+	built_add_grown(&grown, outcome, MOST_NAMES);
+	print_labelled(output, COLOR_BOLD, "Device code", size.data);
+	print_labelled(output, COLOR_BOLD, "Grew most", grown.data);
+	strbuf_release(&size);
+	strbuf_release(&grown);
 }
 
 static void print_verdict(const struct color_stream *output, const struct outcome *outcome)
@@ -320,11 +406,34 @@ static void print_verdict(const struct color_stream *output, const struct outcom
 	strbuf_release(&coverage);
 }
 
+static void print_answers(const struct color_stream *output, const struct outcome *outcome,
+			  const struct groups *groups)
+{
+	static const enum color colors[TONE_COUNT] = { COLOR_BOLD, COLOR_GOOD, COLOR_WARNING,
+						       COLOR_BAD };
+	struct answers answers = answers_of(outcome, groups);
+
+	for (const struct answer *own = answers.items; own < answers.items + QUESTION_COUNT;
+	     own++) {
+		color_write(output, COLOR_PLAIN, "%s:%*s", own->label,
+			    GUTTER - 1 - (int)strlen(own->label), "");
+		color_write(output, colors[own->tone], "%s.", own->word);
+		if (own->text.size)
+			color_write(output, COLOR_PLAIN, " %s", own->text.data);
+		color_end_line(output);
+	}
+	color_end_line(output);
+	answers_release(&answers);
+}
+
 void terminal_report(FILE *stream, const struct outcome *outcome)
 {
 	struct groups groups = groups_of(outcome);
 	struct color_stream output = color_stream_for(stream);
 
+	/* A profile is of one capture, so there is nothing for it to be the same as. */
+	if (!outcome->measured.profile.count)
+		print_answers(&output, outcome, &groups);
 	measured_print_profile(stream, &outcome->measured);
 	VEC_EACH (note, outcome->notes)
 		print_labelled(&output, note->warning ? COLOR_WARNING : COLOR_BOLD,

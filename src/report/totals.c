@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/map.h"
 #include "base/text.h"
 
 enum { INSTRUCTION_BYTES = 16 };
@@ -101,9 +102,70 @@ struct totals totals_of(const struct outcome *outcome, enum finding_kind kind)
 	return totals;
 }
 
+struct totals totals_of_work(const struct outcome *outcome)
+{
+	struct totals totals = { 0 };
+	struct map changed = { 0 };
+
+	VEC_EACH (finding, outcome->findings)
+		if (finding->kind == FINDING_SCHEDULE && finding->cost && finding->schedule)
+			map_keep_first(&changed, span_of(finding->schedule), (void *)finding);
+	for (const struct measure_row *row = measures; row < measures + COUNT_OF(measures); row++) {
+		struct total total = { .key = row->key, .words = row->words };
+
+		if (row->from != COUNT)
+			continue;
+		totals.findings = 0;
+		VEC_EACH (finding, outcome->findings)
+			if (finding->kind == FINDING_SCHEDULE || !finding->schedule ||
+			    !map_get(&changed, span_of(finding->schedule)))
+				totals.findings += add_to_total(&total, row, finding, 0);
+		if (totals.findings)
+			totals.rows[totals.count++] = total;
+	}
+	map_release(&changed);
+	return totals;
+}
+
+/* The others are small numbers, whose ratios say little. */
+static bool is_bulk(const struct measure_row *row, bool counted)
+{
+	if (!counted)
+		return row->from == RESOURCE && row->index == RESOURCE_SIZE;
+	return row->from == COUNT &&
+	       (row->index == CPU_COUNT_INSTRUCTIONS || row->index == CPU_COUNT_GLOBAL_BYTES ||
+		row->index == CPU_COUNT_GLOBAL_SECTORS);
+}
+
+struct rise totals_largest_rise(const struct finding *finding)
+{
+	struct rise rise = { 0 };
+
+	if (finding->kind != FINDING_CODE && finding->kind != FINDING_SCHEDULE)
+		return rise;
+	for (const struct measure_row *row = measures; row < measures + COUNT_OF(measures); row++) {
+		struct total total = { 0 };
+
+		for (size_t k = 0; is_bulk(row, finding->cost) && k < kernels_in(finding); k++)
+			add_to_total(&total, row, finding, k);
+		double change = (double)total.head / (double)MAX_OF(total.base, 1) - 1;
+
+		if (total.base && total.base != total.head && (!rise.words || change > rise.change))
+			rise = (struct rise){ row->words, change };
+	}
+	return rise;
+}
+
+bool total_has_moved(const struct total *total)
+{
+	return fabs((double)total->head - (double)total->base) > 0.0005 * (double)total->base;
+}
+
 void total_add_change(struct strbuf *out, const struct total *total)
 {
-	if (total->base)
+	if (total->base && !total_has_moved(total))
+		strbuf_puts(out, "0.0%");
+	else if (total->base)
 		strbuf_printf(out, "%+.1f%%",
 			      100 * ((double)total->head / (double)total->base - 1));
 }
@@ -208,16 +270,18 @@ void setback_add_kernels(struct strbuf *out, const struct setback *setback,
 double totals_harm(const struct finding *finding)
 {
 	enum { SETBACK_WEIGHT = 100 }; /* more than any logarithm of a ratio of counts */
-	uint64_t base = 0, head = 0;
 
 	if (finding->kind == FINDING_RESOURCES) /* reasons are listed worst first */
 		return REASON_COUNT - finding->reason;
-	if (finding->cost) {
-		base = finding->cost->base[CPU_COUNT_INSTRUCTIONS];
-		head = finding->cost->head[CPU_COUNT_INSTRUCTIONS];
-	} else if (finding->kind == FINDING_CODE) {
-		read_resource(finding, 0, RESOURCE_SIZE, &base, &head);
-	}
 	return SETBACK_WEIGHT * (2 * newly_spills(finding) + loses_occupancy(finding)) +
-	       log(((double)head + 1) / ((double)base + 1));
+	       log1p(fmax(totals_largest_rise(finding).change, -0.999));
+}
+
+int totals_harm_order(const struct finding *a, const struct finding *b)
+{
+	double x = totals_harm(a), y = totals_harm(b);
+
+	if (x != y)
+		return x > y ? -1 : 1;
+	return (a > b) - (a < b);
 }

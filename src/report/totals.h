@@ -7,6 +7,8 @@
 
 enum { TOTALS_MOST_ROWS = 10, SETBACK_COUNT = 4 };
 
+#define NOTABLE_RISE 0.02 /* the least that is worth naming a kernel for */
+
 /* Less is better in every row. */
 struct total {
 	const char *key, *words;
@@ -24,7 +26,19 @@ struct totals {
 /* Over the `code` findings, or over the `schedule` ones. Rows that none measured are left out. */
 struct totals totals_of(const struct outcome *outcome, enum finding_kind kind);
 
-/* Adds "+12.5%"; nothing if base is 0. */
+/* The counts of all that changed: each changed schedule, and the changed kernels of the others. */
+struct totals totals_of_work(const struct outcome *outcome);
+
+/* The count of a `code` or `schedule` finding that rose most; or without counts, its code. */
+struct rise {
+	const char *words; /* NULL if nothing was measured */
+	double change;     /* head / base - 1, which is negative if all fell */
+};
+struct rise totals_largest_rise(const struct finding *finding);
+
+/* Whether it moved by enough to show as other than 0.0%. */
+bool total_has_moved(const struct total *total);
+/* Adds "+12.5%", or "0.0%" without a sign; nothing if base is 0. */
 void total_add_change(struct strbuf *out, const struct total *total);
 
 /* Ways of getting worse that deserve naming the kernels. */
@@ -40,5 +54,7 @@ void setback_add_kernels(struct strbuf *out, const struct setback *setback,
 
 /* For ordering findings of one kind: the higher, the worse. 0 if nothing was measured. */
 double totals_harm(const struct finding *finding);
+/* The worse first, and else as in the outcome. */
+int totals_harm_order(const struct finding *a, const struct finding *b);
 
 #endif

@@ -257,18 +257,16 @@ static bool has_plain_words(const struct outcome *outcome)
 	       is_made_of(url, LETTERS_AND_DIGITS ":/._-") && (!url || text_starts(url, "http"));
 }
 
-/* Release 1 stored these fields only as words, and no gist. */
+/* Release 1 stored these fields only as words. */
 static void upgrade(struct finding *finding, struct arena *arena)
 {
 	const char *detail = finding->detail;
 
-	if (finding->gist)
-		return;
-	finding_set_message(finding, finding->message, arena);
-	finding->uncompared =
+	finding->uncompared |=
 		finding->kind == FINDING_CODE && strstr(finding->message, "could not be compared");
-	finding->fused = finding->fusions && text_starts(finding->fusions, "fused");
-	if (detail && !strchr("-+", *detail) && !text_starts(detail, "in "))
+	finding->fused |= finding->fusions && text_starts(finding->fusions, "fused");
+	if (detail && finding->kind != FINDING_SCHEDULE && !strchr("-+", *detail) &&
+	    !text_starts(detail, "in "))
 		finding_set_log(finding, detail, arena);
 }
 
@@ -282,10 +280,12 @@ bool shard_decode(const cJSON *json, struct outcome *outcome, struct arena *aren
 	if (!decode_struct(&decoder, &outcome_members, json_get(json, "outcome"), (char *)outcome))
 		return error_prefix(error, ours ? "the shard is damaged: "
 						: "another version of kreplay wrote it: ");
-	VEC_EACH (finding, outcome->findings)
-		upgrade(finding, arena);
-	VEC_EACH (finding, sharding->spare)
-		upgrade(finding, arena);
+	if (!ours) {
+		VEC_EACH (finding, outcome->findings)
+			upgrade(finding, arena);
+		VEC_EACH (finding, sharding->spare)
+			upgrade(finding, arena);
+	}
 	return (sharding->shard.index && sharding->shard.index <= sharding->shard.count &&
 		!sharding->policy == !sharding->flags &&
 		sharding->note_count <= outcome->notes.count && has_plain_words(outcome)) ||

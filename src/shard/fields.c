@@ -63,7 +63,8 @@ static MEMBER_LIST(cost, FIXED(base, word, CPU_COUNT_KINDS), FIXED(head, word, C
 
 #define OWNER struct source_edit
 static MEMBER_LIST(source_edit, TEXT(pattern), TEXT(summary), OPTIONAL(text[0]), OPTIONAL(text[1]),
-		   SMALL(line[0], 0), SMALL(line[1], 0), OPTIONAL(header), OPTIONAL(file));
+		   SMALL(line[0], 0), SMALL(line[1], 0), OPTIONAL(header), OPTIONAL(file),
+		   SMALL(topic, TOPIC_COUNT), BOOL(quotes_words));
 #undef OWNER
 
 #define OWNER struct source_line

@@ -211,7 +211,7 @@ def test_instances_are_grouped_and_sized(compare):
     result = compare(base, head, "--html", "page.html")
     check_schema(result.report)
     assert [group["title"] for group in result.report["groups"]] == [
-        "3 instances of scale",
+        "the machine code changed in 3 instances of scale",
         "triple",
     ]
     worst = result.report["findings"][result.report["device_code"]["grew_most"][0]]

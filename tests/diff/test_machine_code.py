@@ -166,7 +166,7 @@ def test_a_changed_compiler_leads_and_what_each_built_is_compared(diff):
         return [HEADER | {"compiler": compiler}, record]
 
     result = diff(side("12.8"), side("13.0", "--use_fast_math"))
-    assert result.stdout.startswith("warning: The compiler changed")
+    assert result.body.startswith("warning: The compiler changed")
     assert (result.kinds, result.report["compiled"]) == (["code"], 0)
     assert diff(side("12.8"), side("13.0")).kinds == []
     unrecorded = [[HEADER | {"compiler": version}, kernel("k")] for version in ("12.8", "13.0")]

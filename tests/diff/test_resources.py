@@ -83,7 +83,7 @@ def test_crossing_a_line_fails_the_gate(gate, sort, reason):
     result = gate(*map(SORTS[sort], CROSSINGS[reason]))
     assert (result.status, result.kinds) == (1, ["code", "resources"]), result.stdout
     assert result.one("resources")["reason"] == reason
-    assert result.stdout.startswith("resources ")
+    assert result.body.startswith("resources ")
     check_schema(result.report)
 
 

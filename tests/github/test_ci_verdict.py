@@ -241,8 +241,8 @@ def test_the_totals_and_the_worst_findings_fit_the_runners_ten(github, job, tmp_
     step = job.ci(write_capture(tmp_path / "b.jsonl", dict.fromkeys(names[:30], 2)), *NO_LAUNCH)
     errors = step.annotations("error")
     assert [error.properties["title"] for error in errors[1:]] == [
-        "code: 30 kernels",
-        "removed: 10 schedules",
+        "code: a constant changed (1 -> 2) in 30 kernels",
+        "removed: 10 schedules are gone",
     ]
     assert "30 code" in errors[0].message and "10 removed" in errors[0].message
     assert all(name in step.summary for name in names)

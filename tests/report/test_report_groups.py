@@ -16,8 +16,11 @@ def test_a_rename_is_one_group_whatever_its_digits(diff):
 
     result = diff(side(1), side(0))
     assert groups(result) == [("source", ["k0", "k1", "k2", "k3"])]
-    lines = result.stdout.splitlines()
-    assert lines[0] == "source   4 kernels: same machine code; in each, lane1 -> lane0"
+    lines = result.body.splitlines()
+    assert lines[0] == (
+        "source   a variable was renumbered (lane1 -> lane0) in 4 kernels: "
+        "the machine code is the same"
+    )
     assert [m.start() for m in re.finditer("lane0", lines[3])] == [
         m.start() for m in re.finditer(r"\^{5}", lines[4])
     ]
@@ -80,7 +83,10 @@ def test_compile_errors_group_by_the_compilers_words(diff):
     head = {"a": "y[i] = nope;", "b": "\n\ny[i] = 2 * nope;", "c": "y[i] = 1"}
     result = diff(kernels(base), kernels(head))
     assert groups(result) == [("broken", ["a", "b"]), ("broken", ["c"])]
-    assert 'broken   2 kernels: error: identifier "nope" is undefined' in result.stdout
+    assert (
+        'broken   a compile error in 2 kernels: error: identifier "nope" is undefined'
+        in result.stdout
+    )
 
 
 def test_a_kernel_that_compiles_on_neither_side_shows_its_edit_and_the_compilers_words(diff):

@@ -52,7 +52,7 @@ def test_a_terminal_sees_progress_that_is_gone_before_the_report(tmp_path):
     shown = on_a_terminal(tmp_path, *sides, "--jobs", "1", "--no-shortcuts", NO_COLOR="1")
     progress, report = shown.rsplit("\r\x1b[K", 1)
     assert re.search(r"\rkreplay: compiled \d+ of 60; about \d+ (s|min) left", progress)
-    assert "\n" not in progress and report.startswith("code     30 kernels")
+    assert "\n" not in progress and report.startswith("Results: ")
 
 
 def test_the_same_inputs_give_the_same_reports_on_any_number_of_cores(diff, tmp_path):

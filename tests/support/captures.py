@@ -102,6 +102,11 @@ class Result:
             for finding in self.report["findings"]
         ]
 
+    @property
+    def body(self):
+        """What the terminal shows below its three leading lines."""
+        return self.stdout.split("\n\n", 1)[1]
+
     def all(self, kind):
         return [finding for finding in self.report["findings"] if finding["kind"] == kind]
 

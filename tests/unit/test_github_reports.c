@@ -62,9 +62,14 @@ static void each_level_has_its_own_ten(void **state)
 	(void)state;
 	outcome_note(&outcome, true, "A note");
 	for (int i = 0; i < 12; i++) {
-		outcome_add(&outcome, FINDING_CODE, "k", "cause %c", 'a' + i)->fails = true;
-		outcome_add(&outcome, FINDING_UNCLEAR, "k", "cause %c", 'a' + i);
-		outcome_add(&outcome, FINDING_ADDED, "k", "cause %c", 'a' + i);
+		const enum finding_kind kinds[] = { FINDING_CODE, FINDING_UNCLEAR, FINDING_ADDED };
+
+		for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+			struct finding *finding = outcome_add(&outcome, kinds[k], "k", "differs");
+
+			finding->gist = arena_printf(&outcome.arena, "cause %d", i);
+			finding->fails = kinds[k] == FINDING_CODE;
+		}
 	}
 	const char *log = annotations_of(&outcome);
 
@@ -86,9 +91,11 @@ static void a_page_keeps_to_its_limit_and_counts_the_rest(void **state)
 	outcome_conclude(&outcome, VERDICT_FAIL, "%s", text.data);
 	for (int i = 0; i < 100; i++) {
 		outcome_note(&outcome, false, "%s", text.data);
-		outcome_add(&outcome, FINDING_CODE, text.data, "%c%c %s", 'a' + i / 10,
-			    'a' + i % 10, text.data)
-			->detail = arena_printf(&outcome.arena, "%d%s", i, text.data);
+		struct finding *finding =
+			outcome_add(&outcome, FINDING_CODE, text.data, "%s", text.data);
+
+		finding->gist = finding->detail =
+			arena_printf(&outcome.arena, "%d%s", i, text.data);
 	}
 	const char *page = markdown_of(&outcome, 60000);
 	size_t rows = occurrences(page, "(reported)");
@@ -106,8 +113,13 @@ static void a_page_keeps_to_its_limit_and_counts_the_rest(void **state)
 static void an_annotation_lands_on_the_line_of_the_edit_that_its_group_shares(void **state)
 {
 	const struct source_edit edits[] = {
-		{ "own", "a new line", { NULL, "int z;" }, { 1, 1 }, NULL, "a.cu" },
-		{ "shared", "x -> y", { "f(x);", "f(y);" }, { 6, 7 }, "h.cuh", "lib/h.cuh" },
+		{ "own", "a new line", { NULL, "int z;" }, { 1, 1 }, .file = "a.cu" },
+		{ "shared",
+		  "x -> y",
+		  { "f(x);", "f(y);" },
+		  { 6, 7 },
+		  "h.cuh",
+		  .file = "lib/h.cuh" },
 	};
 	struct outcome outcome = { 0 };
 

@@ -94,8 +94,7 @@ static void take_from_row(struct finding *finding, const struct arch_change *row
 			     : row->head_resources           ? "machine code differs; on"
 							     : "code differs; for";
 
-	finding_set_message(
-		finding, arena_printf(arena, "%s %s, %s", effect, row->arch, row->change), arena);
+	finding->message = arena_printf(arena, "%s %s, %s", effect, row->arch, row->change);
 	finding->base_resources = row->base_resources;
 	finding->head_resources = row->head_resources;
 	memcpy(finding->occupancy, row->occupancy, sizeof row->occupancy);

@@ -7,9 +7,11 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "capture/capture.h"
+#include "compare/code/edit_topic.h"
 
 enum {
 	MOST_EDITS = 12,
+	MOST_FOUND = 48,  /* of which those are kept that matter most */
 	MOST_LINES = 200, /* of the changed lines on a side, those that are looked into */
 	PAIRING_REACH = 8,
 	SHOWN_WIDTH = 84,
@@ -25,7 +27,7 @@ struct text {
 	bool *changed;
 	size_t *anchors;      /* for each line, how many unchanged ones come before it */
 	VEC(size_t) rewrites; /* the changed lines that did not merely move */
-	size_t first_moved;
+	size_t first_moved, moved_barrier;
 	const char *name;
 	struct words words; /* of the line in hand */
 };
@@ -40,6 +42,12 @@ struct search {
 static void load_line(struct text *text, size_t line)
 {
 	words_split(line == NO_LINE ? span_of("") : text->lines.items[line], &text->words);
+}
+
+static bool has_barrier(struct text *text, size_t line)
+{
+	load_line(text, line);
+	return line_has_barrier(&text->words);
 }
 
 /* For comparing only: the kernel's name no longer points into the line. */
@@ -58,7 +66,7 @@ static void read_text(struct text *text, struct span source, struct arena *arena
 	text->keys = ARENA_NEW(arena, uint64_t, text->lines.count);
 	text->changed = ARENA_NEW(arena, bool, text->lines.count);
 	text->anchors = ARENA_NEW(arena, size_t, text->lines.count);
-	text->first_moved = NO_LINE;
+	text->first_moved = text->moved_barrier = NO_LINE;
 	for (size_t i = 0; i < text->lines.count; i++) {
 		load_masked_line(text, i);
 		text->keys[i] = words_key(&text->words, WORDS_BY_STEM);
@@ -91,7 +99,11 @@ static void list_rewrites(struct text *text, const struct text *other, struct ar
 		if (spare && *spare) {
 			--*spare;
 			text->first_moved = MIN_OF(text->first_moved, i);
-		} else if (text->rewrites.count < MOST_LINES) {
+			if (text->moved_barrier == NO_LINE && has_barrier(text, i))
+				text->moved_barrier = i;
+		} else if (text->rewrites.count < MOST_LINES ||
+			   (text->rewrites.count < 2 * (size_t)MOST_LINES &&
+			    has_barrier(text, i))) {
 			VEC_PUSH(text->rewrites, i);
 		}
 	}
@@ -130,27 +142,40 @@ static bool reads_alone(struct span words)
 	       !span_contains(words, ")");
 }
 
-static const char *summarize(struct search *search)
+/* Two stretches stand for each other only if they hold the same unchanged words. */
+static size_t count_kept_in(const struct words *words, struct span stretch)
+{
+	size_t count = 0;
+
+	VEC_EACH (word, *words)
+		count += !word->changed && word->text.data > stretch.data &&
+			 word->text.data < stretch.data + stretch.size;
+	return count;
+}
+
+static void summarize(struct search *search, struct source_edit *edit)
 {
 	struct words *before = &search->sides[BASE].words, *after = &search->sides[HEAD].words;
 
+	edit->summary = edit_topic_words[edit->topic];
 	if (!before->count || !after->count)
-		return after->count ? "a new line" : "a line less";
+		return;
 	words_mark(before, after, WORDS_BY_STEM);
 	struct span gone = words_changed(before), come = words_changed(after);
 
-	if (!reads_alone(gone) || !reads_alone(come))
-		return "a rewrite like this";
-	return arena_printf(search->arena, "%.*s -> %.*s", (int)gone.size, gone.data,
-			    (int)come.size, come.data);
+	edit->quotes_words = reads_alone(gone) && reads_alone(come) &&
+			     count_kept_in(before, gone) == count_kept_in(after, come);
+	if (edit->quotes_words)
+		edit->summary = arena_printf(search->arena, "%.*s -> %.*s", (int)gone.size,
+					     gone.data, (int)come.size, come.data);
 }
 
-static bool wants(const struct search *search, const char *pattern)
+static bool is_new(const struct search *search, const char *pattern)
 {
 	VEC_EACH (edit, *search->edits)
 		if (text_equal(edit->pattern, pattern))
 			return false;
-	return search->edits->count < MOST_EDITS;
+	return true;
 }
 
 /* Where a line that only `from` has would stand in `to`, from 1. */
@@ -163,16 +188,15 @@ static unsigned place_in(const struct text *to, const struct text *from, size_t 
 	return (unsigned)at + 1;
 }
 
-/* One of the lines may be NO_LINE. Without a `summary`, the changed words are one. */
-static void add_edit(struct search *search, const char *pattern, const size_t lines[SIDES],
-		     const char *summary)
+/* One of the lines may be NO_LINE. Without a summary, the changed words are one. */
+static void add_edit(struct search *search, struct source_edit edit, const size_t lines[SIDES])
 {
 	struct text *sides = search->sides;
 
-	if (!wants(search, pattern))
+	if (!is_new(search, edit.pattern) ||
+	    (search->edits->count >= MOST_FOUND && !topic_is_barrier(edit.topic)))
 		return;
-	struct source_edit edit = { .pattern = arena_strdup(search->arena, pattern) };
-
+	edit.pattern = arena_strdup(search->arena, edit.pattern);
 	for (int side = 0; side < SIDES; side++)
 		load_line(&sides[side], lines[side]);
 	size_t first = first_difference(&sides[BASE].words, &sides[HEAD].words);
@@ -189,7 +213,10 @@ static void add_edit(struct search *search, const char *pattern, const size_t li
 			sides[side].lines.items[lines[side]],
 			words->items[MIN_OF(first, words->count - 1)].text.data, search->arena);
 	}
-	edit.summary = summary ? arena_strdup(search->arena, summary) : summarize(search);
+	if (edit.summary)
+		edit.summary = arena_strdup(search->arena, edit.summary);
+	else
+		summarize(search, &edit);
 	VEC_PUSH(*search->edits, edit);
 }
 
@@ -288,6 +315,24 @@ static bool is_renumbered_in_passing(const struct search *search, const struct w
 	return stem == word_key(after, WORDS_BY_STEM) && map_get(&search->touched, key_span(&stem));
 }
 
+static struct source_edit rename_at(struct search *search, struct words words[SIDES], size_t index,
+				    const char *pattern)
+{
+	struct word *before = &words[BASE].items[index], *after = &words[HEAD].items[index];
+	struct source_edit edit = { .pattern = pattern, .quotes_words = true };
+
+	before->changed = after->changed = true;
+	edit.topic = edit_topic_of(&words[BASE], &words[HEAD]);
+	before->changed = after->changed = false;
+	if (edit.topic == TOPIC_NAME &&
+	    word_key(before, WORDS_BY_STEM) == word_key(after, WORDS_BY_STEM))
+		edit.topic = TOPIC_RENUMBERING;
+	edit.summary = arena_printf(&search->scratch, "%.*s -> %.*s",
+				    (int)text_cut(before->text, SHOWN_WIDTH), before->text.data,
+				    (int)text_cut(after->text, SHOWN_WIDTH), after->text.data);
+	return edit;
+}
+
 /* For lines that differ in names only: an edit for each pair of stems. */
 static void add_renames(struct search *search, const size_t lines[SIDES])
 {
@@ -310,13 +355,8 @@ static void add_renames(struct search *search, const size_t lines[SIDES])
 		add_stem(&pattern, before->text);
 		strbuf_puts(&pattern, " => ");
 		add_stem(&pattern, after->text);
-		if (wants(search, pattern.data))
-			add_edit(search, pattern.data, lines,
-				 arena_printf(&search->scratch, "%.*s -> %.*s",
-					      (int)text_cut(before->text, SHOWN_WIDTH),
-					      before->text.data,
-					      (int)text_cut(after->text, SHOWN_WIDTH),
-					      after->text.data));
+		if (is_new(search, pattern.data))
+			add_edit(search, rename_at(search, words, i, pattern.data), lines);
 	}
 	VEC_RELEASE(words[BASE]);
 	VEC_RELEASE(words[HEAD]);
@@ -352,7 +392,12 @@ static void add_rewrite(struct search *search, size_t base_line, size_t head_lin
 	note_stems(search, after);
 	words_mark(before, after, WORDS_BY_STEM);
 	describe_rewrite(&pattern, before, after);
-	add_edit(search, pattern.data, lines, NULL);
+	enum edit_topic topic = edit_topic_of(before, after);
+
+	/* The same words may be a bound in one line and a comment in the next. */
+	if (topic > TOPIC_NAME)
+		strbuf_printf(&pattern, " %d", topic);
+	add_edit(search, (struct source_edit){ .pattern = pattern.data, .topic = topic }, lines);
 	strbuf_release(&pattern);
 }
 
@@ -428,10 +473,11 @@ static size_t take_original(struct search *search, size_t head_line)
 static void add_rewrites(struct search *search)
 {
 	VEC_EACH (line, search->sides[HEAD].rewrites)
-		if (search->edits->count < MOST_EDITS)
+		if (search->edits->count < MOST_FOUND || has_barrier(&search->sides[HEAD], *line))
 			add_rewrite(search, take_original(search, *line), *line);
 	VEC_EACH (line, search->sides[BASE].rewrites)
-		if (*line != NO_LINE && search->edits->count < MOST_EDITS)
+		if (*line != NO_LINE &&
+		    (search->edits->count < MOST_FOUND || has_barrier(&search->sides[BASE], *line)))
 			add_rewrite(search, *line, NO_LINE);
 }
 
@@ -453,6 +499,41 @@ static void add_renumberings(struct search *search)
 	}
 }
 
+static void add_move(struct search *search)
+{
+	const struct text *head = &search->sides[HEAD];
+
+	if (head->moved_barrier != NO_LINE)
+		add_edit(search,
+			 (struct source_edit){ "moved barrier", "a barrier moved",
+					       .topic = TOPIC_MOVED_BARRIER },
+			 (size_t[]){ NO_LINE, head->moved_barrier });
+	else if (!search->touched.count && head->first_moved != NO_LINE)
+		add_edit(search,
+			 (struct source_edit){ "moved", "a line moved", .topic = TOPIC_MOVED_LINE },
+			 (size_t[]){ NO_LINE, head->first_moved });
+}
+
+static int topic_order(const void *left, const void *right)
+{
+	const struct source_edit *a = left, *b = right;
+
+	if (a->topic != b->topic)
+		return a->topic < b->topic ? -1 : 1;
+	if (a->line[HEAD] != b->line[HEAD])
+		return a->line[HEAD] < b->line[HEAD] ? -1 : 1;
+	return strcmp(a->pattern, b->pattern);
+}
+
+/* Of those from `first` on. */
+static void keep_most_telling(struct source_edits *edits, size_t first)
+{
+	if (edits->count > first)
+		qsort(edits->items + first, edits->count - first, sizeof *edits->items,
+		      topic_order);
+	edits->count = MIN_OF(edits->count, first + MOST_EDITS);
+}
+
 void edits_find(const struct span texts[2], const char *const names[2], struct arena *arena,
 		struct source_edits *edits)
 {
@@ -469,13 +550,12 @@ void edits_find(const struct span texts[2], const char *const names[2], struct a
 	list_rewrites(base, head, &search.scratch);
 	list_rewrites(head, base, &search.scratch);
 	add_rewrites(&search);
-	if (!search.touched.count && head->first_moved != NO_LINE)
-		add_edit(&search, "moved", (size_t[]){ NO_LINE, head->first_moved },
-			 "a line moved");
+	add_move(&search);
 	add_renumberings(&search);
+	keep_most_telling(edits, known);
 	if (edits->count == known && !known)
-		VEC_PUSH(*edits,
-			 (struct source_edit){ .pattern = "spacing", .summary = "spacing" });
+		VEC_PUSH(*edits, (struct source_edit){ .pattern = "spacing",
+						       .summary = "only the spacing changed" });
 	for (int side = 0; side < SIDES; side++) {
 		VEC_RELEASE(search.sides[side].lines);
 		VEC_RELEASE(search.sides[side].rewrites);

@@ -17,8 +17,8 @@ struct source_edits {
 	size_t count, capacity;
 };
 
-/* Adds the edits whose patterns *edits lacks, up to a dozen in all. `names` are the kernel's own on
- * the two sides, which count as alike; they may be NULL. */
+/* Adds the edits whose patterns *edits lacks, up to a dozen, in the order of their topics. `names`
+ * are the kernel's own on the two sides, which count as alike; they may be NULL. */
 void edits_find(const struct span texts[2], const char *const names[2], struct arena *arena,
 		struct source_edits *edits);
 

@@ -271,12 +271,10 @@ struct finding *resources_add_finding(struct outcome *outcome, const char *name,
 		where, verdict->reason ? "" : "resources not judged: ", verdict->message);
 
 	if (!verdict->reason) {
-		finding->gist = verdict->message;
 		finding->hides = KIND_BIT(FINDING_RESOURCES);
 		return finding;
 	}
 	finding->reason = verdict->reason;
-	finding->gist = reason_names[verdict->reason];
 	finding->base_resources = verdict->resources[BASE];
 	finding->head_resources = verdict->resources[HEAD];
 	memcpy(finding->occupancy, verdict->occupancy, sizeof finding->occupancy);

@@ -12,7 +12,9 @@ struct differences {
 	const struct pairing *pairing;
 	struct strbuf message, detail;
 	size_t count;
-	const struct op *op; /* of head: what the next differences are about; or NULL */
+	const struct op *op;     /* of head: what the next differences are about; or NULL */
+	const char *sort, *gist; /* of the next differences, and of the first */
+	bool reshaped;
 };
 
 static void PRINTF_LIKE(2) add(struct differences *found, const char *format, ...)
@@ -20,6 +22,8 @@ static void PRINTF_LIKE(2) add(struct differences *found, const char *format, ..
 	struct strbuf *out = found->count++ ? &found->detail : &found->message;
 	va_list args;
 
+	if (!found->gist)
+		found->gist = found->sort;
 	if (found->count > 1 + MOST_DETAILS)
 		return;
 	if (found->op)
@@ -118,10 +122,15 @@ static void compare_reference(struct differences *found, const struct reference 
 
 static void compare_op(struct differences *found, const struct op *base, const struct op *head)
 {
+	size_t known = found->count;
+
 	found->op = head;
+	found->sort = "a launch changed size";
 	compare_dimensions(found, "grid", base->grid, head->grid);
 	compare_dimensions(found, "block", base->block, head->block);
 	compare_dimensions(found, "cluster", base->cluster, head->cluster);
+	found->reshaped |= found->count > known;
+	found->sort = "a launch has other settings";
 	if (base->cooperative != head->cooperative)
 		add(found, "it is %s cooperative", head->cooperative ? "now" : "no longer");
 	if (!text_equal(base->hints, head->hints))
@@ -129,6 +138,7 @@ static void compare_op(struct differences *found, const struct op *base, const s
 		    head->hints ? head->hints : "none");
 	compare_counts(found, "dynamic shared bytes", base->shared, head->shared);
 	compare_counts(found, "bytes", base->size, head->size);
+	found->sort = "a launch has other arguments";
 	compare_counts(found, "arguments", base->arg_count, head->arg_count);
 	if (base->arg_count == head->arg_count) {
 		for (size_t i = 0; i < base->arg_count; i++)
@@ -145,6 +155,7 @@ static void compare_ops(struct differences *found)
 	const struct pairing *pairing = found->pairing;
 	const struct schedule *base = pairing->sides[BASE], *head = pairing->sides[HEAD];
 
+	found->sort = "launches came or went";
 	compare_counts(found, "launches", base->op_count, head->op_count);
 	for (size_t i = 0; i < base->op_count; i++)
 		if (pairing->ops[BASE][i] == UNPAIRED)
@@ -153,6 +164,7 @@ static void compare_ops(struct differences *found)
 	for (size_t i = 0; i < head->op_count; i++)
 		if (pairing->ops[HEAD][i] == UNPAIRED)
 			add(found, "launch %zu (%s) is new", i + 1, op_label(&head->ops[i]));
+	found->reshaped = found->count > 0;
 	for (size_t i = 0; i < head->op_count; i++)
 		if (pairing->ops[HEAD][i] != UNPAIRED)
 			compare_op(found, &base->ops[pairing->ops[HEAD][i]], &head->ops[i]);
@@ -250,14 +262,17 @@ static bool compare_order(struct differences *found, const struct builder *build
 struct schedule_diff schedule_diff(const struct pairing *pairing, const struct builder *builder,
 				   struct arena *arena)
 {
-	struct differences found = { pairing, STRBUF_INIT, STRBUF_INIT, 0, NULL };
+	struct differences found = { pairing, STRBUF_INIT, STRBUF_INIT, .count = 0 };
 	struct schedule_diff diff = { 0 };
 
 	compare_ops(&found);
+	found.sort = "the order changed";
 	diff.reordered = compare_order(&found, builder);
 	if (pairing->cases.reordered)
 		add(&found, "the host reads the results in another order");
+	found.sort = "work outside the kernels changed";
 	compare_gaps(&found);
+	found.sort = "a buffer changed";
 	compare_buffers(&found);
 	if (found.count > 1 + MOST_DETAILS)
 		strbuf_printf(&found.detail, "(%zu more)\n", found.count - 1 - MOST_DETAILS);
@@ -268,5 +283,7 @@ struct schedule_diff schedule_diff(const struct pairing *pairing, const struct b
 	}
 	if (found.count)
 		diff.message = strbuf_move_to(&found.message, arena);
+	diff.gist = found.gist;
+	diff.reshaped = found.reshaped;
 	return diff;
 }

@@ -9,6 +9,8 @@ struct builder;
 struct schedule_diff {
 	const char *message; /* NULL if they are the same */
 	const char *detail;  /* a line for each difference that the message has no room for */
+	const char *gist;    /* the sort of the first difference, in fixed words */
+	bool reshaped;       /* launches came, went or changed size */
 	bool reordered;      /* dependent launches changed places */
 };
 

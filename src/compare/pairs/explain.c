@@ -104,7 +104,7 @@ static void attach_edits(struct finding *finding, const struct kernel *const sid
 					"its own lines are the same, so a constant, a type, an option or the compiler changed" });
 	if (!edits.count && !text_equal(base->name, head->name))
 		VEC_PUSH(edits, (struct source_edit){ .pattern = "kernel's name",
-						      .summary = "only the kernel's name" });
+						      .summary = "only the name changed" });
 	if (edits.count)
 		finding->edits = ARENA_COPY(arena, edits.items, edits.count);
 	finding->edit_count = edits.count;

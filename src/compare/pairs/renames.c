@@ -264,21 +264,19 @@ static const char *changed_part(const char *name, const char *other, struct aren
 static void report_rename(struct outcome *outcome, struct rename *rename)
 {
 	const struct schedule *head = rename->first[HEAD];
+	struct finding *finding =
+		rename->count == 1 ? outcome_add(outcome, FINDING_ADDED, head->name,
+						 "renamed from %s", rename->first[BASE]->name)
+				   : outcome_add(outcome, FINDING_ADDED, rename->parts[HEAD],
+						 "renamed from %s, with %zu schedules",
+						 rename->parts[BASE], rename->count);
 
-	if (rename->count == 1) {
-		schedule_finding(outcome, head,
-				 outcome_add(outcome, FINDING_ADDED, head->name, "renamed from %s",
-					     rename->first[BASE]->name));
-		strbuf_release(&rename->list);
-		return;
-	}
+	schedule_finding(outcome, head, finding)->gist = "a new name";
 	if (rename->count > MOST_LISTED)
 		strbuf_printf(&rename->list, "(%zu more)\n", rename->count - MOST_LISTED);
-	schedule_finding(outcome, head,
-			 outcome_add(outcome, FINDING_ADDED, rename->parts[HEAD],
-				     "renamed from %s, with %zu schedules", rename->parts[BASE],
-				     rename->count))
-		->detail = strbuf_move_to(&rename->list, &outcome->arena);
+	if (rename->count > 1)
+		finding->detail = strbuf_move_to(&rename->list, &outcome->arena);
+	strbuf_release(&rename->list);
 }
 
 void renames_report(struct comparison *comparison, const struct schedule *const *partners_of_head)

@@ -57,6 +57,8 @@ static void report_difference(struct comparison *comparison, const struct builde
 		outcome_add(outcome, FINDING_SCHEDULE, head->name, "%s", pair->diff.message));
 
 	finding->detail = arena_strdup(&outcome->arena, pair->diff.detail);
+	finding->gist = pair->diff.gist;
+	finding->reshaped = pair->diff.reshaped;
 	costs_attach(outcome, finding, pair->cost,
 		     rules_apply(comparison->settings, head, NULL).count_threshold);
 	finding->advisory = pair->rivals;

@@ -24,8 +24,6 @@ static void report_wrong(struct outcome *outcome, const struct run_pair *run, co
 
 	finding->reason = run->reason;
 	finding->inputs = run->hard.family;
-	if (finding->inputs)
-		finding->gist = family_names[finding->inputs];
 	if (!kernel)
 		return;
 	finding->base =

@@ -25,10 +25,13 @@ function readData(id) {
 const wholeNumber = new Intl.NumberFormat("en-US");
 const count = (number) => wholeNumber.format(number);
 const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}%`;
+const isNoticeable = (share) => Math.abs(share) > 0.0005; // it does not round to 0.0%
+const percent = (share) =>
+  isNoticeable(share) ? `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}%` : "0.0%";
 const withArrows = (text) => text.replaceAll(" -> ", "\u00a0→\u00a0");
 const changeOf = (base, head) => (head - base) / Math.abs(base);
-const toneOf = (base, head) => (head > base ? "bad" : head < base ? "good" : "faint");
+const toneOf = (base, head) =>
+  !isNoticeable(changeOf(base, head)) ? "faint" : head > base ? "bad" : "good";
 
 // Appends the first items to `into`, and returns a button for more, or null if there are no more.
 function paged(into, items, render, first, step) {

@@ -1,7 +1,7 @@
 // A card for each cause, and what opens under each of its findings.
 
 const FIRST_MEMBERS = 8;
-const FIRST_SOURCE_MEMBERS = 3;
+const FIRST_MEMBERS_OF_AN_EDIT = 3;
 const MOST_RELATED = 5;
 const LISTING_LABELS = { source: "Source", header: "Header", ptx: "PTX", sass: "SASS" };
 
@@ -106,7 +106,7 @@ function findingRow(report, finding, { open = false, terse = false }) {
   const summary = [
     html("b", {}, finding.name),
     faint(placeOf(finding)),
-    `: ${withArrows(finding.message)}`,
+    html("span", { class: finding.edits ? "faint" : "" }, `: ${withArrows(finding.message)}`),
   ];
   if (!hasInside(report, finding))
     return html("div", { class: "plain", tabindex: -1 }, !terse && summary);
@@ -114,36 +114,40 @@ function findingRow(report, finding, { open = false, terse = false }) {
   return folded([terse ? "Details" : summary, fusions], () => findingInside(report, finding), open);
 }
 
-function groupCard(report, { group, members }) {
+function groupCard(report, { group, members, followers }) {
   const example = report.findings[group.example];
   const alone = group.findings.length === 1;
+  const isShared = !alone && group.edits.length > 0;
   const effect = example.fails ? "fails" : example.accepted ? "accepted" : "reported";
   const heading = html(
     "h3",
     {},
     html("span", { class: `kind ${findingTone(example)}` }, `${group.kind} · ${effect}`),
-    group.title,
+    withArrows(group.title),
     alone && faint(placeOf(example)),
+    isShared && faint(`: ${group.remark}`),
     members.length < group.findings.length && faint(` (${count(members.length)} shown)`),
   );
-  const list = html("div", { class: "members" });
+  const list = html("div", { class: isShared ? "members brief" : "members" });
   const render = (finding, i) =>
-    findingRow(report, finding, { open: i === 0 && Boolean(finding.fusions), terse: alone });
+    findingRow(report, finding, { open: alone && Boolean(finding.fusions), terse: alone });
   const more = paged(
     list,
     members,
     render,
-    group.kind === "source" ? FIRST_SOURCE_MEMBERS : FIRST_MEMBERS,
+    group.edits.length ? FIRST_MEMBERS_OF_AN_EDIT : FIRST_MEMBERS,
     100,
   );
   return html(
     "section",
     { class: "card group" },
     heading,
-    html("p", {}, withArrows(group.cause)),
     editsTable(group.edits.map((i) => example.edits[i])),
+    !isShared && group.remark && html("p", { class: group.edits.length ? "faint" : "" }, withArrows(group.remark)),
     group.kind === "broken" && example.detail && html("pre", {}, example.detail),
     list,
     more,
+    followers.length > 0 &&
+      folded(html("b", {}, group.followers), () => followers.map((own) => groupCard(report, own))),
   );
 }

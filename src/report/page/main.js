@@ -42,39 +42,59 @@ function sizeFact({ base, head }) {
   return [base !== head && `${count(base)} → `, `${count(head)} bytes`, change];
 }
 
+const notes = (warnings) => report.notes.filter((_, i) => report.note_is_warning[i] === warnings);
+
+const factList = (facts) =>
+  html(
+    "dl",
+    {},
+    facts
+      .filter(([, fact]) => fact)
+      .map(([label, fact]) => [html("dt", {}, label), html("dd", {}, fact)]),
+  );
+
+function answerList(answers) {
+  const row = ([key, { answer, tone, text }]) => [
+    html("dt", {}, key),
+    html("dd", {}, html("b", { class: `tone-${tone}` }, `${answer}.`), ` ${withArrows(text)}`),
+  ];
+  return html("dl", { class: "answers" }, Object.entries(answers).map(row));
+}
+
 function header() {
+  return html(
+    "header",
+    { class: `card ${VERDICT_TONES[report.verdict] ?? "good"}` },
+    html("div", { class: "bar" }, html("h1", {}, `kreplay ${report.headline}`), themeButton()),
+    report.answers && answerList(report.answers),
+    factList([
+      ["Verdict", [report.why, report.next_step && ` ${report.next_step}`]],
+      ...notes(true).map((note) => ["Warning", note]),
+      ...Object.entries(SETBACKS).map(([key, label]) => [label, setbackFact(report.totals[key])]),
+    ]),
+  );
+}
+
+// What was compared with what.
+function basisCard() {
   const onlyBenchmarks =
     report.benchmarks.results.length && !report.schedules.compared && !report.compiler;
   const device =
     !onlyBenchmarks && { gpu: report.device_name ?? "a GPU", cpu: "the CPU device" }[report.device];
   const leftOut = readData("left-out");
-  const facts = [
-    ["Why", report.why],
-    ["Next", report.next_step],
-    ...report.notes.map((note) => ["Note", note]),
+  const facts = factList([
     ["Baseline", baselineFact(report.baseline_words, report.baseline?.url)],
     ["Device", device && [device, report.compiler && `; compiled by ${report.compiler}`]],
     ["Judged", report.coverage],
-    ...Object.entries(SETBACKS).map(([key, label]) => [label, setbackFact(report.totals[key])]),
     ["Device code", report.device_code && sizeFact(report.device_code)],
     ["Grew most", setbackFact(report.device_code?.grew_most ?? [])],
+    ...notes(false).map((note) => ["Note", note]),
     [
       "Left out",
       leftOut && `The listings of ${counted(leftOut, "finding")}, to keep this page small.`,
     ],
-  ];
-  return html(
-    "header",
-    { class: `card ${VERDICT_TONES[report.verdict] ?? "good"}` },
-    html("div", { class: "bar" }, html("h1", {}, `kreplay ${report.headline}`), themeButton()),
-    html(
-      "dl",
-      {},
-      facts
-        .filter(([, fact]) => fact)
-        .map(([label, fact]) => [html("dt", {}, label), html("dd", {}, fact)]),
-    ),
-  );
+  ]);
+  return facts.children.length > 0 && html("section", { class: "card" }, facts);
 }
 
 function totalsCard({ findings, measures }, noun) {
@@ -138,11 +158,16 @@ function showResults() {
     .map((group) => ({
       group,
       members: group.findings.map((i) => report.findings[i]).filter(isWanted),
+      followers: [],
     }))
     .filter(({ members }) => members.length);
   const found = groups.reduce((sum, { members }) => sum + members.length, 0);
+  // What a search or a filter finds is never folded.
+  const nests = found === report.findings.length;
+  const leaders = groups.filter(({ group }) => !nests || group.follows === undefined);
+  for (const own of nests ? groups : []) groups[own.group.follows]?.followers.push(own);
   const cards = html("div");
-  const more = paged(cards, groups, (group) => groupCard(report, group), 25, 50);
+  const more = paged(cards, leaders, (group) => groupCard(report, group), 25, 50);
   const all = found < report.findings.length ? ` of ${count(report.findings.length)}` : "";
   document.getElementById("found").textContent =
     `${counted(found, "finding")}${all}, ${counted(groups.length, "cause")}`;
@@ -171,7 +196,7 @@ function filterBar() {
     filter.words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean);
     showResults();
   }
-  const placeholder = "Search names, files and edits (press /; j and k step through findings)";
+  const placeholder = "Search (press /); j and k step through findings";
   return html(
     "nav",
     { class: "bar" },
@@ -211,9 +236,14 @@ function onKey(event) {
 report.findings.forEach((finding, index) => (finding.index = index));
 fill(document.body, { keydown: onKey }, [
   header(),
-  totalsCard(report.totals.kernels, "kernel"),
-  totalsCard(report.totals.schedules, "schedule"),
   filterBar(),
   html("main"),
+  html(
+    "footer",
+    {},
+    totalsCard(report.totals.kernels, "kernel"),
+    totalsCard(report.totals.schedules, "schedule"),
+    basisCard(),
+  ),
 ]);
 showResults();

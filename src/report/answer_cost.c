@@ -1,0 +1,186 @@
+/* answer_cost.c - what did the change cost or save? Times come first, then limits, then counts. */
+#include "report/answer.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "report/built.h"
+#include "report/totals.h"
+
+/* A total that moved by less than this is about the same. */
+#define NOTABLE_CHANGE 0.01
+
+struct survey {
+	struct tally slower, faster, moved, untimed, crossings;
+	size_t changed; /* kernels and schedules */
+	bool hides_resources;
+};
+
+static struct survey survey_of(const struct outcome *outcome)
+{
+	struct survey survey = { 0 };
+
+	VEC_EACH (finding, outcome->findings) {
+		enum finding_kind kind = finding->kind;
+		bool is_benchmark = finding->subject == SUBJECT_BENCHMARKS;
+
+		if (kind == FINDING_SLOWER || kind == FINDING_FASTER)
+			tally_add(kind == FINDING_SLOWER ? &survey.slower : &survey.faster,
+				  finding);
+		else if (kind == FINDING_UNCLEAR && (finding->has_change || finding->change != 0))
+			tally_add(&survey.moved, finding);
+		else if (is_benchmark ? kind != FINDING_ADDED
+				      : finding->hides & KIND_BIT(FINDING_SLOWER))
+			tally_add(&survey.untimed, finding);
+		else if (kind == FINDING_RESOURCES)
+			tally_add(&survey.crossings, finding);
+		survey.changed +=
+			!is_benchmark && (kind == FINDING_CODE || kind == FINDING_BROKEN ||
+					  kind == FINDING_SCHEDULE);
+		survey.hides_resources |= (finding->hides & KIND_BIT(FINDING_RESOURCES)) != 0;
+	}
+	return survey;
+}
+
+/* Findings are sorted by the size of their change. */
+static void tell_movement(struct answer *answer, enum tone tone, const char *word,
+			  struct tally tally, const char *how)
+{
+	if (!tally.count)
+		return;
+	answer_decide(answer, tone, word);
+	answer_say(answer, "%zu %s%s %s%s", tally.count,
+		   tally.first->subject == SUBJECT_BENCHMARKS ? "benchmark" : "GPU time",
+		   text_plural(tally.count), how, tally.count > 1 ? ", most of all" : ":");
+	answer_add_name(answer, tally.first->name);
+	if (tally.first->has_change)
+		answer_say(answer, "(%+.1f%%)", 100 * tally.first->change);
+	strbuf_putc(&answer->text, '.');
+}
+
+static void tell_crossings(struct answer *answer, const struct groups *groups, struct tally tally)
+{
+	VEC_EACH (group, *groups) {
+		if (group->example->kind != FINDING_RESOURCES)
+			continue;
+		answer_decide(answer, TONE_BAD, "Over a limit");
+		answer_say(answer, "%zu kernel%s crossed a limit%s %s in", tally.count,
+			   text_plural(tally.count), tally.count > 1 ? ", such as" : ":",
+			   group->what);
+		answer_add_name(answer, group->members[0]->name);
+		strbuf_putc(&answer->text, '.');
+		return;
+	}
+}
+
+struct balance {
+	bool measured, rose, fell;
+};
+
+/* Lists the totals that moved notably, as the end of a sentence. */
+static void add_movements(struct answer *answer, struct totals totals, struct balance *balance)
+{
+	enum { MOST_NAMED = 3 };
+	size_t named = 0;
+
+	balance->measured = true;
+	for (const struct total *row = totals.rows; row < totals.rows + totals.count; row++) {
+		if (fabs((double)row->head - (double)row->base) <=
+		    NOTABLE_CHANGE * (double)row->base)
+			continue;
+		/* A rise is named even if there is no more room for a fall. */
+		if (named >= MOST_NAMED && (row->head < row->base || balance->rose))
+			continue;
+		*(row->head > row->base ? &balance->rose : &balance->fell) = true;
+		strbuf_puts(&answer->text, named++ ? ", " : " ");
+		if (row->base)
+			total_add_change(&answer->text, row);
+		else
+			strbuf_printf(&answer->text, "%" PRIu64 " new", row->head);
+		answer_say(answer, "%s", row->words);
+	}
+	strbuf_puts(&answer->text, named ? "." : " no total moved by more than 1%.");
+}
+
+static struct balance tell_totals(struct answer *answer, const struct outcome *outcome,
+				  const struct groups *groups)
+{
+	struct totals work = totals_of_work(outcome), code = totals_of(outcome, FINDING_CODE);
+	struct balance balance = { 0 };
+
+	if (work.count) {
+		answer_say(answer, "Counted work (not time) in what changed:");
+		add_movements(answer, work, &balance);
+	} else if (code.count) {
+		answer_say(answer, "In the compiled code of %zu changed kernel%s:", code.findings,
+			   text_plural(code.findings));
+		add_movements(answer, code, &balance);
+	}
+	if (groups->costliest && (work.count ? work : code).findings > 1) {
+		struct rise rise = totals_largest_rise(groups->costliest);
+
+		balance.rose = true;
+		answer_say(answer, "The largest rise is %+.0f%% %s, in", 100 * rise.change,
+			   rise.words);
+		answer_add_name(answer, groups->costliest->name);
+		strbuf_putc(&answer->text, '.');
+	}
+	return balance;
+}
+
+static void tell_steady(struct answer *answer, const struct outcome *outcome,
+			const struct survey *survey)
+{
+	size_t judged = outcome->benchmarks.judged;
+
+	if (survey->slower.count || survey->faster.count || survey->moved.count)
+		return;
+	if (judged)
+		answer_say(answer, "No benchmark moved past its threshold (%zu judged).", judged);
+	if (outcome->measured.timings.count)
+		answer_say(answer, "No GPU time moved past the threshold.");
+}
+
+static void tell_size(struct answer *answer, const struct outcome *outcome)
+{
+	if (outcome->device_code_size[0] == outcome->device_code_size[1])
+		return;
+	answer_say(answer, "All device code: ");
+	built_add_size(&answer->text, outcome);
+	strbuf_putc(&answer->text, '.');
+}
+
+void answer_cost(struct answer *answer, const struct outcome *outcome, const struct groups *groups)
+{
+	struct survey survey = survey_of(outcome);
+	bool timed = outcome->benchmarks.judged || outcome->measured.timings.count;
+	bool doubtful = survey.untimed.count || survey.hides_resources ||
+			outcome->ignored.benchmarks || outcome_may_hide_changes(outcome);
+
+	tell_movement(answer, TONE_BAD, "Slower", survey.slower, "got worse");
+	tell_crossings(answer, groups, survey.crossings);
+	tell_movement(answer, TONE_WARNING, "Unclear", survey.moved,
+		      "moved but could not be judged");
+	tell_movement(answer, doubtful ? TONE_WARNING : TONE_GOOD, "Faster", survey.faster,
+		      "got better");
+	tell_steady(answer, outcome, &survey);
+	answer_tell(answer, TONE_WARNING, timed ? "Partly measured" : "Not measured",
+		    "Speed could not be judged for", survey.untimed, "case");
+	struct balance balance = tell_totals(answer, outcome, groups);
+
+	if (balance.rose)
+		answer_decide(answer, TONE_WARNING, balance.fell ? "Mixed" : "Higher");
+	else if (balance.fell)
+		answer_decide(answer, doubtful ? TONE_PLAIN : TONE_GOOD, "Lower");
+	else if (balance.measured || (timed && survey.changed))
+		answer_decide(answer, TONE_PLAIN, "About the same");
+	else if (survey.changed)
+		answer_say(answer, "Nothing that changed could be counted or timed.");
+	else if (timed || outcome->schedules.compared || outcome->kernels.identical ||
+		 outcome->kernels.source)
+		answer_decide(answer, doubtful ? TONE_PLAIN : TONE_GOOD,
+			      doubtful ? "The same in what was compared" : "The same");
+	answer_decide(answer, TONE_WARNING, "Not measured");
+	tell_size(answer, outcome);
+}
