@@ -41,73 +41,73 @@ inputs:
     default: ${{ github.token }}
   # make generate: inputs
   workflow:
-    description: "FILE: the workflow whose runs give the baseline (default: this one)"
+    description: "FILE: the workflow whose runs upload the baseline (default: this one)"
   baseline-branches:
-    description: "LIST: branches whose runs upload a baseline, as main,release/* (default: the default branch)"
+    description: "LIST: the branches whose runs upload a baseline, such as main,release/* (default: the default branch)"
   base-branch:
     description: "NAME: the branch to compare with (default: the pull request's base, or the default branch)"
   baseline-run:
-    description: "ID: take the baseline from this run and no other"
+    description: "ID: take the baseline from the workflow run with this id"
   if-no-baseline:
-    description: "`skip` or `fail`: what it means if the base branch has no baseline (default: `skip`)"
+    description: "`skip` or `fail`: what to do if the base branch has no baseline (default: `skip`)"
   if-stale-baseline:
-    description: "`warn` or `wait` or `capture` or `fail`: what to do if the baseline is not of the very commit that the change is built on (default: `warn`)"
+    description: "`warn`, `wait`, `capture` or `fail`: what to do if the baseline is of another commit than the one that the change is built on (default: `warn`)"
   baseline-wait:
-    description: "seconds to wait for the run of the commit that the change is built on (default: `900` s)"
+    description: "the most seconds to wait for an up-to-date baseline, where if-stale-baseline is wait (default: `900` s)"
   pr:
-    description: "N: the pull request, as `gate` gave it"
+    description: "N: the pull request's number; on a comment's run, pass on the gate's output"
   sha:
-    description: "SHA: the commit under test, as `gate` gave it"
+    description: "SHA: the commit to test; on a comment's run, pass on the gate's output"
   comment:
-    description: "`true`: keep the report in one comment on the pull request"
+    description: "`true`: also post the report as a comment on the pull request, and keep it up to date"
   markdown:
     description: "FILE: write the report as Markdown, as the step summary shows it"
   shard:
-    description: "I/N: do one of N shares of the work; `kreplay merge` joins their --json reports"
+    description: "I/N: do only share I of the work, which is split into N; `kreplay merge` joins their --json reports"
   fail-on:
-    description: "KINDS: the kinds of finding that fail, or none (default: all but added and unclear)"
+    description: "KINDS: the kinds of finding that fail, such as code,output; or none (default: all but added and unclear)"
   always-fail:
-    description: "KINDS: the kinds that fail under either policy, unless a flag names them"
+    description: "KINDS: the kinds of finding that fail even with a bare [run_process_replay]; only a flag that names one accepts it"
   policy:
-    description: "`accept-when-flagged` or `assert-when-flagged`: whether [run_process_replay] accepts changes or forbids them (default: `accept-when-flagged`)"
+    description: "`accept-when-flagged` or `assert-when-flagged`: whether [run_process_replay] accepts changes or promises that there are none (default: `accept-when-flagged`)"
   config:
-    description: "FILE: a JSON file of these options, and of settings by name"
+    description: "FILE: a JSON file of options, and of rules for single kernels, schedules and benchmarks"
   benchmarks:
-    description: "GLOBS: result files to add to the capture: paths or globs, one a line"
+    description: "GLOBS: the benchmark result files to compare, as paths or globs, one on each line"
   threshold:
     description: "the percentage by which a benchmark or a GPU time may move (default: `5`%)"
   floor:
-    description: "AMOUNT: the amount by which a benchmark may move whatever the percentage, such as 2us"
+    description: "AMOUNT: a benchmark may always move by this amount, such as 2us, whatever percentage that is"
   any-gpu:
     description: "`true`: compare benchmarks even if they ran on different GPU models"
   launch:
-    description: "`changed` or `all` or `none`: the schedules to launch (default: `changed`)"
+    description: "`changed`, `all` or `none`: which schedules to launch, in order to compare their results (default: `changed`)"
   device:
-    description: "`auto` or `gpu` or `cpu`: where to launch; auto takes the GPU if there is one (default: `auto`)"
+    description: "`auto`, `gpu` or `cpu`: where kernels run; auto takes the GPU if there is one (default: `auto`)"
   launch-timeout:
     description: "seconds that one launch may take (default: `60` s)"
   timing-budget:
     description: "seconds that a GPU may spend timing one schedule (default: `2` s)"
   time-budget:
-    description: "S: seconds for the whole run; what is left then is named, with exit status 2"
+    description: "S: seconds that the whole run may take; if they run out, it names what is left and exits with 2"
   keep:
-    description: "DIR: leave a stand-alone reproducer of each finding here"
+    description: "DIR: write a stand-alone reproducer of each of the worst findings to this folder"
   rtol:
-    description: "X: relative tolerance for floats, or per dtype as f16=1e-2,f32=1e-5"
+    description: "X: the relative tolerance for floats: one number, or a list such as f16=1e-2,f32=1e-5"
   atol:
-    description: "X: absolute tolerance for floats, or per dtype as f16=1e-2,f32=1e-5"
+    description: "X: the absolute tolerance for floats: one number, or a list such as f16=1e-2,f32=1e-5"
   skip-inputs:
-    description: "FAMILIES: the families of hard inputs not to try, by name or pattern"
+    description: "FAMILIES: the families of hard inputs not to try, such as denormals,non-*"
   edge-budget:
     description: "seconds of work that hard inputs may take for one schedule (default: `4` s)"
   count-threshold:
-    description: "PCT: fail where one of the CPU device's counts rises by more than this"
+    description: "PCT: fail if a count of the CPU device, such as instructions or bytes moved, rises by more than this percentage"
   nvrtc:
     description: "PATH: libnvrtc.so, or a toolkit, conda prefix or wheel folder that holds it"
   arch:
-    description: "ARCH: the architecture of loose files, of kernels that name none, and of a capture's CPU device (default: `sm_80`)"
+    description: "ARCH: the architecture for kernels that name none; during a capture, also that of the CPU device (default: `sm_80`)"
   nvrtc-options:
-    description: "TEXT: compiler options for loose files"
+    description: "TEXT: compiler options for plain .cu files"
   compile-timeout:
     description: "seconds that one kernel may take to compile (default: `60` s)"
   search-timeout:
@@ -115,43 +115,43 @@ inputs:
   compile-memory:
     description: "memory that one compiler process may hold (default: `4096` MiB)"
   cache-size:
-    description: "the most that the cache may hold (default: `512` MiB)"
+    description: "the most that the cache of compiled kernels may hold (default: `512` MiB)"
   no-shortcuts:
-    description: "`true`: compile both sides of every kernel that differs, each alone"
+    description: "`true`: compile every kernel that differs on its own, even where a quicker proof shows the same machine code"
   jobs:
-    description: "N: compiler or generator processes, and threads of the CPU device (default: the usable cores)"
+    description: "N: how many compiler or generator processes, or threads of the CPU device, work at once (default: the usable cores)"
   append:
-    description: "`true`: add to a capture that the folder holds"
+    description: "`true`: add to the capture that the folder already holds"
   twice:
-    description: "`true`: run the command twice, and mark the schedules that differ from themselves"
+    description: "`true`: run the command twice, and mark the schedules that differ between the runs as unstable"
   no-execute:
     description: "`true`: record launches without running them"
   cpu-devices:
     description: "N: how many devices the command finds on the CPU device, up to 8 (default: `1`)"
   max-input:
-    description: "the largest host write whose contents are kept (default: `1024` KiB)"
+    description: "the largest input that is recorded whole; a larger one is only sampled (default: `1024` KiB)"
   max-contents:
-    description: "the most contents that are kept in all (default: `128` MiB)"
+    description: "the most that all recorded inputs may take together (default: `128` MiB)"
   partial:
-    description: "`true`: the command runs only some tests, so absent schedules were not removed"
+    description: "`true`: state that the command runs only some tests, so that the others do not count as removed"
   part:
-    description: "I/N: this is one of N captures that make a whole"
+    description: "I/N: state that this is capture I of N, which together cover the test suite"
   variant:
-    description: "NAME: the leg of a build matrix that this is"
+    description: "NAME: the name of this leg of a build matrix; captures of different variants are never compared"
   generator-timeout:
-    description: "seconds that the generator may take over one input (default: `60` s)"
+    description: "seconds that the generator may take for one input (default: `60` s)"
   max-changed:
-    description: "stop the generator once more than this share of the inputs has changed (default: `100`%)"
+    description: "stop the generator once more than this percentage of the inputs has changed or failed (default: `100`%)"
   vetters:
-    description: "LIST: users without write access who may also allow a test"
+    description: "LIST: users who may allow a test although they have no write access"
   require-full-sha:
-    description: "`true`: the comment must give all 40 digits of the commit"
+    description: "`true`: accept only a comment that gives all 40 digits of the commit"
   status-context:
     description: "NAME: the name of the commit status (default: `kreplay`)"
   result:
     description: "WORD: how the testing job ended: success, failure, cancelled or skipped"
   verdict:
-    description: "WORD: the testing job's verdict, which words the status"
+    description: "WORD: the testing job's verdict, which chooses the words of the status"
   # end
 
 outputs:

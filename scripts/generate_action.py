@@ -1,7 +1,8 @@
 """Usage: generate_action.py KREPLAY [ROOT]
 
 Rewrites the marked parts of action.yml and docs/reference/action.md from the option table,
-which the binary prints as --help. An input or a variable that is written by hand outside the marks is left out.
+which the binary prints as --help. An input or a variable that is written by hand outside the marks
+is left out.
 """
 
 import json
@@ -32,7 +33,8 @@ class Option:
         if self.value in UNITS and self.default:
             return self.help
         choices = (self.value or "true").split("|")
-        shown = " or ".join(f"`{word}`" if word.islower() else word for word in choices)
+        *others, last = (f"`{word}`" if word.islower() else word for word in choices)
+        shown = f"{', '.join(others)} or {last}" if others else last
         return f"{shown}: {self.help}"
 
     def default_in_words(self) -> str:

@@ -19,41 +19,107 @@ static const struct command {
 	enum command_bit bit;
 	int (*run)(const struct options *options);
 	size_t least_operands, most_operands;
-	const char *operands, *summary;
+	const char *operands, *summary, *description;
 	const char *examples[MOST_EXAMPLES];
 } commands[] = {
+	{ "capture",
+	  FOR_CAPTURE,
+	  command_capture,
+	  1,
+	  SIZE_MAX,
+	  "-o DIR -- COMMAND...",
+	  "record the kernels that a command compiles and launches",
+	  "Runs COMMAND unchanged, and writes a capture: its kernels, and for each test a schedule of\n"
+	  "its launches and inputs. Without a GPU, kernels run on the CPU device. Exits with the\n"
+	  "command's own status.",
+	  { "capture -o out/capture -- pytest tests/",
+	    "capture -o out/capture --replace --twice -- python train.py" } },
 	{ "diff",
 	  FOR_DIFF,
 	  command_diff,
 	  2,
 	  2,
 	  "BASE HEAD",
-	  "compare two local captures",
+	  "compare two captures",
+	  "Compares BASE, from before a change, with HEAD, from after it. Each is a capture: a folder\n"
+	  "that `kreplay capture` wrote, a .cu, .ptx or .cubin file or a folder of them, or what a\n"
+	  "build made. It compiles the kernels that differ, and launches the schedules (tests) that\n"
+	  "changed to compare their results.",
 	  { "diff old/ new/ --html report.html", "diff old/ new/ --fail-on code,output",
 	    "diff old.cu new.cu --arch sm_90" } },
-	{ "ci",
-	  FOR_CI,
-	  command_ci,
-	  0,
-	  0,
-	  "--capture HEAD",
-	  "in GitHub Actions: fetch the baseline, compare and publish",
-	  { "ci --capture out/capture", "ci --benchmarks 'out/*.json' --threshold 10" } },
+	{ "show",
+	  FOR_SHOW,
+	  command_show,
+	  1,
+	  1,
+	  "CAPTURE",
+	  "print what a capture holds",
+	  "Lists the schedules, kernels and benchmark files of CAPTURE, or prints one kernel or\n"
+	  "schedule.",
+	  { "show out/capture", "show out/capture --schedule test_softmax",
+	    "show out/capture --kernel softmax --raw > softmax.cu" } },
+	{ "replay",
+	  FOR_REPLAY,
+	  command_replay,
+	  1,
+	  1,
+	  "CAPTURE",
+	  "profile one capture, or have your generator make its kernels again",
+	  "Compiles and launches everything in CAPTURE, and lists what each kernel costs. With\n"
+	  "--generator and -o, it instead has your generator make each kernel again from its recorded\n"
+	  "input, and writes a new capture for `kreplay diff`.",
+	  { "replay out/capture", "replay base/ --generator 'python generate.py' -o head/" } },
 	{ "fetch",
 	  FOR_FETCH,
 	  command_fetch,
 	  0,
 	  0,
 	  "-o DIR",
-	  "download the baseline that `ci` would take",
+	  "download a baseline from GitHub",
+	  "Downloads the baseline that the action would compare the checked-out commit with, or the\n"
+	  "pull request that --pr names. DIR is then a capture. Needs a token in GH_TOKEN or\n"
+	  "GITHUB_TOKEN.",
 	  { "fetch -o base --pr 123" } },
+	{ "merge",
+	  FOR_MERGE,
+	  command_merge,
+	  0,
+	  SIZE_MAX,
+	  "[REPORT...]",
+	  "join the reports of a comparison that was split into shards",
+	  "Joins the --json reports of runs with --shard into the report and verdict of the whole.\n"
+	  "A REPORT is a file, or a folder of them. In GitHub Actions, give none to download the\n"
+	  "reports that this run uploaded.",
+	  { "merge 1.json 2.json --json whole.json", "merge shards/ --html whole.html" } },
+	{ "doctor",
+	  FOR_DOCTOR,
+	  command_doctor,
+	  0,
+	  0,
+	  "",
+	  "check what this machine can do",
+	  "Compiles and launches a test kernel, and checks what else kreplay needs. Makes no network\n"
+	  "call.",
+	  { "doctor", "doctor --device gpu" } },
+	{ "ci",
+	  FOR_CI,
+	  command_ci,
+	  0,
+	  0,
+	  "--capture HEAD",
+	  "in GitHub Actions: compare a capture with the baseline",
+	  "On a pull request, downloads the baseline, compares the capture with it, and publishes\n"
+	  "the report. On a baseline branch, checks the capture and packs it for upload.",
+	  { "ci --capture out/capture", "ci --benchmarks 'out/*.json' --threshold 10" } },
 	{ "gate",
 	  FOR_GATE,
 	  command_gate,
 	  0,
 	  0,
 	  "",
-	  "in GitHub Actions: decide an `/ok to test` comment",
+	  "in GitHub Actions: decide whether an `/ok to test` comment starts a test",
+	  "Checks who wrote the comment and which commit it names. If it allows a test, sets a\n"
+	  "pending status on that commit. Exits with 0 either way; the output `allowed` tells which.",
 	  { "gate --require-full-sha" } },
 	{ "status",
 	  FOR_STATUS,
@@ -61,68 +127,28 @@ static const struct command {
 	  0,
 	  0,
 	  "--sha SHA --result WORD",
-	  "in GitHub Actions: set the final commit status of a comment's run",
+	  "in GitHub Actions: set the commit's status after such a test",
+	  "Sets the final status on the commit that `kreplay gate` allowed, from the way in which\n"
+	  "the testing job ended.",
 	  { "status --sha \"$SHA\" --result success" } },
-	{ "merge",
-	  FOR_MERGE,
-	  command_merge,
-	  0,
-	  SIZE_MAX,
-	  "[REPORT...]",
-	  "join the --json reports of shards: files, folders, or with none this run's artifacts",
-	  { "merge 1.json 2.json --json whole.json", "merge shards/ --html whole.html" } },
-	{ "capture",
-	  FOR_CAPTURE,
-	  command_capture,
-	  1,
-	  SIZE_MAX,
-	  "-o DIR -- COMMAND...",
-	  "record a command's compiles and launches; exits with its status",
-	  { "capture -o out/capture -- pytest tests/",
-	    "capture -o out/capture --replace --twice -- python train.py" } },
-	{ "replay",
-	  FOR_REPLAY,
-	  command_replay,
-	  1,
-	  1,
-	  "CAPTURE",
-	  "compile, launch and profile one capture; --generator regenerates it instead",
-	  { "replay out/capture", "replay base/ --generator 'python generate.py' -o head/" } },
-	{ "show",
-	  FOR_SHOW,
-	  command_show,
-	  1,
-	  1,
-	  "CAPTURE",
-	  "list a capture, or print a kernel or a schedule's graph",
-	  { "show out/capture", "show out/capture --schedule test_softmax",
-	    "show out/capture --kernel softmax --raw > softmax.cu" } },
-	{ "doctor",
-	  FOR_DOCTOR,
-	  command_doctor,
-	  0,
-	  0,
-	  "",
-	  "say what this machine can do",
-	  { "doctor", "doctor --device gpu" } },
 };
 
 static void print_overview(FILE *stream)
 {
-	fputs("kreplay tells a change what it did to a project's CUDA kernels.\n\n"
+	fputs("kreplay shows what a change did to a project's CUDA kernels.\n\n"
 	      "usage: kreplay COMMAND [options]\n\n",
 	      stream);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
 	fputs("\n`kreplay COMMAND --help` lists a command's options.\n"
-	      "Exit status: 0 passed, accepted or skipped; 1 failing findings; 2 kreplay could not do its job.\n",
+	      "The exit status is 0 if nothing fails, 1 if findings fail, and 2 if kreplay could not do its job.\n",
 	      stream);
 }
 
 static void print_help(const struct command *command)
 {
-	printf("usage: kreplay %s [options] %s\n\n%s\n\n", command->name, command->operands,
-	       command->summary);
+	printf("usage: kreplay %s [options] %s\n\n%s\n", command->name, command->operands,
+	       command->description);
 	options_print_help(stdout, command->bit);
 	puts("\nexamples:");
 	for (size_t i = 0; i < MOST_EXAMPLES && command->examples[i]; i++)

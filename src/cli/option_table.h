@@ -37,6 +37,14 @@ struct option_row {
 /* Ends in a row without a name. */
 extern const struct option_row option_table[];
 
+/* A heading in --help. It stands over the rows from `first` up to the next group's. */
+struct option_group {
+	const char *first, *heading;
+};
+
+/* In the table's order, and ends in a group without a row. */
+extern const struct option_group option_groups[];
+
 /* `value` is borrowed, and not empty. */
 bool option_set(struct options *options, const struct option_row *row, const char *value,
 		struct error *error);

@@ -119,7 +119,8 @@ static const struct option_row *find_row(const char *name, enum command_bit comm
 	if (nearest)
 		error_format(error, "unknown option --%s; did you mean --%s?", name, nearest);
 	else
-		error_format(error, "unknown option --%s; --help lists this command's", name);
+		error_format(error, "unknown option --%s; --help lists this command's options",
+			     name);
 	return NULL;
 }
 
@@ -175,9 +176,17 @@ bool options_parse(struct options *options, enum command_bit command, char **arg
 
 void options_print_help(FILE *stream, enum command_bit command)
 {
+	const struct option_group *next = option_groups;
+	const char *heading = NULL;
+
 	for (const struct option_row *row = option_table; row->name; row++) {
+		if (text_equal(row->name, next->first))
+			heading = next++->heading;
 		if (!(row->commands & command))
 			continue;
+		if (heading)
+			fprintf(stream, "\n%s:\n", heading);
+		heading = NULL;
 		fprintf(stream, "  --%s%s%s\n      %s", row->name, row->value ? " " : "",
 			row->value ? row->value : "", row->help);
 		if (row->fallback)

@@ -95,6 +95,16 @@ def test_each_commands_help_has_examples_that_use_its_own_options():
                 assert f"  {flag}" in options
 
 
+def test_help_has_a_heading_only_over_options_that_the_command_takes():
+    groups = re.findall(r"^(\w[\w ]*):\n  (\S+)", kreplay("show", "--help").stdout, re.MULTILINE)
+    assert groups == [
+        ("compiling", "--nvrtc"),
+        ("what to print", "--kernel"),
+        ("help", "--help"),
+        ("examples", "kreplay"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("args", "advice"),
     [
