@@ -149,7 +149,7 @@ bool number_parse(struct span text, enum decimal decimal, double *value, struct 
 	if (!own && doubtful)
 		return error_set(
 			error,
-			"the mark in '%.*s' may set off decimals or thousands; set "
+			"the separator in '%.*s' could mark decimals or thousands; set "
 			"benchmarks.decimal to \"point\" or \"comma\" in the --config file",
 			shown, text.data);
 	struct strbuf plain = STRBUF_INIT;

@@ -354,7 +354,9 @@ bool build_output_split(struct span file, struct arena *arena, struct code_range
 	if (span_starts(file, ELFMAG) || span_starts(file, FATBIN_MAGIC))
 		return split_object(&splitter, file);
 	if (!span_contains(file, ".target"))
-		return error_set(error, "offset 0: it starts as no build output does");
+		return error_set(
+			error,
+			"offset 0: it is not an ELF file, a static library, a fat binary or PTX");
 	add(&splitter, (struct code_range){ CODE_PTX, .bytes = file });
 	return true;
 }

@@ -16,7 +16,8 @@ bool module_load_stored(const struct code_module *module, struct span *stored, s
 	char *data = xreallocarray(NULL, module->stored_size + 1, 1);
 	int fd = open(module->on_disk, O_RDONLY | O_CLOEXEC);
 	ssize_t size = fd < 0 ? -1 : pread(fd, data, module->stored_size, (off_t)module->offset);
-	const char *cause = size < 0 ? strerror(errno) : "it was changed meanwhile";
+	const char *cause =
+		size < 0 ? strerror(errno) : "the file changed while it was being compared";
 
 	if (fd >= 0)
 		close(fd);

@@ -61,7 +61,7 @@ static bool join_descriptions(struct reader *reader, const cJSON *record)
 		if (text && kept && rows[i].must_agree && !text_equal(text, kept))
 			return error_set(
 				reader->error,
-				"%s '%s' cannot be joined with %s '%s' of the same capture",
+				"this file has the %s '%s', but another file of the capture has the %s '%s'",
 				rows[i].key, text, rows[i].key, kept);
 		text_keep_least(rows[i].kept, text);
 	}
@@ -80,8 +80,10 @@ static bool join_part(struct reader *reader, const char *part)
 		capture->parts_seen = ARENA_NEW(reader->arena, bool, partition.count);
 	}
 	if (partition.count != capture->part_count)
-		return error_set(reader->error, "part %s does not go with a capture in %u parts",
-				 part, capture->part_count);
+		return error_set(
+			reader->error,
+			"this file is part %s, but another file says that the capture has %u parts",
+			part, capture->part_count);
 	capture->parts_seen[partition.index - 1] = true;
 	return true;
 }

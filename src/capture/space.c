@@ -95,7 +95,7 @@ static bool add_choice(struct expansion *state, const cJSON *group)
 	struct strings options = { 0 };
 
 	if (state->choices.count == MOST_CHOICES)
-		return error_set(reader->error, "it has more than %d choices", MOST_CHOICES);
+		return error_set(reader->error, "it gives more than %d combinations", MOST_CHOICES);
 	if (!count_expanded(reader, 1) || !read_sizes(state, group, "grid", choice.grid) ||
 	    !read_sizes(state, group, "block", choice.block) ||
 	    (choice.has_shared && !read_size(state, json_get(group, "shared"), &choice.shared)))

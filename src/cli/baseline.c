@@ -139,9 +139,7 @@ static const char *describe_passed_over(const struct baseline_choice *choice, st
 {
 	struct run run = choice->baseline.passed_over;
 
-	return run.id ? arena_printf(arena,
-				     " Run %" PRIu64
-				     " of %.12s%s holds no baseline that can serve.",
+	return run.id ? arena_printf(arena, " Run %" PRIu64 " of %.12s%s holds no usable baseline.",
 				     run.id, run.sha, describe_end(run))
 		      : "";
 }
@@ -244,8 +242,9 @@ static struct capture *load_own_capture(struct baseline_choice *choice, struct o
 				 "There is no baseline of %.12s, and that commit was not captured.",
 				 root);
 		outcome->next_step =
-			"if-stale-baseline: capture needs `run`, and no `generator`. It also needs git, "
-			"which a job's container may lack. See the log of the steps before this one.";
+			"`if-stale-baseline: capture` needs `run`, and does not work with "
+			"`generator`. It also needs git, which a job's container may lack. See "
+			"the log of the steps before this one.";
 		return NULL;
 	}
 	const char *shown_as = arena_printf(&outcome->arena, "the capture of %.12s", root);
@@ -269,7 +268,9 @@ static struct capture *load_found(struct baseline_choice *choice, struct outcome
 	struct error error;
 
 	if (choice->is_stale && choice->baseline.passed_over.id)
-		outcome_note(outcome, true, "Another commit's baseline was taken.%s",
+		outcome_note(outcome, true,
+			     "The baseline is of another commit than the one that this change is "
+			     "built on.%s",
 			     describe_passed_over(choice, &outcome->arena));
 	if (!base) {
 		advise_renewal(choice, outcome);
@@ -327,10 +328,11 @@ bool baseline_choice_add_others(struct baseline_choice *choice, struct commit_ta
 			     "with %s, and a finding may come from any part of it.",
 			     names, choice->event.base_branch);
 	else if (others.count)
-		outcome_note(outcome, true,
-			     "The baseline lacks what went ahead in the merge queue (%s), so a "
-			     "finding may come from there. What the flags of those pull requests "
-			     "accept is accepted here, whichever change caused it.",
-			     names);
+		outcome_note(
+			outcome, true,
+			"The baseline lacks the pull requests that are ahead in the merge queue"
+			" (%s), so a finding may come from one of them. A kind of finding that "
+			"their flags accept is accepted here too, whichever change caused it.",
+			names);
 	return true;
 }

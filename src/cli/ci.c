@@ -139,7 +139,7 @@ static bool become_baseline(struct job *job, const char *path, struct error *err
 			outcome, VERDICT_BASELINE,
 			"%s: this capture is valid, and becomes the baseline of %s once it "
 			"is uploaded.",
-			base ? "Its benchmarks are only reported" : "Nothing was compared",
+			base ? "Changes in benchmarks are only reported" : "Nothing was compared",
 			job->choice.event.base_branch);
 	strbuf_release(&history);
 	capture_free(base);

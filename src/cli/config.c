@@ -460,8 +460,11 @@ static bool read_root(struct config *config, const cJSON *root)
 		if (is_setting(row))
 			ARENA_PUSH(config->arena, keys, row->name);
 		else if (row->commands & FOR_CI && json_get(root, row->name))
-			ok = error_set(config->error,
-				       "\"%s\" can only be a flag or an action input", row->name);
+			ok = error_set(
+				config->error,
+				"\"%s\" cannot be set in this file; give it on the command line or as "
+				"an input of the action",
+				row->name);
 	}
 	ARENA_PUSH(config->arena, keys, "kernels");
 	ARENA_PUSH(config->arena, keys, "schedules");

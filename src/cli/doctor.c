@@ -194,10 +194,12 @@ static void check_system(struct doctor *doctor)
 	say(doctor, HEALTH_OK, "machine", "%u usable core%s, %" PRIu64 " MiB of memory", cores,
 	    text_plural(cores), machine_usable_memory() >> 20);
 	if (syscall(LANDLOCK_CREATE_RULESET, NULL, 0, LANDLOCK_ASK_VERSION) > 0)
-		say(doctor, HEALTH_OK, "sandbox", "Landlock keeps compilers from other files");
+		say(doctor, HEALTH_OK, "sandbox",
+		    "Landlock keeps compilers from opening other files");
 	else
 		say(doctor, HEALTH_LIMIT, "sandbox",
-		    "Landlock is not available, so only a check inside the compiler's process keeps an #include from other files");
+		    "Landlock is not available, so only a check inside the compiler's "
+		    "process keeps an #include from opening other files");
 	if (store.file && file_is_regular(store.file))
 		say(doctor, HEALTH_OK, "HTTPS", "certificates from %s", store.file);
 	else if (store.folder && file_is_folder(store.folder))

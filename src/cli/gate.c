@@ -72,7 +72,8 @@ static bool check_writer(struct gate *gate)
 	const char *permission = json_get_string(reply, "permission");
 
 	if (!text_equal(permission, "admin") && !text_equal(permission, "write"))
-		gate->refusal = "its writer has no write access, and is not among `vetters`";
+		gate->refusal =
+			"the comment's author has no write access, and is not listed in `vetters`";
 	return reply || api_refusal(gate->api) == HTTP_NOT_FOUND;
 }
 
@@ -137,7 +138,8 @@ static void react(struct gate *gate, const char *content)
 
 	json_add_text(body, "content", content);
 	if (!api_write(gate->api, API_SET, path, body, &gate->error))
-		annotations_print_problem(stdout, LEVEL_WARNING, "The comment got no reaction",
+		annotations_print_problem(stdout, LEVEL_WARNING,
+					  "No reaction could be added to the comment",
 					  gate->error.message);
 }
 
@@ -153,8 +155,8 @@ static void answer(struct gate *gate)
 	printf("To allow the present head: /ok to test %s\n", gate->head_sha);
 	react(gate, "confused");
 	if (!comment_post(gate->api, gate->pull_number, text, &gate->error))
-		annotations_print_problem(stdout, LEVEL_WARNING, "The comment got no answer",
-					  gate->error.message);
+		annotations_print_problem(stdout, LEVEL_WARNING,
+					  "The comment could not be answered", gate->error.message);
 }
 
 static bool allow(struct gate *gate)
@@ -171,7 +173,8 @@ static bool allow(struct gate *gate)
 	react(gate, "+1");
 	if (!status_set(gate->api, gate->head_sha, gate->settings->status_context, pending,
 			&gate->error))
-		annotations_print_problem(stdout, LEVEL_WARNING, "No pending status",
+		annotations_print_problem(stdout, LEVEL_WARNING,
+					  "The pending status could not be set",
 					  gate->error.message);
 	return true;
 }

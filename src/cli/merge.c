@@ -29,7 +29,9 @@ static bool check_layout(struct merge *merge, const cJSON *share)
 	if (merge->shards.count == 1)
 		merge->layout = arena_strdup(&merge->outcome.arena, layout);
 	return text_equal(layout, merge->layout) ||
-	       error_set(&merge->error, "another version of kreplay wrote the first shard");
+	       error_set(&merge->error,
+			 "this shard is from another version of kreplay than the first; run all "
+			 "shards with one version");
 }
 
 /* The merge's own list adds to the one that the shards ran with. */

@@ -38,8 +38,9 @@ static const struct kernel *find_kernel(const struct capture *capture, const cha
 		error_format(error, "%s: no kernel has the name or id '%s'", capture->shown_as,
 			     wanted);
 	else if (differ)
-		error_format(error, "%zu kernels answer to '%s'; give an id or a place:%s", count,
-			     wanted, candidates.data);
+		error_format(error,
+			     "%zu kernels match '%s'; give one of these ids or places instead:%s",
+			     count, wanted, candidates.data);
 	strbuf_release(&candidates);
 	return differ ? NULL : found;
 }
@@ -95,7 +96,9 @@ static bool show_schedule(const struct options *options, const struct capture *c
 			if (!op->refs[i].access)
 				builder_want(builder, op->kernel);
 	if (!builder_run(builder, IN_BEST_ORDER, error)) {
-		complain("launches are taken to write every buffer, because: %s", error->message);
+		complain("assuming that each launch writes all its buffers, because its kernel "
+			 "could not be compiled: %s",
+			 error->message);
 		builder_free(builder);
 		builder = builder_new(&options->compare.replay, false);
 	}
@@ -113,7 +116,7 @@ int command_show(const struct options *options)
 	struct error error;
 
 	if (options->show.raw && (!options->show.kernel || options->show.schedule))
-		die("--raw goes with --kernel alone");
+		die("--raw needs --kernel, and cannot be used with --schedule");
 	struct capture *capture = step_read(NULL, path, path, defaults, &error);
 	bool ok = capture && (!options->show.schedule || show_schedule(options, capture, &error)) &&
 		  (!options->show.kernel || show_kernel(options, capture, &error));

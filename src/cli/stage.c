@@ -163,9 +163,10 @@ void stage_note_configuration(const struct options *options, const struct captur
 				       FILE_ANY_MIB, &absent);
 
 	if (ours.data && !span_equal(ours, theirs))
-		outcome_note(outcome, false,
-			     "%s is not the configuration that the baseline's run had. This run "
-			     "was judged by the new one.",
-			     options->config);
+		outcome_note(
+			outcome, false,
+			"%s differs from the configuration of the baseline's run. This run was "
+			"judged by the new one.",
+			options->config);
 	arena_release(&arena);
 }

@@ -51,7 +51,8 @@ int command_status(const struct options *options)
 	bool ok = set_final_status(&options->github, api, &error);
 
 	if (!ok)
-		annotations_print_problem(stdout, LEVEL_ERROR, "No final status", error.message);
+		annotations_print_problem(stdout, LEVEL_ERROR, "The final status could not be set",
+					  error.message);
 	api_free(api);
 	return ok ? EXIT_PASSED : EXIT_TROUBLE;
 }

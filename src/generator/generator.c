@@ -138,8 +138,10 @@ static bool handle_exit(struct crew *crew, struct slot *slot)
 			       (int)strcspn(log.data, "\n"), log.data);
 	else if (WIFSIGNALED(status))
 		charge(crew, slot, SHORTFALL_CRASHED,
-		       arena_printf(arena, "the generator died on its input, of signal %d (%s)",
-				    WTERMSIG(status), strsignal(WTERMSIG(status))),
+		       arena_printf(
+			       arena,
+			       "the generator was killed by signal %d (%s) while it worked on this input",
+			       WTERMSIG(status), strsignal(WTERMSIG(status))),
 		       log.data);
 	else
 		charge(crew, slot, SHORTFALL_CRASHED,
@@ -180,7 +182,9 @@ static bool may_go_on(struct crew *crew)
 	if (tally->stopped || crew->next_task == total)
 		return false;
 	if (!crew->answered && crew->strikes >= MOST_STRIKES)
-		tally->stopped = "the generator gave no valid reply to any input before it";
+		tally->stopped =
+			"replay stopped early, as the generator kept failing and gave no valid "
+			"reply at all";
 	else if (100.0 * (double)(tally->changed + tally->broken) >
 		 crew->settings->max_changed * (double)total)
 		tally->stopped = arena_printf(

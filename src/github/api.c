@@ -127,8 +127,10 @@ static bool get_ready(struct api *api, struct error *error)
 		return error_set(error,
 				 "GITHUB_REPOSITORY is not set; pass --repository OWNER/NAME");
 	if (!*api->token)
-		return error_set(error,
-				 "GITHUB_TOKEN is not set; the action's `token` input sets it");
+		return error_set(
+			error,
+			"GITHUB_TOKEN is not set; set it or GH_TOKEN, or give the action its "
+			"`token` input");
 	for (const char *c = api->token; *c; c++)
 		if (!isgraph((unsigned char)*c))
 			return error_set(error, "GITHUB_TOKEN holds a blank or a line break");
@@ -161,11 +163,12 @@ static struct attempt follow_redirects(struct api *api, struct http_request requ
 	for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
 		attempt.at_storage |= !text_starts(request.url, api->base);
 		if (attempt.at_storage && !file) {
-			fail_for_good(&attempt, "the API pointed to an address outside itself");
+			fail_for_good(&attempt,
+				      "the reply pointed to an address outside GitHub's API");
 			return attempt;
 		}
 		if (text_starts(api->base, "https:") && !text_starts(request.url, "https:")) {
-			fail_for_good(&attempt, "a redirect left HTTPS");
+			fail_for_good(&attempt, "a redirect led to an address that is not HTTPS");
 			return attempt;
 		}
 		attempt.reply =

@@ -288,10 +288,12 @@ static bool search_fixed_run(struct search *search, uint64_t id)
 
 	return runs_get_fixed(search->api, id, &run, search->error) && try_run(search, run) &&
 	       (search->baseline->state != BASELINE_NONE ||
-		error_set(search->error, "run %" PRIu64 " has no artifact named '%s'%s", id,
-			  search->query->settings->artifact_name,
-			  run.end == RUN_SUCCEEDED ? ""
-						   : " that can serve, and has not succeeded"));
+		error_set(
+			search->error, "run %" PRIu64 " has no artifact named '%s'%s", id,
+			search->query->settings->artifact_name,
+			run.end == RUN_SUCCEEDED
+				? ""
+				: " that is known to be complete, and the run has not succeeded"));
 }
 
 bool baseline_fetch(struct api *api, const struct baseline_query *query, struct baseline *baseline,

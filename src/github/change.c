@@ -77,13 +77,14 @@ static bool read_pull(struct api *api, struct event *event, struct outcome *outc
 	}
 	if (!api_was_denied(api) || !knows_base)
 		return false;
-	outcome_note(outcome, true, "%s %s",
-		     event->kind == EVENT_PULL_REQUEST
-			     ? "The pull request's title was taken as it was when this run was "
-			       "first started, so a later edit does not count."
-			     : "The queued pull request could not be read, so only the first line "
-			       "of the queue's commit can opt in.",
-		     error->message);
+	outcome_note(
+		outcome, true, "%s %s",
+		event->kind == EVENT_PULL_REQUEST
+			? "The pull request's title was taken as it was when this run was "
+			  "first started, so a later edit does not count."
+			: "The queued pull request could not be read, so a flag counts only in "
+			  "the first line of the queue's commit message.",
+		error->message);
 	return true;
 }
 

@@ -100,9 +100,11 @@ void comment_report(struct api *api, const struct event *event, struct outcome *
 	    event->kind == EVENT_MERGE_GROUP || event->is_deletion)
 		return;
 	if (!write_report(api, event, outcome, &error))
-		outcome_note(outcome, true, "The pull request's comment was not written. %s%s",
-			     error.message,
-			     api_was_denied(api)
-				     ? ". A fork's run cannot write, whatever it asks for."
-				     : "");
+		outcome_note(
+			outcome, true, "The pull request's comment was not written. %s%s",
+			error.message,
+			api_was_denied(api)
+				? ". A run from a fork cannot write comments, whatever permissions it "
+				  "asks for."
+				: "");
 }

@@ -44,8 +44,9 @@ static void warn(struct inquiry *inquiry)
 	if (!inquiry->has_warned)
 		outcome_note(
 			inquiry->outcome, true,
-			"An opt-in may have been missed, which would leave an anchor where it was. "
-			"Give the job `pull-requests: read`, or use reset-anchor. %s",
+			"Not all merged changes could be read. If one of them accepted a slower"
+			" benchmark, later runs still measure drift from the old value. Give "
+			"the job `pull-requests: read`, or use reset-anchor. %s",
 			inquiry->error->message);
 	inquiry->has_warned = true;
 }

@@ -30,8 +30,9 @@ bool others_find_beneath(struct api *api, struct event *event, struct pulls *ben
 
 		if (!api_read_page(api, &open, error))
 			return api_was_denied(api) ||
-			       error_prefix(error, "The base branch's own pull request could not "
-						   "be looked for. ");
+			       error_prefix(
+				       error,
+				       "GitHub did not say whether this pull request is stacked on another. ");
 		if (!open.items.count ||
 		    is_listed(beneath, api_number(open.items.items[0], "number")))
 			break;

@@ -245,7 +245,8 @@ bool runs_get_fixed(struct api *api, uint64_t id, struct run *run, struct error 
 	*run = run_if_trusted(json);
 	return run->id ||
 	       error_set(error,
-			 "run %" PRIu64 " cannot be a baseline: only a push, schedule or "
-			 "dispatch in this repository can",
+			 "run %" PRIu64
+			 " cannot be a baseline, because it was not started by a push, schedule "
+			 "or dispatch in this repository",
 			 id);
 }

@@ -255,7 +255,8 @@ static bool check_journals(const char *folder, struct arena *arena, struct error
 		file_read(arena_printf(arena, "%s/" JOURNAL_CONTROL_FILE, folder), &bytes, error) ||
 		error_prefix(
 			error,
-			"the command removed the journals (set TMPDIR to a folder that it leaves alone): ");
+			"the command removed the temporary files that kreplay records into (set"
+			" TMPDIR to a folder that it leaves alone): ");
 
 	memcpy(&control, bytes.data, MIN_OF(bytes.size, sizeof control));
 	strbuf_release(&bytes);

@@ -25,10 +25,13 @@ static void list_unsure_schedules(const struct capture *capture)
 {
 	VEC_EACH (schedule, capture->schedules) {
 		if (schedule->incomplete)
-			complain("incomplete, as its process was killed or still runs: %s",
-				 schedule->name);
+			complain(
+				"this schedule is incomplete, because its process was killed or still "
+				"runs: %s",
+				schedule->name);
 		if (schedule->unstable)
-			complain("unstable, as %s: %s", schedule->unstable, schedule->name);
+			complain("this schedule is unstable, because %s: %s", schedule->unstable,
+				 schedule->name);
 	}
 }
 
@@ -97,11 +100,11 @@ void summary_print(const struct capture *capture, const struct join_report *repo
 
 	list_switches();
 	if (needs_gpu)
-		complain(
-			"this program carries NVIDIA's own CUDA runtime (libcudart), as CuPy, Warp, "
-			"cuBLAS and most prebuilt programs do, which starts only on NVIDIA's driver: "
-			"build it inside the captured command, so that it links the CPU device's "
-			"runtime, or capture it on a machine with a GPU");
+		complain("this program carries NVIDIA's own CUDA runtime (libcudart), as CuPy, "
+			 "Warp, cuBLAS and most prebuilt programs do. That runtime starts only "
+			 "on NVIDIA's driver. Either build the program inside the captured "
+			 "command, so that it links the CPU device's runtime, or capture it on a"
+			 " machine with a GPU");
 	list_gaps(&report->advice, "");
 	list_gaps(&report->gaps, "cannot be replayed: ");
 	list_unsure_schedules(capture);

@@ -31,7 +31,9 @@ static void check_complete(const struct shards *shards, struct outcome *whole)
 	VEC_EACH (item, *shards)
 		if (item->sharding.shard.count != due.count)
 			refuse(whole, item->sharding.shard,
-			       arena_printf(&whole->arena, "is not one of %u.", due.count),
+			       arena_printf(&whole->arena,
+					    "does not belong to a split into %u shards.",
+					    due.count),
 			       "Give every shard the same N.");
 	VEC_EACH (item, *shards) {
 		if (item->sharding.shard.index < due.index)
@@ -66,7 +68,8 @@ static void check_alike(const struct shards *shards, struct outcome *whole)
 	VEC_EACH (item, *shards) {
 		if (!text_equal(item->baseline.commit, first->baseline.commit))
 			refuse(whole, item->sharding.shard, "had another baseline than the first.",
-			       RUN_ALL_AGAIN " baseline-run can hold them to one baseline.");
+			       RUN_ALL_AGAIN
+			       " Set baseline-run to give them all the same baseline.");
 		if (!judge_alike(&item->sharding, &first->sharding) ||
 		    (!item->sharding.policy && item->verdict != first->verdict))
 			refuse(whole, item->sharding.shard,

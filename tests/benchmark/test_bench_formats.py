@@ -115,7 +115,7 @@ def test_damaged_files_never_crash(gate, name):
         ("Title\na,slow,ms\nb,2,ms\n", "line 2: 'slow' is not a number"),
         ("a\t\uff11\uff12\tms\nb\t2\tms\n", "line 1: '\uff11\uff12' is not a number"),
         ('name,value,unit\n"a,1,ms\n', "line 2: a quote is never closed"),
-        ("name\tvalue\tunit\na\t1,234\tms\n", "line 2: the mark in '1,234' may set off"),
+        ("name\tvalue\tunit\na\t1,234\tms\n", "line 2: the separator in '1,234' could mark"),
         ("p:\n   N  A  ...  Z\n0  1.0  2.0  ...  3.0\n[1 rows x 9 columns]\n", "pandas shortened"),
     ],
 )

@@ -71,7 +71,7 @@ def log(**keys):
         ('// noisy\n{"threshold": 5}', "a key that starts with // is ignored"),
         ({"device": "tpu"}, "device: expected auto|gpu|cpu"),
         ({"fail-on": []}, "fail-on: expected a value"),
-        ({"artifact-name": "x"}, '"artifact-name" can only be a flag or an action input'),
+        ({"artifact-name": "x"}, '"artifact-name" cannot be set in this file'),
         ('{"jobs": 1, "jobs": 2}', 'the key "jobs" is repeated'),
         ('{\n"jobs": 1,\n}', "malformed JSON at line 3"),
         ([], "expected an object"),

@@ -235,5 +235,6 @@ def test_variants_are_never_joined_or_compared(diff):
     def leg(name):
         return [HEADER | {"variant": name}, kernel("k"), schedule(name=name, buffers=[buffer("x")])]
 
-    assert "cannot be joined" in diff(leg("a"), {"a.jsonl": leg("a"), "b.jsonl": leg("b")}).stderr
+    mixed = diff(leg("a"), {"a.jsonl": leg("a"), "b.jsonl": leg("b")})
+    assert "but another file of the capture has the variant" in mixed.stderr
     assert diff(leg("a"), leg("b")).status == 2

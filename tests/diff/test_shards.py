@@ -94,7 +94,7 @@ def test_shards_that_do_not_make_a_whole_are_an_error(diff, merge):
     for others, cause in [
         ([], "2/2 is missing"),
         ([first, second], "twice"),
-        ([diff(same, same, "--shard=2/3")], "not one of 2"),
+        ([diff(same, same, "--shard=2/3")], "does not belong to a split into 2 shards"),
         ([diff(texts(2), texts(2), "--shard=2/2")], "other captures"),
         ([diff(same, same, "--shard=2/2", "--fail-on=none")], "another policy"),
         ([diff(same, same, "--shard=2/2", "--message=[skip_process_replay]")], "other flags"),

@@ -56,7 +56,7 @@ def test_the_graph_orders_only_launches_that_share_a_written_buffer(show):
 def test_without_nvrtc_the_graph_assumes_writes_and_says_so(show):
     records = [kernel("k"), schedule(launch("k", "a", "x"), launch("k", "b", "x"))]
     done = show(records, "--schedule=s", "--nvrtc=/nonexistent")
-    assert done.returncode == 0 and "after #1" in done.stdout and "taken to write" in done.stderr
+    assert done.returncode == 0 and "after #1" in done.stdout and "writes all its" in done.stderr
 
 
 def test_a_kernel_prints_as_safe_text_or_raw(show):

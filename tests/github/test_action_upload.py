@@ -81,7 +81,7 @@ def test_exactly_what_was_read_is_staged(job, capture, name):
     assert list(files.values()) == [METAL.format(name="k0", value=1).encode()]
     assert "configuration" not in play(job, **inputs).log
     write(job.workspace, {"kreplay.json": '{"threshold": 99}'})
-    assert "kreplay.json is not the configuration that the baseline" in play(job, **inputs).log
+    assert "kreplay.json differs from the configuration of the baseline" in play(job, **inputs).log
 
 
 @pytest.mark.parametrize("name", ["kernels.txt", "wrapping/kernels.jsonl"])

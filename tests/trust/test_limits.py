@@ -162,7 +162,7 @@ def multiplied_links(path):
         (large_blob, "0000: the file is past the limit of 4096 MiB"),
         (large_buffer, f'buffer 1: "size" must be a whole number from 0 to {2**48}'),
         (large_grid, f'"grid" must be one to three whole numbers from 1 to {2**32 - 1}'),
-        (large_space, "kernel 'k': \"space\": it has more than 4096 choices"),
+        (large_space, "kernel 'k': \"space\": it gives more than 4096 combinations"),
         (multiplied_spaces, "spaces expand past the limit of 1000000 kernels and launches"),
         (large_tar, "a.jsonl: the archive unpacks to more than 16 GiB"),
         (large_zip, "16: the archive unpacks to more than 16 GiB"),

@@ -116,7 +116,7 @@ static bool add_matches(struct reader *reader, const struct log_metric *metric,
 
 		if (++*seen <= metric->skip) {
 			reader_add_valueless(reader, &match->entry, RESULT_SKIPPED,
-					     "all its matches were warm-up");
+					     "`skip` leaves out all its matches as warm-up");
 		} else if (number_parse(match->number, decimal, &value, reader->error)) {
 			reader_add_sample(reader, &match->entry, value);
 			map_keep_first(&reader->results->seen, key_of(metric), metric);

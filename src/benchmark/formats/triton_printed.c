@@ -153,8 +153,8 @@ static bool read_table(struct reader *reader, const struct lines *lines, size_t 
 	if (ok)
 		return add_table(reader, title, &rows);
 	return error_set(reader->error,
-			 "line %zu: pandas shortened or wrapped this table; gate on the CSV that "
-			 "save_path writes instead",
+			 "line %zu: pandas shortened or wrapped this table; give kreplay the CSV"
+			 " that save_path writes instead",
 			 title->number);
 }
 
