@@ -84,7 +84,7 @@ def test_asking_for_what_is_not_there_is_exit_2(show, option):
 def test_doctor_compiles_and_launches(tmp_path):
     done = kreplay(tmp_path, "doctor", "--device", "cpu")
     assert done.returncode == 0 and "PROBLEM" not in done.stdout
-    assert "32 of its 32 results are right" in done.stdout and "libcudart" in done.stdout
+    assert "32 of its 32 results are right" in done.stdout and "need a GPU" in done.stdout
 
 
 @pytest.mark.parametrize(
