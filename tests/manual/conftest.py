@@ -8,9 +8,15 @@ pytest.register_assert_rewrite("sample_project", "action_player")
 
 
 @pytest.fixture
-def project(tmp_path):
+def empty_project(tmp_path):
     from sample_project import SampleProject  # only once the path is set
 
     made = SampleProject(tmp_path)
     yield made
     made.github.close()
+
+
+@pytest.fixture
+def project(empty_project):
+    empty_project.add_branches()
+    return empty_project

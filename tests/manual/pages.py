@@ -34,12 +34,19 @@ def read(path):
         for child in token.children or []:
             if child.type == "code_inline":
                 yield Piece("span", child.content, page, line)
-            elif child.type == "link_open":
-                yield Piece("link", child.attrs["href"], page, line)
+            elif child.type in ("link_open", "image"):
+                yield Piece("link", child.attrs.get("href") or child.attrs["src"], page, line)
         previous = token.type
 
 
-PIECES = [piece for path in PAGES for piece in read(path)]
+EVERY_PIECE = [piece for path in PAGES for piece in read(path)]
+# The tutorial's blocks build on each other, and have a project of their own.
+TUTORIAL = [
+    piece
+    for piece in EVERY_PIECE
+    if piece.page == "docs/guides/tutorial.md" and piece.kind not in ("span", "link", "heading")
+]
+PIECES = [piece for piece in EVERY_PIECE if piece not in TUTORIAL]
 
 
 def pieces(kind, pattern=""):
@@ -53,3 +60,15 @@ def distinct(found):
 
 def section(page, heading):
     return (ROOT / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
+def assert_quotes(block, printed):
+    """Line by line, where "…" is lines left out. Numbers depend on the compiler's version."""
+
+    def words(text):
+        return re.sub(r"[-+]?\d+(\.\d+)?(e-?\d+)?", "0", text.rstrip()) + "\n"
+
+    rest = "".join(map(words, printed.splitlines()))
+    for part in block.text.split("…\n"):
+        _, found, rest = rest.partition("".join(map(words, part.splitlines())))
+        assert found, f"{block} quotes\n{part}\nbut kreplay printed\n{printed}"

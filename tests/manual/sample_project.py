@@ -70,6 +70,9 @@ while words[0].startswith("-"):
         os.chdir(mounts[value])
 os.execv(mounts[words[1]], words[1:])
 """
+# The tests' own environment has the packages that the sample needs.
+PIP = '#!/bin/sh\n[ "$1" = install ]'
+PROGRAMS = {"docker": PYTHON + DOCKER, "gh": f"#!/bin/sh\necho {TOKEN}", "pip": PIP}
 
 
 def records(branch):
@@ -120,17 +123,16 @@ class SampleProject:
         self.github = FakeGitHub()
         self.job = Job(self.github, folder)
         self.root = self.job.workspace
-        write_programs(
-            folder / "bin", {"docker": PYTHON + DOCKER, "gh": f"#!/bin/sh\necho {TOKEN}"}
-        )
+        write_programs(folder / "bin", PROGRAMS)
         (folder / "bin" / "kreplay").symlink_to(KREPLAY)
         path = [str(folder / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]]
         env = environment(PATH=":".join(path), KREPLAY=KREPLAY, TMPDIR=str(folder / "tmp"))
         self.env = {name: env[name] for name in env if not re.match("GITHUB_|GH_|CI$", name)}
         self.env |= {"GITHUB_API_URL": self.github.api.url, "CACHEDB": str(folder / "cache.db")}
         self.job.env |= self.env
-
         self.job.git("init", "-q", "-b", "main")
+
+    def add_branches(self):
         self.job.git("remote", "add", "origin", f"{self.github.api.url}/{REPOSITORY}.git")
         for branch in FORMULAS:
             self.job.git("checkout", "-q", "-B", branch)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 import yaml
-from pages import PAGES, PIECES, pieces, section
+from pages import PAGES, PIECES, assert_quotes, pieces, section
 
 from support.captures import KREPLAY, ROOT
 
@@ -119,8 +119,23 @@ def test_json_is_json(block):
 
 
 def test_the_readme_quotes_the_demo(diff):
-    """But for the numbers, which depend on the compiler's version."""
     (quoted,) = [block for block in pieces("text") if block.page == "README.md"]
-    printed = diff(*DEMO).stdout
-    words = iter(re.findall("[A-Za-z_]{2,}", printed))
-    assert not [word for word in re.findall("[A-Za-z_]{2,}", quoted.text) if word not in words]
+    assert_quotes(quoted, diff(*DEMO).stdout)
+
+
+def test_every_message_in_troubleshooting_is_in_the_source():
+    files = [*ROOT.glob("src/**/*.[ch]"), *ROOT.glob("src/**/*.py"), ROOT / "entrypoint.sh"]
+    # A message may be split into string literals, and its quoted part is never in a comment.
+    source = re.sub(r'"\s*\n\s*f?"|\\\n', "", "".join(path.read_text() for path in files))
+    literals = "\n".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', source))
+    rows = re.findall(r"^\| (.*?) \|", (ROOT / "docs/guides/troubleshooting.md").read_text(), re.M)
+    messages = [re.fullmatch('"(.+)"', row)[1] for row in rows if row != "Message"]
+    patterns = [".*%.+".join(map(re.escape, message.split("…"))) for message in messages]
+    assert messages and not [pattern for pattern in patterns if not re.search(pattern, literals)]
+
+
+def test_every_pinned_action_is_pinned_as_in_the_examples():
+    pin = r"uses: (\S+@\w{40} # .*)"
+    examples = "".join(path.read_text() for path in ROOT.glob("examples/**/*.yml"))
+    pinned = {name for page in PAGES for name in re.findall(pin, page.read_text())}
+    assert pinned and pinned <= set(re.findall(pin, examples))
