@@ -1,6 +1,6 @@
 /* Seeded simulations of whole suites through the gate's own rule. Each prints its rates.
  *
- * KREPLAY_SIMULATION_RUNS sets the number of runs; docs/guides/benchmarks.md quotes those of
+ * KREPLAY_SIMULATION_RUNS sets the number of runs; docs/internals/performance.md quotes those of
  * 20,000.
  */
 #include <math.h>
