@@ -205,14 +205,18 @@ static void restore_globals(struct builder *builder, const struct step *launch)
 }
 
 /* A program has variables of its own on each device that loads it, and a replay has one set. */
-static void note_second_load(struct builder *builder, const struct module *module)
+static void note_second_load(struct builder *builder, const struct function *function)
 {
+	const char *what = "a launch from a second copy of a module that has variables";
+	const struct module *module = function->module;
 	struct span program = { (const char *)&module->program, sizeof(void *) };
 	const struct module *first = map_keep_first(&builder->loads, program, module);
 
-	if (first != module && (first->globals.count || module->globals.count))
-		gaps_add(builder->arena, builder->gaps,
-			 "a launch from a second copy of a module that has variables", 1);
+	if (first == module || !(first->globals.count || module->globals.count ||
+				 function->entry->signature.writes_globals))
+		return;
+	gaps_add(builder->arena, builder->gaps, what, 1);
+	gaps_add(builder->arena, &builder->recording->report->gaps, what, 1);
 }
 
 static void add_pointer(struct builder *builder, struct op *op, const struct step *step,
@@ -232,7 +236,7 @@ static void add_launch(struct builder *builder, const struct step *step)
 	const struct use *use = step->uses, *end = use + step->use_count;
 
 	if (builder->recording->settings->has_several_devices)
-		note_second_load(builder, module);
+		note_second_load(builder, step->function);
 	restore_globals(builder, step);
 	struct op *op = add_op(builder, step->shape, step->use_count + module->globals.count);
 

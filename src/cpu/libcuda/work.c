@@ -29,7 +29,8 @@ CUresult work_set_kernel(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v1 *pa
 			 const unsigned *cluster)
 {
 	*work = (struct work){ .type = CU_GRAPH_NODE_TYPE_KERNEL,
-			       .kernel = (struct kernel *)params->function };
+			       .kernel = (struct kernel *)params->function,
+			       .device = context_current_device() };
 	if (!kernel_is_loaded(work->kernel))
 		return CUDA_ERROR_INVALID_HANDLE;
 	const struct kernel_info *info = kernel_describe(work->kernel);
@@ -108,7 +109,7 @@ static CUresult run_kernel(const struct work *work)
 {
 	if (engine_device_count() == 1)
 		return kernel_launch(work->kernel, &work->launch);
-	memory_reach(peers_reachable(context_current_device()));
+	memory_reach(peers_reachable(work->device));
 	CUresult result = kernel_launch(work->kernel, &work->launch);
 
 	memory_reach(UINT32_MAX);

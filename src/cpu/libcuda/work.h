@@ -11,6 +11,7 @@ struct work {
 	union {
 		struct {
 			struct kernel *kernel;
+			CUdevice device;      /* the current one when it was described */
 			struct launch launch; /* owns its `params` */
 			void **pointers;      /* to each parameter, once they are asked for */
 		};
