@@ -1,11 +1,24 @@
 """What nvcc emits for ordinary code from sm_100 on."""
 
 import math
+import re
 from functools import partial, reduce
 
 import ml_dtypes
 import numpy as np
 from cases_float import EXACT, extreme, finish, spell
+from hopper_model import (
+    FINISH_STORES,
+    OPEN_GATE,
+    REPORTS,
+    WAIT,
+    dump,
+    expect,
+    fill,
+    hopper_kernel,
+    run_with_map,
+    swizzled_bytes,
+)
 from ptx_model import flushed, lanewise, whole_kernel
 
 CASES = []
@@ -108,5 +121,36 @@ for suffix, names in [("v8.b32", WORDS), ("L2::evict_first.v4.b64", LONGS)]:
         np.testing.assert_array_equal(y, x[:, ::-1])
 
 
+@hopper_kernel(
+    CASES,
+    "four rows are gathered, and scattered to others",
+    f"""{OPEN_GATE} {expect(256)}
+    @%p7 cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.{REPORTS}.cta_group::1
+        [s], [map, {{4, 5, 0, 9, 5}}], [gate]; {WAIT} {dump(256)}
+    @%p7 cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group
+        [map, {{0, 7, 2, 1, 8}}], [s]; {FINISH_STORES}""",
+    "map out",
+)
+def _(device, ptx):
+    tensor, out = np.arange(128, dtype=np.uint32).reshape(8, 16), np.ones(256, np.uint8)
+    rows, expected = np.pad(tensor, [(0, 2), (0, 4)])[[5, 0, 9, 5], 4:], tensor.copy()
+    expected[[7, 2, 1]] = rows[:3]
+    run_with_map(device, ptx, tensor, out, box=(1, 16), width=64)
+    np.testing.assert_array_equal(swizzled_bytes(out, 64).view(np.uint32), rows.ravel())
+    np.testing.assert_array_equal(tensor, expected)
+
+
+@hopper_kernel(
+    CASES,
+    "a bulk store clears a range",
+    f"{fill(128)} @%p7 st.bulk.weak.shared::cta [%r39+8], 40, 0; bar.sync 0; {dump(128)}",
+    "in out",
+)
+def _(device, ptx):
+    out = np.zeros(32, np.uint32)
+    device.run(ptx, np.ones(32, np.uint32), out)
+    assert out.tolist() == 2 * [1] + 10 * [0] + 20 * [1]
+
+
 for each in CASES:
-    each.ptx = each.ptx.replace(".version 8.5\n.target sm_90", ".version 8.8\n.target sm_100a")
+    each.ptx = re.sub(r"8\.5\n\.target sm_90a?", "8.8\n.target sm_100a", each.ptx)

@@ -151,6 +151,57 @@ box_store(np.uint16, 0)
 box_store(np.float16, 64, ".add")
 box_store(ml_dtypes.bfloat16, 32, ".add")
 
+
+def pixels_load(shape, window, padding, strides, tap, first, multicast=""):
+    """What one tap of a convolution's window sees from 24 output pixels, the `first` one on."""
+    tensor, rank = numbers(shape, np.float32), len(shape)
+    padded = np.pad(tensor, [(0, 9), *((p, p) for p in padding), (0, 0)])
+    views = np.lib.stride_tricks.sliding_window_view(padded, window, range(1, rank - 1))
+    seen = views[(slice(None), *(slice(None, None, s) for s in strides), slice(4, 12), *tap)]
+    image, *place = np.unravel_index(first, seen.shape[:-1])
+    start = coordinates([image, *(np.multiply(place, strides) - padding), 4])
+    corners = [-p for p in padding], [p - w + 1 for p, w in zip(padding, window, strict=True)]
+    moves = "".join(f"mov.b16 %h{i}, {offset};" for i, offset in enumerate([*tap, 1]))
+    offsets = coordinates([f"%h{i}" for i in range(rank - 2)])
+
+    @kernel(
+        f"im2col of {shape} for a window {window}, at its tap {tap}",
+        f"""{OPEN_GATE} {expect(768)} {moves}
+        @%p7 cp.async.bulk.prefetch.tensor.{rank}d.L2.global.im2col [map, {start}], {offsets};
+        @%p7 cp.async.bulk.tensor.{rank}d.shared::cluster.global.im2col.{REPORTS}{multicast}
+            [s], [map, {start}], [gate], {offsets} {f", %h{rank - 2}" * bool(multicast)};
+        {WAIT} {dump(768)}""",
+        "map out",
+        cluster=1,
+    )
+    def _(device, ptx):
+        out, layout = np.ones(768, np.uint8), {"steps": [1, *strides, 1], "corners": corners}
+        run_with_map(device, ptx, tensor, out, box=(24, 8), width=32, **layout)
+        expected = seen.reshape(-1, 8)[first : first + 24]
+        assert_array_equal(swizzled_bytes(out, 32).view(np.float32), expected.ravel())
+
+
+pixels_load((2, 9, 12), (3,), (1,), (1,), (0,), 2)
+pixels_load((3, 5, 8, 12), (3, 4), (1, 2), (1, 2), (2, 1), 13)
+pixels_load((2, 3, 7, 4, 16), (2, 3, 1), (1, 0, 0), (2, 3, 1), (1, 2, 0), 5, ".multicast::cluster")
+
+
+@kernel(
+    "pixels are added to the images of a batch",
+    f"""{fill(320)} fence.proxy.async::generic.release.sync_restrict::shared::cta.cluster;
+    @%p7 cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group
+        [map, {{0, 2, 1, 0}}], [s]; {FINISH_STORES}""",
+    "map in",
+)
+def _(device, ptx):
+    tensor, given = numbers((2, 3, 4, 4)), numbers((20, 4), seed=1)
+    expected = tensor.reshape(24, 4) + np.pad(given[:18], [(6, 0), (0, 0)])
+    run_with_map(device, ptx, tensor, given, box=(20, 4), corners=[(0, 0), (0, 0)])
+    assert_array_equal(tensor.reshape(24, 4), expected)
+
+
+CASES[-1].ptx = CASES[-1].ptx.replace(".version 8.5", ".version 8.6")
+
 FIELDS = ["rank 1", "elemtype 7", "swizzle_mode 1", "fill_mode 1", "interleave_layout 0"]
 FIELDS += ["global_dim 0, 12", "global_dim 1, 9", "box_dim 0, 8", "box_dim 1, 16"]
 FIELDS += ["element_stride 0, 1", "element_stride 1, 2"]

@@ -58,23 +58,28 @@ def swizzle(offsets, width):
     return offsets ^ (offsets // 128 % max(width // 16, 1) * 16)
 
 
-def encode_map(device, address, tensor, box, width=0, steps=None, nan=False, kind=None):
-    """The map of a C-ordered array at that address. `box` and `steps` are in NumPy's order."""
+def encode_map(device, address, tensor, box, width=0, steps=None, nan=False, kind=None, corners=()):
+    """The map of a C-ordered array at that address. All lists are in NumPy's order.
+
+    With a lower and an upper corner it is for im2col, and its box counts pixels and channels.
+    """
     room = np.zeros(192, np.uint8)
     made = room[-room.ctypes.data % 64 :][:128]
 
     def backwards(numbers, of):
         return (of * 5)(*reversed(numbers))
 
+    extent = [backwards(corner, ctypes.c_int) for corner in corners]
+    extent += reversed(box) if corners else [backwards(box, ctypes.c_uint32)]
     device.call(
-        "cuTensorMapEncodeTiled",
+        "cuTensorMapEncodeIm2col" if corners else "cuTensorMapEncodeTiled",
         ctypes.c_void_p(made.ctypes.data),
         MAP_TYPES[tensor.dtype.name] if kind is None else kind,
         tensor.ndim,
         ctypes.c_uint64(int(address)),
         backwards(tensor.shape, ctypes.c_uint64),
         backwards(tensor.strides[:-1], ctypes.c_uint64),
-        backwards(box, ctypes.c_uint32),
+        *extent,
         backwards(steps or [1] * tensor.ndim, ctypes.c_uint32),
         0,
         {0: 0, 32: 1, 64: 2, 128: 3}[width],

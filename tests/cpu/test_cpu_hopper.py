@@ -203,6 +203,23 @@ def test_a_box_that_a_gpu_refuses_is_a_fault(device, corner, target, message):
         run_with_map(device, ptx, np.zeros((8, 8), np.float32), np.zeros(1), box=(8, 8))
 
 
+@pytest.mark.parametrize(
+    ("mode", "start", "message"),
+    [
+        ("im2col", "{0, -2, 0}], [gate], {0}", "starts at -2, outside its tensor map's -1 to 5"),
+        ("im2col", "{0, 6, 0}], [gate], {0}", "starts at 6, outside"),
+        ("im2col", "{0, 0, 0}], [gate], {0, 0}", "an offset for all but two"),
+        ("tile", "{0, 0, 0}], [gate]", "made for another mode"),
+    ],
+)
+def test_pixels_that_a_map_does_not_describe_are_refused(device, mode, start, message):
+    copy = f"@%p7 cp.async.bulk.tensor.3d.shared::cluster.global.{mode}.{REPORTS}"
+    ptx = hopper_module(f"{OPEN_GATE} {copy} [s], [map, {start};", "map out")
+    tensor = np.zeros((2, 8, 4), np.float32)
+    with pytest.raises(CudaError, match=message):
+        run_with_map(device, ptx, tensor, np.zeros(1), box=(8, 4), corners=[(-1,), (-2,)])
+
+
 def test_a_map_that_claims_more_than_its_buffer_is_out_of_bounds(device):
     body = f"@%p7 cp.async.bulk.tensor.2d.shared::cluster.global.{REPORTS} [s], [map, {{0, 0}}]"
     device.reset()
@@ -227,6 +244,10 @@ def test_a_map_that_claims_more_than_its_buffer_is_out_of_bounds(device):
         (0, (8, 8), {"box": (8, 8), "steps": (9, 1)}),
         (0, (8, 8), {"box": (8, 8), "nan": True}),
         (0, (8, 8), {"box": (8, 8), "kind": 13}),
+        (0, (8, 8), {"box": (8, 8), "corners": [(), ()]}),
+        (0, (2, 8, 8), {"box": (1025, 8), "corners": [(0,), (0,)]}),
+        (0, (2, 8, 8), {"box": (8, 8), "corners": [(4,), (-4,)]}),
+        (0, (2, 8, 8, 8), {"box": (8, 8), "corners": [(0, -129), (0, 0)]}),
     ],
 )
 def test_a_map_outside_the_limits_of_cuda_h_is_refused(device, address, shape, layout):

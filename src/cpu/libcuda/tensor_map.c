@@ -2,10 +2,12 @@
 #include "cpu/run/tensor_map.h"
 #include "cpu/libcuda/entry.h"
 
+#include "base/alloc.h"
+
 #include <string.h>
 
 enum { LARGEST_BOX = 256, LARGEST_STEP = 8, INTERLEAVE_32 = 2, SWIZZLE_32 = 1, SWIZZLE_128 = 3 };
-enum { PROMOTIONS = 4 };
+enum { PROMOTIONS = 4, MOST_PIXELS = 1024, CORNER_BITS = 16 };
 #define LARGEST_SIZE (UINT64_C(1) << 32)
 #define STRIDE_LIMIT (UINT64_C(1) << 40)
 
@@ -35,7 +37,7 @@ static bool is_valid_layout(unsigned rank, uint64_t row, unsigned interleave, un
 	return row % 16 == 0 && (!swizzle || row <= 16u << swizzle);
 }
 
-ENTRY(cuTensorMapEncodeTiled)
+static CUresult encode(CALL_PARAMS(cuTensorMapEncodeTiled))
 {
 	ENTER(NEED_INIT);
 	unsigned number = ptx_type_number((unsigned)type);
@@ -68,6 +70,40 @@ ENTRY(cuTensorMapEncodeTiled)
 	tensor_map_set(made, FIELD_SWIZZLE, 0, (unsigned)swizzle);
 	tensor_map_set(made, FIELD_FILLS_NAN, 0, (unsigned)fill);
 	memcpy(map, made, sizeof made);
+	return CUDA_SUCCESS;
+}
+
+ENTRY_IS(cuTensorMapEncodeTiled, encode(CALL_ARGS(cuTensorMapEncodeTiled)))
+
+/* The image's dimensions lie between the channels and the batch, and share 16 bits of a corner. */
+static bool are_valid_corners(unsigned rank, const uint64_t *sizes, const int *lower,
+			      const int *upper)
+{
+	int limit = 1 << (CORNER_BITS / (rank - 2) - 1);
+
+	for (unsigned i = 0; i < rank - 2; i++)
+		if (MIN_OF(lower[i], upper[i]) < -limit || MAX_OF(lower[i], upper[i]) >= limit ||
+		    (int64_t)MIN_OF(sizes[i + 1], LARGEST_SIZE) + upper[i] <= lower[i])
+			return false;
+	return true;
+}
+
+ENTRY(cuTensorMapEncodeIm2col)
+{
+	const unsigned box[MOST_DIMENSIONS] = { channels, 1, 1, 1, 1 };
+
+	if (rank < 3 || rank > MOST_DIMENSIONS || !sizes || !lower || !upper ||
+	    pixels - 1 >= MOST_PIXELS || !are_valid_corners(rank, sizes, lower, upper))
+		return CUDA_ERROR_INVALID_VALUE;
+	CUresult result = encode(CALL_ARGS(cuTensorMapEncodeTiled));
+
+	if (result)
+		return result;
+	tensor_map_set(map, FIELD_PIXELS, 0, pixels);
+	for (unsigned i = 1; i < rank - 1; i++) {
+		tensor_map_set(map, FIELD_LOWER, i, (uint64_t)lower[i - 1]);
+		tensor_map_set(map, FIELD_UPPER, i, (uint64_t)upper[i - 1]);
+	}
 	return CUDA_SUCCESS;
 }
 

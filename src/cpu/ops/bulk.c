@@ -111,15 +111,16 @@ static void deliver_to(const struct bulk_copy *copy, const uint8_t *bytes, uint3
 	warp->block->cluster->signals++;
 }
 
-void bulk_deliver(const struct bulk_copy *copy, const uint8_t *bytes, unsigned barrier)
+void bulk_deliver(const struct bulk_copy *copy, const uint8_t *bytes, unsigned barrier,
+		  unsigned mask)
 {
 	const struct block *block = copy->warp->block;
 	uint32_t to = (uint32_t)bulk_operand(copy, 0), gate = (uint32_t)bulk_operand(copy, barrier);
-	if (!copy->ins->group[barrier + 1]) {
+	if (!copy->ins->group[mask]) {
 		deliver_to(copy, bytes, to, gate);
 		return;
 	}
-	EACH_LANE (rank, (uint16_t)bulk_operand(copy, barrier + 1))
+	EACH_LANE (rank, (uint16_t)bulk_operand(copy, mask))
 		deliver_to(copy, bytes, address_in_block(block, to, rank),
 			   address_in_block(block, gate, rank));
 }
@@ -164,7 +165,8 @@ static void copy_from_global(struct warp *warp, const struct instruction *ins)
 		struct bulk_copy copy = plain_copy(warp, ins, lane);
 		if (copy.size)
 			bulk_deliver(&copy,
-				     bulk_load_global(&copy, bulk_operand(&copy, 1), copy.size), 3);
+				     bulk_load_global(&copy, bulk_operand(&copy, 1), copy.size), 3,
+				     4);
 	}
 }
 
@@ -186,7 +188,7 @@ static void copy_between_blocks(struct warp *warp, const struct instruction *ins
 		struct flight source;
 		const uint8_t *bytes = begin_reading(&copy, &source);
 		in_flight_end(warp, lane, &source);
-		bulk_deliver(&copy, bytes, 3);
+		bulk_deliver(&copy, bytes, 3, 4);
 	}
 }
 
@@ -220,7 +222,7 @@ static void copy_registers(struct warp *warp, const struct instruction *ins)
 			memcpy(bytes + i * element, &value, element);
 		}
 		bulk_deliver(&(struct bulk_copy){ warp, ins, lane, size, size, reduced, false },
-			     bytes, 2);
+			     bytes, 2, 3);
 	}
 }
 
@@ -266,4 +268,25 @@ WARPWIDE(fence_proxy_async, MEMORY, "fence proxy async SHARED?", "")
 {
 	(void)ins;
 	async_proxy_fence(warp);
+}
+
+ROW(fence_proxy_restricted, MEMORY, "fence proxy async::generic acquire|release RESTRICTED cluster",
+    "", .run = fence_proxy_async);
+
+/* Despite its name, an ordinary store. It clears a range. */
+WARPWIDE(store_zeros, MEMORY, "st bulk weak? shared::cta?", "as s* s*")
+{
+	static const uint64_t zero;
+	EACH_LANE (lane, warp->active) {
+		uint32_t size = slot_at(warp, ins->op[1])[lane];
+		if (size % sizeof(zero))
+			fault(warp, ins, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+			      "a bulk store of %u bytes: its size must be a multiple of 8", size);
+		for (uint32_t at = 0; at < size; at += sizeof(zero)) {
+			struct target to = access_locate(
+				warp, ins, lane, slot_at(warp, ins->op[0])[lane] + at,
+				(struct request){ SPACE_SHARED, sizeof(zero), sizeof(zero), true });
+			access_write(warp, ins, lane, &to, &zero, sizeof(zero));
+		}
+	}
 }

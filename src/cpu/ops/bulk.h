@@ -23,8 +23,9 @@ void bulk_store_global(const struct bulk_copy *copy, uint64_t address, const uin
 		       uint32_t size);
 
 /* Puts bytes at the shared address in the first operand, to be reported to the mbarrier in operand
- * `barrier`. An operand after that one is a mask of the blocks that get them. */
-void bulk_deliver(const struct bulk_copy *copy, const uint8_t *bytes, unsigned barrier);
+ * `barrier`. If there is an operand `mask`, it names the blocks that get them. */
+void bulk_deliver(const struct bulk_copy *copy, const uint8_t *bytes, unsigned barrier,
+		  unsigned mask);
 /* The shared memory in the second operand, which is in flight until the thread waits for its
  * current bulk group. */
 const uint8_t *bulk_send(const struct bulk_copy *copy);

@@ -46,8 +46,11 @@ ROW(prefetch, MEMORY, "prefetch|prefetchu global|local? L1|L2|L2::evict_last|L2:
     "m0", .run = do_nothing);
 ROW(prefetch_map, MEMORY, "prefetch const|param? tensormap", "m0", .run = do_nothing);
 ROW(prefetch_bulk, MEMORY, "cp async bulk prefetch L2 global HINT?", "m0 sw", .run = do_nothing);
-ROW(prefetch_box, MEMORY, "cp async bulk prefetch tensor 1d|2d|3d|4d|5d L2 global tile? HINT?",
-    "tg", .run = do_nothing);
+ROW(prefetch_box, MEMORY,
+    "cp async bulk prefetch tensor 1d|2d|3d|4d|5d L2 global tile|tile::gather4? HINT?", "tg",
+    .run = do_nothing);
+ROW(prefetch_pixels, MEMORY, "cp async bulk prefetch tensor 3d|4d|5d L2 global im2col HINT?",
+    "tg S*", .run = do_nothing);
 ROW(fence_alias, MEMORY, "fence proxy alias", "", .run = do_nothing);
 ROW(fence_global, MEMORY, "fence proxy async global", "", .run = do_nothing);
 ROW(fence_map, MEMORY, "fence proxy tensormap::generic release SCOPE", "", .run = do_nothing);

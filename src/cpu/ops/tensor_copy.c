@@ -2,6 +2,9 @@
  *
  * In shared memory a box's rows lie one after the other, swizzled by their addresses. What lies
  * outside the tensor is filled in when it is loaded, and dropped when it is stored.
+ *
+ * The mode says which rows a box has. A tile has neighbouring ones. For im2col they are pixels,
+ * taken line by line and image by image between the map's corners. A gather names four.
  */
 #include "cpu/ops/bulk.h"
 #include "cpu/ops/formats.h"
@@ -18,15 +21,20 @@ enum { BOX_ALIGNMENT = 128, LONGEST_ROW = 256 * 8, LARGEST_BOX = 1 << SHARED_SHO
 /* Repeated, this is a NaN in every format of 16 bits or more. */
 static const uint8_t not_a_number[2] = { 0xf7, 0x7f };
 
+enum mode { MODE_TILE, MODE_IM2COL, MODE_GATHER };
+enum { GATHERED_ROWS = 4, BARRIER_OPERAND = 2, OFFSETS_OPERAND };
+
 struct box {
 	struct bulk_copy copy;
 	uint64_t address; /* of the tensor */
 	uint32_t shared;  /* the box's address */
 	enum type type;
+	enum mode mode;
 	unsigned rank, swizzle, row_bytes;
 	bool fills_nan;
 	struct {
 		int64_t start, size, step, count;
+		int64_t lower, end, offset; /* for im2col */
 		uint64_t stride;
 	} along[MOST_DIMENSIONS];
 };
@@ -62,11 +70,47 @@ static void check_layout(const struct box *box, const uint8_t *map)
 		      (long long)box->along[0].start, PIECE_BYTES);
 }
 
+/* Returns the number of rows. A load names how far from each pixel it reads. */
+static uint64_t read_pixels(struct box *box, const uint8_t *map, bool has_offsets)
+{
+	const struct instruction *ins = box->copy.ins;
+	const struct operand *offset = ins->operands + ins->group[0] + ins->group[1] + 1;
+	for (unsigned i = 1; i + 1 < box->rank; i++) {
+		int64_t start = box->along[i].start,
+			lower = (int16_t)tensor_map_get(map, FIELD_LOWER, i),
+			end = box->along[i].size + (int16_t)tensor_map_get(map, FIELD_UPPER, i);
+		if (start < lower || start >= end)
+			FAULT(&box->copy, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+			      "an im2col copy starts at %lld, outside its tensor map's %lld to %lld",
+			      (long long)start, (long long)lower, (long long)end - 1);
+		box->along[i].lower = lower;
+		box->along[i].end = end;
+		if (has_offsets)
+			box->along[i].offset =
+				(uint16_t)operand_get(box->copy.warp, offset++, box->copy.lane);
+	}
+	return tensor_map_get(map, FIELD_PIXELS, 0);
+}
+
+static void check_mode(const struct box *box, const uint8_t *map, unsigned coordinates)
+{
+	unsigned rank = box->mode == MODE_GATHER ? 2 : coordinates;
+	if (box->rank != rank)
+		FAULT(&box->copy, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+		      "a copy has %u coordinates, but its tensor map has %u dimensions",
+		      coordinates, box->rank);
+	if ((box->mode == MODE_IM2COL) != (tensor_map_get(map, FIELD_PIXELS, 0) > 0) ||
+	    (box->mode == MODE_GATHER && tensor_map_get(map, FIELD_BOX, 1) != 1))
+		FAULT(&box->copy, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+		      "a tensor map was made for another mode of copying");
+}
+
 /* `tensor` is the operand with the map and the coordinates: 0 for a store, and 1 for a load. */
 static struct box box_of(struct warp *warp, const struct instruction *ins, unsigned lane,
 			 unsigned tensor)
 {
-	struct box box = { .copy = { warp, ins, lane, 0, BOX_ALIGNMENT, TYPE_NONE, false } };
+	struct box box = { .copy = { warp, ins, lane, 0, BOX_ALIGNMENT, TYPE_NONE, false },
+			   .mode = (enum mode)ins->offset[1] };
 	struct target target =
 		locate_map(&box.copy, bulk_operand(&box.copy, tensor), SPACE_GENERIC, false);
 	const uint8_t *map = target.host;
@@ -74,10 +118,7 @@ static struct box box_of(struct warp *warp, const struct instruction *ins, unsig
 		FAULT(&box.copy, CUDA_ERROR_INVALID_ADDRESS_SPACE,
 		      "a tensor map must lie in global or constant memory, or be a __grid_constant__ parameter");
 	box.rank = (unsigned)tensor_map_get(map, FIELD_LAST_DIMENSION, 0) + 1;
-	if (box.rank + 1 != ins->group[tensor])
-		FAULT(&box.copy, CUDA_ERROR_ILLEGAL_INSTRUCTION,
-		      "a copy has %u coordinates, but its tensor map has %u dimensions",
-		      ins->group[tensor] - 1u, box.rank);
+	check_mode(&box, map, ins->group[tensor] - 1u);
 	box.address = tensor_map_get(map, FIELD_ADDRESS, 0);
 	box.shared = (uint32_t)bulk_operand(&box.copy, !tensor);
 	box.type = tensor_element_type(tensor_map_get(map, FIELD_TYPE, 0));
@@ -95,6 +136,14 @@ static struct box box_of(struct warp *warp, const struct instruction *ins, unsig
 		box.along[i].stride = i ? tensor_map_get(map, FIELD_STRIDE, i - 1) : element;
 		bytes *= (uint64_t)box.along[i].count;
 	}
+	if (box.mode == MODE_IM2COL)
+		bytes *= read_pixels(&box, map, tensor);
+	if (box.mode == MODE_GATHER) {
+		bytes *= GATHERED_ROWS;
+		for (unsigned i = 2; i <= GATHERED_ROWS; i++)
+			box.along[i].start =
+				(int64_t)operand_get(warp, &ins->operands[tensor + 1 + i], lane);
+	}
 	box.row_bytes = (unsigned)((uint64_t)box.along[0].count * element);
 	check_layout(&box, map);
 	if (bytes > LARGEST_BOX)
@@ -111,14 +160,37 @@ struct run {
 	uint32_t start, size;
 };
 
+/* A row's coordinate along one dimension. *row becomes its number along the further ones. */
+static int64_t coordinate_of(const struct box *box, unsigned i, uint32_t *row)
+{
+	int64_t start = box->along[i].start, step = box->along[i].step, number = *row;
+	if (box->mode == MODE_TILE) {
+		uint32_t count = (uint32_t)box->along[i].count, within = *row % count;
+		*row /= count;
+		return start + within * step;
+	}
+	if (box->mode == MODE_GATHER)
+		return box->along[1 + number].start;
+	if (i + 1 == box->rank)
+		return start + number * step;
+	int64_t in_first = (box->along[i].end - start + step - 1) / step,
+		in_others = (box->along[i].end - box->along[i].lower + step - 1) / step;
+	*row = 0;
+	if (number >= in_first) {
+		*row = (uint32_t)(1 + (number - in_first) / in_others);
+		number = (number - in_first) % in_others;
+		start = box->along[i].lower;
+	}
+	return start + number * step + box->along[i].offset;
+}
+
 static struct run run_of(const struct box *box, uint32_t row)
 {
 	int64_t first = MAX_OF(box->along[0].start, 0),
 		end = MIN_OF(box->along[0].start + box->along[0].count, box->along[0].size);
 	uint64_t element = box->along[0].stride, address = box->address + (uint64_t)first * element;
-	for (unsigned i = 1; i < box->rank; row /= (uint32_t)box->along[i++].count) {
-		int64_t at = box->along[i].start +
-			     row % (uint32_t)box->along[i].count * box->along[i].step;
+	for (unsigned i = 1; i < box->rank; i++) {
+		int64_t at = coordinate_of(box, i, &row);
 		if (at < 0 || at >= box->along[i].size)
 			return (struct run){ 0 };
 		address += (uint64_t)at * box->along[i].stride;
@@ -183,7 +255,8 @@ static void load_box(struct warp *warp, const struct instruction *ins)
 						     pending->box_capacity = box.copy.size, 1);
 		for (uint32_t row = 0; row < box.copy.size / box.row_bytes; row++)
 			load_row(&box, row, pending->box);
-		bulk_deliver(&box.copy, pending->box, 2);
+		bulk_deliver(&box.copy, pending->box, BARRIER_OPERAND,
+			     OFFSETS_OPERAND + (box.mode == MODE_IM2COL));
 	}
 }
 
@@ -191,7 +264,7 @@ static void store_box(struct warp *warp, const struct instruction *ins)
 {
 	EACH_LANE (lane, warp->active) {
 		struct box box = box_of(warp, ins, lane, 0);
-		for (unsigned i = 0; i < box.rank; i++)
+		for (unsigned i = 0; i + 1 < ins->group[0]; i++)
 			if (box.along[i].start < 0)
 				FAULT(&box.copy, CUDA_ERROR_ILLEGAL_INSTRUCTION,
 				      "a box cannot be stored at the negative coordinate %lld",
@@ -211,27 +284,44 @@ static void store_box(struct warp *warp, const struct instruction *ins)
 	}
 }
 
-static const char *check_coordinates(struct instruction *ins)
+/* The mode is kept in place of a second offset. */
+static const char *find_mode(struct instruction *ins)
 {
-	const char *rank = strstr(ins->source->mnemonic, "d.");
-	while (rank && (rank[-1] < '1' || rank[-1] > '5'))
-		rank = strstr(rank + 1, "d.");
-	return rank && MAX_OF(ins->group[0], ins->group[1]) == rank[-1] - '0' + 1
-		       ? NULL
-		       : "it needs one coordinate for each dimension";
+	const char *mnemonic = ins->source->mnemonic, *word = strstr(mnemonic, "d.");
+	while (word && (word[-1] < '1' || word[-1] > '5'))
+		word = strstr(word + 1, "d.");
+	int rank = word ? word[-1] - '0' : 0,
+	    coordinates = MAX_OF(ins->group[0], ins->group[1]) - 1;
+	if (strstr(mnemonic, ".tile::")) {
+		ins->offset[1] = MODE_GATHER;
+		return rank == 2 && coordinates == 1 + GATHERED_ROWS
+			       ? NULL
+			       : "it needs a column and four rows of a matrix";
+	}
+	if (strstr(mnemonic, ".im2col")) {
+		ins->offset[1] = MODE_IM2COL;
+		if (rank < 3 ||
+		    (ins->group[BARRIER_OPERAND] && ins->group[OFFSETS_OPERAND] != rank - 2))
+			return "it needs three dimensions or more, and an offset for all but two";
+	}
+	return rank && coordinates == rank ? NULL : "it needs one coordinate for each dimension";
 }
 
-#define TENSOR " async bulk tensor 1d|2d|3d|4d|5d tile? HINT? "
-#define LOAD "cp" TENSOR "SHARED global mbarrier::complete_tx::bytes"
+#define TENSOR " async bulk tensor 1d|2d|3d|4d|5d HINT? "
+#define LOAD "cp" TENSOR "SHARED global mbarrier::complete_tx::bytes cta_group::1? "
+#define LOADS .run = load_box, .prepare = find_mode
+#define STORES .run = store_box, .prepare = find_mode
 
-ROW(tensor_load, MEMORY, LOAD, "as tg as", .run = load_box, .prepare = check_coordinates);
-ROW(tensor_multicast, MEMORY, LOAD " multicast::cluster", "as tg as s*", .run = load_box,
-    .prepare = check_coordinates);
-ROW(tensor_store, MEMORY, "cp" TENSOR "global SHARED bulk_group", "tg as", .flags = ROW_STORES,
-    .run = store_box, .prepare = check_coordinates);
-ROW(tensor_reduce, MEMORY, "cp reduce" TENSOR "global SHARED add|min|max|inc|dec|BOOL bulk_group",
-    "tg as", .flags = ROW_ACCESSES | ROW_STORES | ROW_ATOMIC, .run = store_box,
-    .prepare = check_coordinates);
+ROW(tensor_load, MEMORY, LOAD "tile|tile::gather4?", "as tg as", LOADS);
+ROW(tensor_multicast, MEMORY, LOAD "tile|tile::gather4? multicast::cluster", "as tg as s*", LOADS);
+ROW(pixels_load, MEMORY, LOAD "im2col", "as tg as S*", LOADS);
+ROW(pixels_multicast, MEMORY, LOAD "im2col multicast::cluster", "as tg as S* s*", LOADS);
+ROW(tensor_store, MEMORY,
+    "cp" TENSOR "global SHARED tile|tile::scatter4|im2col_no_offs? bulk_group", "tg as",
+    .flags = ROW_STORES, STORES);
+ROW(tensor_reduce, MEMORY,
+    "cp reduce" TENSOR "global SHARED add|min|max|inc|dec|BOOL tile|im2col_no_offs? bulk_group",
+    "tg as", .flags = ROW_ACCESSES | ROW_STORES | ROW_ATOMIC, STORES);
 
 /* The field is kept in place of a second offset. */
 static const char *find_field(struct instruction *ins)
@@ -248,7 +338,7 @@ static const char *find_field(struct instruction *ins)
 		[FIELD_BOX] = ".box_dim",
 		[FIELD_STEP] = ".element_stride",
 	};
-	while (!strstr(ins->source->mnemonic, names[ins->offset[1]]))
+	while (!names[ins->offset[1]] || !strstr(ins->source->mnemonic, names[ins->offset[1]]))
 		ins->offset[1]++;
 	return (ins->offset[1] >= FIELD_SIZE) == ins->group[1]
 		       ? NULL

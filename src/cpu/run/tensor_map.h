@@ -2,6 +2,7 @@
  *
  * CUDA calls them opaque, but programs clear them and flip bits in them. So each field lies where
  * the machine code of `tensormap.replace` for sm_90a puts it. All zeros are a tensor of one byte.
+ * That instruction cannot write the fields of im2col, so their places are this device's own.
  */
 #ifndef KREPLAY_CPU_RUN_TENSOR_MAP_H
 #define KREPLAY_CPU_RUN_TENSOR_MAP_H
@@ -18,10 +19,13 @@ enum tensor_field {
 	FIELD_INTERLEAVE,
 	FIELD_SWIZZLE, /* 0 for none, or 1 to 3 for rows of 32, 64 or 128 bytes */
 	FIELD_FILLS_NAN,
+	FIELD_PIXELS, /* that one copy takes if the map is for im2col, and otherwise 0 */
 	FIELD_SIZE,   /* elements of the tensor */
 	FIELD_STRIDE, /* bytes between two steps along the next dimension */
 	FIELD_BOX,    /* elements that one copy spans */
 	FIELD_STEP,   /* elements between two that it takes */
+	FIELD_LOWER, /* im2col: how far its box's corners lie from the image's, as 16 signed bits */
+	FIELD_UPPER,
 };
 
 uint64_t tensor_map_get(const uint8_t *map, enum tensor_field field, unsigned dimension);
