@@ -61,6 +61,10 @@ struct cpu_basic_block {
 #define CPU_COVERAGE_SYMBOL "kreplayCpuCoverage"
 typedef uint32_t cpu_coverage_fn(const void *function, const struct cpu_basic_block **blocks);
 
+/* By which our libcudart says that the program uses the Runtime API. */
+#define CPU_RUNTIME_SYMBOL "kreplayCpuNoteRuntime"
+typedef void cpu_runtime_fn(void);
+
 /* The hook's kreplayAdvise, by which our libcudart adds a line to the summary of a capture. */
 typedef void hook_advise_fn(const char *words);
 /* The hook's kreplayRegister, which it tells of each fat binary that a program registers. */

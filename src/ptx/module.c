@@ -63,7 +63,7 @@ static bool is_tuning_hint(const struct lexer *lexer)
 	static const char *const hints[] = { ".minnctapersm", ".maxnctapersm",
 					     ".maxnreg",      ".noreturn",
 					     ".abi_preserve", ".abi_preserve_control",
-					     ".language" };
+					     ".language",     ".minperctamemory" };
 	for (size_t i = 0; i < COUNT_OF(hints); i++)
 		if (lexer_is(lexer, hints[i]))
 			return true;

@@ -7,6 +7,7 @@ import pytest
 from support.cuda import CudaError, Device
 
 MAJOR, MINOR, THREADS, SHARED, OPT_IN, CLUSTERS, TENSOR_MAPS = 75, 76, 39, 81, 97, 120, 127
+MULTIPROCESSORS = 16
 
 # From the programming guide's table: threads and KiB of a multiprocessor, and KiB of a block.
 GUIDE = {
@@ -44,3 +45,12 @@ def test_the_device_says_and_enforces_an_architectures_limits(arch):
 @pytest.mark.parametrize("target", [86, 90, 120])
 def test_a_kernel_for_a_later_architecture_has_that_ones_limits(device, target):
     assert_most_shared(device, target, GUIDE[target][2])
+
+
+@pytest.mark.parametrize(("arch", "count"), [(80, 1), (90, 8), (120, 8)])
+def test_the_runtime_finds_enough_multiprocessors_for_a_cluster(arch, count):
+    device = Device(arch=f"sm_{arch}")
+    ask = ctypes.c_int, "cuDeviceGetAttribute", MULTIPROCESSORS, 0
+    assert device.get(*ask).value == 1
+    device.library.kreplayCpuNoteRuntime()
+    assert device.get(*ask).value == count

@@ -63,7 +63,7 @@ def test_a_launch_that_a_gpu_refuses_is_refused(device, directive, launch, words
         ("bra NOWHERE;", "not a label"),
         ("call missing;", "`missing` is not available"),
         ("tcgen05.fence::before_thread_sync;", "`tcgen05.fence::before_thread_sync`"),
-        ("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [0];", "the modifier .im2col"),
+        ("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w [0];", "the modifier .im2col::w"),
         ("wgmma.mma_async.sp.sync.aligned.m64n8k32.f32.f16.f16;", "the modifier .sp"),
         ("tex.1d.v4.s32.s32 {%r0, %r0, %r0, %r0}, [%r0, {%r0}];", "`tex.1d.v4.s32.s32`"),
         ("mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 {%r0}, {%r0}, {%r0}, {%r0};", "m8n8k4"),
@@ -152,3 +152,23 @@ def test_a_fault_is_sticky_until_a_reset(device):
 def test_a_bad_setting_is_named(setting):
     ((name, value),) = setting.items()
     assert f"KREPLAY_CPU_{name.upper()} is `{value}`" in refusal(Device, **setting).report.message
+
+
+MEETING = """extern "C" __global__ void k(unsigned *arrived, int *x, unsigned absent) {
+  if (blockIdx.x < 3) return;
+  x[blockIdx.x] = blockIdx.x;
+  __threadfence();
+  atomicAdd(arrived, 1);
+  while (atomicAdd(arrived, 0) < gridDim.x - absent) {}
+  __threadfence();
+  x[gridDim.x + blockIdx.x] = x[gridDim.x + 2 - blockIdx.x];
+}"""
+
+
+def test_the_blocks_of_a_small_grid_may_wait_for_later_ones():
+    device, x = Device(step_budget=100_000), np.zeros((2, 16), np.int32)
+    ptx = compile_ptx(MEETING)
+    report = device.run(ptx, np.zeros(1, np.uint32), x, np.uint32(3), grid=16, block=1)
+    assert report.blocks_run == 16 and x[1, 3:].tolist() == list(range(15, 2, -1))
+    with pytest.raises(CudaError, match=r"LAUNCH_TIMEOUT.*block \(3,0,0\)"):
+        device.run(ptx, np.zeros(1, np.uint32), x, np.uint32(2), grid=16, block=1)

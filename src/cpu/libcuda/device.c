@@ -12,6 +12,21 @@ static int arch(void)
 	return (int)engine_arch();
 }
 
+static _Atomic bool has_runtime;
+
+void kreplayCpuNoteRuntime(void)
+{
+	has_runtime = true;
+}
+
+/* Persistent kernels divide this by the size of their clusters. Programs without the runtime have
+ * baselines whose grids were sized for one, and a new count would change them all. */
+int device_multiprocessors(void)
+{
+	return has_runtime && architecture_nearest(engine_arch())->cluster ? LIMIT_PORTABLE_CLUSTER
+									   : 1;
+}
+
 static size_t total_memory(void)
 {
 	return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
@@ -83,7 +98,7 @@ ENTRY(cuDeviceGetAttribute)
 		[CU_DEVICE_ATTRIBUTE_MAX_PITCH] = INT32_MAX,
 		[CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK] = 65536,
 		[CU_DEVICE_ATTRIBUTE_CLOCK_RATE] = 1000000,
-		[CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 1,
+		[CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = device_multiprocessors(),
 		[CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY] = 1,
 		/* One multiprocessor's share of a card's. Schedulers divide by them. */
 		[CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 1000000,

@@ -13,6 +13,7 @@ EXPORTED cpu_report_fn kreplayCpuReport;
 EXPORTED cpu_hazards_fn kreplayCpuHazards;
 EXPORTED cpu_recover_fn kreplayCpuRecover;
 EXPORTED cpu_coverage_fn kreplayCpuCoverage;
+EXPORTED cpu_runtime_fn kreplayCpuNoteRuntime;
 EXPORTED cpu_host_fn kreplayCpuHostAddress;
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -64,6 +65,9 @@ void driver_leave(const CUresult *entered);
 	ENTER(NEED_INIT);                                                                          \
 	if (!device_exists(device))                                                                \
 	return CUDA_ERROR_INVALID_DEVICE
+
+/* device.c */
+int device_multiprocessors(void);
 
 /* peer_table.c */
 bool device_exists(CUdevice device);

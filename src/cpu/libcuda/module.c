@@ -218,9 +218,10 @@ ENTRY(cuOccupancyMaxPotentialBlockSize)
 
 	most = limit > 0 && limit < most ? limit : most;
 	result = result ? result : ANSWER(threads, most);
-	return result ? result
-		      : cuOccupancyMaxActiveBlocksPerMultiprocessor(
-				blocks, function, most, shared_for ? shared_for(most) : shared);
+	result = result ? result
+			: cuOccupancyMaxActiveBlocksPerMultiprocessor(
+				  blocks, function, most, shared_for ? shared_for(most) : shared);
+	return result ? result : ANSWER(blocks, *blocks * device_multiprocessors());
 }
 
 ENTRY_LIKE(cuOccupancyMaxPotentialBlockSizeWithFlags, cuOccupancyMaxPotentialBlockSize)

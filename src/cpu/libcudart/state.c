@@ -12,9 +12,13 @@ static _Thread_local bool launch_failed;
 static void start(void)
 {
 	void *library = dlopen("libcuda.so.1", RTLD_NOW);
+	cpu_runtime_fn *note =
+		library ? (cpu_runtime_fn *)dlsym(library, CPU_RUNTIME_SYMBOL) : NULL;
 
 	if (library)
 		driver_import(dlsym, library);
+	if (note)
+		note();
 	start_result = library ? DRIVER(cuInit, 0) : cudaErrorInsufficientDriver;
 }
 

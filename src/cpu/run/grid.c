@@ -20,6 +20,8 @@ enum {
 	STEPS_PER_WORKER = 100000, /* less work does not repay starting a thread */
 	STEPS_PER_CLAIM = 10000,
 	MOST_RESIDENT_BLOCKS = 1024,
+	MOST_WAITING_BLOCKS = 256, /* what 8 multiprocessors hold at most */
+	TURNS_OF_A_STALL = 256,
 };
 
 typedef unsigned __int128 wide;
@@ -27,7 +29,8 @@ typedef unsigned __int128 wide;
 /* `count` blocks, evenly spread over the `span` that begins at `first` and ending with its last. */
 struct wave {
 	uint64_t first, span, count, claim;
-	bool leading; /* take the first ones instead: a block may wait for those before it */
+	bool leading;     /* take the first ones instead: a block may wait for those before it */
+	bool has_stalled; /* after `count` blocks, at one that waits for a later one */
 	_Atomic uint64_t next, failed; /* positions in the wave */
 };
 
@@ -48,6 +51,29 @@ static void note_failure(struct worker *worker, uint64_t position)
 		;
 }
 
+/* A persistent kernel counts on all its blocks being resident, though its launch does not say so.
+ */
+static bool may_wait_for_later_blocks(const struct grid *grid)
+{
+	return grid->program->ordered &&
+	       (wide)grid->blocks[0] * grid->blocks[1] * grid->blocks[2] <= MOST_WAITING_BLOCKS;
+}
+
+/* Gives up, with BLOCK_POLLING, on a cluster that seems to wait for others. */
+static enum block_status run_cluster(const struct grid *grid, struct cluster *cluster,
+				     uint64_t number)
+{
+	enum block_status status = cluster_start(cluster, number);
+	for (uint64_t idle = 0; status == BLOCK_POLLING;) {
+		uint64_t signals = cluster->signals;
+		if (idle == TURNS_OF_A_STALL && may_wait_for_later_blocks(grid))
+			break;
+		status = cluster_resume(cluster);
+		idle = signals == cluster->signals ? idle + 1 : 0;
+	}
+	return status;
+}
+
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
@@ -65,9 +91,12 @@ static void *work(void *argument)
 							       wave->count) -
 							    1;
 			enum block_status status =
-				cluster_start(worker->cluster, wave->first + within);
-			while (status == BLOCK_POLLING)
-				status = cluster_resume(worker->cluster);
+				run_cluster(worker->grid, worker->cluster, wave->first + within);
+			if (status == BLOCK_POLLING) {
+				wave->has_stalled = true;
+				wave->count = position;
+				return NULL;
+			}
 			worker->steps += worker->cluster->steps;
 			if (status == BLOCK_FAILED) {
 				note_failure(worker, position);
@@ -129,7 +158,8 @@ static void report_no_memory(struct grid_outcome *outcome)
 		    "the CPU device has no memory for the kernel's blocks");
 }
 
-static void run_waves(const struct grid *grid, const struct grid_limits *limits,
+/* Returns whether a block has stalled. It is then the first worker's. */
+static bool run_waves(const struct grid *grid, const struct grid_limits *limits,
 		      struct worker *workers, struct grid_outcome *outcome)
 {
 	for (uint64_t covered = 0, steps = 0; covered < outcome->blocks_launched;) {
@@ -138,44 +168,51 @@ static void run_waves(const struct grid *grid, const struct grid_limits *limits,
 		run_wave(workers, wanted, &wave);
 		if (!workers[0].cluster) {
 			report_no_memory(outcome);
-			return;
+			return false;
 		}
 		for (unsigned i = 0; i < wanted; i++) {
 			steps += workers[i].steps;
 			workers[i].steps = 0;
 			if (wave.failed != UINT64_MAX && workers[i].failed == wave.failed) {
 				outcome->problem = *workers[i].cluster->problem;
-				return;
+				return false;
 			}
 		}
 		covered += wave.span;
 		outcome->blocks_run += wave.count;
+		if (wave.has_stalled)
+			return true;
 	}
+	return false;
 }
 
-/* All blocks exist at once and take turns. */
-static void run_resident(const struct grid *grid, struct worker *workers,
+/* All blocks that have not run exist at once and take turns. After a stall, the first unfinished
+ * one gets as many turns as all others, so that an endless wait soon passes its budget. */
+static void run_resident(const struct grid *grid, struct worker *workers, bool has_stalled,
 			 struct grid_outcome *outcome)
 {
-	for (bool first_turn = true; outcome->blocks_run < outcome->blocks_launched;
-	     first_turn = false) {
-		for (uint64_t number = 0; number < outcome->blocks_launched; number++) {
-			struct cluster *cluster = first_turn ? workers[number].cluster =
-								       cluster_new(grid)
-							     : workers[number].cluster;
-			if (!cluster) {
+	const uint64_t first = outcome->blocks_run, count = outcome->blocks_launched - first;
+	while (outcome->blocks_run < outcome->blocks_launched) {
+		uint64_t turns = has_stalled ? count : 1;
+		for (uint64_t i = 0; i < count; i++) {
+			struct cluster *cluster = workers[i].cluster;
+			if (cluster && cluster->status == BLOCK_DONE)
+				continue;
+			if (cluster) {
+				while (cluster_resume(cluster) == BLOCK_POLLING && --turns)
+					;
+			} else if ((cluster = workers[i].cluster = cluster_new(grid))) {
+				cluster_start(cluster, first + i);
+			} else {
 				report_no_memory(outcome);
 				return;
 			}
-			if (!first_turn && cluster->status == BLOCK_DONE)
-				continue;
-			enum block_status status = first_turn ? cluster_start(cluster, number)
-							      : cluster_resume(cluster);
-			if (status == BLOCK_FAILED) {
+			if (cluster->status == BLOCK_FAILED) {
 				outcome->problem = *cluster->problem;
 				return;
 			}
-			outcome->blocks_run += status == BLOCK_DONE;
+			outcome->blocks_run += cluster->status == BLOCK_DONE;
+			turns = 1;
 		}
 	}
 }
@@ -215,7 +252,9 @@ void grid_run(const struct grid *grid, const struct grid_limits *limits,
 			    MOST_RESIDENT_BLOCKS);
 		return;
 	}
-	size_t count = limits->cooperative ? outcome->blocks_launched : capped.threads;
+	size_t count = limits->cooperative || may_wait_for_later_blocks(grid)
+			       ? outcome->blocks_launched
+			       : capped.threads;
 	struct worker *workers = calloc(count, sizeof(*workers));
 	if (!workers) {
 		*outcome = (struct grid_outcome){ 0 };
@@ -231,10 +270,8 @@ void grid_run(const struct grid *grid, const struct grid_limits *limits,
 	fegetenv(&host);
 	fesetenv(FE_DFL_ENV);
 	global_races_begin(grid);
-	if (limits->cooperative)
-		run_resident(grid, workers, outcome);
-	else
-		run_waves(grid, &capped, workers, outcome);
+	if (limits->cooperative || run_waves(grid, &capped, workers, outcome))
+		run_resident(grid, workers, !limits->cooperative, outcome);
 	global_races_end();
 	fesetenv(&host);
 	collect(workers, count, outcome);
