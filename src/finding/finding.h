@@ -58,6 +58,9 @@ struct cost {
 	ROW(OPTIONAL, fusions)                 /* a line for each fusion or split */ \
 	ROW(BOOL, fused)                       /* not all of those are splits */ \
 	ROW(BOOL, reshaped)                    /* launches came, went or changed size */ \
+	ROW(BOOL, renamed)                     /* `added`, but base has it under another name */ \
+	ROW(WORD, base_launches)               /* of a `schedule` finding */ \
+	ROW(WORD, head_launches) \
 	ROW(POINTER_AS, html_detail, html_detail, "exhibit") \
 	ROW(REAL_PAIR, occupancy)              /* on base and head, from 0 to 1 */ \
 	ROW(BOOL, has_occupancy) \

@@ -42,6 +42,7 @@ struct outcome {
 	VEC(struct note) notes; /* reports lead with them */
 	bool compared;          /* if not, the counts below mean nothing */
 	bool has_unread;        /* a note names files that may differ, and that gave no finding */
+	bool has_old_hazard;    /* a note names a race or a like fault that both sides have */
 	struct {
 		size_t identical, source, code, broken, added, removed; /* distinct kernels */
 		size_t unjudged; /* not regenerated, or not compiled in time */

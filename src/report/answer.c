@@ -1,5 +1,7 @@
 #include "report/answer.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 
 enum { LONGEST_NAME = 100 };
@@ -8,7 +10,7 @@ const char *const tone_names[TONE_COUNT] = { "plain", "good", "warning", "bad" }
 
 void answer_decide(struct answer *answer, enum tone tone, const char *word)
 {
-	if (answer->word)
+	if (answer->word || !word)
 		return;
 	answer->word = word;
 	answer->tone = tone;
@@ -29,6 +31,12 @@ void answer_add_name(struct answer *answer, const char *name)
 	size_t size = text_cut(span_of(name), LONGEST_NAME);
 
 	strbuf_printf(&answer->text, " %.*s%s", (int)size, name, name[size] ? "..." : "");
+}
+
+void answer_say_cause(struct answer *answer, const struct group *group)
+{
+	answer_say(answer, "%c%s in", toupper((unsigned char)*group->what), group->what + 1);
+	answer_add_name(answer, group->where);
 }
 
 void answer_tell(struct answer *answer, enum tone tone, const char *word, const char *words,

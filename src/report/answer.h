@@ -25,12 +25,15 @@ void answer_results(struct answer *answer, const struct outcome *outcome);
 void answer_cost(struct answer *answer, const struct outcome *outcome, const struct groups *groups);
 void answer_code(struct answer *answer, const struct outcome *outcome, const struct groups *groups);
 
-/* The first call decides, so the gravest thing is told first. */
+/* The first call decides, so the gravest thing is told first. One without a word does not. */
 void answer_decide(struct answer *answer, enum tone tone, const char *word);
 /* Starts a sentence, or a piece of one that the caller ends. */
 void answer_say(struct answer *answer, const char *format, ...) PRINTF_LIKE(2);
 /* Adds a name, cut if it is long. */
 void answer_add_name(struct answer *answer, const char *name);
+
+/* Starts a sentence with the group's cause, and where that is. The group must have a `what`. */
+void answer_say_cause(struct answer *answer, const struct group *group);
 
 /* The findings of one sort. */
 struct tally {

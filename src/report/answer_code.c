@@ -1,8 +1,6 @@
 /* answer_code.c - what changed in the code? */
 #include "report/answer.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
 
 static size_t count_of(const struct outcome *outcome, enum finding_kind kind)
@@ -33,22 +31,13 @@ static struct causes causes_of(const struct groups *groups, enum finding_kind ki
 	return causes;
 }
 
-/* Starts a sentence with the first cause, and where it is. */
-static void tell_first(struct answer *answer, const struct group *group)
-{
-	const char *what = group->what;
-
-	answer_say(answer, "%c%s in", toupper((unsigned char)*what), what + 1);
-	answer_add_name(answer, group->where);
-}
-
 static void tell_others(struct answer *answer, struct causes causes)
 {
 	size_t others = causes.findings - causes.first->count;
 
 	if (others)
 		strbuf_printf(&answer->text, ", and %zu more changed in %s", others,
-			      causes.groups > 2 ? "other ways" : "another way");
+			      others > 1 ? "other ways" : "another way");
 }
 
 static void tell_schedules(struct answer *answer, const struct outcome *outcome,
@@ -60,7 +49,7 @@ static void tell_schedules(struct answer *answer, const struct outcome *outcome,
 
 	if (!causes.first)
 		return;
-	tell_first(answer, causes.first);
+	answer_say_cause(answer, causes.first);
 	tell_others(answer, causes);
 	if (followers)
 		strbuf_printf(&answer->text, "; %zu kernel%s changed along with the launches",
@@ -68,47 +57,79 @@ static void tell_schedules(struct answer *answer, const struct outcome *outcome,
 	strbuf_putc(&answer->text, '.');
 }
 
-static void tell_kernels(struct answer *answer, const struct outcome *outcome,
-			 const struct groups *groups)
+static void tell_kernels(struct answer *answer, const struct groups *groups)
 {
 	struct causes code = causes_of(groups, FINDING_CODE);
-	struct causes source = causes_of(groups, FINDING_SOURCE);
-	size_t uncompared = 0;
 
+	if (!code.first)
+		return;
+	answer_say_cause(answer, code.first);
+	tell_others(answer, code);
+	strbuf_putc(&answer->text, '.');
+}
+
+/* Schedules lead, unless a kernel's edit stands above them since it explains a failure. */
+static void tell_changes(struct answer *answer, const struct outcome *outcome,
+			 const struct groups *groups)
+{
+	const struct group *kernels = causes_of(groups, FINDING_CODE).first;
+	const struct group *schedules = causes_of(groups, FINDING_SCHEDULE).first;
+	bool kernels_lead = kernels && schedules && kernels < schedules;
+	size_t uncompared = 0, broken = outcome->kernels.broken;
+
+	if (kernels_lead)
+		tell_kernels(answer, groups);
+	tell_schedules(answer, outcome, groups);
+	if (!kernels_lead)
+		tell_kernels(answer, groups);
 	VEC_EACH (finding, outcome->findings)
 		uncompared += finding->uncompared;
-	if (code.first) {
-		tell_first(answer, code.first);
-		tell_others(answer, code);
-		strbuf_putc(&answer->text, '.');
-	}
 	if (uncompared)
 		answer_say(answer, "The machine code of %zu kernel%s could not be compared.",
 			   uncompared, text_plural(uncompared));
+	if (broken)
+		answer_say(answer, "%zu kernel%s could not be built.", broken, text_plural(broken));
+}
+
+static void tell_sources(struct answer *answer, const struct groups *groups)
+{
+	struct causes source = causes_of(groups, FINDING_SOURCE);
+
 	if (source.first && answer->text.size) {
 		answer_say(answer, "%zu kernel%s changed only in source.", source.findings,
 			   text_plural(source.findings));
 	} else if (source.first) {
-		tell_first(answer, source.first);
+		answer_say_cause(answer, source.first);
 		tell_others(answer, source);
 		strbuf_puts(&answer->text, ". The machine code is the same.");
 	}
 }
 
+static const char *noun_for_lone(const struct finding *finding)
+{
+	return finding->base || finding->head ? "kernel" : finding->schedule ? "schedule" : "item";
+}
+
 static void tell_lone(struct answer *answer, const struct outcome *outcome, enum finding_kind kind,
-		      const char *words)
+		      bool renamed, const char *words)
 {
 	struct tally tally = { 0 };
+	const char *noun = NULL;
 
-	VEC_EACH (finding, outcome->findings)
-		if (finding->kind == kind && finding->subject == SUBJECT_KERNELS)
-			tally_add(&tally, finding);
-	answer_tell(answer, TONE_PLAIN, "Changed", words, tally, "item");
+	VEC_EACH (finding, outcome->findings) {
+		if (finding->kind != kind || finding->subject != SUBJECT_KERNELS ||
+		    finding->renamed != renamed)
+			continue;
+		noun = !noun || text_equal(noun, noun_for_lone(finding)) ? noun_for_lone(finding)
+									 : "item";
+		tally_add(&tally, finding);
+	}
+	answer_tell(answer, TONE_PLAIN, "Changed", words, tally, noun);
 }
 
 void answer_code(struct answer *answer, const struct outcome *outcome, const struct groups *groups)
 {
-	size_t identical = outcome->kernels.identical, broken = outcome->kernels.broken;
+	size_t identical = outcome->kernels.identical;
 	bool doubtful = outcome_may_hide_changes(outcome);
 
 	if (!outcome_has_kernels(outcome)) {
@@ -118,14 +139,13 @@ void answer_code(struct answer *answer, const struct outcome *outcome, const str
 							  : "There was no kernel to compare.");
 		return;
 	}
-	tell_schedules(answer, outcome, groups);
-	tell_kernels(answer, outcome, groups);
-	if (broken)
-		answer_say(answer, "%zu kernel%s could not be built.", broken, text_plural(broken));
-	if (broken || count_of(outcome, FINDING_CODE) || count_of(outcome, FINDING_SCHEDULE))
+	tell_changes(answer, outcome, groups);
+	if (answer->text.size)
 		answer_decide(answer, TONE_PLAIN, "Changed");
-	tell_lone(answer, outcome, FINDING_REMOVED, "Only base has");
-	tell_lone(answer, outcome, FINDING_ADDED, "Only head has");
+	tell_sources(answer, groups);
+	tell_lone(answer, outcome, FINDING_REMOVED, false, "Only base has");
+	tell_lone(answer, outcome, FINDING_ADDED, false, "Only head has");
+	tell_lone(answer, outcome, FINDING_ADDED, true, "A new name was given to");
 	if (count_of(outcome, FINDING_SOURCE))
 		answer_decide(answer, doubtful ? TONE_WARNING : TONE_GOOD, "Source only");
 	if (!answer->word && identical)

@@ -13,9 +13,28 @@
 
 struct survey {
 	struct tally slower, faster, moved, untimed, crossings;
-	size_t changed; /* kernels and schedules */
-	bool hides_resources;
+	struct tally setbacks; /* kernels that newly spill or lose occupancy */
+	size_t changed;        /* kernels and schedules */
+	size_t uncounted;      /* of those */
+	int64_t more_launches;
+	bool hides_resources, has_lone, is_sampled;
 };
+
+static void survey_kernels(struct survey *survey, const struct finding *finding)
+{
+	enum finding_kind kind = finding->kind;
+
+	survey->hides_resources |= (finding->hides & KIND_BIT(FINDING_RESOURCES)) != 0;
+	survey->has_lone |= kind == FINDING_REMOVED || (kind == FINDING_ADDED && !finding->renamed);
+	if (kind != FINDING_CODE && kind != FINDING_BROKEN && kind != FINDING_SCHEDULE)
+		return;
+	survey->changed++;
+	survey->uncounted += !finding->cost;
+	survey->is_sampled |= finding->cost && finding->cost->sampled;
+	survey->more_launches += (int64_t)finding->head_launches - (int64_t)finding->base_launches;
+	if (totals_is_set_back(finding))
+		tally_add(&survey->setbacks, finding);
+}
 
 static struct survey survey_of(const struct outcome *outcome)
 {
@@ -35,10 +54,8 @@ static struct survey survey_of(const struct outcome *outcome)
 			tally_add(&survey.untimed, finding);
 		else if (kind == FINDING_RESOURCES)
 			tally_add(&survey.crossings, finding);
-		survey.changed +=
-			!is_benchmark && (kind == FINDING_CODE || kind == FINDING_BROKEN ||
-					  kind == FINDING_SCHEDULE);
-		survey.hides_resources |= (finding->hides & KIND_BIT(FINDING_RESOURCES)) != 0;
+		if (!is_benchmark)
+			survey_kernels(&survey, finding);
 	}
 	return survey;
 }
@@ -65,10 +82,10 @@ static void tell_crossings(struct answer *answer, const struct groups *groups, s
 		if (group->example->kind != FINDING_RESOURCES)
 			continue;
 		answer_decide(answer, TONE_BAD, "Over a limit");
-		answer_say(answer, "%zu kernel%s crossed a limit%s %s in", tally.count,
-			   text_plural(tally.count), tally.count > 1 ? ", such as" : ":",
-			   group->what);
-		answer_add_name(answer, group->members[0]->name);
+		answer_say_cause(answer, group);
+		if (tally.count > group->count)
+			strbuf_printf(&answer->text, ", and %zu more crossed a limit",
+				      tally.count - group->count);
 		strbuf_putc(&answer->text, '.');
 		return;
 	}
@@ -76,6 +93,8 @@ static void tell_crossings(struct answer *answer, const struct groups *groups, s
 
 struct balance {
 	bool measured, rose, fell;
+	bool rose_in_places; /* in some kernel or schedule, whatever the totals did */
+	bool of_code_size;   /* nothing ran, so the totals are the compiler's */
 };
 
 /* Lists the totals that moved notably, as the end of a sentence. */
@@ -103,30 +122,70 @@ static void add_movements(struct answer *answer, struct totals totals, struct ba
 	strbuf_puts(&answer->text, named ? "." : " no total moved by more than 1%.");
 }
 
+static void tell_launches(struct answer *answer, int64_t more, struct balance *balance)
+{
+	if (!more)
+		return;
+	*(more > 0 ? &balance->rose : &balance->fell) = true;
+	answer_say(answer, "There %s %" PRId64 " %s launch%s.", imaxabs(more) == 1 ? "is" : "are",
+		   more > 0 ? more : -more, more > 0 ? "more" : "fewer",
+		   imaxabs(more) == 1 ? "" : "es");
+}
+
+static void tell_largest_rise(struct answer *answer, const struct finding *finding)
+{
+	struct rise rise = totals_largest_rise(finding);
+
+	answer_say(answer, "The largest rise is %+.0f%% %s, in", 100 * rise.change, rise.words);
+	answer_add_name(answer, finding->name);
+	strbuf_putc(&answer->text, '.');
+}
+
+/* After a slowdown or a crossed limit, smaller rises would only make the line long. */
 static struct balance tell_totals(struct answer *answer, const struct outcome *outcome,
-				  const struct groups *groups)
+				  const struct groups *groups, const struct survey *survey)
 {
 	struct totals work = totals_of_work(outcome), code = totals_of(outcome, FINDING_CODE);
 	struct balance balance = { 0 };
 
+	tell_launches(answer, survey->more_launches, &balance);
 	if (work.count) {
-		answer_say(answer, "Counted work (not time) in what changed:");
+		answer_say(answer, "Counted work (not time) in %s changed%s:",
+			   survey->uncounted ? "part of what" : "what",
+			   survey->is_sampled ? ", from a sample" : "");
 		add_movements(answer, work, &balance);
 	} else if (code.count) {
-		answer_say(answer, "In the compiled code of %zu changed kernel%s:", code.findings,
+		answer_say(answer, "In the compiled code of %zu kernel%s:", code.findings,
 			   text_plural(code.findings));
 		add_movements(answer, code, &balance);
+		balance.of_code_size = !survey->more_launches;
 	}
-	if (groups->costliest && (work.count ? work : code).findings > 1) {
-		struct rise rise = totals_largest_rise(groups->costliest);
-
-		balance.rose = true;
-		answer_say(answer, "The largest rise is %+.0f%% %s, in", 100 * rise.change,
-			   rise.words);
-		answer_add_name(answer, groups->costliest->name);
-		strbuf_putc(&answer->text, '.');
-	}
+	if (answer->tone == TONE_BAD)
+		return balance;
+	if (groups->costliest && (work.count ? work : code).findings > 1)
+		tell_largest_rise(answer, groups->costliest);
+	answer_tell(answer, TONE_PLAIN, NULL, "Registers newly spill or occupancy falls in",
+		    survey->setbacks, "kernel");
+	balance.rose_in_places = groups->costliest || survey->setbacks.count;
 	return balance;
+}
+
+/* Less code may well do more work, so only counts can make the answer good. */
+static void weigh(struct answer *answer, struct balance balance, bool doubtful)
+{
+	if (balance.fell && (balance.rose || balance.rose_in_places))
+		answer_decide(answer, TONE_WARNING, "Mixed");
+	else if (balance.rose)
+		answer_decide(answer, TONE_WARNING, balance.of_code_size ? "Larger" : "Higher");
+	else if (balance.rose_in_places)
+		answer_decide(answer, TONE_WARNING, "Higher in places");
+	else if (balance.fell && balance.of_code_size)
+		answer_decide(answer, TONE_PLAIN, "Smaller");
+	else if (balance.fell)
+		answer_decide(answer, doubtful ? TONE_PLAIN : TONE_GOOD, "Lower");
+	else if (balance.measured)
+		answer_decide(answer, TONE_PLAIN,
+			      balance.of_code_size ? "About the same size" : "About the same");
 }
 
 static void tell_steady(struct answer *answer, const struct outcome *outcome,
@@ -155,7 +214,7 @@ void answer_cost(struct answer *answer, const struct outcome *outcome, const str
 {
 	struct survey survey = survey_of(outcome);
 	bool timed = outcome->benchmarks.judged || outcome->measured.timings.count;
-	bool doubtful = survey.untimed.count || survey.hides_resources ||
+	bool doubtful = survey.untimed.count || survey.hides_resources || survey.has_lone ||
 			outcome->ignored.benchmarks || outcome_may_hide_changes(outcome);
 
 	tell_movement(answer, TONE_BAD, "Slower", survey.slower, "got worse");
@@ -167,15 +226,14 @@ void answer_cost(struct answer *answer, const struct outcome *outcome, const str
 	tell_steady(answer, outcome, &survey);
 	answer_tell(answer, TONE_WARNING, timed ? "Partly measured" : "Not measured",
 		    "Speed could not be judged for", survey.untimed, "case");
-	struct balance balance = tell_totals(answer, outcome, groups);
-
-	if (balance.rose)
-		answer_decide(answer, TONE_WARNING, balance.fell ? "Mixed" : "Higher");
-	else if (balance.fell)
-		answer_decide(answer, doubtful ? TONE_PLAIN : TONE_GOOD, "Lower");
-	else if (balance.measured || (timed && survey.changed))
+	/* A time that was measured outweighs the size of the code. */
+	if (outcome->measured.timings.count && survey.changed)
 		answer_decide(answer, TONE_PLAIN, "About the same");
-	else if (survey.changed)
+	weigh(answer, tell_totals(answer, outcome, groups, &survey),
+	      doubtful || survey.uncounted || survey.is_sampled);
+	if (timed && survey.changed)
+		answer_decide(answer, TONE_PLAIN, "About the same");
+	else if (survey.changed && !answer->word)
 		answer_say(answer, "Nothing that changed could be counted or timed.");
 	else if (timed || outcome->schedules.compared || outcome->kernels.identical ||
 		 outcome->kernels.source)

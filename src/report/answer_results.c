@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#define NEVER_RUN "Build outputs are compared by their code, and are never run."
+
 struct survey {
 	struct tally uncompiled, faulting, failing, failed_benchmarks, different, edges, gone;
 	size_t unlaunched; /* changed kernels and files that are in no schedule */
@@ -40,7 +42,7 @@ static struct survey survey_of(const struct outcome *outcome)
 			tally_add(&survey.gone, finding);
 		if (kind == FINDING_CODE || kind == FINDING_SCHEDULE)
 			++*(finding->schedule ? &survey.scheduled : &survey.unlaunched);
-		survey.added += kind == FINDING_ADDED;
+		survey.added += kind == FINDING_ADDED && !finding->renamed;
 		survey.doubts += (finding->hides & KIND_BIT(FINDING_OUTPUT)) != 0;
 		survey.unreached += finding->unexecuted && finding->unexecuted->count;
 		survey.narrowed += finding->narrowed != NULL;
@@ -144,12 +146,13 @@ static bool tell_gaps(struct answer *answer, const struct outcome *outcome,
 			   outcome->schedules.unlaunched,
 			   text_plural(outcome->schedules.unlaunched));
 	else if (unjudged)
-		answer_say(answer, "The results of %zu changed schedule%s could not be compared.",
-			   unjudged, text_plural(unjudged));
+		answer_say(answer, "The results of %zu changed schedule%s could not be compared%s.",
+			   unjudged, text_plural(unjudged),
+			   survey->doubts ? "; `unclear` below says why" : "");
 	else if (survey->doubts || (survey->scheduled && !judged))
 		answer_say(answer, "Some results could not be compared.");
-	if (outcome->device_code_size[1] && (survey->unlaunched || !outcome->schedules.compared))
-		answer_say(answer, "Build outputs are compared by their code, and are never run.");
+	if (outcome->device_code_size[1] && survey->unlaunched)
+		answer_say(answer, NEVER_RUN);
 	else if (survey->unlaunched)
 		answer_say(answer, "No launch uses %zu changed kernel%s or file%s.",
 			   survey->unlaunched, text_plural(survey->unlaunched),
@@ -160,11 +163,15 @@ static bool tell_gaps(struct answer *answer, const struct outcome *outcome,
 	if (survey->narrowed)
 		answer_say(answer, "An offset is now computed in 32 bits, which larger buffers "
 				   "may overflow.");
+	if (outcome->has_old_hazard)
+		answer_say(
+			answer,
+			"Base and head share a race or a similar fault, so a GPU may give other results.");
 	if (survey->has_other_inputs)
 		answer_say(answer, "Some inputs differ, or could not be compared.");
 	if (outcome->schedules.compared && survey->gone.count)
 		answer_say(answer, "What head no longer has was not judged.");
-	if (outcome_may_hide_changes(outcome))
+	if (outcome->schedules.compared && outcome_may_hide_changes(outcome))
 		answer_say(answer, "Some kernels, schedules or files were not compared.");
 	return answer->text.size > start;
 }
@@ -198,8 +205,11 @@ void answer_results(struct answer *answer, const struct outcome *outcome)
 			      outcome->results.close ? "Close" : "Bit-identical");
 	else if (outcome->schedules.compared)
 		answer_decide(answer, TONE_GOOD, "The same");
+	else if (!answer->word && outcome->device_code_size[1])
+		answer_say(answer, NEVER_RUN);
 	else if (!answer->word)
-		answer_say(answer, "Base and head have no launch in common.");
+		answer_say(answer,
+			   "Nothing was run, since base and head have no schedule in common.");
 	answer_decide(answer, TONE_PLAIN, "Not judged");
 	if (survey.added && outcome->schedules.compared)
 		answer_say(answer, "What is new has nothing to be compared with.");

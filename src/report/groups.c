@@ -129,7 +129,7 @@ static const char *key_of(struct sorter *sorter, struct member member)
 						  : "";
 	/* Of which sort of thing it is, and what is known of it. */
 	int sort = (finding->base || finding->head) | !finding->schedule << 1 |
-		   !finding->base_resources << 2 | finding->has_change << 3;
+		   !finding->base_resources << 2 | finding->has_change << 3 | finding->renamed << 4;
 
 	return arena_printf(
 		sorter->arena, "%d %d %d %d %d %d %d %u %d %s:%s", finding->kind, finding->subject,
@@ -196,6 +196,7 @@ static struct group make_group(struct sorter *sorter, struct cluster *cluster)
 	struct member example = choose_example(cluster);
 	struct group group = { .example = example.finding,
 			       .same_messages = true,
+			       .of_one_name = true,
 			       .of_one_template = example.finding->template_name };
 
 	group.members = ARENA_NEW(sorter->arena, const struct finding *, cluster->members.count);
@@ -204,6 +205,7 @@ static struct group make_group(struct sorter *sorter, struct cluster *cluster)
 		group.further += count_further(sorter, member->finding) > 0;
 		group.of_one_template &=
 			text_equal(member->finding->template_name, example.finding->template_name);
+		group.of_one_name &= text_equal(member->finding->name, example.finding->name);
 		group.same_messages &=
 			text_equal(member->finding->message, example.finding->message);
 	}
@@ -245,7 +247,7 @@ bool group_is_costliest(const struct groups *groups, const struct group *group)
 	for (size_t i = 0; i < group->count; i++)
 		if (group->members[i] == groups->costliest)
 			return true;
-	return false;
+	return group->example->kind == FINDING_SLOWER;
 }
 
 void groups_release(struct groups *groups)

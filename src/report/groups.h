@@ -20,7 +20,7 @@ struct group {
 	size_t edit_count;
 	size_t further;     /* members that have such further edits */
 	bool same_messages; /* as the example's, on every member */
-	bool of_one_template;
+	bool of_one_template, of_one_name;
 	/* These are one line each, and may be foreign text. */
 	const char *what;   /* "a barrier was removed"; NULL for things that came or went */
 	const char *where;  /* "7 kernels", or the name of the one member */
@@ -52,7 +52,8 @@ static inline bool group_is_uniform(const struct group *group)
 	       (group->same_messages && !group->edit_count && !group->example->fusions);
 }
 
-/* Whether it holds what a reader must not miss, so that no report may fold it or leave it out. */
+/* Whether it holds a slowdown or the largest rise, so that no report may fold it or leave it out.
+ */
 bool group_is_costliest(const struct groups *groups, const struct group *group);
 
 /* The line of the repository that best stands for the group; its file is NULL if none does. */

@@ -34,6 +34,12 @@ static void add_measures(cJSON *object, const struct finding *finding)
 		cJSON_AddItemToObject(resources, "base", resources_json(finding->base_resources));
 		cJSON_AddItemToObject(resources, "head", resources_json(finding->head_resources));
 	}
+	if (finding->base_launches || finding->head_launches) {
+		cJSON *launches = cJSON_AddObjectToObject(object, "launches");
+
+		add_count(launches, "base", finding->base_launches);
+		add_count(launches, "head", finding->head_launches);
+	}
 	if (finding->cost) {
 		cJSON *counts = cJSON_AddObjectToObject(object, "counts");
 

@@ -137,7 +137,7 @@ static void add_basis(struct strbuf *out, const struct outcome *outcome, size_t 
 	add_baseline(out, outcome);
 	add_device(out, outcome);
 	headline_add_coverage(&text, outcome);
-	add_fact(out, "Judged", &text, limit);
+	add_fact(out, "Coverage", &text, limit);
 	built_add_size(&text, outcome);
 	add_fact(out, "Device code", &text, limit);
 	built_add_grown(&text, outcome, MOST_NAMES);
@@ -154,6 +154,8 @@ static void add_totals(struct strbuf *out, struct totals totals)
 		      "| | Base | Head | Change | Helped | Hurt |\n|---|--:|--:|--:|--:|--:|\n",
 		      totals.findings, totals.noun, text_plural(totals.findings));
 	for (const struct total *row = totals.rows; row < totals.rows + totals.count; row++) {
+		if (!row->base && !row->head)
+			continue;
 		strbuf_printf(out, "| %s | %" PRIu64 " | %" PRIu64 " | ", row->words, row->base,
 			      row->head);
 		if (row->base != row->head)
@@ -206,8 +208,9 @@ static size_t add_members(struct strbuf *out, const struct group *group, size_t 
 {
 	size_t shown = 0, start = out->size;
 
-	strbuf_printf(out, "<details%s><summary>All %zu</summary>\n\n| Where | What |\n|---|---|\n",
-		      is_list_open(group) ? " open" : "", group->count);
+	if (!is_list_open(group))
+		strbuf_printf(out, "<details><summary>All %zu</summary>\n\n", group->count);
+	strbuf_puts(out, "| Where | What |\n|---|---|\n");
 	for (; shown < group->count; shown++) {
 		size_t mark = out->size;
 
@@ -217,7 +220,7 @@ static size_t add_members(struct strbuf *out, const struct group *group, size_t 
 	}
 	if (shown < group->count)
 		strbuf_printf(out, "| and %zu more | |\n", group->count - shown);
-	strbuf_puts(out, "\n</details>\n\n");
+	strbuf_puts(out, is_list_open(group) ? "\n" : "\n</details>\n\n");
 	if (!shown)
 		strbuf_set_size(out, start);
 	return group->count - shown;
@@ -380,10 +383,10 @@ static void add_groups(struct strbuf *out, const struct groups *groups, size_t l
 	VEC_RELEASE(layout.order);
 }
 
-static void add_benchmark(struct strbuf *out, const struct benchmark_row *row)
+static void add_benchmark(struct strbuf *out, const struct benchmark_row *row, bool with_history)
 {
 	const double values[] = { row->anchor, row->base, row->head };
-	double factor;
+	double factor, change = (row->head - row->base) / fabs(row->base);
 	const char *unit =
 		unit_for_showing(row->unit, isnan(row->head) ? row->base : row->head, &factor);
 
@@ -393,28 +396,40 @@ static void add_benchmark(struct strbuf *out, const struct benchmark_row *row)
 	strbuf_puts(out, row->status ? row_status_names[row->status] : "");
 	strbuf_puts(out, " | ");
 	markup_add_text(out, unit);
-	for (size_t i = 0; i < COUNT_OF(values); i++) {
+	for (size_t i = !with_history; i < COUNT_OF(values); i++) {
 		strbuf_puts(out, " | ");
 		if (!isnan(values[i]))
 			strbuf_printf(out, "%.5g", values[i] * factor);
 	}
 	strbuf_puts(out, " | ");
-	benchmark_add_trend(out, row);
+	if (isfinite(change))
+		totals_add_share(out, change);
+	if (with_history) {
+		strbuf_puts(out, " | ");
+		benchmark_add_trend(out, row);
+	}
 	strbuf_puts(out, " |\n");
 }
 
 static void add_benchmarks(struct strbuf *out, const struct outcome *outcome, size_t limit)
 {
 	size_t count = outcome->benchmarks.rows.count, shown = 0, mark = out->size;
+	bool with_history = false;
 
-	strbuf_puts(out, "<details><summary>All benchmarks</summary>\n\n"
-			 "| Name | Status | Unit | Anchor | Base | Head | Trend |\n"
-			 "|---|---|---|--:|--:|--:|---|\n");
+	VEC_EACH (row, outcome->benchmarks.rows)
+		with_history |= row->trend_count || !isnan(row->anchor);
+	strbuf_puts(out, "<details><summary>All benchmarks</summary>\n\n");
+	strbuf_puts(out,
+		    with_history
+			    ? "| Name | Status | Unit | Anchor | Base | Head | Change | Trend |\n"
+			      "|---|---|---|--:|--:|--:|--:|---|\n"
+			    : "| Name | Status | Unit | Base | Head | Change |\n"
+			      "|---|---|---|--:|--:|--:|\n");
 	if (!keep_if_it_fits(out, mark, count ? limit : 0))
 		return;
 	for (; shown < count; shown++) {
 		mark = out->size;
-		add_benchmark(out, &outcome->benchmarks.rows.items[shown]);
+		add_benchmark(out, &outcome->benchmarks.rows.items[shown], with_history);
 		if (!keep_if_it_fits(out, mark, limit))
 			break;
 	}

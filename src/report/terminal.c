@@ -112,7 +112,7 @@ static void print_heading(const struct color_stream *output, const struct group 
 		add_place(&title, group->example, group_origin(group));
 	else
 		strbuf_puts(&title, group->title);
-	color_write(output, color_of(group->example), "%-*s ", GUTTER - 1,
+	color_write(output, color_of(group->example), group->follows ? "%*s " : "%-*s ", GUTTER - 1,
 		    finding_kind_name(group->example->kind));
 	color_write(output, COLOR_BOLD, "%s%s", title.data, remark ? ":" : "");
 	print_clauses(output, GUTTER + title.size + 1, remark ? remark : "");

@@ -64,6 +64,8 @@ static const char *what_of(const struct group *group, struct arena *arena)
 		return edit_words(group->edits[0], arena);
 	if (example->fusions)
 		return example->fused ? "launches were fused" : "launches were split";
+	if (example->renamed)
+		return "the name changed";
 	if (example->gist)
 		return example->gist;
 	if (example->inputs)
@@ -80,6 +82,9 @@ static const char *noun_of(const struct group *group, struct arena *arena)
 {
 	const struct finding *example = group->example;
 
+	if (group->of_one_name && (example->base || example->head) &&
+	    !text_equal(example->name, example->schedule))
+		return arena_printf(arena, "variants of %s", example->name);
 	if (group->of_one_template)
 		return arena_printf(arena, "instances of %s", example->template_name);
 	if (example->subject == SUBJECT_BENCHMARKS)
@@ -101,6 +106,8 @@ static const char *remark_on_many(const struct group *group, struct arena *arena
 				    group->further == 1 ? "has" : "have");
 	if (group->edit_count)
 		return effect;
+	if (!group->what && example->arch_count) /* the title says that they came or went */
+		return NULL;
 	return group->same_messages && !example->fusions ? example->message : example->complaint;
 }
 

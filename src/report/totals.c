@@ -156,18 +156,26 @@ struct rise totals_largest_rise(const struct finding *finding)
 	return rise;
 }
 
+#define LEAST_SHARE 0.0005 /* a smaller one rounds to 0.0% */
+
 bool total_has_moved(const struct total *total)
 {
-	return fabs((double)total->head - (double)total->base) > 0.0005 * (double)total->base;
+	return fabs((double)total->head - (double)total->base) > LEAST_SHARE * (double)total->base;
+}
+
+void totals_add_share(struct strbuf *out, double share)
+{
+	if (fabs(share) > LEAST_SHARE)
+		strbuf_printf(out, "%+.1f%%", 100 * share);
+	else
+		strbuf_puts(out, "0.0%");
 }
 
 void total_add_change(struct strbuf *out, const struct total *total)
 {
-	if (total->base && !total_has_moved(total))
-		strbuf_puts(out, "0.0%");
-	else if (total->base)
-		strbuf_printf(out, "%+.1f%%",
-			      100 * ((double)total->head / (double)total->base - 1));
+	if (total->base)
+		totals_add_share(out,
+				 ((double)total->head - (double)total->base) / (double)total->base);
 }
 
 /* The bytes that its kernels store which spilled nothing before. */
@@ -196,6 +204,11 @@ static bool loses_occupancy(const struct finding *finding)
 {
 	return finding->kind != FINDING_RESOURCES && finding->has_occupancy &&
 	       finding->occupancy[1] < finding->occupancy[0];
+}
+
+bool totals_is_set_back(const struct finding *finding)
+{
+	return newly_spills(finding) || loses_occupancy(finding);
 }
 
 static void describe_occupancy(struct strbuf *out, const struct finding *finding)

@@ -38,7 +38,9 @@ struct rise totals_largest_rise(const struct finding *finding);
 
 /* Whether it moved by enough to show as other than 0.0%. */
 bool total_has_moved(const struct total *total);
-/* Adds "+12.5%", or "0.0%" without a sign; nothing if base is 0. */
+/* Adds "+12.5%" for 0.125, or "0.0%" without a sign. */
+void totals_add_share(struct strbuf *out, double share);
+/* The same for the total's change; nothing if base is 0. */
 void total_add_change(struct strbuf *out, const struct total *total);
 
 /* Ways of getting worse that deserve naming the kernels. */
@@ -47,6 +49,9 @@ extern const struct setback {
 	bool (*befell)(const struct finding *finding);
 	void (*describe)(struct strbuf *out, const struct finding *finding);
 } setbacks[SETBACK_COUNT];
+
+/* Whether its kernel newly spills, or has a lower occupancy. */
+bool totals_is_set_back(const struct finding *finding);
 
 /* Adds the first `most` kernels that it befell, and a count of the rest; nothing if none. */
 void setback_add_kernels(struct strbuf *out, const struct setback *setback,

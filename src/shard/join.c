@@ -203,6 +203,7 @@ static void add_totals(const struct outcome *shard, struct outcome *whole)
 {
 	whole->compared |= shard->compared;
 	whole->has_unread |= shard->has_unread;
+	whole->has_old_hazard |= shard->has_old_hazard;
 	whole->kernels.compiled += shard->kernels.compiled;
 	whole->schedules.compared += shard->schedules.compared;
 	whole->schedules.launched += shard->schedules.launched;

@@ -141,11 +141,11 @@ static enum edit_topic topic_of_rewrite(struct census a, struct census b)
 		return TOPIC_REWRITE;
 	if (a.is_condition || b.is_condition || (a.comparisons == 1 && b.comparisons == 1))
 		return TOPIC_BOUND;
-	if (a.types + b.types)
+	if (a.types + b.types && !(a.numbers + b.numbers + a.names + b.names))
 		return TOPIC_TYPE;
 	if (a.calls && b.calls)
 		return TOPIC_CALL;
-	if (a.operators && b.operators)
+	if (a.operators && a.operators == b.operators)
 		return TOPIC_OPERATOR;
 	return a.numbers + b.numbers == all ? TOPIC_NUMBER : TOPIC_REWRITE;
 }

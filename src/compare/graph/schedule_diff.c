@@ -125,12 +125,14 @@ static void compare_op(struct differences *found, const struct op *base, const s
 	size_t known = found->count;
 
 	found->op = head;
-	found->sort = "a launch changed size";
+	found->sort = "the grid size changed";
 	compare_dimensions(found, "grid", base->grid, head->grid);
+	found->sort = "the block size changed";
 	compare_dimensions(found, "block", base->block, head->block);
+	found->sort = "the cluster size changed";
 	compare_dimensions(found, "cluster", base->cluster, head->cluster);
 	found->reshaped |= found->count > known;
-	found->sort = "a launch has other settings";
+	found->sort = "a launch's settings changed";
 	if (base->cooperative != head->cooperative)
 		add(found, "it is %s cooperative", head->cooperative ? "now" : "no longer");
 	if (!text_equal(base->hints, head->hints))
@@ -138,7 +140,7 @@ static void compare_op(struct differences *found, const struct op *base, const s
 		    head->hints ? head->hints : "none");
 	compare_counts(found, "dynamic shared bytes", base->shared, head->shared);
 	compare_counts(found, "bytes", base->size, head->size);
-	found->sort = "a launch has other arguments";
+	found->sort = "a launch's arguments changed";
 	compare_counts(found, "arguments", base->arg_count, head->arg_count);
 	if (base->arg_count == head->arg_count) {
 		for (size_t i = 0; i < base->arg_count; i++)

@@ -271,7 +271,7 @@ static void report_rename(struct outcome *outcome, struct rename *rename)
 						 "renamed from %s, with %zu schedules",
 						 rename->parts[BASE], rename->count);
 
-	schedule_finding(outcome, head, finding)->gist = "a new name";
+	schedule_finding(outcome, head, finding)->renamed = true;
 	if (rename->count > MOST_LISTED)
 		strbuf_printf(&rename->list, "(%zu more)\n", rename->count - MOST_LISTED);
 	if (rename->count > 1)

@@ -59,6 +59,8 @@ static void report_difference(struct comparison *comparison, const struct builde
 	finding->detail = arena_strdup(&outcome->arena, pair->diff.detail);
 	finding->gist = pair->diff.gist;
 	finding->reshaped = pair->diff.reshaped;
+	finding->base_launches = pair->pairing.sides[BASE]->op_count;
+	finding->head_launches = head->op_count;
 	costs_attach(outcome, finding, pair->cost,
 		     rules_apply(comparison->settings, head, NULL).count_threshold);
 	finding->advisory = pair->rivals;

@@ -217,6 +217,7 @@ void hazards_note(struct comparison *comparison, const struct run_pair *run)
 		    (told && told->op == hazard->op && told->found.kind == hazard->found.kind))
 			continue;
 		told = hazard;
+		comparison->outcome->has_old_hazard = true;
 		note_once(
 			comparison, true,
 			arena_printf(

@@ -1,7 +1,7 @@
 // A card for each cause, and what opens under each of its findings.
 
 const FIRST_MEMBERS = 8;
-const FIRST_MEMBERS_OF_AN_EDIT = 3;
+const FIRST_MEMBERS_OF_A_KIND = 3; // of one edit or one template, which say much the same
 const MOST_RELATED = 5;
 const LISTING_LABELS = { source: "Source", header: "Header", ptx: "PTX", sass: "SASS" };
 
@@ -102,11 +102,12 @@ function findingInside(report, finding) {
   ];
 }
 
-function findingRow(report, finding, { open = false, terse = false }) {
+function findingRow(report, finding, { open = false, terse = false, told = null }) {
   const summary = [
     html("b", {}, finding.name),
     faint(placeOf(finding)),
-    html("span", { class: finding.edits ? "faint" : "" }, `: ${withArrows(finding.message)}`),
+    finding.message !== told &&
+      html("span", { class: finding.edits ? "faint" : "" }, `: ${withArrows(finding.message)}`),
   ];
   if (!hasInside(report, finding))
     return html("div", { class: "plain", tabindex: -1 }, !terse && summary);
@@ -130,12 +131,16 @@ function groupCard(report, { group, members, followers }) {
   );
   const list = html("div", { class: isShared ? "members brief" : "members" });
   const render = (finding, i) =>
-    findingRow(report, finding, { open: alone && Boolean(finding.fusions), terse: alone });
+    findingRow(report, finding, {
+      open: alone && Boolean(finding.fusions),
+      terse: alone,
+      told: group.remark,
+    });
   const more = paged(
     list,
     members,
     render,
-    group.edits.length ? FIRST_MEMBERS_OF_AN_EDIT : FIRST_MEMBERS,
+    group.edits.length || example.template ? FIRST_MEMBERS_OF_A_KIND : FIRST_MEMBERS,
     100,
   );
   return html(
@@ -143,7 +148,9 @@ function groupCard(report, { group, members, followers }) {
     { class: "card group" },
     heading,
     editsTable(group.edits.map((i) => example.edits[i])),
-    !isShared && group.remark && html("p", { class: group.edits.length ? "faint" : "" }, withArrows(group.remark)),
+    !isShared &&
+      group.remark &&
+      html("p", { class: group.edits.length ? "faint" : "" }, withArrows(group.remark)),
     group.kind === "broken" && example.detail && html("pre", {}, example.detail),
     list,
     more,

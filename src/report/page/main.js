@@ -85,7 +85,7 @@ function basisCard() {
   const facts = factList([
     ["Baseline", baselineFact(report.baseline_words, report.baseline?.url)],
     ["Device", device && [device, report.compiler && `; compiled by ${report.compiler}`]],
-    ["Judged", report.coverage],
+    ["Coverage", report.coverage],
     ["Device code", report.device_code && sizeFact(report.device_code)],
     ["Grew most", setbackFact(report.device_code?.grew_most ?? [])],
     ...notes(false).map((note) => ["Note", note]),
