@@ -76,6 +76,13 @@ static double extreme(const struct element *e)
 	return either_sign(e, exp2((2 * fraction(e) - 1) * e->sizes->extreme_octaves));
 }
 
+/* The ends of a buffer are those of a row, which a loop that is off by one leaves out. */
+static double spikes(const struct element *e)
+{
+	return !e->index || e->index + 1 == e->of->count || one_in(e, 1024) ? e->sizes->large
+									    : ordinary(e);
+}
+
 static double offset_up(const struct element *e)
 {
 	return e->sizes->offset + either_sign(e, 2 * fraction(e));
@@ -95,6 +102,12 @@ static double positive(const struct element *e)
 static double negative(const struct element *e)
 {
 	return -positive(e);
+}
+
+/* Products of neighbouring inputs, such as the scores of attention, are then all far below 0. */
+static double opposed(const struct element *e)
+{
+	return (e->of->place % 2 ? 1 : -1) * (4 + 8 * fraction(e));
 }
 
 static bool is_zeroed(const struct element *e)
@@ -275,6 +288,8 @@ const struct round rounds[] = {
 	{ FAMILY_NON_FINITE, ROLE_FLOATS, ROUND_INFINITE, masked, NULL },
 	{ FAMILY_WIDE, ROLE_FLOATS, ROUND_SMOOTH | ROUND_TINY, tiny, NULL },
 	{ FAMILY_WIDE, ANY_FLOATS, ROUND_SMOOTH, mixed, NULL },
+	{ FAMILY_WIDE, ROLE_FLOATS, ROUND_SMOOTH, spikes, NULL },
+	{ FAMILY_ONE_SIGN, ANY_FLOATS, ROUND_SMOOTH, opposed, NULL },
 	{ FAMILY_INTEGERS, ROLE_INTEGERS, 0, NULL, any_magnitude },
 	{ FAMILY_ZEROS, ROLE_FLOATS, 0, all_zeros, NULL },
 	{ FAMILY_ZEROS, ANY_INTEGERS, 0, NULL, some_integer_zeros },
@@ -299,6 +314,13 @@ static uint64_t nudged(enum dtype dtype, uint64_t bits, uint64_t random)
 		       : bits;
 }
 
+/* The NaN that a GPU computes has all its bits set, so rounding it by an integer sum overflows. */
+static uint64_t float_bits(enum dtype dtype, double value)
+{
+	return isnan(value) ? UINT64_MAX >> (65 - 8 * dtypes[dtype].size)
+			    : dtype_from_double(dtype, value);
+}
+
 void variation_apply(const struct variation *variation, uint64_t offset, void *bytes, size_t size)
 {
 	enum dtype dtype = variation->dtype;
@@ -315,7 +337,7 @@ void variation_apply(const struct variation *variation, uint64_t offset, void *b
 			continue;
 		e.random = hash_mix(variation->key, e.index);
 		bits = variation->role & ANY_FLOATS
-			       ? dtype_from_double(dtype, variation->round->make_float(&e))
+			       ? float_bits(dtype, variation->round->make_float(&e))
 			       : variation->round->make_integer(&e);
 		if (variation->nudge && variation->role & ANY_FLOATS)
 			bits = nudged(dtype, bits, hash_mix(variation->nudge, e.random));

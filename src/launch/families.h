@@ -71,6 +71,7 @@ struct variation {
 	enum input_role role;
 	enum dtype dtype;
 	uint64_t key, count;
+	size_t place;            /* among the schedule's inputs of floats */
 	uint64_t first, end;     /* only these elements are rewritten */
 	bool ascending;          /* the integers must stay in order */
 	uint64_t range;          /* valid indexes lie below it */

@@ -86,8 +86,8 @@ def test_bases_contents_feed_both_sides(diff):
     [
         ("f32", "float", 1e-5, 1e-3),
         ("f64", "double", 1e-12, 1e-7),
-        ("f16", "half", 1e-3, 3e-2),
-        ("bf16", "__nv_bfloat16", 8e-3, 1e-1),
+        ("f16", "half", 5e-4, 3e-2),
+        ("bf16", "__nv_bfloat16", 4e-3, 1e-1),
     ],
 )
 def test_tolerances_follow_the_dtype(diff, dtype, ctype, within, beyond):
@@ -173,7 +173,10 @@ def test_a_fault_on_head_alone_is_broken_and_the_rest_go_on(diff):
     [
         ("y[i] = x[i + 1];", "out-of-bounds"),
         ("y[i] = *(float *)((char *)x + 1);", "misaligned"),
-        ("__shared__ float s[64]; s[2 * threadIdx.x] = 1; y[i] = s[(int)x[0] & 1 | 1];", "nothing"),
+        (
+            "__shared__ float s[128]; s[2 * threadIdx.x] = 1; y[i] = s[(int)x[0] & 1 | 1];",
+            "nothing",
+        ),
         ("__shared__ int s[64]; s[i] = 0; __syncthreads(); s[i] = i; y[i] = s[63 - i];", "race"),
         ('if (i % 32 < 9) __syncthreads(); else asm volatile("bar.sync 1;");', "barrier"),
     ],
@@ -313,7 +316,10 @@ def test_seeded_bools_are_both_true_and_false_and_nothing_else(diff):
 @only_on_cpu
 @pytest.mark.parametrize(
     "fields, count, words",
-    [({"cluster": [2, 1, 1]}, 64, "in clusters"), ({}, 2**37, "quarter of this machine's memory")],
+    [
+        ({"cluster": [2, 1, 1]}, 64, "the cluster (2,1,1)"),
+        ({}, 2**37, "quarter of this machine's memory"),
+    ],
 )
 def test_what_the_cpu_device_cannot_hold_is_unclear(diff, fields, count, words):
     def side(value):

@@ -156,3 +156,17 @@ void inputs_note_differing(struct comparison *comparison, const struct pairs *pa
 	note(comparison->outcome, &one_sided, "not recorded on both sides",
 	     "Whether the values changed is not known.");
 }
+
+bool inputs_are_rearranged(const struct buffer *base, const struct buffer *head)
+{
+	int64_t surplus[UINT8_MAX + 1] = { 0 };
+
+	for (size_t i = 0; i < base->contents.size; i++)
+		surplus[(unsigned char)base->contents.data[i]]--;
+	for (size_t i = 0; i < head->contents.size; i++)
+		surplus[(unsigned char)head->contents.data[i]]++;
+	for (size_t i = 1; i < COUNT_OF(surplus); i++)
+		if (surplus[i])
+			return false;
+	return true;
+}

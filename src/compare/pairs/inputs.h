@@ -15,5 +15,8 @@ void inputs_note_differing(struct comparison *comparison, const struct pairs *pa
 
 /* Whether the host gave two buffers other values, by their contents, checksums or samples. */
 bool inputs_are_known_to_differ(const struct buffer *base, const struct buffer *head);
+/* Whether their contents are the same bytes in another order, perhaps with other padding of zeros.
+ */
+bool inputs_are_rearranged(const struct buffer *base, const struct buffer *head);
 
 #endif

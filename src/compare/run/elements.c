@@ -10,6 +10,10 @@
 #define GROSS_SHARE 0.5
 /* Nor is one this many times the rounding that has been seen so far. */
 #define GROSS_FACTOR 30.0
+/* This share of rtol is more than rounding a common factor to the results' type can add. */
+#define BIAS_SHARE 0.2
+
+enum { LEAST_BIAS_COUNT = 16, STANDARD_ERRORS = 4 };
 
 static double value_at(const struct stretch *stretch, enum side side, size_t index)
 {
@@ -187,6 +191,42 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 	}
 }
 
+/* The tolerance of a 16-bit type has room for several roundings, and so for a wrong factor. */
+static void measure_bias(const struct stretch *stretch, const struct bounds *bounds,
+			 struct bias *bias)
+{
+	double least =
+		fmax(bounds->size / 2, spacing(bounds->loosest, 0) / bounds->relative / BIAS_SHARE);
+
+	bias->allowed =
+		fmax(bias->allowed,
+		     BIAS_SHARE * bounds->relative +
+			     (stretch->slack.spread + stretch->slack.rounding) / bounds->size);
+	for (size_t i = 0; i < stretch->count; i++) {
+		double base = value_at(stretch, BASE, i),
+		       error = value_at(stretch, HEAD, i) / base - 1;
+
+		if (fabs(base) < least || !isfinite(error) || base == initial_at(stretch, i))
+			continue;
+		bias->count++;
+		bias->sum += error;
+		bias->squares += error * error;
+	}
+}
+
+double elements_bias(const struct element_tally *tally)
+{
+	const struct bias *bias = &tally->bias;
+
+	if (bias->count < LEAST_BIAS_COUNT)
+		return 0;
+	double mean = bias->sum / bias->count,
+	       variance = fmax(bias->squares / bias->count - mean * mean, 0);
+
+	return fabs(mean) > bias->allowed + STANDARD_ERRORS * sqrt(variance / bias->count) ? mean
+											   : 0;
+}
+
 static void count_written(const struct stretch *stretch, struct element_tally *tally)
 {
 	enum dtype dtype = stretch->dtypes[BASE];
@@ -216,8 +256,14 @@ void elements_compare(const struct stretch *stretch, const struct tolerance *rto
 	size_t size = stretch->count * dtypes[stretch->dtypes[BASE]].size;
 
 	if (stretch->dtypes[BASE] != stretch->dtypes[HEAD] ||
-	    memcmp(stretch->elements[BASE], stretch->elements[HEAD], size) != 0)
-		count_differing(stretch, bounds_of(stretch, rtol, atol), tally);
+	    memcmp(stretch->elements[BASE], stretch->elements[HEAD], size) != 0) {
+		struct bounds bounds = bounds_of(stretch, rtol, atol);
+
+		count_differing(stretch, bounds, tally);
+		if (dtypes[bounds.loosest].size == 2 && !rtol->given[bounds.loosest] &&
+		    !atol->given[bounds.loosest])
+			measure_bias(stretch, &bounds, &tally->bias);
+	}
 	if (memcmp(stretch->elements[BASE], stretch->initial, size) != 0)
 		count_written(stretch, tally);
 	tally->compared += stretch->count;

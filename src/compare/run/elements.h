@@ -22,6 +22,12 @@ struct stretch {
 	struct slack slack;
 };
 
+/* Sums of the relative errors of the larger elements. Rounding errors cancel in their mean. */
+struct bias {
+	double count, sum, squares;
+	double allowed; /* for that mean */
+};
+
 /* All zeros before the first stretch. */
 struct element_tally {
 	uint64_t compared, differing;
@@ -37,12 +43,16 @@ struct element_tally {
 	bool beyond_rounding; /* some difference is of a kind that no slack would excuse */
 	uint64_t first;       /* the index of the first that differs, and its bits */
 	uint64_t first_bits[SIDES];
+	struct bias bias; /* only for 16-bit floats, at the default tolerance */
 };
 
 /* Floats agree within atol + rtol * |base|, NaN with NaN, and integers exactly. The defaults follow
  * the values that base wrote; docs/reference/comparing.md has the rules. */
 void elements_compare(const struct stretch *stretch, const struct tolerance *rtol,
 		      const struct tolerance *atol, struct element_tally *tally);
+
+/* The share by which head's values are larger on average; 0 if chance or rounding explains it. */
+double elements_bias(const struct element_tally *tally);
 
 /* Reads "1e-3" or "f16=1e-2,f32=1e-5". */
 bool tolerance_parse(struct tolerance *tolerance, const char *text, struct error *error);

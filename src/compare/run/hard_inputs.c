@@ -258,6 +258,10 @@ bool hard_inputs_try(struct run_pair *run, struct error *error)
 		drop(run, FAMILY_INTEGERS, DROP_UNTYPED);
 	if (!cause)
 		try_rounds(&trier);
+	for (enum family family = FAMILY_NONE + 1; hard->plan.relaid && family < FAMILY_COUNT;
+	     family++)
+		if (!run->hard.dropped[family])
+			drop(run, family, DROP_UNLIKE);
 	hard_run_release(hard);
 	return !hard->gave_out;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "compare/pairs/inputs.h"
 #include "compile/arguments.h"
 #include "ptx/effects.h"
 #include "ptx/scan.h"
@@ -23,6 +24,7 @@ struct planner {
 	struct run_pair *run;
 	struct use *uses[SIDES];
 	struct hard_plan plan;
+	size_t float_inputs;
 };
 
 static const struct buffer *buffer_at(const struct planner *planner, enum side side, size_t index)
@@ -236,6 +238,8 @@ static void add_input(struct planner *planner, size_t base, size_t head)
 	planner->plan.untyped |= !dtype && count;
 	if (dtype && count)
 		choose_role(planner, &input);
+	if (input.variation.role & (ROLE_FLOATS | ROLE_WEIGHTS))
+		input.variation.place = planner->float_inputs++;
 	if (input.variation.role)
 		ARENA_PUSH(&planner->run->arena, planner->plan.inputs, input);
 }
@@ -256,6 +260,25 @@ static bool has_own_data(const struct planner *planner, enum side side)
 	return false;
 }
 
+/* The same values in another order follow from no other input, so the others can still vary. */
+static void pair_rearranged(struct planner *planner)
+{
+	const struct run_pair *run = planner->run;
+
+	for (size_t base = 0; base < run->pair->pairing.sides[BASE]->buffer_count; base++) {
+		size_t head = run->pair->pairing.buffers[BASE][base];
+
+		if (head == UNPAIRED || planner->uses[BASE][base].paired ||
+		    planner->uses[HEAD][head].paired || !run->pair->own_uploads ||
+		    !run->pair->own_uploads[head] ||
+		    !inputs_are_rearranged(buffer_at(planner, BASE, base),
+					   buffer_at(planner, HEAD, head)))
+			continue;
+		planner->uses[BASE][base].paired = planner->uses[HEAD][head].paired = true;
+		planner->plan.relaid = true;
+	}
+}
+
 static void pair_inputs(struct planner *planner)
 {
 	const struct run_pair *run = planner->run;
@@ -273,6 +296,7 @@ static void pair_inputs(struct planner *planner)
 		if (!is_state(planner, BASE, base) && !is_state(planner, HEAD, head))
 			add_input(planner, base, head);
 	}
+	pair_rearranged(planner);
 	planner->plan.unlike = has_own_data(planner, BASE) || has_own_data(planner, HEAD);
 }
 
@@ -339,6 +363,9 @@ struct hard_plan hard_plan_make(struct run_pair *run)
 		const struct constants *constants =
 			input->variation.role == ROLE_INTEGERS ? &found->integers : &found->floats;
 
+		/* The host may have followed an index when it laid its upload out. */
+		if (planner.plan.relaid && dtypes[input->variation.dtype].class != CLASS_FLOAT)
+			input->variation.role = ROLE_FIXED;
 		input->variation.constants = constants->items;
 		input->variation.constant_count = constants->count;
 	}

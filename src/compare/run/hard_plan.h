@@ -17,6 +17,7 @@ struct hard_plan {
 	struct comparisons
 		comparisons; /* of the changed kernels of both sides, and their scalars */
 	bool unlike;         /* other values might not mean the same to both sides */
+	bool relaid;         /* some upload is left alone, since the sides lay it out differently */
 	bool untyped;        /* some input is left alone for want of a type */
 };
 

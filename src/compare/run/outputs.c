@@ -138,6 +138,15 @@ static void describe_reading(const struct reading *reading, struct strbuf *out)
 			      label, reading->lengths[HEAD], reading->lengths[BASE]);
 		return;
 	}
+	if (!reading->tally.differing) {
+		double bias = elements_bias(&reading->tally);
+
+		strbuf_printf(
+			out,
+			"the values of '%s' are %.2g%% %s than base's on average, which rounding does not explain",
+			label, 100 * fabs(bias), bias > 0 ? "larger" : "smaller");
+		return;
+	}
 	strbuf_printf(out, "element %" PRIu64 " of '%s' is ", reading->tally.first, label);
 	dtype_format(reading->dtypes[HEAD], reading->tally.first_bits[HEAD], out);
 	strbuf_puts(out, ", where base has ");
@@ -288,7 +297,8 @@ static bool may_be_rounding(const struct survey *survey)
 {
 	const struct reading *earliest = &survey->earliest;
 
-	return earliest->tally.differing && !earliest->tally.beyond_rounding;
+	return (earliest->tally.differing || elements_bias(&earliest->tally) != 0) &&
+	       !earliest->tally.beyond_rounding;
 }
 
 /* Head need not repeat base's rounding errors, which another order of its sums would change. Only

@@ -30,7 +30,8 @@ static inline const struct buffer *buffer_of(const struct reading *reading, enum
 
 static inline bool reading_differs(const struct reading *reading)
 {
-	return reading->tally.differing || reading->lengths[BASE] != reading->lengths[HEAD];
+	return reading->tally.differing || elements_bias(&reading->tally) != 0 ||
+	       reading->lengths[BASE] != reading->lengths[HEAD];
 }
 
 #endif

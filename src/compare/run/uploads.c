@@ -8,21 +8,6 @@ struct choice {
 	bool all_floats;
 };
 
-/* The same bytes in another order, perhaps with more or fewer zeros between them. */
-static bool is_rearranged(struct span base, struct span head)
-{
-	int64_t surplus[UINT8_MAX + 1] = { 0 };
-
-	for (size_t i = 0; i < base.size; i++)
-		surplus[(unsigned char)base.data[i]]--;
-	for (size_t i = 0; i < head.size; i++)
-		surplus[(unsigned char)head.data[i]]++;
-	for (size_t i = 1; i < COUNT_OF(surplus); i++)
-		if (surplus[i])
-			return false;
-	return true;
-}
-
 static const struct buffer *partner_of(const struct pairing *pairing, size_t head)
 {
 	size_t base = pairing->buffers[HEAD][head];
@@ -41,7 +26,7 @@ static struct choice choose(const struct run_pair *run, bool only_rearranged, st
 
 		if (!before || !before->contents.data || !after->contents.data ||
 		    !run->plan.is_input[HEAD][i] || span_equal(before->contents, after->contents) ||
-		    (only_rearranged && !is_rearranged(before->contents, after->contents)))
+		    (only_rearranged && !inputs_are_rearranged(before, after)))
 			continue;
 		choice.buffers[i] = true;
 		choice.count++;
