@@ -280,8 +280,13 @@ static const struct program *decode_program(struct decoder *decoder,
 	lay_out_stack(decoder);
 	program->warp_bytes +=
 		PLANE_BYTES; /* vector code may read a high plane that it has no use for */
-	for (uint32_t i = 0; i < program->segments.count; i++)
-		program->segments.items[i].leaves_mark &= program->has_barriers;
+	for (uint32_t i = 0; i < program->segments.count; i++) {
+		struct segment *all = program->segments.items, *segment = &all[i];
+		segment->leaves_mark &= program->has_barriers;
+		segment->number = i;
+		segment->successors[0] = &all[segment->next];
+		segment->successors[1] = &all[segment->taken];
+	}
 	return program;
 }
 

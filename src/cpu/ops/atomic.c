@@ -87,6 +87,38 @@ static void update(struct warp *warp, const struct instruction *ins, unsigned la
 	}
 }
 
+static float word_as_float(uint32_t bits, bool flush)
+{
+	float value;
+	bits &= flush && !(bits & 0x7f800000) ? 0x80000000 : UINT32_MAX;
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+/* Most atomics are additions of one word, which need no general arithmetic. A sum too small for a
+ * normal f32 is exact, so flushing it afterwards is right. */
+static void add_word(struct warp *warp, const struct instruction *ins, unsigned lane,
+		     const struct target *target, bool has_result)
+{
+	uint32_t before, b = slot_at(warp, ins->op[has_result + 1])[lane];
+	if (target->region)
+		access_read(warp, ins, lane, target, &before, sizeof(before));
+	else
+		memcpy(&before, target->host, sizeof(before));
+	uint32_t after = before + b;
+	if (ins->form.type[0] == TYPE_F32) {
+		bool flush = target->space == SPACE_GLOBAL;
+		float sum = word_as_float(before, flush) + word_as_float(b, flush);
+		memcpy(&after, &sum, sizeof(after));
+		after = isnan(sum)                       ? 0x7fffffff
+			: flush && !(after & 0x7f800000) ? after & 0x80000000
+							 : after;
+	}
+	access_write(warp, ins, lane, target, &after, sizeof(after));
+	if (has_result)
+		slot_at(warp, ins->op[0])[lane] = before;
+}
+
 static void run_atomic(struct warp *warp, const struct instruction *ins)
 {
 	unsigned results = result_count(ins);
@@ -97,11 +129,17 @@ static void run_atomic(struct warp *warp, const struct instruction *ins)
 	if (HAS(ins, release) || HAS(ins, acq_rel) || HAS(ins, exch) || HAS(ins, cas))
 		hazards_release(warp);
 	hazards_acquire(warp);
+	bool adds_word = HAS(ins, add) && ins->size == 4 && ins->form.vector == 1 &&
+			 type_info[ins->form.type[0]].kind != KIND_PAIR;
 	EACH_LANE (lane, warp->active) {
 		uint8_t before[16] = { 0 }, after[16];
 		if (targets[lane].space == SPACE_LOCAL)
 			fault(warp, ins, lane, CUDA_ERROR_INVALID_ADDRESS_SPACE,
 			      "an atomic operation on local memory");
+		if (adds_word) {
+			add_word(warp, ins, lane, &targets[lane], results);
+			continue;
+		}
 		/* An exchange may be the first write, and global memory is checked by the write. */
 		if (HAS(ins, exch) || !targets[lane].region)
 			memcpy(before, targets[lane].host, ins->size);

@@ -12,7 +12,7 @@ static unsigned amount(const struct lane *x, uint64_t value)
 	return (unsigned)(HAS(x->ins, clamp) ? at_most(value, 32) : value % 32);
 }
 
-SCALAR(shr_signed, INTEGER, "shr s16|s64", "d0 s0 sw")
+SCALAR(shr_signed, INTEGER, "shr s16", "d0 s0 sw")
 {
 	return (uint64_t)((int64_t)x->a >> at_most(x->b, 63));
 }
@@ -100,17 +100,6 @@ SCALAR(shf, INTEGER, "shf l|r clamp|wrap b32", "d0 s0 s0 sw")
 {
 	uint64_t both = x->b << 32 | x->a;
 	return HAS(x->ins, l) ? both << amount(x, x->c) >> 32 : both >> amount(x, x->c);
-}
-
-/* The fourth source is the truth table of a function of the others. */
-SCALAR(lop3, INTEGER, "lop3 b32", "d0 s0 s0 s0 sw")
-{
-	uint64_t result = 0;
-	for (unsigned row = 0; row < 8; row++)
-		if (x->e >> row & 1)
-			result |= (row & 4 ? x->a : ~x->a) & (row & 2 ? x->b : ~x->b) &
-				  (row & 1 ? x->c : ~x->c);
-	return result;
 }
 
 static const char *check_halves(struct instruction *ins)

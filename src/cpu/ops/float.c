@@ -66,10 +66,7 @@ ELEMENTWISE(min_float, "min ftz? NaN? xorsign? abs? HALF|f32|f64", "d0 s0 s0",
 ELEMENTWISE(max_float, "max ftz? NaN? xorsign? abs? HALF|f32|f64", "d0 s0 s0",
 	    extreme(ins, a, b, true));
 ELEMENTWISE(ex2_half, "ex2 approx ftz? HALF", "d0 s0", exp2(a));
-ELEMENTWISE(lg2, "lg2 approx ftz? f32", "d0 s0", log2(a));
-ELEMENTWISE(sine, "sin approx ftz? f32", "d0 s0", sin(a));
-ELEMENTWISE(cosine, "cos approx ftz? f32", "d0 s0", cos(a));
-ELEMENTWISE(hyperbolic_tangent, "tanh approx HALF|f32", "d0 s0", tanh(a));
+ELEMENTWISE(hyperbolic_tangent, "tanh approx HALF", "d0 s0", tanh(a));
 
 /* These two see and give only the upper word of a double: the start for Newton's method. */
 static uint64_t upper_word_of(const struct lane *x, bool takes_root)

@@ -175,21 +175,12 @@ SCALAR(madc_cc, INTEGER, "madc hi|lo cc" CARRY_TYPES, "d0 k s0 s0 s0 K")
 	return carrying(x, product(x), x->c, x->e);
 }
 
-/* c, plus the products of a's `count` parts with as many bytes of b. */
-static uint64_t dot_product(const struct lane *x, unsigned count)
-{
-	uint64_t sum = x->c, b = HAS(x->ins, hi) ? x->b >> 16 : x->b;
-	for (unsigned i = 0; i < count; i++)
-		sum += extend(x->a >> i * 32 / count, 32 / count, type_is_signed(x->type)) *
-		       extend(b >> 8 * i, 8, type_is_signed(x->ins->form.type[1]));
-	return sum;
-}
-
-SCALAR(dp4a, INTEGER, "dp4a u32|s32 u32|s32", "dw sw sw sw")
-{
-	return dot_product(x, 4);
-}
+/* c, plus the products of a's halves with two bytes of b. */
 SCALAR(dp2a, INTEGER, "dp2a lo|hi u32|s32 u32|s32", "dw sw sw sw")
 {
-	return dot_product(x, 2);
+	uint64_t sum = x->c, b = HAS(x->ins, hi) ? x->b >> 16 : x->b;
+	for (unsigned i = 0; i < 2; i++)
+		sum += extend(x->a >> 16 * i, 16, type_is_signed(x->type)) *
+		       extend(b >> 8 * i, 8, type_is_signed(x->ins->form.type[1]));
+	return sum;
 }

@@ -248,19 +248,50 @@ void table_match(const char *mnemonic, enum isa isa, struct form *form, char *wh
 		snprintf(why, why_size, "this form of it is unknown");
 }
 
+static void read_lanes(struct warp *warp, const struct operand *operand, uint64_t values[LANES])
+{
+	const uint32_t *words = slot_at(warp, operand->slot);
+	unsigned bits = type_bits(operand->type);
+	uint64_t mask = low_bits(bits), sign = (uint64_t)type_is_signed(operand->type)
+					       << (bits - 1);
+	if (operand->type == TYPE_PRED)
+		for (unsigned lane = 0; lane < LANES; lane++)
+			values[lane] = *words >> lane & 1;
+	else if (bits > 32)
+		for (unsigned lane = 0; lane < LANES; lane++)
+			values[lane] = words[lane] | (uint64_t)words[LANES + lane] << 32;
+	else
+		for (unsigned lane = 0; lane < LANES; lane++)
+			values[lane] = ((words[lane] & mask) ^ sign) - sign;
+}
+
 void run_lane_by_lane(struct warp *warp, const struct instruction *ins)
 {
-	uint64_t sources[4] = { 0 };
+	static const uint64_t zeros[LANES];
+	uint64_t given[4][LANES], results[2][LANES];
+	const uint64_t *sources[4] = { zeros, zeros, zeros, zeros };
+	for (unsigned i = 0, count = 0; i < ins->operand_count; i++) {
+		if (ins->operands[i].role != ROLE_READ)
+			continue;
+		read_lanes(warp, &ins->operands[i], given[count]);
+		sources[count] = given[count];
+		count++;
+	}
 	EACH_LANE (lane, warp->active) {
-		for (unsigned i = 0, count = 0; i < ins->operand_count; i++)
-			if (ins->operands[i].role == ROLE_READ)
-				sources[count++] = operand_get(warp, &ins->operands[i], lane);
-		struct lane x = { ins,        ins->form.type[0], sources[0], sources[1],
-				  sources[2], sources[3],        0 };
-		uint64_t result = ins->form.row->meaning(&x);
-		for (unsigned i = 0; i < ins->operand_count; i++)
-			if (ins->operands[i].role == ROLE_WRITE)
-				operand_set(warp, &ins->operands[i], lane, i ? x.second : result);
+		struct lane x = { ins,
+				  ins->form.type[0],
+				  sources[0][lane],
+				  sources[1][lane],
+				  sources[2][lane],
+				  sources[3][lane],
+				  0 };
+		results[0][lane] = ins->form.row->meaning(&x);
+		results[1][lane] = x.second;
+	}
+	for (unsigned i = 0; i < ins->operand_count; i++) {
+		const struct operand operand = ins->operands[i];
+		EACH_LANE (lane, operand.role == ROLE_WRITE ? warp->active : 0)
+			operand_set(warp, &operand, lane, results[i != 0][lane]);
 	}
 }
 

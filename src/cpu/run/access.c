@@ -165,27 +165,70 @@ struct target access_locate(struct warp *warp, const struct instruction *ins, un
 	return locate_global(&attempt, address);
 }
 
+/* Where a target's neighbours may lie: from `before` bytes ahead of it, in `size` bytes. */
+struct surroundings {
+	uint64_t before, size;
+};
+
+static struct surroundings surroundings_of(const struct warp *warp, const struct target *target,
+					   unsigned lane)
+{
+	const struct allocation *allocation = memory_nearest(target->address);
+	if (target->region)
+		return (struct surroundings){ target->address - target->region->start,
+					      target->region->size };
+	if (target->space == SPACE_GLOBAL && allocation)
+		return (struct surroundings){ target->address - allocation->address,
+					      allocation->size };
+	if (target->space != SPACE_LOCAL)
+		return (struct surroundings){ 0 };
+	size_t stack = (size_t)lane * warp->block->program->stack_bytes;
+	return (struct surroundings){ (uint64_t)(target->host - warp->stack) - stack, 0 };
+}
+
+/* A lane that lies in the same variable or buffer as the first needs no search of its own. */
 void access_locate_all(struct warp *warp, const struct instruction *ins, unsigned index,
 		       uint32_t lanes, struct request request, struct target targets[LANES])
 {
-	EACH_LANE (lane, lanes)
-		targets[lane] = access_locate(warp, ins, lane,
-					      access_address(warp, ins, index, 0, lane), request);
-	access_count(warp, targets, lanes, request.size);
+	if (!lanes)
+		return;
+	unsigned first = first_lane(lanes);
+	uint64_t origin = access_address(warp, ins, index, 0, first);
+	struct target near = targets[first] = access_locate(warp, ins, first, origin, request);
+	struct surroundings around = surroundings_of(warp, &near, first);
+	bool is_local = near.space == SPACE_LOCAL;
+	size_t lane_step = is_local ? warp->block->program->stack_bytes : 0;
+	near.overhang = 0;
+	EACH_LANE (lane, lanes & (lanes - 1)) {
+		uint64_t address = access_address(warp, ins, index, 0, lane),
+			 distance = address - origin;
+		if (UNLIKELY(distance & (request.alignment - 1) ||
+			     !range_fits(around.before + distance, request.size,
+					 is_local ? warp->stack_top[lane] : around.size))) {
+			targets[lane] = access_locate(warp, ins, lane, address, request);
+			continue;
+		}
+		targets[lane] = near;
+		targets[lane].host += (ptrdiff_t)(distance + (lane - first) * lane_step);
+		targets[lane].address += distance;
+	}
+	if (request.space != SPACE_LOCAL && request.space != SPACE_PARAM)
+		access_count(warp, targets, lanes, request.size);
 }
 
 unsigned count_sectors(const uint64_t addresses[LANES], uint32_t lanes)
 {
-	uint64_t seen[LANES], highest = 0;
+	uint64_t seen[LANES], hashes[4] = { 0 }; /* a sector with a new hash is a new one */
 	unsigned count = 0;
 	EACH_LANE (lane, lanes) {
 		uint64_t sector = addresses[lane] / SECTOR_BYTES;
-		unsigned i = sector > highest ? 0 : count;
+		unsigned hash = (uint32_t)sector * 0x9e3779b9 >> 24;
+		unsigned i = hashes[hash / 64] >> hash % 64 & 1 ? count : 0;
 		while (i && seen[i - 1] != sector)
 			i--;
 		if (!i)
 			seen[count++] = sector;
-		highest = sector > highest ? sector : highest;
+		hashes[hash / 64] |= UINT64_C(1) << hash % 64;
 	}
 	return count;
 }
@@ -245,7 +288,7 @@ void access_read(struct warp *warp, const struct instruction *ins, unsigned lane
 		hazards_read(warp, ins, lane, (uint32_t)target->address, size);
 	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
 		global_races_lane(warp, ins, lane, target->address, size, false, NULL);
-	memcpy(bytes, target->host, size);
+	copy_bytes(bytes, target->host, size);
 }
 
 void access_write(struct warp *warp, const struct instruction *ins, unsigned lane,
@@ -258,5 +301,5 @@ void access_write(struct warp *warp, const struct instruction *ins, unsigned lan
 			      bytes);
 	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
 		global_races_lane(warp, ins, lane, target->address, size, true, bytes);
-	memcpy(target->host, bytes, size);
+	copy_bytes(target->host, bytes, size);
 }

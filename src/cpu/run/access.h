@@ -8,6 +8,8 @@
 
 #include "cpu/run/machine.h"
 
+#include <string.h>
+
 /* Bytes that a lane may access. */
 struct target {
 	uint8_t *host;
@@ -45,6 +47,15 @@ void access_locate_all(struct warp *warp, const struct instruction *ins, unsigne
 /* Counts bytes, sectors and bank conflicts of one access by a warp. */
 void access_count(struct warp *warp, const struct target targets[LANES], uint32_t lanes,
 		  uint32_t size);
+
+/* memcpy, with no call for a word. */
+static inline void copy_bytes(void *to, const void *from, uint32_t size)
+{
+	if (size == 4)
+		memcpy(to, from, 4);
+	else
+		memcpy(to, from, size);
+}
 
 /* Copy, with the checks for hazards. */
 void access_read(struct warp *warp, const struct instruction *ins, unsigned lane,

@@ -59,27 +59,31 @@ static void check_absentees(struct block *block, const struct warp *waiter)
 	}
 }
 
-static void resume(struct warp *warp, const struct barrier *barrier)
+static __attribute__((noinline)) void announce_votes(struct warp *warp, const struct strand *strand,
+						     const struct barrier *barrier)
+{
+	const struct instruction *ins = segment_of(warp, strand)->control;
+	uint32_t result = HAS(ins, popc)  ? barrier->votes
+			  : HAS(ins, and) ? barrier->votes == barrier->voters
+					  : barrier->votes != 0;
+	EACH_LANE (lane, HAS(ins, red) ? strand->lanes : 0)
+		operand_set(warp, &ins->operands[0], lane, result);
+}
+
+static inline void resume(struct warp *warp, const struct barrier *barrier)
 {
 	for (struct strand *strand = warp->strands; strand < warp->strands + warp->strand_count;
 	     strand++) {
-		const struct segment *segment = segment_of(warp, strand);
-		const struct instruction *ins = segment->control;
-		if (UNLIKELY(HAS(ins, red))) {
-			uint32_t result = HAS(ins, popc)  ? barrier->votes
-					  : HAS(ins, and) ? barrier->votes == barrier->voters
-							  : barrier->votes != 0;
-			EACH_LANE (lane, strand->lanes)
-				operand_set(warp, &ins->operands[0], lane, result);
-		}
-		strand->segment = segment->next;
+		if (UNLIKELY(barrier->voters))
+			announce_votes(warp, strand, barrier);
+		strand->segment = segment_of(warp, strand)->next;
 		strand->state = STRAND_READY;
 	}
 	warp->barrier = -1;
 	warp->block->ready_warps |= 1u << warp->index;
 }
 
-static void complete_if_full(struct block *block, int32_t number)
+void barrier_complete_if_full(struct block *block, int32_t number)
 {
 	struct barrier *barrier = &block->barriers[number];
 	if (!barrier->warps || (barrier->expected ? lane_count(barrier->warps) < barrier->expected
@@ -189,7 +193,7 @@ static void arrive(struct warp *warp)
 		cast_votes(warp, barrier);
 	if (UNLIKELY(HAS(ins, arrive)))
 		resume(warp, barrier);
-	complete_if_full(block, (int32_t)number);
+	barrier_complete_if_full(block, (int32_t)number);
 }
 
 void warp_stall(struct warp *warp)
@@ -203,7 +207,7 @@ void warp_stall(struct warp *warp)
 	block->live_warps &= ~(1u << warp->index);
 	if (block->live_warps & ~block->ready_warps)
 		for (int32_t number = 0; number < BARRIERS; number++)
-			complete_if_full(block, number);
+			barrier_complete_if_full(block, number);
 }
 
 void barriers_report_deadlock(struct block *block)

@@ -2,6 +2,7 @@
 
 #include "cpu/run/hazards.h"
 #include "cpu/run/pending.h"
+#include "cpu/run/quad.h"
 #include "cpu/run/strands.h"
 #include "cpu/run/undefined.h"
 
@@ -196,6 +197,17 @@ void block_free(struct block *block)
 	free(block);
 }
 
+static void fill_special(struct block *block, enum special special)
+{
+	uint32_t slot = block->program->special[special];
+	quad value = (quad){ 0 } + block_value(block, special);
+	for (uint32_t i = 0; i < block->warp_count; i++) {
+		uint32_t *words = slot_at(block->warps[i], slot);
+		FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane += 4)
+			memcpy(words + lane, &value, sizeof(value));
+	}
+}
+
 /* Whatever a kernel can read before writing it is zeroed, or results would depend on which
  * block ran here before. */
 static void start_warp(struct warp *warp)
@@ -203,12 +215,6 @@ static void start_warp(struct warp *warp)
 	const struct block *block = warp->block;
 	const struct program *program = block->program;
 	const struct function *entry = program_entry(program);
-	for (enum special special = SPECIAL_CTAID_X; special < SPECIAL_COUNT; special++)
-		if (program->special[special])
-			operand_fill(warp,
-				     &(struct operand){ .slot = program->special[special],
-							.type = TYPE_U32 },
-				     block_value(block, special));
 	for (uint32_t i = 0; i < entry->undefined.count; i++)
 		operand_fill(warp, &entry->undefined.items[i], 0);
 	for (unsigned lane = 0; program->has_stack && lane < LANES; lane++) {
@@ -240,6 +246,9 @@ void block_start(struct block *block)
 	memset(block->shared, 0, block->shared_bytes);
 	if (block->hazards)
 		hazards_start_block(block);
+	for (enum special special = SPECIAL_CTAID_X; special < SPECIAL_COUNT; special++)
+		if (block->program->special[special])
+			fill_special(block, special);
 	for (uint32_t i = 0; i < block->warp_count; i++)
 		start_warp(block->warps[i]);
 }
@@ -249,8 +258,7 @@ static enum block_status run_warps(struct block *block)
 	for (block->has_yielded = false; block->live_warps && !block->has_yielded;) {
 		if (!block->ready_warps)
 			barriers_report_deadlock(block);
-		EACH_LANE (index, block->ready_warps)
-			block->program->unit->run_warp(block->warps[index]);
+		block->program->unit->run_ready_warps(block);
 	}
 	return block->live_warps ? BLOCK_POLLING : BLOCK_DONE;
 }

@@ -13,8 +13,8 @@
  * synchronisation are followed with a vector clock per warp. Where a stamp has lost detail, the
  * doubt goes to the kernel.
  *
- * Reads of a variable that is fully written, and untouched since the last barrier, cannot be
- * wrong by themselves. They are only logged, and are stamped if a write follows before the next.
+ * Reads of bytes that were written before the last barrier cannot be wrong by themselves. They are
+ * only logged, and are stamped if a write near them follows before the next.
  */
 #ifndef KREPLAY_CPU_RUN_HAZARDS_H
 #define KREPLAY_CPU_RUN_HAZARDS_H

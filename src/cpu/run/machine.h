@@ -89,12 +89,13 @@ struct barrier {
 /* Where a warp's lanes point, relative to the first active one. Most instructions show the same
  * pattern every time, so what follows from it is worked out once. */
 struct pattern {
-	uint32_t lanes; /* 0 until one has been learnt */
-	uint8_t size;   /* bytes of a lane */
-	bool is_linear; /* neighbouring lanes access neighbouring bytes */
-	bool is_row;    /* and all lanes do */
-	bool is_single; /* all have one address */
-	bool is_windowed;
+	uint32_t lanes;   /* 0 until one has been learnt */
+	uint8_t size;     /* bytes of a lane */
+	bool is_linear;   /* neighbouring lanes access neighbouring bytes */
+	bool is_row;      /* and all lanes do */
+	bool is_single;   /* all have one address */
+	bool is_windowed; /* each vector of lanes can be loaded from one place */
+	bool has_plain_windows, has_single_windows; /* as that place holds it, or as one word */
 
 	/* What it is bound to. The first lane may lie at `room` places from `least` on. */
 	bool is_constant;
@@ -105,6 +106,7 @@ struct pattern {
 	uint64_t offset;   /* of the first lane in `memory`, without the instruction's own */
 	uint64_t *counter; /* of its cost */
 	uint8_t cost[32];  /* sectors or bank conflicts plus 1, by the offset modulo 32 */
+	uint64_t stride;   /* by which it last moved */
 	uint64_t bias;     /* the offset for a first key of 0; see vector/pattern.h */
 	uint32_t high, least_key,
 		key_range;            /* the addresses' upper word, and the first keys that fit */
@@ -114,7 +116,7 @@ struct pattern {
 	int32_t lowest, highest;
 	uint32_t logged;           /* the generation of the read log that last referred to it */
 	uint32_t logging;          /* the same, if that was under the present binding */
-	int32_t window[LANES / 4]; /* where each vector of lanes can be loaded from at once */
+	int32_t window[LANES / 4]; /* those places */
 	_Alignas(64) int32_t delta[LANES];
 	uint32_t key_delta[LANES];
 	int32_t in_window[LANES]; /* each lane's word, counted from its window's start */
@@ -126,6 +128,8 @@ struct shared_region {
 	uint32_t unwritten;       /* granules */
 	uint32_t last_write;      /* a stamp */
 	uint32_t logged;          /* as in struct pattern */
+	uint32_t logged_unseen;   /* the same, for reads whose bytes were not looked at */
+	uint64_t logged_parts;    /* for the others, a bit for each 64th that they reach */
 	bool is_updated_in_place; /* writes follow its reads, so logging those is no gain */
 };
 
@@ -164,7 +168,7 @@ struct vector_unit {
 	const char *name;
 	step_fn *guarded; /* applies the guard, then as `masked` */
 	step_fn *masked;  /* calls `run`, keeping the inactive lanes of its destinations */
-	void (*run_warp)(struct warp *warp);
+	void (*run_ready_warps)(struct block *block); /* each until it has to wait */
 };
 
 static inline uint32_t cluster_size(const struct grid *grid)

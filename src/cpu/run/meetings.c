@@ -84,6 +84,7 @@ static void run_jointly(struct warp *warp, const struct instruction *ins, uint32
 	joint.step[0] = joint.step[1] = ins->run;
 	for (unsigned k = 0; k < ins->operand_count; k++) {
 		operands[k] = ins->operands[k];
+		operands[k].is_uniform = false;
 		joint.op[k] = operands[k].slot = scratch_slot(2 * k);
 	}
 	transfer(warp, &joint, lanes, ROLE_READ);

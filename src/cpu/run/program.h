@@ -95,6 +95,8 @@ struct segment {
 	const struct instruction *first, *last; /* `last` is one past the end */
 	enum segment_end end;
 	uint32_t next, taken, condition;
+	uint32_t number;
+	const struct segment *successors[2]; /* `next` and `taken` */
 	uint32_t weight;  /* PTX instructions that it stands for, hoisted ones included */
 	bool polls;       /* it may be waiting for another thread's store */
 	bool leaves_mark; /* it stores or synchronises, in a kernel that has barriers */

@@ -40,6 +40,7 @@ uint32_t meeting_members(struct warp *warp, const struct instruction *ins, uint3
 /* barriers.c: the warp has no lane that can run. Arrives at the barrier that they wait at,
  * leaves the block if none is left, or faults. */
 void warp_stall(struct warp *warp);
+void barrier_complete_if_full(struct block *block, int32_t number);
 /* Faults, naming a barrier that cannot complete. */
 _Noreturn void barriers_report_deadlock(struct block *block);
 

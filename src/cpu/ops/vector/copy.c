@@ -47,7 +47,7 @@ static void land_lanes(struct warp *warp, struct copy *copy, uint32_t lanes)
 		global_races_check_source(warp, flight->ins, lane, copy->from[lane],
 					  (const uint8_t *)&copy->bytes[lane], flight->size);
 	if (lanes == ALL_LANES && flight->size == sizeof(quad))
-		UNROLLED for (unsigned lane = 0; lane < LANES; lane++)
+		FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane++)
 			memcpy(shared + flight->offset[lane], &copy->bytes[lane], sizeof(quad));
 	else
 		EACH_LANE (lane, lanes)
@@ -176,9 +176,11 @@ static uint32_t read_sources(struct warp *warp, const struct instruction *ins, u
 	}
 	if (origin && access.pattern->is_watched)
 		watch_read(warp, ins, access.pattern, origin);
+	if (origin)
+		prefetch_lanes(access.pattern, origin);
 	const int32_t *delta = access.pattern->delta;
 	if (origin)
-		UNROLLED for (unsigned lane = 0; lane < LANES; lane++)
+		FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane++)
 			memcpy(&bytes[lane], origin + delta[lane], sizeof(quad));
 	EACH_LANE (lane, warp->active & ~access.lanes)
 		bytes[lane] = (quad){ 0 };
@@ -198,7 +200,7 @@ OUT_OF_LINE void copy_generally(struct warp *warp, const struct instruction *ins
 		copy->flight.offset[lane] = (uint32_t)to[lane].address;
 		copy->bytes[lane] = bytes[lane];
 		if (warp->block->hazards)
-			watch_departure(warp, &copy->flight);
+			watch_departure(warp, &copy->flight, NULL);
 	}
 }
 
@@ -222,7 +224,7 @@ WARPWIDE(cp_async, MEMORY, "cp async ca|cg SHARED global HINT? PREFETCH?", "m0 m
 	EVERY_VECTOR (i)
 		vec_store(copy->flight.offset + i, vec_load(pattern->delta + i) + start);
 	if (pattern->is_watched)
-		watch_departure(warp, &copy->flight);
+		watch_departure(warp, &copy->flight, pattern);
 	copy->watched = read_sources(warp, ins, size, copy->bytes);
 	EACH_LANE (lane, copy->watched)
 		copy->from[lane] = access_address(warp, ins, FROM, 1, lane);

@@ -1,9 +1,9 @@
-/* float.c - f32 and f64 arithmetic, and the common conversions and f16 instructions.
+/* float.c - f32 and f64 arithmetic, and the common conversions.
  *
  * The processor's own IEEE operations do the rounding. An approximate instruction gives a result
  * that is at least as close as PTX demands, but not a GPU's very bits.
  */
-#include "cpu/ops/vector/simd.h"
+#include "cpu/ops/vector/strip.h"
 
 #include <fenv.h>
 #include <math.h>
@@ -77,8 +77,10 @@ INLINE bool has_least_normal(const uint32_t *d)
 			       *cs = OPERAND(3) + at;                                              \
 		EVERY_LANE (i) {                                                                   \
 			FLOAT_SOURCES(i, mask);                                                    \
-			d[i] = flushed(float_result(expression), mask);                            \
+			d[i] = flushed(float_bits(expression), mask);                              \
 		}                                                                                  \
+		if (has_nan(d))                                                                    \
+			replace_nans(d);                                                           \
 	}                                                                                          \
 	static __attribute__((noinline)) void name##_modified(                                     \
 		struct warp *warp, const struct instruction *ins, unsigned at)                     \
@@ -138,7 +140,9 @@ INLINE float larger(float a, float b)
  */
 INLINE float two_to_the(float x)
 {
-	float bounded = x < -160 ? -160 : x > 129 ? 129 : x;
+	/* From -160 to 129. Bounding the bits keeps the compiler from making branches of it. */
+	int32_t bits = (int32_t)MIN_OF(float_bits(x), 0xc3200000u);
+	float bounded = as_float((uint32_t)MIN_OF(bits, 0x43010000));
 	float shifted = bounded + 0x1.8p23f, f = bounded - (shifted - 0x1.8p23f);
 	uint32_t whole = float_bits(shifted) - float_bits(0x1.8p23f),
 		 half = (uint32_t)((int32_t)whole >> 1);
@@ -149,7 +153,8 @@ INLINE float two_to_the(float x)
 	sum = fmaf(sum, f, 2.4022650696e-1f);
 	sum = fmaf(sum, f, 6.9314718056e-1f);
 	sum = fmaf(sum, f, 1);
-	return sum * as_float((half + 127) << 23) * as_float((whole - half + 127) << 23);
+	float power = sum * as_float((half + 127) << 23) * as_float((whole - half + 127) << 23);
+	return as_float(float_bits(power) | -(uint32_t)(x != x));
 }
 
 /* It multiplies by the reciprocal, which is flushed to zero for the largest divisors. */
@@ -169,8 +174,40 @@ ROUNDED_32(rcp_f32, FLOAT, "rcp RND|approx ftz? f32", "d0 s0", 1 / a, 2 / a);
 FLOAT_32(sqrt_f32, FLOAT, "sqrt RND|approx ftz? f32", "d0 s0", sqrtf(a));
 FLOAT_32(rsqrt_f32, FLOAT, "rsqrt approx ftz? f32", "d0 s0", (float)(1 / sqrt(a)));
 FLOAT_32(ex2_f32, FLOAT, "ex2 approx ftz? f32", "d0 s0", two_to_the(a));
-FLOAT_32(min_f32, FLOAT, "min ftz? f32", "d0 s0 s0", smaller(a, b));
-FLOAT_32(max_f32, FLOAT, "max ftz? f32", "d0 s0 s0", larger(a, b));
+/* Without a NaN, the processor's own minimum or maximum does, taken both ways round for zeros. */
+INLINE void choose_extremes(struct warp *warp, const struct instruction *ins, bool wants_larger)
+{
+	uint32_t *d = OPERAND(0);
+	const uint32_t *as = OPERAND(1), *bs = OPERAND(2);
+	strip nans = { 0 };
+	FOR_UNROLLED (unsigned i = 0; i < LANES; i += STRIP)
+		nans |= strip_unordered((float_strip)strip_load(as + i),
+					(float_strip)strip_load(bs + i));
+	if (UNLIKELY(strip_any(nans))) {
+		EVERY_LANE (i)
+			d[i] = float_result((wants_larger ? larger : smaller)(as_float(as[i]),
+									      as_float(bs[i])));
+		return;
+	}
+	FOR_UNROLLED (unsigned i = 0; i < LANES; i += STRIP) {
+		float_strip a = (float_strip)strip_load(as + i),
+			    b = (float_strip)strip_load(bs + i);
+		strip one = strip_extreme(a, b, wants_larger),
+		      other = strip_extreme(b, a, wants_larger);
+		strip_store(d + i, wants_larger ? one & other : one | other);
+	}
+}
+
+WARPWIDE(min_f32, FLOAT, "min f32", "d0 s0 s0", .flags = ROW_PURE)
+{
+	choose_extremes(warp, ins, false);
+}
+WARPWIDE(max_f32, FLOAT, "max f32", "d0 s0 s0", .flags = ROW_PURE)
+{
+	choose_extremes(warp, ins, true);
+}
+FLOAT_32(min_ftz_f32, FLOAT, "min ftz f32", "d0 s0 s0", smaller(a, b));
+FLOAT_32(max_ftz_f32, FLOAT, "max ftz f32", "d0 s0 s0", larger(a, b));
 FLOAT_32(abs_f32, FLOAT, "abs ftz? f32", "d0 s0", fabsf(a));
 FLOAT_32(neg_f32, FLOAT, "neg ftz? f32", "d0 s0", -a);
 /* ptxas 13.0 makes this a move, and the one from bf16 a shift, so a NaN keeps its bits. */
@@ -182,20 +219,21 @@ FLOAT_32_PAIR(add_f32, "add RND?", "d0 s0 s0");
 FLOAT_32_PAIR(sub_f32, "sub RND?", "d0 s0 s0");
 FLOAT_32_PAIR(mul_f32, "mul RND?", "d0 s0 s0");
 FLOAT_32_PAIR(fma_f32, "fma RND", "d0 s0 s0 s0");
+FLOAT_32(cvt_rzi_f32, OTHER, "cvt rzi ftz? sat? f32 f32", "d0 s1", truncf(a));
+FLOAT_32(cvt_rmi_f32, OTHER, "cvt rmi ftz? sat? f32 f32", "d0 s1", floorf(a));
 
 WARPWIDE(setp_f32, FLOAT, "setp FCMP ftz? f32", "dp s0 s0", .flags = ROW_PURE)
 {
 	const uint32_t *a = OPERAND(1), *b = OPERAND(2);
-	uint32_t less = 0, equal = 0, greater = 0, mask = subnormal_mask(ins);
-	EVERY_VECTOR (i) {
-		vec x = vec_load(a + i), y = vec_load(b + i);
-		x &= (vec)((x & 0x7f800000) != 0) | mask;
-		y &= (vec)((y & 0x7f800000) != 0) | mask;
-		less |= vec_to_bits((float_vec)x < (float_vec)y, i);
-		equal |= vec_to_bits((float_vec)x == (float_vec)y, i);
-		greater |= vec_to_bits((float_vec)x > (float_vec)y, i);
+	_Alignas(64) uint32_t kept[2][LANES];
+	if (HAS(ins, ftz)) {
+		EVERY_LANE (i) {
+			kept[0][i] = flushed(a[i], 0);
+			kept[1][i] = flushed(b[i], 0);
+		}
+		a = kept[0], b = kept[1];
 	}
-	*OPERAND(0) = relation_bits(ins->form.relation, less, equal, greater);
+	*OPERAND(0) = compare_floats(ins->form.relation, a, b);
 }
 
 INLINE double as_double(uint64_t bits)
@@ -254,18 +292,10 @@ INLINE uint32_t truncated(float value)
 }
 
 LANEWISE(cvt_f32_s32, OTHER, "cvt rn f32 s32", "d0 s1", float_bits((float)(int32_t)a));
+LANEWISE(cvt_f32_u32, OTHER, "cvt rn f32 u32", "d0 s1", float_bits((float)a));
+LANEWISE(copysign_f32, FLOAT, "copysign f32", "d0 s0 s0", (a & 0x80000000) | (b & 0x7fffffff));
 LANEWISE(cvt_s32_f32, OTHER, "cvt rzi ftz? s32 f32", "d0 s1", truncated(as_float(a)));
-LANEWISE(cvt_f32_f16, OTHER, "cvt f32 f16", "d0 s1", float_result(half_to_float(a)));
-LANEWISE(cvt_f16_f32, OTHER, "cvt rn f16 f32", "d0 s1", float_to_half(as_float(a)));
 LANEWISE(cvt_bf16_f32, OTHER, "cvt rn bf16 f32", "d0 s1", float_to_bfloat(as_float(a)));
 
-LANEWISE(cvt_f16x2_f32, OTHER, "cvt rn f16x2 f32", "d0 s1 s1",
-	 float_to_half(as_float(a)) << 16 | float_to_half(as_float(b)));
 LANEWISE(cvt_bf16x2_f32, OTHER, "cvt rn bf16x2 f32", "d0 s1 s1",
 	 float_to_bfloat(as_float(a)) << 16 | float_to_bfloat(as_float(b)));
-
-/* f32 has more than twice f16's digits, so rounding twice gives the same as rounding once. */
-LANEWISE(add_f16, FLOAT, "add rn? f16", "d0 s0 s0",
-	 float_to_half(half_to_float(a) + half_to_float(b)));
-LANEWISE(mul_f16, FLOAT, "mul rn? f16", "d0 s0 s0",
-	 float_to_half(half_to_float(a) * half_to_float(b)));

@@ -1,6 +1,8 @@
 /* integer.c - the common integer, logic, comparison and move instructions. */
 #include "cpu/ops/vector/simd.h"
 
+#include "cpu/run/quad.h"
+
 #define S(word) ((int32_t)(word))
 #define SIGN(word) (S(word) >> 31)
 
@@ -44,6 +46,65 @@ INLINE uint32_t quotient(uint32_t a, uint32_t b)
 	return b ? is_special ? -a : whole : UINT32_MAX;
 }
 
+INLINE uint32_t unsigned_quotient(uint32_t a, uint32_t b)
+{
+	double whole = (S(a ^ 0x80000000) + 0x1p31) / (S((b < 2 ? 2 : b) ^ 0x80000000) + 0x1p31);
+	return b > 1 ? (uint32_t)(int32_t)whole : b ? a : UINT32_MAX;
+}
+
+/* Of the 64 bits b:a, the byte that a selector's low four bits name, or its sign. */
+INLINE uint32_t selected_byte(uint32_t a, uint32_t b, uint32_t selector)
+{
+	uint32_t top = (selector & 4 ? b : a) << (~selector << 3 & 24);
+	return (selector & 8 ? (uint32_t)SIGN(top) : top) >> 24;
+}
+
+/* Bit i of the table is the result where a, b and c are the bits of i, from the highest. */
+INLINE uint32_t looked_up(uint32_t table, uint32_t a, uint32_t b, uint32_t c)
+{
+	uint32_t by_ab[4];
+	FOR_UNROLLED (unsigned i = 0; i < 4; i++)
+		by_ab[i] = (c & -(table >> (2 * i + 1) & 1)) | (~c & -(table >> 2 * i & 1));
+	return (a & ((b & by_ab[3]) | (~b & by_ab[2]))) | (~a & ((b & by_ab[1]) | (~b & by_ab[0])));
+}
+
+INLINE uint32_t signed_field(uint32_t word, uint32_t place, uint32_t length)
+{
+	uint32_t spare = length < 32 ? 32 - length : 0;
+	return length ? signed_right(left(signed_right(word, place), spare), spare) : 0;
+}
+
+INLINE uint32_t inserted(uint32_t field, uint32_t word, uint32_t place, uint32_t length)
+{
+	uint32_t mask = left(~left(UINT32_MAX, length), place);
+	return (word & ~mask) | (left(field, place) & mask);
+}
+
+INLINE uint32_t byte_products(const struct form *form, uint32_t a, uint32_t b)
+{
+	uint32_t sum = 0, a_sign = type_is_signed(form->type[0]) ? 0x80 : 0,
+		 b_sign = type_is_signed(form->type[1]) ? 0x80 : 0;
+	FOR_UNROLLED (unsigned at = 0; at < 32; at += 8)
+		sum += (((a >> at & 0xff) ^ a_sign) - a_sign) *
+		       (((b >> at & 0xff) ^ b_sign) - b_sign);
+	return sum;
+}
+
+LANEWISE(dp4a, INTEGER, "dp4a u32|s32 u32|s32", "dw sw sw sw", c + byte_products(&ins->form, a, b));
+LANEWISE(prmt_any, INTEGER, "prmt b32", "d0 s0 s0 s0",
+	 selected_byte(a, b, c) | selected_byte(a, b, c >> 4) << 8 |
+		 selected_byte(a, b, c >> 8) << 16 | selected_byte(a, b, c >> 12) << 24);
+LANEWISE(lop3, INTEGER, "lop3 b32", "d0 s0 s0 s0 sw", looked_up(OPERAND(4)[i], a, b, c));
+LANEWISE(bfe_u32, INTEGER, "bfe u32", "d0 s0 sw sw",
+	 right(a, b & 0xff) & ~left(UINT32_MAX, c & 0xff));
+LANEWISE(bfe_s32, INTEGER, "bfe s32", "d0 s0 sw sw", signed_field(a, b & 0xff, c & 0xff));
+LANEWISE(bfi_32, INTEGER, "bfi b32", "d0 s0 s0 sw sw",
+	 inserted(a, b, c & 0xff, OPERAND(4)[i] & 0xff));
+LANEWISE(shf_left, INTEGER, "shf l wrap b32", "d0 s0 s0 sw",
+	 left(b, c & 31) | right(a, 32 - (c & 31)));
+LANEWISE(abs_s32, INTEGER, "abs s32", "d0 s0", S(a) < 0 ? -a : a);
+LANEWISE(div_u32, INTEGER, "div u32", "d0 s0 s0", unsigned_quotient(a, b));
+LANEWISE(rem_u32, INTEGER, "rem u32", "d0 s0 s0", b ? a - unsigned_quotient(a, b) * b : UINT32_MAX);
 LANEWISE(div_s32, INTEGER, "div s32", "d0 s0 s0", quotient(a, b));
 LANEWISE(rem_s32, INTEGER, "rem s32", "d0 s0 s0", b ? a - quotient(a, b) * b : UINT32_MAX);
 LANEWISE(add_32, INTEGER, "add s16|u16|s32|u32", "d0 s0 s0", a + b);
@@ -71,6 +132,10 @@ LANEWISE_64(add_64, INTEGER, "add s64|u64", "d0 s0 s0", a + b, ah + bh + (a + b 
 LANEWISE_64(sub_64, INTEGER, "sub s64|u64", "d0 s0 s0", a - b, ah - bh - (a < b));
 LANEWISE_64(mul_lo_64, INTEGER, "mul lo s64|u64", "d0 s0 s0", (a * b),
 	    high_product(a, b) + a * bh + ah * b);
+LANEWISE_64(mad_lo_64, INTEGER, "mad lo s64|u64", "d0 s0 s0 s0", (a * b) + c,
+	    high_product(a, b) + a * bh + ah * b + ch + (a * b + c < c));
+LANEWISE_64(shr_s64, INTEGER, "shr s64", "d0 s0 sw",
+	    b < 32 ? low_word_right(a, ah, b) : signed_right(ah, b - 32), signed_right(ah, b));
 LANEWISE_64(and_64, INTEGER, "and b64", "d0 s0 s0", (a & b), (ah & bh));
 LANEWISE_64(or_64, INTEGER, "or b64", "d0 s0 s0", a | b, ah | bh);
 LANEWISE_64(xor_64, INTEGER, "xor b64", "d0 s0 s0", a ^ b, ah ^ bh);
@@ -129,6 +194,9 @@ LANEWISE_64(mov_64, OTHER, "mov LONG|f64", "d0 s0", a, ah);
 LANEWISE(cvt_to_word, OTHER, "cvt u32|s32 u32|s32|u64|s64", "d0 s1", a);
 LANEWISE(cvt_to_u16, OTHER, "cvt u16 u16|s16|u32|s32|u64|s64", "d0 s1", a & 0xffff);
 LANEWISE(cvt_from_u16, OTHER, "cvt u32|s32 u16", "d0 s1", a & 0xffff);
+LANEWISE(cvt_from_s16, OTHER, "cvt u32|s32 s16", "d0 s1", (int16_t)a);
+LANEWISE(cvt_from_s8, OTHER, "cvt u32|s32|s16 s8", "d0 s1", (int8_t)a);
+LANEWISE(cvt_from_u8, OTHER, "cvt u32|s32|u16|s16 u8", "d0 s1", a & 0xff);
 LANEWISE_64(cvt_from_u32, OTHER, "cvt u64|s64 u32", "d0 s1", a, 0);
 LANEWISE_64(cvt_from_s32, OTHER, "cvt u64|s64 s32", "d0 s1", a, SIGN(a));
 
@@ -154,8 +222,34 @@ PREDICATE(xor_pred, INTEGER, "xor pred", "dp sp sp", a ^ b);
 PREDICATE(not_pred, INTEGER, "not pred", "dp sp", ~a);
 PREDICATE(mov_pred, OTHER, "mov pred", "dp sp", a);
 
+static void pack_halves(struct warp *warp, const struct instruction *ins)
+{
+	uint32_t *d = OPERAND(0);
+	const uint32_t *low = OPERAND(1), *high = OPERAND(2);
+	EVERY_VECTOR (i)
+		vec_store(d + i, (vec_load(low + i) & 0xffff) | vec_load(high + i) << 16);
+}
+
+static void unpack_halves(struct warp *warp, const struct instruction *ins)
+{
+	uint32_t *low = OPERAND(0), *high = OPERAND(1);
+	const uint32_t *a = OPERAND(2);
+	EVERY_VECTOR (i) {
+		vec words = vec_load(a + i);
+		vec_store(low + i, words);
+		vec_store(high + i, words >> 16);
+	}
+}
+
+static const char *choose_packing(struct instruction *ins)
+{
+	if (ins->form.type[0] == TYPE_B32 && ins->operand_count == 3)
+		ins->run = ins->group[0] == 1 ? pack_halves : unpack_halves;
+	return NULL;
+}
+
 /* The parts of a register, from its low end. Only 64-bit ones have a second plane. */
-WARPWIDE(mov_pack, OTHER, "mov BITS {pack}", "d0 Sh", .flags = ROW_PURE)
+WARPWIDE(mov_pack, OTHER, "mov BITS {pack}", "d0 Sh", .flags = ROW_PURE, .prepare = choose_packing)
 {
 	unsigned parts = ins->group[1], bits = type_bits(ins->form.type[0]) / parts;
 	uint32_t whole[2][LANES] = { 0 }, mask = (uint32_t)low_bits(bits);
@@ -168,7 +262,8 @@ WARPWIDE(mov_pack, OTHER, "mov BITS {pack}", "d0 Sh", .flags = ROW_PURE)
 		memcpy(OPERAND(0) + plane * LANES, whole[plane], PLANE_BYTES);
 }
 
-WARPWIDE(mov_unpack, OTHER, "mov BITS {unpack}", "Dh s0", .flags = ROW_PURE)
+WARPWIDE(mov_unpack, OTHER, "mov BITS {unpack}", "Dh s0", .flags = ROW_PURE,
+	 .prepare = choose_packing)
 {
 	unsigned parts = ins->group[0], bits = type_bits(ins->form.type[0]) / parts;
 	uint32_t whole[2][LANES];

@@ -102,6 +102,15 @@ OUT_OF_LINE void load_located(struct warp *warp, const struct instruction *ins,
 		load_narrow(warp, ins, pattern, origin);
 }
 
+OUT_OF_LINE void load_watched_word(struct warp *warp, const struct instruction *ins,
+				   struct pattern *pattern, const uint8_t *origin)
+{
+	if (LIKELY(log_read(warp, ins, pattern, (uint64_t)(origin - pattern->memory))))
+		load_windows(OPERAND(1), origin, pattern);
+	else
+		load_located(warp, ins, pattern, origin);
+}
+
 OUT_OF_LINE void join_pieces(struct warp *warp, const struct instruction *ins,
 			     uint32_t words[2][LANES])
 {
@@ -167,15 +176,20 @@ INLINE void access(struct warp *warp, const struct instruction *ins, bool writes
 		return;
 	}
 	uint8_t *origin = pattern->memory + offset;
+	if (is_word && (keys == KEYS_WIDE || keys == KEYS_INDEXED))
+		prefetch_words(pattern, origin);
+	else if (keys == KEYS_WIDE || keys == KEYS_INDEXED || (!is_word && !pattern->region))
+		prefetch_lanes(pattern, origin);
 	if (writes && is_word && LIKELY(pattern->is_row && !pattern->is_watched))
 		store_row(origin, OPERAND(1));
 	else if (writes)
 		store_located(warp, ins, pattern, origin);
-	else if (is_word && LIKELY(pattern->is_windowed) &&
-		 (!pattern->is_watched || log_read(warp, ins, pattern, offset)))
-		load_windows(OPERAND(1), origin, pattern);
-	else
+	else if (!is_word || UNLIKELY(!pattern->is_windowed))
 		load_located(warp, ins, pattern, origin);
+	else if (pattern->is_watched)
+		load_watched_word(warp, ins, pattern, origin);
+	else
+		load_windows(OPERAND(1), origin, pattern);
 }
 
 #define SPECIALISE(name, writes, keys)                                                             \

@@ -52,11 +52,16 @@ INLINE void unpack_bytes(strip words, enum type type, float_strip *low, float_st
 	*high *= 256;
 }
 
+INLINE float_strip byte_values(strip words, enum type type)
+{
+	uint32_t sign = type == TYPE_S8 ? 0x80 : 0;
+	return __builtin_convertvector((signed_strip)(((words & 0xff) ^ sign) - sign), float_strip);
+}
+
 /* A register's elements, as so many planes. */
 INLINE void unpack_floats(const uint32_t *words, enum type type, plane *planes)
 {
-	UNROLLED for (unsigned i = 0; i < STRIPS; i++)
-	{
+	FOR_UNROLLED (unsigned i = 0; i < STRIPS; i++) {
 		strip s = strip_load(words + i * STRIP);
 		if (type == TYPE_F16) {
 			strip_from_halves(s, &planes[0].strips[i], &planes[1].strips[i]);
@@ -65,6 +70,9 @@ INLINE void unpack_floats(const uint32_t *words, enum type type, plane *planes)
 			planes[1].strips[i] = (float_strip)(s & 0xffff0000);
 		} else if (type == TYPE_F32 || type == TYPE_TF32) {
 			planes[0].strips[i] = (float_strip)(type == TYPE_F32 ? s : s & 0xffffe000);
+		} else if (type == TYPE_S8 || type == TYPE_U8) {
+			FOR_UNROLLED (unsigned k = 0; k < 4; k++)
+				planes[k].strips[i] = byte_values(s >> 8 * k, type);
 		} else {
 			unpack_bytes(s << 8, type, &planes[0].strips[i], &planes[2].strips[i]);
 			unpack_bytes(s, type, &planes[1].strips[i], &planes[3].strips[i]);
@@ -76,12 +84,13 @@ INLINE void unpack_floats(const uint32_t *words, enum type type, plane *planes)
  * even or the odd columns. A lane of C holds one column of each parity. */
 INLINE void sort_columns(const uint32_t *words, uint32_t *sorted)
 {
-	UNROLLED for (unsigned first = 0; first < 8; first += STRIP)
-	{
+	FOR_UNROLLED (unsigned first = 0; first < 8; first += STRIP) {
 		strip s[4];
-		UNROLLED for (unsigned i = 0; i < 4; i++) s[i] = strip_load(words + 8 * i + first);
+		FOR_UNROLLED (unsigned i = 0; i < 4; i++)
+			s[i] = strip_load(words + 8 * i + first);
 		strips_transpose(s);
-		UNROLLED for (unsigned i = 0; i < 4; i++) strip_store(sorted + 8 * i + first, s[i]);
+		FOR_UNROLLED (unsigned i = 0; i < 4; i++)
+			strip_store(sorted + 8 * i + first, s[i]);
 	}
 }
 
@@ -89,15 +98,12 @@ INLINE void sort_columns(const uint32_t *words, uint32_t *sorted)
  * stay in the layout of C's registers, so only the factors have to move. */
 INLINE void add_products(plane sums[2], const plane *a, const plane *b, unsigned run)
 {
-	UNROLLED for (unsigned member = 0; member < 4; member++)
-	{
-		UNROLLED for (unsigned element = 0; element < run; element++)
-		{
+	FOR_UNROLLED (unsigned member = 0; member < 4; member++) {
+		FOR_UNROLLED (unsigned element = 0; element < run; element++) {
 			const uint8_t *columns = (const uint8_t *)&b[element] + 32 * member;
 			float_strip even = (float_strip)strip_repeating(columns),
 				    odd = (float_strip)strip_repeating(columns + 16);
-			UNROLLED for (unsigned i = 0; i < STRIPS; i++)
-			{
+			FOR_UNROLLED (unsigned i = 0; i < STRIPS; i++) {
 				float_strip rows = (float_strip)strip_spread(
 					(strip)a[element].strips[i], member);
 				sums[0].strips[i] =
@@ -111,8 +117,7 @@ INLINE void add_products(plane sums[2], const plane *a, const plane *b, unsigned
 INLINE void store_sums(uint32_t *even, uint32_t *odd, const plane sums[2])
 {
 	strip nans = { 0 };
-	UNROLLED for (unsigned i = 0; i < STRIPS; i++)
-	{
+	FOR_UNROLLED (unsigned i = 0; i < STRIPS; i++) {
 		strip_store(even + i * STRIP, (strip)sums[0].strips[i]);
 		strip_store(odd + i * STRIP, (strip)sums[1].strips[i]);
 		nans |= strip_unordered(sums[0].strips[i], sums[1].strips[i]);
@@ -120,6 +125,20 @@ INLINE void store_sums(uint32_t *even, uint32_t *odd, const plane sums[2])
 	if (UNLIKELY(strip_any(nans))) {
 		replace_nans(even);
 		replace_nans(odd);
+	}
+}
+
+/* A sum of 32 products of bytes is exact in f32. */
+OUT_OF_LINE void add_integers(uint32_t *d, const uint32_t *c, plane sums, bool saturates)
+{
+	uint32_t products[LANES];
+	for (unsigned i = 0; i < STRIPS; i++)
+		strip_store(products + i * STRIP,
+			    (strip) __builtin_convertvector(sums.strips[i], signed_strip));
+	EVERY_LANE (i) {
+		uint32_t sum = c[i] + products[i];
+		bool overflows = ((sum ^ c[i]) & (sum ^ products[i])) >> 31;
+		d[i] = saturates && overflows ? INT32_MAX + (c[i] >> 31) : sum;
 	}
 }
 
@@ -148,22 +167,29 @@ INLINE void multiply_tiles(struct warp *warp, const struct instruction *ins, str
 		unpack_floats(sorted, shape.b, &b[r * run]);
 	}
 	for (unsigned tile = 0; tile < shape.down * shape.across; tile++) {
-		plane sums[2];
+		plane sums[2] = { 0 };
 		if (shape.c == TYPE_F16) {
 			unpack_floats(slot_at(warp, cs[tile].slot), TYPE_F16, sums);
-		} else {
+		} else if (shape.c == TYPE_F32) {
 			unpack_floats(slot_at(warp, cs[2 * tile].slot), TYPE_F32, &sums[0]);
 			unpack_floats(slot_at(warp, cs[2 * tile + 1].slot), TYPE_F32, &sums[1]);
 		}
 		_Pragma("GCC unroll 1") for (unsigned k = 0; k < shape.depth; k++)
 			add_products(sums, &a[(k * shape.down + tile % shape.down) * run],
 				     &b[(k * shape.across + tile / shape.down) * run], run);
+		if (shape.d == TYPE_S32) {
+			FOR_UNROLLED (unsigned r = 0; r < 2; r++)
+				add_integers(slot_at(warp, ds[2 * tile + r].slot),
+					     slot_at(warp, cs[2 * tile + r].slot), sums[r],
+					     HAS(ins, satfinite));
+			continue;
+		}
 		if (shape.d == TYPE_F32) {
 			store_sums(slot_at(warp, ds[2 * tile].slot),
 				   slot_at(warp, ds[2 * tile + 1].slot), sums);
 			continue;
 		}
-		UNROLLED for (unsigned i = 0; i < STRIPS; i++)
+		FOR_UNROLLED (unsigned i = 0; i < STRIPS; i++)
 			strip_store(slot_at(warp, ds[tile].slot) + i * STRIP,
 				    strip_to_halves(sums[0].strips[i], sums[1].strips[i]));
 	}
@@ -310,8 +336,7 @@ ROW(mma_tf32, TENSOR, MMA "m16n8k4|m16n8k8 f32 tf32 tf32 f32", WORDS);
 ROW(mma_fp8, TENSOR, MMA "m16n8k16|m16n8k32 f16|f32 e4m3|e5m2 e4m3|e5m2 f16|f32", WORDS);
 ROW(mma_f64, TENSOR, MMA "m8n8k4|m16n8k4|m16n8k8|m16n8k16 rn? f64 f64 f64 f64", DOUBLES,
     .run = multiply_exactly);
-ROW(mma_int8, TENSOR, MMA "m8n8k16|m16n8k16|m16n8k32 satfinite? s32 s8|u8 s8|u8 s32", WORDS,
-    .run = multiply_exactly);
+ROW(mma_int8, TENSOR, MMA "m8n8k16|m16n8k16|m16n8k32 satfinite? s32 s8|u8 s8|u8 s32", WORDS);
 ROW(mma_int4, TENSOR, MMA "m8n8k32|m16n8k32|m16n8k64 satfinite? s32 s4|u4 s4|u4 s32", WORDS,
     .run = multiply_exactly);
 ROW(mma_bits, TENSOR, MMA "m8n8k128|m16n8k128|m16n8k256 s32 b1 b1 s32 xor|and popc", WORDS,
@@ -320,5 +345,4 @@ ROW(wmma_f16, TENSOR, WMMA SHAPES_16 "f16|f32 f16|f32", WORDS);
 ROW(wmma_bf16, TENSOR, WMMA SHAPES_16 "f32 bf16 bf16 f32", WORDS);
 ROW(wmma_tf32, TENSOR, WMMA "m16n16k8 f32 tf32 tf32 f32", WORDS);
 ROW(wmma_f64, TENSOR, WMMA "m8n8k4 rn? f64 f64 f64 f64", DOUBLES, .run = multiply_exactly);
-ROW(wmma_int8, TENSOR, WMMA SHAPES_16 "satfinite? s32 s8|u8 s8|u8 s32", WORDS,
-    .run = multiply_exactly);
+ROW(wmma_int8, TENSOR, WMMA SHAPES_16 "satfinite? s32 s8|u8 s8|u8 s32", WORDS);

@@ -3,24 +3,36 @@
 
 #include "cpu/run/hazards.h"
 
+/* The least of a vector's words, or with `flip` -1 the greatest. */
+INLINE int32_t least_of(const int32_t *words, int32_t flip)
+{
+	signed_vec least = (signed_vec)vec_load(words) ^ flip;
+	FOR_UNROLLED (unsigned distance = WIDTH / 2; distance; distance /= 2) {
+		signed_vec other = (signed_vec)vec_pick(&least, vec_counting(0) ^ distance);
+		least = (signed_vec)vec_select((vec)(other < least), (vec)other, (vec)least);
+	}
+	return least[0] ^ flip;
+}
+
 INLINE void learn_windows(struct pattern *pattern, uint32_t size)
 {
 	pattern->is_windowed = size <= 4;
+	vec unplain = { 0 }, unsingle = { 0 };
 	pattern->lowest = pattern->highest = 0;
 	for (unsigned first = 0; first < LANES; first += WIDTH) {
-		int32_t start = INT32_MAX, end = INT32_MIN;
-		_Pragma("GCC unroll 1") for (unsigned i = first; i < first + WIDTH; i++)
-		{
-			start = pattern->delta[i] < start ? pattern->delta[i] : start;
-			end = pattern->delta[i] > end ? pattern->delta[i] : end;
-		}
+		int32_t start = least_of(pattern->delta + first, 0),
+			end = least_of(pattern->delta + first, -1);
 		pattern->lowest = start < pattern->lowest ? start : pattern->lowest;
 		pattern->highest = end > pattern->highest ? end : pattern->highest;
 		pattern->is_windowed &= (int64_t)end - start < 4 * WIDTH;
 		pattern->window[first / WIDTH] = start;
-		vec_store(pattern->in_window + first,
-			  (vec_load(pattern->delta + first) - (uint32_t)start) >> 2);
+		vec places = (vec_load(pattern->delta + first) - (uint32_t)start) >> 2;
+		vec_store(pattern->in_window + first, places);
+		unplain |= places ^ vec_counting(0);
+		unsingle |= places;
 	}
+	pattern->has_plain_windows = vec_is_zero(unplain);
+	pattern->has_single_windows = vec_is_zero(unsingle);
 }
 
 /* An inactive lane copies a neighbour, so that it is safe to load for and widens no window.

@@ -17,6 +17,7 @@
 #include "cpu/ops/vector/simd.h"
 
 #include "cpu/run/access.h"
+#include "cpu/run/quad.h"
 
 /* An access of some lanes through one of an instruction's addresses. */
 struct warp_access {
@@ -75,16 +76,27 @@ INLINE bool pattern_follow(struct pattern *pattern, const struct instruction *in
 		return false;
 	uint64_t offset =
 		pattern->bias + (uint64_t)key * (kind == KEYS_INDEXED ? ins->index.scale : 1);
-	/* An interpreter runs too many instructions between two loads for the processor to look
-	 * ahead by itself. So fetch what the same stride will reach next. */
-	if (kind != KEYS_SHARED) {
-		uintptr_t ahead = (uintptr_t)pattern->memory + (uint64_t)ins->offset[0] + offset +
-				  4 * (offset - pattern->offset);
-		__builtin_prefetch((const void *)ahead);
-		__builtin_prefetch((const void *)(ahead + 64));
-	}
+	if (kind != KEYS_SHARED)
+		pattern->stride = offset - pattern->offset;
 	pattern->offset = offset;
 	return true;
+}
+
+/* An interpreter runs too many instructions between two loads for the processor to look ahead by
+ * itself. These fetch what the same stride will reach next: for a word a lane, and for any size. */
+INLINE void prefetch_words(const struct pattern *pattern, const uint8_t *origin)
+{
+	uintptr_t ahead = (uintptr_t)origin + 4 * pattern->stride;
+	__builtin_prefetch((const void *)ahead);
+	__builtin_prefetch((const void *)(ahead + 64));
+}
+
+INLINE void prefetch_lanes(const struct pattern *pattern, const uint8_t *origin)
+{
+	enum { PAGE_BYTES = 4096 };
+	uintptr_t ahead = (uintptr_t)origin + (pattern->is_row ? PAGE_BYTES : 2 * pattern->stride);
+	FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane += 4)
+		__builtin_prefetch((const void *)(ahead + (uintptr_t)pattern->delta[lane]));
 }
 
 INLINE bool pattern_fits(const struct pattern *pattern, uint64_t offset, bool writes)

@@ -1,12 +1,41 @@
 /* shuffle.c - shfl: each lane reads another's register. */
-#include "cpu/ops/vector/simd.h"
+#include "cpu/ops/vector/watch.h"
 
 #include "cpu/run/hazards.h"
 #include "cpu/run/members.h"
 
+/* What reductions use: all lanes exchange with those at one distance, over the whole warp. */
+static void exchange(struct warp *warp, const struct instruction *ins)
+{
+	if (UNLIKELY((warp->active & *OPERAND(5)) != ALL_LANES || !ins->operands[5].is_uniform ||
+		     (*OPERAND(4) & 0x1f1f) != 31)) {
+		ins->form.row->run(warp, ins);
+		return;
+	}
+	uint32_t *d = OPERAND(0), distance = *OPERAND(3) % LANES;
+	const uint32_t *a = OPERAND(2);
+	vec from = vec_counting(0) ^ distance, results[LANES / WIDTH];
+	EVERY_VECTOR (i)
+		results[i / WIDTH] = vec_pick(a + ((i ^ distance) & -WIDTH), from);
+	EVERY_VECTOR (i)
+		vec_store(d + i, results[i / WIDTH]);
+	*OPERAND(1) = ALL_LANES;
+	sync_lanes(warp);
+}
+
+static const char *choose_shuffle(struct instruction *ins)
+{
+	const struct operand *operands = ins->operands;
+	if (HAS(ins, bfly) && operands[3].is_uniform && operands[4].is_uniform &&
+	    operands[5].is_uniform)
+		ins->run = exchange;
+	return NULL;
+}
+
 /* c holds a clamp in its low byte, and above it the lane bits that a shuffle must not change.
  * Reading an inactive lane is undefined; here it gives zero. */
-WARPWIDE(shfl, OTHER, "shfl sync up|down|bfly|idx b32", "d0 qp s0 sw sw sw", .ends = END_MEET)
+WARPWIDE(shfl, OTHER, "shfl sync up|down|bfly|idx b32", "d0 qp s0 sw sw sw", .ends = END_MEET,
+	 .prepare = choose_shuffle)
 {
 	uint32_t a[LANES], sources[LANES], results[LANES], in_range = 0;
 	vec unnamed = { 0 };

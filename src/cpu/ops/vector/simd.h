@@ -256,4 +256,30 @@ INLINE uint32_t relation_bits(unsigned relation, uint32_t less, uint32_t equal, 
 	       (relation & IS_UNORDERED ? ~(less | equal | greater) : 0);
 }
 
+#define LANES_WHERE(condition)                                                                     \
+	EVERY_VECTOR (i) {                                                                         \
+		float_vec a = (float_vec)vec_load(as + i), b = (float_vec)vec_load(bs + i);        \
+		lanes |= vec_to_bits(condition, i);                                                \
+	}
+
+/* The lanes in which the relation holds between two planes of f32. */
+INLINE uint32_t compare_floats(unsigned relation, const uint32_t *left, const uint32_t *right)
+{
+	uint32_t opposite = relation & IS_UNORDERED ? ALL_LANES : 0, lanes = 0;
+	unsigned ordered = (relation ^ opposite) & (IS_LESS | IS_EQUAL | IS_GREATER);
+	const uint32_t *as = ordered & IS_LESS ? left : right,
+		       *bs = ordered & IS_LESS ? right : left;
+	if (ordered == IS_LESS || ordered == IS_GREATER)
+		LANES_WHERE(a < b)
+	else if (ordered == IS_EQUAL)
+		LANES_WHERE(a == b)
+	else if (ordered == (IS_LESS | IS_GREATER))
+		LANES_WHERE((a < b) | (a > b))
+	else if (ordered == (IS_LESS | IS_EQUAL | IS_GREATER))
+		LANES_WHERE((a <= b) | (a > b))
+	else
+		LANES_WHERE(a <= b)
+	return lanes ^ opposite;
+}
+
 #endif

@@ -8,11 +8,12 @@
 
 #include "cpu/ops/vector/simd.h"
 
-#include "cpu/ops/shuffles.h"
+#include "cpu/run/quad.h"
 
 enum { STRIP = WIDTH < 8 ? WIDTH : 8, STRIPS = LANES / STRIP };
 
 typedef uint32_t strip __attribute__((vector_size(4 * STRIP)));
+typedef int32_t signed_strip __attribute__((vector_size(4 * STRIP)));
 typedef float float_strip __attribute__((vector_size(4 * STRIP)));
 
 /* In each quad, picks from a's words (0 to 3) and b's (4 to 7). */
@@ -150,6 +151,16 @@ INLINE strip strip_unordered(float_strip a, float_strip b)
 #endif
 }
 
+/* The larger or the smaller; b where neither is. */
+INLINE strip strip_extreme(float_strip a, float_strip b, bool wants_larger)
+{
+#if WIDTH > 4
+	return (strip)(wants_larger ? _mm256_max_ps(a, b) : _mm256_min_ps(a, b));
+#else
+	return vec_select((vec)(wants_larger ? a > b : a < b), (vec)a, (vec)b);
+#endif
+}
+
 /* For the result of a comparison. */
 INLINE bool strip_any(strip truth)
 {
@@ -166,6 +177,15 @@ OUT_OF_LINE void replace_nans(uint32_t *words)
 {
 	EVERY_LANE (i)
 		words[i] = float_result(as_float(words[i]));
+}
+
+INLINE bool has_nan(const uint32_t *words)
+{
+	strip nans = { 0 };
+	FOR_UNROLLED (unsigned i = 0; i < LANES; i += 2 * STRIP)
+		nans |= strip_unordered((float_strip)strip_load(words + i),
+					(float_strip)strip_load(words + i + STRIP));
+	return UNLIKELY(strip_any(nans));
 }
 
 #endif

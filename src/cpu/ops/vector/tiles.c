@@ -21,12 +21,11 @@ static unsigned tile_count(const struct instruction *ins)
 /* Interleaving the upper half with the lower, three times over, transposes. */
 INLINE void transpose(tile_row rows[ROWS])
 {
-	UNROLLED for (unsigned round = 0; round < 3; round++)
-	{
+	FOR_UNROLLED (unsigned round = 0; round < 3; round++) {
 		tile_row before[ROWS];
-		UNROLLED for (unsigned i = 0; i < ROWS; i++) before[i] = rows[i];
-		UNROLLED for (unsigned i = 0; i < ROWS / 2; i++)
-		{
+		FOR_UNROLLED (unsigned i = 0; i < ROWS; i++)
+			before[i] = rows[i];
+		FOR_UNROLLED (unsigned i = 0; i < ROWS / 2; i++) {
 			rows[2 * i] = SHUFFLE(before[i], before[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
 			rows[2 * i + 1] =
 				SHUFFLE(before[i], before[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
@@ -38,11 +37,11 @@ INLINE void transpose(tile_row rows[ROWS])
 INLINE void copy_tile(void *to, const uint8_t *origin, const int32_t *places, bool transposes)
 {
 	tile_row rows[ROWS];
-	UNROLLED for (int i = 0; i < ROWS; i++)
+	FOR_UNROLLED (int i = 0; i < ROWS; i++)
 		memcpy(&rows[i], origin + (places ? places[i] : i * ROW_BYTES), ROW_BYTES);
 	if (transposes)
 		transpose(rows);
-	UNROLLED for (int i = 0; i < ROWS; i++)
+	FOR_UNROLLED (int i = 0; i < ROWS; i++)
 		memcpy((uint8_t *)to + i * ROW_BYTES, &rows[i], ROW_BYTES);
 }
 

@@ -22,8 +22,8 @@ INLINE void gather_words(uint32_t *d, const uint8_t *origin, const int32_t *delt
 {
 	EVERY_VECTOR (i) {
 		vec words = { 0 };
-		UNROLLED for (unsigned j = 0; j < WIDTH; j++) words[j] =
-			word_at(origin + delta[i + j]);
+		FOR_UNROLLED (unsigned j = 0; j < WIDTH; j++)
+			words[j] = word_at(origin + delta[i + j]);
 		vec_store(d + i, words);
 	}
 }
@@ -31,13 +31,12 @@ INLINE void gather_words(uint32_t *d, const uint8_t *origin, const int32_t *delt
 /* For one word a lane, in a pattern that is windowed. */
 INLINE void load_windows(uint32_t *d, const uint8_t *origin, const struct pattern *pattern)
 {
-	if (pattern->is_row) {
+	if (pattern->has_plain_windows) {
 		EVERY_VECTOR (i)
-			vec_store(d + i, vec_load(origin + 4 * i));
-	} else if (pattern->is_single) {
-		vec word = vec_all(word_at(origin));
+			vec_store(d + i, vec_load(origin + pattern->window[i / WIDTH]));
+	} else if (pattern->has_single_windows) {
 		EVERY_VECTOR (i)
-			vec_store(d + i, word);
+			vec_store(d + i, vec_all(word_at(origin + pattern->window[i / WIDTH])));
 	} else {
 		EVERY_VECTOR (i)
 			vec_store(d + i, vec_pick(origin + pattern->window[i / WIDTH],
@@ -59,18 +58,17 @@ INLINE void load_narrow_windows(uint32_t *d, const uint8_t *origin, const struct
 INLINE void load_quads(uint32_t *const *planes, unsigned count, const uint8_t *origin,
 		       const int32_t *delta)
 {
-	UNROLLED for (unsigned i = 0; i < LANES; i += STRIP)
-	{
+	FOR_UNROLLED (unsigned i = 0; i < LANES; i += STRIP) {
 		strip s[4];
-		UNROLLED for (unsigned k = 0; k < 4; k++)
-		{
+		FOR_UNROLLED (unsigned k = 0; k < 4; k++) {
 			unsigned near = i + k, far = near + STRIP - 4;
 			s[k] = strip_of_quads(
 				origin + (delta ? delta[near] : (int)(near * 4 * count)),
 				origin + (delta ? delta[far] : (int)(far * 4 * count)));
 		}
 		strips_transpose(s);
-		UNROLLED for (unsigned k = 0; k < count; k++) strip_store(planes[k] + i, s[k]);
+		FOR_UNROLLED (unsigned k = 0; k < count; k++)
+			strip_store(planes[k] + i, s[k]);
 	}
 }
 
@@ -78,13 +76,12 @@ INLINE void load_quads(uint32_t *const *planes, unsigned count, const uint8_t *o
 INLINE void store_quads(uint32_t *const *planes, unsigned count, uint8_t *origin,
 			const int32_t *delta)
 {
-	UNROLLED for (unsigned i = 0; i < LANES; i += STRIP)
-	{
+	FOR_UNROLLED (unsigned i = 0; i < LANES; i += STRIP) {
 		strip s[4];
-		UNROLLED for (unsigned k = 0; k < 4; k++) s[k] = strip_load(planes[k % count] + i);
+		FOR_UNROLLED (unsigned k = 0; k < 4; k++)
+			s[k] = strip_load(planes[k % count] + i);
 		strips_transpose(s);
-		UNROLLED for (unsigned k = 0; k < STRIP; k++)
-		{
+		FOR_UNROLLED (unsigned k = 0; k < STRIP; k++) {
 			quad words = strip_quad(s[k % 4], k / 4);
 			memcpy(origin + (delta ? delta[i + k] : (int)((i + k) * 4 * count)), &words,
 			       4 * count);
@@ -121,7 +118,7 @@ INLINE void store_lanes(uint32_t *const *planes, uint8_t *origin, const struct p
 {
 	EACH_LANE (lane, pattern->lanes) {
 		uint8_t *to = origin + pattern->delta[lane];
-		UNROLLED for (unsigned k = 0; 4 * k < size; k++)
+		FOR_UNROLLED (unsigned k = 0; 4 * k < size; k++)
 			memcpy(to + 4 * k, &planes[k][lane], size < 4 ? size : 4);
 	}
 }

@@ -79,22 +79,27 @@ INLINE uint32_t lowest_ready(const struct warp *warp, uint32_t *index)
 	return lowest;
 }
 
+INLINE void run_steps(struct warp *warp, struct block *block, const struct segment *segment,
+		      bool diverged)
+{
+	block->steps += segment->weight;
+	if (UNLIKELY(block->steps > block->step_budget))
+		fault_out_of_steps(warp, segment);
+	const struct instruction *ins = segment->first;
+	warp->stop = warp->has_doubts ? ins : segment->last;
+	for (; (uintptr_t)ins < (uintptr_t)warp->stop; ins++)
+		ins->step[diverged](warp, ins);
+	if (UNLIKELY(warp->has_doubts))
+		undefined_run(warp, segment, ins);
+}
+
 INLINE void run_segment(struct warp *warp, struct block *block, const struct segment *segment,
 			uint32_t at, bool diverged)
 {
 	block->tallies[at].runs++;
 	if (UNLIKELY(warp->active != ALL_LANES))
 		block->tallies[at].idle_lanes += lane_count(~warp->active);
-	block->steps += segment->weight;
-	if (UNLIKELY(block->steps > block->step_budget))
-		fault_out_of_steps(warp, segment);
-	const struct instruction *ins = segment->first;
-	warp->stop = warp->has_doubts ? ins : segment->last;
-	/* Unrolled, so that the processor has several calls to tell apart when it predicts them. */
-	_Pragma("GCC unroll 4") for (; (uintptr_t)ins < (uintptr_t)warp->stop; ins++)
-		ins->step[diverged](warp, ins);
-	if (UNLIKELY(warp->has_doubts))
-		undefined_run(warp, segment, ins);
+	run_steps(warp, block, segment, diverged);
 	if (segment->leaves_mark)
 		EVERY_VECTOR (i)
 			vec_store(warp->mark + i,
@@ -103,7 +108,7 @@ INLINE void run_segment(struct warp *warp, struct block *block, const struct seg
 }
 
 /* Ends a segment after which the lanes do not simply go on together. */
-static void end_strand(struct warp *warp, const struct segment *segment, uint32_t at)
+INLINE void end_strand(struct warp *warp, const struct segment *segment, uint32_t at)
 {
 	switch (segment->end) {
 	case END_EXIT:
@@ -176,11 +181,14 @@ static bool wake_yielded(struct warp *warp)
 	return any;
 }
 
-static void run_warp(struct warp *warp)
+/* Returns true if that has ended the warp's turn, and false if its lanes have all met again. */
+OUT_OF_LINE bool run_strands(struct warp *warp)
 {
 	for (;;) {
 		uint32_t index = 0, at = lowest_ready(warp, &index);
 		if (at != UINT32_MAX) {
+			if (warp->strands[index].lanes == ALL_LANES)
+				return false;
 			warp->active = warp->strands[index].lanes;
 			warp->strands[index] = warp->strands[--warp->strand_count];
 			run_strand(warp, at);
@@ -193,11 +201,98 @@ static void run_warp(struct warp *warp)
 			if (!wake_yielded(warp))
 				break;
 			warp->block->has_yielded = true;
-			return;
+			return true;
 		}
 	}
 	warp_stall(warp);
+	return true;
+}
+
+OUT_OF_LINE void split_whole(struct warp *warp, const struct segment *segment)
+{
+	uint32_t taken = *slot_at(warp, segment->condition);
+	bool yields = segment->polls && ++warp->polls % POLLS_PER_TURN == 0;
+	warp->block->counts[CPU_COUNT_DIVERGENT_BRANCHES]++;
+	strand_add(warp, segment->taken, taken, STRAND_READY);
+	strand_add(warp, segment->next, ~taken, yields ? STRAND_YIELDED : STRAND_READY);
+}
+
+/* Arrives at the barrier of __syncthreads(), unless that needs a closer look. */
+INLINE bool arrive_plainly(struct warp *warp, struct block *block, const struct segment *segment)
+{
+	const struct instruction *ins = segment->control;
+	struct barrier *barrier = &block->barriers[0];
+	uint32_t own = 1u << warp->index;
+	if (ins->run || ins->form.modifiers & (MOD(red) | MOD(arrive)) ||
+	    *OPERAND(0) | *OPERAND(1) || barrier->warps & own)
+		return false;
+	barrier->warps |= own;
+	barrier->expected = 0;
+	block->counts[CPU_COUNT_BARRIERS]++;
+	block->ready_warps &= ~own;
+	warp->barrier = 0;
+	if (!(block->live_warps & ~barrier->warps))
+		barrier_complete_if_full(block, 0);
+	return true;
+}
+
+/* As run_strand for all 32 lanes, which is the usual case. Returns true if that has also ended the
+ * warp's turn. */
+INLINE bool run_whole(struct warp *warp, struct block *block)
+{
+	const struct segment *segment = segment_of(warp, warp->strands);
+	warp->active = ALL_LANES;
+	warp->strand_count = 0;
+	for (const struct segment *next;; segment = next) {
+		block->tallies[segment->number].runs++;
+		run_steps(warp, block, segment, false);
+		if (segment->leaves_mark)
+			EVERY_VECTOR (i)
+				vec_store(warp->mark + i, vec_all(segment->number + 1));
+		next = segment->successors[0];
+		if (segment->end == END_BRANCH) {
+			uint32_t taken = *slot_at(warp, segment->condition);
+			if (taken == ALL_LANES)
+				next = segment->successors[1];
+			else if (taken)
+				break;
+		} else if (segment->end == END_MEET) {
+			undefined_meet(warp, segment->control, false);
+		} else if (segment->end != END_JUMP) {
+			break;
+		}
+		if (UNLIKELY(segment->polls) && ++warp->polls % POLLS_PER_TURN == 0) {
+			strand_add(warp, next->number, ALL_LANES, STRAND_YIELDED);
+			return false;
+		}
+	}
+	if (segment->end == END_BARRIER) {
+		warp->strands[0].segment = segment->number;
+		warp->strands[0].state = STRAND_WAITING;
+		warp->strand_count = 1;
+		return arrive_plainly(warp, block, segment);
+	}
+	if (segment->end == END_BRANCH) {
+		split_whole(warp, segment);
+		return false;
+	}
+	end_strand(warp, segment, segment->number);
+	if (warp->live || block->live_warps != block->ready_warps)
+		return false;
+	block->live_warps = block->ready_warps &= ~(1u << warp->index);
+	return true;
+}
+
+static void run_ready_warps(struct block *block)
+{
+	EACH_LANE (index, block->ready_warps) {
+		struct warp *warp = block->warps[index];
+		while (!(warp->strands[0].lanes == ALL_LANES && run_whole(warp, block)) &&
+		       !run_strands(warp))
+			;
+	}
 }
 
 extern const struct vector_unit FOR_THIS_ISA(unit);
-const struct vector_unit FOR_THIS_ISA(unit) = { THIS_NAME, run_guarded, run_masked, run_warp };
+const struct vector_unit FOR_THIS_ISA(unit) = { THIS_NAME, run_guarded, run_masked,
+						run_ready_warps };

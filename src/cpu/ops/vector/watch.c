@@ -2,6 +2,7 @@
 
 #include "cpu/run/global_races.h"
 #include "cpu/run/in_flight.h"
+#include "cpu/run/stamps.h"
 
 /* For one word a lane, side by side: stamps them all at once if none needs a closer look. */
 INLINE bool stamp_linear(struct warp *warp, const struct instruction *ins,
@@ -36,6 +37,145 @@ INLINE bool stamp_linear(struct warp *warp, const struct instruction *ins,
 	return true;
 }
 
+INLINE quad quad_at(const uint32_t *words)
+{
+	quad q;
+	memcpy(&q, words, sizeof(q));
+	return q;
+}
+
+INLINE bool quad_is_zero(quad q)
+{
+#if WIDTH > 4
+	return _mm_testz_si128((__m128i)q, (__m128i)q);
+#else
+	return !(q[0] | q[1] | q[2] | q[3]);
+#endif
+}
+
+/* All ones in as many words as a lane has granules. */
+INLINE quad own_words(uint32_t count)
+{
+	return (quad)((quad){ 0, 1, 2, 3 } < count);
+}
+
+/* A bit for each 64th of the region in which the pattern's bytes may lie. */
+static uint64_t parts_of(const struct pattern *pattern, uint32_t offset)
+{
+	const struct shared_region *region = pattern->region;
+	unsigned shift = 32u - (unsigned)__builtin_clz(region->size / 64 | 8);
+	uint32_t first = offset - region->start + (uint32_t)pattern->lowest,
+		 last = offset - region->start + (uint32_t)pattern->highest;
+	return (UINT64_C(2) << (last >> shift)) - (UINT64_C(1) << (first >> shift));
+}
+
+/* Stamps the logged reads if some may be of the same bytes. Returns whether it did. */
+static bool catch_up(struct block *block, const struct pattern *pattern, uint32_t offset)
+{
+	const struct shared_region *region = pattern->region;
+	uint32_t generation = block->hazards->generation;
+	if (region->logged != generation || (region->logged_unseen != generation &&
+					     !(region->logged_parts & parts_of(pattern, offset))))
+		return false;
+	hazards_flush(block);
+	return true;
+}
+
+/* As hazards_touch, but it leaves the log alone where it can. */
+static void touch(struct block *block, const struct pattern *pattern, uint32_t offset)
+{
+	pattern->region->is_updated_in_place |= catch_up(block, pattern, offset);
+	pattern->region->last_write = block->hazards->now;
+}
+
+/* Whether all that the lanes read was written before the last barrier. */
+INLINE bool are_settled(const struct hazards *hazards, const struct pattern *pattern,
+			uint32_t offset, uint32_t granule_bits)
+{
+	uint32_t count = pattern->size >> granule_bits, start = hazards->start;
+	const uint32_t *written = hazards->written + (offset >> granule_bits);
+	quad latest = { 0 };
+	for (uint32_t k = 0; k < count; k += 4) {
+		_Pragma("GCC unroll 8") for (unsigned lane = 0; lane < LANES; lane++)
+		{
+			quad since = quad_at(written + k + (pattern->delta[lane] >> granule_bits)) -
+				     start;
+#if WIDTH > 4
+			latest = (quad)_mm_max_epu32((__m128i)latest, (__m128i)since);
+#else
+			latest |= (quad)(since >= hazards->floor - start);
+#endif
+		}
+	}
+	return quad_is_zero((quad)(latest >= hazards->floor - start) & own_words(count));
+}
+
+/* A read of bytes that are settled cannot be wrong by itself, whatever else the variable holds. */
+static bool log_if_settled(struct warp *warp, const struct instruction *ins,
+			   struct pattern *pattern, uint32_t offset)
+{
+	struct hazards *hazards = warp->block->hazards;
+	struct shared_region *region = pattern->region;
+	if (hazards->granule_bits == 2
+		    ? !are_settled(hazards, pattern, offset, 2)
+		    : !are_settled(hazards, pattern, offset, hazards->granule_bits))
+		return false;
+	if (hazards->log_count == READ_LOG_CAPACITY)
+		hazards_flush(warp->block);
+	if (region->logged != hazards->generation)
+		region->logged_parts = 0;
+	region->logged_parts |= parts_of(pattern, offset);
+	region->logged = pattern->logged = hazards->generation;
+	add_to_log(warp, ins, pattern, offset);
+	return true;
+}
+
+/* Stamps a write by each lane in turn, while its granules have seen no other thread since the last
+ * barrier. Returns the lanes that are left. A copy's stamp is IN_FLIGHT. */
+INLINE uint32_t stamp_writes(struct warp *warp, const struct pattern *pattern, uint32_t offset,
+			     uint32_t site, bool is_copy, uint32_t count)
+{
+	const struct hazards *hazards = warp->block->hazards;
+	uint32_t bits = hazards->granule_bits, left = pattern->lanes, stamp = hazards_stamp(warp);
+	uint32_t *written = hazards->written, *written_at = hazards->written_at;
+	const uint32_t *read = hazards->read;
+	const quad floor = (quad){ 0 } + hazards->floor, start = (quad){ 0 } + hazards->start,
+		   sites = (quad){ 0 } + site, own = own_words(count);
+	quad fresh = { 0 };
+	for (; left; left &= left - 1) {
+		unsigned lane = first_lane(left);
+		uint32_t first = (offset + (uint32_t)pattern->delta[lane]) >> bits;
+		quad mine = (quad){ 0 } + (stamp + lane), doubts = { 0 };
+		for (uint32_t i = first; i - first < count; i += 4) {
+			quad last_write = quad_at(written + i), last_read = quad_at(read + i);
+			doubts |= (quad)(((last_write >= floor) & (last_write != mine)) |
+					 ((last_read >= floor) & (last_read != mine)));
+		}
+		if (!quad_is_zero(doubts & own))
+			break;
+		mine = is_copy ? (quad){ 0 } + IN_FLIGHT : mine;
+		for (uint32_t i = first; i - first < count; i += 4) {
+			fresh -= (quad)(quad_at(written + i) < start);
+			memcpy(written + i, &mine, 4 * MIN_OF(count, 4));
+			memcpy(written_at + i, &sites, 4 * MIN_OF(count, 4));
+		}
+	}
+	fresh &= own;
+	pattern->region->unwritten -= fresh[0] + fresh[1] + fresh[2] + fresh[3];
+	return left;
+}
+
+static uint32_t stamp_any_writes(struct warp *warp, const struct pattern *pattern, uint32_t offset,
+				 uint32_t site, bool is_copy)
+{
+	uint32_t count = pattern->size >> warp->block->hazards->granule_bits;
+	return count == 1   ? stamp_writes(warp, pattern, offset, site, is_copy, 1)
+	       : count == 2 ? stamp_writes(warp, pattern, offset, site, is_copy, 2)
+	       : count == 4 ? stamp_writes(warp, pattern, offset, site, is_copy, 4)
+	       : count > 4  ? stamp_writes(warp, pattern, offset, site, is_copy, count)
+			    : pattern->lanes;
+}
+
 void watch_read(struct warp *warp, const struct instruction *ins, struct pattern *pattern,
 		const uint8_t *origin)
 {
@@ -49,9 +189,12 @@ void watch_read(struct warp *warp, const struct instruction *ins, struct pattern
 	    log_read(warp, ins, pattern, (uint64_t)(origin - pattern->memory)))
 		return;
 	uint32_t offset = (uint32_t)(origin - block->shared);
-	if (pattern->region->logged == block->hazards->generation)
-		hazards_flush(block);
-	if (!ins->unused_pieces && stamp_linear(warp, ins, pattern, offset, false))
+	bool is_plain = !ins->unused_pieces, is_line = pattern->is_linear && pattern->size == 4;
+	if (is_plain && !(is_line && pattern->region->is_updated_in_place) &&
+	    log_if_settled(warp, ins, pattern, offset))
+		return;
+	catch_up(block, pattern, offset);
+	if (is_plain && stamp_linear(warp, ins, pattern, offset, false))
 		return;
 	EACH_LANE (lane, pattern->lanes)
 		hazards_read(warp, ins, lane, offset + (uint32_t)pattern->delta[lane],
@@ -65,8 +208,17 @@ bool watch_write(struct warp *warp, const struct instruction *ins, struct patter
 		return !global_races_write(warp, ins, pattern,
 					   &memory_stretches.at[pattern->stretch],
 					   (uint64_t)(origin - pattern->memory));
-	hazards_touch(warp->block, pattern->region);
-	return !stamp_linear(warp, ins, pattern, (uint32_t)(origin - warp->block->shared), true);
+	uint32_t offset = (uint32_t)(origin - warp->block->shared);
+	touch(warp->block, pattern, offset);
+	return !stamp_linear(warp, ins, pattern, offset, true) &&
+	       stamp_any_writes(warp, pattern, offset, site_of(ins), false);
+}
+
+INLINE void add_writer(struct hazards *hazards, uint32_t offset, uint32_t size, unsigned lane)
+{
+	uint32_t bits = hazards->granule_bits, end = (offset + size) >> bits;
+	_Pragma("GCC unroll 1") for (size_t i = offset >> bits; i < end; i++)
+		hazards->writing_lanes[i] |= 1u << lane;
 }
 
 /* Of lanes that store one result to one word, all count as storing the last one's bytes. */
@@ -82,8 +234,21 @@ static unsigned lane_that_stays(const struct instruction *ins, const struct patt
 void watch_each_write(struct warp *warp, const struct instruction *ins,
 		      const struct pattern *pattern, uint8_t *origin, const quad bytes[LANES])
 {
+	unsigned repeats = 0, previous = first_lane(pattern->lanes);
+	const quad stored = (quad)((quad){ 0, 4, 8, 12 } < pattern->size);
 	EACH_LANE (lane, pattern->lanes) {
 		uint8_t *to = origin + pattern->delta[lane];
+		bool is_repeat = pattern->delta[lane] == pattern->delta[previous] &&
+				 (ins->form.is_reduced ||
+				  quad_is_zero((bytes[lane] ^ bytes[previous]) & stored));
+		repeats = is_repeat ? repeats + 1 : 1;
+		previous = lane;
+		/* After two lanes with one value, a granule's stamp stands for the whole warp. */
+		if (repeats > 2 && pattern->region) {
+			add_writer(warp->block->hazards, (uint32_t)(to - warp->block->shared),
+				   pattern->size, lane);
+			continue;
+		}
 		const void *own = &bytes[lane_that_stays(ins, pattern, lane)];
 		if (pattern->region)
 			hazards_write(warp, ins, lane, pattern->region,
@@ -103,9 +268,18 @@ static struct flight flight_of(const struct warp_flight *flight, unsigned lane)
 				true };
 }
 
-void watch_departure(struct warp *warp, const struct warp_flight *flight)
+void watch_departure(struct warp *warp, const struct warp_flight *flight,
+		     const struct pattern *pattern)
 {
-	EACH_LANE (lane, flight->lanes) {
+	uint32_t left = flight->lanes;
+	if (pattern) {
+		uint32_t offset = flight->offset[first_lane(left)];
+		touch(warp->block, pattern, offset);
+		warp->block->hazards->has_flights = flight->region->is_updated_in_place = true;
+		left = stamp_any_writes(warp, pattern, offset, site_of(flight->ins) | SITE_ASYNC,
+					true);
+	}
+	EACH_LANE (lane, left) {
 		const struct flight own = flight_of(flight, lane);
 		in_flight_begin(warp, lane, &own);
 	}
@@ -113,8 +287,20 @@ void watch_departure(struct warp *warp, const struct warp_flight *flight)
 
 void watch_landing(struct warp *warp, const struct warp_flight *flight, uint32_t lanes)
 {
+	const struct hazards *hazards = warp->block->hazards;
+	uint32_t bits = hazards->granule_bits, count = flight->size >> bits,
+		 stamp = hazards_stamp(warp);
 	EACH_LANE (lane, lanes) {
-		const struct flight own = flight_of(flight, lane);
-		in_flight_end(warp, lane, &own);
+		uint32_t *written = hazards->written + (flight->offset[lane] >> bits);
+		quad landed = { 0 }, mine = (quad){ 0 } + (stamp + lane);
+		for (uint32_t i = 0; i < count; i += 4)
+			landed |= quad_at(written + i) ^ IN_FLIGHT;
+		if (count >= 4 && quad_is_zero(landed)) {
+			for (uint32_t i = 0; i < count; i += 4)
+				memcpy(written + i, &mine, sizeof(mine));
+		} else {
+			const struct flight own = flight_of(flight, lane);
+			in_flight_end(warp, lane, &own);
+		}
 	}
 }

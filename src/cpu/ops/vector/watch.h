@@ -7,8 +7,8 @@
 
 #include "cpu/ops/vector/simd.h"
 
-#include "cpu/ops/shuffles.h"
 #include "cpu/run/hazards.h"
+#include "cpu/run/quad.h"
 
 #define watch_read FOR_THIS_ISA(watch_read)
 void watch_read(struct warp *warp, const struct instruction *ins, struct pattern *pattern,
@@ -31,9 +31,10 @@ struct warp_flight {
 	uint32_t offset[LANES];
 };
 
-/* As in_flight_begin and in_flight_end. */
+/* As in_flight_begin and in_flight_end. `pattern` is that of the offsets, or NULL. */
 #define watch_departure FOR_THIS_ISA(watch_departure)
-void watch_departure(struct warp *warp, const struct warp_flight *flight);
+void watch_departure(struct warp *warp, const struct warp_flight *flight,
+		     const struct pattern *pattern);
 #define watch_landing FOR_THIS_ISA(watch_landing)
 void watch_landing(struct warp *warp, const struct warp_flight *flight, uint32_t lanes);
 
@@ -41,6 +42,15 @@ INLINE void sync_lanes(struct warp *warp)
 {
 	if (warp->block->hazards)
 		hazards_sync_warp(warp);
+}
+
+INLINE void add_to_log(struct warp *warp, const struct instruction *ins,
+		       const struct pattern *pattern, uint32_t offset)
+{
+	struct hazards *hazards = warp->block->hazards;
+	hazards->log[hazards->log_count++] =
+		(struct logged_read){ pattern, offset, hazards_stamp(warp), pattern->size,
+				      site_of(ins) };
 }
 
 /* Returns false if the read has to be checked now. */
@@ -56,11 +66,11 @@ INLINE bool log_read(struct warp *warp, const struct instruction *ins, struct pa
 		if (region->unwritten || region->last_write >= hazards->floor ||
 		    region->is_updated_in_place)
 			return false;
-		region->logged = pattern->logged = pattern->logging = hazards->generation;
+		region->logged = region->logged_unseen = hazards->generation;
+		pattern->logging = hazards->generation;
+		pattern->logged = hazards->generation;
 	}
-	hazards->log[hazards->log_count++] =
-		(struct logged_read){ pattern, region->start + (uint32_t)offset,
-				      hazards_stamp(warp), pattern->size, site_of(ins) };
+	add_to_log(warp, ins, pattern, region->start + (uint32_t)offset);
 	return true;
 }
 

@@ -51,15 +51,17 @@ INLINE void read_band(const struct factor *factor, enum type type, unsigned band
 	_Alignas(64) float values[8 * MOST_DEPTH];
 	unpack_band(type, factor->bytes + band * BAND_BYTES, values);
 	for (unsigned k = 0; factor->is_transposed && k < depth; k++)
-		UNROLLED for (unsigned i = 0; i < 8; i++) by_k[k][i] = values[8 * k + order[i]];
+		FOR_UNROLLED (unsigned i = 0; i < 8; i++)
+			by_k[k][i] = values[8 * k + order[i]];
 	for (unsigned k = 0; !factor->is_transposed && k < depth; k += 4) {
 		for (unsigned first = 0; first < 8; first += STRIP) {
 			strip rows[4];
-			UNROLLED for (unsigned i = 0; i < 4; i++) rows[i] =
-				strip_of_quads(&values[order[first + i] * depth + k],
-					       &values[order[first + STRIP - 4 + i] * depth + k]);
+			FOR_UNROLLED (unsigned i = 0; i < 4; i++)
+				rows[i] = strip_of_quads(
+					&values[order[first + i] * depth + k],
+					&values[order[first + STRIP - 4 + i] * depth + k]);
 			strips_transpose(rows);
-			UNROLLED for (unsigned i = 0; i < 4; i++)
+			FOR_UNROLLED (unsigned i = 0; i < 4; i++)
 				strip_store(&by_k[k + i][first], rows[i]);
 		}
 	}
@@ -131,32 +133,32 @@ INLINE void multiply_part(struct warp *warp, const struct instruction *ins,
 	enum type type = ins->form.type[0];
 	bool continues = product->accumulates && type != TYPE_S32;
 	float_vec sums[TOGETHER][2];
-	UNROLLED for (unsigned v = 0, at = from; v < TOGETHER; v++, at += WIDTH)
-		UNROLLED for (unsigned side = 0; side < 2; side++) sums[v][side] =
-			(float_vec)(continues ? load_sums(warp, product->sums, type,
-							  HALVES * band + at / LANES, side,
-							  at % LANES)
-					      : vec_all(0));
+	FOR_UNROLLED (unsigned v = 0, at = from; v < TOGETHER; v++, at += WIDTH)
+		FOR_UNROLLED (unsigned side = 0; side < 2; side++)
+			sums[v][side] =
+				(float_vec)(continues ? load_sums(warp, product->sums, type,
+								  HALVES * band + at / LANES, side,
+								  at % LANES)
+						      : vec_all(0));
 	_Pragma("GCC unroll 2") for (unsigned k = 0; k < depth; k++)
 	{
 		float_vec even = vec_repeat_four(&b[k][0]), odd = vec_repeat_four(&b[k][4]);
-		UNROLLED for (unsigned v = 0; v < TOGETHER; v++)
-		{
+		FOR_UNROLLED (unsigned v = 0; v < TOGETHER; v++) {
 			float_vec row = (float_vec)vec_load(&a[k][from + v * WIDTH]);
 			sums[v][0] = vec_fused(row, even, sums[v][0]);
 			sums[v][1] = vec_fused(row, odd, sums[v][1]);
 		}
 	}
-	UNROLLED for (unsigned v = 0, at = from; v < TOGETHER; v++, at += WIDTH)
-	{
+	FOR_UNROLLED (unsigned v = 0, at = from; v < TOGETHER; v++, at += WIDTH) {
 		unsigned pair = HALVES * band + at / LANES;
 		if (type != TYPE_F32)
 			store_narrowed(warp, ins, product, pair, at % LANES,
 				       (const float_vec[2]){ sums[v][0], sums[v][1] });
-		UNROLLED for (unsigned side = 0; type == TYPE_F32 && side < 2; side++) vec_store(
-			slot_at(warp, product->results[2 * pair + side].slot) + at % LANES,
-			vec_select((vec)(sums[v][side] != sums[v][side]), vec_all(0x7fffffff),
-				   (vec)sums[v][side]));
+		FOR_UNROLLED (unsigned side = 0; type == TYPE_F32 && side < 2; side++)
+			vec_store(slot_at(warp, product->results[2 * pair + side].slot) +
+					  at % LANES,
+				  vec_select((vec)(sums[v][side] != sums[v][side]),
+					     vec_all(0x7fffffff), (vec)sums[v][side]));
 	}
 }
 
@@ -174,7 +176,7 @@ static void multiply(struct warp *warp, const struct instruction *ins)
 	for (unsigned band = 0; band < ins->form.n / 8u; band++) {
 		read_band(&product.b, ins->form.type[2], band, depth, even_then_odd, b);
 		for (unsigned i = 0; i < WARPGROUP_WARPS; i++)
-			UNROLLED for (unsigned from = 0; from < HALVES * LANES;
+			FOR_UNROLLED (unsigned from = 0; from < HALVES * LANES;
 				      from += TOGETHER * WIDTH)
 				multiply_part(product.warps[i], ins, &product, a[i], b, band, from,
 					      depth);

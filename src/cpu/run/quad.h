@@ -1,6 +1,6 @@
-/* shuffles.h - rearranging the elements of the compiler's vectors of integers. */
-#ifndef KREPLAY_CPU_OPS_SHUFFLES_H
-#define KREPLAY_CPU_OPS_SHUFFLES_H
+/* quad.h - the vectors that all processors have, and how to rearrange them. */
+#ifndef KREPLAY_CPU_RUN_QUAD_H
+#define KREPLAY_CPU_RUN_QUAD_H
 
 #include <stdint.h>
 
@@ -11,8 +11,8 @@
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){ __VA_ARGS__ })
 #endif
 
-/* Precedes a loop with a small constant count. */
-#define UNROLLED _Pragma("GCC unroll 16")
+/* A loop with a small constant count. */
+#define FOR_UNROLLED _Pragma("GCC unroll 16") for
 
 /* Sixteen bytes, which every processor moves at once. */
 typedef uint32_t quad __attribute__((vector_size(16)));
