@@ -11,6 +11,8 @@ struct survey {
 	size_t scheduled;  /* the other `code` and `schedule` findings */
 	size_t doubts;     /* findings that could hide a wrong result */
 	size_t unreached;  /* changed kernels with lines that no input reached */
+	size_t searches;   /* whose changed candidates were compared with base's winner */
+	size_t unsearched; /* and those where they could not be */
 	size_t narrowed, added;
 	bool has_other_inputs;
 };
@@ -40,7 +42,9 @@ static struct survey survey_of(const struct outcome *outcome)
 				  finding);
 		if (kind == FINDING_REMOVED)
 			tally_add(&survey.gone, finding);
-		if (kind == FINDING_CODE || kind == FINDING_SCHEDULE)
+		if (kind == FINDING_SCHEDULE && !finding->schedule) /* of a tuning search */
+			++*(finding->advisory ? &survey.searches : &survey.unsearched);
+		else if (kind == FINDING_CODE || kind == FINDING_SCHEDULE)
 			++*(finding->schedule ? &survey.scheduled : &survey.unlaunched);
 		survey.added += kind == FINDING_ADDED && !finding->renamed;
 		survey.doubts += (finding->hides & KIND_BIT(FINDING_OUTPUT)) != 0;
@@ -65,6 +69,24 @@ static void tell_wrong(struct answer *answer, const struct survey *survey)
 		    survey->different, "schedule");
 	answer_tell(answer, TONE_BAD, "Different on hard inputs",
 		    "Ordinary inputs agree, but harder ones do not, in", survey->edges, "schedule");
+}
+
+static void tell_candidates(struct answer *answer, const struct outcome *outcome)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	VEC_EACH (search, outcome->measured.searches)
+		for (size_t i = 0; i < search->candidate_count; i++)
+			if (search->candidates[i].newly_fails && !count++)
+				first = search->candidates[i].name;
+	if (!first)
+		return;
+	answer_decide(answer, TONE_WARNING, "Some candidates fail");
+	answer_say(answer, "%zu tuning candidate%s on head only%s", count,
+		   count == 1 ? " fails" : "s fail", count == 1 ? ":" : ", such as");
+	answer_add_name(answer, first);
+	strbuf_putc(&answer->text, '.');
 }
 
 /* A family that base cannot take is no gap in what was tried. */
@@ -108,6 +130,8 @@ static void tell_agreeing(struct answer *answer, const struct outcome *outcome)
 	}
 	if (all == 1)
 		answer_say(answer, "The one changed schedule agrees");
+	else if (first == all && all == 2)
+		answer_say(answer, "Both changed schedules agree");
 	else if (first == all)
 		answer_say(answer, "All %zu changed schedules agree", all);
 	else
@@ -149,7 +173,7 @@ static bool tell_gaps(struct answer *answer, const struct outcome *outcome,
 		answer_say(answer, "The results of %zu changed schedule%s could not be compared%s.",
 			   unjudged, text_plural(unjudged),
 			   survey->doubts ? "; `unclear` below says why" : "");
-	else if (survey->doubts || (survey->scheduled && !judged))
+	else if (survey->doubts || survey->unsearched || (survey->scheduled && !judged))
 		answer_say(answer, "Some results could not be compared.");
 	if (outcome->device_code_size[1] && survey->unlaunched)
 		answer_say(answer, NEVER_RUN);
@@ -182,6 +206,7 @@ void answer_results(struct answer *answer, const struct outcome *outcome)
 	bool any_agree = outcome->results.identical || outcome->results.close;
 
 	tell_wrong(answer, &survey);
+	tell_candidates(answer, outcome);
 	if (!outcome_has_kernels(outcome)) {
 		if (!answer->word)
 			answer_say(answer, "No kernel was run.");
@@ -190,24 +215,36 @@ void answer_results(struct answer *answer, const struct outcome *outcome)
 	}
 	if (any_agree)
 		tell_agreeing(answer, outcome);
-	else if (!answer->word && !survey.scheduled && !survey.unlaunched &&
+	else if (!answer->word && survey.searches)
+		answer_say(answer,
+			   "The tuning candidates that still work agree with base's winner.");
+	else if (!answer->word && !survey.scheduled && !survey.unsearched && !survey.unlaunched &&
 		 !outcome->results.unjudged && outcome->schedules.compared)
 		answer_say(answer,
 			   "No machine code or launch changed in the %zu schedule%s compared.",
 			   outcome->schedules.compared, text_plural(outcome->schedules.compared));
-	bool partly = answer->text.size;
+	size_t told = answer->text.size;
+	bool has_gaps = tell_gaps(answer, outcome, &survey);
 
-	if (tell_gaps(answer, outcome, &survey))
-		answer_decide(answer, TONE_WARNING,
-			      partly ? "The same where judged" : "Not judged");
+	/* Beside a wrong result, the gaps would only make the line long. */
+	if (answer->word) {
+		strbuf_set_size(&answer->text, told);
+		if (has_gaps)
+			answer_say(answer, "Not everything else was judged.");
+		return;
+	}
+	if (has_gaps)
+		answer_decide(answer, TONE_WARNING, told ? "The same where judged" : "Not judged");
 	else if (any_agree)
 		answer_decide(answer, tone_of_agreement(outcome),
 			      outcome->results.close ? "Close" : "Bit-identical");
+	else if (survey.searches)
+		answer_decide(answer, TONE_PLAIN, "Close");
 	else if (outcome->schedules.compared)
 		answer_decide(answer, TONE_GOOD, "The same");
-	else if (!answer->word && outcome->device_code_size[1])
+	else if (outcome->device_code_size[1])
 		answer_say(answer, NEVER_RUN);
-	else if (!answer->word)
+	else
 		answer_say(answer,
 			   "Nothing was run, since base and head have no schedule in common.");
 	answer_decide(answer, TONE_PLAIN, "Not judged");

@@ -84,7 +84,7 @@ static const char *noun_of(const struct group *group, struct arena *arena)
 
 	if (group->of_one_name && (example->base || example->head) &&
 	    !text_equal(example->name, example->schedule))
-		return arena_printf(arena, "variants of %s", example->name);
+		return arena_printf(arena, "instances of %s", example->name);
 	if (group->of_one_template)
 		return arena_printf(arena, "instances of %s", example->template_name);
 	if (example->subject == SUBJECT_BENCHMARKS)

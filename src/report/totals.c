@@ -286,7 +286,8 @@ double totals_harm(const struct finding *finding)
 
 	if (finding->kind == FINDING_RESOURCES) /* reasons are listed worst first */
 		return REASON_COUNT - finding->reason;
-	return SETBACK_WEIGHT * (2 * newly_spills(finding) + loses_occupancy(finding)) +
+	return SETBACK_WEIGHT * (2 * newly_spills(finding) + loses_occupancy(finding) +
+				 is_narrowed(finding)) +
 	       log1p(fmax(totals_largest_rise(finding).change, -0.999));
 }
 

@@ -11,6 +11,9 @@
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
+/* Rises when a fact moves from a finding's words into a row. Release 1 wrote none. */
+enum { REVISION = 2 };
+
 /* The layout of every VEC. Copied in and out, which aliasing rules allow. */
 struct list {
 	char *items;
@@ -137,6 +140,7 @@ cJSON *shard_encode(const struct outcome *outcome)
 	cJSON_AddNumberToObject(json, "index", outcome->sharding.shard.index);
 	cJSON_AddNumberToObject(json, "count", outcome->sharding.shard.count);
 	json_add_text(json, "layout", layout().text);
+	cJSON_AddNumberToObject(json, "revision", REVISION);
 	cJSON_AddItemToObject(json, "outcome",
 			      encode_struct(&outcome_members, (const char *)outcome));
 	return json;
@@ -280,7 +284,7 @@ bool shard_decode(const cJSON *json, struct outcome *outcome, struct arena *aren
 	if (!decode_struct(&decoder, &outcome_members, json_get(json, "outcome"), (char *)outcome))
 		return error_prefix(error, ours ? "the shard is damaged: "
 						: "another version of kreplay wrote it: ");
-	if (!ours) {
+	if (!json_get(json, "revision")) {
 		VEC_EACH (finding, outcome->findings)
 			upgrade(finding, arena);
 		VEC_EACH (finding, sharding->spare)

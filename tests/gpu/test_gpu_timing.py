@@ -28,6 +28,7 @@ def test_times_are_cold_and_free_of_the_hosts_delay(gpu, diff):
     assert slower["change"] == pytest.approx(after / before - 1, rel=1e-3) and slower["fails"]
     assert row["head"]["occupancy"] == 0.25 and "occupancy 25% -> 25%" in slower["message"]
     assert result.report["device"] == "gpu" and "counts" not in result.one("code")
+    assert "Cost:    Slower. 1 GPU time got worse" in result.stdout
     assert "Scripted GPU 0 (sm_80), CUDA driver 1" in result.stdout
 
 

@@ -50,7 +50,8 @@ def test_an_unchanged_search_costs_nothing(diff):
 
 
 def test_only_an_edit_to_a_winner_fails(diff):
-    assert diff(few(), few(c04=spin(300))).status == 0
+    loser = diff(few(), few(c04=spin(300)))
+    assert loser.status == 0 and loser.stdout.startswith("Results: Close. The tuning candidates")
     winner = diff(few(), few(c03=spin(21)))
     assert (winner.status, winner.one("code")["name"]) == (1, "c03")
 
@@ -67,6 +68,7 @@ def test_best_is_compared_with_best(gpu, diff):
 def test_base_tells_right_from_wrong_even_against_a_majority(diff):
     result = diff(few(), few(c02=spin(1, "0"), c04=spin(2, "0")))
     assert (result.status, failures(result)) == (0, {"c02": "wrong", "c04": "wrong"})
+    assert result.stdout.startswith("Results: Some candidates fail. 2 tuning candidates fail")
 
 
 def test_a_search_that_is_wrong_throughout_gives_output(diff):

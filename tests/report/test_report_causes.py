@@ -45,6 +45,15 @@ def test_the_edit_that_matters_comes_before_signatures_comments_and_renumbering(
     assert EDITS[title][0].strip() in result.body.splitlines()[1]
 
 
+def test_an_edit_in_the_body_of_a_one_line_kernel_is_not_of_its_signature(diff):
+    def side(params, sign):
+        return [texts({"k": ""})[0] | {"source": f"__global__ void k({params}) {{ *y {sign} 2; }}"}]
+
+    base = side("float *y", "+=")
+    assert titles(diff(base, side("float *y", "-="))) == ["an operator changed (+= -> -=) in k"]
+    assert titles(diff(base, side("float *y, int n", "+="))) == ["the signature changed in k"]
+
+
 def test_a_lost_barrier_in_one_kernel_stands_above_an_edit_that_many_share(diff):
     shared = EDITS["an operator changed (* -> /)"]
     head = dict.fromkeys("abc", edited(shared))

@@ -93,13 +93,14 @@ static bool is_type(struct span name)
 /* How many of a line's changed words are of each sort. */
 struct census {
 	size_t all, barriers, comparisons, operators, types, calls, numbers, names;
-	bool is_signature, is_condition;
+	bool is_signature, is_condition, edits_body;
 };
 
 static struct census census_of(const struct words *line)
 {
 	struct words code = code_of(line);
 	struct census census = { 0 };
+	bool in_body = false; /* of a function that is written on one line */
 
 	for (size_t i = 0; i < code.count; i++) {
 		const struct word *word = &code.items[i];
@@ -107,6 +108,9 @@ static struct census census_of(const struct words *line)
 		census.is_signature |=
 			word->class == WORD_NAME && is_among(word->text, declarators);
 		census.is_condition |= word->class == WORD_NAME && is_among(word->text, conditions);
+		if (word->changed && in_body)
+			census.edits_body = true;
+		in_body |= span_is(word->text, "{");
 		if (!word->changed || is_among(word->text, "( )"))
 			continue;
 		census.all++;
@@ -167,7 +171,7 @@ enum edit_topic edit_topic_of(const struct words *before, const struct words *af
 		return !b.barriers   ? TOPIC_LOST_BARRIER
 		       : !a.barriers ? TOPIC_NEW_BARRIER
 				     : TOPIC_BARRIER;
-	if (a.is_signature || b.is_signature)
+	if ((a.is_signature || b.is_signature) && !a.edits_body && !b.edits_body)
 		return TOPIC_SIGNATURE;
 	if (!code_of(before).count)
 		return TOPIC_NEW_LINE;

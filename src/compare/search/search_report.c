@@ -137,6 +137,20 @@ static void report_inconclusive(struct outcome *outcome, const struct tuning *tu
 			->hides = KIND_BIT(FINDING_OUTPUT);
 }
 
+static void report_changed(struct outcome *outcome, const struct tuning *tuning, size_t changed,
+			   bool compared)
+{
+	struct finding *finding = outcome_add(
+		outcome, FINDING_SCHEDULE, tuning->name,
+		"%zu candidate%s of this search changed, came or went%s", changed,
+		text_plural(changed),
+		compared ? "; only the winners can fail the run" : ", and none could be compared");
+
+	finding->advisory = compared;
+	finding->gist = "tuning candidates changed";
+	locate(outcome, tuning, HEAD, finding);
+}
+
 void search_report(struct comparison *comparison, const struct tuning *tuning, bool compared)
 {
 	struct outcome *outcome = comparison->outcome;
@@ -158,13 +172,7 @@ void search_report(struct comparison *comparison, const struct tuning *tuning, b
 	if (!counts.survivors && counts.first_failed)
 		report_no_survivor(outcome, tuning, counts.first_failed);
 	if (tuning->sides[BASE].candidates.count && changed)
-		locate(outcome, tuning, HEAD,
-		       outcome_add(outcome, FINDING_SCHEDULE, tuning->name,
-				   "%zu candidate%s of this search changed, came or went%s",
-				   changed, text_plural(changed),
-				   compared ? "; only the winners can fail the run"
-					    : ", and none could be compared"))
-			->advisory = compared;
+		report_changed(outcome, tuning, changed, compared);
 	else if (!tuning->sides[BASE].candidates.count && !comparison->profiling)
 		locate(outcome, tuning, HEAD,
 		       outcome_add(outcome, FINDING_ADDED, tuning->name,
