@@ -72,10 +72,14 @@ static void judge_schedule(struct comparison *comparison, const struct builder *
 {
 	enum launch_choice choice = comparison->settings->launch;
 	enum kernel_change worst = KERNEL_IDENTICAL;
+	bool has_other_masks = false;
 
-	for (size_t i = 0; i < pair->pairing.sides[HEAD]->op_count; i++)
-		if (pair->kernels[i])
-			worst = MAX_OF(worst, pair->kernels[i]->verdict.change);
+	for (size_t i = 0; i < pair->pairing.sides[HEAD]->op_count; i++) {
+		if (!pair->kernels[i])
+			continue;
+		worst = MAX_OF(worst, pair->kernels[i]->verdict.change);
+		has_other_masks |= pair->kernels[i]->verdict.has_other_masks;
+	}
 	if (pair->pairing.sides[BASE] && !pair->rivals)
 		pair->diff = schedule_diff(&pair->pairing, builder, &comparison->arena);
 	pair->changed = pair->pairing.sides[BASE] && (pair->diff.message || worst == KERNEL_CODE);
@@ -85,7 +89,8 @@ static void judge_schedule(struct comparison *comparison, const struct builder *
 	 * judge. */
 	pair->to_launch = worst != KERNEL_BROKEN &&
 			  (choice == LAUNCH_ALL || !pair->pairing.cases.nothing_to_judge) &&
-			  (choice == LAUNCH_ALL || (choice == LAUNCH_CHANGED && pair->changed));
+			  (choice == LAUNCH_ALL ||
+			   (choice == LAUNCH_CHANGED && (pair->changed || has_other_masks)));
 	comparison->outcome->schedules.unlaunched += pair->changed && choice == LAUNCH_NONE;
 	unstable_report(comparison, pair);
 }

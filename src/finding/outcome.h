@@ -51,6 +51,7 @@ struct outcome {
 	struct {
 		size_t compared, launched;
 		size_t judged;     /* results were found the same, different or broken */
+		size_t fixed;      /* head removes a fault, so base has no results to go by */
 		size_t unlaunched; /* changed, but --launch none */
 	} schedules;
 	struct {

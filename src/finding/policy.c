@@ -97,7 +97,8 @@ struct tally {
 
 static bool no_result_was_judged(const struct outcome *outcome)
 {
-	return outcome_count(outcome, FINDING_CODE) && !outcome->schedules.judged;
+	return outcome_count(outcome, FINDING_CODE) && !outcome->schedules.judged &&
+	       !outcome->schedules.fixed;
 }
 
 /* Resources are read from machine code, and hard inputs follow ordinary ones, so what hides the one

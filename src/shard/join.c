@@ -208,6 +208,7 @@ static void add_totals(const struct outcome *shard, struct outcome *whole)
 	whole->schedules.compared += shard->schedules.compared;
 	whole->schedules.launched += shard->schedules.launched;
 	whole->schedules.judged += shard->schedules.judged;
+	whole->schedules.fixed += shard->schedules.fixed;
 	whole->schedules.unlaunched += shard->schedules.unlaunched;
 	whole->results.identical += shard->results.identical;
 	whole->results.close += shard->results.close;

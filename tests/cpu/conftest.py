@@ -10,7 +10,7 @@ STEP_BUDGET = 50_000_000
 
 @pytest.fixture(scope="session")
 def device():
-    return Device(step_budget=STEP_BUDGET)
+    return Device(step_budget=STEP_BUDGET, hazards=1)
 
 
 @pytest.fixture(scope="session")

@@ -189,12 +189,10 @@ def test_a_new_fault_names_its_thread_block_and_source_line(diff, body, words):
     assert message.endswith("at source line 3: " + body)
 
 
-@pytest.mark.parametrize(
-    "head, words", [("y[i] = x[i + 2];", "both sides fail"), ("y[i] = x[i];", "base fails")]
-)
 @only_on_cpu
-def test_a_fault_on_base_is_unclear(diff, head, words):
-    assert words in diff(single("y[i] = x[i + 1];"), single(head)).one("unclear")["message"]
+def test_a_fault_on_both_sides_is_unclear(diff):
+    result = diff(single("y[i] = x[i + 1];"), single("y[i] = x[i + 2];"))
+    assert "both sides fail" in result.one("unclear")["message"]
 
 
 def test_an_endless_kernel_is_broken(diff):

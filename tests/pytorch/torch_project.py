@@ -1,6 +1,7 @@
 """A repository whose commands run in an environment with PyTorch."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class TorchProject(Project):
             "LD_LIBRARY_PATH": "",
             "TORCHINDUCTOR_COMPILE_THREADS": "1",
             "OMP_NUM_THREADS": "1",
+            "KREPLAY_CPU_HAZARDS": "1",  # so that every kernel is a test for false alarms
         }
 
     def python(self, *arguments, **settings):
@@ -35,4 +37,5 @@ def assert_identical(diff, first, second):
     result = diff(first.path, second.path)
     assert (result.status, result.kinds) == (0, []), result.stdout
     assert "Nothing changed" in result.stdout
+    assert not re.search("stopped the kernel (?!.*overrun)", first.stderr), first.stderr
     assert "cannot be replayed" not in first.stderr

@@ -10,6 +10,7 @@
 #include "compare/code/templates.h"
 #include "compare/code/variants.h"
 #include "compile/builder.h"
+#include "ptx/member_masks.h"
 #include "ptx/text.h"
 
 enum { LOG_LINES = 12, MOST_ENTRIES_NAMED = 3 };
@@ -280,6 +281,21 @@ static bool exports_differ(const struct build *const builds[SIDES], const struct
 	return !digest_equal(&before, &after);
 }
 
+static bool masks_differ(const struct build *const builds[SIDES],
+			 const struct kernel *const sides[SIDES])
+{
+	uint64_t masks[SIDES];
+
+	for (int side = 0; side < SIDES; side++) {
+		if (sides[side]->loose || !span_contains(builds[side]->ptx, ".sync"))
+			masks[side] = 0;
+		else
+			masks[side] = ptx_member_masks(
+				builds[side]->ptx, build_entry(builds[side], sides[side])->symbol);
+	}
+	return masks[BASE] != masks[HEAD] && builds[BASE]->ptx.size && builds[HEAD]->ptx.size;
+}
+
 static struct kernel_verdict compare_usual_builds(const struct builder *builder,
 						  const struct kernel *const sides[SIDES],
 						  struct arena *arena)
@@ -312,6 +328,7 @@ static struct kernel_verdict compare_usual_builds(const struct builder *builder,
 				"nothing instantiates the template '%.*s', which the edit may change",
 				(int)unseen.size, unseen.data),
 			arena);
+	verdict.has_other_masks = verdict.change == KERNEL_SOURCE && masks_differ(builds, sides);
 	return verdict;
 }
 

@@ -27,10 +27,11 @@ size_t *kernel_total(struct outcome *outcome, enum kernel_change change);
 /* Pointers are NULL where they do not apply. */
 struct kernel_verdict {
 	enum kernel_change change;
-	const char *message; /* for `code`, `broken`, and what the time budget left */
-	enum reason reason;  /* for `broken` */
-	bool uncompared;     /* for `code` */
-	const char *log;     /* the compiler's words, if it refused */
+	const char *message;  /* for `code`, `broken`, and what the time budget left */
+	enum reason reason;   /* for `broken` */
+	bool uncompared;      /* for `code` */
+	bool has_other_masks; /* for `source`; see ptx/member_masks.h */
+	const char *log;      /* the compiler's words, if it refused */
 	const struct resources *resources[SIDES];
 	const struct changed_entry *entries; /* of a loose file */
 	size_t entry_count;

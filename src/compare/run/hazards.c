@@ -166,7 +166,7 @@ bool hazards_judge(struct run_pair *run, const size_t failed[SIDES], struct erro
 	return true;
 }
 
-bool hazards_spoil_base(const struct run_pair *run, size_t op)
+bool hazards_fixed_by(const struct run_pair *run, size_t op)
 {
 	VEC_EACH (hazard, run->hazards.sides[BASE]) {
 		size_t partner = run->pair->pairing.ops[BASE][hazard->op];
@@ -190,41 +190,66 @@ static void note_once(struct comparison *comparison, bool warning, const char *t
 			     "Base has faults in further kernels, which are not listed.");
 }
 
+/* Source lines come last, since they end in their own punctuation. */
+static const char *sentence_of_lines(const struct run_hazard *hazard, struct arena *arena)
+{
+	const char *words = fault_line_words(hazard, arena);
+
+	return *words ? arena_printf(arena, " It shows%s", words + strlen(",")) : "";
+}
+
+/* One note for each kind in a launch. */
+static bool is_told(const struct run_hazard **last, const struct run_hazard *hazard)
+{
+	bool is = *last && (*last)->op == hazard->op && (*last)->found.kind == hazard->found.kind;
+
+	*last = hazard;
+	return is;
+}
+
+static void note_fixed(struct comparison *comparison, const struct run_pair *run,
+		       struct arena *arena)
+{
+	bool is_unjudged = run->end == RUN_PAIR_RAN;
+	const char *unjudged =
+		is_unjudged ? " Base's results are no reference, so head's were not judged." : "";
+	const struct run_hazard *last = NULL;
+
+	if (run->fixed_fault)
+		note_once(
+			comparison, true,
+			arena_printf(
+				arena,
+				"A fault is fixed in '%s': base fails, and head no longer does.%s It shows at %s",
+				run->pair->pairing.sides[HEAD]->name, unjudged, run->fixed_fault));
+	VEC_EACH (hazard, run->hazards.sides[BASE])
+		if (is_removed(run, hazard) && !is_told(&last, hazard))
+			note_once(
+				comparison, is_unjudged,
+				arena_printf(
+					arena,
+					"A fault is fixed in '%s': base has %s, and head no longer does.%s%s",
+					op_label(op_of(run, BASE, hazard)), name_of(hazard),
+					unjudged, sentence_of_lines(hazard, arena)));
+}
+
 void hazards_note(struct comparison *comparison, const struct run_pair *run)
 {
 	struct arena arena = { 0 };
-	const struct run_hazard *told = NULL;
+	const struct run_hazard *last = NULL;
 
-	VEC_EACH (hazard, run->hazards.sides[BASE]) {
-		if (!is_removed(run, hazard) ||
-		    (told && told->op == hazard->op && told->found.kind == hazard->found.kind))
-			continue;
-		told = hazard;
-		note_once(
-			comparison, run->end == RUN_PAIR_RAN,
-			arena_printf(
-				&arena,
-				"A fault is fixed in '%s'. Base has %s%s. Head no longer does.%s",
-				op_label(op_of(run, BASE, hazard)), name_of(hazard),
-				fault_line_words(hazard, &arena),
-				run->end == RUN_PAIR_RAN
-					? " Base's results differ, but are no reference, so head's were not judged."
-					: ""));
-	}
-	told = NULL;
+	note_fixed(comparison, run, &arena);
 	VEC_EACH (hazard, run->hazards.sides[HEAD]) {
-		if (!hazard->match ||
-		    (told && told->op == hazard->op && told->found.kind == hazard->found.kind))
+		if (!hazard->match || is_told(&last, hazard))
 			continue;
-		told = hazard;
 		comparison->outcome->has_old_hazard = true;
 		note_once(
 			comparison, true,
 			arena_printf(
 				&arena,
-				"Both base and head have %s in '%s'%s. It is not new, so it fails nothing.",
+				"Both base and head have %s in '%s'. It is not new, so it fails nothing.%s",
 				name_of(hazard), op_label(op_of(run, HEAD, hazard)),
-				fault_line_words(hazard, &arena)));
+				sentence_of_lines(hazard, &arena)));
 	}
 	if (run->hazards.are_cut[HEAD] && !run->hazards.sides[HEAD].count)
 		note_once(

@@ -15,9 +15,10 @@ void hazards_keep(struct run_pair *run, enum side side);
  * through. `failed` is the op at which each side stopped, or UNPAIRED. Returns false if the
  * compiler or the device gave out. */
 bool hazards_judge(struct run_pair *run, const size_t failed[SIDES], struct error *error);
-/* Whether a hazard that head does not have makes base's results no reference, by head's `op`. */
-bool hazards_spoil_base(const struct run_pair *run, size_t op);
-/* Tells of those that head has removed, and of those that it still has. */
+/* Whether head has removed a hazard up to its `op`, from which on base's results are no reference.
+ * UNPAIRED stands for the last. */
+bool hazards_fixed_by(const struct run_pair *run, size_t op);
+/* Tells of the hazards and faults that head has removed, and of the hazards that it still has. */
 void hazards_note(struct comparison *comparison, const struct run_pair *run);
 
 #endif

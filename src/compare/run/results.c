@@ -5,6 +5,7 @@
 #include "compare/pairs/findings.h"
 #include "compare/pairs/rules.h"
 #include "compare/run/fault_line.h"
+#include "compare/run/hazards.h"
 #include "compare/run/uploads.h"
 
 static bool is_wrong(const struct run_pair *run)
@@ -29,8 +30,12 @@ static void report_wrong(struct outcome *outcome, const struct run_pair *run, co
 	finding->base =
 		kernel->sides[BASE] ? arena_strdup(&outcome->arena, kernel->sides[BASE]->id) : NULL;
 	finding->head = arena_strdup(&outcome->arena, kernel->sides[HEAD]->id);
-	if (kernel->sides[HEAD]->lines.size && kernel->sides[HEAD]->origin.file &&
-	    kernel->verdict.change == KERNEL_CODE)
+	struct origin at_fault = fault_line_origin(kernel->sides[HEAD], &run->place);
+
+	if (at_fault.file)
+		finding_locate(outcome, finding, at_fault);
+	else if (kernel->sides[HEAD]->lines.size && kernel->sides[HEAD]->origin.file &&
+		 kernel->verdict.change == KERNEL_CODE)
 		finding_locate(outcome, finding, line_edits_origin(kernel->sides, &outcome->arena));
 	else if (!finding->origin.file)
 		finding_locate(outcome, finding, kernel->sides[HEAD]->origin);
@@ -173,10 +178,12 @@ bool results_judge(struct comparison *comparison, const struct builder *builder,
 		results_report_unjudged(outcome, head, message);
 	if (pair->changed)
 		count_result(outcome, &run);
+	hazards_note(comparison, &run);
 	keep_hard_findings(comparison, pair, &run);
 	keep_relaid(outcome, &run);
 	outcome->schedules.launched += run.launched;
 	outcome->schedules.judged += run.end >= RUN_PAIR_SAME && run.end <= RUN_PAIR_BROKEN;
+	outcome->schedules.fixed += run.launched && run.end == RUN_PAIR_RAN && pair->changed;
 	comparison->undone += run.end == RUN_PAIR_UNDONE;
 	pair->outliers = run.sides[HEAD].outliers;
 	pair->to_time = gpu && run.completed && (pair->changed || comparison->profiling);

@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/machine.h"
+#include "base/text.h"
 #include "compare/run/hard_inputs.h"
 #include "compare/run/hazards.h"
 #include "compare/run/obstacle.h"
@@ -162,6 +163,25 @@ static enum reason reason_for(enum failure_kind kind)
 	return reasons[kind];
 }
 
+/* Integers that kreplay made up may be to blame for base's fault, and to drop an assertion or a
+ * trap mends nothing. */
+static bool is_fault_fixed(const struct run_pair *run, const struct failed_op failed_ops[SIDES])
+{
+	const struct failed_op *base = &failed_ops[BASE];
+
+	if (base->failure.kind != FAILURE_FAULT || base->op == UNPAIRED ||
+	    failed_ops[HEAD].failure.kind || run->hazards.sides[HEAD].count ||
+	    device_facts(run->device)->is_gpu || run->plan.seeds_integers ||
+	    text_starts(base->failure.message, "the assertion") ||
+	    text_starts(base->failure.message, "the kernel trapped"))
+		return false;
+	size_t partner = run->pair->pairing.ops[BASE][base->op];
+
+	return !run->pair->rivals && (run->pair->diff.message ||
+				      (partner != UNPAIRED && run->pair->kernels[partner] &&
+				       run->pair->kernels[partner]->verdict.change == KERNEL_CODE));
+}
+
 static void conclude_failed(struct run_pair *run, const struct failed_op failed_ops[SIDES])
 {
 	enum failure_kind base = failed_ops[BASE].failure.kind,
@@ -179,6 +199,9 @@ static void conclude_failed(struct run_pair *run, const struct failed_op failed_
 		conclude(run, RUN_PAIR_UNCLEAR,
 			 arena_printf(arena, "this device cannot run %s's %s", side_names[side],
 				      what));
+	} else if (is_fault_fixed(run, failed_ops)) {
+		conclude(run, RUN_PAIR_RAN, NULL);
+		run->fixed_fault = what;
 	} else if (base) {
 		conclude(run, RUN_PAIR_UNCLEAR,
 			 arena_printf(arena, "%s at %s",
@@ -208,6 +231,14 @@ static bool keep_costs(struct run_pair *run)
 	return sampled;
 }
 
+static void compare_outputs(struct run_pair *run)
+{
+	outputs_compare(run);
+	if ((run->end == RUN_PAIR_DIFFERS && hazards_fixed_by(run, run->op)) ||
+	    (run->end == RUN_PAIR_UNCLEAR && hazards_fixed_by(run, UNPAIRED)))
+		conclude(run, RUN_PAIR_RAN, NULL);
+}
+
 static void conclude_completed(struct run_pair *run)
 {
 	bool sampled = keep_costs(run);
@@ -222,7 +253,7 @@ static void conclude_completed(struct run_pair *run)
 	else if (run->plan.inconclusive)
 		conclude(run, RUN_PAIR_UNCLEAR, run->plan.inconclusive);
 	else
-		outputs_compare(run);
+		compare_outputs(run);
 	const char *unseen = device_facts(run->device)->is_gpu ? NULL : unseen_on_cpu(run);
 
 	if (unseen && run->end == RUN_PAIR_SAME)
@@ -256,10 +287,8 @@ static bool run_once(struct run_pair *run, struct error *error)
 		conclude_failed(run, failed_ops);
 	else if (is_open)
 		conclude_completed(run);
-	if (run->end == RUN_PAIR_DIFFERS && hazards_spoil_base(run, run->op))
-		conclude(run, RUN_PAIR_RAN, NULL);
 	if (ok && run->end == RUN_PAIR_SAME && run->pair->changed && !run->pair->rivals &&
-	    !hazards_spoil_base(run, UNPAIRED)) {
+	    !hazards_fixed_by(run, UNPAIRED)) {
 		ok = hard_inputs_try(run, error);
 		run->reason = reason_for(run->hard.failure);
 	}

@@ -10,7 +10,7 @@
 #include "launch/instance.h"
 
 enum run_pair_end {
-	RUN_PAIR_RAN, /* head alone, which base lacks, or whose results a hazard spoils on base */
+	RUN_PAIR_RAN, /* head alone, which base lacks, or which has removed a fault of base */
 	RUN_PAIR_SAME,
 	RUN_PAIR_EDGE, /* the same, but not on harder inputs */
 	RUN_PAIR_DIFFERS,
@@ -51,6 +51,7 @@ struct run_pair {
 		bool are_cut[SIDES];
 		bool is_new; /* one of head's is why it is broken */
 	} hazards;
+	const char *fixed_fault;    /* what stopped base, if head ran to its end */
 	struct closeness closeness; /* if the same */
 	bool results_vary;          /* they hold too much for unrelated inputs to give the same */
 	const struct buffer_pair *scratch; /* these differ, and are no longer compared */

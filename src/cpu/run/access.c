@@ -4,6 +4,7 @@
 #include "cpu/run/global_races.h"
 #include "cpu/run/hazards.h"
 #include "cpu/run/remote_races.h"
+#include "cpu/run/undefined.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -288,6 +289,8 @@ void access_read(struct warp *warp, const struct instruction *ins, unsigned lane
 		hazards_read(warp, ins, lane, (uint32_t)target->address, size);
 	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
 		global_races_lane(warp, ins, lane, target->address, size, false, NULL);
+	else if (target->space == SPACE_LOCAL && warp->doubts)
+		undefined_access_local(warp, ins, lane, target->host, size, false);
 	copy_bytes(bytes, target->host, size);
 }
 
@@ -301,5 +304,7 @@ void access_write(struct warp *warp, const struct instruction *ins, unsigned lan
 			      bytes);
 	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
 		global_races_lane(warp, ins, lane, target->address, size, true, bytes);
+	else if (target->space == SPACE_LOCAL && warp->doubts)
+		undefined_access_local(warp, ins, lane, target->host, size, true);
 	copy_bytes(target->host, bytes, size);
 }

@@ -7,7 +7,7 @@
 
 /* A site names an instruction in 32 bits, so that it can be kept for every word of memory. It is
  * the low half of its statement's address, whose last bits are free for these. 0 is no site. */
-enum { SITE_VOLATILE = 1, SITE_ASYNC = 2, SITE_FLAGS = 3 };
+enum { SITE_VOLATILE = 1, SITE_ASYNC = 2, SITE_WRITE = 4, SITE_FLAGS = 7 };
 
 static inline uint32_t site_of(const struct instruction *ins)
 {

@@ -165,10 +165,12 @@ void hazards_report_race(struct warp *warp, const struct instruction *ins, unsig
 	const struct hazards *hazards = block->hazards;
 	uint32_t earlier = (after_write ? hazards->written : hazards->read)[granule],
 		 offset = granule << hazards->granule_bits;
+	uint32_t other_site = (after_write ? hazards->written_at : hazards->read_at)[granule];
+	after_write |= (other_site & SITE_WRITE) != 0;
 	const struct hazard hazard = {
 		.kind = earlier == IN_FLIGHT ? HAZARD_IN_FLIGHT : HAZARD_SHARED_RACE,
 		.site = site_of(ins),
-		.other_site = (after_write ? hazards->written_at : hazards->read_at)[granule],
+		.other_site = other_site,
 		.other = earlier == IN_FLIGHT ? (after_write ? "the copy" : "that operation")
 			 : after_write        ? (writes ? "the other write" : "the write")
 					      : "the read",
@@ -304,6 +306,18 @@ void hazards_read(struct warp *warp, const struct instruction *ins, unsigned lan
 		stamp_read(hazards, i, mine, site_of(ins));
 }
 
+/* Atomics of other warps do not race with an atomic, but they do with the plain write whose stamp
+ * it replaces, such as the zeroing of a histogram. That stamp is kept in the place of the reads. */
+static void keep_plain_write(struct hazards *hazards, uint32_t granule)
+{
+	uint32_t written = hazards->written[granule];
+	if (written >= hazards->floor && !(written & STRONG) &&
+	    hazards->read[granule] < time_of(written)) {
+		hazards->read[granule] = written;
+		hazards->read_at[granule] = hazards->written_at[granule] | SITE_WRITE;
+	}
+}
+
 void hazards_write(struct warp *warp, const struct instruction *ins, unsigned lane,
 		   struct shared_region *region, uint32_t offset, uint32_t size, const void *bytes)
 {
@@ -326,6 +340,8 @@ void hazards_write(struct warp *warp, const struct instruction *ins, unsigned la
 			hazards_report_race(warp, ins, lane, i, true, after_write);
 		if (UNLIKELY(written == IN_FLIGHT))
 			continue;
+		if (mine & STRONG && !HAS(ins, volatile))
+			keep_plain_write(hazards, i);
 		/* Atomics of several warps must all be past before a plain access. */
 		bool is_joint =
 			after_write || (mine & written & STRONG && warp_of(written) != warp->index);

@@ -99,19 +99,29 @@ static inline bool may_conflict(unsigned earlier, unsigned mine)
 	return earlier == MARK_WRITE || (mine != MARK_PEEK && earlier != mine);
 }
 
-/* What passes although it is not in order. */
-static bool is_excused(const struct mark *earlier, const struct mark *mine, uint32_t stamp)
+/* Of several threads that stored one value, the reader is one, or has synchronised with one. */
+static bool may_have_written(const struct writers *writers, uint32_t written, uint32_t stamp)
 {
-	bool is_read = mine->kind == MARK_READ || mine->kind == MARK_PEEK;
+	return who_of(written) >= WHO_WARP &&
+	       (!writers || (writers->warps >> warp_of(stamp) & 1 &&
+			     (who_of(stamp) >= WHO_WARP || writers->lanes >> stamp % LANES & 1 ||
+			      time_of(written) < time_of(stamp))));
+}
+
+/* What passes although it is not in order. */
+static bool is_excused(const struct mark *earlier, const struct writers *writers,
+		       const struct mark *mine, uint32_t stamp)
+{
+	bool reads_write =
+		earlier->kind == MARK_WRITE && (mine->kind == MARK_READ || mine->kind == MARK_PEEK);
 	if (earlier->block != mine->block)
-		return earlier->kind == MARK_WRITE && is_read &&
-		       block_order_is_several(earlier->block);
-	/* Several threads stored one value, and the reader may be one of them. */
-	if (warp_of(earlier->stamp) != warp_of(stamp))
-		return earlier->kind == MARK_WRITE && is_read && who_of(earlier->stamp) == WHO_MANY;
-	/* A warp loads a word as one, and one of its lanes stores it; or the warp uses volatile. */
-	return earlier->kind == MARK_UPDATE || mine->kind >= MARK_UPDATE ||
-	       (who_of(earlier->stamp) >= WHO_WARP && (is_read || earlier->kind == MARK_READ));
+		return reads_write && block_order_is_several(earlier->block);
+	if (reads_write && may_have_written(writers, earlier->stamp, stamp))
+		return true;
+	/* The warp uses volatile; or it loads a word as one, and one of its lanes stores it. */
+	return warp_of(earlier->stamp) == warp_of(stamp) &&
+	       (earlier->kind == MARK_UPDATE || mine->kind >= MARK_UPDATE ||
+		(who_of(earlier->stamp) >= WHO_WARP && earlier->kind == MARK_READ));
 }
 
 /* Makes a mark stand for another access too, which is not in order with it. */
@@ -123,15 +133,32 @@ static inline void join(struct mark *earlier, const struct mark *mine, uint32_t 
 	earlier->shift = LINE_BITS;
 }
 
+/* Zeros for each of the line's cells; NULL if there is no room. */
+static void *new_row(const struct line *line, size_t cell_size)
+{
+	uint64_t size = (LINE_BYTES >> line->cell_bits) * cell_size,
+		 start = atomic_fetch_add_explicit(&cells_used, size, memory_order_relaxed);
+	return start + size > cells.size ? NULL : memset((char *)cells.start + start, 0, size);
+}
+
 static struct mark *cells_of(struct line *line, unsigned kind)
 {
-	if (line->cells[kind])
-		return line->cells[kind];
-	uint64_t size = (LINE_BYTES >> line->cell_bits) * sizeof(struct mark),
-		 start = atomic_fetch_add_explicit(&cells_used, size, memory_order_relaxed);
-	if (start + size > cells.size)
-		return NULL;
-	return line->cells[kind] = memset((char *)cells.start + start, 0, size);
+	if (!line->cells[kind])
+		line->cells[kind] = new_row(line, sizeof(struct mark));
+	return line->cells[kind];
+}
+
+/* Before the cell's write is joined with that of `stamp`. */
+static void add_writer(struct line *line, unsigned cell, uint32_t stamp)
+{
+	if (!line->writers && !(line->writers = new_row(line, sizeof(*line->writers))))
+		return;
+	struct writers *writers = &line->writers[cell];
+	uint32_t first = line->cells[MARK_WRITE][cell].stamp;
+	if (who_of(first) < WHO_WARP)
+		*writers = (struct writers){ 1u << first % LANES, 1u << warp_of(first) };
+	writers->lanes |= 1u << stamp % LANES;
+	writers->warps |= 1u << warp_of(stamp);
 }
 
 static inline void fill_cell(struct mark *cell, const struct mark *mark, uint32_t stamp)
@@ -157,6 +184,10 @@ static void refine(struct line *line, unsigned bits)
 		for (unsigned i = 0; after && i << bits < LINE_BYTES; i++)
 			after[i] = before[i >> coarser];
 	}
+	const struct writers *writers = line->writers;
+	line->writers = writers ? new_row(line, sizeof(*writers)) : NULL;
+	for (unsigned i = 0; line->writers && i << bits < LINE_BYTES; i++)
+		line->writers[i] = writers[i >> coarser];
 }
 
 static void split(struct line *line, unsigned bits)
@@ -166,6 +197,7 @@ static void split(struct line *line, unsigned bits)
 	for (unsigned i = 0; i < line->count; i++)
 		bits = MIN_OF(bits, cell_bits_for(&marks[i]));
 	memset(line->cells, 0, sizeof(line->cells));
+	line->writers = NULL;
 	line->is_split = true;
 	line->cell_bits = (uint8_t)bits;
 	for (const struct mark *mark = marks; mark < marks + line->count; mark++) {
@@ -201,7 +233,9 @@ static bool add_to_cells(const struct warp *warp, struct line *line, const struc
 			if (!cell || !cell->site || precedes(warp, cell, cell->stamp, mine, stamp))
 				continue;
 			is_joint |= kind == mine->kind;
-			if (!may_conflict(kind, mine->kind) || is_excused(cell, mine, stamp))
+			if (!may_conflict(kind, mine->kind) ||
+			    is_excused(cell, line->writers ? &line->writers[at >> bits] : NULL,
+				       mine, stamp))
 				continue;
 			if (!conflict)
 				return false;
@@ -211,6 +245,8 @@ static bool add_to_cells(const struct warp *warp, struct line *line, const struc
 			     memcmp(change->before + done, change->after + done, size) != 0))
 				*conflict = (struct conflict){ *cell, at, size };
 		}
+		if (own && is_joint && mine->kind == MARK_WRITE)
+			add_writer(line, at >> bits, stamp);
 		if (own && is_joint)
 			join(&own[at >> bits], mine, stamp);
 		else if (own)

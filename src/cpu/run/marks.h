@@ -30,6 +30,11 @@ struct mark {
 	uint8_t shift : 3; /* each 2^shift bytes are the next lane's */
 };
 
+/* Of threads of one block that stored one value, a bit for each of their lanes and warps. */
+struct writers {
+	uint32_t lanes, warps;
+};
+
 struct line {
 	uint32_t launch; /* what it holds is void unless this is the present one */
 	atomic_flag lock;
@@ -39,7 +44,11 @@ struct line {
 	uint64_t unused; /* a line fills one of the processor's */
 	union {
 		struct mark marks[LINE_MARKS];
-		struct mark *cells[MARK_KINDS]; /* NULL while there is none of that kind */
+		struct {
+			struct mark *cells[MARK_KINDS]; /* NULL while there is none of that kind */
+			struct writers
+				*writers; /* by cell; NULL until a write stands for several */
+		};
 	};
 };
 

@@ -166,11 +166,13 @@ static uint8_t gather_doubts(struct warp *warp, const struct instruction *ins, u
 	return any;
 }
 
-/* A struct is copied whole, with the bytes between its members, which nothing ever wrote. */
-static bool is_padding(const struct warp *warp, const struct byte_doubt *bytes, unsigned size)
+/* A struct is copied whole, with the bytes between its members, which nothing ever wrote. Compilers
+ * copy those as integers. */
+static bool is_padding(const struct warp *warp, const struct instruction *ins,
+		       const struct byte_doubt *bytes)
 {
 	bool has_member = false;
-	for (unsigned i = 0; i < size; i++) {
+	for (unsigned i = 0; i < ins->size; i++) {
 		has_member |= !bytes[i].bits;
 		if (bytes[i].bits && ((bytes[i].bits != doubts_junk(warp, 0) &&
 				       bytes[i].bits != doubts_junk(warp, 1)) ||
@@ -178,7 +180,7 @@ static bool is_padding(const struct warp *warp, const struct byte_doubt *bytes, 
 					      HAZARD_UNWRITTEN_SHARED))
 			return false;
 	}
-	return has_member;
+	return has_member && !type_is_float(ins->form.type[0]);
 }
 
 static void store_shared_doubts(struct warp *warp, const struct instruction *ins, uint64_t offset,
@@ -213,7 +215,7 @@ static void store_doubts(struct warp *warp, const struct instruction *ins, uint3
 			       ins->size * sizeof(*bytes));
 		/* Look-back publishes the last tile's sum, unwritten items and all, and none reads
 		 * it. */
-		else if (origin && !ins->form.is_strong && !is_padding(warp, bytes, ins->size))
+		else if (origin && !ins->form.is_strong && !is_padding(warp, ins, bytes))
 			report_use(warp, ins, lane, origin);
 	}
 }

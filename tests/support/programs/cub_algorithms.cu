@@ -99,9 +99,17 @@ static void run_all(int n)
 	RUN(at(one, 0) == odd, DeviceSelect::If, in, one, n, Odd());
 }
 
+// Shows that the checks are on.
+__global__ void race(int *word)
+{
+	*word = threadIdx.x;
+}
+
 int main()
 {
 	for (int n : { 37, 1003, 50021 })
 		run_all(n);
+	race<<<1, 2>>>(upload(std::vector<int>(1)));
+	cudaDeviceSynchronize();
 	return failures != 0;
 }
