@@ -29,11 +29,8 @@ def test_paths_inside_a_container_map_back_to_the_repository(project, tmp_path):
     steps = yaml.safe_load((EXAMPLES / "docker/workflow.yml").read_text())["jobs"]["replay"][
         "steps"
     ]
-    inside = (
-        steps[2]["run"]
-        .split("/kreplay capture")[1]
-        .replace("pytest", f"{sys.executable} -m pytest")
-    )
+    (command,) = (step["run"] for step in steps if "/kreplay capture" in step.get("run", ""))
+    inside = command.split("/kreplay capture")[1].replace("pytest", f"{sys.executable} -m pytest")
     mounted = tmp_path / "src"
     mounted.mkdir()
     script = (

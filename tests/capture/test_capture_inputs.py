@@ -62,7 +62,8 @@ def test_the_stand_in_holds_only_values_of_the_input(project, diff):
     checking = "if (ids[i] % 7 || abs(ids[i] / 7 - i) > 600) return; int"
     head = project.script(GATHER, checking, ids, options=SMALL_LIMIT)
     result = diff(base.path, head.path)
-    assert result.kinds == ["code"] and result.report["schedules"]["judged"] == 1
+    # Only the hard inputs hold ids that head turns away.
+    assert result.kinds == ["code", "edge"] and result.report["schedules"]["judged"] == 1
     sample = array.array("i", base.data(large_input(base)["sample"])).tolist()
     assert sample == sorted(set(sample)) and all(value % 7 == 0 for value in sample)
 

@@ -13,17 +13,17 @@ def counts_of(device, body, block=32):
 
 def test_instructions_are_counted_by_class(device):
     # Before the body come a mov and a ld.param, and after it a ret.
-    body = """mov.u32 %r0, 0; LOOP: add.f32 %f0, %f0, 1.0; add.u32 %r0, %r0, 1;
+    body = """mov.u32 %r0, 0; mov.f32 %f0, 0.0; LOOP: add.f32 %f0, %f0, 1.0; add.u32 %r0, %r0, 1;
     setp.lt.u32 %p0, %r0, 10; @%p0 bra LOOP; bar.sync 0; st.global.f32 [io], %f0;"""
     assert counts_of(device, body, block=40) == {
-        "warp_instructions": 2 * 46,
-        "thread_instructions": 40 * 46,
+        "warp_instructions": 2 * 47,
+        "thread_instructions": 40 * 47,
         "integer_instructions": 2 * 20,
         "float_instructions": 2 * 10,
         "tensor_instructions": 0,
         "memory_instructions": 2 * 2,
         "control_instructions": 2 * 12,
-        "other_instructions": 2 * 2,
+        "other_instructions": 2 * 3,
         "global_bytes": 40 * 4,
         "global_sectors": 2,
         "bank_conflicts": 0,

@@ -178,7 +178,7 @@ SILENT = {
 }
 # Members that no file sets: the reader works them out from the fields above.
 DERIVED = {
-    "kernel": "loose has_likeness language_name shelved include_count place program identity "
+    "kernel": "loose has_likeness language_name lazy include_count place program identity "
     "likeness_once_known register_cap",
     "include": "digest",
     "op": "arg_count ref_count",
