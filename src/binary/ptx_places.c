@@ -26,6 +26,32 @@ static void join(const struct line_rows *ptx, const struct line_rows *source,
 	}
 }
 
+/* Triton writes a load as several lines of inline assembly, of which the first ones are moves. LLVM
+ * may take those for consecutive lines of source. Each .loc among them, which is a blank
+ * line here, then counts one too far. Only what the compiler itself wrote has a tab in it. */
+static void undo_lines_of_assembly(struct ptx_rows rows, struct span text, struct arena *arena)
+{
+	struct span line = { 0 };
+	uint32_t number = 0, last_move = 0, excess = 0;
+
+	VEC_EACH (row, rows) {
+		while (number < row->ptx_line && span_take_line(&text, &line))
+			number++;
+		bool is_assembly = !span_contains(line, "\t");
+
+		excess = is_assembly && last_move && number - last_move - 1 <= 1
+				 ? excess + number - last_move - 1
+				 : 0;
+		last_move = is_assembly && span_contains(line, "mov.u") ? number : 0;
+		if (!excess || !row->place || row->place->line <= excess)
+			continue;
+		struct ptx_place *place = ARENA_COPY(arena, row->place, 1);
+
+		place->line -= excess;
+		row->place = place;
+	}
+}
+
 struct ptx_rows ptx_places_of_cubin(struct span cubin, struct arena *arena)
 {
 	struct error ignored;
@@ -49,5 +75,6 @@ struct ptx_rows ptx_places_of_cubin(struct span cubin, struct arena *arena)
 	/* An exit has no line of its own, and would take that of the code before it. */
 	VEC_EACH (row, rows)
 		row->place = row->key == hash_span(span_of("ret")) ? NULL : by_line[row->ptx_line];
+	undo_lines_of_assembly(rows, (struct span){ text, lines.size }, arena);
 	return rows;
 }
