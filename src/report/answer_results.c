@@ -172,7 +172,7 @@ static bool tell_gaps(struct answer *answer, const struct outcome *outcome,
 	else if (unjudged)
 		answer_say(answer, "The results of %zu changed schedule%s could not be compared%s.",
 			   unjudged, text_plural(unjudged),
-			   survey->doubts ? "; `unclear` below says why" : "");
+			   survey->doubts ? "; the unclear findings say why" : "");
 	else if (survey->doubts || survey->unsearched || (survey->scheduled && !judged))
 		answer_say(answer, "Some results could not be compared.");
 	if (outcome->device_code_size[1] && survey->unlaunched)

@@ -196,6 +196,7 @@ static struct group make_group(struct sorter *sorter, struct cluster *cluster)
 	struct member example = choose_example(cluster);
 	struct group group = { .example = example.finding,
 			       .same_messages = true,
+			       .same_words = true,
 			       .of_one_name = true,
 			       .of_one_template = example.finding->template_name };
 
@@ -206,6 +207,9 @@ static struct group make_group(struct sorter *sorter, struct cluster *cluster)
 		group.of_one_template &=
 			text_equal(member->finding->template_name, example.finding->template_name);
 		group.of_one_name &= text_equal(member->finding->name, example.finding->name);
+		if (member->edit && example.edit)
+			group.same_words &=
+				text_equal(member->edit->summary, example.edit->summary);
 		group.same_messages &=
 			text_equal(member->finding->message, example.finding->message);
 	}

@@ -20,6 +20,7 @@ struct group {
 	size_t edit_count;
 	size_t further;     /* members that have such further edits */
 	bool same_messages; /* as the example's, on every member */
+	bool same_words;    /* the edit that they share changed the same words in each */
 	bool of_one_template, of_one_name;
 	/* These are one line each, and may be foreign text. */
 	const char *what;   /* "a barrier was removed"; NULL for things that came or went */

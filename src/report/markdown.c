@@ -53,8 +53,9 @@ static void add_device(struct strbuf *out, const struct outcome *outcome)
 {
 	struct strbuf device = STRBUF_INIT;
 
-	/* Benchmarks ran wherever their tool did. */
-	if (outcome->benchmarks.rows.count && !outcome->schedules.compared && !outcome->compiler)
+	/* Benchmarks ran wherever their tool did, and build outputs nowhere. */
+	if ((outcome->benchmarks.rows.count || outcome->device_code_size[1]) &&
+	    !outcome->schedules.compared && !outcome->compiler)
 		return;
 	if (outcome->device == ON_GPU)
 		strbuf_puts(&device, outcome->device_name ? outcome->device_name : "a GPU");
@@ -352,7 +353,7 @@ static void add_groups(struct strbuf *out, const struct groups *groups, size_t l
 	size_t count = count_fitting(&layout, room, &causes_size), open_tags = 0;
 
 	room -= MIN_OF(causes_size + count * TAGS, room);
-	for (size_t i = 0; i < groups->count; i++) {
+	for (size_t i = 0; i < layout.order.count; i++) {
 		lists += i < count && order[i]->count > 1;
 		left_out += i < count ? 0 : order[i]->count;
 	}

@@ -32,12 +32,14 @@ static const char *const kind_words[FINDING_KIND_COUNT] = {
 	[FINDING_SOURCE] = "only the source changed",
 };
 
-static const char *edit_words(const struct source_edit *edit, struct arena *arena)
+static const char *edit_words(const struct group *group, struct arena *arena)
 {
+	const struct source_edit *edit = group->edits[0];
+
 	if (!edit->topic)
 		return edit->summary;
-	return edit->quotes_words ? arena_printf(arena, "%s (%s)", edit_topic_words[edit->topic],
-						 edit->summary)
+	return edit->quotes_words ? arena_printf(arena, "%s (%s%s)", edit_topic_words[edit->topic],
+						 group->same_words ? "" : "such as ", edit->summary)
 				  : edit_topic_words[edit->topic];
 }
 
@@ -61,7 +63,7 @@ static const char *what_of(const struct group *group, struct arena *arena)
 	const struct finding *example = group->example;
 
 	if (group->edit_count)
-		return edit_words(group->edits[0], arena);
+		return edit_words(group, arena);
 	if (example->fusions)
 		return example->fused ? "launches were fused" : "launches were split";
 	if (example->renamed)

@@ -30,6 +30,11 @@ def texts(bodies, **fields):
     return kernels(bodies, language="metal", **fields)
 
 
+def resized(body, block):
+    steps = launch("k", "y", "x", grid=64 // block, block=block)
+    return [kernel("k", body), schedule(steps, buffers=[output("y")])]
+
+
 def chain(*steps):
     """Each step is (kernel's name, body, the buffer that it writes, the one that it reads)."""
     launches = [launch(name, to, source) for name, _, to, source in steps]

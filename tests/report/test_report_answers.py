@@ -51,6 +51,7 @@ RESULTS = {
     "edge": (COPY, one("y[i] = fminf(x[i], 50);"), (), "bad", "Different on hard inputs."),
     "no compile": (COPY, one("y[i] = nope;"), (), "bad", "Broken. The compiler rejects k."),
     "new race": (COPY, one(RACE + ";"), (), "bad", "Broken. A launch faults or races in test_k."),
+    "old race": (one(RACE + " * 3;"), one(RACE + " * 3.000001f;"), (), "warning", "share a race"),
     "unreached": (
         COPY,
         one("y[i] = x[i];\nif (i > 999)\ny[0] = 5;"),

@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from samples import APART, FUSED, benchmarks, groups, kernels, texts
+from samples import APART, FUSED, benchmarks, groups, kernels, resized, texts
 
-from support.captures import kernel, launch, only_on_cpu, output, schedule
+from support.captures import only_on_cpu
 
 NO_LAUNCH = "--launch", "none"
 BODY = """// Sums a row.
@@ -45,6 +45,25 @@ def test_the_edit_that_matters_comes_before_signatures_comments_and_renumbering(
     assert EDITS[title][0].strip() in result.body.splitlines()[1]
 
 
+LINES = [
+    ("for (int k = 0; k < 4; k++) s += x[k] / n;", "/", "*", "an operator changed"),
+    ("for (int k = 0; k < 4; k++) s += x[k] / n;", "4", "5", "a bound or condition changed"),
+    ("if (f(i) && j) y[i] = 2.f;", "2.f", "3.f", "a constant changed"),
+    ("if (f(i) && j) y[i] = 2.f;", "&&", "||", "a bound or condition changed"),
+    ("v = tl.load(x + i, mask=i < n - 1, other=0.0)", "0.0", "9.0", "a constant changed"),
+    ("v = tl.load(x + i, mask=i < n - 1, other=0.0)", "1", "2", "a bound or condition changed"),
+    ("for k in range(0, 4): s += 7", "4", "5", "a bound or condition changed"),
+    ("for k in range(0, 4): s += 7", "7", "8", "a constant changed"),
+    ("y[i] = (bits & mask) + 1;", "+", "-", "an operator changed"),
+]
+
+
+def test_a_title_goes_by_the_edit_and_not_by_the_rest_of_its_line(diff):
+    for line, old, new, title in LINES:
+        result = diff(texts({"k": line}), texts({"k": line.replace(old, new)}), *NO_LAUNCH)
+        assert titles(result) == [f"{title} ({old} -> {new}) in k"], line
+
+
 def test_an_edit_in_the_body_of_a_one_line_kernel_is_not_of_its_signature(diff):
     def side(params, sign):
         return [texts({"k": ""})[0] | {"source": f"__global__ void k({params}) {{ *y {sign} 2; }}"}]
@@ -72,11 +91,6 @@ def test_a_barrier_is_found_among_hundreds_of_other_edits(diff):
 
     result = diff(side("f", "__syncthreads();"), side("g", ""), *NO_LAUNCH)
     assert titles(result) == ["a barrier was removed in k"]
-
-
-def resized(body, block):
-    steps = launch("k", "y", "x", grid=64 // block, block=block)
-    return [kernel("k", body), schedule(steps, buffers=[output("y")])]
 
 
 @only_on_cpu

@@ -18,7 +18,7 @@ def test_a_rename_is_one_group_whatever_its_digits(diff):
     assert groups(result) == [("source", ["k0", "k1", "k2", "k3"])]
     lines = result.body.splitlines()
     assert lines[0] == (
-        "source   a variable was renumbered (lane1 -> lane0) in 4 kernels: "
+        "source   a variable was renumbered (such as lane1 -> lane0) in 4 kernels: "
         "the machine code is the same"
     )
     assert [m.start() for m in re.finditer("lane0", lines[3])] == [

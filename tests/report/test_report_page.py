@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from browser import Browser
-from samples import APART, FUSED, benchmarks, kernels, texts
+from samples import APART, FUSED, benchmarks, kernels, resized, texts
 
 from support.builds import library
 from support.captures import schedule
@@ -122,6 +122,21 @@ def test_a_graph_marks_what_was_fused_and_what_was_split(page, browser):
     assert (len(browser.texts("path.fused")), len(browser.texts("path.flow"))) == (2, 3)
     browser.open(page(FUSED, APART))
     assert browser.texts("g.split title") == ["both: split", "twice: split", "plus: split"]
+
+
+@pytest.mark.full
+def test_the_page_leads_with_the_answers_and_folds_kernels_under_their_schedule(page, browser):
+    browser.open(page(resized("y[i] = x[i];", 32), resized("if (i < 64) y[i] = x[i];", 64)))
+    assert browser.texts(".answers dt") == ["results", "cost", "code"]
+    assert browser.texts(".answers .tone-good") == ["Bit-identical."]
+    assert browser.texts(".kind") == ["schedule · fails"]
+    browser.click("summary", "changed along with")
+    assert browser.texts(".group .group .kind") == ["code · fails"]
+    assert browser.value("[toneOf(1e6, 1e6 + 1), percent(1e-6), toneOf(10, 11)]") == [
+        "faint",
+        "0.0%",
+        "bad",
+    ]
 
 
 @pytest.mark.full

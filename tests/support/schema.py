@@ -21,3 +21,11 @@ def check_schema(report):
     Draft202012Validator(closed(SCHEMA)).validate(report)
     grouped = sorted(index for group in report["groups"] for index in group["findings"])
     assert grouped == list(range(len(report["findings"])))
+
+
+def fields(value, path=""):
+    """Every path in a JSON value, with its type."""
+    yield path, "number" if type(value) in (int, float) else type(value).__name__
+    children = value.items() if isinstance(value, dict) else []
+    for key, child in [("[]", item) for item in value] if isinstance(value, list) else children:
+        yield from fields(child, f"{path}.{key}")

@@ -18,7 +18,7 @@ from scenes import contents
 from support import captures
 from support.captures import buffer, only_on_cpu, output, schedule, source
 from support.cuda import compile_cubin
-from support.schema import check_schema
+from support.schema import check_schema, fields
 
 V1 = captures.ROOT / "tests" / "fixtures" / "v1"
 CAPTURE = V1 / "capture"
@@ -173,14 +173,6 @@ FINDINGS = [
     ("source", "echo"),
     ("unclear", "gaps"),
 ]
-
-
-def fields(value, path=""):
-    """Every path in a JSON value, with its type."""
-    yield path, "number" if type(value) in (int, float) else type(value).__name__
-    children = value.items() if isinstance(value, dict) else []
-    for key, child in [("[]", item) for item in value] if isinstance(value, list) else children:
-        yield from fields(child, f"{path}.{key}")
 
 
 def check_same_report(report, pairs_renames=False):

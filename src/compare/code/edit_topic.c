@@ -14,7 +14,7 @@ static const char types[] =
 	"bool char uchar short ushort int uint long ulong unsigned signed float double half __half "
 	"bfloat nv_bfloat __nv_bfloat int_t uint_t size_t ptrdiff_t";
 static const char comparisons[] = "< <= > >= == !=";
-static const char conditions[] = "if for while range static_range mask setp";
+static const char conditions[] = "if elif for while range static_range setp";
 static const char operators[] = "+ - * / % & | ^ ~ ! << >> && || += -= *= /= ++ -- =";
 static const char declarators[] = "__global__ __restrict__ __launch_bounds__ def entry";
 
@@ -90,16 +90,42 @@ static bool is_type(struct span name)
 	return is_among((struct span){ stem, size }, types);
 }
 
+static int depth_change(struct span word)
+{
+	return is_among(word, "( [ {") - is_among(word, ") ] }");
+}
+
+/* One past the last word of the condition, loop header or mask that starts at `start`; or 0. */
+static size_t end_of_condition(const struct words *code, size_t start)
+{
+	bool is_mask = is_at(code, start, "mask") && is_at(code, start + 1, "=");
+	bool is_bracketed = is_at(code, start + 1, "(");
+	int depth = 0;
+
+	if (!is_mask && !is_among(code->items[start].text, conditions))
+		return 0;
+	for (size_t i = start + 1; i < code->count; i++) {
+		struct span word = code->items[i].text;
+
+		depth += depth_change(word);
+		if (depth < 0 ||
+		    (!depth && (is_bracketed || is_among(word, is_mask ? ", ;" : ": ;"))))
+			return i + 1;
+	}
+	return code->count;
+}
+
 /* How many of a line's changed words are of each sort. */
 struct census {
 	size_t all, barriers, comparisons, operators, types, calls, numbers, names;
-	bool is_signature, is_condition, edits_body;
+	bool is_signature, edits_body, edits_condition;
 };
 
 static struct census census_of(const struct words *line)
 {
 	struct words code = code_of(line);
 	struct census census = { 0 };
+	size_t condition_end = 0;
 	bool in_body = false; /* of a function that is written on one line */
 
 	for (size_t i = 0; i < code.count; i++) {
@@ -107,13 +133,15 @@ static struct census census_of(const struct words *line)
 
 		census.is_signature |=
 			word->class == WORD_NAME && is_among(word->text, declarators);
-		census.is_condition |= word->class == WORD_NAME && is_among(word->text, conditions);
+		if (word->class == WORD_NAME && i >= condition_end)
+			condition_end = end_of_condition(&code, i);
 		if (word->changed && in_body)
 			census.edits_body = true;
 		in_body |= span_is(word->text, "{");
 		if (!word->changed || is_among(word->text, "( )"))
 			continue;
 		census.all++;
+		census.edits_condition |= i < condition_end;
 		if (is_barrier(&code, i))
 			census.barriers++;
 		else if (word->class == WORD_NUMBER)
@@ -143,7 +171,7 @@ static enum edit_topic topic_of_rewrite(struct census a, struct census b)
 		return TOPIC_TYPE;
 	if (!all || all > SMALL_EDIT)
 		return TOPIC_REWRITE;
-	if (a.is_condition || b.is_condition || (a.comparisons == 1 && b.comparisons == 1))
+	if (a.edits_condition || b.edits_condition || (a.comparisons == 1 && b.comparisons == 1))
 		return TOPIC_BOUND;
 	if (a.types + b.types && !(a.numbers + b.numbers + a.names + b.names))
 		return TOPIC_TYPE;

@@ -77,10 +77,12 @@ function header() {
 
 // What was compared with what.
 function basisCard() {
-  const onlyBenchmarks =
-    report.benchmarks.results.length && !report.schedules.compared && !report.compiler;
+  const unused =
+    (report.benchmarks.results.length || report.device_code) &&
+    !report.schedules.compared &&
+    !report.compiler;
   const device =
-    !onlyBenchmarks && { gpu: report.device_name ?? "a GPU", cpu: "the CPU device" }[report.device];
+    !unused && { gpu: report.device_name ?? "a GPU", cpu: "the CPU device" }[report.device];
   const leftOut = readData("left-out");
   const facts = factList([
     ["Baseline", baselineFact(report.baseline_words, report.baseline?.url)],
