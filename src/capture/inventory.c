@@ -55,6 +55,8 @@ bool path_is_compiler_test(const char *path)
 		"CMakeTmp/*",
 		"CMakeScratch/*",
 		"CMakeConfigureLog.yaml",
+		"CMakeOutput.log", /* these two before CMake 3.26 */
+		"CMakeError.log",
 	};
 	const char *folder = strstr(path, "CMakeFiles/");
 

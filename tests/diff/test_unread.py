@@ -110,6 +110,15 @@ def test_a_build_folder_without_the_compiler_tests(diff):
     assert named(diff(*sides(files, {}))) == [("code", "libp.so")]
 
 
+@pytest.mark.parametrize("log", ["CMakeConfigureLog.yaml", "CMakeOutput.log", "CMakeError.log"])
+def test_the_logs_of_the_compiler_tests_are_not_named_as_unread(diff, log):
+    def unread(folder):
+        result = diff(*sides({f"{folder}/{log}": "cmTC_4f1a2\n"}))
+        return log in json.dumps(result.report["notes"])
+
+    assert (unread("CMakeFiles"), unread("elsewhere")) == (False, True)
+
+
 @pytest.mark.parametrize("name", ["libp.so", "lib/libp.so"])
 def test_an_artifact_of_one_library(diff, tmp_path, name):
     base, head = sides({name: BINARY}, {})

@@ -14,13 +14,18 @@ BUGS = {
 }
 
 
-def test_hopper_kernels_pass_and_a_bug_in_each_is_found(torch_python, tmp_path, diff):
+@pytest.fixture
+def project(torch_python, tmp_path):
     project = TorchProject(tmp_path / "repository", torch_python)
     project.settings |= {
         "CUDA_TILE_CACHE_DIR": str(tmp_path / "tiles"),
         "options": ["--arch=sm_90"],
     }
-    assert "7 passed" in project.pytest("hopper_cases.py").stdout
+    return project
+
+
+def test_hopper_kernels_pass_and_a_bug_in_each_is_found(project, diff):
+    assert "10 passed" in project.pytest("hopper_cases.py").stdout
 
     tests = [f"hopper_cases.py::{test}" for test in BUGS]
     base = project.pytest(*tests)
@@ -34,3 +39,14 @@ def test_hopper_kernels_pass_and_a_bug_in_each_is_found(torch_python, tmp_path, 
     result = diff(base.path, head.path)
     assert {f["name"] for f in result.report["findings"] if f["kind"] == "output"} == set(tests)
     assert set(result.kinds) <= {"output", "code", "work"}, result.stdout
+
+
+def test_a_missing_wait_is_named_though_the_test_passes(project, diff):
+    base = project.pytest("hopper_cases.py::test_im2col")
+    text = (project.root / "hopper_cases.py").read_text()
+    project.write("hopper_cases.py", text.replace("    mbarrier.wait(gate, 0)\n", ""))
+    result = diff(base.path, project.pytest("hopper_cases.py::test_im2col").path)
+    assert result.status == 1
+    assert any("a wait is missing" in f["message"] for f in result.report["findings"]), (
+        result.stdout
+    )

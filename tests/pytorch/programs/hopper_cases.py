@@ -6,9 +6,15 @@ import pytest
 import torch
 import triton
 import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
+from triton.experimental.gluon.nvidia import hopper
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 M, N, K = 200, 136, 328  # no multiples of a tile, so that copies pass the edges
+
+triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
 
 
 @triton.jit
@@ -37,6 +43,31 @@ def attention(out, q, k, v, n, TILE: tl.constexpr):
         total = tl.dot(powers.to(tl.float16), values.load([start, 0]), total * scale[:, None])
         weight, peak = weight * scale + tl.sum(powers, 1), new_peak
     outs.store([row, 0], total / weight[:, None])
+
+
+@triton.jit
+def specialised_matmul(a, b, c, m, n, k):
+    """Some of its warps only load, and the others only multiply."""
+    lefts = tl.make_tensor_descriptor(a, [m, k], [k, 1], [128, 64])
+    rights = tl.make_tensor_descriptor(b, [k, n], [n, 1], [64, 64])
+    outs = tl.make_tensor_descriptor(c, [m, n], [n, 1], [128, 64])
+    row, column = tl.program_id(0) * 128, tl.program_id(1) * 64
+    total = tl.zeros((128, 64), tl.float32)
+    for at in tl.range(0, k, 64, warp_specialize=True):
+        total = tl.dot(lefts.load([row, at]), rights.load([at, column]), total)
+    outs.store([row, column], total)
+
+
+@gluon.jit
+def copy_pixels(images, out, y, x, dy, dx):
+    tile = gl.allocate_shared_memory(images.dtype, images.block_shape, images.layout)
+    gate = mbarrier.allocate_mbarrier()
+    mbarrier.init(gate, count=1)
+    mbarrier.expect(gate, images.block_type.nbytes)
+    tma.async_load_im2col(images, [0, y, x, 0], [dy.to(gl.int16), dx.to(gl.int16)], gate, tile)
+    mbarrier.wait(gate, 0)
+    tma.async_store(out, [0, 0], tile)
+    tma.store_wait(0)
 
 
 @ct.kernel
@@ -85,7 +116,6 @@ def test_clusters():
 
 
 def test_attention():
-    triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
     given = (np.random.default_rng(0).normal(size=(3, 256, 64)) / 2).astype(np.float16)
     out = torch.empty(256, 64, device="cuda")
     ptx = attention[4,](out, *(torch.from_numpy(x).cuda() for x in given), 256, 64).asm["ptx"]
@@ -93,6 +123,30 @@ def test_attention():
     q, k, v = given.astype(float)
     powers = np.exp(q @ k.T)
     expect(out, powers / powers.sum(1, keepdims=True) @ v, tolerance=1e-3)
+
+
+def test_warp_specialisation():
+    (x, a), (y, b) = small_integers(M, K, torch.half), small_integers(K, N, torch.half)
+    c = torch.empty(M, N, device="cuda")
+    assert "setmaxnreg" in specialised_matmul[2, 3](a, b, c, M, N, K, num_stages=2).asm["ptx"]
+    expect(c, x @ y)
+
+
+def test_im2col():
+    """Tap (2, 3) of a 3 by 4 window, from output pixel (2, 4) of 4 by 10 on."""
+    images = torch.randn(3, 7, 9, 32, generator=torch.manual_seed(0))
+    out, layout = torch.empty(32, 32, device="cuda"), gl.NVMMASharedLayout(128, 32, 2)
+    steps_and_corners = [1, 2, 1, 1], [-1, -2], [-1, -1]
+    pixels = hopper.TensorDescriptorIm2Col.from_tensor(
+        images.cuda(), [32, 32], layout, "zero", False, *steps_and_corners
+    )
+    copy_pixels[1,](pixels, hopper.TensorDescriptor.from_tensor(out, [32, 32], layout), 3, 2, 2, 3)
+    taps = torch.nn.functional.unfold(images.permute(0, 3, 1, 2), (3, 4), 1, (1, 2), (2, 1))
+    expect(out, taps.view(3, 32, 3, 4, 40)[:, :, 2, 3].mT.reshape(-1, 32)[24:56].numpy())
+
+
+def test_a_cluster_of_eight_fits_the_multiprocessors():
+    assert torch.cuda.get_device_properties().multi_processor_count >= 8
 
 
 def test_cutile():
