@@ -3,17 +3,26 @@
 #include <inttypes.h>
 
 #include "ptx/dither.h"
+#include "ptx/reverse.h"
 
 /* A GPU lets most stray writes pass. As floats the zones are NaN, so stray reads show too. */
 enum { GUARD_SIZE = 4096, GUARD_BYTE = 0xff };
+
+static bool is_rewritten(const struct instance *instance)
+{
+	return instance->dither || instance->reversed;
+}
 
 static bool load_build(const struct instance *instance, const struct build *build, uint64_t *module)
 {
 	struct strbuf ptx = STRBUF_INIT;
 
-	if (!instance->dither || !build->ptx.size)
+	if (!is_rewritten(instance) || !build->ptx.size)
 		return device_load(instance->device, build->cubin, build->ptx, module);
-	ptx_dither(build->ptx, instance->dither, &ptx);
+	if (instance->reversed)
+		ptx_reverse(build->ptx, &ptx);
+	else
+		ptx_dither(build->ptx, instance->dither, &ptx);
 	bool ok = device_load(instance->device, (struct span){ 0 },
 			      (struct span){ ptx.data, ptx.size }, module);
 
@@ -177,7 +186,7 @@ static bool note_coverage(const struct instance *instance, size_t index)
 {
 	struct coverage *coverage = instance->coverage ? instance->coverage[index] : NULL;
 
-	return !coverage || instance->dither ||
+	return !coverage || is_rewritten(instance) ||
 	       coverage->entry !=
 		       builder_entry(instance->builder, instance->schedule->ops[index].kernel) ||
 	       coverage_update(coverage, instance->device, instance->functions[index]);

@@ -43,9 +43,9 @@ uint64_t seed_key(struct span name)
 }
 
 /* Bytes of unknown type most often hold floats. */
-static enum dtype element_of(enum dtype dtype)
+static enum dtype element_of(const struct seed *seed, enum dtype dtype)
 {
-	return dtype == DTYPE_BYTES ? DTYPE_F32 : dtype;
+	return seed->floats ? seed->floats : dtype == DTYPE_BYTES ? DTYPE_F32 : dtype;
 }
 
 static void fill_each(uint64_t key, enum dtype dtype, bool outliers, uint64_t offset, char *bytes,
@@ -80,7 +80,7 @@ bool seed_as_pattern(const struct seed *seed, enum dtype dtype, bool outliers,
 {
 	if (seed->contents.data || seed->sample.size || seed->variation)
 		return false;
-	make_pattern(seed->key, element_of(dtype), outliers, pattern);
+	make_pattern(seed->key, element_of(seed, dtype), outliers, pattern);
 	return true;
 }
 
@@ -99,10 +99,10 @@ static void fill_ordinary(const struct seed *seed, enum dtype dtype, bool outlie
 	} else if (seed->sample.size) {
 		sample_expand(seed->sample, seed->sampled_size, seed->key, offset, bytes, size);
 	} else {
-		fill_each(seed->key, element_of(dtype), outliers, offset, bytes, first);
+		fill_each(seed->key, element_of(seed, dtype), outliers, offset, bytes, first);
 		if (first == size)
 			return;
-		make_pattern(seed->key, element_of(dtype), outliers, &pattern);
+		make_pattern(seed->key, element_of(seed, dtype), outliers, &pattern);
 		seed_pattern_expand(&pattern, offset + first, bytes + first, size - first);
 	}
 }

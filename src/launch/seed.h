@@ -12,7 +12,8 @@ struct seed {
 	struct span contents; /* if present, these bytes, and zeros after them */
 	uint64_t key;         /* else values that depend on this, the dtype and their index alone */
 	struct span sample;   /* if not empty, they are drawn from this sample */
-	uint64_t sampled_size;             /* of the input that it was taken from */
+	uint64_t sampled_size; /* of the input that it was taken from */
+	enum dtype floats;     /* unless BYTES, the type to seed in place of the buffer's */
 	const struct variation *variation; /* or NULL: how those values are then made harder */
 };
 

@@ -12,36 +12,50 @@
 static const struct operation {
 	const char *name, *wide;
 	size_t sources;
-	bool is_atomic;
+	bool is_atomic, is_quotient;
 } operations[] = {
-	{ "add", "add.rn.f64 kr_t, kr_0, kr_1", 2, false },
-	{ "sub", "sub.rn.f64 kr_t, kr_0, kr_1", 2, false },
-	{ "mul", "mul.rn.f64 kr_t, kr_0, kr_1", 2, false },
-	{ "fma", "fma.rn.f64 kr_t, kr_0, kr_1, kr_2", 3, false },
-	{ "cvt", "mov.f64 kr_t, kr_0", 1, false },
-	{ "atom", "add.rn.f64 kr_t, kr_0, kr_1", 2, true },
-	{ "red", "add.rn.f64 kr_t, kr_0, kr_1", 2, true },
+	{ "add", "add.rn.f64 kr_t, kr_0, kr_1", 2, false, false },
+	{ "sub", "sub.rn.f64 kr_t, kr_0, kr_1", 2, false, false },
+	{ "mul", "mul.rn.f64 kr_t, kr_0, kr_1", 2, false, false },
+	{ "fma", "fma.rn.f64 kr_t, kr_0, kr_1, kr_2", 3, false, false },
+	{ "div", "div.rn.f64 kr_t, kr_0, kr_1", 2, false, true },
+	{ "rcp", "rcp.rn.f64 kr_t, kr_0", 1, false, true },
+	{ "cvt", "mov.f64 kr_t, kr_0", 1, false, false },
+	{ "atom", "add.rn.f64 kr_t, kr_0, kr_1", 2, true, false },
+	{ "red", "add.rn.f64 kr_t, kr_0, kr_1", 2, true, false },
 };
+
+enum { FORMAT_F32, FORMAT_F16X2 };
 
 static const struct format {
 	const char *name, *element;
 	int bits, fraction_bits, lanes;
 } formats[] = {
-	{ "f64", "f64", 64, 52, 1 },  { "f32", "f32", 32, 23, 1 },   { "f16", "f16", 16, 10, 1 },
-	{ "bf16", "bf16", 16, 7, 1 }, { "f16x2", "f16", 16, 10, 2 }, { "bf16x2", "bf16", 16, 7, 2 },
+	[FORMAT_F32] = { "f32", "f32", 32, 23, 1 },
+	[FORMAT_F16X2] = { "f16x2", "f16", 16, 10, 2 },
+	{ "f64", "f64", 64, 52, 1 },
+	{ "f16", "f16", 16, 10, 1 },
+	{ "bf16", "bf16", 16, 7, 1 },
+	{ "bf16x2", "bf16", 16, 7, 2 },
 };
 
 /* An instruction with any other modifier is left alone. */
-static const char *const harmless[] = { "rn",      "ftz",     "noftz",  "add", "global",
-					"shared",  "cta",     "gpu",    "sys", "relaxed",
-					"acquire", "release", "acq_rel" };
+static const char *const harmless[] = { "rn",      "ftz",     "noftz",   "add", "global",
+					"shared",  "cta",     "gpu",     "sys", "relaxed",
+					"acquire", "release", "acq_rel", "full" };
 
 struct instruction {
 	const struct operation *operation;
 	const struct format *format, *from; /* of the result, and of the sources */
 	bool adds, is_shared;
+	size_t source_count;
 	struct span guard, result, sources[3];
 };
+
+static bool is_conversion(const struct instruction *in)
+{
+	return in->operation->sources == 1 && !in->operation->is_quotient;
+}
 
 static bool read_modifier(struct span word, struct instruction *in)
 {
@@ -76,8 +90,11 @@ static bool read_mnemonic(struct span text, struct instruction *in)
 	}
 	if (!in->format)
 		return false;
-	if (in->operation->sources == 1)
-		return in->format->bits < in->from->bits && in->format->lanes == 1;
+	in->source_count = is_conversion(in) ? (size_t)in->format->lanes : in->operation->sources;
+	if (is_conversion(in))
+		return in->format->bits < in->from->bits;
+	if (in->operation->is_quotient)
+		return in->format->bits == 32;
 	return !in->operation->is_atomic || (in->adds && in->format->bits < 64);
 }
 
@@ -93,14 +110,14 @@ static bool read_operands(struct lexer *lexer, struct instruction *in)
 		for (; lexer->kind && !lexer_is(lexer, ",") && !lexer_is(lexer, ";");
 		     lexer_next(lexer))
 			operand.size = (size_t)(lexer->text - operand.data) + lexer->length;
-		if (!operand.size || count == in->operation->sources)
+		if (!operand.size || count == in->source_count)
 			return false;
 		if (in->result.data || *operand.data == '[')
 			in->sources[count++] = operand;
 		else
 			in->result = operand;
 	} while (lexer_is(lexer, ","));
-	return lexer->kind && count == in->operation->sources &&
+	return lexer->kind && count == in->source_count &&
 	       (in->result.data || in->operation->is_atomic);
 }
 
@@ -144,6 +161,18 @@ static void round_at_random(const struct format *format, uint64_t odd, struct st
 		      odd, 64 - lacking, UINT64_MAX << lacking);
 }
 
+/* Moves an inexact kr_t by up to two steps of f32, as multiplying by a reciprocal may. */
+static void blur_quotient(uint64_t odd, struct strbuf *out)
+{
+	strbuf_printf(
+		out,
+		"mov.b64 kr_b, kr_t; and.b64 kr_h, kr_b, 0x1fffffff; mul.lo.u64 kr_h, kr_h, 0x%" PRIx64
+		"; "
+		"shr.s64 kr_h, kr_h, 33; add.u64 kr_b, kr_b, kr_h; "
+		"setp.num.f64 kr_p, kr_t, kr_t; @kr_p mov.b64 kr_t, kr_b; ",
+		odd);
+}
+
 /* No type is wider, so a coin chooses between the two neighbours. */
 static void compute_f64(const struct instruction *in, uint64_t odd, struct strbuf *out)
 {
@@ -161,7 +190,9 @@ static void compute_lane(const struct instruction *in, int lane, uint64_t odd, s
 {
 	const struct format *format = in->format;
 
-	for (size_t i = 0; i < in->operation->sources; i++)
+	if (is_conversion(in)) /* the first source of a pair goes to the upper lane */
+		widen(in->from, in->sources[format->lanes - 1 - lane], 0, 0, out);
+	for (size_t i = 0; !is_conversion(in) && i < in->source_count; i++)
 		widen(in->from,
 		      in->operation->is_atomic && !i
 			      ? span_of(format->bits * format->lanes == 32 ? "kr_old32"
@@ -181,6 +212,8 @@ static void compute_lane(const struct instruction *in, int lane, uint64_t odd, s
 						 : "kr_r16_0"),
 		      0, 2, out);
 	}
+	if (in->operation->is_quotient)
+		blur_quotient(odd, out);
 	round_at_random(format, odd, out);
 	if (in->operation->is_atomic)
 		strbuf_puts(out, "sub.rn.f64 kr_t, kr_t, kr_2; setp.nan.f64 kr_p, kr_t, kr_t; "
@@ -248,9 +281,47 @@ static bool read_approximation(struct lexer *lexer, struct instruction *in)
 	return lexer->kind;
 }
 
+/* The type of the sums that a tensor-core instruction has at once, if they are floats; or NULL. */
+static const struct format *sums_of(struct span name)
+{
+	if (!span_starts(name, "mma.") && !span_starts(name, "wmma.mma."))
+		return NULL;
+	for (; name.size; name = span_from(name, 1))
+		if (span_starts(name, ".f32") || span_starts(name, ".f16"))
+			return &formats[span_starts(name, ".f32") ? FORMAT_F32 : FORMAT_F16X2];
+	return NULL;
+}
+
+/* Their exact values are not at hand. A last bit that flips in one case of eight adds about as much
+ * noise as rounding at random does. */
+static void flip_some_last_bits(const struct format *format, struct span guard, struct span sum,
+				uint64_t odd, struct strbuf *out)
+{
+	strbuf_printf(out, " { .reg .b32 kr_b, kr_h; .reg .pred kr_p; mov.b32 kr_b, %.*s; ",
+		      SPAN_ARGS(sum));
+	for (int low = 0; low < 32; low += format->bits)
+		strbuf_printf(out,
+			      "bfe.u32 kr_h, kr_b, %d, %d; mul.lo.u32 kr_h, kr_h, 0x%" PRIx32 "; "
+			      "setp.ge.u32 kr_p, kr_h, 0xe0000000; @kr_p xor.b32 kr_b, kr_b, %d; ",
+			      low, format->fraction_bits, (uint32_t)odd, 1 << low);
+	strbuf_printf(out, "%.*s mov.b32 %.*s, kr_b; }", SPAN_ARGS(guard), SPAN_ARGS(sum));
+}
+
+/* Leaves the lexer on the semicolon. */
+static void disturb_sums(struct lexer *lexer, const struct format *format, struct span guard,
+			 uint64_t odd, struct strbuf *out)
+{
+	for (lexer_next(lexer); lexer_accept(lexer, "{") || lexer_accept(lexer, ",");
+	     lexer_next(lexer))
+		flip_some_last_bits(format, guard, lexer_token(lexer), odd, out);
+	while (lexer->kind && !lexer_is(lexer, ";"))
+		lexer_next(lexer);
+}
+
 void ptx_dither(struct span ptx, uint64_t seed, struct strbuf *out)
 {
 	const char *copied = ptx.data;
+	uint64_t odd = hash_mix(seed, seed) | 1;
 
 	for (struct lexer lexer = lexer_start(ptx, NULL); lexer.kind; lexer_next(&lexer)) {
 		struct instruction in = { .guard = { lexer.text, 0 } };
@@ -260,16 +331,28 @@ void ptx_dither(struct span ptx, uint64_t seed, struct strbuf *out)
 			lexer_next(&lexer);
 			in.guard.size = (size_t)(lexer.text - in.guard.data);
 		}
+		const struct format *sums =
+			lexer.kind == TOKEN_WORD ? sums_of(lexer_token(&lexer)) : NULL;
+
+		if (sums) {
+			struct strbuf after = STRBUF_INIT;
+
+			disturb_sums(&lexer, sums, in.guard, odd, &after);
+			strbuf_add(out, copied, (size_t)(lexer.text + lexer.length - copied));
+			strbuf_add(out, after.data, after.size);
+			strbuf_release(&after);
+			copied = lexer.text + lexer.length;
+		}
 		if (lexer.kind == TOKEN_WORD && read_approximation(&lexer, &in)) {
 			strbuf_add(out, copied, (size_t)(lexer.text + lexer.length - copied));
-			flip_last_bit(&in, hash_mix(seed, seed) | 1, out);
+			flip_last_bit(&in, odd, out);
 			copied = lexer.text + lexer.length;
 		}
 		if (lexer.kind != TOKEN_WORD || !read_mnemonic(lexer_token(&lexer), &in) ||
 		    !read_operands(&lexer, &in))
 			continue;
 		strbuf_add(out, copied, (size_t)(in.guard.data - copied));
-		rewrite(&in, hash_mix(seed, seed) | 1, out);
+		rewrite(&in, odd, out);
 		copied = lexer.text + lexer.length;
 	}
 	strbuf_add(out, copied, (size_t)(ptx.data + ptx.size - copied));

@@ -178,6 +178,48 @@ def fast(run):
     return Run(run.body, run.grid, run.block, FAST)
 
 
+LONG = FRAGMENTS.replace("FOR(j, 16)", "FOR(j, 128)").replace(
+    "* 4096 + j * 16, 256", "* 32768 + j * 16, 2048"
+)
+HALF_SUMS = LONG.replace("16, float>", "16, half>").replace("float s", "half s")
+LONG_OPERANDS = f16(o=N, a=65536, w=65536)
+EIGHT = """uint4 p = ((const uint4 *)x)[i]; half *h = (half *)&p;
+  FOR(j, 8) { float v = h[j]; h[j] = %s; }
+  ((uint4 *)o)[i] = p;"""
+WORDS = {"o": ("u32", 256), "x": ("u32", 256)}
+FOUR = """uint4 p = ((const uint4 *)x)[i]; float *h = (float *)&p;
+  FOR(j, 4) { float v = h[j]; h[j] = %s; }
+  ((uint4 *)o)[i] = p;"""
+SORT = Run(
+    """__shared__ float s[64]; s[t] = x[i]; __syncthreads(); int r = 0;
+  FOR(j, 64) r += s[j] < s[t] || (s[j] == s[t] && j < t);
+  o[b * 64 + r] = t;""",
+    4,
+    64,
+)
+BILINEAR = """float p = fminf(fmaxf(u[i] * 8 + 16, 0), 31); int k = p; float f = p - k;
+  o[i] = x[k] * (1 - f) + x[min(k + 1, 31)] * f;"""
+BATCH_NORM = """float m = 0, v = 0; FOR(j, 64) m += x[j * 64 + i] / 64;
+  FOR(j, 64) v += (x[j * 64 + i] - m) * (x[j * 64 + i] - m);
+  om[i] = .9f * om[i] + .1f * m; ov[i] = .9f * ov[i] + .1f * v / 63;"""
+HASH = "unsigned long long h = x[i]; h *= 0x9e3779b97f4a7c15; o[i] = (h ^ h >> 32) % 1000;"
+CONVOLUTION = elementwise("""float s = 0; int r = i / 32, c = i % 32;
+  FOR(j, 9) { int y = r + j / 3 - 1, z = c + j % 3 - 1;
+    if (y >= 0 && y < 32 && z >= 0 && z < 32) s += (float)x[y * 32 + z] * (float)w[j]; }
+  o[i] = s;""")
+SOFTMAX_GRADIENT = """float s = 0; FOR(j, 64) s += (float)p[i * 64 + j] * (float)g[i * 64 + j];
+  FOR(j, 64) o[i * 64 + j] = (float)p[i * 64 + j] * ((float)g[i * 64 + j] - s);"""
+LION = elementwise("""float c = .9f * om[i] + .1f * g[i];
+  o[i] -= 1e-4f * ((c > 0) - (c < 0)); om[i] = .99f * om[i] + .01f * g[i];""")
+SAMPLE = """float s = 0, c = 0; FOR(j, 32) s += fabsf(x[i * 32 + j]);
+  int k = 0; for (; k < 31; k++) { c += fabsf(x[i * 32 + k]); if (c > s * .5f) break; }
+  o[i] = k;"""
+PAGED = """float s = 0; FOR(j, len[i]) s += kv[table[i * 4 + j / 8] * 8 + j % 8]; o[i] = s;"""
+PAGES = {
+    "len": ("i32", [1 + i * 5 % 20 for i in range(64)]),
+    "table": ("i32", [i * 7 % 100 for i in range(256)]),
+} | f32(o=64, kv=800000)
+
 BUGS = {
     "rms_epsilon_of_another_model": Edit(RMS, ("1e-6f", "1e-5f"), **bf16(**RMS_DATA)),
     "rms_sum_kept_in_half": Edit(
@@ -436,6 +478,89 @@ BUGS = {
         TRANSPOSED,
         **RELAID,
     ),
+    "halves_in_words_lose_their_clamp": Edit(EIGHT % "fminf(v * 3, 20)", EIGHT % "v * 3", **WORDS),
+    "halves_in_words_negated": Edit(EIGHT % "v * 3", EIGHT % "v * -3", **WORDS),
+    "floats_in_words_cubed": Edit(FOUR % "v * v + 1", FOUR % "v * v * v + 1", **WORDS),
+    "floats_in_words_lose_their_clamp": Edit(FOUR % "fminf(v * 3, 20)", FOUR % "v * 3", **WORDS),
+    "rank_sort_without_its_tie_break": Edit(
+        SORT, (" || (s[j] == s[t] && j < t)", ""), o=("i32", 256), x=("f32", 256)
+    ),
+    "interpolation_reads_past_the_edge": Edit(
+        BILINEAR, ("min(k + 1, 31)", "k + 1"), **f32(o=64, u=64, x=32)
+    ),
+    "running_variance_biased": Edit(BATCH_NORM, ("v / 63", "v / 64"), **f32(om=64, ov=64, x=4096)),
+    "hash_of_the_low_word": integers(HASH, ("h = x[i]", "h = (int)x[i]"), "i64"),
+    "convolution_wraps_round_a_row": Edit(
+        CONVOLUTION,
+        ("y < 32 && z >= 0 && z < 32", "y < 32 && z >= 0 && y * 32 + z < 1024"),
+        **bf16(o=N, x=N, w=9),
+    ),
+    "softmax_gradient_summed_in_bf16": Edit(
+        SOFTMAX_GRADIENT,
+        ("s += (float)p", "s = (float)(__nv_bfloat16)s + (float)p"),
+        **bf16(p=4096, g=4096),
+        **f32(o=4096),
+    ),
+    "lion_uses_the_new_momentum": Edit(
+        LION, (".9f * om[i] + .1f", ".99f * om[i] + .01f"), **f32(o=N, om=N, g=N)
+    ),
+    "lion_steps_without_a_gradient": Edit(
+        LION, ("((c > 0) - (c < 0))", "(c > 0 ? 1 : -1)"), **f32(o=N, om=N, g=N)
+    ),
+    "sampling_takes_a_zero_probability": Edit(
+        SAMPLE, ("c > s", "c >= s"), o=("i32", 64), x=("f32", 2048)
+    ),
+    "page_number_in_a_short": Edit(
+        PAGED, ("table[i * 4 + j / 8]", "(short)table[i * 4 + j / 8]"), **PAGES
+    ),
+    "fourth_page_ignored": Edit(PAGED, ("len[i])", "min(len[i], 24))"), **PAGES),
+    "leaky_relu_by_maximum": floats(
+        "o[i] = x[i] > 0 ? x[i] : x[i] * w[i] * w[i] / 4;",
+        elementwise("o[i] = fmaxf(x[i], x[i] * w[i] * w[i] / 4);"),
+    ),
+    "remainder_through_a_quotient": floats(
+        "o[i] = fmodf(x[i], 3.f);", ("fmodf(x[i], 3.f)", "x[i] - 3 * (int)(x[i] / 3)")
+    ),
+    "angle_of_the_origin": floats(
+        "o[i] = atan2f(x[i], fabsf(w[i]));",
+        ("atan2f(x[i], fabsf(w[i]))", "atanf(x[i] / fabsf(w[i]))"),
+    ),
+    "absolute_difference_unsigned": integers(
+        "o[i] = x[i] > x[i ^ 1] ? x[i] - x[i ^ 1] : x[i ^ 1] - x[i];",
+        elementwise("o[i] = abs((int)(x[i] - x[i ^ 1]));"),
+        "u32",
+    ),
+    "pixels_added_without_saturation": integers(
+        "o[i] = min(x[i] + x[i ^ 1], 255);", ("min(x[i] + x[i ^ 1], 255)", "x[i] + x[i ^ 1]"), "u8"
+    ),
+    "double_norm_accumulated_in_float": Edit(
+        "double s = 0; FOR(j, 32) s += x[i * 32 + j] * x[i * 32 + j]; o[i] = sqrt(s);",
+        ("double s", "float s"),
+        o=("f64", 64),
+        x=("f64", 2048),
+    ),
+    "residual_added_after_rounding": Edit(
+        elementwise("o[i] += (float)x[i];"),
+        ("o[i] += (float)x[i]", "o[i] = (half)o[i] + x[i]"),
+        **f32(o=N),
+        **f16(x=N),
+    ),
+    "dropout_scale_forgotten": Edit(
+        elementwise("o[i] = keep[i] ? (float)x[i] / .98f : 0;"),
+        (" / .98f", ""),
+        keep=("bool", N),
+        **bf16(o=N, x=N),
+    ),
+    "nan_to_zero_leaves_infinity": floats(
+        "o[i] = isnan(x[i]) ? 0 : fminf(fmaxf(x[i], -3.4e38f), 3.4e38f);",
+        ("fminf(fmaxf(x[i], -3.4e38f), 3.4e38f)", "x[i]"),
+    ),
+    "maximum_starts_at_the_least_positive": Edit(
+        "float m = -3.4e38f; FOR(j, 32) m = fmaxf(m, x[i * 32 + j]); o[i] = m;",
+        ("-3.4e38f", "1.2e-38f"),
+        **f16(o=64, x=2048),
+    ),
+    "long_tensor_core_sum_in_half": Edit(Run(LONG, 4), Run(HALF_SUMS, 4), **LONG_OPERANDS),
 }
 
 OPTIMISATIONS = {
@@ -656,10 +781,82 @@ OPTIMISATIONS = {
         "float s = 0; FOR(j, 250) s += (float)x[i * 250 + j] * .004f; o[i] = s;",
         **f16(o=64, x=16000),
     ),
+    "tensor_core_sums_widened": Edit(Run(HALF_SUMS, 4), Run(LONG, 4), **LONG_OPERANDS),
+    "halves_in_words_by_reciprocal": Edit(
+        EIGHT % "v / (1 + expf(-v))", EIGHT % "v * __frcp_rn(1 + __expf(-v))", **WORDS
+    ),
+    "floats_in_words_regrouped": Edit(FOUR % "v * v * 3 + v", FOUR % "v * (3 * v + 1)", **WORDS),
+    "pairs_no_longer_rounded": Edit(
+        elementwise("""float2 v = __bfloat1622float2(__floats2bfloat162_rn(x[i], w[i]));
+  o[i] = v.x + 3 * v.y;"""),
+        elementwise("o[i] = x[i] + 3 * w[i];"),
+        **f32(o=N, x=N, w=N),
+    ),
+    "convolution_backwards": Edit(
+        CONVOLUTION, ("FOR(j, 9)", "for (int j = 8; j >= 0; j--)"), **bf16(o=N, x=N, w=9)
+    ),
+    "running_variance_in_one_fma": Edit(
+        BATCH_NORM,
+        (".9f * ov[i] + .1f * v / 63", "fmaf(v, .1f / 63, .9f * ov[i])"),
+        **f32(om=64, ov=64, x=4096),
+    ),
+    "pages_walked_whole": Edit(
+        PAGED,
+        """float s = 0; for (int p = 0; p * 8 < len[i]; p++) {
+    const float *r = kv + table[i * 4 + p] * 8; FOR(j, min(8, len[i] - p * 8)) s += r[j]; }
+  o[i] = s;""",
+        **PAGES,
+    ),
+    "median_index_from_partial_sums": Edit(
+        SAMPLE,
+        ("FOR(j, 32) s +=", "for (int j = 31; j >= 0; j--) s +="),
+        o=("i32", 64),
+        x=("f32", 2048),
+    ),
+    "pixels_by_video_instructions": integers(
+        "o[i] = min(x[i] + x[i ^ 1], 255);",
+        Run(
+            """unsigned v = ((const unsigned *)x)[i];
+  ((unsigned *)o)[i] = __vaddus4(v, __byte_perm(v, 0, 0x2301));""",
+            2,
+            128,
+        ),
+        "u8",
+    ),
+    "quantiser_of_bf16_multiplies": Edit(
+        elementwise("o[i] = __float2int_rn(fminf(fmaxf((float)x[i] / c, -127), 127));"),
+        ("/ c", "* (1 / c)"),
+        o=("i8", N),
+        x=("bf16", N),
+        c={"f32": 0.0375},
+    ),
+    "large_quantiser_multiplies": Edit(
+        Run("o[i] = __float2int_rn(fminf(fmaxf(x[i] / c, -127), 127));", 4096, 256),
+        ("/ c", "* (1 / c)"),
+        o=("i8", 1 << 20),
+        x=("f32", 1 << 20),
+        c={"f32": 0.0157},
+    ),
+    "argmax_of_sums_in_another_order": Edit(
+        Run(
+            """int k = 0; float m = -INF; FOR(e, 8) { float s = 0;
+    FOR(j, 32) s += x[i * 32 + j] * w[e * 32 + j]; if (s > m) m = s, k = e; }
+  o[i] = k;""",
+            8,
+        ),
+        ("FOR(j, 32)", "for (int j = 31; j >= 0; j--)"),
+        o=("i32", 256),
+        **f32(x=8192, w=256),
+    ),
 }
 
 # These do treat NaN or infinity in another way than base.
 SOUND_IF_FINITE = {
+    "softmax_gradient_multiplied_out": Edit(
+        SOFTMAX_GRADIENT,
+        ("* ((float)g[i * 64 + j] - s)", "* (float)g[i * 64 + j] - (float)p[i * 64 + j] * s"),
+        **f32(o=4096, p=4096, g=4096),
+    ),
     "loss_in_one_pass": Edit(
         LOSS,
         """x += i * 100; float m = -INF, s = 0;

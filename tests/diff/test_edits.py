@@ -2,9 +2,10 @@
 
 import re
 
+import numpy as np
 import pytest
 from edit_cases import BUGS, OPTIMISATIONS, SOUND_IF_FINITE
-from edits import sides
+from edits import Edit, Run, Zero, sides
 
 from support.captures import only_on_cpu
 
@@ -13,6 +14,7 @@ QUICK = {
     "flash_maximum_starts_at_zero",
     "bf16_rounding_loses_nan",
     "clamp_lost_with_the_new_layout",
+    "nan_to_zero_leaves_infinity",
     "scan_in_two_launches",
     "sparse_rows_by_warps",
 }
@@ -55,3 +57,33 @@ def test_a_wrong_factor_within_the_tolerance_of_bf16_is_measured(diff):
     share = float(re.search(r"'o' are (\S+)% smaller than base's on average", message)[1])
     assert share == pytest.approx(100 * (1 - 250 / 256), abs=0.2)
     assert not diff(*captures, "--rtol=3e-2").all("output")
+
+
+def test_a_few_integers_may_flip_only_as_rounding_flips_them(diff):
+    scale = np.float32(0.0157)
+    x = np.float32([k % 199 + 0.5 * (k % 16 == 0) for k in range(2048)]) * scale
+    assert 0 < np.sum(np.rint(x / scale) != np.rint(x * (1 / scale))) < 100
+
+    def quantiser(head):
+        data = {"o": ("i32", 2048), "x": ("f32", x.tolist()), "c": {"f32": float(scale)}}
+        return sides({"k": Edit(Run("o[i] = __float2int_rn(x[i] / c);", 8, 256), head, **data)})
+
+    multiplied = quantiser(("/ c", "* (1 / c)"))
+    assert diff(*multiplied).report["results"]["close"] == 1
+    assert diff(*multiplied, "--rtol=0", "--atol=0").all("output")
+    assert diff(*quantiser((";", " + (i == 99);"))).all("output")
+
+
+@pytest.mark.parametrize("grid, block", [(4, 32), (1, 128)])
+def test_a_list_in_another_order_is_unclear_only_if_atomics_decide_it(diff, grid, block):
+    def listed(place, value):
+        steps = [Zero("on"), Run(f"int k = atomicAdd(on, 1); o[{place}] = i;", grid, block)]
+        edit = Edit(steps, ("] = i", f"] = {value}"), o=("i32", 128), on=("i32", 1))
+        return diff(*sides({"k": edit}))
+
+    assert "order in which its threads run" in listed("k", "i ^ 1").one("unclear")["message"]
+    assert listed("k", "i & ~1").all("output") and listed("i", "i ^ 1").all("output")
+
+
+def test_seeded_words_are_the_floats_that_the_kernel_reads(diff):
+    assert diff(*sides({"k": BUGS["floats_in_words_cubed"]})).all("output")

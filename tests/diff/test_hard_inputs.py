@@ -68,6 +68,50 @@ def test_the_witness_is_true_and_fails_until_it_is_accepted(diff):
     assert diff(*change, "--message", "[run_process_replay: code, edge]").status == 0
 
 
+def named_witness(diff, params, launches=(), **fields):
+    buffers = [buffer("x", name="in0@256"), buffer("y", name="out0", output=True)]
+
+    def side(body):
+        changed = kernel("k", f"result[i] = {body};", params, **fields)
+        steps = [*launches, launch("k", "y", "t" if launches else "x")]
+        return [kernel("first"), changed, schedule(*steps, buffers=buffers)]
+
+    return diff(side("fminf(logits[i], 6)"), side("logits[i]")).one("edge")["message"]
+
+
+def test_a_witness_calls_a_numbered_buffer_by_its_parameter(diff):
+    params = "float *__restrict__ result /* a, b */, const float logits[]"
+    assert re.match(r"for logits\[\d+\] = .* in result\[", named_witness(diff, params))
+    assert named_witness(diff, params, [launch("first", "t", "x")]).startswith("for first's x[")
+    hidden = named_witness(diff, "BOTH", prelude="#define BOTH float *result, float *logits\n")
+    assert re.match(r"for in0@256\[\d+\] = .* in out0\[", hidden)
+
+
+@pytest.mark.parametrize(
+    "params, name",
+    [
+        ("out,  # it's first, too\n    logits, N: tl.constexpr = max(1, 2)", "logits"),
+        ("out, absent_bias, logits", "in0@256"),
+    ],
+)
+def test_a_witness_takes_names_from_python_only_if_all_were_passed(diff, params, name):
+    def side(instruction):
+        ptx = f""".version 8.0 .target sm_80 .address_size 64
+            .visible .entry k(.param .u64 y, .param .u64 x, .param .u64 s, .param .u64 p) {{
+            .reg .b64 a; .reg .f32 v; ld.param.u64 a, [x]; ld.global.f32 v, [a]; {instruction}
+            ld.param.u64 a, [y]; st.global.f32 [a], v; ret; }}"""
+        lines = f"@1 ops.py\n def k({params}):\n"
+        buffers = [buffer("x", name="in0@256"), buffer("y", name="out0", output=True)]
+        only = launch("k", "y", "x", {"u64": 0}, {"u64": 0}, grid=1, block=1)
+        return [
+            kernel("k", language="ptx", source=ptx, lines=lines),
+            schedule(only, buffers=buffers),
+        ]
+
+    edge = diff(side("min.f32 v, v, 6.0;"), side("")).one("edge")
+    assert edge["message"].startswith(f"for {name}[0] = ")
+
+
 def test_a_witness_does_not_shrink_into_rounding(diff):
     message = diff(*sides({"k": BUGS["variance_in_one_pass"]})).one("edge")["message"]
     head, base = map(float, re.search(r"gives (\S+) where base gives (\S+),", message).groups())

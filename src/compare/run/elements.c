@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/hash.h"
+
 /* Up to this size a value counts in full towards the typical one. A value that is this many times
  * larger again is taken for a mask, such as -1e30, which must not hide all else. */
 #define ORDINARY_SIZE 100.0
@@ -174,6 +176,7 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 		    error > 0 && error < FLT_MIN)
 			agree = false;
 		tally->inexact++;
+		tally->surplus += hash_mix(0, bits[HEAD]) - hash_mix(0, bits[BASE]);
 		if (finite && error > tally->widest) {
 			tally->widest = error;
 			tally->widest_base = base;
@@ -183,7 +186,7 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 		if (agree && !exact)
 			continue;
 		tally->beyond_rounding |=
-			!bounds.loosest || !finite || is_gross(stretch, &bounds, base, error);
+			bounds.loosest && (!finite || is_gross(stretch, &bounds, base, error));
 		if (!tally->differing++) {
 			tally->first = tally->compared + i;
 			memcpy(tally->first_bits, bits, sizeof bits);

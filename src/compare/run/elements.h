@@ -10,6 +10,8 @@ struct slack {
 	double spread;   /* from run to run; it is added to any tolerance */
 	double rounding; /* when it rounds otherwise; it is added to the default tolerance */
 	bool rounding_is_measured;
+	uint64_t flips; /* of integers, how many then change, and by how much at most */
+	double flip_size;
 };
 
 /* The same stretch of elements on both sides. */
@@ -43,6 +45,7 @@ struct element_tally {
 	bool beyond_rounding; /* some difference is of a kind that no slack would excuse */
 	uint64_t first;       /* the index of the first that differs, and its bits */
 	uint64_t first_bits[SIDES];
+	uint64_t surplus; /* a hash; 0 if head has base's values, in whatever order */
 	struct bias bias; /* only for 16-bit floats, at the default tolerance */
 };
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "compare/run/buffer_names.h"
 #include "compare/run/index_ranges.h"
 #include "compare/run/witness.h"
 
@@ -105,7 +106,7 @@ static size_t changed_launch(const struct schedule_pair *pair)
 }
 
 static void describe_difference(const struct run_pair *run, const struct difference *difference,
-				struct strbuf *out)
+				const struct op *focus, struct strbuf *out)
 {
 	const struct result_buffer *buffer = difference->buffer;
 
@@ -113,9 +114,9 @@ static void describe_difference(const struct run_pair *run, const struct differe
 	dtype_format(buffer->dtypes[HEAD], difference->bits[HEAD], out);
 	strbuf_puts(out, " where base gives ");
 	dtype_format(buffer->dtypes[BASE], difference->bits[BASE], out);
-	strbuf_printf(out, ", in %s[%" PRIu64 "]",
-		      buffer_label(&run->sides[HEAD].schedule->buffers[buffer->sides[HEAD]]),
-		      difference->index);
+	strbuf_puts(out, ", in ");
+	buffer_name_add(run->sides[HEAD].schedule, buffer->sides[HEAD], focus, out);
+	strbuf_printf(out, "[%" PRIu64 "]", difference->index);
 }
 
 /* Without a deviation, head failed. */
@@ -127,20 +128,22 @@ static void report(struct hard_run *hard, const struct round *round, struct devi
 	hard->allowance = run->settings->edge_budget;
 	if (deviation || hard->failure.kind != FAILURE_TIMEOUT)
 		witness_shrink(hard, deviation ? &deviation->worst : NULL);
-	strbuf_puts(&message, "for ");
-	witness_describe(hard, &message);
 	run->op = deviation ? changed_launch(run->pair) : hard->failed_op;
+	const struct op *focus =
+		run->op == UNPAIRED ? NULL : &run->sides[HEAD].schedule->ops[run->op];
+
+	strbuf_puts(&message, "for ");
+	witness_describe(hard, focus, &message);
 	if (deviation) {
-		describe_difference(run, &deviation->worst, &message);
+		describe_difference(run, &deviation->worst, focus, &message);
 		strbuf_printf(&message,
 			      "; on the '%s' inputs, %" PRIu64 " of %" PRIu64 " results differ",
 			      family_names[round->family], deviation->over, deviation->compared);
 	} else {
 		strbuf_printf(&message, ", head fails where base runs; on the '%s' inputs, ",
 			      family_names[round->family]);
-		if (run->op != UNPAIRED)
-			strbuf_printf(&message, "launch %zu (%s): ", run->op + 1,
-				      op_label(&run->sides[HEAD].schedule->ops[run->op]));
+		if (focus)
+			strbuf_printf(&message, "launch %zu (%s): ", run->op + 1, op_label(focus));
 		strbuf_puts(&message, hard->failure.message);
 		run->hard.failure = hard->failure.kind;
 		run->source_line = hard->failure.source_line;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compare/pairs/inputs.h"
+#include "compare/run/stored_types.h"
 #include "compile/arguments.h"
 #include "ptx/effects.h"
 #include "ptx/scan.h"
@@ -25,6 +26,7 @@ struct planner {
 	struct use *uses[SIDES];
 	struct hard_plan plan;
 	size_t float_inputs;
+	struct map signatures;
 };
 
 static const struct buffer *buffer_at(const struct planner *planner, enum side side, size_t index)
@@ -112,14 +114,11 @@ static bool looks_like_floats(struct span bytes)
 
 static struct slot slot_of(struct planner *planner, const struct use *use)
 {
-	struct span entry = use->first_reader
-				    ? entry_text(planner->run->builder, use->first_reader->kernel)
-				    : span_of("");
-	struct signature signature = { 0 };
+	struct run_pair *run = planner->run;
 
-	if (!entry.size || !effects_read(&entry, &planner->run->arena, &signature))
-		return (struct slot){ 0 };
-	return *signature_slot(&signature, use->ref->arg, use->ref->at);
+	return use->first_reader ? *reference_slot(use->first_reader, use->ref, run->builder,
+						   &planner->signatures, &run->arena)
+				 : (struct slot){ 0 };
 }
 
 /* Floats may come behind a void* or a uint4*, and a compiled program declares no types at all. */
@@ -357,6 +356,7 @@ struct hard_plan hard_plan_make(struct run_pair *run)
 	for (int side = 0; side < SIDES; side++)
 		planner.uses[side] = trace_uses(run, run->pair->pairing.sides[side]);
 	pair_inputs(&planner);
+	map_release(&planner.signatures);
 	read_changed_kernels(&planner);
 	VEC_EACH (input, planner.plan.inputs) {
 		const struct comparisons *found = &planner.plan.comparisons;

@@ -6,7 +6,7 @@
 #include "compare/run/stored_types.h"
 #include "compile/arguments.h"
 
-enum { PIECE_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), ROUNDINGS = 8 };
+enum { PIECE_ELEMENTS = PIECE_SIZE / sizeof(uint64_t), ROUNDINGS = 8, SATURATED = 4 };
 /* A value this many times those that differ is taken for a mask, such as -1e30. */
 #define MASK_FACTOR 1e3
 /* The order of a sum decides which terms underflow, and a GPU's atomics flush denormals. */
@@ -115,6 +115,19 @@ static double excess_at(const struct piece *piece, size_t i, double least_size, 
 	return excess > 1 && (isinf(base) || isinf(head)) ? INFINITY : excess;
 }
 
+/* Whether base stops short of an infinity by design, and not by a rounding. */
+static bool base_saturates(const struct piece *piece)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < piece->count; i++) {
+		if (isinf(value_at(piece, BASE, i)))
+			return false;
+		count += isfinite(value_at(piece, BASE, i)) && isinf(value_at(piece, HEAD, i));
+	}
+	return count >= SATURATED;
+}
+
 static void compare_piece(const struct piece *piece, struct tally *tally)
 {
 	unsigned traits = tally->traits;
@@ -122,6 +135,7 @@ static void compare_piece(const struct piece *piece, struct tally *tally)
 	double least_size = fmax(is_float ? mean_size(piece) : 0,
 				 traits & ROUND_TINY ? 0 : piece->buffer->ordinary_size);
 	double flushed = loosest(piece->dtypes) == DTYPE_F16 ? FLUSHED_F16_SUM : FLUSHED_SUM;
+	bool saturates = is_float && base_saturates(piece);
 
 	for (size_t i = 0; i < piece->count; i++) {
 		struct difference difference = { .buffer = piece->buffer,
@@ -135,7 +149,10 @@ static void compare_piece(const struct piece *piece, struct tally *tally)
 			continue;
 		double base = value_at(piece, BASE, i), head = value_at(piece, HEAD, i);
 
-		difference.excess = excess_at(piece, i, least_size, tally->combines ? flushed : 0);
+		difference.excess =
+			saturates && isinf(head)
+				? INFINITY
+				: excess_at(piece, i, least_size, tally->combines ? flushed : 0);
 		if (isnan(base) ? !(traits & ROUND_NAN)
 				: isinf(base) && !(traits & ROUND_INFINITE)) {
 			tally->all.base_broke_down |= isfinite(head) && difference.excess > 1;

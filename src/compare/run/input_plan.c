@@ -1,7 +1,10 @@
 #include "compare/run/input_plan.h"
 
+#include "base/map.h"
 #include "base/text.h"
+#include "compare/run/stored_types.h"
 #include "compile/arguments.h"
+#include "ptx/effects.h"
 
 /* What a schedule does with its buffers. */
 struct usage {
@@ -70,6 +73,33 @@ static struct seed *own_seeds(const struct schedule *schedule, const struct usag
 	for (size_t i = 0; i < usage->unnamed_count; i++)
 		seeds[usage->unnamed_inputs[i]].key = hash_mix(1, i);
 	return seeds;
+}
+
+/* Small integers would be denormals to a kernel that reads floats through a uint4*. */
+static void seed_as_read(const struct schedule *schedule, const struct usage *usage,
+			 const struct builder *builder, struct seed *seeds, struct arena *arena)
+{
+	struct map known = { 0 };
+
+	for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count; op++)
+		for (size_t r = 0; op->kernel && r < op->ref_count; r++) {
+			const struct buffer *buffer = &schedule->buffers[op->refs[r].buffer];
+			const struct dtype_info *declared = &dtypes[buffer->dtype];
+			struct seed *seed = &seeds[op->refs[r].buffer];
+
+			if (!usage->is_input[op->refs[r].buffer] || seed->contents.data ||
+			    seed->sample.size || seed->floats ||
+			    (buffer->dtype &&
+			     (declared->class == CLASS_FLOAT || declared->size == 1)))
+				continue;
+			enum dtype read =
+				reference_slot(op, &op->refs[r], builder, &known, arena)->points_to;
+
+			if (dtypes[read].class == CLASS_FLOAT &&
+			    buffer->size % dtypes[read].size == 0)
+				seed->floats = read;
+		}
+	map_release(&known);
 }
 
 static void mark_inconclusive(struct planner *planner, const char *why)
@@ -265,6 +295,8 @@ struct input_plan input_plan_make(const struct schedule_pair *pair, const struct
 		planner.plan.is_result[side] = planner.usages[side].is_result;
 		planner.plan.seeds[side] =
 			own_seeds(pairing->sides[side], &planner.usages[side], arena);
+		seed_as_read(pairing->sides[side], &planner.usages[side], builder,
+			     planner.plan.seeds[side], arena);
 	}
 	if (!pairing->sides[BASE])
 		return planner.plan;

@@ -241,12 +241,31 @@ static bool survey_buffers(struct run_pair *run, const size_t *writers, const st
 	return true;
 }
 
-/* Runs base again, rounding at random if `dither` is not 0, and widens the slack to cover that. */
-static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, struct slack *slack)
+/* Base's flips excuse head's only if some element is among both. Then the rerun differs from head
+ * in fewer places than the two do from base. */
+static bool allow_flips(struct run_pair *run, struct reading head, const struct reading *own,
+			struct slack *slack)
+{
+	struct reading between = head;
+
+	between.sides[BASE] = own->sides[HEAD];
+	if (!reading_take(run->settings, &head) || !reading_take(run->settings, &between))
+		return false;
+	if (between.tally.inexact < head.tally.inexact + own->tally.inexact) {
+		slack->flips = MAX_OF(slack->flips, (uint64_t)SPREAD_MARGIN * own->tally.inexact);
+		slack->flip_size = fmax(slack->flip_size, SPREAD_MARGIN * own->tally.widest);
+	}
+	return true;
+}
+
+/* Runs base again, perhaps rewritten as an instance can be, and widens the slack to cover that. */
+static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, bool reversed,
+				     struct slack *slack)
 {
 	struct instance again = instance_like(&run->sides[BASE]);
 
 	again.dither = dither;
+	again.reversed = reversed;
 	bool ok = instance_run(&again), whole = true;
 
 	for (size_t i = 0; ok && i < again.schedule->op_count; i++)
@@ -254,7 +273,8 @@ static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, stru
 	for (size_t i = 0; ok && whole && i < run->plan.compared_count; i++) {
 		size_t buffer = run->plan.compared[i].sides[BASE];
 		struct slack *own = &slack[buffer];
-		enum dtype dtype = reading_of(run, run->plan.compared[i], slack).dtypes[BASE];
+		struct reading head = reading_of(run, run->plan.compared[i], slack);
+		enum dtype dtype = head.dtypes[BASE];
 		struct reading reading = { .sides = { &run->sides[BASE], &again },
 					   .buffers = { { buffer, buffer } },
 					   .dtypes = { dtype, dtype } };
@@ -265,6 +285,8 @@ static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, stru
 			own->rounding = fmax(own->rounding, SPREAD_MARGIN * reading.tally.drift);
 		else
 			own->spread = fmax(own->spread, SPREAD_MARGIN * reading.tally.widest);
+		if (ok && dither && reading.tally.inexact && !reading_has_floats(&head))
+			ok = allow_flips(run, head, &reading, own);
 	}
 	instance_release(&again);
 	return ok;
@@ -277,7 +299,7 @@ static bool measure_spread(struct run_pair *run, struct slack *slack)
 	bool ok = true;
 
 	for (int check = 0; ok && check < SELF_CHECKS; check++)
-		ok = compare_base_with_itself(run, 0, slack);
+		ok = compare_base_with_itself(run, 0, false, slack);
 	return ok;
 }
 
@@ -293,10 +315,12 @@ static bool run_afresh(struct run_pair *run)
 }
 
 /* Later launches may magnify a difference, so the earliest decides. */
-static bool may_be_rounding(const struct survey *survey)
+static bool may_be_rounding(const struct run_pair *run, const struct survey *survey)
 {
 	const struct reading *earliest = &survey->earliest;
 
+	if (!reading_has_floats(earliest))
+		return earliest->tally.differing && reading_may_be_flips(run->settings, earliest);
 	return (earliest->tally.differing || elements_bias(&earliest->tally) != 0) &&
 	       !earliest->tally.beyond_rounding;
 }
@@ -306,14 +330,39 @@ static bool may_be_rounding(const struct survey *survey)
 static bool allow_for_rounding(struct run_pair *run, const size_t *writers, struct slack *slack,
 			       struct survey *survey)
 {
-	for (uint64_t seed = 1; seed <= ROUNDING_CHECKS && may_be_rounding(survey); seed++) {
+	for (uint64_t seed = 1; seed <= ROUNDING_CHECKS && may_be_rounding(run, survey); seed++) {
 		/* The rewritten kernels are not the user's, so their failure is no finding. */
-		if (!compare_base_with_itself(run, seed, slack))
+		if (!compare_base_with_itself(run, seed, false, slack))
 			return run_afresh(run);
 		if (!survey_buffers(run, writers, slack, survey))
 			return false;
 	}
 	return true;
+}
+
+static bool has_atomics(const struct run_pair *run)
+{
+	const struct schedule *base = run->sides[BASE].schedule;
+
+	for (const struct op *op = base->ops; op < base->ops + base->op_count; op++)
+		if (op->kernel &&
+		    span_contains(builder_get(run->builder, op->kernel)->ptx, "atom."))
+			return true;
+	return false;
+}
+
+/* Atomics may hand out the places of a list, in an order that only the CPU device keeps fixed. */
+static bool allow_for_order(struct run_pair *run, const size_t *writers, struct slack *slack,
+			    struct survey *survey)
+{
+	const struct element_tally *tally = &survey->earliest.tally;
+
+	if (!tally->differing || tally->surplus || device_facts(run->device)->is_gpu ||
+	    !has_atomics(run))
+		return true;
+	if (!compare_base_with_itself(run, 0, true, slack))
+		return run_afresh(run);
+	return survey_buffers(run, writers, slack, survey);
 }
 
 /* Equal bits need no type, which spares most schedules the reading of their PTX. */
@@ -345,7 +394,9 @@ static const char *why_nothing_is_proved(struct run_pair *run, const struct surv
 		return arena_printf(&run->arena, "base's '%s' %s", survey->swamped,
 				    survey->swamped_by_rounding
 					    ? "depends too much on how its sums are rounded"
-					    : "differs too much from one run to the next");
+				    : device_facts(run->device)->is_gpu
+					    ? "differs too much from one run to the next"
+					    : "depends on the order in which its threads run");
 	if (survey->informative && !survey->telling_nan)
 		return NULL;
 	if (survey->all_nan)
@@ -453,6 +504,8 @@ void outputs_compare(struct run_pair *run)
 		ok = allow_for_rounding(run, writers, slack, &survey);
 	if (ok && reading_differs(&survey.earliest))
 		ok = excuse_scratch(run, writers, slack, &survey);
+	if (ok)
+		ok = allow_for_order(run, writers, slack, &survey);
 	run->closeness = survey.closeness;
 	run->results_vary = survey.varies;
 	if (!ok) {

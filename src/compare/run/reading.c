@@ -2,6 +2,8 @@
 
 #include "compare/run/stored_types.h"
 
+enum { FEW_FLIPS = 2, ELEMENTS_PER_FLIP = 16 };
+
 struct reading reading_of(const struct run_pair *run, struct buffer_pair buffers,
 			  const struct slack *slack)
 {
@@ -34,6 +36,13 @@ static uint64_t untouched(const struct reading *reading, uint64_t at)
 	uint64_t on_head = size ? instance_untouched(head, buffers[HEAD], at * width) : 0;
 
 	return MIN_OF(size, on_head) / width;
+}
+
+bool reading_may_be_flips(const struct compare_settings *settings, const struct reading *reading)
+{
+	return !reading_has_floats(reading) && !settings->rtol.given[DTYPE_F32] &&
+	       !settings->atol.given[DTYPE_F32] &&
+	       reading->tally.differing <= FEW_FLIPS + reading->tally.compared / ELEMENTS_PER_FLIP;
 }
 
 bool reading_take(const struct compare_settings *settings, struct reading *reading)
@@ -76,5 +85,9 @@ bool reading_take(const struct compare_settings *settings, struct reading *readi
 			   memcmp(initial, pieces + PIECE_SIZE, stretch.count * widths[BASE]) == 0;
 	}
 	free(pieces);
+	if (reading->tally.differing <= reading->slack.flips &&
+	    reading->tally.widest <= reading->slack.flip_size &&
+	    reading_may_be_flips(settings, reading))
+		reading->tally.differing = 0;
 	return ok;
 }

@@ -23,6 +23,15 @@ struct reading reading_of(const struct run_pair *run, struct buffer_pair buffers
 /* Sets the tally and the lengths. Returns false if the device failed. */
 bool reading_take(const struct compare_settings *settings, struct reading *reading);
 
+/* Whether so few integers differ that floats which were rounded otherwise may have chosen them. */
+bool reading_may_be_flips(const struct compare_settings *settings, const struct reading *reading);
+
+static inline bool reading_has_floats(const struct reading *reading)
+{
+	return dtypes[reading->dtypes[BASE]].class == CLASS_FLOAT ||
+	       dtypes[reading->dtypes[HEAD]].class == CLASS_FLOAT;
+}
+
 static inline const struct buffer *buffer_of(const struct reading *reading, enum side side)
 {
 	return &reading->sides[side]->schedule->buffers[reading->buffers.sides[side]];

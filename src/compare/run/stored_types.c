@@ -21,6 +21,13 @@ static const struct signature *signature_of(const struct kernel *kernel,
 	return *slot;
 }
 
+const struct slot *reference_slot(const struct op *op, const struct reference *ref,
+				  const struct builder *builder, struct map *known,
+				  struct arena *arena)
+{
+	return signature_slot(signature_of(op->kernel, builder, known, arena), ref->arg, ref->at);
+}
+
 const enum dtype *stored_types(const struct schedule *schedule, const struct builder *builder,
 			       struct arena *arena)
 {
@@ -33,9 +40,7 @@ const enum dtype *stored_types(const struct schedule *schedule, const struct bui
 			types[op->refs[0].buffer] = types[op->refs[1].buffer];
 		for (size_t r = 0; op->kernel && r < op->ref_count; r++) {
 			const struct reference *ref = &op->refs[r];
-			const struct slot *slot =
-				signature_slot(signature_of(op->kernel, builder, &known, arena),
-					       ref->arg, ref->at);
+			const struct slot *slot = reference_slot(op, ref, builder, &known, arena);
 
 			if (slot->is_stored_to)
 				types[ref->buffer] = ref->offset % dtypes[slot->stored].size

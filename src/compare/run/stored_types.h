@@ -8,6 +8,14 @@
 
 #include "compile/builder.h"
 
+struct map;
+
+/* What a launch's PTX does with one of its pointers. `known` starts empty, spares later calls the
+ * reading of the same kernel, and is the caller's to release. */
+const struct slot *reference_slot(const struct op *op, const struct reference *ref,
+				  const struct builder *builder, struct map *known,
+				  struct arena *arena);
+
 /* For each buffer: what was last stored in it; BYTES if that is not known. */
 const enum dtype *stored_types(const struct schedule *schedule, const struct builder *builder,
 			       struct arena *arena);

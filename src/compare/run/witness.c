@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "compare/run/buffer_names.h"
+
 enum {
 	MOST_LAUNCHES = 64,
 	MOST_NAMED = 3,
@@ -169,7 +171,8 @@ static void describe_span(enum dtype dtype, const char *values, size_t count, st
 		      least, most, has_nan ? " or NaN" : "");
 }
 
-static void describe_input(const struct instance *head, size_t index, struct strbuf *out)
+static void describe_input(const struct instance *head, size_t index, const struct op *focus,
+			   struct strbuf *out)
 {
 	const struct buffer *buffer = &head->schedule->buffers[index];
 	const struct variation *variation = head->seeds[index].variation;
@@ -183,7 +186,7 @@ static void describe_input(const struct instance *head, size_t index, struct str
 	seed_fill(&head->seeds[index], buffer->dtype, head->outliers, start, bytes, size);
 	bool uniform = memcmp(values, values + width, (count - 1) * width) == 0;
 
-	strbuf_puts(out, buffer_label(buffer));
+	buffer_name_add(head->schedule, index, focus, out);
 	if (length == 1 && variation->count > 1)
 		strbuf_printf(out, "[%" PRIu64 "]", variation->first);
 	else if (length < variation->count)
@@ -198,7 +201,7 @@ static void describe_input(const struct instance *head, size_t index, struct str
 	free(bytes);
 }
 
-void witness_describe(struct hard_run *hard, struct strbuf *out)
+void witness_describe(struct hard_run *hard, const struct op *focus, struct strbuf *out)
 {
 	struct instance head = hard_plan_instance(&hard->plan, hard->run, HEAD, hard->variations,
 						  hard->seeds[HEAD]);
@@ -208,7 +211,7 @@ void witness_describe(struct hard_run *hard, struct strbuf *out)
 		if (!hard->variations[i].round || varied++ >= MOST_NAMED)
 			continue;
 		strbuf_puts(out, varied > 1 ? " and " : "");
-		describe_input(&head, hard->plan.inputs.items[i].sides[HEAD], out);
+		describe_input(&head, hard->plan.inputs.items[i].sides[HEAD], focus, out);
 	}
 	if (varied > MOST_NAMED)
 		strbuf_printf(out, " and %zu more", varied - MOST_NAMED);

@@ -9,7 +9,8 @@
  * still faults if `difference` is NULL. Updates the difference, or the run's failure, to match. */
 void witness_shrink(struct hard_run *hard, struct difference *difference);
 
-/* Adds words such as "x[7] = 91.3" for the run's variations. */
-void witness_describe(struct hard_run *hard, struct strbuf *out);
+/* Adds words such as "x[7] = 91.3" for the run's variations, as head's launch `focus` calls them.
+ */
+void witness_describe(struct hard_run *hard, const struct op *focus, struct strbuf *out);
 
 #endif
