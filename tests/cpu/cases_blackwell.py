@@ -73,6 +73,26 @@ for name in spell("add sub mul fma", "rn rz.ftz rm", "f32x2"):
     sources = "a, b, c" if words[0] == "fma" else "a, b"
     kinds = "f32x2 " * (sources.count(",") + 2)
     case(f"{name} d, {sources}", kinds, lambda *pairs, one=one: tuple(map(one, *pairs)))
+for name in spell("add sub fma", "rn rm rp.sat", "f32", "f16 bf16"):
+    words = name.split(".")
+    exact, halves = partial(EXACT[words[0]], words[1]), 1 + (words[0] == "fma")
+    case(
+        f"{name} d, {'a, b, c' if halves == 2 else 'a, b'}",
+        f"f32 {f'{words[-1]} ' * halves} f32",
+        lambda *values, words=words, exact=exact: finish("f32", exact(*values), words, False),
+    )
+for name in spell("min max", "- abs NaN", "f32"):
+    body = f"ld.global.f32 %f0, [x_4]; redux.sync.{name} %f1, %f0, -1; st.global.f32 [x_4], %f1;"
+
+    @whole_kernel(CASES, body, "x")
+    def a_warp_reduces_floats(device, ptx, name=name):
+        rows = [[-3, 2.5, -7, 1], [-1, -2], [0.0, -0.0], [math.nan, 4, -5], [math.nan]]
+        x = np.array([np.resize(row, 32) for row in rows], np.float32)
+        device.run(ptx, x, block=x.size)
+        wanted = [reduce(partial(extreme, name.split(".")), row, row[0]) for row in rows]
+        assert [repr(float(got)) for got in x[:, 17]] == [repr(float(w)) for w in wanted]
+
+    CASES[-1].name = f"redux.sync.{name}"
 for name in spell("min max", "- ftz NaN abs NaN.abs", "f32"):
     case(f"{name} d, a, b, c", "f32 " * 4, partial(three_inputs, name.split(".")))
 

@@ -116,6 +116,8 @@ def module_variables_have_their_initial_values(device, ptx):
 
 @kernel(
     """createpolicy.fractional.L2::evict_last.b64 %rd0, 1.0; prefetch.global.L2 [in+4096];
+    createpolicy.range.global.L2::evict_first.b64 %rd1, [in], 128, 256;
+    createpolicy.cvt.L2.b64 %rd1, %rd1; applypriority.global.L2::evict_normal [in], 128;
     ld.global.L1::evict_last.L2::cache_hint.L2::128B.b32 %r0, [in_4], %rd0; membar.gl;
     fence.acq_rel.gpu; fence.proxy.async; nanosleep.u32 10; griddepcontrol.wait;
     st.global.L2::cache_hint.b32 [out_4], %r0, %rd0;""",
@@ -201,6 +203,23 @@ def contending_atomics_each_take_a_turn(device, ptx):
     sums, out = np.zeros(2, np.float32), np.zeros(96, np.float32)
     device.run(ptx, sums, out, block=96)
     assert sums.tolist() == [sum(range(96)), 96] and sorted(out) == list(range(96))
+
+
+@kernel(
+    """.reg .b16 a<8>; ld.global.v4.b16 {a0, a1, a2, a3}, [in_16];
+    ld.global.v4.b16 {a4, a5, a6, a7}, [in_16+8];
+    red.global.add.noftz.v8.f16 [sums], {a0, a1, a2, a3, a4, a5, a6, a7};
+    atom.global.max.noftz.v8.f16 {a0, a1, a2, a3, a4, a5, a6, a7}, [in_16],
+        {a7, a6, a5, a4, a3, a2, a1, a0};
+    st.global.v4.b16 [out_8], {a4, a5, a6, a7};""",
+    "in sums out",
+)
+def atomics_take_eight_halves(device, ptx):
+    given = np.random.default_rng(0).integers(-9, 9, (32, 8)).astype(np.float16)
+    peaks, sums, out = given.copy(), np.zeros(8, np.float16), np.zeros((32, 4), np.float16)
+    device.run(ptx, peaks, sums, out)
+    assert (sums == given.sum(0)).all() and (out == given[:, 4:]).all()
+    assert (peaks == np.maximum(given, given[:, ::-1])).all()
 
 
 @kernel(

@@ -167,6 +167,7 @@ static const char *check_vectors(struct instruction *ins)
 ROW(atom_int, MEMORY, "atom" WHERE "add|min|max|inc|dec|exch|BOOL WORD|LONG", "D0 m0 S0", ATOMIC);
 ROW(atom_cas, MEMORY, "atom" WHERE "cas BITS|b128", "D0 m0 S0 S0", ATOMIC);
 ROW(atom_exch_128, MEMORY, "atom" WHERE "exch b128", "D0 m0 S0", ATOMIC);
-ROW(atom_float, MEMORY, "atom" WHERE "add|min|max noftz? v2|v4? HALF|f32|f64", "D0 m0 S0", ATOMIC);
+ROW(atom_float, MEMORY, "atom" WHERE "add|min|max noftz? v2|v4|v8? HALF|f32|f64", "D0 m0 S0",
+    ATOMIC);
 ROW(red_int, MEMORY, "red" WHERE "add|min|max|inc|dec|BOOL WORD|LONG", "m0 S0", ATOMIC);
-ROW(red_float, MEMORY, "red" WHERE "add|min|max noftz? v2|v4? HALF|f32|f64", "m0 S0", ATOMIC);
+ROW(red_float, MEMORY, "red" WHERE "add|min|max noftz? v2|v4|v8? HALF|f32|f64", "m0 S0", ATOMIC);

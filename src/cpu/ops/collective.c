@@ -7,6 +7,8 @@
 #include "cpu/run/hazards.h"
 #include "cpu/run/members.h"
 
+#include <string.h>
+
 static uint32_t group_of(struct warp *warp, const struct instruction *ins, unsigned lane)
 {
 	return (slot_at(warp, ins->op[ins->operand_count - 1])[lane] & warp->active) | 1u << lane;
@@ -58,8 +60,25 @@ WARPWIDE(match, OTHER, "match any|all sync b32|b64", "dw qp s0 sw", .ends = END_
 	hazards_sync_warp(warp);
 }
 
+enum { F32_MAGNITUDE = INT32_MAX, F32_INFINITY = 0x7f800000, F32_NAN = INT32_MAX };
+
+/* These are bits. Negative floats are ordered against theirs, so -0 comes before +0. */
+static int64_t reduce_floats(const struct instruction *ins, int64_t a, int64_t b)
+{
+	bool a_is_nan = (a & F32_MAGNITUDE) > F32_INFINITY,
+	     b_is_nan = (b & F32_MAGNITUDE) > F32_INFINITY;
+	if (HAS(ins, NaN) ? a_is_nan || b_is_nan : a_is_nan && b_is_nan)
+		return F32_NAN;
+	if (a_is_nan || b_is_nan)
+		return a_is_nan ? b : a;
+	bool is_less = a > F32_MAGNITUDE || b > F32_MAGNITUDE ? a > b : a < b;
+	return is_less == HAS(ins, min) ? a : b;
+}
+
 static int64_t reduce(const struct instruction *ins, int64_t a, int64_t b)
 {
+	if (ins->form.type[0] == TYPE_F32)
+		return reduce_floats(ins, a, b);
 	if (HAS(ins, min) || HAS(ins, max))
 		return (a < b) == HAS(ins, min) ? a : b;
 	return HAS(ins, add) ? a + b : HAS(ins, and) ? a & b : HAS(ins, or) ? a | b : a ^ b;
@@ -68,9 +87,10 @@ static int64_t reduce(const struct instruction *ins, int64_t a, int64_t b)
 WARPWIDE(redux, INTEGER, "redux sync add|min|max|BOOL WORD", "d0 s0 sw", .ends = END_MEET)
 {
 	int64_t values[LANES];
+	int64_t kept = ins->offset[0] ? F32_MAGNITUDE : -1;
 	members_check(warp, ins);
 	EACH_LANE (lane, warp->active)
-		values[lane] = (int64_t)operand_get(warp, &ins->operands[1], lane);
+		values[lane] = (int64_t)operand_get(warp, &ins->operands[1], lane) & kept;
 	EACH_LANE (lane, warp->active) {
 		int64_t total = values[lane];
 		EACH_LANE (other, group_of(warp, ins, lane) & ~(1u << lane))
@@ -79,6 +99,16 @@ WARPWIDE(redux, INTEGER, "redux sync add|min|max|BOOL WORD", "d0 s0 sw", .ends =
 	}
 	hazards_sync_warp(warp);
 }
+
+/* It is kept in place of an offset. */
+static const char *find_abs(struct instruction *ins)
+{
+	ins->offset[0] = strstr(ins->source->mnemonic, ".abs") != NULL;
+	return NULL;
+}
+
+ROW(redux_float, FLOAT, "redux sync min|max abs? NaN? f32", "d0 s0 sw", .ends = END_MEET,
+    .run = redux, .prepare = find_abs);
 
 /* The lowest lane of each group is elected. */
 WARPWIDE(elect, OTHER, "elect sync", "dw qp sw", .ends = END_MEET)

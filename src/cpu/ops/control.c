@@ -69,6 +69,12 @@ SCALAR(createpolicy, OTHER, "createpolicy fractional " EVICTION " " EVICTION "? 
 	return 0;
 }
 
+ROW(policy_of_range, OTHER, "createpolicy range global? " EVICTION " " EVICTION "? b64",
+    "d0 ag sw sw", .flags = ROW_PURE, .run = run_lane_by_lane, .meaning = createpolicy);
+ROW(policy_of_property, OTHER, "createpolicy cvt L2 b64", "d0 s0", .flags = ROW_PURE,
+    .run = run_lane_by_lane, .meaning = createpolicy);
+ROW(apply_priority, MEMORY, "applypriority global? L2::evict_normal", "m0 sw", .run = do_nothing);
+
 /* Time is the block's count of warp instructions, which is the same on every run. */
 WARPWIDE(read_clock, OTHER, "mov {clock}", "dl", .flags = ROW_POLLS)
 {

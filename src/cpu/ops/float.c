@@ -68,6 +68,30 @@ ELEMENTWISE(max_float, "max ftz? NaN? xorsign? abs? HALF|f32|f64", "d0 s0 s0",
 ELEMENTWISE(ex2_half, "ex2 approx ftz? HALF", "d0 s0", exp2(a));
 ELEMENTWISE(hyperbolic_tangent, "tanh approx HALF", "d0 s0", tanh(a));
 
+/* An f32 sum of which the first term comes from half precision. Its product is exact. */
+static uint64_t mixed_sum(const struct lane *x, double factor, uint64_t addend, double sign)
+{
+	const struct form *form = &x->ins->form;
+	double a = format_read(form->type[1], x->a, false) * factor,
+	       c = sign * format_read(TYPE_F32, addend, false);
+	/* Rounded down, terms that cancel give a negative zero. */
+	double sum = a == -c && form->rounding == ROUND_DOWN ? -(-a - c) : sum_for_narrowing(a, c);
+	return format_write(TYPE_F32, sum, form->rounding, form->modifiers);
+}
+
+SCALAR(add_mixed, FLOAT, "add RND? sat? f32 f16|bf16", "d0 s1 s0")
+{
+	return mixed_sum(x, 1, x->b, 1);
+}
+SCALAR(sub_mixed, FLOAT, "sub RND? sat? f32 f16|bf16", "d0 s1 s0")
+{
+	return mixed_sum(x, 1, x->b, -1);
+}
+SCALAR(fma_mixed, FLOAT, "fma RND sat? f32 f16|bf16", "d0 s1 s1 s0")
+{
+	return mixed_sum(x, format_read(x->ins->form.type[1], x->b, false), x->c, 1);
+}
+
 /* These two see and give only the upper word of a double: the start for Newton's method. */
 static uint64_t upper_word_of(const struct lane *x, bool takes_root)
 {
