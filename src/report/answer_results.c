@@ -153,6 +153,8 @@ static void tell_agreeing(struct answer *answer, const struct outcome *outcome)
 	else if (outcome->hard_inputs.tried < identical + close)
 		strbuf_printf(&answer->text, "; hard inputs were tried on %zu.",
 			      outcome->hard_inputs.tried);
+	else if (!close) /* whether the bits are equal there is not known */
+		strbuf_puts(&answer->text, ", and within the tolerance on hard inputs.");
 	else
 		strbuf_puts(&answer->text, ", on hard inputs too.");
 }

@@ -38,14 +38,20 @@ static size_t expand_piece(const struct patterned *range)
 	return size;
 }
 
-/* Faults of small pages cost more than the writing, and all of this memory will be written. */
-static void ask_for_huge_pages(const struct patterned *range)
+/* The CPU device's memory is used where it lies, which halves the cost. NULL on a GPU. */
+static char *on_host(const struct patterned *range)
 {
-	uint64_t size = range->end - range->offset;
-	char *host = driver.cpu_host ? driver.cpu_host(range->address + range->offset, size) : NULL;
+	return driver.cpu_host && range->offset < range->end
+		       ? driver.cpu_host(range->address + range->offset, range->end - range->offset)
+		       : NULL;
+}
+
+/* Faults of small pages cost more than the writing, and all of this memory will be written. */
+static void ask_for_huge_pages(char *host, uint64_t size)
+{
 	size_t skipped = -(uintptr_t)host % HUGE_PAGE;
 
-	if (host && size >= skipped + HUGE_PAGE)
+	if (size >= skipped + HUGE_PAGE)
 		madvise(host + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
@@ -56,8 +62,13 @@ CUresult seeding_fill(struct wire *request, struct wire *reply)
 
 	(void)reply;
 	read_request(request, &range);
-	if (range.offset < range.end)
-		ask_for_huge_pages(&range);
+	char *host = on_host(&range);
+
+	if (host) {
+		ask_for_huge_pages(host, range.end - range.offset);
+		seed_pattern_expand(&range.pattern, range.offset, host, range.end - range.offset);
+		return result;
+	}
 	for (size_t size; !result && range.offset < range.end; range.offset += size) {
 		size = expand_piece(&range);
 		result = DRIVER(cuMemcpyHtoD_v2, range.address + range.offset, expected, size);
@@ -73,8 +84,11 @@ CUresult seeding_check(struct wire *request, struct wire *reply)
 	read_request(request, &range);
 	for (size_t size; range.offset < range.end; range.offset += size) {
 		size = expand_piece(&range);
-		result = DRIVER(cuMemcpyDtoH_v2, found, range.address + range.offset, size);
-		if (result || memcmp(expected, found, size) != 0)
+		const char *host = on_host(&range);
+
+		if (!host)
+			result = DRIVER(cuMemcpyDtoH_v2, found, range.address + range.offset, size);
+		if (result || memcmp(expected, host ? host : found, size) != 0)
 			break;
 	}
 	wire_put_number(reply, range.offset);

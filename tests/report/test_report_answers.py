@@ -44,7 +44,13 @@ STEADY = benchmarks(gemm=[1, 1.01, 0.99])
 # Each row: base, head, options; then the tone and the words of the first line.
 RESULTS = {
     "nothing changed": (PLAIN, PLAIN, (), "good", "The same. No machine code or launch changed"),
-    "bit for bit": (COPY, SLOW_COPY, (), "good", "agrees bit for bit, on hard inputs too."),
+    "bit for bit": (
+        COPY,
+        SLOW_COPY,
+        (),
+        "good",
+        "agrees bit for bit, and within the tolerance on hard inputs.",
+    ),
     "close": (PLAIN, one("y[i] = x[i] * 3.000001f;"), (), "good", "Close. The one changed"),
     "wrong": (PLAIN, COPY, (), "bad", "Different. Head computes other values in test_k."),
     "wrong but accepted": (PLAIN, COPY, ("--message", "[run_process_replay]"), "bad", "Different."),
