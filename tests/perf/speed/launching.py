@@ -97,8 +97,9 @@ def seeding(bench: Bench) -> Iterator[Figure]:
         at_most(2),
         right.peak,
     )
+    # A wrong kernel costs one more run of base, and three comparisons in place of one.
     yield Figure(
-        f"a wrong kernel, {wrong.cpu:.2f} CPU s", "a right one", wrong.cpu / right.cpu, at_most(2.5)
+        f"a wrong kernel, {wrong.cpu:.2f} CPU s", "a right one", wrong.cpu / right.cpu, at_most(3)
     )
 
 
