@@ -14,7 +14,8 @@ static void add_patterns(struct program *program, struct instruction *ins, unsig
 }
 
 /* Accesses alike in size and space share a pattern while their address and lanes stay the same.
- * Warps tend to differ in how they address shared memory, so each has its own patterns for that. */
+ * Warps tend to differ in how they address shared memory, and in addresses that never change, so
+ * each has its own patterns for those. */
 static void choose_pattern(struct decoder *decoder, struct instruction *ins)
 {
 	uint32_t base = ins->operands[address_operand(ins)].slot;
@@ -22,7 +23,7 @@ static void choose_pattern(struct decoder *decoder, struct instruction *ins)
 	struct binding *last = &key->binding;
 	uint32_t segment = decoder->program->segments.count + 1;
 	bool is_fixed = key->is_invariant, may_share = !ins->guard;
-	ins->has_warp_pattern = is_fixed || ins->form.space == SPACE_SHARED;
+	ins->has_warp_pattern = (is_fixed && !key->is_uniform) || ins->form.space == SPACE_SHARED;
 	if (ins->form.row->flags & ROW_OWN_PATTERNS) {
 		add_patterns(decoder->program, ins,
 			     1 + (strstr(ins->form.row->signature, "m0 m") != NULL));
@@ -108,6 +109,7 @@ static struct instruction finish(struct decoder *decoder, const struct step *ste
 		if (i < QUICK_OPERANDS)
 			ins.op[i] = operand->slot;
 	}
+	ins.is_modified = HAS(&ins, ftz) || HAS(&ins, sat) || ins.form.rounding;
 	ins.guard = decoder->values.items[ins.guard].slot;
 	ins.index.slot = decoder->values.items[ins.index.slot].slot;
 	const char *complaint = row->prepare ? row->prepare(&ins) : NULL;
@@ -141,12 +143,23 @@ static void end_segment(struct decoder *decoder, struct segment *segment, const 
 	decoder->program->has_stack |= segment->end == END_CALL;
 }
 
+static struct instruction *new_instructions(struct decoder *decoder, const struct step_span *span)
+{
+	_Static_assert(sizeof(struct instruction) % CACHE_LINE == 0, "adjust its padding");
+	size_t count = 0;
+	for (uint32_t i = span->first; i < span->last; i++)
+		count += !decoder->body->steps.items[i].is_hoisted &&
+			 !decoder->body->steps.items[i].is_dropped;
+	char *bytes =
+		ARENA_NEW(decoder->arena, char, count * sizeof(struct instruction) + CACHE_LINE);
+	return (struct instruction *)(void *)(bytes + -(uintptr_t)bytes % CACHE_LINE);
+}
+
 static struct segment build_segment(struct decoder *decoder, const struct step_span *span,
 				    uint32_t base)
 {
 	const struct body *body = decoder->body;
-	struct instruction *next =
-		ARENA_NEW(decoder->arena, struct instruction, span->last - span->first);
+	struct instruction *next = new_instructions(decoder, span);
 	struct cpu_basic_block lines = { 0 };
 	struct segment segment = { .first = next, .target_count = span->successors.count };
 	segment.targets = ARENA_NEW(decoder->arena, uint32_t, segment.target_count);

@@ -217,7 +217,6 @@ static void read_modifiers(const struct word *words, size_t count, struct form *
 	if (word_is(words[0], "bar") && form->row->ends == END_BARRIER)
 		form->modifiers |= MOD(aligned);
 	form->is_strong = form->modifiers & MODS_STRONG || form->row->flags & ROW_ATOMIC;
-	form->is_modified = form->modifiers & (MOD(ftz) | MOD(sat)) || form->rounding;
 }
 
 static bool precedes(const struct row *a, const struct row *b)

@@ -2,7 +2,6 @@
 
 #include "cpu/run/hazards.h"
 #include "cpu/run/pending.h"
-#include "cpu/run/quad.h"
 #include "cpu/run/strands.h"
 #include "cpu/run/undefined.h"
 
@@ -157,6 +156,9 @@ struct block *block_new(const struct grid *grid)
 	block->grid = grid;
 	block->step_budget = grid->step_budget;
 	block->program = program;
+	for (unsigned special = SPECIAL_CTAID_X, count = 0; special < SPECIAL_COUNT; special++)
+		if (program->special[special])
+			block->varying[count++] = (uint8_t)special;
 	block->tallies = calloc(program->segments.count, sizeof(*block->tallies));
 	block->visited = calloc(program->segments.count, 2 * sizeof(*block->visited));
 	block->patterns = allocate_aligned(program->pattern_count * sizeof(*block->patterns));
@@ -197,24 +199,11 @@ void block_free(struct block *block)
 	free(block);
 }
 
-static void fill_special(struct block *block, enum special special)
-{
-	uint32_t slot = block->program->special[special];
-	quad value = (quad){ 0 } + block_value(block, special);
-	for (uint32_t i = 0; i < block->warp_count; i++) {
-		uint32_t *words = slot_at(block->warps[i], slot);
-		FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane += 4)
-			memcpy(words + lane, &value, sizeof(value));
-	}
-}
-
 /* Whatever a kernel can read before writing it is zeroed, or results would depend on which
  * block ran here before. */
-static void start_warp(struct warp *warp)
+static __attribute__((noinline)) void clear_warp(struct warp *warp, const struct function *entry)
 {
-	const struct block *block = warp->block;
-	const struct program *program = block->program;
-	const struct function *entry = program_entry(program);
+	const struct program *program = warp->block->program;
 	for (uint32_t i = 0; i < entry->undefined.count; i++)
 		operand_fill(warp, &entry->undefined.items[i], 0);
 	for (unsigned lane = 0; program->has_stack && lane < LANES; lane++) {
@@ -223,8 +212,12 @@ static void start_warp(struct warp *warp)
 		warp->stack_top[lane] = entry->frame_bytes;
 		warp->calls[lane].used = warp->calls[lane].depth = 0;
 	}
-	if (program->has_barriers)
-		memset(warp->mark, 0, sizeof(warp->mark));
+}
+
+static inline void start_warp(struct warp *warp, const struct function *entry, bool must_clear)
+{
+	if (must_clear)
+		clear_warp(warp, entry);
 	if (warp->doubts)
 		undefined_start_warp(warp);
 	warp->live = warp->present;
@@ -237,20 +230,26 @@ static void start_warp(struct warp *warp)
 
 void block_start(struct block *block)
 {
+	const struct program *program = block->program;
 	pending_clear(block->pending);
 	block->steps = 0;
 	block->has_exits = false;
 	block->live_warps = block->ready_warps = (uint32_t)low_bits(block->warp_count);
-	if (block->program->has_barriers)
+	if (program->has_barriers) {
 		memset(block->barriers, 0, sizeof(block->barriers));
-	memset(block->shared, 0, block->shared_bytes);
+		program->unit->fill(block, offsetof(struct warp, mark), 0);
+	}
+	if (block->shared_bytes)
+		memset(block->shared, 0, block->shared_bytes);
 	if (block->hazards)
 		hazards_start_block(block);
-	for (enum special special = SPECIAL_CTAID_X; special < SPECIAL_COUNT; special++)
-		if (block->program->special[special])
-			fill_special(block, special);
-	for (uint32_t i = 0; i < block->warp_count; i++)
-		start_warp(block->warps[i]);
+	for (const uint8_t *special = block->varying; *special; special++)
+		program->unit->fill(block, program->special[*special],
+				    block_value(block, *special));
+	const struct function *entry = program_entry(program);
+	bool must_clear = entry->undefined.count || program->has_stack;
+	for (uint32_t i = 0, count = block->warp_count; i < count; i++)
+		start_warp(block->warps[i], entry, must_clear);
 }
 
 static enum block_status run_warps(struct block *block)

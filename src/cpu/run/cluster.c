@@ -25,6 +25,14 @@ void cluster_free(struct cluster *cluster)
 	free(cluster);
 }
 
+/* Divides, and returns the remainder. Most extents are 1, or larger than the number. */
+static inline uint32_t take_digit(uint64_t *number, uint32_t extent)
+{
+	uint64_t whole = *number;
+	*number = whole < extent ? 0 : whole / extent;
+	return (uint32_t)(whole - *number * extent);
+}
+
 enum block_status cluster_start(struct cluster *cluster, uint64_t number)
 {
 	for (uint32_t rank = 0; rank < cluster->count; rank++) {
@@ -32,11 +40,11 @@ enum block_status cluster_start(struct cluster *cluster, uint64_t number)
 		const struct grid *grid = block->grid;
 		uint64_t outer = number, inner = rank;
 		for (int axis = 0; axis < 3; axis++) {
-			uint32_t extent = grid->cluster[axis],
-				 clusters = grid->blocks[axis] / extent;
-			block->id[axis] = (uint32_t)(outer % clusters * extent + inner % extent);
-			outer /= clusters;
-			inner /= extent;
+			uint32_t extent = grid->cluster[axis], blocks = grid->blocks[axis];
+			block->id[axis] = cluster->count == 1
+						  ? take_digit(&outer, blocks)
+						  : take_digit(&outer, blocks / extent) * extent +
+							    take_digit(&inner, extent);
 		}
 		block_start(block);
 	}

@@ -49,7 +49,6 @@ struct form {
 	bool is_heeded;       /* strong, and its result has an effect */
 	bool is_within_block; /* its scope is .cta */
 	bool is_reduced;      /* it stores the result of a butterfly of shuffles */
-	bool is_modified;     /* by .ftz, .sat or a rounding other than to nearest */
 	uint8_t relation;
 	uint8_t vector;       /* elements; a .b128 counts as two of .b64 */
 	uint8_t column_major; /* bit i: the i-th layout written is .col */

@@ -239,38 +239,28 @@ void global_races_check_source(struct warp *warp, const struct instruction *copy
 			name_place(warp->block->grid, allocation, at).text);
 }
 
-/* Neighbouring bytes, of which each 2^shift belong to the next lane. */
-static inline bool add_stretch(const struct warp *warp, struct line *lines, struct mark mine,
-			       uint64_t at, uint64_t end)
-{
-	while (at < end) {
-		mine.from = at % LINE_BYTES;
-		mine.to = (uint8_t)MIN_OF(mine.from + end - at, LINE_BYTES);
-		if (!marks_add(warp, &lines[at >> LINE_BITS], &mine, NULL, NULL))
-			return false;
-		at += mine.to - mine.from;
-		mine.stamp += (unsigned)(mine.to - mine.from) >> mine.shift;
-	}
-	return true;
-}
-
 /* Returns false at the first conflict. */
-static inline bool add_pattern(const struct warp *warp, const struct instruction *ins,
-			       const struct pattern *pattern, const struct allocation *allocation,
-			       uint64_t offset, bool writes)
+static inline __attribute__((always_inline)) bool
+add_pattern(const struct warp *warp, const struct instruction *ins, const struct pattern *pattern,
+	    const struct allocation *allocation, uint64_t offset, bool writes)
 {
-	struct mark mine = mark_of(warp, ins, writes);
-	uint32_t stamp = mine.stamp, size = pattern->size;
-	__builtin_prefetch(&allocation->lines[(offset + 4 * LANES * size) >> LINE_BITS]);
-	if (!writes && pattern->lowest == pattern->highest && lane_count(pattern->lanes) > 1) {
+	const struct hazards *hazards = warp->block->hazards;
+	uint32_t stamp = hazards_stamp(warp), size = pattern->size;
+	/* An atomic or volatile access has no pattern. */
+	struct stretch_access mine = { .block = hazards->serial,
+				       .stamp = stamp,
+				       .site = site_of(ins),
+				       .era = (uint8_t)hazards->era,
+				       .kind = writes ? MARK_WRITE : MARK_READ,
+				       .shift = (unsigned)__builtin_ctz(size) };
+	if (!writes && pattern->is_single && pattern->lanes & (pattern->lanes - 1)) {
 		mine.stamp = time_of(stamp) | (WHO_WARP + warp->index);
 		mine.shift = LINE_BITS;
-		return add_stretch(warp, allocation->lines, mine, offset, offset + size);
+		return marks_add_stretch(warp, allocation->lines, &mine, offset, offset + size);
 	}
-	mine.shift = (unsigned)__builtin_ctz(size) & 7;
 	if (LIKELY(pattern->is_linear && pattern->lanes == ALL_LANES))
-		return add_stretch(warp, allocation->lines, mine, offset,
-				   offset + (uint64_t)LANES * size);
+		return marks_add_stretch(warp, allocation->lines, &mine, offset,
+					 offset + (uint64_t)LANES * size);
 	for (uint64_t left = pattern->lanes; left;) {
 		unsigned first = first_lane((uint32_t)left), end = first + 1;
 		while (left >> end & 1 &&
@@ -278,8 +268,8 @@ static inline bool add_pattern(const struct warp *warp, const struct instruction
 			end++;
 		uint64_t at = offset + (uint64_t)pattern->delta[first];
 		mine.stamp = stamp + first;
-		if (!add_stretch(warp, allocation->lines, mine, at,
-				 at + (uint64_t)(end - first) * size))
+		if (!marks_add_stretch(warp, allocation->lines, &mine, at,
+				       at + (uint64_t)(end - first) * size))
 			return false;
 		left &= ~low_bits(end);
 	}

@@ -86,16 +86,28 @@ struct barrier {
 	uint32_t votes, voters;
 };
 
+/* How the words of a pattern lie. A window is the memory that one vector of lanes can load at once.
+ */
+enum __attribute__((packed)) word_layout {
+	LAYOUT_SCATTERED,
+	LAYOUT_ROW,
+	LAYOUT_ONE_WORD,
+	LAYOUT_WINDOWS,          /* the lanes pick from theirs */
+	LAYOUT_WHOLE_WINDOWS,    /* they take it as it is */
+	LAYOUT_ONE_WORD_WINDOWS, /* they all take its first word */
+	LAYOUTS
+};
+
 /* Where a warp's lanes point, relative to the first active one. Most instructions show the same
  * pattern every time, so what follows from it is worked out once. */
 struct pattern {
-	uint32_t lanes;   /* 0 until one has been learnt */
-	uint8_t size;     /* bytes of a lane */
-	bool is_linear;   /* neighbouring lanes access neighbouring bytes */
-	bool is_row;      /* and all lanes do */
-	bool is_single;   /* all have one address */
-	bool is_windowed; /* each vector of lanes can be loaded from one place */
-	bool has_plain_windows, has_single_windows; /* as that place holds it, or as one word */
+	uint32_t lanes;          /* 0 until one has been learnt */
+	uint8_t size;            /* bytes of a lane */
+	bool is_linear;          /* neighbouring lanes access neighbouring bytes */
+	bool is_row;             /* and all lanes do */
+	bool is_single;          /* all have one address */
+	enum word_layout layout; /* scattered if the lanes have more than a word */
+	uint8_t loader;          /* the layout, plus LAYOUTS if it is watched */
 
 	/* What it is bound to. The first lane may lie at `room` places from `least` on. */
 	bool is_constant;
@@ -116,7 +128,7 @@ struct pattern {
 	int32_t lowest, highest;
 	uint32_t logged;           /* the generation of the read log that last referred to it */
 	uint32_t logging;          /* the same, if that was under the present binding */
-	int32_t window[LANES / 4]; /* those places */
+	int32_t window[LANES / 4]; /* where each starts */
 	_Alignas(64) int32_t delta[LANES];
 	uint32_t key_delta[LANES];
 	int32_t in_window[LANES]; /* each lane's word, counted from its window's start */
@@ -154,6 +166,8 @@ struct block {
 	struct cluster *cluster;
 	uint32_t rank; /* in its cluster */
 	uint32_t id[3];
+	/* The special registers in use that differ between blocks, and then a 0. */
+	uint8_t varying[SPECIAL_COUNT - SPECIAL_CTAID_X + 1];
 	uint32_t warp_count;
 	uint32_t live_warps, ready_warps; /* masks */
 	bool has_exits, has_yielded;
@@ -168,6 +182,7 @@ struct vector_unit {
 	const char *name;
 	step_fn *guarded; /* applies the guard, then as `masked` */
 	step_fn *masked;  /* calls `run`, keeping the inactive lanes of its destinations */
+	void (*fill)(struct block *block, uint32_t slot, uint32_t value); /* in every warp */
 	void (*run_ready_warps)(struct block *block); /* each until it has to wait */
 };
 

@@ -1,6 +1,7 @@
 #include "cpu/run/marks.h"
 
 #include "cpu/run/block_order.h"
+#include "cpu/run/quad.h"
 
 #include <sched.h>
 #include <string.h>
@@ -36,9 +37,11 @@ static bool reserve_grow(struct reserve *reserve, uint64_t size)
 	reserve_release(reserve);
 	void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (start != MAP_FAILED)
-		*reserve = (struct reserve){ start, size };
-	return reserve->start;
+	if (start == MAP_FAILED)
+		return false;
+	memory_prefer_huge_pages(start, size);
+	*reserve = (struct reserve){ start, size };
+	return true;
 }
 
 struct line *marks_begin(uint64_t count)
@@ -335,4 +338,44 @@ bool marks_add(const struct warp *warp, struct line *line, const struct mark *mi
 		       add_to_cells(warp, line, mine, change, conflict);
 	leave(line);
 	return is_done;
+}
+
+static inline quad words_of(struct mark mark)
+{
+	quad words;
+	memcpy(&words, &mark, sizeof(mark));
+	return words;
+}
+
+#define UNIT(member) words_of((struct mark){ .member = 1 })[3]
+
+/* A mark is put together in a register. Were its members stored one by one, a load of several would
+ * have to wait for all earlier stores, those that miss the cache included. */
+bool marks_add_stretch(const struct warp *warp, struct line *table,
+		       const struct stretch_access *access, uint64_t at, uint64_t end)
+{
+	enum { LINES_AHEAD = 16 };
+	uint32_t stamp = access->stamp, shift = access->shift,
+		 rest = access->era * UNIT(era) + access->kind * UNIT(kind) + shift * UNIT(shift);
+	while (at < end) {
+		struct line *line = &table[at >> LINE_BITS];
+		uint32_t from = at % LINE_BYTES,
+			 size = (uint32_t)MIN_OF(end - at, LINE_BYTES - from);
+		const quad words = { access->block, stamp, access->site,
+				     rest + from * UNIT(from) + (from + size) * UNIT(to) };
+		__builtin_prefetch((const void *)((uintptr_t)line + LINES_AHEAD * sizeof(*line)),
+				   1);
+		if (!is_shared && line->launch != launch) {
+			enter(line);
+			memcpy(&line->marks[line->count++], &words, sizeof(words));
+		} else {
+			struct mark mine;
+			memcpy(&mine, &words, sizeof(words));
+			if (!marks_add(warp, line, &mine, NULL, NULL))
+				return false;
+		}
+		at += size;
+		stamp += size >> shift;
+	}
+	return true;
 }

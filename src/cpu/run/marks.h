@@ -79,4 +79,13 @@ struct mark marks_last_write(struct line *line, unsigned byte);
 bool marks_add(const struct warp *warp, struct line *line, const struct mark *mine,
 	       const struct change *change, struct conflict *conflict);
 
+/* The members of a mark that hold for all of its lines. */
+struct stretch_access {
+	uint32_t block, stamp, site, era, kind, shift;
+};
+
+/* As marks_add, for neighbouring bytes of an allocation. It gives up at the first conflict. */
+bool marks_add_stretch(const struct warp *warp, struct line *table,
+		       const struct stretch_access *access, uint64_t at, uint64_t end);
+
 #endif

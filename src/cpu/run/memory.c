@@ -2,16 +2,26 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Off a multiple of 2^32, so that a warp's addresses nearly always share their upper half. */
 #define PLACE_IN_STRETCH ((UINT64_C(1) << (STRETCH_BITS - 1)) + (UINT64_C(1) << 30))
-
-enum { CACHE_LINE = 64 };
 
 struct allocation_table memory_stretches;
 static struct allocation_table host_ranges;
 static size_t lowest_free;
 static uint64_t bytes_in_use[ALLOCATION_HOST + 1];
+
+/* A kernel's strides defeat the processor's table of small pages. Very large memory is left alone,
+ * since a sample of blocks would touch all of its huge pages. */
+void memory_prefer_huge_pages(void *bytes, uint64_t size)
+{
+	enum { HUGE_PAGE = 2 << 20, LARGEST = 256 << 20 };
+	uint64_t skipped = -(uintptr_t)bytes % HUGE_PAGE;
+	if (size >= skipped + HUGE_PAGE && size <= LARGEST)
+		madvise((char *)bytes + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE,
+			MADV_HUGEPAGE);
+}
 
 /* A free entry at or after `from`; NULL if the table cannot grow. */
 static struct allocation *free_entry(struct allocation_table *table, size_t from)
@@ -39,6 +49,7 @@ uint64_t memory_allocate(uint64_t size, enum allocation_kind kind, const char *n
 				 : NULL;
 	if (!owned)
 		return 0;
+	memory_prefer_huge_pages(owned, size);
 	uint8_t *host = owned + -(uintptr_t)owned % CACHE_LINE;
 	lowest_free = (size_t)(entry - memory_stretches.at);
 	uint64_t address =

@@ -24,6 +24,7 @@
 enum {
 	STRETCH_BITS = 38,
 	FUNCTION_SPACING = 16,
+	CACHE_LINE = 64, /* the host's */
 	/* Bytes after an allocation that a vector load may touch without using them. */
 	ALLOCATION_SLACK = 64,
 };
@@ -62,6 +63,8 @@ void memory_reach(uint32_t devices);
 /* Lets kernels use the caller's memory at its host address (pinned or managed memory), until
  * memory_free with ALLOCATION_HOST. False if it overlaps another such range. */
 bool memory_add_host(void *host, size_t size);
+
+void memory_prefer_huge_pages(void *bytes, uint64_t size);
 
 /* The allocation that holds the byte at `address`, or NULL. Valid until the next change. */
 const struct allocation *memory_find(uint64_t address);

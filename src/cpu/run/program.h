@@ -55,12 +55,14 @@ struct instruction {
 	 * wrap `run` where a guard must be applied or inactive lanes must be kept. */
 	step_fn *step[2];
 	uint32_t op[QUICK_OPERANDS]; /* the first operands' slots */
-	int64_t offset[2];           /* added to the first and second address */
 	uint32_t pattern;            /* where its access pattern lies among the others, in bytes */
+	bool has_warp_pattern;       /* and not one that the block's warps share */
+	bool is_modified;            /* by .ftz, .sat or a rounding other than to nearest */
+	uint8_t size;                /* bytes that one lane accesses */
+	uint8_t piece;               /* of those, the bytes that go to one slot */
+	int64_t offset[2];           /* added to the first and second address */
+	/* Most steps read no further than this, which is one line of the processor's cache. */
 	struct address_index index;
-	bool has_warp_pattern; /* and not one that the block's warps share */
-	uint8_t size;          /* bytes that one lane accesses */
-	uint8_t piece;         /* of those, the bytes that go to one slot */
 	uint8_t unused_pieces; /* a bit for each piece that nothing reads */
 	uint8_t unused_tail; /* a load's last bytes that have no effect, so may be out of bounds */
 	enum addressing addressing;
@@ -73,6 +75,7 @@ struct instruction {
 	uint16_t operand_count;
 	uint8_t group[8]; /* how many operands were written for each entry of the signature */
 	const struct ptx_statement *source;
+	uint8_t padding[24]; /* to whole lines of the cache */
 };
 
 /* How a segment ends. The kinds from END_CALL on have a `control` instruction. */

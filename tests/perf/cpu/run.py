@@ -1,7 +1,7 @@
 """Times the CPU device on one core beside scalar C, torch and Triton's interpreter.
 
 Run it with make bench-cpu. Each time is the least CPU time of several rounds, in which the
-contestants take turns. KREPLAY_CPU_VECTORS chooses the device's vectors; the targets are for avx2.
+contestants take turns. It exits with 1 if a target is missed; a goal only informs.
 """
 
 import argparse
@@ -25,10 +25,10 @@ from workloads import (  # type: ignore[import-not-found, unused-ignore]
 from support.cuda import Device  # type: ignore[import-not-found, unused-ignore]
 
 Times = dict[str, float]
-# The most that the device's time may be, with race checks off, as a multiple of the baseline's.
-SCALAR_TARGET = 1.3
-TORCH_TARGETS = {"add": 12, "softmax": 15, "matmul": 8}
-RACE_CHECK_TARGET = 2
+# Targets and goals: the device's time with race checks off, as a multiple of the baseline's.
+SCALAR_LIMITS = 1.3, 1
+TORCH_LIMITS = {"matmul": (8, 2), "softmax": (15, 4), "add": (12, 3)}
+RACE_CHECK_LIMITS = 2, 1.3
 MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
 
 
@@ -43,11 +43,11 @@ def least_times(actions: dict[str, Callable[[], object]], rounds: int) -> Times:
     return times
 
 
-def measure(name: str, launch: Launch, rounds: int) -> Times:
+def measure(name: str, launch: Launch, rounds: int, vectors: str) -> Times:
     """The times of the baselines, and of the device with race checks "off" and "on"."""
     actions, outputs = dict(launch.baselines), []
     for label, hazards in [("off", 0), ("on", 1)]:
-        device = Device(threads=1, hazards=hazards)
+        device = Device(threads=1, hazards=hazards, vectors=vectors)
         kernel = device.function(device.load(launch.ptx), name)
         device.call("cuFuncSetAttribute", kernel, MAX_DYNAMIC_SHARED_SIZE_BYTES, launch.shared)
         values = [device.upload(a) if isinstance(a, np.ndarray) else a for a in launch.arguments]
@@ -81,18 +81,20 @@ def print_targets(results: dict[str, Times]) -> bool:
     if all(work.name in results for work in CUDA_WORKLOADS):
         five = [results[work.name] for work in CUDA_WORKLOADS]
         mean = statistics.geometric_mean(times["off"] / times["scalar"] for times in five)
-        rows.append(("five kernels against scalar C, geometric mean", mean, SCALAR_TARGET))
-    for name, target in TORCH_TARGETS.items():
+        rows.append(("five kernels against scalar C, geometric mean", mean, *SCALAR_LIMITS))
+    for name, limits in TORCH_LIMITS.items():
         if times := results.get(f"triton_{name}"):
-            rows.append((f"Triton {name} against torch", times["off"] / times["torch"], target))
+            rows.append((f"Triton {name} against torch", times["off"] / times["torch"], *limits))
     worst, name = max((times["on"] / times["off"], name) for name, times in results.items())
-    rows.append((f"race checks on against off, at worst ({name})", worst, RACE_CHECK_TARGET))
+    rows.append((f"race checks on against off, at worst ({name})", worst, *RACE_CHECK_LIMITS))
     print()
-    for label, ratio, most in rows:
+    for label, ratio, target, goal in rows:
         print(
-            f"{label:60}{ratio:6.2f}x  target {most}x: {'reached' if ratio <= most else 'MISSED'}"
+            f"{label:60}{ratio:6.2f}x",
+            f" target {target:3}x {'reached' if ratio <= target else 'MISSED '}",
+            f" goal {goal:3}x {'reached' if ratio <= goal else 'not reached'}",
         )
-    return all(ratio <= most for _, ratio, most in rows)
+    return all(ratio <= target for _, ratio, target, _ in rows)
 
 
 def main() -> int:
@@ -101,21 +103,25 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("baselines", type=Path, nargs="*", help="builds of scalar.c")
     parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--vectors", choices=["portable", "avx2", "avx512"], default="avx2")
     parser.add_argument("--only", nargs="+", choices=workloads, default=list(workloads))
     parser.add_argument("--interpret", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     torch.set_num_threads(1)
     if options.interpret:
         actions = {name: workloads[name].interpreted() for name in options.only}
-        print(*least_times(actions, 2).values())
+        print(*least_times(actions, 1).values())
         return 0
     names = [name for name in of_triton if name in options.only]
     interpreted = dict(zip(names, interpreter_times(names) if names else [], strict=True))
+    capability = torch.backends.cpu.get_cpu_capability().lower()
+    print(f"The device uses {options.vectors}, and torch {capability}.")
     print(f"{'race checks':20}{'off':>12}{'on':>12}{'on / off':>9}    off / baseline")
     results = {}
     for name in options.only:
         work = workloads[name]
-        results[name] = measure(work.name, work.prepare(options.baselines), options.rounds)
+        launch = work.prepare(options.baselines)
+        results[name] = measure(work.name, launch, options.rounds, options.vectors)
         if name in interpreted:
             results[name]["interpreter"] = interpreted[name]
         print_row(name, results[name])

@@ -21,7 +21,14 @@ struct copy {
 	quad bytes[LANES];
 	uint32_t watched;     /* lanes whose source the launch may write */
 	uint64_t from[LANES]; /* of those */
+	uint32_t in_turn;     /* at[i].in_turn is the place of the i-th oldest copy */
 };
+
+/* The places of landed copies follow those in use, so no copy ever has to move. */
+static struct copy *copy_in_turn(const struct copy_queue *queue, uint32_t turn)
+{
+	return &queue->at[queue->at[turn].in_turn];
+}
 
 /* The lanes whose copy is not in one of their `kept` newest groups. */
 static uint32_t due_lanes(const struct copy_queue *queue, const struct copy *copy, uint32_t lanes,
@@ -59,36 +66,35 @@ static void land_lanes(struct warp *warp, struct copy *copy, uint32_t lanes)
 static void land(struct warp *warp, uint32_t lanes, int64_t kept)
 {
 	struct copy_queue *queue = &warp->copies;
-	uint32_t used = 0;
+	uint32_t left = 0;
 	for (uint32_t i = 0; i < queue->count; i++) {
-		struct copy *copy = &queue->at[i];
+		struct copy *copy = copy_in_turn(queue, i);
 		uint32_t due = due_lanes(queue, copy, copy->flight.lanes & lanes, kept);
 		if (due)
 			land_lanes(warp, copy, due);
-		used = copy->flight.lanes ? i + 1 : used;
+		if (!copy->flight.lanes)
+			continue;
+		queue->at[i].in_turn = queue->at[left].in_turn;
+		queue->at[left++].in_turn = (uint32_t)(copy - queue->at);
 	}
-	queue->count = used;
+	queue->count = left;
 }
 
-/* Copies that have landed keep their places until the queue is full. */
 OUT_OF_LINE void make_room(struct warp *warp, const struct instruction *ins)
 {
 	struct copy_queue *queue = &warp->copies;
-	uint32_t left = 0;
-	for (uint32_t i = 0; i < queue->count; i++)
-		if (queue->at[i].flight.lanes && i != left++)
-			queue->at[left - 1] = queue->at[i];
-	queue->count = left;
-	if (left >= MOST_COPIES)
+	if (queue->count >= MOST_COPIES) {
 		land(warp, ALL_LANES, -1);
-	if (2 * queue->count < queue->capacity)
 		return;
+	}
 	struct copy *larger = realloc(queue->at, (2 * queue->capacity + 4) * sizeof(*larger));
 	if (!larger)
 		fault(warp, ins, first_lane(warp->active), CUDA_ERROR_OUT_OF_MEMORY,
 		      "the CPU device has no memory for a copy");
 	queue->at = larger;
 	queue->capacity = 2 * queue->capacity + 4;
+	for (uint32_t i = queue->count; i < queue->capacity; i++)
+		larger[i].in_turn = i;
 }
 
 static struct copy *add_copy(struct warp *warp, const struct instruction *ins, uint32_t lanes,
@@ -97,7 +103,7 @@ static struct copy *add_copy(struct warp *warp, const struct instruction *ins, u
 	struct copy_queue *queue = &warp->copies;
 	if (queue->count == queue->capacity)
 		make_room(warp, ins);
-	struct copy *copy = &queue->at[queue->count++];
+	struct copy *copy = copy_in_turn(queue, queue->count++);
 	copy->flight.ins = ins;
 	copy->flight.region = region;
 	copy->flight.lanes = lanes;
@@ -170,7 +176,7 @@ static uint32_t read_sources(struct warp *warp, const struct instruction *ins, u
 				      .space = SPACE_GLOBAL };
 	const uint8_t *origin = NULL;
 	if (!find_readers(warp, ins, size, &access.lanes) ||
-	    (access.lanes && !(origin = pattern_locate(warp, ins, &access)))) {
+	    (access.lanes && !(origin = pattern_locate_again(warp, ins, &access, KEYS_WIDE)))) {
 		read_generally(warp, ins, size, bytes);
 		return 0;
 	}
@@ -212,9 +218,10 @@ WARPWIDE(cp_async, MEMORY, "cp async ca|cg SHARED global HINT? PREFETCH?", "m0 m
 		fault(warp, ins, first_lane(warp->active), CUDA_ERROR_ILLEGAL_INSTRUCTION,
 		      "a copy cannot have %u bytes", size);
 	struct pattern *pattern = pattern_of(warp, ins);
-	const uint8_t *origin = pattern_locate(
+	const uint8_t *origin = pattern_locate_again(
 		warp, ins,
-		&(struct warp_access){ pattern, warp->active, size, TO, 0, SPACE_SHARED, true });
+		&(struct warp_access){ pattern, warp->active, size, TO, 0, SPACE_SHARED, true },
+		KEYS_SHARED);
 	if (!origin) {
 		copy_generally(warp, ins, size);
 		return;

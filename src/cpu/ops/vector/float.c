@@ -46,10 +46,15 @@ INLINE uint32_t flushed(uint32_t bits, uint32_t mask)
 	return bits & 0x7f800000 ? bits : bits & mask;
 }
 
+INLINE uint32_t saturated(uint32_t bits)
+{
+	return MIN_OF(bits, 0x3f800000u) & -(uint32_t)(as_float(bits) > 0);
+}
+
 static void saturate(uint32_t *d)
 {
 	EVERY_LANE (i)
-		d[i] = as_float(d[i]) > 0 ? (d[i] < 0x3f800000 ? d[i] : 0x3f800000) : 0;
+		d[i] = saturated(d[i]);
 }
 
 INLINE bool has_least_normal(const uint32_t *d)
@@ -101,7 +106,7 @@ INLINE bool has_least_normal(const uint32_t *d)
 	}                                                                                          \
 	INLINE void name##_words(struct warp *warp, const struct instruction *ins, unsigned at)    \
 	{                                                                                          \
-		if (LIKELY(!ins->form.is_modified))                                                \
+		if (LIKELY(!ins->is_modified))                                                     \
 			name##_lanes(warp, ins, OPERAND(0) + at, at, 0xffffffff);                  \
 		else                                                                               \
 			name##_modified(warp, ins, at);                                            \
@@ -136,8 +141,29 @@ INLINE float larger(float a, float b)
 	return a == b ? as_float(float_bits(a) & float_bits(b)) : ((a > b) | (b != b)) ? a : b;
 }
 
-/* Within 1 ulp: the Taylor series of 2^f for |f| <= 1/2, scaled in two steps to reach subnormals.
- */
+/* The Taylor series of 2^f from its last term on, which is within 1 ulp for |f| <= 1/2. */
+static const float power_series[] = { 1.5252733804e-5f, 1.5403530393e-4f,
+				      1.3333558146e-3f, 9.6181291076e-3f,
+				      5.5504108665e-2f, 2.4022650696e-1f,
+				      6.9314718056e-1f, 1 };
+
+INLINE float two_to_the_fraction(float f)
+{
+	float sum = power_series[0];
+	FOR_UNROLLED (unsigned i = 1; i < COUNT_OF(power_series); i++)
+		sum = fmaf(sum, f, power_series[i]);
+	return sum;
+}
+
+INLINE float_vec two_to_the_fractions(float_vec f)
+{
+	float_vec sum = (float_vec)vec_all(float_bits(power_series[0]));
+	FOR_UNROLLED (unsigned i = 1; i < COUNT_OF(power_series); i++)
+		sum = vec_fused(sum, f, (float_vec)vec_all(float_bits(power_series[i])));
+	return sum;
+}
+
+/* Scaled in two steps, to reach subnormals. */
 INLINE float two_to_the(float x)
 {
 	/* From -160 to 129. Bounding the bits keeps the compiler from making branches of it. */
@@ -146,14 +172,8 @@ INLINE float two_to_the(float x)
 	float shifted = bounded + 0x1.8p23f, f = bounded - (shifted - 0x1.8p23f);
 	uint32_t whole = float_bits(shifted) - float_bits(0x1.8p23f),
 		 half = (uint32_t)((int32_t)whole >> 1);
-	float sum = fmaf(1.5252733804e-5f, f, 1.5403530393e-4f);
-	sum = fmaf(sum, f, 1.3333558146e-3f);
-	sum = fmaf(sum, f, 9.6181291076e-3f);
-	sum = fmaf(sum, f, 5.5504108665e-2f);
-	sum = fmaf(sum, f, 2.4022650696e-1f);
-	sum = fmaf(sum, f, 6.9314718056e-1f);
-	sum = fmaf(sum, f, 1);
-	float power = sum * as_float((half + 127) << 23) * as_float((whole - half + 127) << 23);
+	float power = two_to_the_fraction(f) * as_float((half + 127) << 23) *
+		      as_float((whole - half + 127) << 23);
 	return as_float(float_bits(power) | -(uint32_t)(x != x));
 }
 
@@ -166,14 +186,64 @@ INLINE float approximate_quotient(float a, float b)
 FLOAT_32(add_f32, FLOAT, "add RND? ftz? sat? f32", "d0 s0 s0", a + b);
 FLOAT_32(sub_f32, FLOAT, "sub RND? ftz? sat? f32", "d0 s0 s0", a - b);
 ROUNDED_32(mul_f32, FLOAT, "mul RND? ftz? sat? f32", "d0 s0 s0", (a * b), (2 * a * b));
-ROUNDED_32(fma_f32, FLOAT, "fma|mad RND ftz? sat? f32", "d0 s0 s0 s0", fmaf(a, b, c),
-	   fmaf(2 * a, b, 2 * c));
+FLOAT_32_WORDS(fma_f32, fmaf(a, b, c), fmaf(2 * a, b, 2 * c))
+
+/* Every expf() rounds down a sum that stays in the binade of its positive addend. That addend less
+ * the nearest sum is exact, which tells the error's sign without a change of the rounding mode. */
+WARPWIDE(fma_down_f32, FLOAT, "fma rm f32", "d0 s0 s0 s0", .flags = ROW_PURE)
+{
+	const uint32_t *as = OPERAND(1), *bs = OPERAND(2), *cs = OPERAND(3);
+	vec results[LANES / WIDTH], unusual = { 0 };
+	EVERY_VECTOR (i) {
+		float_vec a = (float_vec)vec_load(as + i), b = (float_vec)vec_load(bs + i),
+			  c = (float_vec)vec_load(cs + i), nearest = vec_fused(a, b, c);
+		unusual |= ((vec)nearest ^ (vec)c) >> 23 |
+			   (vec)((signed_vec)((vec)c + 0x00800000) < 0x01000000);
+		results[i / WIDTH] = (vec)nearest - ((vec)vec_fused(a, b, c - nearest) >> 31);
+	}
+	if (!vec_is_zero(unusual)) {
+		fma_f32_modified(warp, ins, 0);
+		return;
+	}
+	uint32_t *d = OPERAND(0);
+	EVERY_VECTOR (i)
+		vec_store(d + i, results[i / WIDTH]);
+}
+
+WARPWIDE(fma_f32, FLOAT, "fma|mad RND ftz? sat? f32", "d0 s0 s0 s0", .flags = ROW_PURE)
+{
+	fma_f32_words(warp, ins, 0);
+}
+
 ROUNDED_32(div_f32, FLOAT, "div RND|full ftz? f32", "d0 s0 s0", a / b, 2 * a / b);
 FLOAT_32(div_approx_f32, FLOAT, "div approx ftz? f32", "d0 s0 s0", approximate_quotient(a, b));
 ROUNDED_32(rcp_f32, FLOAT, "rcp RND|approx ftz? f32", "d0 s0", 1 / a, 2 / a);
 FLOAT_32(sqrt_f32, FLOAT, "sqrt RND|approx ftz? f32", "d0 s0", sqrtf(a));
 FLOAT_32(rsqrt_f32, FLOAT, "rsqrt approx ftz? f32", "d0 s0", (float)(1 / sqrt(a)));
-FLOAT_32(ex2_f32, FLOAT, "ex2 approx ftz? f32", "d0 s0", two_to_the(a));
+FLOAT_32_WORDS(any_power, two_to_the(a), 1.0f)
+
+/* Nearly all powers are normal numbers, whose exponent can simply be added, or else zeros. Those
+ * are common under a mask, and a processor is very slow to reach one by multiplying. */
+WARPWIDE(ex2_f32, FLOAT, "ex2 approx ftz? f32", "d0 s0", .flags = ROW_PURE)
+{
+	uint32_t *d = OPERAND(0);
+	const uint32_t *a = OPERAND(1);
+	vec usual = vec_all(UINT32_MAX);
+	EVERY_VECTOR (i) {
+		float_vec x = (float_vec)vec_load(a + i);
+		usual &= (vec)((float_vec)((vec)x & 0x7fffffff) <= 125) | (vec)(x <= -151);
+	}
+	if (UNLIKELY(!vec_is_zero(~usual))) {
+		any_power_words(warp, ins, 0);
+		return;
+	}
+	EVERY_VECTOR (i) {
+		float_vec x = (float_vec)vec_load(a + i), shifted = x + 0x1.8p23f;
+		float_vec power = two_to_the_fractions(x - (shifted - 0x1.8p23f));
+		vec_store(d + i, ((vec)power + ((vec)shifted << 23)) & (vec)(x > -151));
+	}
+}
+
 /* Without a NaN, the processor's own minimum or maximum does, taken both ways round for zeros. */
 INLINE void choose_extremes(struct warp *warp, const struct instruction *ins, bool wants_larger)
 {
@@ -213,6 +283,7 @@ FLOAT_32(neg_f32, FLOAT, "neg ftz? f32", "d0 s0", -a);
 /* ptxas 13.0 makes this a move, and the one from bf16 a shift, so a NaN keeps its bits. */
 LANEWISE(cvt_f32_same, OTHER, "cvt f32 f32", "d0 s1", a);
 LANEWISE(cvt_f32_bf16, OTHER, "cvt f32 bf16", "d0 s1", a << 16);
+LANEWISE(cvt_sat_f32, OTHER, "cvt sat f32 f32", "d0 s1", saturated(a));
 FLOAT_32(cvt_f32_f32, OTHER, "cvt ftz? sat? f32 f32", "d0 s1", a);
 FLOAT_32(cvt_rni_f32, OTHER, "cvt rni ftz? sat? f32 f32", "d0 s1", rintf(a));
 FLOAT_32_PAIR(add_f32, "add RND?", "d0 s0 s0");

@@ -102,13 +102,51 @@ OUT_OF_LINE void load_located(struct warp *warp, const struct instruction *ins,
 		load_narrow(warp, ins, pattern, origin);
 }
 
-OUT_OF_LINE void load_watched_word(struct warp *warp, const struct instruction *ins,
-				   struct pattern *pattern, const uint8_t *origin)
+/* Loads of one word a lane, for each layout. A watched one can usually just be logged. */
+#define LOADERS(name, layout)                                                                      \
+	static void name(struct warp *warp, const struct instruction *ins,                         \
+			 struct pattern *pattern, const uint8_t *origin)                           \
+	{                                                                                          \
+		load_word(OPERAND(1), origin, pattern, layout);                                    \
+	}                                                                                          \
+	static void name##_watched(struct warp *warp, const struct instruction *ins,               \
+				   struct pattern *pattern, const uint8_t *origin)                 \
+	{                                                                                          \
+		if (LIKELY(log_read_again(warp, ins, pattern, origin)))                            \
+			load_word(OPERAND(1), origin, pattern, layout);                            \
+		else                                                                               \
+			load_after_watching(warp, ins, pattern, origin);                           \
+	}                                                                                          \
+	struct requires_semicolon
+
+typedef void loader_fn(struct warp *warp, const struct instruction *ins, struct pattern *pattern,
+		       const uint8_t *origin);
+static loader_fn load_after_watching;
+
+LOADERS(load_scattered, LAYOUT_SCATTERED);
+LOADERS(load_row, LAYOUT_ROW);
+LOADERS(load_one_word, LAYOUT_ONE_WORD);
+LOADERS(load_windows, LAYOUT_WINDOWS);
+LOADERS(load_whole_windows, LAYOUT_WHOLE_WINDOWS);
+LOADERS(load_one_word_windows, LAYOUT_ONE_WORD_WINDOWS);
+
+#define LOADER_ROWS(name, layout) [layout] = name, [LAYOUTS + (layout)] = name##_watched
+static loader_fn *const loaders[2 * LAYOUTS] = {
+	LOADER_ROWS(load_scattered, LAYOUT_SCATTERED),
+	LOADER_ROWS(load_row, LAYOUT_ROW),
+	LOADER_ROWS(load_one_word, LAYOUT_ONE_WORD),
+	LOADER_ROWS(load_windows, LAYOUT_WINDOWS),
+	LOADER_ROWS(load_whole_windows, LAYOUT_WHOLE_WINDOWS),
+	LOADER_ROWS(load_one_word_windows, LAYOUT_ONE_WORD_WINDOWS),
+};
+
+static __attribute__((noinline)) void load_after_watching(struct warp *warp,
+							  const struct instruction *ins,
+							  struct pattern *pattern,
+							  const uint8_t *origin)
 {
-	if (LIKELY(log_read(warp, ins, pattern, (uint64_t)(origin - pattern->memory))))
-		load_windows(OPERAND(1), origin, pattern);
-	else
-		load_located(warp, ins, pattern, origin);
+	watch_read(warp, ins, pattern, origin);
+	loaders[pattern->layout](warp, ins, pattern, origin);
 }
 
 OUT_OF_LINE void join_pieces(struct warp *warp, const struct instruction *ins,
@@ -160,18 +198,20 @@ OUT_OF_LINE void access_anew(struct warp *warp, const struct instruction *ins)
 }
 
 /* For an address that need not be followed. */
-#define KEYS_KNOWN (KEYS_INDEXED + 1)
+enum { KEYS_KNOWN = KEYS_INDEXED + 1, KEYS_KNOWN_SHARED };
 
 INLINE void access(struct warp *warp, const struct instruction *ins, bool writes, unsigned keys,
 		   bool is_word)
 {
 	struct pattern *pattern = pattern_of(warp, ins);
-	bool is_current = keys == KEYS_KNOWN ? warp->active == pattern->lanes
+	bool is_current = keys >= KEYS_KNOWN ? warp->active == pattern->lanes
 					     : (warp->active & pattern->lanes) == ALL_LANES &&
 						       pattern_follow(pattern, ins, OPERAND(0),
 								      ALL_LANES, keys);
 	uint64_t offset = pattern->offset + (uint64_t)ins->offset[0];
-	if (UNLIKELY(!is_current || !pattern_admit(warp->block, pattern, offset, writes))) {
+	bool is_shared = keys == KEYS_SHARED || keys == KEYS_KNOWN_SHARED;
+	if (UNLIKELY(!is_current ||
+		     !pattern_admit(warp->block, pattern, offset, writes, is_shared))) {
 		access_anew(warp, ins);
 		return;
 	}
@@ -180,16 +220,14 @@ INLINE void access(struct warp *warp, const struct instruction *ins, bool writes
 		prefetch_words(pattern, origin);
 	else if (keys == KEYS_WIDE || keys == KEYS_INDEXED || (!is_word && !pattern->region))
 		prefetch_lanes(pattern, origin);
-	if (writes && is_word && LIKELY(pattern->is_row && !pattern->is_watched))
+	if (writes && is_word && LIKELY(pattern->loader == LAYOUT_ROW))
 		store_row(origin, OPERAND(1));
 	else if (writes)
 		store_located(warp, ins, pattern, origin);
-	else if (!is_word || UNLIKELY(!pattern->is_windowed))
-		load_located(warp, ins, pattern, origin);
-	else if (pattern->is_watched)
-		load_watched_word(warp, ins, pattern, origin);
+	else if (is_word)
+		loaders[pattern->loader](warp, ins, pattern, origin);
 	else
-		load_windows(OPERAND(1), origin, pattern);
+		load_located(warp, ins, pattern, origin);
 }
 
 #define SPECIALISE(name, writes, keys)                                                             \
@@ -207,23 +245,27 @@ SPECIALISE(load_shared, false, KEYS_SHARED);
 SPECIALISE(load_wide, false, KEYS_WIDE);
 SPECIALISE(load_indexed, false, KEYS_INDEXED);
 SPECIALISE(load_known, false, KEYS_KNOWN);
+SPECIALISE(load_known_shared, false, KEYS_KNOWN_SHARED);
 SPECIALISE(store_shared, true, KEYS_SHARED);
 SPECIALISE(store_wide, true, KEYS_WIDE);
 SPECIALISE(store_indexed, true, KEYS_INDEXED);
 SPECIALISE(store_known, true, KEYS_KNOWN);
+SPECIALISE(store_known_shared, true, KEYS_KNOWN_SHARED);
 
 static const char *prepare_access(struct instruction *ins)
 {
 	/* By direction, by keys, and by whether it is one word. */
-	static step_fn *const quick[2][4][2] = {
+	static step_fn *const quick[2][5][2] = {
 		{ { load_shared, load_shared_word },
 		  { load_wide, load_wide_word },
 		  { load_indexed, load_indexed_word },
-		  { load_known, load_known_word } },
+		  { load_known, load_known_word },
+		  { load_known_shared, load_known_shared_word } },
 		{ { store_shared, store_shared_word },
 		  { store_wide, store_wide_word },
 		  { store_indexed, store_indexed_word },
-		  { store_known, store_known_word } },
+		  { store_known, store_known_word },
+		  { store_known_shared, store_known_shared_word } },
 	};
 	bool writes = ins->form.row->flags & ROW_STORES;
 	unsigned count = ins->form.vector, pieces = 0;
@@ -235,7 +277,9 @@ static const char *prepare_access(struct instruction *ins)
 	for (unsigned i = 0; i < count; i++)
 		for (unsigned plane = 0; plane < type_planes(ins->form.type[0]); plane++)
 			ins->op[++pieces] = ins->operands[writes + i].slot + plane * PLANE_BYTES;
-	unsigned keys = ins->addressing == ADDRESS_NEW ? keys_of(ins, ins->form.space) : KEYS_KNOWN;
+	unsigned keys = ins->addressing == ADDRESS_NEW    ? keys_of(ins, ins->form.space)
+			: ins->form.space == SPACE_SHARED ? KEYS_KNOWN_SHARED
+							  : KEYS_KNOWN;
 	if (uses_pattern(&ins->form))
 		ins->run =
 			quick[writes][keys][ins->size == 4 && pieces == 1 && !ins->unused_pieces];

@@ -228,7 +228,91 @@ static void multiply_from_copy(struct warp *warp, const struct instruction *ins)
 	}                                                                                          \
 	struct requires_semicolon
 
+#if WIDTH == 4
 MULTIPLY_USUAL(multiply_f16, TYPE_F16);
+#else
+/* A register of B as floats: for each k, the four even columns and the four odd ones. Converting
+ * from memory yields a column's eight values in order, and is the cheapest conversion. */
+INLINE void unpack_columns(const uint32_t *words, float_strip by_k[4][2])
+{
+	FOR_UNROLLED (unsigned parity = 0; parity < 2; parity++) {
+		strip s[4];
+		FOR_UNROLLED (unsigned i = 0; i < 4; i++)
+			s[i] = (strip)strip_of_halves(words + 4 * (2 * i + parity));
+		strips_transpose(s);
+		FOR_UNROLLED (unsigned k = 0; k < 4; k++)
+			by_k[k][parity] = (float_strip)s[k];
+	}
+}
+
+/* Four vectors of rows take part at once, so their eight sums stay in the processor's registers. */
+enum { TOGETHER = 4, TILE_VECTORS = LANES / WIDTH };
+
+INLINE void multiply_rows(struct warp *warp, const struct operand *operands, unsigned tile,
+			  vec a[2][2 * TILE_VECTORS], float_strip b[2][4][2])
+{
+	enum { FIRST_SUM = 10 };
+	float_vec sums[TOGETHER][2];
+	FOR_UNROLLED (unsigned v = 0; v < TOGETHER; v++)
+		FOR_UNROLLED (unsigned side = 0; side < 2; side++)
+			sums[v][side] = (float_vec)vec_load(
+				slot_at(warp,
+					operands[FIRST_SUM + 2 * (tile + v / TILE_VECTORS) + side]
+						.slot) +
+				v % TILE_VECTORS * WIDTH);
+	FOR_UNROLLED (unsigned part = 0; part < 4; part++) {
+		float_vec rows[TOGETHER];
+		FOR_UNROLLED (unsigned v = 0; v < TOGETHER; v++)
+			rows[v] = vec_of_halves(
+				(const uint16_t *)&a[part / 2][tile * TILE_VECTORS + v] +
+				part % 2 * WIDTH);
+		FOR_UNROLLED (unsigned k = 0; k < 4; k++) {
+			float_vec even = vec_repeat_four((const float *)&b[part / 2][k][0] +
+							 part % 2 * 4),
+				  odd = vec_repeat_four((const float *)&b[part / 2][k][1] +
+							part % 2 * 4);
+			FOR_UNROLLED (unsigned v = 0; v < TOGETHER; v++) {
+				float_vec spread = vec_spread(rows[v], k);
+				sums[v][0] = vec_fused(spread, even, sums[v][0]);
+				sums[v][1] = vec_fused(spread, odd, sums[v][1]);
+			}
+		}
+	}
+	uint32_t nans = 0;
+	FOR_UNROLLED (unsigned v = 0; v < TOGETHER; v++) {
+		FOR_UNROLLED (unsigned side = 0; side < 2; side++)
+			vec_store(
+				slot_at(warp, operands[2 * (tile + v / TILE_VECTORS) + side].slot) +
+					v % TILE_VECTORS * WIDTH,
+				(vec)sums[v][side]);
+		nans |= vec_unordered(sums[v][0], sums[v][1]);
+	}
+	for (unsigned r = 0; UNLIKELY(nans) && r < 2 * TOGETHER / TILE_VECTORS; r++)
+		replace_nans(slot_at(warp, operands[2 * tile + r].slot));
+}
+
+/* The same sums in the same order as multiply_tiles, with fewer shuffles. */
+static void multiply_f16(struct warp *warp, const struct instruction *ins)
+{
+	enum { FIRST_A = 4, FIRST_B = 8 };
+	const struct operand *operands = ins->operands;
+	vec a[2][2 * TILE_VECTORS];
+	float_strip b[2][4][2];
+	require_whole_warp(warp, ins);
+	FOR_UNROLLED (unsigned r = 0; r < 4; r++) {
+		const uint32_t *words = slot_at(warp, operands[FIRST_A + r].slot);
+		EVERY_VECTOR (i)
+			a[r / 2][r % 2 * TILE_VECTORS + i / WIDTH] =
+				vec_sort_pairs(vec_load(words + i));
+	}
+	FOR_UNROLLED (unsigned r = 0; r < 2; r++)
+		unpack_columns(slot_at(warp, operands[FIRST_B + r].slot), b[r]);
+	/* Or the compiler would take the factors from registers, and shuffle them again. */
+	__asm__("" : "+m"(a), "+m"(b));
+	_Pragma("GCC unroll 1") for (unsigned tile = 0; tile < 2; tile += TOGETHER / TILE_VECTORS)
+		multiply_rows(warp, operands, tile, a, b);
+}
+#endif
 MULTIPLY_USUAL(multiply_bf16, TYPE_BF16);
 MULTIPLY_USUAL(multiply_tf32, TYPE_TF32);
 

@@ -16,7 +16,7 @@ INLINE int32_t least_of(const int32_t *words, int32_t flip)
 
 INLINE void learn_windows(struct pattern *pattern, uint32_t size)
 {
-	pattern->is_windowed = size <= 4;
+	bool is_windowed = size <= 4;
 	vec unplain = { 0 }, unsingle = { 0 };
 	pattern->lowest = pattern->highest = 0;
 	for (unsigned first = 0; first < LANES; first += WIDTH) {
@@ -24,15 +24,20 @@ INLINE void learn_windows(struct pattern *pattern, uint32_t size)
 			end = least_of(pattern->delta + first, -1);
 		pattern->lowest = start < pattern->lowest ? start : pattern->lowest;
 		pattern->highest = end > pattern->highest ? end : pattern->highest;
-		pattern->is_windowed &= (int64_t)end - start < 4 * WIDTH;
+		is_windowed &= (int64_t)end - start < 4 * WIDTH;
 		pattern->window[first / WIDTH] = start;
 		vec places = (vec_load(pattern->delta + first) - (uint32_t)start) >> 2;
 		vec_store(pattern->in_window + first, places);
 		unplain |= places ^ vec_counting(0);
 		unsingle |= places;
 	}
-	pattern->has_plain_windows = vec_is_zero(unplain);
-	pattern->has_single_windows = vec_is_zero(unsingle);
+	pattern->is_single = pattern->lowest == pattern->highest;
+	pattern->layout = !is_windowed                   ? LAYOUT_SCATTERED
+			  : pattern->is_single           ? LAYOUT_ONE_WORD
+			  : pattern->is_row && size == 4 ? LAYOUT_ROW
+			  : vec_is_zero(unplain)         ? LAYOUT_WHOLE_WINDOWS
+			  : vec_is_zero(unsingle)        ? LAYOUT_ONE_WORD_WINDOWS
+							 : LAYOUT_WINDOWS;
 }
 
 /* An inactive lane copies a neighbour, so that it is safe to load for and widens no window.
@@ -44,6 +49,13 @@ static bool learn(struct block *block, const struct warp_access *access, const u
 	if (block->hazards && pattern->logged == block->hazards->generation)
 		hazards_flush(block);
 	uint32_t lanes = access->lanes, first = first_lane(lanes), size = access->size, linear = 0;
+	if (pattern->is_single && pattern->lanes && pattern->size == size &&
+	    pattern_holds(pattern, keys, lanes, KEYS_SHARED, 0)) {
+		/* One address costs the same for any set of lanes. */
+		pattern->lanes = lanes;
+		pattern->is_linear = lanes == 1u << first;
+		return true;
+	}
 	uint32_t farthest = INT32_MAX / scale;
 	vec faults = { 0 };
 	EVERY_VECTOR (i) {
@@ -63,7 +75,6 @@ static bool learn(struct block *block, const struct warp_access *access, const u
 	pattern->size = (uint8_t)size;
 	memset(pattern->cost, 0, sizeof(pattern->cost));
 	learn_windows(pattern, size);
-	pattern->is_single = pattern->lowest == pattern->highest;
 	return pattern->lanes;
 }
 
@@ -135,6 +146,7 @@ static void bind(struct warp *warp, const struct instruction *ins, const struct 
 	uint64_t offset = kind == KEYS_SHARED
 				  ? bind_shared(warp->block, pattern, (uint32_t)address)
 				  : bind_wide(warp->block, pattern, address, access->space);
+	pattern->loader = (uint8_t)(pattern->layout + LAYOUTS * pattern->is_watched);
 	pattern->offset = offset - (uint64_t)ins->offset[access->which];
 	pattern->bias = pattern->offset - (uint64_t)key * scale;
 }
@@ -181,7 +193,7 @@ uint8_t *pattern_locate(struct warp *warp, const struct instruction *ins,
 	uint64_t offset = pattern->offset + own;
 	if (!pattern->cost[offset % 32] && pattern_fits(pattern, offset, access->writes))
 		learn_cost(pattern, offset % 32);
-	return pattern_admit(warp->block, pattern, offset, access->writes)
+	return pattern_admit(warp->block, pattern, offset, access->writes, false)
 		       ? pattern->memory + offset
 		       : NULL;
 }

@@ -56,7 +56,7 @@ INLINE bool pattern_holds(const struct pattern *pattern, const uint32_t *keys, u
 	uint32_t first = keys[first_lane(lanes)];
 	vec differences = { 0 };
 	EVERY_VECTOR (i) {
-		vec difference = (vec_load(keys + i) - first) ^ vec_load(pattern->key_delta + i);
+		vec difference = (vec_load(pattern->key_delta + i) + first) ^ vec_load(keys + i);
 		if (kind == KEYS_WIDE)
 			difference |= vec_load(keys + LANES + i) ^ high;
 		differences |=
@@ -86,7 +86,10 @@ INLINE bool pattern_follow(struct pattern *pattern, const struct instruction *in
  * itself. These fetch what the same stride will reach next: for a word a lane, and for any size. */
 INLINE void prefetch_words(const struct pattern *pattern, const uint8_t *origin)
 {
-	uintptr_t ahead = (uintptr_t)origin + 4 * pattern->stride;
+	enum { SHORT_STRIDE = 1024 };
+	uintptr_t ahead =
+		(uintptr_t)origin +
+		(pattern->stride <= SHORT_STRIDE ? 8 * SHORT_STRIDE : 4 * pattern->stride);
 	__builtin_prefetch((const void *)ahead);
 	__builtin_prefetch((const void *)(ahead + 64));
 }
@@ -106,14 +109,34 @@ INLINE bool pattern_fits(const struct pattern *pattern, uint64_t offset, bool wr
 
 /* Counts an access at `offset` in pattern->memory, if it is in bounds and its cost is known. */
 INLINE bool pattern_admit(struct block *block, const struct pattern *pattern, uint64_t offset,
-			  bool writes)
+			  bool writes, bool is_surely_shared)
 {
 	unsigned cost = pattern->cost[offset % 32];
-	if (!cost || !pattern_fits(pattern, offset, writes))
+	if (!cost || !pattern_fits(pattern, offset, writes && !is_surely_shared))
 		return false;
+	if (is_surely_shared) {
+		block->counts[CPU_COUNT_BANK_CONFLICTS] += cost - 1;
+		return true;
+	}
 	*pattern->counter += cost - 1;
 	block->counts[CPU_COUNT_GLOBAL_BYTES] += pattern->global_bytes;
 	return true;
+}
+
+/* As pattern_locate, with no call where all lanes point as they did. `kind` is the usual one. */
+INLINE uint8_t *pattern_locate_again(struct warp *warp, const struct instruction *ins,
+				     const struct warp_access *access, enum keys kind)
+{
+	struct pattern *pattern = access->pattern;
+	if (LIKELY((access->lanes & pattern->lanes) == ALL_LANES && pattern->size == access->size &&
+		   keys_of(ins, access->space) == kind &&
+		   pattern_follow(pattern, ins, OPERAND(access->operand), ALL_LANES, kind))) {
+		uint64_t offset = pattern->offset + (uint64_t)ins->offset[access->which];
+		if (LIKELY(pattern_admit(warp->block, pattern, offset, access->writes,
+					 kind == KEYS_SHARED)))
+			return pattern->memory + offset;
+	}
+	return pattern_locate(warp, ins, access);
 }
 
 #endif

@@ -129,6 +129,18 @@ INLINE vec vec_select(vec truth, vec yes, vec no)
 	return (truth & yes) | (~truth & no);
 }
 
+/* Without sign. */
+INLINE vec vec_larger(vec a, vec b)
+{
+#if WIDTH == 16
+	return (vec)_mm512_max_epu32((__m512i)a, (__m512i)b);
+#elif WIDTH == 8
+	return (vec)_mm256_max_epu32((__m256i)a, (__m256i)b);
+#else
+	return vec_select((vec)(a > b), a, b);
+#endif
+}
+
 /* Lane i takes words[index[i] % WIDTH]. All WIDTH words must be readable. */
 INLINE vec vec_pick(const void *words, vec index)
 {

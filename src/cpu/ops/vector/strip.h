@@ -125,7 +125,72 @@ INLINE void strip_from_halves(strip words, float_strip *low, float_strip *high)
 #endif
 }
 
-/* The other way, rounding to nearest. */
+#if WIDTH > 4
+/* The values of as many neighbouring f16 as a strip or a vector has lanes. */
+INLINE float_strip strip_of_halves(const void *halves)
+{
+	return _mm256_cvtph_ps(_mm_loadu_si128(halves));
+}
+
+INLINE float_vec vec_of_halves(const void *halves)
+{
+#if WIDTH == 16
+	return (float_vec)_mm512_cvtph_ps(_mm256_loadu_si256(halves));
+#else
+	return strip_of_halves(halves);
+#endif
+}
+
+/* The first two words of every quad, and then the last two of every quad. */
+INLINE vec vec_sort_pairs(vec words)
+{
+#if WIDTH == 16
+	return (vec)SHUFFLE((pair_vec)words, (pair_vec)words, 0, 2, 4, 6, 1, 3, 5, 7);
+#else
+	return (vec)_mm256_permute4x64_epi64((__m256i)words, 0xd8);
+#endif
+}
+
+/* Of 8x8 halves, s[i] holds rows i and i + 4 before, and columns 2i and 2i + 1 afterwards. */
+INLINE void strips_transpose_halves(strip s[4])
+{
+	strip upper[2] = { (strip)_mm256_unpacklo_epi16((__m256i)s[0], (__m256i)s[1]),
+			   (strip)_mm256_unpackhi_epi16((__m256i)s[0], (__m256i)s[1]) },
+	      lower[2] = { (strip)_mm256_unpacklo_epi16((__m256i)s[2], (__m256i)s[3]),
+			   (strip)_mm256_unpackhi_epi16((__m256i)s[2], (__m256i)s[3]) };
+	FOR_UNROLLED (unsigned i = 0; i < 2; i++) {
+		s[2 * i] = (strip)_mm256_permute4x64_epi64(
+			(__m256i)IN_QUADS(upper[i], lower[i], 0, 4, 1, 5), 0xd8);
+		s[2 * i + 1] = (strip)_mm256_permute4x64_epi64(
+			(__m256i)IN_QUADS(upper[i], lower[i], 2, 6, 3, 7), 0xd8);
+	}
+}
+
+/* As strip_spread. */
+INLINE float_vec vec_spread(float_vec v, unsigned word)
+{
+#if WIDTH == 16
+	return (float_vec)(word == 0   ? _mm512_permute_ps(v, 0x00)
+			   : word == 1 ? _mm512_permute_ps(v, 0x55)
+			   : word == 2 ? _mm512_permute_ps(v, 0xaa)
+				       : _mm512_permute_ps(v, 0xff));
+#else
+	return (float_vec)strip_spread((strip)v, word);
+#endif
+}
+
+/* A bit for each lane where either is a NaN. */
+INLINE uint32_t vec_unordered(float_vec a, float_vec b)
+{
+#if WIDTH == 16
+	return _mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q);
+#else
+	return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_UNORD_Q));
+#endif
+}
+#endif
+
+/* The opposite of strip_from_halves, rounding to nearest. */
 INLINE strip strip_to_halves(float_strip low, float_strip high)
 {
 #if WIDTH > 4

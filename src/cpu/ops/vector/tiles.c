@@ -5,6 +5,7 @@
  * lanes did before and do afterwards is in order with the access.
  */
 #include "cpu/ops/vector/pattern.h"
+#include "cpu/ops/vector/strip.h"
 #include "cpu/ops/vector/watch.h"
 
 #include "cpu/ops/fragment.h"
@@ -18,39 +19,46 @@ static unsigned tile_count(const struct instruction *ins)
 	return HAS(ins, x4) ? 4 : HAS(ins, x2) ? 2 : 1;
 }
 
-/* Interleaving the upper half with the lower, three times over, transposes. */
-INLINE void transpose(tile_row rows[ROWS])
+#define ROW_AT(i) (origin + (places ? places[i] : (i)*ROW_BYTES))
+
+/* Reads a tile whose rows lie at `places` from `origin`, or else side by side. */
+#if WIDTH > 4
+INLINE void copy_tile(void *to, const uint8_t *origin, const int32_t *places, bool transposes)
 {
-	FOR_UNROLLED (unsigned round = 0; round < 3; round++) {
-		tile_row before[ROWS];
-		FOR_UNROLLED (unsigned i = 0; i < ROWS; i++)
-			before[i] = rows[i];
+	strip s[4];
+	FOR_UNROLLED (int i = 0; i < 4; i++)
+		s[i] = transposes ? strip_of_quads(ROW_AT(i), ROW_AT(i + 4))
+				  : strip_of_quads(ROW_AT(2 * i), ROW_AT(2 * i + 1));
+	if (transposes)
+		strips_transpose_halves(s);
+	FOR_UNROLLED (int i = 0; i < 4; i++)
+		strip_store((uint8_t *)to + i * sizeof(strip), s[i]);
+}
+#else
+INLINE void copy_tile(void *to, const uint8_t *origin, const int32_t *places, bool transposes)
+{
+	tile_row rows[ROWS], before[ROWS];
+	FOR_UNROLLED (int i = 0; i < ROWS; i++)
+		memcpy(&rows[i], ROW_AT(i), ROW_BYTES);
+	/* Interleaving the upper half with the lower, three times over, transposes. */
+	FOR_UNROLLED (unsigned round = 0; round < 3u * transposes; round++) {
+		memcpy(before, rows, sizeof(rows));
 		FOR_UNROLLED (unsigned i = 0; i < ROWS / 2; i++) {
 			rows[2 * i] = SHUFFLE(before[i], before[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
 			rows[2 * i + 1] =
 				SHUFFLE(before[i], before[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
 		}
 	}
+	memcpy(to, rows, sizeof(rows));
 }
-
-/* Reads a tile whose rows lie at `places` from `origin`, or else side by side. */
-INLINE void copy_tile(void *to, const uint8_t *origin, const int32_t *places, bool transposes)
-{
-	tile_row rows[ROWS];
-	FOR_UNROLLED (int i = 0; i < ROWS; i++)
-		memcpy(&rows[i], origin + (places ? places[i] : i * ROW_BYTES), ROW_BYTES);
-	if (transposes)
-		transpose(rows);
-	FOR_UNROLLED (int i = 0; i < ROWS; i++)
-		memcpy((uint8_t *)to + i * ROW_BYTES, &rows[i], ROW_BYTES);
-}
+#endif
 
 OUT_OF_LINE void copy_whole_tile(void *to, const void *from, bool transposes)
 {
 	copy_tile(to, from, NULL, transposes);
 }
 
-static struct warp_access rows_of(struct warp *warp, const struct instruction *ins, bool writes)
+INLINE struct warp_access rows_of(struct warp *warp, const struct instruction *ins, bool writes)
 {
 	require_whole_warp(warp, ins);
 	return (struct warp_access){ .pattern = pattern_of(warp, ins),
@@ -87,7 +95,7 @@ WARPWIDE(ldmatrix, MEMORY, "ldmatrix sync aligned m8n8 x1|x2|x4 trans? SHARED? b
 	 .flags = ROW_ACCESSES | ROW_OWN_PATTERNS, .ends = END_MEET, .prepare = prepare_tiles)
 {
 	const struct warp_access access = rows_of(warp, ins, false);
-	const uint8_t *origin = pattern_locate(warp, ins, &access);
+	const uint8_t *origin = pattern_locate_again(warp, ins, &access, KEYS_SHARED);
 	unsigned count = tile_count(ins);
 	sync_lanes(warp);
 	if (UNLIKELY(!origin)) {
@@ -96,11 +104,13 @@ WARPWIDE(ldmatrix, MEMORY, "ldmatrix sync aligned m8n8 x1|x2|x4 trans? SHARED? b
 		for (unsigned tile = 0; tile < count; tile++)
 			copy_whole_tile(OPERAND(tile), rows + ROWS * tile, HAS(ins, trans));
 	} else {
+		const int32_t *places = access.pattern->delta;
 		if (access.pattern->is_watched)
 			watch_read(warp, ins, access.pattern, origin);
 		for (unsigned tile = 0; tile < count; tile++)
-			copy_tile(OPERAND(tile), origin, access.pattern->delta + ROWS * tile,
-				  HAS(ins, trans));
+			HAS(ins, trans)
+		? copy_tile(OPERAND(tile), origin, places + ROWS * tile, true)
+		: copy_tile(OPERAND(tile), origin, places + ROWS * tile, false);
 	}
 	sync_lanes(warp);
 }

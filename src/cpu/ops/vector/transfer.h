@@ -28,23 +28,29 @@ INLINE void gather_words(uint32_t *d, const uint8_t *origin, const int32_t *delt
 	}
 }
 
-/* For one word a lane, in a pattern that is windowed. */
-INLINE void load_windows(uint32_t *d, const uint8_t *origin, const struct pattern *pattern)
+/* For one word a lane. `layout` is the pattern's. */
+INLINE void load_word(uint32_t *d, const uint8_t *origin, const struct pattern *pattern,
+		      enum word_layout layout)
 {
-	if (pattern->has_plain_windows) {
-		EVERY_VECTOR (i)
-			vec_store(d + i, vec_load(origin + pattern->window[i / WIDTH]));
-	} else if (pattern->has_single_windows) {
-		EVERY_VECTOR (i)
-			vec_store(d + i, vec_all(word_at(origin + pattern->window[i / WIDTH])));
-	} else {
-		EVERY_VECTOR (i)
-			vec_store(d + i, vec_pick(origin + pattern->window[i / WIDTH],
-						  vec_load(pattern->in_window + i)));
+	if (layout == LAYOUT_SCATTERED) {
+		gather_words(d, origin, pattern->delta);
+		return;
 	}
+	vec words[LANES / WIDTH];
+	EVERY_VECTOR (i) {
+		const uint8_t *window = origin + pattern->window[i / WIDTH];
+		words[i / WIDTH] = layout == LAYOUT_ROW             ? vec_load(origin + 4 * i)
+				   : layout == LAYOUT_ONE_WORD      ? vec_all(word_at(origin))
+				   : layout == LAYOUT_WHOLE_WINDOWS ? vec_load(window)
+				   : layout == LAYOUT_ONE_WORD_WINDOWS
+					   ? vec_all(word_at(window))
+					   : vec_pick(window, vec_load(pattern->in_window + i));
+	}
+	EVERY_VECTOR (i)
+		vec_store(d + i, words[i / WIDTH]);
 }
 
-/* For one or two bytes a lane, likewise. They arrive in the low end of each word. */
+/* For one or two bytes a lane, in windows. They arrive in the low end of each word. */
 INLINE void load_narrow_windows(uint32_t *d, const uint8_t *origin, const struct pattern *pattern)
 {
 	EVERY_VECTOR (i) {
@@ -105,10 +111,10 @@ INLINE void load_words(uint32_t *const *planes, const uint8_t *origin,
 		load_quads(planes, 4, origin, pattern->delta);
 	else if (pattern->size == 8)
 		load_quads(planes, 2, origin, pattern->delta);
-	else if (!pattern->is_windowed)
+	else if (pattern->layout == LAYOUT_SCATTERED)
 		gather_words(planes[0], origin, pattern->delta);
 	else if (pattern->size == 4)
-		load_windows(planes[0], origin, pattern);
+		load_word(planes[0], origin, pattern, LAYOUT_WINDOWS);
 	else
 		load_narrow_windows(planes[0], origin, pattern);
 }

@@ -246,9 +246,11 @@ INLINE bool run_whole(struct warp *warp, struct block *block)
 	for (const struct segment *next;; segment = next) {
 		block->tallies[segment->number].runs++;
 		run_steps(warp, block, segment, false);
-		if (segment->leaves_mark)
+		if (segment->leaves_mark) {
+			vec mark = vec_all(segment->number + 1);
 			EVERY_VECTOR (i)
-				vec_store(warp->mark + i, vec_all(segment->number + 1));
+				vec_store(warp->mark + i, mark);
+		}
 		next = segment->successors[0];
 		if (segment->end == END_BRANCH) {
 			uint32_t taken = *slot_at(warp, segment->condition);
@@ -276,8 +278,13 @@ INLINE bool run_whole(struct warp *warp, struct block *block)
 		split_whole(warp, segment);
 		return false;
 	}
-	end_strand(warp, segment, segment->number);
-	if (warp->live || block->live_warps != block->ready_warps)
+	if (segment->end != END_EXIT) {
+		end_strand(warp, segment, segment->number);
+		return false;
+	}
+	warp->live = 0;
+	block->has_exits = true;
+	if (block->live_warps != block->ready_warps)
 		return false;
 	block->live_warps = block->ready_warps &= ~(1u << warp->index);
 	return true;
@@ -293,6 +300,15 @@ static void run_ready_warps(struct block *block)
 	}
 }
 
+static void fill(struct block *block, uint32_t slot, uint32_t value)
+{
+	for (uint32_t index = 0, count = block->warp_count; index < count; index++) {
+		uint32_t *words = slot_at(block->warps[index], slot);
+		EVERY_VECTOR (i)
+			vec_store(words + i, vec_all(value));
+	}
+}
+
 extern const struct vector_unit FOR_THIS_ISA(unit);
-const struct vector_unit FOR_THIS_ISA(unit) = { THIS_NAME, run_guarded, run_masked,
+const struct vector_unit FOR_THIS_ISA(unit) = { THIS_NAME, run_guarded, run_masked, fill,
 						run_ready_warps };

@@ -4,6 +4,19 @@
 #include "cpu/run/in_flight.h"
 #include "cpu/run/stamps.h"
 
+/* Whether a row of granules was written, and last used, before the last barrier. */
+INLINE bool is_row_at_rest(const struct hazards *hazards, const uint32_t *written,
+			   const uint32_t *read)
+{
+	vec write_age = { 0 }, last_read = { 0 };
+	EVERY_VECTOR (i) {
+		write_age = vec_larger(write_age, vec_load(written + i) - hazards->start);
+		last_read = vec_larger(last_read, vec_load(read + i));
+	}
+	return vec_is_zero((vec)(write_age >= hazards->floor - hazards->start) |
+			   (vec)(last_read >= hazards->floor));
+}
+
 /* For one word a lane, side by side: stamps them all at once if none needs a closer look. */
 INLINE bool stamp_linear(struct warp *warp, const struct instruction *ins,
 			 const struct pattern *pattern, uint32_t offset, bool writes)
@@ -14,6 +27,15 @@ INLINE bool stamp_linear(struct warp *warp, const struct instruction *ins,
 	uint32_t lanes = pattern->lanes, stamp = hazards_stamp(warp), plain = 0, fresh = 0;
 	ptrdiff_t start = (ptrdiff_t)(offset / 4) - first_lane(lanes);
 	uint32_t *written = hazards->written + start, *read = hazards->read + start;
+	uint32_t *stamps = writes ? written : read, site = site_of(ins);
+	uint32_t *sites = (writes ? hazards->written_at : hazards->read_at) + start;
+	if (lanes == ALL_LANES && is_row_at_rest(hazards, written, read)) {
+		EVERY_VECTOR (i) {
+			vec_store(stamps + i, vec_counting(i) + stamp);
+			vec_store(sites + i, vec_all(site));
+		}
+		return true;
+	}
 	EVERY_VECTOR (i) {
 		vec mine = vec_counting(i) + stamp, last_write = vec_load(written + i),
 		    last_read = vec_load(read + i);
@@ -24,20 +46,17 @@ INLINE bool stamp_linear(struct warp *warp, const struct instruction *ins,
 	}
 	if (lanes & (writes ? ~plain : ~plain | fresh))
 		return false;
-	uint32_t *stamps = writes ? written : read;
-	uint32_t *sites = (writes ? hazards->written_at : hazards->read_at) + start;
 	EVERY_VECTOR (i) {
 		vec is_mine = vec_from_bits(lanes, i);
 		vec_store(stamps + i,
 			  vec_select(is_mine, vec_counting(i) + stamp, vec_load(stamps + i)));
-		vec_store(sites + i,
-			  vec_select(is_mine, vec_all(site_of(ins)), vec_load(sites + i)));
+		vec_store(sites + i, vec_select(is_mine, vec_all(site), vec_load(sites + i)));
 	}
 	pattern->region->unwritten -= lane_count(lanes & fresh);
 	return true;
 }
 
-INLINE quad quad_at(const uint32_t *words)
+INLINE quad quad_at(const void *words)
 {
 	quad q;
 	memcpy(&q, words, sizeof(q));
@@ -50,6 +69,15 @@ INLINE bool quad_is_zero(quad q)
 	return _mm_testz_si128((__m128i)q, (__m128i)q);
 #else
 	return !(q[0] | q[1] | q[2] | q[3]);
+#endif
+}
+
+INLINE quad quad_larger(quad a, quad b)
+{
+#if WIDTH > 4
+	return (quad)_mm_max_epu32((__m128i)a, (__m128i)b);
+#else
+	return (quad)vec_larger(a, b);
 #endif
 }
 
@@ -100,11 +128,7 @@ INLINE bool are_settled(const struct hazards *hazards, const struct pattern *pat
 		{
 			quad since = quad_at(written + k + (pattern->delta[lane] >> granule_bits)) -
 				     start;
-#if WIDTH > 4
-			latest = (quad)_mm_max_epu32((__m128i)latest, (__m128i)since);
-#else
-			latest |= (quad)(since >= hazards->floor - start);
-#endif
+			latest = quad_larger(latest, since);
 		}
 	}
 	return quad_is_zero((quad)(latest >= hazards->floor - start) & own_words(count));
@@ -231,9 +255,33 @@ static unsigned lane_that_stays(const struct instruction *ins, const struct patt
 	return lane;
 }
 
+/* A reduction ends with all lanes storing one value to one word of shared memory. Returns false if
+ * this is not that. */
+INLINE bool write_as_one(struct warp *warp, const struct instruction *ins,
+			 const struct pattern *pattern, uint8_t *to, const quad bytes[LANES])
+{
+	if (!pattern->is_single || !pattern->region || pattern->lanes != ALL_LANES ||
+	    pattern->size != 4)
+		return false;
+	for (unsigned lane = 1; !ins->form.is_reduced && lane < LANES; lane++)
+		if (bytes[lane][0] != bytes[0][0])
+			return false;
+	struct hazards *hazards = warp->block->hazards;
+	uint32_t offset = (uint32_t)(to - warp->block->shared), bits = hazards->granule_bits;
+	for (unsigned lane = 0; lane < 2; lane++) {
+		hazards_write(warp, ins, lane, pattern->region, offset, 4, &bytes[LANES - 1]);
+		memcpy(to, &bytes[LANES - 1], 4);
+	}
+	for (uint32_t i = offset >> bits; i < (offset + 4) >> bits; i++)
+		hazards->writing_lanes[i] |= ALL_LANES << 2;
+	return true;
+}
+
 void watch_each_write(struct warp *warp, const struct instruction *ins,
 		      const struct pattern *pattern, uint8_t *origin, const quad bytes[LANES])
 {
+	if (write_as_one(warp, ins, pattern, origin, bytes))
+		return;
 	unsigned repeats = 0, previous = first_lane(pattern->lanes);
 	const quad stored = (quad)((quad){ 0, 4, 8, 12 } < pattern->size);
 	EACH_LANE (lane, pattern->lanes) {
@@ -268,6 +316,33 @@ static struct flight flight_of(const struct warp_flight *flight, unsigned lane)
 				true };
 }
 
+/* The usual copy: sixteen bytes a lane, over what was written and read before the last barrier. */
+INLINE bool depart_at_once(const struct hazards *hazards, const struct warp_flight *flight)
+{
+	if (flight->lanes != ALL_LANES || flight->size != sizeof(quad) ||
+	    hazards->granule_bits != 2)
+		return false;
+	uint8_t *written = (uint8_t *)hazards->written,
+		*written_at = (uint8_t *)hazards->written_at;
+	const uint8_t *read = (const uint8_t *)hazards->read;
+	const quad start = (quad){ 0 } + hazards->start, in_flight = (quad){ 0 } + IN_FLIGHT,
+		   sites = (quad){ 0 } + (site_of(flight->ins) | SITE_ASYNC);
+	quad write_age = { 0 }, last_read = { 0 };
+	FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane++) {
+		write_age = quad_larger(write_age, quad_at(written + flight->offset[lane]) - start);
+		last_read = quad_larger(last_read, quad_at(read + flight->offset[lane]));
+	}
+	if (!quad_is_zero(
+		    (quad)((write_age >= hazards->floor - start) | (last_read >= hazards->floor))))
+		return false;
+	FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane++) {
+		uint32_t offset = flight->offset[lane];
+		memcpy(written + offset, &in_flight, sizeof(quad));
+		memcpy(written_at + offset, &sites, sizeof(quad));
+	}
+	return true;
+}
+
 void watch_departure(struct warp *warp, const struct warp_flight *flight,
 		     const struct pattern *pattern)
 {
@@ -276,6 +351,8 @@ void watch_departure(struct warp *warp, const struct warp_flight *flight,
 		uint32_t offset = flight->offset[first_lane(left)];
 		touch(warp->block, pattern, offset);
 		warp->block->hazards->has_flights = flight->region->is_updated_in_place = true;
+		if (depart_at_once(warp->block->hazards, flight))
+			return;
 		left = stamp_any_writes(warp, pattern, offset, site_of(flight->ins) | SITE_ASYNC,
 					true);
 	}
@@ -285,11 +362,29 @@ void watch_departure(struct warp *warp, const struct warp_flight *flight,
 	}
 }
 
+/* Stamps the sixteen bytes of each lane in turn, while no other lane has landed on them. Returns
+ * the lanes that are left. */
+INLINE uint32_t land_quads(struct warp *warp, const struct warp_flight *flight)
+{
+	uint8_t *written = (uint8_t *)warp->block->hazards->written;
+	quad mine = (quad){ 0 } + hazards_stamp(warp);
+	FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane++) {
+		uint8_t *stamps = written + flight->offset[lane];
+		if (UNLIKELY(!quad_is_zero(quad_at(stamps) ^ IN_FLIGHT)))
+			return ALL_LANES << lane;
+		memcpy(stamps, &mine, sizeof(mine));
+		mine += 1;
+	}
+	return 0;
+}
+
 void watch_landing(struct warp *warp, const struct warp_flight *flight, uint32_t lanes)
 {
 	const struct hazards *hazards = warp->block->hazards;
 	uint32_t bits = hazards->granule_bits, count = flight->size >> bits,
 		 stamp = hazards_stamp(warp);
+	if (lanes == ALL_LANES && flight->size == sizeof(quad) && bits == 2)
+		lanes = land_quads(warp, flight);
 	EACH_LANE (lane, lanes) {
 		uint32_t *written = hazards->written + (flight->offset[lane] >> bits);
 		quad landed = { 0 }, mine = (quad){ 0 } + (stamp + lane);

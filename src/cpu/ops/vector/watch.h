@@ -53,6 +53,17 @@ INLINE void add_to_log(struct warp *warp, const struct instruction *ins,
 				      site_of(ins) };
 }
 
+/* As log_read, for a pattern that has logged one since the log was last emptied. */
+INLINE bool log_read_again(struct warp *warp, const struct instruction *ins,
+			   const struct pattern *pattern, const uint8_t *origin)
+{
+	const struct hazards *hazards = warp->block->hazards;
+	if (pattern->logging != hazards->generation || hazards->log_count == READ_LOG_CAPACITY)
+		return false;
+	add_to_log(warp, ins, pattern, (uint32_t)(origin - warp->block->shared));
+	return true;
+}
+
 /* Returns false if the read has to be checked now. */
 INLINE bool log_read(struct warp *warp, const struct instruction *ins, struct pattern *pattern,
 		     uint64_t offset)
