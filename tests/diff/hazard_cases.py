@@ -129,6 +129,18 @@ FAULTS = {
         <<cg::this_grid().sync();|cg::this_thread_block().sync();>>
         y[i] = g[511 - i]; // !""",
     ),
+    "a_fence_for_a_barrier": (
+        GLOBAL,
+        """if (t < 32) g[i] = x[i]; // !
+        <<__syncthreads();|__threadfence();>>
+        y[i] = g[b * 128 + lane]; // !""",
+    ),
+    "a_fence_for_a_barrier_over_shared_memory": (
+        SHARED,
+        """if (t < 32) s[t] = x[i]; // !
+        <<__syncthreads();|__threadfence_block();>>
+        y[i] = s[lane]; // !""",
+    ),
     "volatile_sum_over_two_warps": (
         SHARED,
         """volatile float *v = s; s[t] = x[i]; __syncthreads();
@@ -328,6 +340,12 @@ FAULTS = {
         s[t] = a; __syncthreads(); // !
         y[i] = s[t] + s[127 - t]; // !""",
     ),
+    "unwritten_padding_is_multiplied_by_zero": (
+        UNWRITTEN,
+        """if (i < n) s[t] = x[i]; <<else s[t] = 0;|>> s[128 + t] = i < n; __syncthreads();
+        float a = 0; for (int k = 0; k < 128; k++) a += s[k] * s[128 + k]; // !
+        y[i] = a; // !""",
+    ),
     "local_bins_start_unwritten": (
         UNWRITTEN,
         """float bins[16]<<= {}|>>;
@@ -405,6 +423,10 @@ CORRECT = {
         __syncthreads(); if (t >= 96) { s[lane] = g[i] = x[i]; __threadfence_block(); __syncwarp();
         if (t == 96) *flag = 1; } while (!*flag); __threadfence_block();
         y[i] = s[31 - lane] + g[b * 128 + 127 - lane];""",
+    "a_counter_between_warps": """int *count = (int *)s + 200; if (t == 0) *count = 0;
+        __syncthreads(); s[t] = x[i]; __threadfence_block(); __syncwarp();
+        int before = __shfl_sync(~0u, lane ? 0 : atomicAdd(count, 1), 0);
+        if (before == 3) y[b * 32 + lane] = s[lane] + s[lane + 32] + s[lane + 64];""",
     "a_flag_in_global_memory_between_warps": """volatile unsigned *flag = c + b;
         if (t == 127) { g[b] = x[i]; __threadfence(); *flag = 1; }
         if (t < 96) { while (!*flag); __threadfence(); y[i] = g[b]; }""",

@@ -42,6 +42,7 @@ def test_hopper_kernels_pass_and_a_bug_in_each_is_found(project, diff):
 
 
 def test_a_missing_wait_is_named_though_the_test_passes(project, diff):
+    del project.settings["KREPLAY_CPU_HAZARDS"]
     base = project.pytest("hopper_cases.py::test_im2col")
     text = (project.root / "hopper_cases.py").read_text()
     project.write("hopper_cases.py", text.replace("    mbarrier.wait(gate, 0)\n", ""))

@@ -28,7 +28,7 @@ WARPWIDE(trap, CONTROL, "trap|brkpt", "")
 /* Memory is always in order here, so a fence only tells the check for races what is meant. */
 static void order_memory(struct warp *warp, const struct instruction *ins)
 {
-	hazards_release(warp);
+	hazards_fence(warp);
 	hazards_acquire(warp);
 	block_order_fence(warp, ins);
 }

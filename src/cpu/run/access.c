@@ -297,6 +297,8 @@ void access_read(struct warp *warp, const struct instruction *ins, unsigned lane
 void access_write(struct warp *warp, const struct instruction *ins, unsigned lane,
 		  const struct target *target, const void *bytes, uint32_t size)
 {
+	if (ins->form.is_strong && warp->block->hazards)
+		hazards_release_fences(warp->block->hazards);
 	if (UNLIKELY(target->owner))
 		check_remote(warp, ins, lane, target, size, true);
 	else if (target->region && warp->block->hazards)

@@ -20,7 +20,7 @@ bool block_order_begin(const struct grid *grid);
 void block_order_end(void);
 void block_order_start_block(struct block *block);
 
-/* These three do nothing when hazards are not checked. A fence follows hazards_release. */
+/* These three do nothing when hazards are not checked. A fence follows hazards_fence. */
 void block_order_fence(struct warp *warp, const struct instruction *ins);
 void block_order_publish(struct warp *warp);
 void block_order_inform(struct warp *warp);

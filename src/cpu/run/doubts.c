@@ -102,10 +102,12 @@ void doubts_clear(struct warp *warp, const struct operand *operand, uint32_t lan
 	doubts_settle(warp, operand, DEFINED);
 }
 
-/* Huge, so that no sum absorbs it, and of either sign, so that it wins a minimum or a maximum. */
+/* Two are huge, so that no sum absorbs them, and of either sign, so that one wins a minimum or a
+ * maximum. The third is a NaN, which survives a multiplication by zero. */
 uint8_t doubts_junk(const struct warp *warp, unsigned lane)
 {
-	return (lane + warp->index + warp->block->id[0]) & 1 ? 0xfe : 0x7f;
+	static const uint8_t bytes[] = { 0x7f, 0xfe, 0xff };
+	return bytes[(lane + warp->index + warp->block->id[0]) % 3];
 }
 
 static void unwrite(struct warp *warp, const struct function *function, uint32_t lanes)

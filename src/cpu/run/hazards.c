@@ -72,6 +72,7 @@ static void restart_time(struct block *block)
 		block->regions[i].last_write = 0;
 	memset(hazards->known, 0, sizeof(hazards->known));
 	memset(hazards->released, 0, sizeof(hazards->released));
+	memset(hazards->to_release, 0, sizeof(hazards->to_release));
 	memset(hazards->known_of_any, 0, sizeof(hazards->known_of_any));
 	empty_log(hazards);
 	hazards->era++;
@@ -401,17 +402,25 @@ void hazards_sync_warp(struct warp *warp)
 		warp->stamp = tick(warp->block);
 }
 
-void hazards_release(struct warp *warp)
+void hazards_fence(struct warp *warp)
 {
 	struct hazards *hazards = warp->block->hazards;
 	if (!hazards)
 		return;
 	hazards_sync_warp(warp);
 	for (uint32_t other = 0; other < warp->block->warp_count; other++)
-		hazards->released[other] =
-			later(hazards->released[other], hazards->known[warp->index][other]);
-	hazards->released[warp->index] = hazards->published = warp->stamp;
+		hazards->to_release[other] =
+			later(hazards->to_release[other], hazards->known[warp->index][other]);
+	hazards->to_release[warp->index] = hazards->published = warp->stamp;
+	hazards->has_fence_to_release = true;
 	hazards->is_informing |= hazards->informed >> warp->index & 1;
+}
+
+void hazards_release(struct warp *warp)
+{
+	hazards_fence(warp);
+	if (warp->block->hazards)
+		hazards_release_fences(warp->block->hazards);
 }
 
 static void acquire_from_cluster(struct warp *warp)

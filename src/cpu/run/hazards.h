@@ -21,6 +21,8 @@
 
 #include "cpu/run/hazard_list.h"
 
+#include <string.h>
+
 enum { READ_LOG_CAPACITY = 8192, REPORTED_BITS = 8 };
 
 struct logged_read {
@@ -59,9 +61,11 @@ struct hazards {
 	 * block, and what the others had published at the last acquire. */
 	uint32_t published, after_remote, known_of_block[MOST_CLUSTER_BLOCKS];
 	uint32_t known[MOST_WARPS]
-		      [MOST_WARPS];        /* [w][v]: what v did before this time is past for w */
-	uint32_t released[MOST_WARPS];     /* what fences have published */
-	uint32_t known_of_any[MOST_WARPS]; /* the latest in known[w], but for w's own */
+		      [MOST_WARPS];      /* [w][v]: what v did before this time is past for w */
+	uint32_t released[MOST_WARPS];   /* what an acquire learns */
+	uint32_t to_release[MOST_WARPS]; /* the same, after the next atomic or volatile write */
+	bool has_fence_to_release;
+	uint32_t known_of_any[MOST_WARPS];     /* the latest in known[w], but for w's own */
 	uint64_t reported[1 << REPORTED_BITS]; /* see hazard_list.c */
 	struct logged_read log[READ_LOG_CAPACITY];
 };
@@ -86,11 +90,12 @@ uint32_t hazards_share_write(struct hazards *hazards, uint32_t granule, uint32_t
 void hazards_flush(struct block *block);
 
 void hazards_barrier(struct block *block, uint32_t warps);
-/* These three do nothing when hazards are not checked. */
+/* These do nothing when hazards are not checked. */
 void hazards_sync_warp(struct warp *warp);
+void hazards_fence(struct warp *warp);
 void hazards_release(struct warp *warp);
 void hazards_acquire(struct warp *warp);
-/* So does this: what `other` did before its last synchronisation is past for the warp. */
+/* What `other` did before its last synchronisation is past for the warp. */
 void hazards_follow(struct warp *warp, const struct warp *other);
 
 struct place_name {
@@ -110,6 +115,14 @@ static inline uint32_t hazards_stamp(const struct warp *warp)
 {
 	uint32_t floor = warp->block->hazards->floor;
 	return (warp->stamp > floor ? warp->stamp : floor) + warp->index * LANES;
+}
+
+/* A fence tells no other warp anything until an atomic or volatile write follows it. */
+static inline void hazards_release_fences(struct hazards *hazards)
+{
+	if (hazards->has_fence_to_release)
+		memcpy(hazards->released, hazards->to_release, sizeof(hazards->released));
+	hazards->has_fence_to_release = false;
 }
 
 /* Must precede the stamping of a write. */

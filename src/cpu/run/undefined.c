@@ -175,7 +175,8 @@ static bool is_padding(const struct warp *warp, const struct instruction *ins,
 	for (unsigned i = 0; i < ins->size; i++) {
 		has_member |= !bytes[i].bits;
 		if (bytes[i].bits && ((bytes[i].bits != doubts_junk(warp, 0) &&
-				       bytes[i].bits != doubts_junk(warp, 1)) ||
+				       bytes[i].bits != doubts_junk(warp, 1) &&
+				       bytes[i].bits != doubts_junk(warp, 2)) ||
 				      warp->doubts->block->origins[bytes[i].origin].hazard.kind <
 					      HAZARD_UNWRITTEN_SHARED))
 			return false;
