@@ -224,8 +224,29 @@ static bool precedes(const struct row *a, const struct row *b)
 	return !b || a->isa > b->isa || (a->isa == b->isa && a->line < b->line);
 }
 
+/* Matching reads every row, and programs use the same few mnemonics in kernel after kernel. */
+struct remembered_form {
+	char mnemonic[63];
+	uint8_t isa;
+	struct form form;
+};
+
+static struct remembered_form *place_of(const char *mnemonic)
+{
+	static struct remembered_form remembered[256]; /* under the driver's lock */
+	uint32_t hash = 0;
+	while (*mnemonic)
+		hash = (hash + (uint8_t)*mnemonic++) * 0x9e3779b9;
+	return &remembered[hash >> 24];
+}
+
 void table_match(const char *mnemonic, enum isa isa, struct form *form, char *why, size_t why_size)
 {
+	struct remembered_form *place = place_of(mnemonic);
+	if (place->form.row && place->isa == isa && strcmp(place->mnemonic, mnemonic) == 0) {
+		*form = place->form;
+		return;
+	}
 	struct word words[MOST_WORDS];
 	size_t count = split(mnemonic, ".", words), row_count;
 	const struct row *const *rows = table_rows(&row_count);
@@ -245,6 +266,10 @@ void table_match(const char *mnemonic, enum isa isa, struct form *form, char *wh
 			 (int)words[unknown].length, words[unknown].text);
 	else
 		snprintf(why, why_size, "this form of it is unknown");
+	if (strlen(mnemonic) < sizeof(place->mnemonic)) {
+		*place = (struct remembered_form){ .isa = (uint8_t)isa, .form = *form };
+		memcpy(place->mnemonic, mnemonic, strlen(mnemonic));
+	}
 }
 
 static void read_lanes(struct warp *warp, const struct operand *operand, uint64_t values[LANES])

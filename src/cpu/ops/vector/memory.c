@@ -161,6 +161,14 @@ OUT_OF_LINE void join_pieces(struct warp *warp, const struct instruction *ins,
 	}
 }
 
+OUT_OF_LINE void store_each(struct warp *warp, const struct instruction *ins,
+			    const struct pattern *pattern, uint8_t *origin, uint32_t *const *planes)
+{
+	quad bytes[LANES];
+	store_quads(planes, 4, (uint8_t *)bytes, NULL);
+	watch_each_write(warp, ins, pattern, origin, bytes);
+}
+
 OUT_OF_LINE void store_located(struct warp *warp, const struct instruction *ins,
 			       struct pattern *pattern, uint8_t *origin)
 {
@@ -171,13 +179,19 @@ OUT_OF_LINE void store_located(struct warp *warp, const struct instruction *ins,
 		planes[0] = joined_pieces[0];
 		planes[1] = joined_pieces[1];
 	}
-	if (!pattern->is_watched || !watch_write(warp, ins, pattern, origin)) {
+	if (pattern->is_watched && watch_write(warp, ins, pattern, origin))
+		store_each(warp, ins, pattern, origin, planes);
+	else
 		store_words(planes, origin, pattern);
-		return;
-	}
-	quad bytes[LANES];
-	store_quads(planes, 4, (uint8_t *)bytes, NULL);
-	watch_each_write(warp, ins, pattern, origin, bytes);
+}
+
+OUT_OF_LINE void store_watched_row(struct warp *warp, const struct instruction *ins,
+				   struct pattern *pattern, uint8_t *origin)
+{
+	if (watch_write(warp, ins, pattern, origin))
+		store_each(warp, ins, pattern, origin, (uint32_t *[])DATA_PLANES);
+	else
+		store_row(origin, OPERAND(1));
 }
 
 OUT_OF_LINE void access_anew(struct warp *warp, const struct instruction *ins)
@@ -222,6 +236,8 @@ INLINE void access(struct warp *warp, const struct instruction *ins, bool writes
 		prefetch_lanes(pattern, origin);
 	if (writes && is_word && LIKELY(pattern->loader == LAYOUT_ROW))
 		store_row(origin, OPERAND(1));
+	else if (writes && is_word && pattern->loader == LAYOUTS + LAYOUT_ROW)
+		store_watched_row(warp, ins, pattern, origin);
 	else if (writes)
 		store_located(warp, ins, pattern, origin);
 	else if (is_word)
