@@ -47,6 +47,7 @@ enum round_trait {
 	/* For one input of an elementwise kernel: if two such values met, the order of a sum or a
 	 * product would decide what overflows. */
 	ROUND_ALONE = 16,
+	ROUND_MASKED = 32, /* five in 16 values are infinite, instead of one */
 };
 
 struct element;

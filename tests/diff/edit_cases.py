@@ -630,7 +630,7 @@ OPTIMISATIONS = {
         "float s = 0; FOR(j, 2048) s += x[j * 64 + i]; o[i] = s;",
         """float s = 0, c = 0; FOR(j, 2048) { float v = x[j * 64 + i], n = s + v;
     c += fabsf(s) >= fabsf(v) ? s - n + v : v - n + s; s = n; }
-  o[i] = isfinite(s) ? s + c : s;""",
+  o[i] = s + c;""",
         **f32(o=64, x=2048 * 64),
     ),
     "norm_for_clipping_in_partial_sums": Edit(
@@ -848,15 +848,22 @@ OPTIMISATIONS = {
         o=("i32", 256),
         **f32(x=8192, w=256),
     ),
-}
-
-# These do treat NaN or infinity in another way than base.
-SOUND_IF_FINITE = {
+    "nibbles_with_the_zero_point_folded": Edit(
+        NIBBLES,
+        """float s = 0, r = 0;
+  FOR(j, 64) { s += (q[i * 8 + j / 8] >> j % 8 * 4 & 15) * x[j]; r += x[j]; }
+  o[i] = (s - 8 * r) * w[i];""",
+        **PACKED,
+    ),
     "softmax_gradient_multiplied_out": Edit(
         SOFTMAX_GRADIENT,
         ("* ((float)g[i * 64 + j] - s)", "* (float)g[i * 64 + j] - (float)p[i * 64 + j] * s"),
         **f32(o=4096, p=4096, g=4096),
     ),
+}
+
+# These do treat NaN in another way than base.
+SOUND_IF_FINITE = {
     "loss_in_one_pass": Edit(
         LOSS,
         """x += i * 100; float m = -INF, s = 0;
@@ -866,11 +873,4 @@ SOUND_IF_FINITE = {
         **LOGITS,
     ),
     "argmax_by_warps": Edit(ARGMAX, Run(WARP_ARGMAX, 64), **CHOICES),
-    "nibbles_with_the_zero_point_folded": Edit(
-        NIBBLES,
-        """float s = 0, r = 0;
-  FOR(j, 64) { s += (q[i * 8 + j / 8] >> j % 8 * 4 & 15) * x[j]; r += x[j]; }
-  o[i] = (s - 8 * r) * w[i];""",
-        **PACKED,
-    ),
 }

@@ -128,6 +128,17 @@ static bool base_saturates(const struct piece *piece)
 	return count >= SATURATED;
 }
 
+/* Whether an infinite input spoils base's results around it, as in a sum, instead of being a mask.
+ * Which of those come out as NaN then depends on the form of the sum. */
+static bool infinities_spread(const struct piece *piece, unsigned traits)
+{
+	size_t spoilt = 0, infinite_in_16 = traits & ROUND_MASKED ? 5 : 1;
+
+	for (size_t i = 0; i < piece->count; i++)
+		spoilt += !isfinite(value_at(piece, BASE, i));
+	return 16 * spoilt > (infinite_in_16 + 2) * piece->count;
+}
+
 static void compare_piece(const struct piece *piece, struct tally *tally)
 {
 	unsigned traits = tally->traits;
@@ -135,6 +146,8 @@ static void compare_piece(const struct piece *piece, struct tally *tally)
 	double least_size = fmax(is_float ? mean_size(piece) : 0,
 				 traits & ROUND_TINY ? 0 : piece->buffer->ordinary_size);
 	double flushed = loosest(piece->dtypes) == DTYPE_F16 ? FLUSHED_F16_SUM : FLUSHED_SUM;
+	bool nan_for_infinity =
+		tally->combines && traits & ROUND_INFINITE && infinities_spread(piece, traits);
 	bool saturates = is_float && base_saturates(piece);
 
 	for (size_t i = 0; i < piece->count; i++) {
@@ -158,6 +171,8 @@ static void compare_piece(const struct piece *piece, struct tally *tally)
 			tally->all.base_broke_down |= isfinite(head) && difference.excess > 1;
 			continue;
 		}
+		if (nan_for_infinity && isinf(base) && isnan(head))
+			continue;
 		if (traits & ROUND_TINY && base == 0 &&
 		    fabs(head) < UNDERFLOW_SHARE * piece->buffer->ordinary_size)
 			continue;
