@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORKSPACE_BYTES = 64, DEFAULT_ARCH = 80 };
+enum { WORKSPACE_BYTES = 64, BLOCK_MEMORY_ALIGNMENT = 128, DEFAULT_ARCH = 80 };
 
 struct kernel {
 	const struct ptx_function *source;
@@ -493,6 +493,16 @@ uint64_t engine_read_clock(void)
 	return clock_ns += NS_PER_READING;
 }
 
+static bool allocate_block_memory(struct grid *grid, uint32_t each)
+{
+	uint64_t size = (uint64_t)grid->blocks[0] * grid->blocks[1];
+	grid->block_memory_stride = align_up(each, BLOCK_MEMORY_ALIGNMENT);
+	return !each ||
+	       (!__builtin_mul_overflow(size, grid->blocks[2] * grid->block_memory_stride, &size) &&
+		(grid->block_memory =
+			 memory_allocate(size, ALLOCATION_VARIABLE, "%perctamemoryoffset")));
+}
+
 static CUresult run_launch(struct kernel *kernel, const struct launch *launch)
 {
 	struct grid grid = { .program = kernel->program,
@@ -513,12 +523,17 @@ static CUresult run_launch(struct kernel *kernel, const struct launch *launch)
 	if (needs_workspace &&
 	    !(grid.workspace = memory_allocate(WORKSPACE_BYTES, ALLOCATION_VARIABLE, "workspace")))
 		return CUDA_ERROR_OUT_OF_MEMORY;
+	if (!allocate_block_memory(&grid, kernel->source->block_memory)) {
+		memory_free(grid.workspace, ALLOCATION_VARIABLE);
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	}
 	const struct grid_limits limits = { at_most(settings.threads, INT32_MAX),
 					    settings.grid_budget,
 					    launch->cooperative || needs_workspace };
 	struct grid_outcome outcome;
 	grid_run(&grid, &limits, &outcome);
 	memory_free(grid.workspace, ALLOCATION_VARIABLE);
+	memory_free(grid.block_memory, ALLOCATION_VARIABLE);
 
 	clock_ns += NS_PER_LAUNCH + NS_PER_COUNT * (outcome.counts[CPU_COUNT_INSTRUCTIONS] +
 						    outcome.counts[CPU_COUNT_GLOBAL_SECTORS] +

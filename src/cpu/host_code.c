@@ -22,7 +22,8 @@ CUresult host_code_run(const struct ptx_module *module, const struct ptx_functio
 		memcpy(memory + places[i], params + kernel->params.items[i]->place,
 		       kernel->params.items[i]->size);
 	size_t stopped;
-	bool succeeded = x86_call(kernel->host_code, memory, size, &stopped);
+	/* The state holds a buffer for drivers that give blocks no memory of their own. */
+	bool succeeded = x86_call(kernel->host_code, memory, size, kernel->block_memory, &stopped);
 	for (size_t i = 0; i < kernel->params.count; i++)
 		memcpy(params + kernel->params.items[i]->place, memory + places[i],
 		       kernel->params.items[i]->size);

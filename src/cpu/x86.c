@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { STACK_BYTES = 4096, MOST_STEPS = 1 << 20, TWO_BYTES = 0x0f00 };
-enum { RAX, RCX, RDX, RBX, RSP };
+enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum arithmetic { ADD, OR, ADC, SBB, AND, SUB, XOR, CMP };
 enum shift { ROL = 0, SHL = 4, SHR = 5, SAR = 7 };
@@ -340,11 +340,12 @@ static bool run(struct processor *cpu)
 	return (uint32_t)cpu->registers[RAX] == 0;
 }
 
-bool x86_call(struct span code, uint8_t *memory, size_t size, size_t *stopped)
+bool x86_call(struct span code, uint8_t *memory, size_t size, bool has_state, size_t *stopped)
 {
 	struct processor cpu = { .code = code, .memory_size = size };
 	cpu.memory = memory;
 	cpu.registers[RCX] = MEMORY_ADDRESS;
+	cpu.registers[RSI] = has_state ? STACK_ADDRESS : 0;
 	cpu.registers[RSP] = STACK_ADDRESS + STACK_BYTES - 8;
 	bool succeeded = run(&cpu);
 	*stopped = cpu.start;

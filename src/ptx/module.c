@@ -63,7 +63,7 @@ static bool is_tuning_hint(const struct lexer *lexer)
 	static const char *const hints[] = { ".minnctapersm", ".maxnctapersm",
 					     ".maxnreg",      ".noreturn",
 					     ".abi_preserve", ".abi_preserve_control",
-					     ".language",     ".minperctamemory" };
+					     ".language" };
 	for (size_t i = 0; i < COUNT_OF(hints); i++)
 		if (lexer_is(lexer, hints[i]))
 			return true;
@@ -96,6 +96,8 @@ static void parse_function_directives(struct parser *parser)
 			parse_extents(lexer, function->required_cluster);
 		} else if (lexer_accept(lexer, ".maxclusterrank")) {
 			function->max_cluster = (uint32_t)lexer_integer(lexer, 1 << 20);
+		} else if (lexer_accept(lexer, ".minperctamemory")) {
+			function->block_memory = (uint32_t)lexer_integer(lexer, 1 << 20);
 		} else if (lexer_accept(lexer, ".explicitcluster")) {
 			function->needs_cluster = true;
 		} else if (lexer_accept(lexer, ".blocksareclusters")) {

@@ -87,6 +87,7 @@ struct ptx_function {
 	uint32_t max_threads[3], required_threads[3]; /* zeros if not stated */
 	uint32_t required_cluster[3], max_cluster;    /* likewise */
 	struct span host_code;                        /* see PTX_HOST_CODE */
+	uint32_t block_memory; /* global bytes for each block, where cuTile makes tensor maps */
 	bool needs_cluster;
 	bool counts_clusters; /* its launch gives the grid in clusters, not in blocks */
 };

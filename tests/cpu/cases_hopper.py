@@ -303,6 +303,24 @@ def _(device, ptx):
         assert out[z, y, x].tolist() == expected
 
 
+@kernel(
+    "cuTile: each block has global memory of its own",
+    """mov.u64 %rd0, %perctamemoryoffset; mov.u32 %r0, %ctaid.x; mov.u32 %r1, %ctaid.y;
+    mad.lo.u32 %r0, %r1, 3, %r0; add.u32 %r1, %r0, 1; st.global.u32 [%rd0+252], %r1; bar.sync 0;
+    mad.wide.u32 %rd1, %r0, 16, out; st.global.u64 [%rd1], %rd0;
+    ld.volatile.global.u32 %r1, [%rd0+252]; st.global.u32 [%rd1+8], %r1;""",
+    "out",
+)
+def _(device, ptx):
+    out = np.zeros((6, 2), np.uint64)
+    device.run(ptx, out, grid=(3, 2), block=1)
+    assert out[:, 1].tolist() == [1, 2, 3, 4, 5, 6] and not (out[:, 0] % 128).any()
+    assert np.diff(np.sort(out[:, 0])).min() >= 256
+
+
+CASES[-1].ptx = CASES[-1].ptx.replace(")\n{", ") .minperctamemory 256\n{", 1)
+
+
 def ring(name, body, meaning):
     """Two clusters of four. `meaning` takes a block's kilobyte, the next block's and the last's."""
 

@@ -25,7 +25,7 @@ def project(torch_python, tmp_path):
 
 
 def test_hopper_kernels_pass_and_a_bug_in_each_is_found(project, diff):
-    assert "10 passed" in project.pytest("hopper_cases.py").stdout
+    assert "11 passed" in project.pytest("hopper_cases.py").stdout
 
     tests = [f"hopper_cases.py::{test}" for test in BUGS]
     base = project.pytest(*tests)

@@ -128,6 +128,8 @@ static uint32_t special_value(struct decoder *decoder, const char *name)
 	for (size_t i = 0; i < COUNT_OF(clocks); i++)
 		if (strcmp(name, clocks[i]) == 0)
 			return computed(decoder, "mov.{clock}", TYPE_U64, 0, 0);
+	if (strcmp(name, "%perctamemoryoffset") == 0)
+		return computed(decoder, "mov.{block_memory}", TYPE_U64, 0, 0);
 	if (strcmp(name, "%is_explicit_cluster") == 0)
 		return computed(decoder, "mov.{explicit_cluster}", TYPE_PRED, 0, 0);
 	if (strcmp(name, "%reserved_smem_offset_1") == 0)

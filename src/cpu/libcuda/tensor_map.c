@@ -99,6 +99,7 @@ ENTRY(cuTensorMapEncodeIm2col)
 
 	if (result)
 		return result;
+	tensor_map_set(map, FIELD_IS_IM2COL, 0, true);
 	tensor_map_set(map, FIELD_PIXELS, 0, pixels);
 	for (unsigned i = 1; i < rank - 1; i++) {
 		tensor_map_set(map, FIELD_LOWER, i, (uint64_t)lower[i - 1]);

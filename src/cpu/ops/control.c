@@ -81,6 +81,15 @@ WARPWIDE(read_clock, OTHER, "mov {clock}", "dl", .flags = ROW_POLLS)
 	operand_fill(warp, &ins->operands[0], warp->block->steps);
 }
 
+WARPWIDE(read_block_memory, OTHER, "mov {block_memory}", "dl")
+{
+	const struct grid *grid = warp->block->grid;
+	const uint32_t *id = warp->block->id;
+	uint64_t number = ((uint64_t)id[2] * grid->blocks[1] + id[1]) * grid->blocks[0] + id[0];
+	operand_fill(warp, &ins->operands[0],
+		     grid->block_memory + number * grid->block_memory_stride);
+}
+
 SCALAR(isspacep, OTHER, "isspacep global|const|local|SHARED|param|param::entry", "dp sl")
 {
 	uint64_t window = x->a & ~low_bits(32);

@@ -30,7 +30,7 @@ struct box {
 	uint32_t shared;  /* the box's address */
 	enum type type;
 	enum mode mode;
-	unsigned rank, swizzle, row_bytes;
+	unsigned rank, swizzle, rows, row_bytes;
 	bool fills_nan;
 	struct {
 		int64_t start, size, step, count;
@@ -99,7 +99,7 @@ static void check_mode(const struct box *box, const uint8_t *map, unsigned coord
 		FAULT(&box->copy, CUDA_ERROR_ILLEGAL_INSTRUCTION,
 		      "a copy has %u coordinates, but its tensor map has %u dimensions",
 		      coordinates, box->rank);
-	if ((box->mode == MODE_IM2COL) != (tensor_map_get(map, FIELD_PIXELS, 0) > 0) ||
+	if ((box->mode == MODE_IM2COL) != tensor_map_get(map, FIELD_IS_IM2COL, 0) ||
 	    (box->mode == MODE_GATHER && tensor_map_get(map, FIELD_BOX, 1) != 1))
 		FAULT(&box->copy, CUDA_ERROR_ILLEGAL_INSTRUCTION,
 		      "a tensor map was made for another mode of copying");
@@ -125,7 +125,7 @@ static struct box box_of(struct warp *warp, const struct instruction *ins, unsig
 	box.copy.flushes = tensor_element_flushes(tensor_map_get(map, FIELD_TYPE, 0));
 	box.swizzle = (unsigned)tensor_map_get(map, FIELD_SWIZZLE, 0);
 	box.fills_nan = tensor_map_get(map, FIELD_FILLS_NAN, 0) && type_is_float(box.type);
-	uint64_t element = type_bits(box.type) / 8, bytes = element;
+	uint64_t element = type_bits(box.type) / 8, rows = 1;
 	for (unsigned i = 0; i < box.rank; i++) {
 		int64_t step = i ? (int64_t)tensor_map_get(map, FIELD_STEP, i) : 1;
 		box.along[i].start =
@@ -134,22 +134,24 @@ static struct box box_of(struct warp *warp, const struct instruction *ins, unsig
 		box.along[i].step = step;
 		box.along[i].count = ((int64_t)tensor_map_get(map, FIELD_BOX, i) + step - 1) / step;
 		box.along[i].stride = i ? tensor_map_get(map, FIELD_STRIDE, i - 1) : element;
-		bytes *= (uint64_t)box.along[i].count;
+		rows *= i ? (uint64_t)box.along[i].count : 1;
 	}
 	if (box.mode == MODE_IM2COL)
-		bytes *= read_pixels(&box, map, tensor);
+		rows *= read_pixels(&box, map, tensor);
 	if (box.mode == MODE_GATHER) {
-		bytes *= GATHERED_ROWS;
+		rows *= GATHERED_ROWS;
 		for (unsigned i = 2; i <= GATHERED_ROWS; i++)
 			box.along[i].start =
 				(int64_t)operand_get(warp, &ins->operands[tensor + 1 + i], lane);
 	}
 	box.row_bytes = (unsigned)((uint64_t)box.along[0].count * element);
 	check_layout(&box, map);
-	if (bytes > LARGEST_BOX)
+	uint64_t bytes = rows * box.row_bytes;
+	if (!bytes || bytes > LARGEST_BOX)
 		FAULT(&box.copy, CUDA_ERROR_ILLEGAL_ADDRESS,
 		      "a box of %llu bytes does not fit in shared memory",
 		      (unsigned long long)bytes);
+	box.rows = (unsigned)rows;
 	box.copy.size = (uint32_t)bytes;
 	return box;
 }
@@ -253,7 +255,7 @@ static void load_box(struct warp *warp, const struct instruction *ins)
 		if (pending->box_capacity < box.copy.size)
 			pending->box = xreallocarray(pending->box,
 						     pending->box_capacity = box.copy.size, 1);
-		for (uint32_t row = 0; row < box.copy.size / box.row_bytes; row++)
+		for (uint32_t row = 0; row < box.rows; row++)
 			load_row(&box, row, pending->box);
 		bulk_deliver(&box.copy, pending->box, BARRIER_OPERAND,
 			     OFFSETS_OPERAND + (box.mode == MODE_IM2COL));
@@ -272,7 +274,7 @@ static void store_box(struct warp *warp, const struct instruction *ins)
 		if (ins->form.row->flags & ROW_ATOMIC)
 			box.copy.reduced = box.type == TYPE_TF32 ? TYPE_F32 : box.type;
 		const uint8_t *from = bulk_send(&box.copy);
-		for (uint32_t number = 0; number < box.copy.size / box.row_bytes; number++) {
+		for (uint32_t number = 0; number < box.rows; number++) {
 			uint8_t row[LONGEST_ROW];
 			struct run run = run_of(&box, number);
 			for (uint32_t at = 0; at < run.size; at += PIECE_BYTES)
@@ -378,7 +380,8 @@ WARPWIDE(tensormap_copy, MEMORY,
 	struct target from = locate_map(&copy, bulk_operand(&copy, 1), SPACE_SHARED, false);
 	uint8_t map[TENSOR_MAP_BYTES];
 	hazards_sync_warp(warp);
-	access_read(warp, ins, copy.lane, &from, map, sizeof(map));
+	memcpy(map, from.host, sizeof(map));
+	access_read(warp, ins, copy.lane, &from, map, TILED_MAP_BYTES);
 	bulk_store_global(&copy, bulk_operand(&copy, 0), map, sizeof(map));
 	hazards_sync_warp(warp);
 }

@@ -26,7 +26,8 @@ struct grid {
 	uint32_t dynamic_shared;
 	const uint8_t *params;
 	uint64_t step_budget;
-	uint64_t workspace; /* what cooperative groups synchronise on */
+	uint64_t workspace;                         /* what cooperative groups synchronise on */
+	uint64_t block_memory, block_memory_stride; /* what %perctamemoryoffset points into */
 	bool check_hazards;
 };
 

@@ -14,7 +14,7 @@ static const struct place {
 	[FIELD_SWIZZLE] = { 77, 2, false },  [FIELD_FILLS_NAN] = { 79, 1, false },
 	[FIELD_SIZE] = { 256, 32, true },    [FIELD_STRIDE] = { 96, 32, false },
 	[FIELD_BOX] = { 440, 8, true },      [FIELD_STEP] = { 416, 3, true },
-	[FIELD_PIXELS] = { 512, 16, false }, [FIELD_LOWER] = { 528, 16, false },
+	[FIELD_IS_IM2COL] = { 64, 1, false }, [FIELD_PIXELS] = { 512, 16, false }, [FIELD_LOWER] = { 528, 16, false },
 	[FIELD_UPPER] = { 608, 16, false },
 }, stride_top = { 224, 4, false };
 

@@ -10,6 +10,7 @@
 #include "ptx/types.h"
 
 enum { TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGNMENT = 64, MOST_DIMENSIONS = 5 };
+enum { TILED_MAP_BYTES = 64 }; /* the rest may hold anything, and cuTile leaves it unwritten */
 
 /* The fields from FIELD_SIZE on have a value for each dimension. */
 enum tensor_field {
@@ -19,7 +20,8 @@ enum tensor_field {
 	FIELD_INTERLEAVE,
 	FIELD_SWIZZLE, /* 0 for none, or 1 to 3 for rows of 32, 64 or 128 bytes */
 	FIELD_FILLS_NAN,
-	FIELD_PIXELS, /* that one copy takes if the map is for im2col, and otherwise 0 */
+	FIELD_IS_IM2COL,
+	FIELD_PIXELS, /* im2col: how many one copy takes */
 	FIELD_SIZE,   /* elements of the tensor */
 	FIELD_STRIDE, /* bytes between two steps along the next dimension */
 	FIELD_BOX,    /* elements that one copy spans */

@@ -80,6 +80,15 @@ def tile_matmul(a, b, c, TILE: ct.Constant[int], STEP: ct.Constant[int]):
     ct.store(c, (row, column), total)
 
 
+@ct.kernel
+def tile_matmuls(lefts, b, outs):
+    """The addresses in a list are known only on the device, so it makes its tensor maps there."""
+    a, total = lefts[ct.bid(0)], ct.zeros((128, 128), ct.float32)
+    for step in range(ct.num_tiles(a, 1, (128, 64))):
+        total = ct.mma(ct.load(a, (0, step), (128, 64)), ct.load(b, (step, 0), (64, 128)), total)
+    ct.store(outs[ct.bid(0)], (0, 0), total)
+
+
 def small_integers(rows, columns, dtype):
     """Every type holds them, and f32 the sums of their products."""
     numbers = np.random.default_rng(rows).integers(-4, 5, (rows, columns)).astype(np.float32)
@@ -153,4 +162,11 @@ def test_cutile():
     (x, a), (y, b) = small_integers(M, K, torch.half), small_integers(K, N, torch.half)
     c = torch.empty(M, N, device="cuda")
     ct.launch(torch.cuda.current_stream(), (2, 2), tile_matmul, (a, b, c, 128, 64))
+    expect(c, x @ y)
+
+
+def test_cutile_with_lists():
+    (x, a), (y, b) = small_integers(384, 256, torch.half), small_integers(256, 128, torch.half)
+    c = torch.empty(384, 128, device="cuda")
+    ct.launch(torch.cuda.current_stream(), (3,), tile_matmuls, ([*a.chunk(3)], b, [*c.chunk(3)]))
     expect(c, x @ y)

@@ -157,6 +157,7 @@ INLINE void multiply_part(struct warp *warp, const struct instruction *ins,
 		FOR_UNROLLED (unsigned side = 0; type == TYPE_F32 && side < 2; side++)
 			vec_store(slot_at(warp, product->results[2 * pair + side].slot) +
 					  at % LANES,
+				  /* NOLINTNEXTLINE(misc-redundant-expression): a test for NaN */
 				  vec_select((vec)(sums[v][side] != sums[v][side]),
 					     vec_all(0x7fffffff), (vec)sums[v][side]));
 	}
