@@ -11,7 +11,8 @@
 #include "base/strbuf.h"
 
 /* The choice depends on the seed and the exact result alone, so a value that is computed twice
- * stays equal to itself. Exact results, and instructions that ask for a direction, are kept. */
+ * stays equal to itself. Instructions that ask for a direction are kept, and so are exact results,
+ * but for those of approximations and tensor cores. */
 void ptx_dither(struct span ptx, uint64_t seed, struct strbuf *out);
 
 #endif

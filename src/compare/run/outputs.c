@@ -321,7 +321,7 @@ static bool may_be_rounding(const struct run_pair *run, const struct survey *sur
 
 	if (!reading_has_floats(earliest))
 		return earliest->tally.differing && reading_may_be_flips(run->settings, earliest);
-	return (earliest->tally.differing || elements_bias(&earliest->tally) != 0) &&
+	return (earliest->tally.differing || earliest->is_biased) &&
 	       !earliest->tally.beyond_rounding;
 }
 

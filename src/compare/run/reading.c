@@ -85,6 +85,7 @@ bool reading_take(const struct compare_settings *settings, struct reading *readi
 			   memcmp(initial, pieces + PIECE_SIZE, stretch.count * widths[BASE]) == 0;
 	}
 	free(pieces);
+	reading->is_biased = elements_bias(&reading->tally) != 0;
 	if (reading->tally.differing <= reading->slack.flips &&
 	    reading->tally.widest <= reading->slack.flip_size &&
 	    reading_may_be_flips(settings, reading))

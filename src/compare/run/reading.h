@@ -14,13 +14,14 @@ struct reading {
 	bool is_update;
 	enum dtype dtypes[SIDES]; /* that the elements are compared as */
 	struct element_tally tally;
+	bool is_biased;          /* see elements_bias() */
 	uint64_t lengths[SIDES]; /* in elements */
 };
 
 /* Not yet read. `slack` has an element for each buffer of base. */
 struct reading reading_of(const struct run_pair *run, struct buffer_pair buffers,
 			  const struct slack *slack);
-/* Sets the tally and the lengths. Returns false if the device failed. */
+/* Sets the tally and the fields after it. Returns false if the device failed. */
 bool reading_take(const struct compare_settings *settings, struct reading *reading);
 
 /* Whether so few integers differ that floats which were rounded otherwise may have chosen them. */
@@ -39,7 +40,7 @@ static inline const struct buffer *buffer_of(const struct reading *reading, enum
 
 static inline bool reading_differs(const struct reading *reading)
 {
-	return reading->tally.differing || elements_bias(&reading->tally) != 0 ||
+	return reading->tally.differing || reading->is_biased ||
 	       reading->lengths[BASE] != reading->lengths[HEAD];
 }
 
