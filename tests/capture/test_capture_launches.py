@@ -252,6 +252,7 @@ def test_a_table_of_pointers_is_named_as_a_gap_and_not_replayed(project, diff):
     result = diff(base, head)
     assert result.kinds == ["code", "unclear"]
     assert "data that holds device pointers" in result.one("unclear")["message"]
+    assert "1 input was not recorded:" in result.stdout and "too large" not in result.stdout
     assert diff(base, head, "--fail-on", "output").status == 2
 
 

@@ -90,20 +90,33 @@ static void add(struct inputs *inputs, const struct schedule *schedule, size_t b
 	VEC_PUSH(*inputs, input);
 }
 
+/* A table of device pointers leaves a gap and no checksum, however small it is. */
+static bool is_left_by_gap(const struct schedule *schedule, const struct buffer *buffer)
+{
+	for (size_t i = 0; !buffer->checksum && i < schedule->gap_count; i++)
+		if (!gap_is_external(&schedule->gaps[i]))
+			return true;
+	return false;
+}
+
 void inputs_note_omitted(struct comparison *comparison)
 {
-	struct inputs omitted = { 0 };
+	struct inputs omitted = { 0 }, in_gaps = { 0 };
 
 	VEC_EACH (schedule, comparison->sides[HEAD]->schedules) {
 		const char **variables = NULL;
 
 		for (size_t i = 0; i < schedule->buffer_count; i++)
 			if (schedule->buffers[i].omitted)
-				add(&omitted, schedule, i, &variables, &comparison->arena);
+				add(is_left_by_gap(schedule, &schedule->buffers[i]) ? &in_gaps
+										    : &omitted,
+				    schedule, i, &variables, &comparison->arena);
 	}
 	note(comparison->outcome, &omitted, "too large to record",
 	     "A replay uses stand-in values. To use the real ones, capture with a higher --max-input "
 	     "or --max-contents.");
+	note(comparison->outcome, &in_gaps, "not recorded",
+	     "Such a schedule did something that cannot be replayed, such as uploading device pointers.");
 }
 
 static uint64_t checksum_of(const struct buffer *buffer)
