@@ -18,7 +18,7 @@ static const struct {
 } telling[] = {
 	{ CPU_COUNT_INSTRUCTIONS, NULL },
 	{ CPU_COUNT_GLOBAL_BYTES, NULL },
-	{ CPU_COUNT_GLOBAL_SECTORS, "these accesses are no longer coalesced" },
+	{ CPU_COUNT_GLOBAL_SECTORS, "these accesses are less coalesced" },
 	{ CPU_COUNT_BANK_CONFLICTS, "more threads of a warp meet in one bank" },
 	{ CPU_COUNT_DIVERGENT_BRANCHES, NULL },
 	{ CPU_COUNT_BARRIERS, NULL },

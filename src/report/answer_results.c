@@ -143,7 +143,11 @@ static void tell_agreeing(struct answer *answer, const struct outcome *outcome)
 		answer_say(answer, "and %zu", close);
 	if (close)
 		answer_say(answer, "within the tolerance");
-	if (close && outcome->results.largest.error > 0)
+	/* An error of 4e+05 is alarming until one knows that the value is 1e+12. */
+	if (close && outcome->results.largest.error >= 1)
+		answer_say(answer, "(off by at most %.2g, on a value of %.2g)",
+			   outcome->results.largest.error, outcome->results.largest.base);
+	else if (close && outcome->results.largest.error > 0)
 		answer_say(answer, "(off by at most %.2g)", outcome->results.largest.error);
 	if (!outcome->hard_inputs.tried)
 		strbuf_puts(&answer->text, ", but no hard inputs were tried.");

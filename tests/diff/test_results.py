@@ -266,9 +266,7 @@ def test_counts_show_lost_coalescing_and_can_gate(diff):
         16,
         72,
     )
-    assert (
-        "4.5x global sectors (16 -> 72): these accesses are no longer coalesced" in code["message"]
-    )
+    assert "4.5x global sectors (16 -> 72): these accesses are less coalesced" in code["message"]
     assert diff(strided(1), strided(8), *options, "300").status == 1
     assert diff(strided(1), strided(8), *options, "400").status == 0
     assert diff(strided(8), strided(1), *options, "10").status == 0

@@ -52,6 +52,13 @@ RESULTS = {
         "agrees bit for bit, and within the tolerance on hard inputs.",
     ),
     "close": (PLAIN, one("y[i] = x[i] * 3.000001f;"), (), "good", "Close. The one changed"),
+    "close and large": (
+        one("y[i] = 0x1p40f;"),
+        one("y[i] = 0x1p40f + 0x1p17f;"),
+        (),
+        "plain",
+        "(off by at most 1.3e+05, on a value of 1.1e+12)",
+    ),
     "wrong": (PLAIN, COPY, (), "bad", "Different. Head computes other values in test_k."),
     "wrong but accepted": (PLAIN, COPY, ("--message", "[run_process_replay]"), "bad", "Different."),
     "edge": (COPY, one("y[i] = fminf(x[i], 50);"), (), "bad", "Different on hard inputs."),
