@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -26,6 +27,15 @@ WRONG_OPERATORS = {
 }
 
 
+def tinygrad_settings(project, renderer):
+    return {
+        "DEV": renderer,
+        "PARALLEL": "0",
+        "CACHEDB": str(project.root / "cache.db"),
+        "CUDA_PATH": str(next(i for i in toolkit()[1] if (i / "cuda_fp16.h").exists()).parent),
+    }
+
+
 @pytest.fixture(scope="module", params=WRONG_OPERATORS)
 def renderer(request):
     return request.param
@@ -40,11 +50,8 @@ def capture(renderer, tmp_path_factory):
         project.write("conftest.py", patch)
         return project.pytest(
             *arguments,
-            DEV=renderer,
-            PARALLEL="0",
             PYTHONPATH=str(ROOT / "tests"),
-            CACHEDB=str(project.root / "cache.db"),
-            CUDA_PATH=str(next(i for i in toolkit()[1] if (i / "cuda_fp16.h").exists()).parent),
+            **tinygrad_settings(project, renderer),
             **settings,
         )
 
@@ -83,3 +90,31 @@ def test_a_wrong_operator_fails_though_other_changes_only_warn(capture, renderer
     result = diff(*(side.path for side in sides), *POLICY)
     assert result.status == 1 and set(result.kinds) == {"code", "output"}
     assert diff(*(side.path for side in sides), *POLICY[:2]).status == 0
+
+
+def test_rounding_that_an_optimiser_magnifies_is_no_edge(project, diff):
+    """Where tanh saturates, a gradient is all rounding error, and Adam keeps only its sign."""
+    program = """
+        import sys
+        import numpy as np
+        from tinygrad import Context, Tensor, nn
+        draw = lambda *shape: Tensor(np.random.default_rng(0).uniform(-2, 2, shape).astype("f"))
+        weights = draw(33, 20)
+        optimiser = nn.optim.Adam([weights])
+        with Context(TRAINING=1):
+            x = draw(8, 33) @ weights
+            eval(sys.argv[1]).sum().backward()
+            optimiser.step()
+        weights.numpy()
+    """
+    sides = [
+        project.capture(
+            sys.executable,
+            project.write("step.py", program),
+            tanh,
+            **tinygrad_settings(project, "CUDA"),
+        )
+        for tanh in ("2 * (2 * x).sigmoid() - 1", "1 - 2 * (-2 * x).sigmoid()")
+    ]
+    result = diff(*(side.path for side in sides))
+    assert set(result.kinds) == {"code"} and result.report["hard_inputs"]["tried"] == 1

@@ -8,7 +8,7 @@
 #include "compare/run/witness.h"
 
 /* A few runs show only part of base's spread, so head's must be several times as wide. */
-enum { CONTROLS = 4, MARGIN = FAR, CHANCE_COUNT = 4 };
+enum { CONTROLS = 4, MOST_CONTROLS = 16, MARGIN = FAR, CHANCE_COUNT = 4 };
 
 struct trier {
 	struct hard_run hard;
@@ -84,14 +84,21 @@ static bool is_beyond_rounding(struct trier *trier, const struct round *round,
 
 	if (dtypes[buffer->dtypes[BASE]].class == CLASS_FLOAT && buffer->tolerance == 0)
 		return true;
-	for (uint64_t seed = 1; seed <= CONTROLS && run_control(trier, round, seed, &own); seed++) {
+	/* A term that base loses to rounding seldom survives in a control, yet a step that keeps
+	 * only a sign, as Adam's does, magnifies it and spreads it over a row. */
+	bool may_be_rare = isfinite(head->worst.excess) && head->over < head->compared / MARGIN;
+
+	for (uint64_t seed = 1; seed <= (may_be_rare ? MOST_CONTROLS : CONTROLS); seed++) {
+		if ((seed > CONTROLS && !hard_run_affords(&trier->hard, MOST_CONTROLS)) ||
+		    !run_control(trier, round, seed, &own))
+			break;
 		bool is_commoner = head->far_over > MARGIN * own.over + CHANCE_COUNT;
 
 		if (!is_commoner && head->worst.excess <= MARGIN * own.worst.excess) {
 			*cause = own.over > own.compared / 2 ? DROP_MEANINGLESS : DROP_NONE;
 			return false;
 		}
-		if (head->far_over > CONTROLS * (MARGIN * own.over + CHANCE_COUNT))
+		if (!may_be_rare && head->far_over > CONTROLS * (MARGIN * own.over + CHANCE_COUNT))
 			break;
 	}
 	return true;
