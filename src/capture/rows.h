@@ -51,7 +51,10 @@ enum field_rule {
 #define SCHEDULE_FIELDS(ROW)                                                                       \
 	ROW(text, search, "search", OPTIONAL)                                                      \
 	ROW(origin, origin, "origin", LABEL)                                                       \
+	ROW(text, body, "body", LABEL) /* a digest of the test's code, without its name */         \
 	ROW(text, unstable, "unstable", OPTIONAL) /* why it may differ from run to run */          \
+	ROW(flag, steady_operations, "steady_operations", LABEL) /* see ptx/arithmetic.h */        \
+	ROW(flag, steady_constants, "steady_constants", LABEL)                                     \
 	ROW(flag, indirect, "indirect", LABEL) /* a kernel reaches a buffer in a roundabout way */ \
 	ROW(flag, incomplete, "incomplete", OPTIONAL) /* its process was killed */
 

@@ -63,6 +63,43 @@ static struct span defined_name(struct span line, size_t indent)
 	return (struct span){ 0 };
 }
 
+struct definition {
+	unsigned line;
+	struct digest code;
+};
+
+/* Hashes a Python definition from the end of its name on. Blanks, comments and strings in triple
+ * quotes are left out, since those are documentation, or else the kernels themselves.
+ * Baselines store the result, so its method must stay. */
+static struct digest digest_code(struct span rest, size_t indent)
+{
+	struct strbuf code = STRBUF_INIT;
+
+	while (rest.size) {
+		const char *at = rest.data, *end = NULL;
+		size_t step = 1;
+
+		if (span_starts(rest, "\"\"\"") || span_starts(rest, "'''")) {
+			end = memmem(at + 3, rest.size - 3, at, 3);
+			step = end ? (size_t)(end - at) + 3 : rest.size;
+		} else if (*at == '#') {
+			step = MAX_OF(strcspn(at, "\n"), 1);
+		} else if (*at == '\n') {
+			size_t depth = strspn(at + 1, " \t");
+
+			if (depth <= indent && !strchr("\r\n#)]}", at[1 + depth]))
+				break;
+		} else if (!strchr(" \t\r", *at)) {
+			strbuf_putc(&code, *at);
+		}
+		rest = span_from(rest, step);
+	}
+	struct digest digest = digest_of(strbuf_span(&code));
+
+	strbuf_release(&code);
+	return digest;
+}
+
 /* Files each definition under "path::Class::test". Under "path::::test" goes the first of that name
  * in any class, for a test that is inherited. */
 static void index_definitions(struct recording *recording, const char *path, struct span text)
@@ -72,7 +109,8 @@ static void index_definitions(struct recording *recording, const char *path, str
 		const char *key;
 	};
 	VEC(struct scope) scopes = { 0 };
-	uintptr_t number = 0;
+	const char *end = text.data + text.size;
+	unsigned number = 0;
 
 	ARENA_PUSH(recording->arena, scopes, (struct scope){ 0, path });
 	for (struct span line; span_take_line(&text, &line);) {
@@ -89,14 +127,18 @@ static void index_definitions(struct recording *recording, const char *path, str
 				     scopes.items[scopes.count - 1].key, (int)name.size, name.data);
 		const char *anywhere = arena_printf(recording->arena, "%s::::%.*s", path,
 						    (int)name.size, name.data);
+		struct definition *definition = ARENA_NEW(recording->arena, struct definition, 1);
+		struct span code = { name.data + name.size, (size_t)(end - name.data) - name.size };
 
-		*map_slot(&recording->definitions, span_of(key)) = (void *)number;
-		map_keep_first(&recording->definitions, span_of(anywhere), (void *)number);
+		*definition = (struct definition){ number, digest_code(code, indent) };
+		*map_slot(&recording->definitions, span_of(key)) = definition;
+		map_keep_first(&recording->definitions, span_of(anywhere), definition);
 		ARENA_PUSH(recording->arena, scopes, (struct scope){ indent, key });
 	}
 }
 
-static unsigned find_definition(struct recording *recording, const char *path, const char *names)
+static struct definition find_definition(struct recording *recording, const char *path,
+					 const char *names)
 {
 	struct strbuf text = STRBUF_INIT;
 	struct error ignored;
@@ -109,18 +151,18 @@ static unsigned find_definition(struct recording *recording, const char *path, c
 	strbuf_release(&text);
 	const char *key =
 		arena_printf(recording->arena, "%s::%.*s", path, (int)strcspn(names, "[@"), names);
-	void *line = map_get(&recording->definitions, span_of(key));
+	const struct definition *found = map_get(&recording->definitions, span_of(key));
 
-	if (!line)
-		line = map_get(&recording->definitions,
-			       span_of(arena_printf(recording->arena, "%s::::%s", path,
-						    strrchr(key, ':') + 1)));
-	return (unsigned)(uintptr_t)line;
+	if (!found)
+		found = map_get(&recording->definitions,
+				span_of(arena_printf(recording->arena, "%s::::%s", path,
+						     strrchr(key, ':') + 1)));
+	return found ? *found : (struct definition){ 0 };
 }
 
 /* `name` is "file::definition", or "file:line::anything". Returns it without the line. */
 static const char *take_origin(struct recording *recording, const struct process *process,
-			       const char *name, struct origin *origin)
+			       const char *name, struct origin *origin, const char **body)
 {
 	const char *names = strstr(name, "::");
 
@@ -136,8 +178,14 @@ static const char *take_origin(struct recording *recording, const struct process
 	const char *path = *file ? find_file(recording, process->folder, file) : NULL;
 
 	origin->file = path ? path_in_repository(recording, path) : NULL;
-	if (origin->file && !origin->line)
-		origin->line = find_definition(recording, path, names + 2);
+	if (origin->file && !origin->line) {
+		struct definition definition = find_definition(recording, path, names + 2);
+
+		origin->line = definition.line;
+		if (definition.line)
+			*body = arena_printf(recording->arena, "%.16s",
+					     digest_hex(&definition.code).text);
+	}
 	return arena_printf(recording->arena, "%s%s",
 			    *file == '/' && origin->file ? origin->file : file, names);
 }
@@ -202,12 +250,12 @@ struct track *track_for_context(struct recording *recording, const struct proces
 				const char *search)
 {
 	struct origin origin = { 0 };
-	const char *name = "pytest, outside any test";
+	const char *name = "pytest, outside any test", *body = NULL;
 
 	if (source == CONTEXT_PYTEST)
 		schedule = without_phase(recording->arena, schedule);
 	if (*schedule)
-		name = take_origin(recording, process, schedule, &origin);
+		name = take_origin(recording, process, schedule, &origin, &body);
 	else if (source != CONTEXT_OUTSIDE_TESTS)
 		name = name_of_process(recording, process, &origin);
 	/* The newline keeps a search apart from a schedule of the same name. */
@@ -217,7 +265,9 @@ struct track *track_for_context(struct recording *recording, const struct proces
 	track->is_search = *search;
 	track->search = *search ? search : NULL;
 	track->outside_tests = source == CONTEXT_OUTSIDE_TESTS;
-	if (origin.file && (!track->origin.file || strcmp(origin.file, track->origin.file) < 0))
+	if (origin.file && (!track->origin.file || strcmp(origin.file, track->origin.file) < 0)) {
 		track->origin = origin;
+		track->body = body;
+	}
 	return track;
 }

@@ -112,7 +112,7 @@ struct steps {
 };
 
 struct track {
-	const char *name, *search;
+	const char *name, *search, *body;
 	struct origin origin;
 	bool is_search;     /* it holds the launches of all the candidates */
 	bool outside_tests; /* each of pytest's workers repeats it */
@@ -137,7 +137,7 @@ struct recording {
 
 	struct map tracks_by_name, programs_by_digest;
 	struct map makers;      /* PTX or cubin -> struct made_by */
-	struct map definitions; /* "path::Class::test" -> line; see naming.c */
+	struct map definitions; /* "path::Class::test" -> struct definition; see naming.c */
 	VEC(struct track *) tracks;
 	VEC(struct program *) programs;
 	VEC(struct module *) modules;

@@ -357,6 +357,7 @@ void schedule_build(struct recording *recording, struct track *track)
 	*schedule = (struct schedule){ .name = track->name,
 				       .search = track->search,
 				       .origin = track->origin,
+				       .body = track->body,
 				       .incomplete = track->incomplete };
 	builder.buffers.items = xcalloc(builder.buffers.capacity = 1, sizeof(struct buffer));
 	builder.backings.items = xcalloc(builder.backings.capacity = 1, sizeof(struct backing));

@@ -1,5 +1,6 @@
 /* Two captures of one command tell which schedules cannot be expected to repeat. */
 #include "capture/form.h"
+#include "ptx/arithmetic.h"
 #include "recorder/recording.h"
 
 /* All that a comparison would look at; contents are no part of that. */
@@ -57,6 +58,19 @@ static bool have_same_forms(const struct schedule *a, const struct schedule *b)
 	return a->op_count == b->op_count;
 }
 
+static void mark_steady_arithmetic(struct schedule *schedule, const struct schedule *again)
+{
+	struct arithmetic a = arithmetic_of(schedule->ops, schedule->op_count),
+			  b = arithmetic_of(again->ops, again->op_count);
+
+	schedule->steady_operations = a.known && b.known && a.operations == b.operations;
+	/* A test that draws its operation draws that operation's constants too. */
+	schedule->steady_constants =
+		schedule->steady_operations && arithmetic_same_constants(&a, &b);
+	VEC_RELEASE(a.constants);
+	VEC_RELEASE(b.constants);
+}
+
 static void mark_schedule(struct schedule *schedule, const struct schedule *again)
 {
 	struct map launched_again = { 0 };
@@ -66,6 +80,7 @@ static void mark_schedule(struct schedule *schedule, const struct schedule *agai
 
 		if (digest_equal(&ours, &theirs))
 			return;
+		mark_steady_arithmetic(schedule, again);
 	}
 	schedule->unstable = !again ? "it ran in only one of two runs of one commit"
 			     : have_same_forms(schedule, again)

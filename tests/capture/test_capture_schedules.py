@@ -1,5 +1,6 @@
 """Schedules' names, and captures that repeat whatever the order, threads and processes."""
 
+import hashlib
 import json
 
 TESTS = """\
@@ -53,6 +54,31 @@ def test_a_finding_lands_on_its_test(project, diff):
     finding = diff(base.path, project.pytest().path).one("output")
     assert finding["schedule"] == "test_it.py::TestGroup::test_plain[3]"
     assert '"test_it.py"' in json.dumps(finding) and ": 9" in json.dumps(finding)
+
+
+def test_a_test_is_known_by_its_code_but_not_by_its_name_or_comments(project):
+    project.write(
+        "test_it.py",
+        '''
+        from client import *
+        def run(sign):
+            download(apply(kernel(f"y[i] = x[i] {sign} 3;"), upload()))
+        def test_add():
+            run("+")
+        def test_plus():
+            """Says what it does,
+        at length."""
+
+        # and here too
+            run(
+                "+"
+            )
+        def test_times():
+            run("*")
+        ''',
+    )
+    add, plus, times = (schedule["body"] for schedule in project.pytest().records("schedule"))
+    assert add == plus == hashlib.sha256(b'():run("+")').hexdigest()[:16] != times
 
 
 def test_odd_names_stay_text(project, diff):

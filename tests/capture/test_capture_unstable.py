@@ -52,3 +52,53 @@ def test_a_steady_launch_that_is_gone_fails(project, diff):
     base = project.script(PROGRAM, BAKED, "y[i] = sqrtf(fabsf(x[i]));", options=["--twice"])
     result = diff(base.path, project.script(PROGRAM, BAKED).path)
     assert result.status == 1 and "schedule" in result.kinds
+
+
+# As a generator does, this writes other code for each size, so that no two runs have one form.
+UNROLLED = """
+    with open("sizes", "a+") as file:
+        file.write("x")
+        n = 1 + file.tell()
+    terms = " + ".join(f"x[(i + {j}) % 64]" for j in range(n))
+    x = upload()
+    for body in sys.argv[1:]:
+        x = apply(kernel(body.replace("SUM", f"({terms})").replace("SIZE", str(n))), x)
+    download(x)
+"""
+SCALED, MEAN = "y[i] = SUM * 1.5f;", "y[i] = SUM * (1.f / SIZE);"
+
+
+@pytest.mark.parametrize(
+    "base, head, kind, new",
+    [
+        (SCALED, [SCALED], None, None),
+        (MEAN, [MEAN], None, None),
+        (SCALED, [SCALED.replace("1.5", "2.5")], "code", "constant 2.5"),
+        (MEAN, [MEAN.replace("SUM", "sqrtf(SUM)")], "code", "square root"),
+        (SCALED, [SCALED, "y[i] = 0.25f - x[i];"], "schedule", "subtraction"),
+    ],
+    ids=["same commit", "constant from the size", "other constant", "other function", "launch"],
+)
+def test_new_arithmetic_fails_however_the_code_varies(project, diff, base, head, kind, new):
+    first = project.script(UNROLLED, base, options=["--twice"])
+    result = diff(first.path, project.script(UNROLLED, *head).path)
+    if kind:
+        assert result.status == 1 and kind in result.kinds
+        assert f"chance does not explain the new {new} in k" in result.one("unclear")["message"]
+    else:
+        assert (result.status, result.kinds) == (0, ["unclear"])
+
+
+@pytest.mark.parametrize("scale", ["1 / n", "1 / (n - 1)", "1.4427 / n ** 0.5", "n"])
+def test_a_size_that_both_runs_drew_by_chance_explains_a_constant(project, diff, scale):
+    program = f"""
+        with open("sizes", "a+") as file:
+            file.write("x")
+            rows, n = [(7, 11), (9, 11), (8, 13)][file.tell() - 1]
+        body = "if (i < %d) y[i] = x[i] * %#.9gf;" % (rows, {scale})
+        download(apply(kernel(body), upload([1] * rows * n)))
+    """
+    base = project.script(program, options=["--twice"])
+    assert base.schedule["steady_constants"]
+    result = diff(base.path, project.script(program).path)
+    assert (result.status, result.kinds) == (0, ["unclear"])

@@ -173,6 +173,9 @@ SILENT = {
     "gap.external": ("it only says whether the schedule can be launched", edit(GAP, external=1)),
     "op.varies": (DOUBT, edit(LAUNCH, varies=True)),
     "schedule.unstable": (DOUBT, edit(SCHEDULE, unstable="it is random")),
+    "schedule.body": ("it only guides the pairing of renamed tests", edit(SCHEDULE, body="0f")),
+    "schedule.steady_operations": (DOUBT, edit(SCHEDULE, steady_operations=True)),
+    "schedule.steady_constants": (DOUBT, edit(SCHEDULE, steady_constants=True)),
     "schedule.indirect": (DOUBT, edit(SCHEDULE, indirect=True)),
     "schedule.incomplete": (DOUBT, edit(SCHEDULE, incomplete=True)),
 }

@@ -67,6 +67,28 @@ def test_tests_of_kernels_that_both_sides_have_are_not_guessed_to_be_one(diff):
     assert result.kinds == ["added", "removed"]
 
 
+def written_as(body, records, **kernel_fields):
+    extra = {"schedule": {"body": body}, "kernel": kernel_fields}
+    return [record | extra.get(record["type"], {}) for record in records]
+
+
+@pytest.mark.parametrize(
+    "name, body, lines, is_renamed",
+    [
+        ("a.py::new", "other", "x + 3", False),
+        ("a.py::new", "same", "x + 3", True),
+        ("a.py::Class::old", "other", "x + 3", True),
+        ("a.py::new", "other", "x - 3", True),
+    ],
+    ids=["replaced", "same code", "same function", "the kernel's own lines were edited"],
+)
+def test_a_test_with_other_code_replaces_its_lookalike(diff, name, body, lines, is_renamed):
+    base = written_as("same", side({"a.py::old": PLUS}), lines="@1 k.py\n x + 3\n")
+    result = diff(base, written_as(body, side({name: MINUS}), lines=f"@1 k.py\n {lines}\n"))
+    assert result.kinds == (["added", "code", "output"] if is_renamed else ["added", "removed"])
+    assert ("is not compared with the removed a.py::old" in result.stdout) != is_renamed
+
+
 def test_what_a_partial_capture_did_not_run_was_not_renamed(diff):
     result = diff(side({"a.py::old": PLUS}), side({"a.py::new": MINUS}, partial=True))
     assert result.kinds == ["added", "unclear"]

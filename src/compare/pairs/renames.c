@@ -53,8 +53,9 @@ struct candidate {
 	const struct schedule **partner;
 	struct name_parts name;
 	uint64_t code, shapes, outputs;
-	bool has_own_kernel;    /* one that the other side lacks altogether */
-	struct candidate *next; /* of base, with the same key */
+	bool has_own_kernel;              /* one that the other side lacks altogether */
+	const struct schedule *lookalike; /* of base: it would have paired, but is another test */
+	struct candidate *next;           /* of base, with the same key */
 };
 
 struct finder {
@@ -151,8 +152,32 @@ static double resemblance(struct finder *finder, const struct candidate *base,
 	return sum / (double)count + (double)prefix / (double)(1 + MIN_OF(a.size, b.size));
 }
 
+/* Whether someone edited the Python or C++ of a kernel that both launch. */
+static bool share_an_edited_kernel(const struct schedule *base, const struct schedule *head)
+{
+	const struct kernel *before[MOST_KERNELS], *after[MOST_KERNELS];
+	size_t counts[SIDES] = { last_kernels(base, before), last_kernels(head, after) };
+
+	for (size_t i = 0; i < counts[BASE]; i++)
+		for (size_t j = 0; j < counts[HEAD]; j++)
+			if (before[i]->lines.size && text_equal(before[i]->name, after[j]->name) &&
+			    !span_equal(before[i]->lines, after[j]->lines))
+				return true;
+	return false;
+}
+
+/* The kernels of `a + b` and `a * b` are as alike as those before and after a wrong edit. Only the
+ * tests' own code tells the two cases apart. */
+static bool is_another_test(const struct candidate *base, const struct candidate *head)
+{
+	const struct schedule *a = base->schedule, *b = head->schedule;
+
+	return !span_equal(base->name.function, head->name.function) && a->body && b->body &&
+	       !text_equal(a->body, b->body) && !share_an_edited_kernel(a, b);
+}
+
 static struct candidate *choose(struct finder *finder, struct candidate *first,
-				const struct candidate *head, bool is_guess)
+				struct candidate *head, bool is_guess)
 {
 	struct candidate *best = NULL;
 	double best_score = 0;
@@ -162,7 +187,9 @@ static struct candidate *choose(struct finder *finder, struct candidate *first,
 	for (size_t tried = 0; first && tried < MOST_CANDIDATES; first = first->next, tried++) {
 		double score = *first->partner ? 0 : resemblance(finder, first, head);
 
-		if (score > best_score) {
+		if (score > 0 && is_another_test(first, head)) {
+			head->lookalike = head->lookalike ? head->lookalike : first->schedule;
+		} else if (score > best_score) {
 			best = first;
 			best_score = score;
 		}
@@ -215,7 +242,28 @@ static void pair_by_claim(struct finder *finder, const struct claim *claim, bool
 	free(keys);
 }
 
-void renames_find(const struct comparison *comparison, const struct map known[SIDES],
+static void note_replaced(struct comparison *comparison, const struct finder *finder,
+			  const struct schedule *const *partners_of_base)
+{
+	const struct schedule *all = comparison->sides[BASE]->schedules.items;
+	const struct candidate *example = NULL;
+	size_t count = 0;
+
+	VEC_EACH (head, finder->sides[HEAD])
+		if (!*head->partner && head->lookalike &&
+		    !partners_of_base[head->lookalike - all] && !count++)
+			example = head;
+	if (example)
+		outcome_note(
+			comparison->outcome, true,
+			"%s is taken for a new test, and is not compared with the removed %s: their kernels are alike, but the tests' code differs%s. If it is the same test, rename it in a change of its own.",
+			example->schedule->name, example->lookalike->name,
+			count > 1
+				? arena_printf(&comparison->arena, " (%zu schedules in all)", count)
+				: "");
+}
+
+void renames_find(struct comparison *comparison, const struct map known[SIDES],
 		  const struct schedule **partners[SIDES])
 {
 	struct finder finder = { 0 };
@@ -235,6 +283,7 @@ void renames_find(const struct comparison *comparison, const struct map known[SI
 	}
 	for (size_t i = 0; finder.sides[HEAD].count && i < COUNT_OF(claims); i++)
 		pair_by_claim(&finder, &claims[i], comparison_head_is_whole(comparison));
+	note_replaced(comparison, &finder, partners[BASE]);
 	VEC_RELEASE(finder.sides[BASE]);
 	VEC_RELEASE(finder.sides[HEAD]);
 	map_release(&finder.moves);

@@ -39,13 +39,14 @@ void schedules_add_pair(struct pair_finder *finder, const struct schedule *base,
 					&cases);
 	}
 	struct schedule_pair pair = start_pair(base, head, &finder->comparison->arena);
+	const bool *by_chance =
+		base ? unstable_chance_launches(&pair.pairing, &finder->comparison->arena) : NULL;
 
 	pair.pairing.cases = cases;
 	for (size_t i = 0; i < head->op_count; i++) {
 		size_t partner = base ? pair.pairing.ops[HEAD][i] : UNPAIRED;
 
-		if (partner != UNPAIRED && head->ops[i].kernel &&
-		    unstable_kernels_may_differ(&pair.pairing, i))
+		if (partner != UNPAIRED && by_chance[i])
 			partner = UNPAIRED;
 		if (head->ops[i].kernel)
 			pair.kernels[i] = kernels_note_pair(

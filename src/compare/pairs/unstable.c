@@ -7,6 +7,7 @@
 #include "capture/form.h"
 #include "compare/graph/wiring.h"
 #include "compare/pairs/findings.h"
+#include "ptx/arithmetic.h"
 
 const char *unstable_reason(const struct schedule *schedule)
 {
@@ -112,7 +113,7 @@ static bool have_same_sizes(const struct pairing *pairing, const struct op *base
 	return same;
 }
 
-bool unstable_kernels_may_differ(const struct pairing *pairing, size_t head_op)
+static bool kernels_may_differ(const struct pairing *pairing, size_t head_op)
 {
 	const struct op *base = &pairing->sides[BASE]->ops[pairing->ops[HEAD][head_op]],
 			*head = &pairing->sides[HEAD]->ops[head_op];
@@ -124,6 +125,63 @@ bool unstable_kernels_may_differ(const struct pairing *pairing, size_t head_op)
 	/* For a size that neither run drew, a generator may index or unroll in another way. */
 	return digest_equal(&before.digest, &after.digest) ||
 	       (before.frame != after.frame && !have_same_sizes(pairing, base, head));
+}
+
+static uint64_t most_elements(const struct schedule *schedule)
+{
+	uint64_t most = 1;
+
+	for (size_t i = 0; i < schedule->buffer_count; i++)
+		most = MAX_OF(most,
+			      schedule->buffers[i].size / dtypes[schedule->buffers[i].dtype].size);
+	return most;
+}
+
+/* For each op of head: an operation or constant that it has and base's schedule lacks, though a
+ * side's two runs agreed on those. What head lacks does not count, since a sum of one term needs
+ * no addition. The result is NULL if the runs did not agree. */
+static const char **new_arithmetic(const struct pairing *pairing, struct arena *arena)
+{
+	const struct schedule *base = pairing->sides[BASE], *head = pairing->sides[HEAD];
+	bool operations = base->unstable || head->unstable, constants = true;
+
+	for (int side = 0; side < SIDES; side++) {
+		const struct schedule *schedule = pairing->sides[side];
+
+		operations &= !unstable_reason(schedule) ||
+			      (schedule->steady_operations && !schedule->incomplete);
+		constants &= !schedule->unstable || schedule->steady_constants;
+	}
+	if (!operations)
+		return NULL;
+	const char **news = ARENA_NEW(arena, const char *, head->op_count);
+	const uint64_t counts[SIDES] = { most_elements(base), most_elements(head) };
+	struct arithmetic before = arithmetic_of(base->ops, base->op_count);
+
+	for (size_t i = 0; before.known && i < head->op_count; i++) {
+		struct arithmetic after = arithmetic_of(&head->ops[i], 1);
+		const double *constant =
+			constants ? arithmetic_new_constant(&before, &after, counts) : NULL;
+
+		news[i] = arithmetic_own_operation(&after, &before);
+		if (!news[i] && constant)
+			news[i] = arena_printf(arena, "constant %g", *constant);
+		VEC_RELEASE(after.constants);
+	}
+	VEC_RELEASE(before.constants);
+	return news;
+}
+
+const bool *unstable_chance_launches(const struct pairing *pairing, struct arena *arena)
+{
+	const struct schedule *head = pairing->sides[HEAD];
+	const char **news = new_arithmetic(pairing, arena);
+	bool *by_chance = ARENA_NEW(arena, bool, head->op_count);
+
+	for (size_t i = 0; i < head->op_count; i++)
+		by_chance[i] = head->ops[i].kernel && pairing->ops[HEAD][i] != UNPAIRED &&
+			       !(news && news[i]) && kernels_may_differ(pairing, i);
+	return by_chance;
 }
 
 /* Whether a kernel that both runs of one side launched has no partner on the other. */
@@ -156,12 +214,24 @@ void unstable_report(struct comparison *comparison, struct schedule_pair *pair)
 						  head->ops[i].kernel->name);
 	if (!difference)
 		return;
+	const char **news = new_arithmetic(&pair->pairing, &comparison->arena), *certain = "";
+	bool gained_a_launch = false;
+
+	for (size_t i = head->op_count; news && i--;) {
+		if (!news[i])
+			continue;
+		gained_a_launch |= pair->pairing.ops[HEAD][i] == UNPAIRED;
+		certain = arena_printf(&comparison->arena,
+				       "; chance does not explain the new %s in %s", news[i],
+				       head->ops[i].kernel->name);
+	}
 	schedule_finding(comparison->outcome, head,
 			 outcome_add(comparison->outcome, FINDING_UNCLEAR, head->name,
-				     "it differs, but may do so by chance, since on %s %s: %s",
-				     unstable_reason(head) ? "head" : "base", why, difference))
+				     "it differs, but may do so by chance, since on %s %s: %s%s",
+				     unstable_reason(head) ? "head" : "base", why, difference,
+				     certain))
 		->hides = KIND_BIT(FINDING_SCHEDULE) | KIND_BIT(FINDING_OUTPUT);
-	if (!lacks_a_steady_launch(&pair->pairing))
+	if (!gained_a_launch && !lacks_a_steady_launch(&pair->pairing))
 		pair->diff = (struct schedule_diff){ 0 };
 	pair->to_launch = false;
 }

@@ -11,8 +11,8 @@ const char *unstable_reason(const struct schedule *schedule);
  * found other inputs and outputs. If so, a note says that those are not compared. */
 bool unstable_base_predates(struct comparison *comparison, const struct schedule *base,
 			    const struct schedule *head);
-/* Whether a launch and its partner may have different kernels by chance. */
-bool unstable_kernels_may_differ(const struct pairing *pairing, size_t head_op);
+/* For each op of head: whether it and its partner may have different kernels by chance. */
+const bool *unstable_chance_launches(const struct pairing *pairing, struct arena *arena);
 /* Reports the difference of such a schedule as `unclear`, and keeps it from being launched. */
 void unstable_report(struct comparison *comparison, struct schedule_pair *pair);
 void unstable_note_gaps(struct comparison *comparison);
