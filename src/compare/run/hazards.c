@@ -51,7 +51,7 @@ static bool same_text(const struct source_place *a, const struct source_place *b
 	return a->text && b->text && text_equal(a->text, b->text);
 }
 
-static bool are_alike(const struct run_pair *run, const struct run_hazard *const pair[SIDES])
+static bool are_same(const struct run_pair *run, const struct run_hazard *const pair[SIDES])
 {
 	const struct source_place *a = pair[BASE]->places, *b = pair[HEAD]->places;
 
@@ -69,7 +69,7 @@ static bool are_alike(const struct run_pair *run, const struct run_hazard *const
 
 /* An edit of one of its lines, or of both while it concerns the same memory, does not make it new.
  */
-static bool are_akin(const struct run_hazard *const pair[SIDES])
+static bool are_similar(const struct run_hazard *const pair[SIDES])
 {
 	for (int i = 0; i < 4; i++)
 		if (same_text(&pair[BASE]->places[i / 2], &pair[HEAD]->places[i % 2]))
@@ -81,7 +81,7 @@ static void match(struct run_pair *run)
 {
 	struct run_hazards *sides = run->hazards.sides;
 
-	for (enum hazard_match level = MATCH_ALIKE; level > MATCH_NONE; level--) {
+	for (enum hazard_match level = MATCH_SAME; level > MATCH_NONE; level--) {
 		VEC_EACH (head, sides[HEAD]) {
 			VEC_EACH (base, sides[BASE]) {
 				const struct run_hazard *const pair[SIDES] = { base, head };
@@ -89,9 +89,9 @@ static void match(struct run_pair *run)
 				if (base->found.kind != head->found.kind ||
 				    !are_in_one_launch(run, pair))
 					continue;
-				if (level == MATCH_ALIKE
-					    ? are_alike(run, pair)
-					    : base->match < MATCH_ALIKE && are_akin(pair)) {
+				if (level == MATCH_SAME
+					    ? are_same(run, pair)
+					    : base->match < MATCH_SAME && are_similar(pair)) {
 					base->match = MAX_OF(base->match, level);
 					head->match = MAX_OF(head->match, level);
 				}
@@ -104,7 +104,7 @@ static bool are_all_matched(const struct run_pair *run)
 {
 	for (int side = 0; side < SIDES; side++)
 		VEC_EACH (hazard, run->hazards.sides[side])
-			if (hazard->match != MATCH_ALIKE)
+			if (hazard->match != MATCH_SAME)
 				return false;
 	return true;
 }

@@ -16,7 +16,7 @@ struct source_place {
 };
 
 /* How well the best of the other side's hazards answers to it. */
-enum hazard_match { MATCH_NONE, MATCH_AKIN, MATCH_ALIKE };
+enum hazard_match { MATCH_NONE, MATCH_SIMILAR, MATCH_SAME };
 
 struct run_hazard {
 	size_t op;

@@ -99,7 +99,7 @@ static uint32_t *find_originals(struct decoder *decoder)
 
 /* A plain load may look at what atomics update: for the first guess of a compare-and-swap, or to
  * skip an atomic maximum that would change nothing. A stale answer does no harm there. */
-static void find_peeks(struct decoder *decoder)
+static void find_loads_before_atomics(struct decoder *decoder)
 {
 	struct body *body = decoder->body;
 	const uint32_t *original = find_originals(decoder);
@@ -164,8 +164,8 @@ static void describe_order(const struct decoder *decoder, struct instruction *in
 	form->is_strong |= has_fence && HAS(ins, cg) && strncmp(form->row->syntax, "cp ", 3) != 0;
 	form->is_within_block = strstr(ins->source->mnemonic, ".cta");
 	for (unsigned i = 0; form->is_strong && i < ins->operand_count; i++)
-		form->is_heeded |= ins->operands[i].role == ROLE_WRITE &&
-				   decoder->values.items[ins->operands[i].slot].used_bits;
+		form->is_result_used |= ins->operands[i].role == ROLE_WRITE &&
+					decoder->values.items[ins->operands[i].slot].used_bits;
 }
 
 void find_intent(struct decoder *decoder)
@@ -183,7 +183,7 @@ void find_intent(struct decoder *decoder)
 		decoder->program->polls_volatile |= polls_volatile(decoder);
 	find_reduced_stores(decoder);
 	if (has_atomics)
-		find_peeks(decoder);
+		find_loads_before_atomics(decoder);
 	for (uint32_t at = 0; at < body->steps.count; at++)
 		describe_order(decoder, &body->steps.items[at].ins, has_fence);
 }

@@ -289,7 +289,7 @@ void access_read(struct warp *warp, const struct instruction *ins, unsigned lane
 		hazards_read(warp, ins, lane, (uint32_t)target->address, size);
 	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
 		global_races_lane(warp, ins, lane, target->address, size, false, NULL);
-	else if (target->space == SPACE_LOCAL && warp->doubts)
+	else if (target->space == SPACE_LOCAL && warp->shadow)
 		undefined_access_local(warp, ins, lane, target->host, size, false);
 	copy_bytes(bytes, target->host, size);
 }
@@ -306,7 +306,7 @@ void access_write(struct warp *warp, const struct instruction *ins, unsigned lan
 			      bytes);
 	else if (target->space == SPACE_GLOBAL && warp->block->hazards)
 		global_races_lane(warp, ins, lane, target->address, size, true, bytes);
-	else if (target->space == SPACE_LOCAL && warp->doubts)
+	else if (target->space == SPACE_LOCAL && warp->shadow)
 		undefined_access_local(warp, ins, lane, target->host, size, true);
 	copy_bytes(target->host, bytes, size);
 }

@@ -1,7 +1,7 @@
 /* access.h - checked and counted memory accesses, one lane at a time.
  *
  * This is the general way, for every state space and any mixture of them. The common loads and
- * stores have a faster one, which comes here whenever it has a doubt.
+ * stores have a faster one, which comes here for all but the plain cases.
  */
 #ifndef KREPLAY_CPU_RUN_ACCESS_H
 #define KREPLAY_CPU_RUN_ACCESS_H

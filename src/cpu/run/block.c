@@ -218,7 +218,7 @@ static inline void start_warp(struct warp *warp, const struct function *entry, b
 {
 	if (must_clear)
 		clear_warp(warp, entry);
-	if (warp->doubts)
+	if (warp->shadow)
 		undefined_start_warp(warp);
 	warp->live = warp->present;
 	warp->polls = warp->copies.count = 0;

@@ -1,6 +1,6 @@
 #include "cpu/run/block_order.h"
 
-#include "cpu/run/marks.h"
+#include "cpu/run/line_records.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,8 +47,8 @@ uint32_t block_order_number(uint32_t serial)
 static void start_phase(struct hazards *hazards, uint32_t serial)
 {
 	hazards->serial = serial;
-	hazards->informed = 0;
-	hazards->is_informing = false;
+	hazards->acquired = 0;
+	hazards->passes_on_acquire = false;
 	hazards->fenced = (struct history){ 0 };
 }
 
@@ -61,8 +61,8 @@ void block_order_start_block(struct block *block)
 static void extend_history(struct history *history, const struct warp *warp, uint32_t time)
 {
 	const struct hazards *hazards = warp->block->hazards;
-	if (history->era != (uint8_t)hazards->era || history->time <= hazards->floor)
-		*history = (struct history){ .era = (uint8_t)hazards->era };
+	if (history->epoch != (uint8_t)hazards->epoch || history->time <= hazards->floor)
+		*history = (struct history){ .epoch = (uint8_t)hazards->epoch };
 	history->floor = hazards->floor;
 	history->time = later(history->time, time);
 	history->warps |= 1u << warp->index;
@@ -72,13 +72,14 @@ static void extend_history(struct history *history, const struct warp *warp, uin
 				  << other;
 }
 
-static bool history_holds(const struct history *history, const struct mark *mark)
+static bool history_holds(const struct history *history, const struct record *record)
 {
-	uint32_t warp = warp_of(mark->stamp);
-	if (mark->era != history->era)
+	uint32_t warp = warp_of(record->stamp);
+	if (record->epoch != history->epoch)
 		return history->time != 0;
-	return mark->stamp < history->floor ||
-	       (mark->stamp < history->time && (warp == MOST_WARPS || history->warps >> warp & 1));
+	return record->stamp < history->floor ||
+	       (record->stamp < history->time &&
+		(warp == MOST_WARPS || history->warps >> warp & 1));
 }
 
 void block_order_fence(struct warp *warp, const struct instruction *ins)
@@ -104,10 +105,10 @@ void block_order_publish(struct warp *warp)
 	publication->writes = hazards->fenced;
 }
 
-void block_order_inform(struct warp *warp)
+void block_order_acquire(struct warp *warp)
 {
 	if (warp->block->hazards)
-		warp->block->hazards->informed |= 1u << warp->index;
+		warp->block->hazards->acquired |= 1u << warp->index;
 }
 
 void block_order_access(struct warp *warp, const struct instruction *ins, uint64_t address,
@@ -124,22 +125,22 @@ void block_order_access(struct warp *warp, const struct instruction *ins, uint64
 		block_order_fence(warp, ins);
 	if (writes)
 		block_order_publish(warp);
-	if (ins->form.is_heeded)
-		block_order_inform(warp);
+	if (ins->form.is_result_used)
+		block_order_acquire(warp);
 }
 
-bool block_order_precedes(const struct warp *warp, const struct mark *earlier)
+bool block_order_precedes(const struct warp *warp, const struct record *earlier)
 {
 	const struct hazards *hazards = warp->block->hazards;
 	if (earlier->block < block_order_several(hazards->serial))
 		return true;
-	if (!(hazards->informed >> warp->index & 1))
+	if (!(hazards->acquired >> warp->index & 1))
 		return false;
-	if (earlier->kind == MARK_UPDATE || block_order_is_several(earlier->block))
+	if (earlier->kind == RECORD_STRONG_WRITE || block_order_is_several(earlier->block))
 		return true;
 	const struct publication *publication = publication_of(earlier->block);
 	if (publication->serial != earlier->block)
 		return publication->serial > earlier->block;
 	return history_holds(
-		earlier->kind == MARK_READ ? &publication->reads : &publication->writes, earlier);
+		earlier->kind == RECORD_READ ? &publication->reads : &publication->writes, earlier);
 }

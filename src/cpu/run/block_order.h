@@ -1,9 +1,9 @@
 /* block_order.h - whether an access of one block happened before that of another.
  *
  * A block publishes its writes by a fence of the device's scope and then an atomic or volatile
- * store, and its reads by such a store alone. A warp is informed once it, or a warp that it has
- * synchronised with, has heeded the result of an atomic or volatile load. What is published is
- * past for all who are informed, whichever word they read: the doubt goes to the kernel.
+ * store, and its reads by such a store alone. A warp has acquired once it, or a warp that it has
+ * synchronised with, has used the result of an atomic or volatile load. What is published is
+ * past for all that have acquired, whichever word they read. That may let a race pass.
  *
  * grid.sync() is followed exactly. It gives each block a new serial, and all serials of earlier
  * phases are past. A phase's first serial stands for several blocks.
@@ -13,7 +13,7 @@
 
 #include "cpu/run/hazards.h"
 
-struct mark;
+struct record;
 
 /* False if there is no memory. */
 bool block_order_begin(const struct grid *grid);
@@ -23,13 +23,13 @@ void block_order_start_block(struct block *block);
 /* These three do nothing when hazards are not checked. A fence follows hazards_fence. */
 void block_order_fence(struct warp *warp, const struct instruction *ins);
 void block_order_publish(struct warp *warp);
-void block_order_inform(struct warp *warp);
+void block_order_acquire(struct warp *warp);
 /* What an atomic or volatile access to global memory does of those. */
 void block_order_access(struct warp *warp, const struct instruction *ins, uint64_t address,
 			bool writes);
 
-/* For a mark of another serial than the warp's. */
-bool block_order_precedes(const struct warp *warp, const struct mark *earlier);
+/* For a record of another serial than the warp's. */
+bool block_order_precedes(const struct warp *warp, const struct record *earlier);
 uint32_t block_order_several(uint32_t serial);
 bool block_order_is_several(uint32_t serial);
 /* The number of a block in its grid. */

@@ -151,7 +151,7 @@ static void enter(struct warp *warp, const struct segment *segment, unsigned lan
 	memset(frame_of(warp, lane), 0, callee->frame_bytes);
 	for (uint32_t i = 0; i < callee->undefined.count; i++)
 		operand_set(warp, &callee->undefined.items[i], lane, 0);
-	if (warp->doubts)
+	if (warp->shadow)
 		undefined_enter(warp, lane, callee);
 	places_write(warp, lane, callee->params.items, callee->params.count, arguments);
 	stack->used -= (uint32_t)size;

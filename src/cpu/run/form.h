@@ -46,7 +46,7 @@ struct form {
 	enum rounding rounding;
 	bool to_integral;     /* .rni, .rzi, .rmi or .rpi */
 	bool is_strong;       /* atomic, or with one of MODS_STRONG */
-	bool is_heeded;       /* strong, and its result has an effect */
+	bool is_result_used;  /* strong, and its result has an effect */
 	bool is_within_block; /* its scope is .cta */
 	bool is_reduced;      /* it stores the result of a butterfly of shuffles */
 	uint8_t relation;

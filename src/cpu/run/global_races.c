@@ -1,14 +1,14 @@
 #include "cpu/run/global_races.h"
 
 #include "cpu/run/block_order.h"
-#include "cpu/run/marks.h"
+#include "cpu/run/line_records.h"
 #include "cpu/run/undefined.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
-enum { PATIENCE_MS = 300 };
+enum { LONGEST_WAIT_MS = 300 };
 
 static bool is_watching, lacks_memory;
 static atomic_bool has_waited_in_vain;
@@ -51,7 +51,7 @@ void global_races_begin(const struct grid *grid)
 	uint64_t count = 0;
 	for (size_t i = 0; i < memory_stretches.count; i++)
 		count += memory_stretches.at[i].lines ? line_count(&memory_stretches.at[i]) : 0;
-	struct line *next = block_order_begin(grid) ? marks_begin(count) : NULL;
+	struct line *next = block_order_begin(grid) ? line_records_begin(count) : NULL;
 	lacks_memory = !next;
 	for (size_t i = 0; i < memory_stretches.count; i++) {
 		struct allocation *allocation = &memory_stretches.at[i];
@@ -69,21 +69,22 @@ void global_races_end(void)
 	for (size_t i = 0; i < memory_stretches.count; i++)
 		memory_stretches.at[i].lines = NULL;
 	block_order_end();
-	if (!marks_end() || lacks_memory)
+	if (!line_records_end() || lacks_memory)
 		hazard_list_cut();
 }
 
-static inline struct mark mark_of(const struct warp *warp, const struct instruction *ins,
-				  bool writes)
+static inline struct record record_of(const struct warp *warp, const struct instruction *ins,
+				      bool writes)
 {
 	const struct hazards *hazards = warp->block->hazards;
-	return (struct mark){ .block = hazards->serial,
-			      .stamp = hazards_stamp(warp),
-			      .site = site_of(ins),
-			      .era = (uint8_t)hazards->era,
-			      .kind = ins->form.is_strong ? (writes ? MARK_UPDATE : MARK_PEEK)
-				      : writes            ? MARK_WRITE
-							  : MARK_READ };
+	return (struct record){ .block = hazards->serial,
+				.stamp = hazards_stamp(warp),
+				.site = site_of(ins),
+				.epoch = (uint8_t)hazards->epoch,
+				.kind = ins->form.is_strong ? (writes ? RECORD_STRONG_WRITE
+								      : RECORD_STRONG_READ)
+					: writes            ? RECORD_WRITE
+							    : RECORD_READ };
 }
 
 /* "byte 8 of the buffer in parameter 2" */
@@ -107,7 +108,7 @@ static struct place_name name_place(const struct grid *grid, const struct alloca
 	return name;
 }
 
-static struct place_name name_others(const struct block *block, const struct mark *earlier)
+static struct place_name name_others(const struct block *block, const struct record *earlier)
 {
 	struct place_name name = { "other blocks" };
 	if (earlier->block == block->hazards->serial)
@@ -120,10 +121,10 @@ static struct place_name name_others(const struct block *block, const struct mar
 	return name;
 }
 
-/* A block on another core may have marked bytes that it is only about to store. */
+/* A block on another core may have recorded bytes that it is only about to store. */
 static bool turns_out_the_same(const uint8_t *memory, const uint8_t *bytes, unsigned size)
 {
-	for (unsigned waited = 0; waited < PATIENCE_MS && !has_waited_in_vain; waited++) {
+	for (unsigned waited = 0; waited < LONGEST_WAIT_MS && !has_waited_in_vain; waited++) {
 		if (memcmp(memory, bytes, size) == 0)
 			return true;
 		nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
@@ -132,47 +133,48 @@ static bool turns_out_the_same(const uint8_t *memory, const uint8_t *bytes, unsi
 	return false;
 }
 
-static struct hazard race_between(const struct mark *mine, const struct mark *earlier,
+static struct hazard race_between(const struct record *mine, const struct record *earlier,
 				  const struct allocation *allocation)
 {
-	bool writes = mine->kind == MARK_WRITE || mine->kind == MARK_UPDATE;
+	bool writes = mine->kind == RECORD_WRITE || mine->kind == RECORD_STRONG_WRITE;
 	return (struct hazard){ .kind = HAZARD_GLOBAL_RACE,
 				.site = mine->site,
 				.other_site = earlier->site,
-				.other = earlier->kind == MARK_READ ? "the read"
-					 : writes                   ? "the other write"
-								    : "the write",
+				.other = earlier->kind == RECORD_READ ? "the read"
+					 : writes                     ? "the other write"
+								      : "the write",
 				.object = allocation->address,
 				.lane = mine->stamp % LANES };
 }
 
-static void describe(const struct warp *warp, const struct mark *mine, const struct mark *earlier,
-		     struct place_name place, struct origin_of_doubt *origin)
+static void describe(const struct warp *warp, const struct record *mine,
+		     const struct record *earlier, struct place_name place,
+		     struct value_origin *origin)
 {
 	static const char *const nouns[] = { "a write", "a read", "an atomic or volatile write",
 					     "a read" };
 	const struct block *block = warp->block;
-	bool is_informed = block->hazards->informed >> warp->index & 1;
+	bool has_acquired = block->hazards->acquired >> warp->index & 1;
 	snprintf(origin->cause, sizeof(origin->cause),
 		 "race on global memory: %s of %.240s, which %.48s %s %s", nouns[mine->kind],
 		 place.text, name_others(block, earlier).text,
-		 earlier->kind == MARK_READ ? "read" : "wrote",
+		 earlier->kind == RECORD_READ ? "read" : "wrote",
 		 earlier->block == mine->block ? "with no barrier in between"
-		 : is_informed && earlier->kind == MARK_WRITE
+		 : has_acquired && earlier->kind == RECORD_WRITE
 			 ? "and did not publish with a fence"
 			 : "with no synchronisation in between");
 }
 
 /* Compilers give a small tile to every warp of a block, and let one of them store it. So within a
  * block, a load races only if its value is used. */
-static void report(struct warp *warp, const struct instruction *ins, const struct mark *mine,
+static void report(struct warp *warp, const struct instruction *ins, const struct record *mine,
 		   const struct conflict *conflict, const struct allocation *allocation,
 		   uint64_t line_start)
 {
 	const struct hazard hazard = race_between(mine, &conflict->with, allocation);
 	if (hazard_is_known(warp->block, &hazard))
 		return;
-	struct origin_of_doubt now = { hazard, true, "" }, *origin = &now;
+	struct value_origin now = { hazard, true, "" }, *origin = &now;
 	uint64_t offset = line_start + conflict->at, first = 0;
 	if (conflict->with.block == mine->block)
 		origin = undefined_origin(warp, ins, &hazard, &now);
@@ -194,7 +196,7 @@ void global_races_lane(struct warp *warp, const struct instruction *ins, unsigne
 	const struct allocation *allocation = memory_nearest(address);
 	if (!allocation || !allocation->lines)
 		return;
-	struct mark mine = mark_of(warp, ins, writes);
+	struct record mine = record_of(warp, ins, writes);
 	mine.stamp += lane;
 	mine.shift = LINE_BITS;
 	for (uint64_t start = address - allocation->address, at = start; at < start + size;
@@ -205,12 +207,12 @@ void global_races_lane(struct warp *warp, const struct instruction *ins, unsigne
 					 bytes ? (const uint8_t *)bytes + (at - start) : NULL };
 		struct conflict conflict;
 		conflict.with.site = 0;
-		marks_add(warp, &allocation->lines[at >> LINE_BITS], &mine, bytes ? &change : NULL,
-			  &conflict);
+		line_records_add(warp, &allocation->lines[at >> LINE_BITS], &mine,
+				 bytes ? &change : NULL, &conflict);
 		if (LIKELY(!conflict.with.site))
 			continue;
 		unsigned done = conflict.at - mine.from;
-		if (!bytes || !marks_are_shared() || conflict.with.block == mine.block ||
+		if (!bytes || !line_records_are_shared() || conflict.with.block == mine.block ||
 		    !turns_out_the_same(change.before + done, change.after + done, conflict.size))
 			report(warp, ins, &mine, &conflict, allocation, at - mine.from);
 	}
@@ -225,7 +227,8 @@ void global_races_check_source(struct warp *warp, const struct instruction *copy
 		return;
 	while (allocation->host[at] == *bytes++)
 		at++;
-	struct mark write = marks_last_write(&allocation->lines[at >> LINE_BITS], at % LINE_BYTES);
+	struct record write =
+		line_records_last_write(&allocation->lines[at >> LINE_BITS], at % LINE_BYTES);
 	const struct hazard hazard = { .kind = HAZARD_IN_FLIGHT,
 				       .site = write.site,
 				       .other_site = site_of(copy),
@@ -250,17 +253,18 @@ add_pattern(const struct warp *warp, const struct instruction *ins, const struct
 	struct stretch_access mine = { .block = hazards->serial,
 				       .stamp = stamp,
 				       .site = site_of(ins),
-				       .era = (uint8_t)hazards->era,
-				       .kind = writes ? MARK_WRITE : MARK_READ,
+				       .epoch = (uint8_t)hazards->epoch,
+				       .kind = writes ? RECORD_WRITE : RECORD_READ,
 				       .shift = (unsigned)__builtin_ctz(size) };
 	if (!writes && pattern->is_single && pattern->lanes & (pattern->lanes - 1)) {
 		mine.stamp = time_of(stamp) | (WHO_WARP + warp->index);
 		mine.shift = LINE_BITS;
-		return marks_add_stretch(warp, allocation->lines, &mine, offset, offset + size);
+		return line_records_add_stretch(warp, allocation->lines, &mine, offset,
+						offset + size);
 	}
 	if (LIKELY(pattern->is_linear && pattern->lanes == ALL_LANES))
-		return marks_add_stretch(warp, allocation->lines, &mine, offset,
-					 offset + (uint64_t)LANES * size);
+		return line_records_add_stretch(warp, allocation->lines, &mine, offset,
+						offset + (uint64_t)LANES * size);
 	for (uint64_t left = pattern->lanes; left;) {
 		unsigned first = first_lane((uint32_t)left), end = first + 1;
 		while (left >> end & 1 &&
@@ -268,8 +272,8 @@ add_pattern(const struct warp *warp, const struct instruction *ins, const struct
 			end++;
 		uint64_t at = offset + (uint64_t)pattern->delta[first];
 		mine.stamp = stamp + first;
-		if (!marks_add_stretch(warp, allocation->lines, &mine, at,
-				       at + (uint64_t)(end - first) * size))
+		if (!line_records_add_stretch(warp, allocation->lines, &mine, at,
+					      at + (uint64_t)(end - first) * size))
 			return false;
 		left &= ~low_bits(end);
 	}

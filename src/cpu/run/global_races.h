@@ -1,7 +1,8 @@
 /* global_races.h - races on global memory, within a block and between blocks.
  *
- * Only allocations that the kernel may store to are watched; those have `lines`. marks.h keeps what
- * was done to them, hazards.h orders the accesses of one block, and block_order.h the blocks.
+ * Only allocations that the kernel may store to are watched; those have `lines`. line_records.h
+ * keeps what was done to them, hazards.h orders the accesses of one block, and block_order.h the
+ * blocks.
  */
 #ifndef KREPLAY_CPU_RUN_GLOBAL_RACES_H
 #define KREPLAY_CPU_RUN_GLOBAL_RACES_H

@@ -6,7 +6,7 @@
 
 #include "cpu/run/cluster.h"
 #include "cpu/run/global_races.h"
-#include "cpu/run/marks.h"
+#include "cpu/run/line_records.h"
 
 #include <fenv.h>
 #include <pthread.h>
@@ -112,7 +112,7 @@ static void run_wave(struct worker *workers, unsigned wanted, struct wave *wave)
 	unsigned started = 1;
 	for (unsigned i = 0; i < wanted; i++)
 		workers[i].wave = wave;
-	marks_share(wanted > 1);
+	line_records_share(wanted > 1);
 	if (wanted > 1) {
 		sigset_t all, before;
 		sigfillset(&all);

@@ -75,7 +75,7 @@ static void restart_time(struct block *block)
 	memset(hazards->to_release, 0, sizeof(hazards->to_release));
 	memset(hazards->known_of_any, 0, sizeof(hazards->known_of_any));
 	empty_log(hazards);
-	hazards->era++;
+	hazards->epoch++;
 	hazards->start = TICK;
 	hazards->now = hazards->floor = hazards->proxy_fence = hazards->published = 2 * TICK;
 	hazards->after_remote = 0;
@@ -236,7 +236,7 @@ static void read_unwritten(struct warp *warp, const struct instruction *ins, uns
 				       .site = site_of(ins),
 				       .object = variable_at(warp->block, offset),
 				       .lane = lane };
-	struct origin_of_doubt now, *origin = undefined_origin(warp, ins, &hazard, &now);
+	struct value_origin now, *origin = undefined_origin(warp, ins, &hazard, &now);
 	if (!*origin->cause && !hazard_is_known(warp->block, &hazard))
 		snprintf(origin->cause, sizeof(origin->cause),
 			 "read of shared memory that nothing wrote: %s",
@@ -377,7 +377,7 @@ static void learn(struct hazards *hazards, uint32_t warp, uint32_t other, uint32
 void hazards_barrier(struct block *block, uint32_t warps)
 {
 	struct hazards *hazards = block->hazards;
-	hazards->informed |= hazards->informed & warps ? warps : 0;
+	hazards->acquired |= hazards->acquired & warps ? warps : 0;
 	if (!(block->live_warps & ~warps)) {
 		hazards->floor = tick(block);
 		empty_log(hazards);
@@ -413,7 +413,7 @@ void hazards_fence(struct warp *warp)
 			later(hazards->to_release[other], hazards->known[warp->index][other]);
 	hazards->to_release[warp->index] = hazards->published = warp->stamp;
 	hazards->has_fence_to_release = true;
-	hazards->is_informing |= hazards->informed >> warp->index & 1;
+	hazards->passes_on_acquire |= hazards->acquired >> warp->index & 1;
 }
 
 void hazards_release(struct warp *warp)
@@ -445,7 +445,7 @@ void hazards_acquire(struct warp *warp)
 	if (!hazards)
 		return;
 	acquire_from_cluster(warp);
-	hazards->informed |= (uint32_t)hazards->is_informing << warp->index;
+	hazards->acquired |= (uint32_t)hazards->passes_on_acquire << warp->index;
 	for (uint32_t other = 0; other < warp->block->warp_count; other++) {
 		if (hazards->released[other] >
 		    later(hazards->floor, hazards->known[warp->index][other])) {

@@ -11,7 +11,7 @@
  * Time runs on from block to block, so nothing has to be cleared between them. An access is
  * safely past if it is older than `floor`, the last barrier of the whole block. Narrower kinds of
  * synchronisation are followed with a vector clock per warp. Where a stamp has lost detail, the
- * doubt goes to the kernel.
+ * access is taken to be in order.
  *
  * Reads of bytes that were written before the last barrier cannot be wrong by themselves. They are
  * only logged, and are stamped if a write near them follows before the next.
@@ -35,7 +35,7 @@ struct logged_read {
 /* The accesses before `floor`, and those of `warps` before `time`. */
 struct history {
 	uint32_t floor, warps, time;
-	uint8_t era;
+	uint8_t epoch;
 };
 
 struct hazards {
@@ -45,12 +45,12 @@ struct hazards {
 	/* Where several threads stored one value, a bit for each of their lanes and warps. */
 	uint32_t *writing_lanes, *writing_warps;
 	uint32_t granule_bits;
-	uint32_t era; /* how often time has started over */
+	uint32_t epoch; /* how often time has started over */
 	bool has_flights;
 	/* Warps that may have learnt of another block's work, and whether one has passed that on.
 	 */
-	uint32_t informed;
-	bool is_informing;
+	uint32_t acquired;
+	bool passes_on_acquire;
 	uint32_t serial;            /* see block_order.h */
 	struct history fenced;      /* what its next atomic or volatile store will publish */
 	uint32_t start, floor, now; /* times, shifted as in a stamp */

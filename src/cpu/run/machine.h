@@ -65,9 +65,9 @@ struct warp {
 	uint32_t index;
 	uint32_t stamp; /* the time of its last synchronisation; see hazards.h */
 	uint32_t strand_count, polls;
-	int32_t barrier; /* the one that the whole warp waits at, or -1 */
-	bool has_doubts; /* it holds an undefined value; see undefined.h */
-	struct doubts *doubts;
+	int32_t barrier;    /* the one that the whole warp waits at, or -1 */
+	bool has_undefined; /* it holds an undefined value; see undefined.h */
+	struct shadow *shadow;
 	const struct instruction *stop; /* where the interpreter's loop ends */
 	struct block *block;
 	struct pattern *patterns[2]; /* the block's, and its own */

@@ -68,7 +68,7 @@ static void transfer(struct warp *warp, const struct instruction *joint, uint32_
 					continue;
 				operand_set(warp, &to->operands[k], lane,
 					    operand_get(warp, &from->operands[k], lane));
-				if (warp->has_doubts)
+				if (warp->has_undefined)
 					undefined_copy(warp, &to->operands[k], &from->operands[k],
 						       lane);
 			}

@@ -12,7 +12,7 @@ static const uint32_t *masks_of(struct warp *warp, const struct instruction *ins
 void members_check(struct warp *warp, const struct instruction *ins)
 {
 	const uint32_t *masks = masks_of(warp, ins);
-	for (uint32_t left = warp->doubts ? warp->active : 0; left;) {
+	for (uint32_t left = warp->shadow ? warp->active : 0; left;) {
 		unsigned first = first_lane(left);
 		uint32_t mask = masks[first];
 		struct hazard hazard = { .kind = HAZARD_MASK, .site = site_of(ins), .lane = first };
@@ -41,11 +41,11 @@ void members_check_shuffle(struct warp *warp, const struct instruction *ins,
 {
 	const uint32_t *masks = masks_of(warp, ins);
 	members_check(warp, ins);
-	EACH_LANE (lane, warp->doubts ? warp->active : 0) {
+	EACH_LANE (lane, warp->shadow ? warp->active : 0) {
 		if ((masks[lane] & warp->active) >> from[lane] & 1 || !(masks[lane] >> lane & 1))
 			continue;
 		const struct hazard hazard = { .kind = HAZARD_ABSENT_LANE, .site = site_of(ins) };
-		struct origin_of_doubt now, *origin = undefined_origin(warp, ins, &hazard, &now);
+		struct value_origin now, *origin = undefined_origin(warp, ins, &hazard, &now);
 		if (origin->is_immediate)
 			return; /* most are dropped */
 		if (!*origin->cause)

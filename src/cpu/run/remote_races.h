@@ -2,7 +2,7 @@
  *
  * Each block has its own time. Any release publishes a block's present time, and any acquire takes
  * in what the others have published. So blocks are ordered as wholes, which is coarser than the
- * order within one, and the doubt goes to the kernel.
+ * order within one, and may let a race pass.
  */
 #ifndef KREPLAY_CPU_RUN_REMOTE_RACES_H
 #define KREPLAY_CPU_RUN_REMOTE_RACES_H

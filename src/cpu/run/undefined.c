@@ -1,5 +1,5 @@
 /* undefined.c - running a warp that holds undefined values, one instruction at a time. */
-#include "cpu/run/doubts.h"
+#include "cpu/run/shadow.h"
 
 #include "cpu/run/access.h"
 #include "cpu/run/hazards.h"
@@ -16,14 +16,13 @@ static struct operand predicate_at(uint32_t slot)
 /* What a value that nothing wrote is first read by, other than to be copied, names it. */
 static uint8_t named(struct warp *warp, const struct instruction *ins, uint8_t origin)
 {
-	return origin == UNWRITTEN ? doubts_unwritten(warp, ins, "a register") : origin;
+	return origin == UNWRITTEN ? shadow_unwritten_origin(warp, ins, "a register") : origin;
 }
 
 static void report_use(struct warp *warp, const struct instruction *ins, unsigned lane,
 		       uint8_t number)
 {
-	const struct origin_of_doubt *origin =
-		&warp->doubts->block->origins[named(warp, ins, number)];
+	const struct value_origin *origin = &warp->shadow->block->origins[named(warp, ins, number)];
 	struct hazard hazard = origin->hazard;
 	hazard.lane = lane;
 	if (!hazard.other_site && hazard.site != site_of(ins)) {
@@ -36,9 +35,9 @@ static void report_use(struct warp *warp, const struct instruction *ins, unsigne
 static void check_defined(struct warp *warp, const struct instruction *ins,
 			  const struct operand *operand, uint32_t lanes)
 {
-	uint8_t origin = doubts_origin(warp->doubts, operand);
+	uint8_t origin = shadow_origin(warp->shadow, operand);
 	EACH_LANE (lane, origin ? lanes : 0) {
-		if (operand_get(warp->doubts->bits, operand, lane)) {
+		if (operand_get(warp->shadow->bits, operand, lane)) {
 			report_use(warp, ins, lane, origin);
 			return;
 		}
@@ -49,7 +48,7 @@ static void clear_results(struct warp *warp, const struct instruction *ins, uint
 {
 	for (unsigned i = 0; i < ins->operand_count; i++)
 		if (ins->operands[i].role == ROLE_WRITE)
-			doubts_clear(warp, &ins->operands[i], lanes);
+			shadow_clear(warp, &ins->operands[i], lanes);
 }
 
 static unsigned word_count(const struct operand *operand)
@@ -57,21 +56,21 @@ static unsigned word_count(const struct operand *operand)
 	return operand->type == TYPE_PRED ? 1 : planes_of(operand) * LANES;
 }
 
-static void copy_to_twin(struct warp *warp, const struct operand *operand)
+static void set_second_value(struct warp *warp, const struct operand *operand)
 {
-	uint32_t *restrict second = slot_at(warp->doubts->twin, operand->slot);
+	uint32_t *restrict second = slot_at(warp->shadow->second_run, operand->slot);
 	const uint32_t *first = slot_at(warp, operand->slot),
-		       *bits = slot_at(warp->doubts->bits, operand->slot);
+		       *bits = slot_at(warp->shadow->bits, operand->slot);
 	for (unsigned i = 0, count = word_count(operand); i < count; i++)
 		second[i] = first[i] ^ bits[i];
 }
 
 /* Returns whether the values differ in an active lane. */
-static bool compare_with_twin(struct warp *warp, const struct operand *operand)
+static bool compare_values(struct warp *warp, const struct operand *operand)
 {
-	uint32_t *restrict bits = slot_at(warp->doubts->bits, operand->slot);
+	uint32_t *restrict bits = slot_at(warp->shadow->bits, operand->slot);
 	const uint32_t *first = slot_at(warp, operand->slot),
-		       *second = slot_at(warp->doubts->twin, operand->slot);
+		       *second = slot_at(warp->shadow->second_run, operand->slot);
 	uint32_t any = 0;
 	for (unsigned i = 0, count = word_count(operand); i < count; i++) {
 		uint32_t lanes = count == 1 ? warp->active : -(warp->active >> i % LANES & 1),
@@ -84,27 +83,27 @@ static bool compare_with_twin(struct warp *warp, const struct operand *operand)
 
 static void compute_twice(struct warp *warp, const struct instruction *ins, uint8_t origin)
 {
-	struct warp *twin = warp->doubts->twin;
+	struct warp *second_run = warp->shadow->second_run;
 	step_fn *step = ins->step[warp->active != warp->live];
-	twin->active = warp->active;
-	twin->live = warp->live;
-	twin->present = warp->present;
-	twin->index = warp->index;
-	twin->block = warp->block;
+	second_run->active = warp->active;
+	second_run->live = warp->live;
+	second_run->present = warp->present;
+	second_run->index = warp->index;
+	second_run->block = warp->block;
 	for (unsigned i = 0; i < ins->operand_count; i++)
-		copy_to_twin(warp, &ins->operands[i]);
+		set_second_value(warp, &ins->operands[i]);
 	if (ins->guard)
-		copy_to_twin(warp, &(struct operand){ .slot = ins->guard, .type = TYPE_PRED });
-	step(twin, ins);
+		set_second_value(warp, &(struct operand){ .slot = ins->guard, .type = TYPE_PRED });
+	step(second_run, ins);
 	clear_results(warp, ins, warp->active);
 	step(warp, ins);
 	for (const struct operand *result = ins->operands;
 	     result < ins->operands + ins->operand_count && result->role == ROLE_WRITE; result++) {
-		if (!compare_with_twin(warp, result))
+		if (!compare_values(warp, result))
 			continue;
 		bool is_copy =
 			origin == UNWRITTEN && strncmp(ins->form.row->syntax, "mov ", 4) == 0;
-		doubts_settle(warp, result, is_copy ? origin : named(warp, ins, origin));
+		shadow_update_origin(warp, result, is_copy ? origin : named(warp, ins, origin));
 	}
 }
 
@@ -124,43 +123,43 @@ static struct target locate(struct warp *warp, const struct instruction *ins, un
 			     (struct request){ ins->form.space, ins->size, ins->size, writes });
 }
 
-static bool may_meet_shared_doubts(const struct warp *warp, const struct instruction *ins)
+static bool may_meet_shared_shadows(const struct warp *warp, const struct instruction *ins)
 {
-	return warp->doubts->block->has_shared &&
+	return warp->shadow->block->has_shared &&
 	       (ins->form.space == SPACE_SHARED || ins->form.space == SPACE_GENERIC);
 }
 
-static void load_shared_doubts(struct warp *warp, const struct instruction *ins, uint32_t lanes)
+static void load_shared_shadows(struct warp *warp, const struct instruction *ins, uint32_t lanes)
 {
 	const struct hazards *hazards = warp->block->hazards;
 	EACH_LANE (lane, lanes) {
 		struct target target = locate(warp, ins, lane, false);
 		for (uint32_t i = 0; target.region && i < ins->size - target.overhang; i++) {
 			uint64_t at = target.address + i;
-			const struct shared_doubt *doubt = &warp->doubts->block->shared[at];
-			if (doubt->byte.bits &&
-			    doubt->site == (hazards->written_at[at >> hazards->granule_bits] &
-					    ~SITE_FLAGS))
-				doubts_add(warp, ins, lane, i, doubt->byte);
+			const struct shared_shadow *shadow = &warp->shadow->block->shared[at];
+			if (shadow->byte.bits &&
+			    shadow->site == (hazards->written_at[at >> hazards->granule_bits] &
+					     ~SITE_FLAGS))
+				shadow_add(warp, ins, lane, i, shadow->byte);
 		}
 	}
 }
 
-/* The doubts of the bytes that a lane stores. Returns the origin of one, if any has one. */
-static uint8_t gather_doubts(struct warp *warp, const struct instruction *ins, unsigned lane,
-			     struct byte_doubt bytes[LARGEST_DOUBT])
+/* The shadows of the bytes that a lane stores. Returns the origin of one, if any has one. */
+static uint8_t gather_shadows(struct warp *warp, const struct instruction *ins, unsigned lane,
+			      struct byte_shadow bytes[LARGEST_SHADOW])
 {
 	unsigned size = ins->size / ins->form.vector;
 	uint8_t any = DEFINED;
 	for (unsigned element = 0; element < ins->form.vector; element++) {
 		const struct operand *source = &ins->operands[1 + element];
-		uint64_t bits = operand_get(warp->doubts->bits, source, lane) & low_bits(8 * size);
+		uint64_t bits = operand_get(warp->shadow->bits, source, lane) & low_bits(8 * size);
 		uint8_t origin =
-			bits ? named(warp, ins, doubts_origin(warp->doubts, source)) : DEFINED;
+			bits ? named(warp, ins, shadow_origin(warp->shadow, source)) : DEFINED;
 		for (unsigned i = 0; i < size; i++, bits >>= 8)
 			bytes[element * size + i] =
-				(struct byte_doubt){ (uint8_t)bits,
-						     bits & 0xff ? origin : DEFINED };
+				(struct byte_shadow){ (uint8_t)bits,
+						      bits & 0xff ? origin : DEFINED };
 		any = origin ? origin : any;
 	}
 	return any;
@@ -169,50 +168,50 @@ static uint8_t gather_doubts(struct warp *warp, const struct instruction *ins, u
 /* A struct is copied whole, with the bytes between its members, which nothing ever wrote. Compilers
  * copy those as integers. */
 static bool is_padding(const struct warp *warp, const struct instruction *ins,
-		       const struct byte_doubt *bytes)
+		       const struct byte_shadow *bytes)
 {
 	bool has_member = false;
 	for (unsigned i = 0; i < ins->size; i++) {
 		has_member |= !bytes[i].bits;
-		if (bytes[i].bits && ((bytes[i].bits != doubts_junk(warp, 0) &&
-				       bytes[i].bits != doubts_junk(warp, 1) &&
-				       bytes[i].bits != doubts_junk(warp, 2)) ||
-				      warp->doubts->block->origins[bytes[i].origin].hazard.kind <
+		if (bytes[i].bits && ((bytes[i].bits != shadow_poison(warp, 0) &&
+				       bytes[i].bits != shadow_poison(warp, 1) &&
+				       bytes[i].bits != shadow_poison(warp, 2)) ||
+				      warp->shadow->block->origins[bytes[i].origin].hazard.kind <
 					      HAZARD_UNWRITTEN_SHARED))
 			return false;
 	}
 	return has_member && !type_is_float(ins->form.type[0]);
 }
 
-static void store_shared_doubts(struct warp *warp, const struct instruction *ins, uint64_t offset,
-				const struct byte_doubt *bytes, bool has_any)
+static void store_shared_shadows(struct warp *warp, const struct instruction *ins, uint64_t offset,
+				 const struct byte_shadow *bytes, bool has_any)
 {
-	struct block_doubts *block = warp->doubts->block;
+	struct block_shadow *block = warp->shadow->block;
 	if (has_any && !block->has_shared) {
 		if (!block->shared &&
 		    !(block->shared = calloc(warp->block->shared_bytes, sizeof(*block->shared))))
 			fault(warp, ins, 0, CUDA_ERROR_OUT_OF_MEMORY,
 			      "the CPU device has no memory to follow undefined values");
 		block->has_shared = true;
-		doubts_spread(warp->block);
+		shadow_track_all_warps(warp->block);
 	}
 	for (unsigned i = 0; block->has_shared && i < ins->size; i++)
-		block->shared[offset + i] = (struct shared_doubt){ bytes[i], site_of(ins) };
+		block->shared[offset + i] = (struct shared_shadow){ bytes[i], site_of(ins) };
 }
 
-static void store_doubts(struct warp *warp, const struct instruction *ins, uint32_t lanes)
+static void store_shadows(struct warp *warp, const struct instruction *ins, uint32_t lanes)
 {
 	EACH_LANE (lane, lanes) {
-		struct byte_doubt bytes[LARGEST_DOUBT] = { 0 };
-		uint8_t origin = gather_doubts(warp, ins, lane, bytes);
-		if (!origin && !may_meet_shared_doubts(warp, ins))
+		struct byte_shadow bytes[LARGEST_SHADOW] = { 0 };
+		uint8_t origin = gather_shadows(warp, ins, lane, bytes);
+		if (!origin && !may_meet_shared_shadows(warp, ins))
 			continue;
 		struct target target = locate(warp, ins, lane, true);
-		warp->doubts->storing |= (uint32_t)(origin != DEFINED) << lane;
+		warp->shadow->storing |= (uint32_t)(origin != DEFINED) << lane;
 		if (target.region)
-			store_shared_doubts(warp, ins, target.address, bytes, origin);
+			store_shared_shadows(warp, ins, target.address, bytes, origin);
 		else if (origin && target.space == SPACE_LOCAL)
-			memcpy(warp->doubts->local + (target.host - warp->stack), bytes,
+			memcpy(warp->shadow->local + (target.host - warp->stack), bytes,
 			       ins->size * sizeof(*bytes));
 		/* Look-back publishes the last tile's sum, unwritten items and all, and none reads
 		 * it. */
@@ -221,8 +220,8 @@ static void store_doubts(struct warp *warp, const struct instruction *ins, uint3
 	}
 }
 
-/* Any instruction that does more than compute. Doubts end at those that are not followed. */
-static void run_once(struct warp *warp, const struct instruction *ins, bool has_doubt)
+/* Any instruction that does more than compute. Shadows end at those that are not followed. */
+static void run_once(struct warp *warp, const struct instruction *ins, bool has_undefined)
 {
 	unsigned flags = ins->form.row->flags, first = first_source(ins);
 	bool accesses = flags & ROW_ACCESSES,
@@ -233,7 +232,7 @@ static void run_once(struct warp *warp, const struct instruction *ins, bool has_
 		check_defined(warp, ins, &guard, lanes);
 		lanes &= *slot_at(warp, ins->guard) ^ -(uint32_t)ins->guard_negated;
 	}
-	if (has_doubt && accesses) {
+	if (has_undefined && accesses) {
 		bool uses_data = flags & ROW_STORES && !is_store && ins->form.space != SPACE_SHARED;
 		for (unsigned i = first; i < ins->operand_count && (i == first || uses_data); i++)
 			check_defined(warp, ins, &ins->operands[i], lanes);
@@ -242,28 +241,28 @@ static void run_once(struct warp *warp, const struct instruction *ins, bool has_
 			      lanes);
 	}
 	clear_results(warp, ins, ins->fills ? warp->active : lanes);
-	if (accesses && may_meet_shared_doubts(warp, ins) && doubts_is_load(ins))
-		load_shared_doubts(warp, ins, lanes);
-	if (is_store && (has_doubt || may_meet_shared_doubts(warp, ins)))
-		store_doubts(warp, ins, lanes);
+	if (accesses && may_meet_shared_shadows(warp, ins) && shadow_is_load(ins))
+		load_shared_shadows(warp, ins, lanes);
+	if (is_store && (has_undefined || may_meet_shared_shadows(warp, ins)))
+		store_shadows(warp, ins, lanes);
 	ins->step[warp->active != warp->live](warp, ins);
-	warp->doubts->storing = 0;
+	warp->shadow->storing = 0;
 }
 
 void undefined_step(struct warp *warp, const struct instruction *ins)
 {
-	const struct doubts *doubts = warp->doubts;
-	uint8_t of_sources = MAX_OF(doubts->origins[ins->guard / 4],
-				    doubts->origins[ins->index.slot / 4]),
+	const struct shadow *shadow = warp->shadow;
+	uint8_t of_sources = MAX_OF(shadow->origins[ins->guard / 4],
+				    shadow->origins[ins->index.slot / 4]),
 		of_results = DEFINED;
 	for (const struct operand *operand = ins->operands;
 	     operand < ins->operands + ins->operand_count; operand++) {
-		uint8_t origin = doubts_origin(doubts, operand);
+		uint8_t origin = shadow_origin(shadow, operand);
 		if (origin)
 			*(operand->role == ROLE_WRITE ? &of_results : &of_sources) = origin;
 	}
 	if (!of_sources && !of_results &&
-	    !(ins->form.row->flags & ROW_ACCESSES && doubts->block->has_shared))
+	    !(ins->form.row->flags & ROW_ACCESSES && shadow->block->has_shared))
 		ins->step[warp->active != warp->live](warp, ins);
 	else if (of_sources && !(ins->form.row->flags & ROW_ACCESSES) && first_source(ins))
 		compute_twice(warp, ins, of_sources);
@@ -284,5 +283,5 @@ void undefined_run(struct warp *warp, const struct segment *segment, const struc
 	}
 	if (segment->end == END_BARRIER || segment->end == END_CALL)
 		clear_results(warp, control, warp->active);
-	warp->has_doubts = warp->doubts->count || warp->doubts->block->has_shared;
+	warp->has_undefined = warp->shadow->count || warp->shadow->block->has_shared;
 }

@@ -86,10 +86,10 @@ INLINE void run_steps(struct warp *warp, struct block *block, const struct segme
 	if (UNLIKELY(block->steps > block->step_budget))
 		fault_out_of_steps(warp, segment);
 	const struct instruction *ins = segment->first;
-	warp->stop = warp->has_doubts ? ins : segment->last;
+	warp->stop = warp->has_undefined ? ins : segment->last;
 	for (; (uintptr_t)ins < (uintptr_t)warp->stop; ins++)
 		ins->step[diverged](warp, ins);
-	if (UNLIKELY(warp->has_doubts))
+	if (UNLIKELY(warp->has_undefined))
 		undefined_run(warp, segment, ins);
 }
 

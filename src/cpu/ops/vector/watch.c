@@ -169,13 +169,13 @@ INLINE uint32_t stamp_writes(struct warp *warp, const struct pattern *pattern, u
 	for (; left; left &= left - 1) {
 		unsigned lane = first_lane(left);
 		uint32_t first = (offset + (uint32_t)pattern->delta[lane]) >> bits;
-		quad mine = (quad){ 0 } + (stamp + lane), doubts = { 0 };
+		quad mine = (quad){ 0 } + (stamp + lane), others = { 0 };
 		for (uint32_t i = first; i - first < count; i += 4) {
 			quad last_write = quad_at(written + i), last_read = quad_at(read + i);
-			doubts |= (quad)(((last_write >= floor) & (last_write != mine)) |
+			others |= (quad)(((last_write >= floor) & (last_write != mine)) |
 					 ((last_read >= floor) & (last_read != mine)));
 		}
-		if (!quad_is_zero(doubts & own))
+		if (!quad_is_zero(others & own))
 			break;
 		mine = is_copy ? (quad){ 0 } + IN_FLIGHT : mine;
 		for (uint32_t i = first; i - first < count; i += 4) {

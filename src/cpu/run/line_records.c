@@ -1,4 +1,4 @@
-#include "cpu/run/marks.h"
+#include "cpu/run/line_records.h"
 
 #include "cpu/run/block_order.h"
 #include "cpu/run/quad.h"
@@ -44,7 +44,7 @@ static bool reserve_grow(struct reserve *reserve, uint64_t size)
 	return true;
 }
 
-struct line *marks_begin(uint64_t count)
+struct line *line_records_begin(uint64_t count)
 {
 	if (!++launch) {
 		reserve_release(&lines);
@@ -57,7 +57,7 @@ struct line *marks_begin(uint64_t count)
 	return reserve_grow(&lines, (count + 1) * sizeof(struct line)) ? lines.start : NULL;
 }
 
-bool marks_end(void)
+bool line_records_end(void)
 {
 	bool was_enough = cells_used <= cells.size;
 	if (lines.size > KEPT_BYTES)
@@ -67,39 +67,39 @@ bool marks_end(void)
 	return was_enough;
 }
 
-void marks_share(bool several)
+void line_records_share(bool several)
 {
 	is_shared = several;
 }
 
-bool marks_are_shared(void)
+bool line_records_are_shared(void)
 {
 	return is_shared;
 }
 
-static inline uint32_t stamp_at(const struct mark *mark, unsigned byte)
+static inline uint32_t stamp_at(const struct record *record, unsigned byte)
 {
-	return mark->stamp + ((byte - mark->from) >> mark->shift);
+	return record->stamp + ((byte - record->from) >> record->shift);
 }
 
 /* For one thread on each side, or for a stamp that stands for several. */
-static inline bool precedes(const struct warp *warp, const struct mark *earlier, uint32_t theirs,
-			    const struct mark *mine, uint32_t stamp)
+static inline bool precedes(const struct warp *warp, const struct record *earlier, uint32_t theirs,
+			    const struct record *mine, uint32_t stamp)
 {
 	const struct hazards *hazards = warp->block->hazards;
 	if (earlier->block != mine->block)
 		return block_order_precedes(warp, earlier);
-	if (earlier->era != mine->era || is_past(hazards, theirs, stamp))
+	if (earlier->epoch != mine->epoch || is_past(hazards, theirs, stamp))
 		return true;
 	/* The store that tells of a fence has the fence's own time. */
-	return earlier->kind == MARK_UPDATE && warp_of(theirs) < MOST_WARPS &&
+	return earlier->kind == RECORD_STRONG_WRITE && warp_of(theirs) < MOST_WARPS &&
 	       time_of(theirs) > hazards->floor &&
 	       time_of(theirs) <= hazards->known[warp->index][warp_of(theirs)];
 }
 
 static inline bool may_conflict(unsigned earlier, unsigned mine)
 {
-	return earlier == MARK_WRITE || (mine != MARK_PEEK && earlier != mine);
+	return earlier == RECORD_WRITE || (mine != RECORD_STRONG_READ && earlier != mine);
 }
 
 /* Of several threads that stored one value, the reader is one, or has synchronised with one. */
@@ -112,23 +112,23 @@ static bool may_have_written(const struct writers *writers, uint32_t written, ui
 }
 
 /* What passes although it is not in order. */
-static bool is_excused(const struct mark *earlier, const struct writers *writers,
-		       const struct mark *mine, uint32_t stamp)
+static bool is_allowed(const struct record *earlier, const struct writers *writers,
+		       const struct record *mine, uint32_t stamp)
 {
-	bool reads_write =
-		earlier->kind == MARK_WRITE && (mine->kind == MARK_READ || mine->kind == MARK_PEEK);
+	bool reads_write = earlier->kind == RECORD_WRITE &&
+			   (mine->kind == RECORD_READ || mine->kind == RECORD_STRONG_READ);
 	if (earlier->block != mine->block)
 		return reads_write && block_order_is_several(earlier->block);
 	if (reads_write && may_have_written(writers, earlier->stamp, stamp))
 		return true;
 	/* The warp uses volatile; or it loads a word as one, and one of its lanes stores it. */
 	return warp_of(earlier->stamp) == warp_of(stamp) &&
-	       (earlier->kind == MARK_UPDATE || mine->kind >= MARK_UPDATE ||
-		(who_of(earlier->stamp) >= WHO_WARP && earlier->kind == MARK_READ));
+	       (earlier->kind == RECORD_STRONG_WRITE || mine->kind >= RECORD_STRONG_WRITE ||
+		(who_of(earlier->stamp) >= WHO_WARP && earlier->kind == RECORD_READ));
 }
 
-/* Makes a mark stand for another access too, which is not in order with it. */
-static inline void join(struct mark *earlier, const struct mark *mine, uint32_t stamp)
+/* Makes a record stand for another access too, which is not in order with it. */
+static inline void join(struct record *earlier, const struct record *mine, uint32_t stamp)
 {
 	if (earlier->block != mine->block)
 		earlier->block = block_order_several(mine->block);
@@ -144,10 +144,10 @@ static void *new_row(const struct line *line, size_t cell_size)
 	return start + size > cells.size ? NULL : memset((char *)cells.start + start, 0, size);
 }
 
-static struct mark *cells_of(struct line *line, unsigned kind)
+static struct record *cells_of(struct line *line, unsigned kind)
 {
 	if (!line->cells[kind])
-		line->cells[kind] = new_row(line, sizeof(struct mark));
+		line->cells[kind] = new_row(line, sizeof(struct record));
 	return line->cells[kind];
 }
 
@@ -157,22 +157,22 @@ static void add_writer(struct line *line, unsigned cell, uint32_t stamp)
 	if (!line->writers && !(line->writers = new_row(line, sizeof(*line->writers))))
 		return;
 	struct writers *writers = &line->writers[cell];
-	uint32_t first = line->cells[MARK_WRITE][cell].stamp;
+	uint32_t first = line->cells[RECORD_WRITE][cell].stamp;
 	if (who_of(first) < WHO_WARP)
 		*writers = (struct writers){ 1u << first % LANES, 1u << warp_of(first) };
 	writers->lanes |= 1u << stamp % LANES;
 	writers->warps |= 1u << warp_of(stamp);
 }
 
-static inline void fill_cell(struct mark *cell, const struct mark *mark, uint32_t stamp)
+static inline void fill_cell(struct record *cell, const struct record *record, uint32_t stamp)
 {
-	*cell = *mark;
+	*cell = *record;
 	cell->stamp = stamp;
 }
 
-static unsigned cell_bits_for(const struct mark *mark)
+static unsigned cell_bits_for(const struct record *record)
 {
-	return (unsigned)__builtin_ctz(mark->from | mark->to | 1u << mark->shift |
+	return (unsigned)__builtin_ctz(record->from | record->to | 1u << record->shift |
 				       1u << LARGEST_CELL_BITS);
 }
 
@@ -180,10 +180,10 @@ static void refine(struct line *line, unsigned bits)
 {
 	unsigned coarser = line->cell_bits - bits;
 	line->cell_bits = (uint8_t)bits;
-	for (unsigned kind = 0; kind < MARK_KINDS; kind++) {
-		const struct mark *before = line->cells[kind];
+	for (unsigned kind = 0; kind < RECORD_KINDS; kind++) {
+		const struct record *before = line->cells[kind];
 		line->cells[kind] = NULL;
-		struct mark *after = before ? cells_of(line, kind) : NULL;
+		struct record *after = before ? cells_of(line, kind) : NULL;
 		for (unsigned i = 0; after && i << bits < LINE_BYTES; i++)
 			after[i] = before[i >> coarser];
 	}
@@ -195,30 +195,30 @@ static void refine(struct line *line, unsigned bits)
 
 static void split(struct line *line, unsigned bits)
 {
-	struct mark marks[LINE_MARKS];
-	memcpy(marks, line->marks, sizeof(marks));
+	struct record records[LINE_RECORDS];
+	memcpy(records, line->records, sizeof(records));
 	for (unsigned i = 0; i < line->count; i++)
-		bits = MIN_OF(bits, cell_bits_for(&marks[i]));
+		bits = MIN_OF(bits, cell_bits_for(&records[i]));
 	memset(line->cells, 0, sizeof(line->cells));
 	line->writers = NULL;
 	line->is_split = true;
 	line->cell_bits = (uint8_t)bits;
-	for (const struct mark *mark = marks; mark < marks + line->count; mark++) {
-		struct mark *row = cells_of(line, mark->kind);
-		for (unsigned at = mark->from; row && at < mark->to; at += 1u << bits) {
-			struct mark *cell = &row[at >> bits];
-			/* Writes that overlap are in order; other marks may not be. */
-			if (cell->site && mark->kind != MARK_WRITE &&
-			    (cell->block != mark->block ||
-			     who_of(cell->stamp) != who_of(stamp_at(mark, at))))
-				join(cell, mark, stamp_at(mark, at));
+	for (const struct record *record = records; record < records + line->count; record++) {
+		struct record *row = cells_of(line, record->kind);
+		for (unsigned at = record->from; row && at < record->to; at += 1u << bits) {
+			struct record *cell = &row[at >> bits];
+			/* Writes that overlap are in order; other records may not be. */
+			if (cell->site && record->kind != RECORD_WRITE &&
+			    (cell->block != record->block ||
+			     who_of(cell->stamp) != who_of(stamp_at(record, at))))
+				join(cell, record, stamp_at(record, at));
 			else
-				fill_cell(cell, mark, stamp_at(mark, at));
+				fill_cell(cell, record, stamp_at(record, at));
 		}
 	}
 }
 
-static bool add_to_cells(const struct warp *warp, struct line *line, const struct mark *mine,
+static bool add_to_cells(const struct warp *warp, struct line *line, const struct record *mine,
 			 const struct change *change, struct conflict *conflict)
 {
 	if (!line->is_split)
@@ -226,18 +226,18 @@ static bool add_to_cells(const struct warp *warp, struct line *line, const struc
 	else if (cell_bits_for(mine) < line->cell_bits)
 		refine(line, cell_bits_for(mine));
 	unsigned bits = line->cell_bits, size = 1u << bits;
-	struct mark *own = mine->kind == MARK_PEEK ? NULL : cells_of(line, mine->kind);
+	struct record *own = mine->kind == RECORD_STRONG_READ ? NULL : cells_of(line, mine->kind);
 	for (unsigned at = mine->from; at < mine->to; at += size) {
 		uint32_t stamp = stamp_at(mine, at);
 		bool is_joint = false;
-		for (unsigned kind = 0; kind < MARK_KINDS; kind++) {
-			const struct mark *cell =
+		for (unsigned kind = 0; kind < RECORD_KINDS; kind++) {
+			const struct record *cell =
 				line->cells[kind] ? &line->cells[kind][at >> bits] : NULL;
 			if (!cell || !cell->site || precedes(warp, cell, cell->stamp, mine, stamp))
 				continue;
 			is_joint |= kind == mine->kind;
 			if (!may_conflict(kind, mine->kind) ||
-			    is_excused(cell, line->writers ? &line->writers[at >> bits] : NULL,
+			    is_allowed(cell, line->writers ? &line->writers[at >> bits] : NULL,
 				       mine, stamp))
 				continue;
 			if (!conflict)
@@ -248,7 +248,7 @@ static bool add_to_cells(const struct warp *warp, struct line *line, const struc
 			     memcmp(change->before + done, change->after + done, size) != 0))
 				*conflict = (struct conflict){ *cell, at, size };
 		}
-		if (own && is_joint && mine->kind == MARK_WRITE)
+		if (own && is_joint && mine->kind == RECORD_WRITE)
 			add_writer(line, at >> bits, stamp);
 		if (own && is_joint)
 			join(&own[at >> bits], mine, stamp);
@@ -258,9 +258,9 @@ static bool add_to_cells(const struct warp *warp, struct line *line, const struc
 	return true;
 }
 
-/* Whether all that two overlapping marks share is in order. */
-static inline bool mark_precedes(const struct warp *warp, const struct mark *earlier,
-				 const struct mark *mine)
+/* Whether all that two overlapping records share is in order. */
+static inline bool record_precedes(const struct warp *warp, const struct record *earlier,
+				   const struct record *mine)
 {
 	unsigned from = MAX_OF(earlier->from, mine->from),
 		 last = MIN_OF(earlier->to, mine->to) - 1u;
@@ -269,31 +269,33 @@ static inline bool mark_precedes(const struct warp *warp, const struct mark *ear
 	       precedes(warp, earlier, stamp_at(earlier, last), mine, stamp_at(mine, last));
 }
 
-/* Returns false, having dropped only marks that the access replaces, if it needs cells. */
-static inline bool add_to_marks(const struct warp *warp, struct line *line, const struct mark *mine)
+/* Returns false, having dropped only records that the access replaces, if it needs cells. */
+static inline bool add_to_records(const struct warp *warp, struct line *line,
+				  const struct record *mine)
 {
-	struct mark *twin = NULL;
+	struct record *same_bytes = NULL;
 	for (unsigned i = line->count; i-- > 0;) {
-		struct mark *earlier = &line->marks[i];
+		struct record *earlier = &line->records[i];
 		if (earlier->to <= mine->from || mine->to <= earlier->from)
 			continue;
-		if (!mark_precedes(warp, earlier, mine)) {
+		if (!record_precedes(warp, earlier, mine)) {
 			if (may_conflict(earlier->kind, mine->kind))
 				return false;
 			if (earlier->kind == mine->kind && earlier->from == mine->from &&
 			    earlier->to == mine->to)
-				twin = earlier;
-		} else if (!twin && (mine->kind == MARK_WRITE || mine->kind == earlier->kind) &&
+				same_bytes = earlier;
+		} else if (!same_bytes &&
+			   (mine->kind == RECORD_WRITE || mine->kind == earlier->kind) &&
 			   mine->from <= earlier->from && earlier->to <= mine->to) {
 			memmove(earlier, earlier + 1, (--line->count - i) * sizeof(*earlier));
 		}
 	}
-	if (mine->kind == MARK_PEEK)
+	if (mine->kind == RECORD_STRONG_READ)
 		return true;
-	if (twin)
-		join(twin, mine, mine->stamp);
-	else if (line->count < LINE_MARKS)
-		line->marks[line->count++] = *mine;
+	if (same_bytes)
+		join(same_bytes, mine, mine->stamp);
+	else if (line->count < LINE_RECORDS)
+		line->records[line->count++] = *mine;
 	else
 		return false;
 	return true;
@@ -316,47 +318,48 @@ static inline void leave(struct line *line)
 		atomic_flag_clear_explicit(&line->lock, memory_order_release);
 }
 
-struct mark marks_last_write(struct line *line, unsigned byte)
+struct record line_records_last_write(struct line *line, unsigned byte)
 {
-	struct mark last = { 0 };
+	struct record last = { 0 };
 	enter(line);
-	if (line->is_split && line->cells[MARK_WRITE])
-		last = line->cells[MARK_WRITE][byte >> line->cell_bits];
-	for (const struct mark *mark = line->marks;
-	     !line->is_split && mark < line->marks + line->count; mark++)
-		if (mark->kind == MARK_WRITE && mark->from <= byte && byte < mark->to)
-			last = *mark;
+	if (line->is_split && line->cells[RECORD_WRITE])
+		last = line->cells[RECORD_WRITE][byte >> line->cell_bits];
+	for (const struct record *record = line->records;
+	     !line->is_split && record < line->records + line->count; record++)
+		if (record->kind == RECORD_WRITE && record->from <= byte && byte < record->to)
+			last = *record;
 	leave(line);
 	return last;
 }
 
-bool marks_add(const struct warp *warp, struct line *line, const struct mark *mine,
-	       const struct change *change, struct conflict *conflict)
+bool line_records_add(const struct warp *warp, struct line *line, const struct record *mine,
+		      const struct change *change, struct conflict *conflict)
 {
 	enter(line);
-	bool is_done = (!line->is_split && add_to_marks(warp, line, mine)) ||
+	bool is_done = (!line->is_split && add_to_records(warp, line, mine)) ||
 		       add_to_cells(warp, line, mine, change, conflict);
 	leave(line);
 	return is_done;
 }
 
-static inline quad words_of(struct mark mark)
+static inline quad words_of(struct record record)
 {
 	quad words;
-	memcpy(&words, &mark, sizeof(mark));
+	memcpy(&words, &record, sizeof(record));
 	return words;
 }
 
-#define UNIT(member) words_of((struct mark){ .member = 1 })[3]
+#define UNIT(member) words_of((struct record){ .member = 1 })[3]
 
-/* A mark is put together in a register. Were its members stored one by one, a load of several would
- * have to wait for all earlier stores, those that miss the cache included. */
-bool marks_add_stretch(const struct warp *warp, struct line *table,
-		       const struct stretch_access *access, uint64_t at, uint64_t end)
+/* A record is put together in a register. Were its members stored one by one, a load of several
+ * would have to wait for all earlier stores, those that miss the cache included. */
+bool line_records_add_stretch(const struct warp *warp, struct line *table,
+			      const struct stretch_access *access, uint64_t at, uint64_t end)
 {
 	enum { LINES_AHEAD = 16 };
 	uint32_t stamp = access->stamp, shift = access->shift,
-		 rest = access->era * UNIT(era) + access->kind * UNIT(kind) + shift * UNIT(shift);
+		 rest = access->epoch * UNIT(epoch) + access->kind * UNIT(kind) +
+			shift * UNIT(shift);
 	while (at < end) {
 		struct line *line = &table[at >> LINE_BITS];
 		uint32_t from = at % LINE_BYTES,
@@ -367,11 +370,11 @@ bool marks_add_stretch(const struct warp *warp, struct line *table,
 				   1);
 		if (!is_shared && line->launch != launch) {
 			enter(line);
-			memcpy(&line->marks[line->count++], &words, sizeof(words));
+			memcpy(&line->records[line->count++], &words, sizeof(words));
 		} else {
-			struct mark mine;
+			struct record mine;
 			memcpy(&mine, &words, sizeof(words));
-			if (!marks_add(warp, line, &mine, NULL, NULL))
+			if (!line_records_add(warp, line, &mine, NULL, NULL))
 				return false;
 		}
 		at += size;
