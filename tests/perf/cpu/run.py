@@ -25,6 +25,9 @@ from workloads import (  # type: ignore[import-not-found, unused-ignore]
 from support.cuda import Device  # type: ignore[import-not-found, unused-ignore]
 
 Times = dict[str, float]
+Actions = dict[str, Callable[[], object]]
+# A busy neighbour slows a core for seconds, so each kernel's rounds are spread over the whole run.
+ROUNDS_IN_A_ROW = 4
 # Targets and goals: the device's time with race checks off, as a multiple of the baseline's.
 SCALAR_LIMITS = 1.3, 1
 TORCH_LIMITS = {"matmul": (8, 2), "softmax": (15, 4), "add": (12, 3)}
@@ -32,32 +35,30 @@ RACE_CHECK_LIMITS = 2, 1.3
 MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
 
 
-def least_times(actions: dict[str, Callable[[], object]], rounds: int) -> Times:
+def lower_times(times: Times, actions: Actions, rounds: int) -> Times:
     """The process's time, so that work which a library gives to other threads counts too."""
-    times = dict.fromkeys(actions, float("inf"))
     for _ in range(rounds):
         for name, action in actions.items():
             start = time.process_time()
             action()
-            times[name] = min(times[name], time.process_time() - start)
+            times[name] = min(times.get(name, float("inf")), time.process_time() - start)
     return times
 
 
-def measure(name: str, launch: Launch, rounds: int, vectors: str) -> Times:
-    """The times of the baselines, and of the device with race checks "off" and "on"."""
-    actions, outputs = dict(launch.baselines), []
-    for label, hazards in [("off", 0), ("on", 1)]:
-        device = Device(threads=1, hazards=hazards, vectors=vectors)
+def contestants(name: str, launch: Launch, devices: dict[str, Device]) -> Actions:
+    """The baselines, and a launch on each device. All are run once, and their results compared."""
+    actions = dict(launch.baselines)
+    lower_times({}, actions, 1)
+    for label, device in devices.items():
         kernel = device.function(device.load(launch.ptx), name)
         device.call("cuFuncSetAttribute", kernel, MAX_DYNAMIC_SHARED_SIZE_BYTES, launch.shared)
         values = [device.upload(a) if isinstance(a, np.ndarray) else a for a in launch.arguments]
         shape = launch.grid, launch.block
         actions[label] = partial(device.launch, kernel, *shape, values, launch.shared)
-        outputs.append(partial(device.download, values[0], launch.arguments[0]))
-    times = least_times(actions, rounds)
-    for output in outputs:
-        np.testing.assert_allclose(output(), np.asarray(launch.expected), **launch.tolerance)
-    return times
+        actions[label]()
+        output = device.download(values[0], np.empty_like(launch.arguments[0]))
+        np.testing.assert_allclose(output, np.asarray(launch.expected), **launch.tolerance)
+    return actions
 
 
 def interpreter_times(names: list[str]) -> list[float]:
@@ -69,7 +70,9 @@ def interpreter_times(names: list[str]) -> list[float]:
 
 def print_row(name: str, times: Times) -> None:
     ratios = [
-        f"{times['off'] / times[key]:7.3g}x {key}" for key in times if key not in ("off", "on")
+        f"{times['off'] / times[key]:7.3g}x {key} ({times[key] * 1e3:.1f} ms)"
+        for key in times
+        if key not in ("off", "on")
     ]
     milliseconds = "".join(f"{times[key] * 1e3:9.2f} ms" for key in ("off", "on"))
     print(f"{name:20}{milliseconds}{times['on'] / times['off']:8.2f}x ", *ratios, flush=True)
@@ -110,18 +113,24 @@ def main() -> int:
     torch.set_num_threads(1)
     if options.interpret:
         actions = {name: workloads[name].interpreted() for name in options.only}
-        print(*least_times(actions, 1).values())
+        print(*lower_times({}, actions, 1).values())
         return 0
     names = [name for name in of_triton if name in options.only]
     interpreted = dict(zip(names, interpreter_times(names) if names else [], strict=True))
     capability = torch.backends.cpu.get_cpu_capability().lower()
     print(f"The device uses {options.vectors}, and torch {capability}.")
     print(f"{'race checks':20}{'off':>12}{'on':>12}{'on / off':>9}    off / baseline")
-    results = {}
-    for name in options.only:
-        work = workloads[name]
-        launch = work.prepare(options.baselines)
-        results[name] = measure(work.name, launch, options.rounds, options.vectors)
+    devices = {
+        label: Device(threads=1, hazards=hazards, vectors=options.vectors)
+        for label, hazards in [("off", 0), ("on", 1)]
+    }
+    launches = {name: workloads[name].prepare(options.baselines) for name in options.only}
+    timed = {name: contestants(workloads[name].name, launches[name], devices) for name in launches}
+    results: dict[str, Times] = {name: {} for name in launches}
+    for done in range(0, options.rounds, ROUNDS_IN_A_ROW):
+        for name, times in results.items():
+            lower_times(times, timed[name], min(ROUNDS_IN_A_ROW, options.rounds - done))
+    for name in results:
         if name in interpreted:
             results[name]["interpreter"] = interpreted[name]
         print_row(name, results[name])
