@@ -257,3 +257,22 @@ def test_shared_memory_that_is_used_again_is_still_watched(all_devices, name):
     for device in all_devices:
         with pytest.raises(CudaError, match=complaint) if complaint else contextlib.nullcontext():
             device.run(module(body, "x out"), TABLE, np.zeros(64, np.uint32), block=64)
+
+
+GLOBAL_ACCESSES = {"r": "ld.global.u32 %r1, [%rd0];", "w": "st.global.u32 [%rd0], %r0;"}
+
+
+@pytest.mark.parametrize("first", ["r", "w", "rr", "rw", "wr", "rwr", "wrw", "wrrr"])
+@pytest.mark.parametrize("second", ["r", "w"])
+@pytest.mark.parametrize("shift", [0, 8])
+def test_a_line_that_one_block_uses_again_keeps_its_history(device, first, second, shift):
+    """Block 0 makes several accesses to a row of words, and then block 1 makes one."""
+    steps = [f"@%p0 {GLOBAL_ACCESSES[kind]}" for kind in first]
+    body = f"""mov.u32 %r0, %ctaid.x; add.u32 %r0, %r0, 1; mov.u32 %r1, 0;
+        add.u64 %rd0, x_4, {shift}; setp.eq.u32 %p0, %r0, 1;
+        {" ".join(steps)} @!%p0 {GLOBAL_ACCESSES[second]}
+        mad.wide.u32 %rd1, %r0, 256, x_4; st.global.u32 [%rd1], %r1;"""
+    complaint = rf"race on global memory: .* block \(0,0,0\) {'wrote' if 'w' in first else 'read'}"
+    races = "w" in first + second
+    with pytest.raises(CudaError, match=complaint) if races else contextlib.nullcontext():
+        device.run(module(body, "x"), np.zeros(256, np.uint32), grid=2)

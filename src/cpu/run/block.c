@@ -218,7 +218,8 @@ static inline void start_warp(struct warp *warp, const struct function *entry, b
 {
 	if (must_clear)
 		clear_warp(warp, entry);
-	if (warp->shadow)
+	/* The first warp also clears the block's shadow. */
+	if (warp->shadow && (must_clear || warp->has_undefined || !warp->index))
 		undefined_start_warp(warp);
 	warp->live = warp->present;
 	warp->polls = warp->copies.count = 0;

@@ -301,15 +301,27 @@ static inline bool add_to_records(const struct warp *warp, struct line *line,
 	return true;
 }
 
-static inline void enter(struct line *line)
+static bool add_to_line(const struct warp *warp, struct line *line, const struct record *mine,
+			const struct change *change, struct conflict *conflict)
 {
-	while (is_shared && atomic_flag_test_and_set_explicit(&line->lock, memory_order_acquire))
-		sched_yield();
+	return (!line->is_split && add_to_records(warp, line, mine)) ||
+	       add_to_cells(warp, line, mine, change, conflict);
+}
+
+static inline void forget_earlier_launch(struct line *line)
+{
 	if (line->launch != launch) {
 		line->launch = launch;
 		line->count = 0;
 		line->is_split = false;
 	}
+}
+
+static inline void enter(struct line *line)
+{
+	while (is_shared && atomic_flag_test_and_set_explicit(&line->lock, memory_order_acquire))
+		sched_yield();
+	forget_earlier_launch(line);
 }
 
 static inline void leave(struct line *line)
@@ -336,8 +348,7 @@ bool line_records_add(const struct warp *warp, struct line *line, const struct r
 		      const struct change *change, struct conflict *conflict)
 {
 	enter(line);
-	bool is_done = (!line->is_split && add_to_records(warp, line, mine)) ||
-		       add_to_cells(warp, line, mine, change, conflict);
+	bool is_done = add_to_line(warp, line, mine, change, conflict);
 	leave(line);
 	return is_done;
 }
@@ -353,32 +364,70 @@ static inline quad words_of(struct record record)
 
 /* A record is put together in a register. Were its members stored one by one, a load of several
  * would have to wait for all earlier stores, those that miss the cache included. */
+static inline quad record_words(const struct stretch_access *access, uint32_t stamp, uint32_t from,
+				uint32_t size)
+{
+	return (quad){ access->block, stamp, access->site,
+		       access->epoch * UNIT(epoch) + access->kind * UNIT(kind) +
+			       access->shift * UNIT(shift) + from * UNIT(from) +
+			       (from + size) * UNIT(to) };
+}
+
+/* As add_to_records, for a line of which only the same threads have touched only the same bytes.
+ * Returns false, having changed nothing, if it is not such a line. */
+static inline bool add_to_own_records(struct line *line, quad mine, uint32_t kind)
+{
+	enum { LINES_AHEAD = 16 };
+	const quad compared = { UINT32_MAX, WHO_MASK, 0, ~(3 * UNIT(kind)) };
+	unsigned kept = 0;
+	__builtin_prefetch((const void *)((uintptr_t)line + LINES_AHEAD * sizeof(*line)), 1);
+	if (line->is_split || line->count == LINE_RECORDS)
+		return false;
+	for (unsigned i = 0; i < line->count; i++) {
+		uint64_t halves[2];
+		quad differences;
+		memcpy(&differences, &line->records[i], sizeof(differences));
+		differences = (differences ^ mine) & compared;
+		memcpy(halves, &differences, sizeof(halves));
+		if (halves[0] | halves[1] || (line->records[i].kind != RECORD_READ && i != kept++))
+			return false;
+	}
+	kept = kind == RECORD_WRITE ? 0 : kept;
+	memcpy(&line->records[kept], &mine, sizeof(mine));
+	line->count = (uint8_t)(kept + 1);
+	return true;
+}
+
+static __attribute__((noinline)) bool add_line_by_line(const struct warp *warp, struct line *table,
+						       const struct stretch_access *access,
+						       uint64_t at, uint64_t end)
+{
+	for (uint32_t stamp = access->stamp, size; at < end;
+	     at += size, stamp += size >> access->shift) {
+		struct line *line = &table[at >> LINE_BITS];
+		size = (uint32_t)MIN_OF(end - at, LINE_BYTES - at % LINE_BYTES);
+		const quad words = record_words(access, stamp, at % LINE_BYTES, size);
+		struct record mine;
+		memcpy(&mine, &words, sizeof(words));
+		enter(line);
+		bool is_done = add_to_own_records(line, words, access->kind) ||
+			       add_to_line(warp, line, &mine, NULL, NULL);
+		leave(line);
+		if (!is_done)
+			return false;
+	}
+	return true;
+}
+
 bool line_records_add_stretch(const struct warp *warp, struct line *table,
 			      const struct stretch_access *access, uint64_t at, uint64_t end)
 {
-	enum { LINES_AHEAD = 16 };
-	uint32_t stamp = access->stamp, shift = access->shift,
-		 rest = access->epoch * UNIT(epoch) + access->kind * UNIT(kind) +
-			shift * UNIT(shift);
-	while (at < end) {
+	if (!is_shared && at % LINE_BYTES == 0 && end - at == LINE_BYTES) {
 		struct line *line = &table[at >> LINE_BITS];
-		uint32_t from = at % LINE_BYTES,
-			 size = (uint32_t)MIN_OF(end - at, LINE_BYTES - from);
-		const quad words = { access->block, stamp, access->site,
-				     rest + from * UNIT(from) + (from + size) * UNIT(to) };
-		__builtin_prefetch((const void *)((uintptr_t)line + LINES_AHEAD * sizeof(*line)),
-				   1);
-		if (!is_shared && line->launch != launch) {
-			enter(line);
-			memcpy(&line->records[line->count++], &words, sizeof(words));
-		} else {
-			struct record mine;
-			memcpy(&mine, &words, sizeof(words));
-			if (!line_records_add(warp, line, &mine, NULL, NULL))
-				return false;
-		}
-		at += size;
-		stamp += size >> shift;
+		forget_earlier_launch(line);
+		if (add_to_own_records(line, record_words(access, access->stamp, 0, LINE_BYTES),
+				       access->kind))
+			return true;
 	}
-	return true;
+	return add_line_by_line(warp, table, access, at, end);
 }
