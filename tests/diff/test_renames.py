@@ -89,6 +89,12 @@ def test_a_test_with_other_code_replaces_its_lookalike(diff, name, body, lines, 
     assert ("is not compared with the removed a.py::old" in result.stdout) != is_renamed
 
 
+@pytest.mark.parametrize("body", ["same", "other"])
+def test_other_results_say_whether_the_test_itself_was_edited(diff, body):
+    result = diff(written_as("same", side({OLD: PLUS})), written_as(body, side({OLD: MINUS})))
+    assert ("the test's own code changed" in result.one("output")["message"]) == (body == "other")
+
+
 def test_what_a_partial_capture_did_not_run_was_not_renamed(diff):
     result = diff(side({"a.py::old": PLUS}), side({"a.py::new": MINUS}, partial=True))
     assert result.kinds == ["added", "unclear"]

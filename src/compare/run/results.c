@@ -20,8 +20,13 @@ static void report_wrong(struct outcome *outcome, const struct run_pair *run, co
 	enum finding_kind kind = run->end == RUN_PAIR_BROKEN ? FINDING_BROKEN
 				 : run->end == RUN_PAIR_EDGE ? FINDING_EDGE
 							     : FINDING_OUTPUT;
-	struct finding *finding = schedule_finding(
-		outcome, head, outcome_add(outcome, kind, head->name, "%s", message));
+	const char *before = run->pair->pairing.sides[BASE]->body;
+	bool is_edited =
+		kind != FINDING_BROKEN && before && head->body && !text_equal(before, head->body);
+	struct finding *finding =
+		schedule_finding(outcome, head,
+				 outcome_add(outcome, kind, head->name, "%s%s", message,
+					     is_edited ? "; the test's own code changed too" : ""));
 
 	finding->reason = run->reason;
 	finding->inputs = run->hard.family;
