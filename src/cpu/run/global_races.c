@@ -43,7 +43,8 @@ static void choose_allocations(const struct grid *grid)
 void global_races_begin(const struct grid *grid)
 {
 	is_watching = grid->check_hazards;
-	lacks_memory = has_waited_in_vain = false;
+	lacks_memory = false;
+	has_waited_in_vain = false;
 	if (!is_watching)
 		return;
 	hazard_list_clear();

@@ -210,10 +210,10 @@ uint32_t hazards_share_write(struct hazards *hazards, uint32_t granule, uint32_t
 	uint32_t written = hazards->written[granule];
 	if (who_of(written) < WHO_WARP) {
 		hazards->writing_lanes[granule] = 1u << written % LANES;
-		hazards->writing_warps[granule] = 1u << warp_of(written);
+		hazards->writing_warps[granule] = warp_bit(written);
 	}
 	hazards->writing_lanes[granule] |= 1u << mine % LANES;
-	hazards->writing_warps[granule] |= 1u << warp_of(mine);
+	hazards->writing_warps[granule] |= warp_bit(mine);
 	return stamps_merge(hazards, written, mine);
 }
 
@@ -223,7 +223,7 @@ static bool may_have_written(const struct hazards *hazards, uint32_t granule, ui
 	uint32_t written = hazards->written[granule];
 	bool are_atomics = written & STRONG && !(hazards->written_at[granule] & SITE_VOLATILE);
 	return !are_atomics && who_of(written) >= WHO_WARP && written != IN_FLIGHT &&
-	       hazards->writing_warps[granule] >> warp_of(mine) & 1 &&
+	       hazards->writing_warps[granule] & warp_bit(mine) &&
 	       (hazards->writing_lanes[granule] >> mine % LANES & 1 || mine & STRONG ||
 		time_of(written) < time_of(mine));
 }

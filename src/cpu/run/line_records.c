@@ -106,7 +106,7 @@ static inline bool may_conflict(unsigned earlier, unsigned mine)
 static bool may_have_written(const struct writers *writers, uint32_t written, uint32_t stamp)
 {
 	return who_of(written) >= WHO_WARP &&
-	       (!writers || (writers->warps >> warp_of(stamp) & 1 &&
+	       (!writers || (writers->warps & warp_bit(stamp) &&
 			     (who_of(stamp) >= WHO_WARP || writers->lanes >> stamp % LANES & 1 ||
 			      time_of(written) < time_of(stamp))));
 }
@@ -159,9 +159,9 @@ static void add_writer(struct line *line, unsigned cell, uint32_t stamp)
 	struct writers *writers = &line->writers[cell];
 	uint32_t first = line->cells[RECORD_WRITE][cell].stamp;
 	if (who_of(first) < WHO_WARP)
-		*writers = (struct writers){ 1u << first % LANES, 1u << warp_of(first) };
+		*writers = (struct writers){ 1u << first % LANES, warp_bit(first) };
 	writers->lanes |= 1u << stamp % LANES;
-	writers->warps |= 1u << warp_of(stamp);
+	writers->warps |= warp_bit(stamp);
 }
 
 static inline void fill_cell(struct record *cell, const struct record *record, uint32_t stamp)

@@ -71,7 +71,7 @@ struct line *line_records_begin(uint64_t count);
 /* Returns false if some lines went unchecked for want of memory. */
 bool line_records_end(void);
 /* Lines are locked only while several host threads run blocks. */
-void line_records_share(bool is_shared);
+void line_records_share(bool several);
 bool line_records_are_shared(void);
 
 /* The last plain write of a byte by the present launch; its site is 0 if there was none. */

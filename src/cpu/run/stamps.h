@@ -33,6 +33,12 @@ static inline uint32_t warp_of(uint32_t stamp)
 	return who < WHO_WARP ? who / LANES : who < WHO_MANY ? who - WHO_WARP : MOST_WARPS;
 }
 
+/* 0 if there were several. */
+static inline uint32_t warp_bit(uint32_t stamp)
+{
+	return (uint32_t)(UINT64_C(1) << warp_of(stamp));
+}
+
 static inline uint32_t later(uint32_t a, uint32_t b)
 {
 	return a > b ? a : b;
