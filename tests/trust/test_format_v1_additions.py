@@ -1,7 +1,9 @@
 """tests/fixtures/v1-additions holds what version 1 of the format gained after its first release.
 
-`capture/` has the new fields. The two archives are the baselines that kreplay staged from `build/`
-and from `library/kernels/`. If a test here fails, mend the reader.
+`capture/` and `tests.jsonl` have the new fields. The two archives are the baselines that kreplay
+staged from `build/` and from `library/kernels/`.
+
+If a test here fails, mend the reader.
 """
 
 import hashlib
@@ -30,7 +32,7 @@ def changed(*edits):
 
 def test_the_fixtures_are_frozen():
     digest = hashlib.sha256(repr(sorted(contents(FROZEN).items())).encode()).hexdigest()
-    assert digest == "b367f7b934cb9e08f0251ffa11a0bd85e94473a1b25dc5ff7ce47e7ec02ca7c1"
+    assert digest == "d684d4584a6ee82d9ec2570a7cbd91684166d7ac9ab13f393c8544bd9357392d"
 
 
 def tile(rows):
@@ -110,6 +112,28 @@ def test_indirect_excuses_a_base_that_missed_a_result(diff):
     assert diff(changed(missed), CAPTURE, "--launch", "none").kinds == ["schedule"]
     result = diff(changed(missed, (',"indirect":true', "")), CAPTURE, "--launch", "none")
     assert result.kinds == [] and "an earlier kreplay recorded base" in result.stdout
+
+
+TESTS = (FROZEN / "tests.jsonl").read_text()
+
+
+def test_steady_arithmetic_tells_a_change_from_chance(diff):
+    add, scale = "add.f32 %a, %a, %b;", "mul.f32 %a, %a, 0f3FC00000"
+    other_size = TESTS.replace(add, add * 2)
+    edits = {
+        None: scale,
+        "constant 2.5": "mul.f32 %a, %a, 0f40200000",
+        "division": "div.rn.f32 %a, %a, %b",
+    }
+    for new, edit in edits.items():
+        result = diff(FROZEN / "tests.jsonl", {"a.jsonl": other_size.replace(scale, edit)})
+        assert result.status == bool(new) and (not new or f"new {new}" in result.stdout)
+
+
+def test_the_body_tells_a_renamed_test_from_its_replacement(diff):
+    renamed = TESTS.replace("test_shift", "test_lower").replace("x[i] + 3", "x[i] - 3")
+    for head, kind in (renamed, "output"), (renamed.replace("5d41", "0000"), "removed"):
+        assert kind in diff(FROZEN / "tests.jsonl", {"a.jsonl": head}).kinds
 
 
 def test_a_baseline_of_device_code_is_read(diff):
