@@ -17,7 +17,7 @@ struct survey {
 	size_t changed;        /* kernels and schedules */
 	size_t uncounted;      /* of those */
 	int64_t more_launches;
-	bool hides_resources, has_lone, is_sampled;
+	bool hides_resources, has_lone, is_sampled, is_broken;
 };
 
 static void survey_kernels(struct survey *survey, const struct finding *finding)
@@ -29,6 +29,7 @@ static void survey_kernels(struct survey *survey, const struct finding *finding)
 	if (kind != FINDING_CODE && kind != FINDING_BROKEN && kind != FINDING_SCHEDULE)
 		return;
 	survey->changed++;
+	survey->is_broken |= kind == FINDING_BROKEN;
 	survey->uncounted += !finding->cost;
 	survey->is_sampled |= finding->cost && finding->cost->sampled;
 	survey->more_launches += (int64_t)finding->head_launches - (int64_t)finding->base_launches;
@@ -229,8 +230,13 @@ void answer_cost(struct answer *answer, const struct outcome *outcome, const str
 	/* A time that was measured outweighs the size of the code. */
 	if (outcome->measured.timings.count && survey.changed)
 		answer_decide(answer, TONE_PLAIN, "About the same");
-	weigh(answer, tell_totals(answer, outcome, groups, &survey),
-	      doubtful || survey.uncounted || survey.is_sampled);
+	struct balance balance = tell_totals(answer, outcome, groups, &survey);
+
+	if (balance.fell && survey.is_broken) {
+		answer_decide(answer, TONE_WARNING, "Unclear");
+		answer_say(answer, "Head is broken, so what looks saved may be work left undone.");
+	}
+	weigh(answer, balance, doubtful || survey.uncounted || survey.is_sampled);
 	if (timed && survey.changed)
 		answer_decide(answer, TONE_PLAIN, "About the same");
 	else if (survey.changed && !answer->word)

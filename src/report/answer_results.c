@@ -9,7 +9,7 @@ struct survey {
 	struct tally uncompiled, faulting, failing, failed_benchmarks, different, edges, gone;
 	size_t unlaunched; /* changed kernels and files that are in no schedule */
 	size_t scheduled;  /* the other `code` and `schedule` findings */
-	size_t doubts;     /* findings that could hide a wrong result */
+	size_t unjudged;   /* findings that could hide a wrong result */
 	size_t unreached;  /* changed kernels with lines that no input reached */
 	size_t searches;   /* whose changed candidates were compared with base's winner */
 	size_t unsearched; /* and those where they could not be */
@@ -47,7 +47,7 @@ static struct survey survey_of(const struct outcome *outcome)
 		else if (kind == FINDING_CODE || kind == FINDING_SCHEDULE)
 			++*(finding->schedule ? &survey.scheduled : &survey.unlaunched);
 		survey.added += kind == FINDING_ADDED && !finding->renamed;
-		survey.doubts += (finding->hides & KIND_BIT(FINDING_OUTPUT)) != 0;
+		survey.unjudged += (finding->hides & KIND_BIT(FINDING_OUTPUT)) != 0;
 		survey.unreached += finding->unexecuted && finding->unexecuted->count;
 		survey.narrowed += finding->narrowed != NULL;
 	}
@@ -178,8 +178,8 @@ static bool tell_gaps(struct answer *answer, const struct outcome *outcome,
 	else if (unjudged)
 		answer_say(answer, "The results of %zu changed schedule%s could not be compared%s.",
 			   unjudged, text_plural(unjudged),
-			   survey->doubts ? "; the unclear findings say why" : "");
-	else if (survey->doubts || survey->unsearched || (survey->scheduled && !judged))
+			   survey->unjudged ? "; the unclear findings say why" : "");
+	else if (survey->unjudged || survey->unsearched || (survey->scheduled && !judged))
 		answer_say(answer, "Some results could not be compared.");
 	if (outcome->device_code_size[1] && survey->unlaunched)
 		answer_say(answer, NEVER_RUN);
@@ -206,6 +206,19 @@ static bool tell_gaps(struct answer *answer, const struct outcome *outcome,
 	return answer->text.size > start;
 }
 
+/* A schedule that is `unclear` may well have changed. */
+static void tell_unchanged(struct answer *answer, size_t compared, size_t unjudged)
+{
+	if (!unjudged)
+		answer_say(answer,
+			   "No machine code or launch changed in the %zu schedule%s compared.",
+			   compared, text_plural(compared));
+	else if (compared > unjudged)
+		answer_say(
+			answer,
+			"No machine code or launch changed in the schedules that could be judged.");
+}
+
 void answer_results(struct answer *answer, const struct outcome *outcome)
 {
 	struct survey survey = survey_of(outcome);
@@ -226,9 +239,7 @@ void answer_results(struct answer *answer, const struct outcome *outcome)
 			   "The tuning candidates that still work agree with base's winner.");
 	else if (!answer->word && !survey.scheduled && !survey.unsearched && !survey.unlaunched &&
 		 !outcome->results.unjudged && outcome->schedules.compared)
-		answer_say(answer,
-			   "No machine code or launch changed in the %zu schedule%s compared.",
-			   outcome->schedules.compared, text_plural(outcome->schedules.compared));
+		tell_unchanged(answer, outcome->schedules.compared, survey.unjudged);
 	size_t told = answer->text.size;
 	bool has_gaps = tell_gaps(answer, outcome, &survey);
 

@@ -33,6 +33,13 @@ def tones(result):
     return [own["tone"] for own in result.report["answers"].values()]
 
 
+def unsteady(body):
+    records = kernels({"j": "y[i] = 1;", "k": body})
+    (random,) = (record for record in records if record.get("name") == "test_k")
+    random["unstable"], random["launches"][0]["varies"] = "it is random", True
+    return records
+
+
 PLAIN = one("y[i] = x[i] * 3;")
 COPY, SLOW_COPY = (
     one("y[i] = x[i];"),
@@ -44,6 +51,13 @@ STEADY = benchmarks(gemm=[1, 1.01, 0.99])
 # Each row: base, head, options; then the tone and the words of the first line.
 RESULTS = {
     "nothing changed": (PLAIN, PLAIN, (), "good", "The same. No machine code or launch changed"),
+    "one differs by chance": (
+        unsteady("y[i] = x[i];"),
+        unsteady("y[i] = x[i / 2];"),
+        (),
+        "warning",
+        "changed in the schedules that could be judged.",
+    ),
     "bit for bit": (
         COPY,
         SLOW_COPY,
@@ -116,6 +130,13 @@ COSTS = {
     "more work": (COPY, SLOW_COPY, (), "warning", "+800.0% global bytes"),  # nine copies for one
     "less work": (SLOW_COPY, COPY, (), "good", "-88.9% global bytes"),
     "less work, but wrong": (SLOW_COPY, PLAIN, (), "plain", "Lower."),
+    "less work, and broken": (
+        kernels({"k": "y[i] = powf(x[i], 3.5f);", "j": "y[i] = 1;"}),
+        kernels({"k": "y[i] = x[i];", "j": "y[i] = nope;"}),
+        (),
+        "warning",
+        "may be work left undone",
+    ),
     "less code": (one("y[i] = powf(x[i], 3.5f);"), COPY, NO_LAUNCH, "plain", "Smaller."),
     "fused": (APART, FUSED, (), "good", "Lower. There is 1 fewer launch."),
     "split, not run": (FUSED, APART, NO_LAUNCH, "warning", "There is 1 more launch."),
