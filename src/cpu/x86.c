@@ -153,7 +153,7 @@ static void apply(struct processor *cpu, enum arithmetic kind, struct place to, 
 		set(cpu, to, result);
 }
 
-/* `incoming` gives the bits that a shift to the left brings in. */
+/* `incoming` gives the bits that a logical shift brings in. */
 static void shift(struct processor *cpu, enum shift kind, struct place place, uint64_t incoming,
 		  uint64_t count)
 {
@@ -166,6 +166,8 @@ static void shift(struct processor *cpu, enum shift kind, struct place place, ui
 		result = is_left ? value << count |
 					   (kind == ROL ? value : incoming) >> (cpu->bits - count)
 				 : extend(value >> count, cpu->bits - (unsigned)count, kind == SAR);
+		if (kind == SHR)
+			result |= incoming << (cpu->bits - count);
 		cpu->carry = value >> (is_left ? cpu->bits - count : count - 1) & 1;
 		cpu->overflow = top_bit(cpu, value ^ result);
 		if (kind != ROL)
@@ -259,8 +261,9 @@ static void run_with_operands(struct processor *cpu, unsigned opcode)
 		multiply(cpu, operands, opcode == 0x69 ? fetch_immediate(cpu) : fetch(cpu, 8));
 	} else if (opcode == (TWO_BYTES | 0xaf)) {
 		multiply(cpu, operands, get(cpu, operands.reg));
-	} else if (opcode == (TWO_BYTES | 0xa4)) { /* shld */
-		shift(cpu, SHL, operands.other, get(cpu, operands.reg), fetch(cpu, 8));
+	} else if ((opcode & ~8u) == (TWO_BYTES | 0xa4)) { /* shld, shrd */
+		shift(cpu, opcode & 8 ? SHR : SHL, operands.other, get(cpu, operands.reg),
+		      fetch(cpu, 8));
 	} else if (opcode / 16 == (TWO_BYTES | 0x40) / 16) { /* cmov */
 		set(cpu, operands.reg,
 		    get(cpu, holds(cpu, opcode) ? operands.other : operands.reg));
@@ -313,6 +316,9 @@ static void run_instruction(struct processor *cpu, unsigned opcode)
 			stop(cpu);
 	} else if (opcode / 16 == 0x50 / 16) {
 		push_or_pop(cpu, opcode);
+	} else if (opcode == 0xc9) { /* leave */
+		cpu->registers[RSP] = cpu->registers[RBP];
+		push_or_pop(cpu, 0x58 + RBP);
 	} else if (opcode / 16 == 0x70 / 16 || opcode / 16 == (TWO_BYTES | 0x80) / 16) {
 		jump(cpu, opcode > TWO_BYTES ? 32 : 8, holds(cpu, opcode));
 	} else if (opcode == 0xe9 || opcode == 0xeb) {

@@ -137,7 +137,8 @@ def test_a_counter_that_moves_leads_the_report_and_a_rule_makes_it_fail(gate):
     base, head = (google(("k", 5, {"peak": peak})) for peak in (100, 130))
     run = gate.diff(base, head)
     assert (run.status, run.kinds) == (0, {"k peak": "unclear"})
-    assert "'k peak', 100 -> 130 (+30.0%)" in run.output.splitlines()[0]
+    assert "could not be judged: k peak (+30.0%)" in run.output.splitlines()[1]
+    assert "100 -> 130" in run.output
     assert "Nothing changed" not in run.output
     run = gate.diff(base, head, config=rules({"match": "* peak", "better": "lower"}))
     assert (run.status, run.kinds) == (1, {"k peak": "slower"})
