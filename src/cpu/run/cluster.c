@@ -25,11 +25,11 @@ void cluster_free(struct cluster *cluster)
 	free(cluster);
 }
 
-/* Divides, and returns the remainder. Most extents are 1, or larger than the number. */
+/* Divides, and returns the remainder. Mostly there is no need to. */
 static inline uint32_t take_digit(uint64_t *number, uint32_t extent)
 {
 	uint64_t whole = *number;
-	*number = whole < extent ? 0 : whole / extent;
+	*number = !whole || whole < extent ? 0 : whole / extent;
 	return (uint32_t)(whole - *number * extent);
 }
 

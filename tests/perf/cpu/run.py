@@ -80,7 +80,7 @@ def print_row(name: str, times: Times) -> None:
 
 def print_targets(results: dict[str, Times]) -> bool:
     """Returns whether all that were measured are reached."""
-    rows = []
+    rows: list[tuple[str, float, float, float]] = []
     if all(work.name in results for work in CUDA_WORKLOADS):
         five = [results[work.name] for work in CUDA_WORKLOADS]
         mean = statistics.geometric_mean(times["off"] / times["scalar"] for times in five)
@@ -112,7 +112,7 @@ def main() -> int:
     options = parser.parse_args()
     torch.set_num_threads(1)
     if options.interpret:
-        actions = {name: workloads[name].interpreted() for name in options.only}
+        actions = {name: of_triton[name].interpreted() for name in options.only}
         print(*lower_times({}, actions, 1).values())
         return 0
     names = [name for name in of_triton if name in options.only]

@@ -27,7 +27,7 @@ class Launch(NamedTuple):
     arguments: list[Any]
     baselines: Baselines  # each leaves its result in `expected`
     expected: Any
-    tolerance: dict[str, float]
+    tolerance: dict[str, Any]
 
 
 class CudaWorkload(NamedTuple):
@@ -62,7 +62,9 @@ class TritonWorkload(NamedTuple):
 
     def arguments(self) -> list[Any]:
         random = np.random.default_rng(0)
-        inputs = [(random.normal(size=shape) / 2).astype(self.dtype) for shape in self.inputs]
+        inputs: list[Any] = [
+            (random.normal(size=shape) / 2).astype(self.dtype) for shape in self.inputs
+        ]
         return [np.zeros(self.output, np.float32), *inputs, *map(np.int32, self.sizes)]
 
     def prepare(self, _libraries: list[Path]) -> Launch:

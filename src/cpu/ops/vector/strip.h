@@ -212,7 +212,7 @@ INLINE strip strip_unordered(float_strip a, float_strip b)
 #if WIDTH > 4
 	return (strip)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
 #else
-	return (strip)((a != a) | (b != b));
+	return ~(strip)((a <= b) | (a > b));
 #endif
 }
 
