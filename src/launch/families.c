@@ -120,6 +120,12 @@ static double some_zeros(const struct element *e)
 	return !is_zeroed(e) ? ordinary(e) : in_quarter(e, 0) ? 0 : either_sign(e, 0);
 }
 
+/* A guard may ask whether one input is zero while another is not. */
+static double zeros_in_turn(const struct element *e)
+{
+	return in_quarter(e, e->of->place % 4) ? 0 : ordinary(e);
+}
+
 static double all_zeros(const struct element *e)
 {
 	(void)e;
@@ -130,6 +136,15 @@ static double all_zeros(const struct element *e)
 static double halves(const struct element *e)
 {
 	return in_quarter(e, 3) ? 1.5 : floor(fraction(e) * 13) / 2 - 3;
+}
+
+/* A quantiser that scales a block's largest value to 127, 7 or 8 then has a scale of 1, so halves
+ * are still halves when it rounds them. */
+static double halves_of_codes(const struct element *e)
+{
+	double largest = in_quarter(e, 2) ? 7 : in_quarter(e, 3) ? 8 : 127;
+
+	return either_sign(e, one_in(e, 4) ? largest : floor(fraction(e) * largest) + 0.5);
 }
 
 static double all_ones(const struct element *e)
@@ -272,6 +287,33 @@ static uint64_t near_integer(const struct element *e)
 				: constant;
 }
 
+double variation_sentinel(const struct variation *variation)
+{
+	double least = 0;
+
+	for (size_t i = 0; !variation->ascending && i < variation->constant_count; i++)
+		least = fmin(least, variation->constants[i]);
+	return least;
+}
+
+/* Indexes that repeat make a scatter race, but values that stand for no index may repeat. */
+static uint64_t some_sentinels(const struct element *e)
+{
+	for (size_t i = 0; e->index % 4 == 0 && i < e->of->constant_count; i++) {
+		double constant = e->of->constants[(e->index / 4 + i) % e->of->constant_count];
+
+		if (constant < 0)
+			return (uint64_t)(int64_t)constant;
+	}
+	return e->bits;
+}
+
+/* As in a batch that is all padding. */
+static uint64_t only_sentinels(const struct element *e)
+{
+	return (uint64_t)(int64_t)variation_sentinel(e->of);
+}
+
 enum { ANY_FLOATS = ROLE_FLOATS | ROLE_WEIGHTS, ANY_INTEGERS = ROLE_INTEGERS | ROLE_INDEXES };
 
 const struct round rounds[] = {
@@ -294,6 +336,10 @@ const struct round rounds[] = {
 	{ FAMILY_ZEROS, ROLE_FLOATS, 0, all_zeros, NULL },
 	{ FAMILY_ZEROS, ANY_INTEGERS, 0, NULL, some_integer_zeros },
 	{ FAMILY_TIES, ANY_INTEGERS, 0, NULL, pairs },
+	{ FAMILY_CONSTANTS, ROLE_INDEXES, ROUND_SENTINELS, NULL, some_sentinels },
+	{ FAMILY_CONSTANTS, ANY_INTEGERS, ROUND_SENTINELS, NULL, only_sentinels },
+	{ FAMILY_ZEROS, ANY_FLOATS, ROUND_SEVERAL, zeros_in_turn, NULL },
+	{ FAMILY_TIES, ROLE_FLOATS, ROUND_QUANTISED, halves_of_codes, NULL },
 	{ FAMILY_TIES, ROLE_FLOATS, 0, all_ones, NULL },
 	{ FAMILY_ONE_SIGN, ANY_FLOATS, ROUND_SMOOTH, positive, NULL },
 	{ FAMILY_OFFSET, ROLE_FLOATS, ROUND_SMOOTH, offset_down, NULL },

@@ -47,7 +47,10 @@ enum round_trait {
 	/* For one input of an elementwise kernel: if two such values met, the order of a sum or a
 	 * product would decide what overflows. */
 	ROUND_ALONE = 16,
-	ROUND_MASKED = 32, /* five in 16 values are infinite, instead of one */
+	ROUND_MASKED = 32,     /* five in 16 values are infinite, instead of one */
+	ROUND_QUANTISED = 64,  /* only for a kernel that rounds floats to integers */
+	ROUND_SENTINELS = 128, /* only for integers that are compared with a negative constant */
+	ROUND_SEVERAL = 256,   /* only if there are several inputs of floats */
 };
 
 struct element;
@@ -83,5 +86,8 @@ struct variation {
 
 /* Rewrites the bytes from `offset` on, which is a multiple of 16. */
 void variation_apply(const struct variation *variation, uint64_t offset, void *bytes, size_t size);
+
+/* The most negative of its constants, such as -100 for a label to be ignored; or 0. */
+double variation_sentinel(const struct variation *variation);
 
 #endif

@@ -3,14 +3,13 @@
 #include <inttypes.h>
 
 #include "ptx/dither.h"
-#include "ptx/reverse.h"
 
 /* A GPU lets most stray writes pass. As floats the zones are NaN, so stray reads show too. */
 enum { GUARD_SIZE = 4096, GUARD_BYTE = 0xff };
 
 static bool is_rewritten(const struct instance *instance)
 {
-	return instance->dither || instance->reversed;
+	return instance->dither || instance->rewrite;
 }
 
 static bool load_build(const struct instance *instance, const struct build *build, uint64_t *module)
@@ -19,8 +18,8 @@ static bool load_build(const struct instance *instance, const struct build *buil
 
 	if (!is_rewritten(instance) || !build->ptx.size)
 		return device_load(instance->device, build->cubin, build->ptx, module);
-	if (instance->reversed)
-		ptx_reverse(build->ptx, &ptx);
+	if (instance->rewrite)
+		instance->rewrite(build->ptx, &ptx);
 	else
 		ptx_dither(build->ptx, instance->dither, &ptx);
 	bool ok = device_load(instance->device, (struct span){ 0 },

@@ -28,7 +28,7 @@ struct instance {
 	bool outliers;
 	uint32_t tolerated; /* a bit for each kind of hazard that does not fail its op */
 	uint64_t dither;    /* if not 0, the seed by which kernels with PTX round at random */
-	bool reversed;      /* instead, they take their work in reverse order */
+	void (*rewrite)(struct span ptx, struct strbuf *out); /* or else how their PTX is changed */
 	struct coverage *const
 		*coverage; /* NULL, or for each op: NULL, or where to note what ran */
 

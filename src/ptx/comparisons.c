@@ -98,13 +98,17 @@ static void read_statement(struct scan *scan, struct arena *arena, struct compar
 
 	found->combines |= word_is_among(name, "atom red redux shfl bar barrier mma wmma wgmma") ||
 			   jumps_back(scan);
+	found->makes_integers |= !strncmp(statement->mnemonic, "cvt.rni", strlen("cvt.rni")) ||
+				 !strncmp(statement->mnemonic, "cvt.rzi", strlen("cvt.rzi"));
 	if (word_is_among(name, "set setp min max")) {
 		struct mnemonic mnemonic = mnemonic_read(span_of(statement->mnemonic));
 
-		for (size_t i = 1; i < statement->operands.count; i++)
-			if (literal_of(scan, &statement->operands.items[i]).number)
-				add_literal(literal_of(scan, &statement->operands.items[i]),
-					    &mnemonic, arena, found);
+		for (size_t i = 1; i < statement->operands.count; i++) {
+			struct literal literal = literal_of(scan, &statement->operands.items[i]);
+
+			if (literal.number)
+				add_literal(literal, &mnemonic, arena, found);
+		}
 	} else if (word_is_among(name, "mov cvt") && statement->operands.count > 1) {
 		made = literal_of(scan, &statement->operands.items[1]);
 		if (made.number && !made.made_as && span_is(name, "cvt"))

@@ -13,6 +13,7 @@ struct comparisons {
 	struct constants floats, integers;
 	bool combines; /* a loop, an atomic or an exchange between threads may combine many values
 			*/
+	bool makes_integers; /* it converts floats to them, as a quantiser does */
 };
 
 /* Adds what an entry shows, given from its name on. Minima and maxima count as comparisons. */

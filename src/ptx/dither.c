@@ -4,9 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "ptx/lexer.h"
-
-#define SPAN_ARGS(span) (int)(span).size, (span).data
+#include "ptx/dither_tensor.h"
 
 /* `sources` counts an atomic's address. The exact result is `wide` of the f64 registers. */
 static const struct operation {
@@ -25,24 +23,19 @@ static const struct operation {
 	{ "red", "add.rn.f64 kr_t, kr_0, kr_1", 2, true, false },
 };
 
-enum { FORMAT_F32, FORMAT_F16X2 };
-
 static const struct format {
 	const char *name, *element;
 	int bits, fraction_bits, lanes;
 } formats[] = {
-	[FORMAT_F32] = { "f32", "f32", 32, 23, 1 },
-	[FORMAT_F16X2] = { "f16x2", "f16", 16, 10, 2 },
-	{ "f64", "f64", 64, 52, 1 },
-	{ "f16", "f16", 16, 10, 1 },
-	{ "bf16", "bf16", 16, 7, 1 },
+	{ "f32", "f32", 32, 23, 1 },    { "f16x2", "f16", 16, 10, 2 }, { "tf32", "f32", 32, 10, 1 },
+	{ "f64", "f64", 64, 52, 1 },    { "f16", "f16", 16, 10, 1 },   { "bf16", "bf16", 16, 7, 1 },
 	{ "bf16x2", "bf16", 16, 7, 2 },
 };
 
 /* An instruction with any other modifier is left alone. */
-static const char *const harmless[] = { "rn",      "ftz",     "noftz",   "add", "global",
-					"shared",  "cta",     "gpu",     "sys", "relaxed",
-					"acquire", "release", "acq_rel", "full" };
+static const char *const harmless[] = { "rn",      "ftz",     "noftz",   "add",  "global",
+					"shared",  "cta",     "gpu",     "sys",  "relaxed",
+					"acquire", "release", "acq_rel", "full", "rna" };
 
 struct instruction {
 	const struct operation *operation;
@@ -92,7 +85,7 @@ static bool read_mnemonic(struct span text, struct instruction *in)
 		return false;
 	in->source_count = is_conversion(in) ? (size_t)in->format->lanes : in->operation->sources;
 	if (is_conversion(in))
-		return in->format->bits < in->from->bits;
+		return in->format->fraction_bits < in->from->fraction_bits;
 	if (in->operation->is_quotient)
 		return in->format->bits == 32;
 	return !in->operation->is_atomic || (in->adds && in->format->bits < 64);
@@ -281,66 +274,24 @@ static bool read_approximation(struct lexer *lexer, struct instruction *in)
 	return lexer->kind;
 }
 
-/* The type of the sums that a tensor-core instruction has at once, if they are floats; or NULL. */
-static const struct format *sums_of(struct span name)
-{
-	if (!span_starts(name, "mma.") && !span_starts(name, "wmma.mma."))
-		return NULL;
-	for (; name.size; name = span_from(name, 1))
-		if (span_starts(name, ".f32") || span_starts(name, ".f16"))
-			return &formats[span_starts(name, ".f32") ? FORMAT_F32 : FORMAT_F16X2];
-	return NULL;
-}
-
-/* Their exact values are not at hand. A last bit that flips in one case of eight adds about as much
- * noise as rounding at random does. */
-static void flip_some_last_bits(const struct format *format, struct span guard, struct span sum,
-				uint64_t odd, struct strbuf *out)
-{
-	strbuf_printf(out, " { .reg .b32 kr_b, kr_h; .reg .pred kr_p; mov.b32 kr_b, %.*s; ",
-		      SPAN_ARGS(sum));
-	for (int low = 0; low < 32; low += format->bits)
-		strbuf_printf(out,
-			      "bfe.u32 kr_h, kr_b, %d, %d; mul.lo.u32 kr_h, kr_h, 0x%" PRIx32 "; "
-			      "setp.ge.u32 kr_p, kr_h, 0xe0000000; @kr_p xor.b32 kr_b, kr_b, %d; ",
-			      low, format->fraction_bits, (uint32_t)odd, 1 << low);
-	strbuf_printf(out, "%.*s mov.b32 %.*s, kr_b; }", SPAN_ARGS(guard), SPAN_ARGS(sum));
-}
-
-/* Leaves the lexer on the semicolon. */
-static void disturb_sums(struct lexer *lexer, const struct format *format, struct span guard,
-			 uint64_t odd, struct strbuf *out)
-{
-	for (lexer_next(lexer); lexer_accept(lexer, "{") || lexer_accept(lexer, ",");
-	     lexer_next(lexer))
-		flip_some_last_bits(format, guard, lexer_token(lexer), odd, out);
-	while (lexer->kind && !lexer_is(lexer, ";"))
-		lexer_next(lexer);
-}
-
 void ptx_dither(struct span ptx, uint64_t seed, struct strbuf *out)
 {
 	const char *copied = ptx.data;
 	uint64_t odd = hash_mix(seed, seed) | 1;
+	bool makes_tf32 = tensor_module_makes_tf32(ptx);
 
 	for (struct lexer lexer = lexer_start(ptx, NULL); lexer.kind; lexer_next(&lexer)) {
 		struct instruction in = { .guard = { lexer.text, 0 } };
+		struct tensor_product product;
 
 		if (lexer_accept(&lexer, "@")) {
 			lexer_accept(&lexer, "!");
 			lexer_next(&lexer);
 			in.guard.size = (size_t)(lexer.text - in.guard.data);
 		}
-		const struct format *sums =
-			lexer.kind == TOKEN_WORD ? sums_of(lexer_token(&lexer)) : NULL;
-
-		if (sums) {
-			struct strbuf after = STRBUF_INIT;
-
-			disturb_sums(&lexer, sums, in.guard, odd, &after);
-			strbuf_add(out, copied, (size_t)(lexer.text + lexer.length - copied));
-			strbuf_add(out, after.data, after.size);
-			strbuf_release(&after);
+		if (tensor_product_read(&lexer, in.guard, &product)) {
+			strbuf_add(out, copied, (size_t)(in.guard.data - copied));
+			tensor_product_dither(&product, makes_tf32, odd, out);
 			copied = lexer.text + lexer.length;
 		}
 		if (lexer.kind == TOKEN_WORD && read_approximation(&lexer, &in)) {

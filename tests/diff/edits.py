@@ -17,7 +17,7 @@ CTYPES |= {"i32": "int", "u32": "unsigned", "i64": "long long", "u64": "unsigned
 CODES = {"f16": "e", "f32": "f", "f64": "d", "i32": "i", "u32": "I", "i64": "q", "u8": "B"}
 CODES |= {"bool": "?", "i8": "b"}
 HEADERS = {"half": "#include <cuda_fp16.h>\n", "bfloat16": "#include <cuda_bf16.h>\n"}
-HEADERS |= {"wmma": "#include <mma.h>\n"}
+HEADERS |= {"wmma": "#include <mma.h>\n", "fp8": "#include <cuda_fp8.h>\n"}
 PRELUDE = """#define INF __int_as_float(0x7f800000)
 #define FOR(j, n) for (int j = 0; j < (n); j++)
 #define WARP(v, op) for (int d = 16; d; d /= 2) { auto u = __shfl_xor_sync(~0u, v, d); v = op; }

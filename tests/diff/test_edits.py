@@ -2,15 +2,30 @@
 
 import re
 
+import edit_cases
+import library_edits
 import numpy as np
 import pytest
-from edit_cases import BUGS, OPTIMISATIONS, SOUND_IF_FINITE
+import serving_edits
+import training_edits
 from edits import Edit, Run, Zero, sides
 
 from support.captures import only_on_cpu
 
 pytestmark = only_on_cpu
+BATCHES = edit_cases, library_edits, serving_edits, training_edits
+BUGS = {name: edit for batch in BATCHES for name, edit in batch.BUGS.items()}
+OPTIMISATIONS = {name: edit for batch in BATCHES for name, edit in batch.OPTIMISATIONS.items()}
+SOUND_IF_FINITE = (
+    edit_cases.SOUND_IF_FINITE | library_edits.SOUND_IF_FINITE | serving_edits.SOUND_IF_FINITE
+)
+LIMITS = {
+    "uniform_can_reach_one": "only one hash in 33 million shows it",
+    "sine_intrinsic_for_large_angles": "it errs no more than rounding the angle does",
+    "activations_quantised_no_more": "rounding to integers is taken to be meant",
+}
 QUICK = {
+    "tf32_product_in_floats",
     "flash_maximum_starts_at_zero",
     "bf16_rounding_loses_nan",
     "clamp_lost_with_the_new_layout",
@@ -23,7 +38,11 @@ SIZES = pytest.mark.parametrize("quick", [True, pytest.param(False, marks=pytest
 
 
 def chosen(edits, quick):
-    return {name: edit for name, edit in edits.items() if (name in QUICK) == quick}
+    return {
+        name: edit
+        for name, edit in edits.items()
+        if (name in QUICK) == quick and name not in LIMITS
+    }
 
 
 @SIZES
@@ -49,6 +68,32 @@ def test_some_differ_only_on_non_finite_inputs(diff):
     assert [each["inputs"] for each in edges] == ["non-finite"] * len(SOUND_IF_FINITE)
     finite = diff(*sides(SOUND_IF_FINITE), "--skip-inputs=non-finite")
     assert set(finite.kinds) <= HARMLESS, finite.stdout
+
+
+@pytest.mark.full
+def test_fast_math_differs_only_on_denormals(diff):
+    captures = sides(library_edits.SOUND_IF_NORMAL)
+    assert diff(*captures).one("edge")["inputs"] == "denormals"
+    assert set(diff(*captures, "--skip-inputs=denormals").kinds) <= HARMLESS
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.xfail(reason=why, strict=True, raises=AssertionError))
+        for name, why in LIMITS.items()
+    ],
+)
+def test_an_edit_beyond_the_stated_limits(diff, name):
+    result = diff(*sides({name: (BUGS | OPTIMISATIONS)[name]}))
+    assert (set(result.kinds) <= HARMLESS) == (name in OPTIMISATIONS)
+
+
+def test_truncating_is_named_unless_a_tolerance_is_given(diff):
+    captures = sides({"k": BUGS["bf16_truncated"]})
+    assert "truncated to bf16, where base rounds" in diff(*captures).one("output")["message"]
+    assert not diff(*captures, "--rtol=1e-2").all("output")
 
 
 def test_a_wrong_factor_within_the_tolerance_of_bf16_is_measured(diff):

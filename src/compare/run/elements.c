@@ -176,6 +176,7 @@ static void count_differing(const struct stretch *stretch, struct bounds bounds,
 		    error > 0 && error < FLT_MIN)
 			agree = false;
 		tally->inexact++;
+		tally->smaller += fabs(head) < fabs(base);
 		tally->surplus += hash_mix(0, bits[HEAD]) - hash_mix(0, bits[BASE]);
 		if (finite && error > tally->widest) {
 			tally->widest = error;

@@ -34,6 +34,7 @@ struct bias {
 struct element_tally {
 	uint64_t compared, differing;
 	uint64_t inexact; /* their bits differ, within the tolerance or not */
+	uint64_t smaller; /* those of them that are nearer to 0 on head */
 	uint64_t written; /* elements that base changed */
 	uint64_t written_nan;
 	uint64_t written_distinct; /* those that differ from the one written before them */

@@ -25,6 +25,24 @@ static bool is_elementwise(const struct trier *trier, const struct variation *in
 	return false;
 }
 
+static bool has_several_floats(const struct hard_plan *plan)
+{
+	VEC_EACH (input, plan->inputs)
+		if (input->variation.place)
+			return true;
+	return false;
+}
+
+static bool suits(const struct hard_plan *plan, const struct round *round,
+		  const struct variation *input)
+{
+	return input->role & round->roles &&
+	       (round->family != FAMILY_CONSTANTS || input->constant_count) &&
+	       (!(round->traits & ROUND_QUANTISED) || plan->comparisons.makes_integers) &&
+	       (!(round->traits & ROUND_SENTINELS) || variation_sentinel(input) < 0) &&
+	       (!(round->traits & ROUND_SEVERAL) || has_several_floats(plan));
+}
+
 /* Returns whether the round has anything to vary. */
 static bool choose_variations(struct trier *trier, const struct round *round)
 {
@@ -35,8 +53,7 @@ static bool choose_variations(struct trier *trier, const struct round *round)
 		struct variation *variation = &hard->variations[i];
 
 		*variation = hard->plan.inputs.items[i].variation;
-		if (variation->role & round->roles &&
-		    (round->family != FAMILY_CONSTANTS || variation->constant_count) &&
+		if (suits(&hard->plan, round, variation) &&
 		    (!(round->traits & ROUND_ALONE) || (!any && is_elementwise(trier, variation))))
 			variation->round = round;
 		any |= variation->round != NULL;

@@ -12,7 +12,7 @@
 #define LARGEST_CONSTANT 1e9
 #define LARGEST_INTEGER 0x1p53
 
-enum { SNIFFED_WORDS = 4096 };
+enum { SNIFFED_WORDS = 4096, TABLE_CONSTANTS = 8 };
 
 /* What one side's launches do with a buffer. */
 struct use {
@@ -186,19 +186,33 @@ static struct spread spread_of(struct span bytes, enum dtype dtype)
 	return spread;
 }
 
+/* A kernel compares with the values of a sorted table as it does with literals. */
+static void add_table_constants(struct planner *planner, struct span table, enum dtype dtype)
+{
+	size_t last = table.size / dtypes[dtype].size - 1;
+
+	for (size_t i = 0; i < TABLE_CONSTANTS; i++)
+		constants_add(&planner->plan.comparisons.floats,
+			      dtype_to_double(dtype, dtype_load(dtype, table.data,
+								i * last / (TABLE_CONSTANTS - 1))),
+			      &planner->run->arena);
+}
+
 /* Recorded values show what a kernel may rely on: that a table is sorted, or a mask 0 or 1. */
-static void choose_role(const struct planner *planner, struct hard_input *input)
+static void choose_role(struct planner *planner, struct hard_input *input)
 {
 	struct variation *variation = &input->variation;
 	size_t base = input->sides[BASE];
 	uint64_t size = buffer_at(planner, BASE, base)->size;
-	struct spread spread =
-		spread_of(recorded(&planner->run->plan.seeds[BASE][base]), variation->dtype);
+	struct span values = recorded(&planner->run->plan.seeds[BASE][base]);
+	struct spread spread = spread_of(values, variation->dtype);
 
 	if (dtypes[variation->dtype].class == CLASS_FLOAT) {
 		if (spread.ascends && variation->count > 3 &&
-		    largest_beside(planner, base, false) > size)
+		    largest_beside(planner, base, false) > size) {
+			add_table_constants(planner, values, variation->dtype);
 			return;
+		}
 		variation->role =
 			largest_beside(planner, base, true) / 4 > size ? ROLE_WEIGHTS : ROLE_FLOATS;
 	} else if (variation->dtype == DTYPE_BOOL ||

@@ -6,9 +6,12 @@
 #include "compare/run/scratch.h"
 #include "compare/run/stored_types.h"
 #include "compile/arguments.h"
+#include "ptx/reverse.h"
+#include "ptx/truncate.h"
 
 enum { SELF_CHECKS = 4, ROUNDING_CHECKS = 6 };
 enum { WHOLE_READS = 4, SMALL_BUFFER = 256 << 10, TELLING_VALUES = 16 };
+enum { LEAST_TRUNCATED = 32, TRUNCATED_PER_STRAY = 16 };
 /* A few runs show only part of a spread. One that is a large share of the values hides anything. */
 #define SPREAD_MARGIN 4.0
 #define TELLING_SLACK 0.25
@@ -138,6 +141,15 @@ static void describe_reading(const struct reading *reading, struct strbuf *out)
 			      label, reading->lengths[HEAD], reading->lengths[BASE]);
 		return;
 	}
+	if (reading->is_truncated) {
+		strbuf_printf(
+			out,
+			"the values of '%s' are truncated to %s, where base rounds them (%" PRIu64
+			" of %" PRIu64 " are nearer to 0)",
+			label, dtypes[reading->dtypes[HEAD]].name, reading->tally.smaller,
+			reading->tally.compared);
+		return;
+	}
 	if (!reading->tally.differing) {
 		double bias = elements_bias(&reading->tally);
 
@@ -166,7 +178,7 @@ static void report_difference(struct run_pair *run, struct reading reading, size
 		run, slack, reading,
 		ARENA_NEW(&run->arena, unsigned, run->sides[HEAD].schedule->buffer_count), false
 	};
-	size_t first = first_differing_op(&replay);
+	size_t first = reading.is_truncated ? UNPAIRED : first_differing_op(&replay);
 	struct strbuf message = STRBUF_INIT;
 
 	run->op = first == UNPAIRED ? last_writer : first;
@@ -192,6 +204,7 @@ static bool is_telling(const struct run_pair *run, const struct reading *reading
 
 struct survey {
 	struct reading earliest; /* of those that differ, the one whose last writer comes first */
+	struct reading shrunk;   /* the first that may be truncated; or all zeros */
 	bool informative;        /* something other than NaN was written */
 	const char *all_nan, *swamped; /* buffers that prove nothing */
 	const char *workspace;         /* one that differs, and may or may not be a result */
@@ -200,6 +213,17 @@ struct survey {
 	bool swamped_by_rounding;
 	struct closeness closeness;
 };
+
+static bool may_be_truncated(const struct compare_settings *settings, const struct reading *reading)
+{
+	const struct element_tally *tally = &reading->tally;
+	enum dtype dtype = reading->dtypes[BASE];
+
+	return (dtype == DTYPE_F16 || dtype == DTYPE_BF16) && dtype == reading->dtypes[HEAD] &&
+	       !settings->rtol.given[dtype] && !settings->atol.given[dtype] &&
+	       tally->smaller >= LEAST_TRUNCATED &&
+	       tally->inexact - tally->smaller <= tally->inexact / TRUNCATED_PER_STRAY;
+}
 
 static bool survey_buffers(struct run_pair *run, const size_t *writers, const struct slack *slack,
 			   struct survey *survey)
@@ -217,6 +241,8 @@ static bool survey_buffers(struct run_pair *run, const size_t *writers, const st
 		    (!reading_differs(&survey->earliest) ||
 		     writer < writers[survey->earliest.buffers.sides[HEAD]]))
 			survey->earliest = reading;
+		if (!survey->shrunk.tally.smaller && may_be_truncated(run->settings, &reading))
+			survey->shrunk = reading;
 		survey->informative |= tally->written > tally->written_nan;
 		survey->varies |=
 			tally->written_distinct >= TELLING_VALUES || tally->written_fraction;
@@ -265,7 +291,7 @@ static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, bool
 	struct instance again = instance_like(&run->sides[BASE]);
 
 	again.dither = dither;
-	again.reversed = reversed;
+	again.rewrite = reversed ? ptx_reverse : NULL;
 	bool ok = instance_run(&again), whole = true;
 
 	for (size_t i = 0; ok && i < again.schedule->op_count; i++)
@@ -363,6 +389,42 @@ static bool allow_for_order(struct run_pair *run, const size_t *writers, struct 
 	if (!compare_base_with_itself(run, 0, true, slack))
 		return run_afresh(run);
 	return survey_buffers(run, writers, slack, survey);
+}
+
+static size_t count_roundings(const struct run_pair *run, enum side side)
+{
+	const struct schedule *schedule = run->sides[side].schedule;
+	struct map seen = { 0 };
+	size_t count = 0;
+
+	for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count; op++)
+		if (op->kernel &&
+		    map_keep_first(&seen, digest_span(&op->kernel->identity), op) == op)
+			count += ptx_count_roundings(builder_get(run->builder, op->kernel)->ptx);
+	map_release(&seen);
+	return count;
+}
+
+/* Rounding a common factor may shrink results as much as truncating them does. Truncating also
+ * gives the very bits that base does when it is made to truncate. */
+static bool look_for_truncation(struct run_pair *run, struct survey *survey)
+{
+	struct instance again = instance_like(&run->sides[BASE]);
+	struct reading between = survey->shrunk;
+
+	again.rewrite = ptx_truncate;
+	between.sides[BASE] = &again;
+	between.tally = (struct element_tally){ 0 };
+	bool ok = instance_run(&again) && reading_take(run->settings, &between);
+
+	instance_release(&again);
+	if (!ok)
+		return run_afresh(run);
+	if (between.tally.inexact <= survey->shrunk.tally.inexact / TRUNCATED_PER_STRAY) {
+		survey->earliest = survey->shrunk;
+		survey->earliest.is_biased = survey->earliest.is_truncated = true;
+	}
+	return true;
 }
 
 /* Equal bits need no type, which spares most schedules the reading of their PTX. */
@@ -506,6 +568,9 @@ void outputs_compare(struct run_pair *run)
 		ok = excuse_scratch(run, writers, slack, &survey);
 	if (ok)
 		ok = allow_for_order(run, writers, slack, &survey);
+	if (ok && !reading_differs(&survey.earliest) && survey.shrunk.tally.smaller &&
+	    count_roundings(run, HEAD) < count_roundings(run, BASE))
+		ok = look_for_truncation(run, &survey);
 	run->closeness = survey.closeness;
 	run->results_vary = survey.varies;
 	if (!ok) {

@@ -15,6 +15,7 @@ struct reading {
 	enum dtype dtypes[SIDES]; /* that the elements are compared as */
 	struct element_tally tally;
 	bool is_biased;          /* see elements_bias() */
+	bool is_truncated;       /* head cuts bits off where base rounds */
 	uint64_t lengths[SIDES]; /* in elements */
 };
 
