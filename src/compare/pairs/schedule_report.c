@@ -76,10 +76,12 @@ void schedules_report(struct comparison *comparison, const struct pairs *pairs,
 		      const struct builder *builder)
 {
 	VEC_EACH (pair, pairs->schedules) {
-		if (!pair->pairing.sides[BASE] && !comparison->profiling)
+		bool is_new = !pair->pairing.sides[BASE];
+
+		if (is_new && !comparison->profiling)
 			report_one_sided(comparison->outcome, FINDING_ADDED,
 					 pair->pairing.sides[HEAD]);
-		else if (pair->diff.message)
+		else if (!is_new && pair->diff.message)
 			report_difference(comparison, builder, pair);
 	}
 	if (!shard_leads(comparison->settings->shard))

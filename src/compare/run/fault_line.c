@@ -131,7 +131,7 @@ struct run_hazards fault_line_hazards(const struct instance *instance, struct ar
 		if (kernel != read && (seen->found.source_lines[0] || kernel->lines.size))
 			rows = rows_of(builder_get(instance->builder, read = kernel),
 				       seen->found.source_lines[0], &scratch);
-		for (int i = 0; i < 2 && kernel == read; i++)
+		for (int i = 0; i < 2 && read && kernel == read; i++)
 			hazard.places[i] = place_of_row(kernel, rows, seen->found.ptx_lines[i],
 							seen->found.source_lines[i], arena);
 		ARENA_PUSH(arena, hazards, hazard);

@@ -110,11 +110,14 @@ static bool write_side(struct writer *writer, const char *folder, struct excerpt
 		return write_loose(writer, folder, lone);
 	if (lone)
 		VEC_PUSH(capture.kernels, (struct kernel *)lone);
-	if (excerpt.schedule && excerpt.schedule->pairing.sides[side])
+	if (excerpt.schedule && excerpt.schedule->pairing.sides[side]) {
+		const struct seed *witness = excerpt.schedule->witness[side];
+
 		VEC_PUSH(capture.schedules, with_inputs(writer, excerpt.schedule, side, NULL));
-	if (excerpt.schedule && excerpt.schedule->witness[side])
-		VEC_PUSH(capture.schedules, with_inputs(writer, excerpt.schedule, side,
-							excerpt.schedule->witness[side]));
+		if (witness)
+			VEC_PUSH(capture.schedules,
+				 with_inputs(writer, excerpt.schedule, side, witness));
+	}
 	VEC_EACH (schedule, capture.schedules)
 		for (const struct op *op = schedule->ops; op < schedule->ops + schedule->op_count;
 		     op++)

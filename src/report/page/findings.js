@@ -130,7 +130,7 @@ function groupCard(report, { group, members, followers }) {
     members.length < group.findings.length && faint(` (${count(members.length)} shown)`),
   );
   const list = html("div", { class: isShared ? "members brief" : "members" });
-  const render = (finding, i) =>
+  const render = (finding) =>
     findingRow(report, finding, {
       open: alone && Boolean(finding.fusions),
       terse: alone,
