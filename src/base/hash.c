@@ -85,16 +85,6 @@ bool digest_equal(const struct digest *a, const struct digest *b)
 	return digest_order(a, b) == 0;
 }
 
-/* The constants are SplitMix64's. */
-uint64_t hash_mix(uint64_t hash, uint64_t value)
-{
-	uint64_t mixed = (hash << 23 | hash >> 41) + (value + 1) * 0x9e3779b97f4a7c15U;
-
-	mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9U;
-	mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111ebU;
-	return mixed ^ mixed >> 31;
-}
-
 uint64_t hash_span(struct span bytes)
 {
 	return XXH3_64bits(bytes.data, bytes.size);

@@ -43,7 +43,16 @@ static inline struct span digest_span(const struct digest *digest)
 	return (struct span){ (const char *)digest->bytes, sizeof digest->bytes };
 }
 
-uint64_t hash_mix(uint64_t hash, uint64_t value);
+/* The constants are SplitMix64's. */
+static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
+{
+	uint64_t mixed = (hash << 23 | hash >> 41) + (value + 1) * 0x9e3779b97f4a7c15U;
+
+	mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9U;
+	mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111ebU;
+	return mixed ^ mixed >> 31;
+}
+
 uint64_t hash_span(struct span bytes);
 
 #endif

@@ -8,6 +8,24 @@
 #include "base/text.h"
 #include "binary/stored_code.h"
 
+/* Fewer bytes are not worth a thread. */
+enum { SHARE_SIZE = 1 << 20 };
+
+/* What can be learnt of a range on any thread. */
+struct lookup {
+	struct code_module place;
+	const struct code_module *in_sibling; /* with the same bytes; or NULL */
+};
+
+struct mapped_output {
+	const struct listed_file *file;
+	const struct device_code *sibling; /* or NULL */
+	struct span bytes;
+	struct code_ranges ranges;
+	struct lookup *lookups; /* by range */
+	size_t shares;
+};
+
 /* A module whose entries are still to be read. */
 struct pending {
 	struct code_module *module;
@@ -54,22 +72,41 @@ static bool read_pending(void *context, size_t index, unsigned thread, struct er
 				  pending->object ? ": " : "", pending->module->offset);
 }
 
-/* What was recognised in a host's data is read at once, and gives NULL if it is no module. */
-static const struct code_module *take_module(struct code_reader *reader, struct code_module place,
-					     const struct code_range *range)
+/* Each share is every so many ranges. */
+static bool look_up_share(void *context, size_t share, unsigned thread, struct error *error)
 {
-	const struct capture *sibling = reader->capture->sibling;
+	const struct mapped_output *output = context;
+
+	(void)thread, (void)error;
+	for (size_t i = share; i < output->ranges.count; i += output->shares) {
+		const struct code_range *range = &output->ranges.items[i];
+		struct lookup *lookup = &output->lookups[i];
+
+		if (range->form == CODE_OPAQUE)
+			continue;
+		lookup->place =
+			(struct code_module){ range->form, output->file->on_disk,
+					      (uint64_t)(range->bytes.data - output->bytes.data),
+					      range->bytes.size, .hash = hash_span(range->bytes) };
+		lookup->in_sibling = find_module(output->sibling, &lookup->place, range->bytes);
+		file_map_forget(range->bytes);
+	}
+	return true;
+}
+
+/* What was recognised in a host's data is read at once, and gives NULL if it is no module. */
+static const struct code_module *
+take_module(struct code_reader *reader, const struct lookup *lookup, const struct code_range *range)
+{
 	struct span stored = range->bytes;
 	struct arena *arena = &reader->capture->arena;
+	const struct code_module *known = find_module(reader->code, &lookup->place, stored);
 
-	place.hash = hash_span(stored);
-	const struct code_module *known = find_module(reader->code, &place, stored);
-
-	if (known || (sibling && (known = find_module(sibling->device_code, &place, stored))))
-		return known;
+	if (known || lookup->in_sibling)
+		return known ? known : lookup->in_sibling;
 	struct code_module *module = ARENA_NEW(arena, struct code_module, 1);
 
-	*module = place;
+	*module = lookup->place;
 	if (!range->in_host_data)
 		VEC_PUSH(reader->pending, (struct pending){ module, reader->shown_as,
 							    arena_strdup(arena, range->object) });
@@ -81,17 +118,14 @@ static const struct code_module *take_module(struct code_reader *reader, struct 
 }
 
 static void add_range(struct code_reader *reader, const struct listed_file *output,
-		      struct span file, const struct code_range *range)
+		      const struct lookup *lookup, const struct code_range *range)
 {
 	struct arena *arena = &reader->capture->arena;
 	const char *name = range->object
 				   ? arena_printf(arena, "%s(%s)", output->path, range->object)
 				   : output->path;
-	struct code_module place = { range->form, output->on_disk,
-				     (uint64_t)(range->bytes.data - file.data),
-				     .stored_size = range->bytes.size };
 	const struct code_module *module =
-		range->form == CODE_OPAQUE ? NULL : take_module(reader, place, range);
+		range->form == CODE_OPAQUE ? NULL : take_module(reader, lookup, range);
 
 	if (module)
 		ARENA_PUSH(arena, reader->code->modules, ((struct module_copy){ module, name }));
@@ -101,23 +135,26 @@ static void add_range(struct code_reader *reader, const struct listed_file *outp
 						  digest_of(range->bytes) }));
 }
 
-static bool read_output(struct code_reader *reader, const struct listed_file *output)
+static bool read_output(struct code_reader *reader, const struct listed_file *file)
 {
-	struct code_ranges ranges = { 0 };
+	const struct capture *sibling = reader->capture->sibling;
+	struct mapped_output output = { file, .sibling = sibling ? sibling->device_code : NULL };
 	struct arena scratch = { 0 };
-	struct span file;
 
-	if (!file_map(output->on_disk, &file, reader->error))
+	if (!file_map(file->on_disk, &output.bytes, reader->error))
 		return false;
-	bool ok = build_output_split(file, &scratch, &ranges, reader->error);
+	bool ok = build_output_split(output.bytes, &scratch, &output.ranges, reader->error);
 
-	file_map_forget(file);
-	VEC_EACH (range, ranges) {
-		add_range(reader, output, file, range);
-		file_map_forget(range->bytes);
+	file_map_forget(output.bytes);
+	output.lookups = ARENA_NEW(&scratch, struct lookup, output.ranges.count);
+	output.shares = MIN_OF(output.ranges.count, 1 + output.bytes.size / SHARE_SIZE);
+	ok = ok && parallel_for(output.shares, look_up_share, &output, reader->error);
+	for (size_t i = 0; ok && i < output.ranges.count; i++) {
+		add_range(reader, file, &output.lookups[i], &output.ranges.items[i]);
+		file_map_forget(output.ranges.items[i].bytes);
 	}
 	arena_release(&scratch);
-	file_unmap(file);
+	file_unmap(output.bytes);
 	return ok;
 }
 

@@ -41,17 +41,21 @@ uint64_t occupancy_declared_shared(unsigned arch, const struct resources *resour
 	return arch >= FIRST_COUNTING_RESERVE && shared >= RESERVE ? shared - RESERVE : shared;
 }
 
+static uint64_t partitions_of(const struct architecture *sm)
+{
+	return sm->version == WITH_TWO_PARTITIONS ? 2 : PARTITIONS;
+}
+
 static uint64_t resident_warps(const struct architecture *sm, uint64_t registers, uint64_t shared,
 			       uint64_t threads)
 {
 	uint64_t warps = round_up(threads, WARP) / WARP;
 	uint64_t blocks = MIN_OF(sm->blocks, sm->warps / warps);
-	uint64_t partitions = sm->version == WITH_TWO_PARTITIONS ? 2 : PARTITIONS;
 
 	if (!occupancy_block_fits(registers, threads))
 		return 0;
 	if (registers)
-		blocks = MIN_OF(blocks, warps_with_registers(registers, partitions) / warps);
+		blocks = MIN_OF(blocks, warps_with_registers(registers, partitions_of(sm)) / warps);
 	if (shared)
 		blocks = MIN_OF(blocks, ((uint64_t)sm->shared_kib << 10) /
 						round_up(shared, sm->shared_unit));
@@ -68,9 +72,17 @@ static double occupancy_on(const struct architecture *sm, const struct resources
 	if (sm->version < FIRST_COUNTING_RESERVE || !shared)
 		shared += sm->reserved;
 	shared += dynamic_shared;
-	for (uint64_t size = threads ? threads : WARP; size <= MOST_THREADS;
-	     size += threads ? MOST_THREADS : WARP)
-		most = MAX_OF(most, resident_warps(sm, registers, shared, size));
+	/* No size of block does better than the registers allow. */
+	uint64_t bound =
+		registers ? MIN_OF(sm->warps, warps_with_registers(registers, partitions_of(sm)))
+			  : sm->warps;
+
+	for (uint64_t size = threads ? threads : WARP; size <= MOST_THREADS && most < bound;
+	     size += threads ? MOST_THREADS : WARP) {
+		uint64_t warps = resident_warps(sm, registers, shared, size);
+
+		most = MAX_OF(most, warps);
+	}
 	return (double)most / sm->warps;
 }
 

@@ -6,15 +6,11 @@ static void add_dataflow(uint64_t *hash, uint32_t *writers, size_t at,
 {
 	uint64_t sources = 0;
 
-	for (size_t i = 0; i < COUNT_OF(instruction->sources); i++) {
-		unsigned source = instruction->sources[i];
-
-		sources =
-			sources * 0x1000003 +
-			(source < UNIFORM_REGISTERS && writers[source] ? writers[source] : source);
-	}
-	*hash = hash_mix(hash_mix(*hash, instruction->rest[0]),
-			 instruction->rest[1] ^ sources * 0x9e3779b97f4a7c15);
+	for (size_t i = 0; i < COUNT_OF(instruction->sources); i++)
+		sources = sources * 0x1000003 + writers[instruction->sources[i]];
+	/* Only the outer mix waits for the instruction before. */
+	*hash = hash_mix(*hash, hash_mix(instruction->rest[0],
+					 instruction->rest[1] ^ sources * 0x9e3779b97f4a7c15));
 	for (unsigned i = 0; i < instruction->writes; i++)
 		if (instruction->destination + i < UNIFORM_REGISTERS)
 			writers[instruction->destination + i] = NO_REGISTER + 1 + at + i;
@@ -22,10 +18,10 @@ static void add_dataflow(uint64_t *hash, uint32_t *writers, size_t at,
 
 static bool uses_data(unsigned arch, const struct constant_operand *operand)
 {
-	unsigned generic = sass_constants_address(arch);
-
 	if (!operand->size)
 		return false;
+	unsigned generic = sass_constants_address(arch);
+
 	return operand->any_bank || operand->bank == CONSTANT_BANK ||
 	       operand->bank == ADDRESS_BANK ||
 	       (!operand->bank && operand->index == NO_REGISTER && operand->offset <= generic &&
@@ -34,9 +30,11 @@ static bool uses_data(unsigned arch, const struct constant_operand *operand)
 
 static void decode_all(const struct sass *code, struct survey *survey)
 {
-	uint32_t writers[UNIFORM_REGISTERS] = { 0 };
+	uint32_t writers[NO_REGISTER + 1];
 	struct instruction instruction;
 
+	for (unsigned i = 0; i < COUNT_OF(writers); i++)
+		writers[i] = i; /* until it is written, a register stands for itself */
 	for (size_t at = 0; at < code->text.size; at += code->family->size) {
 		if (!sass_decode(code, at, &instruction) || instruction.class == CLASS_PADDING)
 			continue;

@@ -278,11 +278,13 @@ static bool is_renamed_otherwise(const struct instance *base, const struct insta
 	       base->kernel->renamed_to != head->kernel;
 }
 
-static void run_pass(struct collector *collector, const struct pass *pass)
+/* Returns whether it paired any. */
+static bool run_pass(struct collector *collector, const struct pass *pass)
 {
 	struct candidates unpaired = { 0 };
 	const struct built_kernel *last = NULL;
 	unsigned name = 0;
+	bool paired = false;
 
 	VEC_EACH (item, collector->pairing->instances) {
 		struct instance *instance = *item;
@@ -308,12 +310,16 @@ static void run_pass(struct collector *collector, const struct pass *pass)
 		for (end = run_end(&unpaired, start);
 		     heads < end && unpaired.items[heads].instance->side == BASE;)
 			heads++;
-		for (size_t b = start, h = heads; b < heads && h < end; b++)
-			if (!is_renamed_otherwise(unpaired.items[b].instance,
-						  unpaired.items[h].instance, pass->name))
-				join(unpaired.items[b].instance, unpaired.items[h++].instance);
+		for (size_t b = start, h = heads; b < heads && h < end; b++) {
+			if (is_renamed_otherwise(unpaired.items[b].instance,
+						 unpaired.items[h].instance, pass->name))
+				continue;
+			join(unpaired.items[b].instance, unpaired.items[h++].instance);
+			paired = true;
+		}
 	}
 	VEC_RELEASE(unpaired);
+	return paired;
 }
 
 static bool is_alike(const struct instance *a, const struct instance *b)
@@ -386,10 +392,9 @@ void builds_pair(struct build_pairing *pairing, const struct device_code *const 
 		if (sides[side])
 			collect_side(&collector, sides[side], side, one_file);
 	VEC_SORT(pairing->instances, own_order);
-	for (size_t i = 0; i < COUNT_OF(passes); i++) {
-		run_pass(&collector, &passes[i]);
-		mark_copies(pairing);
-	}
+	for (size_t i = 0; i < COUNT_OF(passes); i++)
+		if (run_pass(&collector, &passes[i]))
+			mark_copies(pairing);
 	VEC_SORT(pairing->instances, owner_order);
 }
 
