@@ -161,7 +161,8 @@ static void describe_order(const struct decoder *decoder, struct instruction *in
 	if (form->row->counted_as != CPU_COUNT_MEMORY)
 		return;
 	/* Beside a fence, an access that skips the first cache stands for a volatile one. */
-	form->is_strong |= has_fence && HAS(ins, cg) && strncmp(form->row->syntax, "cp ", 3) != 0;
+	form->is_strong |= has_fence && form->modifiers & (MOD(cg) | MOD(cv) | MOD(wt)) &&
+			   strncmp(form->row->syntax, "cp ", 3) != 0;
 	form->is_within_block = strstr(ins->source->mnemonic, ".cta");
 	for (unsigned i = 0; form->is_strong && i < ins->operand_count; i++)
 		form->is_result_used |= ins->operands[i].role == ROLE_WRITE &&

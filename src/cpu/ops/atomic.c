@@ -119,14 +119,21 @@ static void add_word(struct warp *warp, const struct instruction *ins, unsigned 
 		slot_at(warp, ins->op[0])[lane] = before;
 }
 
+/* Exchanges are what locks are made of, with or without a fence. A compare-and-swap of a lock has
+ * a fixed value for "free" on one side; one that updates a number has none. */
+static bool may_be_lock(const struct instruction *ins, unsigned address)
+{
+	return HAS(ins, exch) || (HAS(ins, cas) && (ins->operands[address + 1].is_uniform ||
+						    ins->operands[address + 2].is_uniform));
+}
+
 static void run_atomic(struct warp *warp, const struct instruction *ins)
 {
 	unsigned results = result_count(ins);
 	struct target targets[LANES];
 	access_locate_all(warp, ins, results, warp->active,
 			  (struct request){ ins->form.space, ins->size, ins->size, true }, targets);
-	/* Exchanges are what locks are made of, with or without a fence. */
-	if (HAS(ins, release) || HAS(ins, acq_rel) || HAS(ins, exch) || HAS(ins, cas))
+	if (HAS(ins, release) || HAS(ins, acq_rel) || may_be_lock(ins, results))
 		hazards_release(warp);
 	hazards_acquire(warp);
 	bool adds_word = HAS(ins, add) && ins->size == 4 && ins->form.vector == 1 &&

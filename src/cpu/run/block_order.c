@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SERIALS = 1 << 30, MOST_PUBLICATIONS = 1 << 20 };
+enum { MOST_SERIALS = 1 << 30, MOST_PUBLICATIONS = 1 << 20, FLAG_BITS = 12 };
 
 struct publication {
 	uint32_t serial;
@@ -14,6 +14,8 @@ struct publication {
 
 static uint32_t phase_length; /* in serials */
 static struct publication *publications;
+static uint64_t flags[1 << FLAG_BITS]; /* by word, the blocks that its reader hears of */
+static bool has_flags;
 
 bool block_order_begin(const struct grid *grid)
 {
@@ -27,6 +29,9 @@ void block_order_end(void)
 {
 	free(publications);
 	publications = NULL;
+	if (has_flags)
+		memset(flags, 0, sizeof(flags));
+	has_flags = false;
 }
 
 uint32_t block_order_several(uint32_t serial)
@@ -44,10 +49,16 @@ uint32_t block_order_number(uint32_t serial)
 	return serial % phase_length - 1;
 }
 
+static uint64_t block_bit(uint32_t serial)
+{
+	return UINT64_C(1) << block_order_number(serial) % 64;
+}
+
 static void start_phase(struct hazards *hazards, uint32_t serial)
 {
 	hazards->serial = serial;
 	hazards->acquired = 0;
+	hazards->heard_of = 0;
 	hazards->passes_on_acquire = false;
 	hazards->fenced = (struct history){ 0 };
 }
@@ -105,16 +116,46 @@ void block_order_publish(struct warp *warp)
 	publication->writes = hazards->fenced;
 }
 
-void block_order_acquire(struct warp *warp)
+void block_order_acquire_from_cluster(struct warp *warp)
 {
-	if (warp->block->hazards)
-		warp->block->hazards->acquired |= 1u << warp->index;
+	if (!warp->block->hazards)
+		return;
+	warp->block->hazards->acquired |= 1u << warp->index;
+	warp->block->hazards->heard_of = UINT64_MAX;
 }
 
-void block_order_access(struct warp *warp, const struct instruction *ins, uint64_t address,
-			bool writes)
+/* An atomic that can change nothing only polls its word, and nobody can wait for it. */
+static bool only_polls(struct warp *warp, const struct instruction *ins, unsigned lane)
+{
+	if (!ins->form.is_result_used || ins->form.vector != 1 ||
+	    !(ins->form.modifiers & (MOD(add) | MOD(or) | MOD(cas))))
+		return false;
+	const struct operand *values = &ins->operands[address_operand(ins) + 1];
+	return operand_get(warp, values, lane) ==
+	       (HAS(ins, cas) ? operand_get(warp, values + 1, lane) : 0);
+}
+
+/* A kernel with such accesses runs its blocks on one core, so the table needs no lock. */
+static void pass_through_flags(struct hazards *hazards, const struct instruction *ins,
+			       uint64_t address, uint64_t size, bool writes)
+{
+	if (!hazards->heard_of)
+		hazards->heard_of = block_bit(hazards->serial);
+	has_flags = true;
+	for (uint64_t word = address / 4; word * 4 < address + size; word++) {
+		uint64_t *flag = &flags[word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FLAG_BITS)];
+		hazards->heard_of |= ins->form.is_result_used ? *flag : 0;
+		*flag |= writes ? hazards->heard_of : 0;
+	}
+}
+
+void block_order_access(struct warp *warp, const struct instruction *ins, unsigned lane,
+			uint64_t address, uint64_t size, bool writes)
 {
 	struct hazards *hazards = warp->block->hazards;
+	pass_through_flags(hazards, ins, address, size, writes && !only_polls(warp, ins, lane));
+	if (lane != first_lane(warp->active))
+		return;
 	uint64_t workspace = warp->block->grid->workspace;
 	if (workspace && address >> STRETCH_BITS == workspace >> STRETCH_BITS) {
 		if (writes)
@@ -126,7 +167,13 @@ void block_order_access(struct warp *warp, const struct instruction *ins, uint64
 	if (writes)
 		block_order_publish(warp);
 	if (ins->form.is_result_used)
-		block_order_acquire(warp);
+		hazards->acquired |= 1u << warp->index;
+}
+
+bool block_order_has_heard(const struct warp *warp, uint32_t serial)
+{
+	const struct hazards *hazards = warp->block->hazards;
+	return hazards->acquired >> warp->index & 1 && hazards->heard_of & block_bit(serial);
 }
 
 bool block_order_precedes(const struct warp *warp, const struct record *earlier)
@@ -138,6 +185,8 @@ bool block_order_precedes(const struct warp *warp, const struct record *earlier)
 		return false;
 	if (earlier->kind == RECORD_STRONG_WRITE || block_order_is_several(earlier->block))
 		return true;
+	if (!block_order_has_heard(warp, earlier->block))
+		return false;
 	const struct publication *publication = publication_of(earlier->block);
 	if (publication->serial != earlier->block)
 		return publication->serial > earlier->block;

@@ -90,20 +90,24 @@ static bool places_match(const struct operand *actual, uint32_t count, const ope
 	return true;
 }
 
-static const struct function *find_callee(struct warp *warp, const struct instruction *call,
-					  unsigned lane)
+const struct function *call_target(struct warp *warp, const struct instruction *call, unsigned lane)
 {
 	const struct program *program = warp->block->program;
 	uint64_t address = operand_get(warp, &call->operands[0], lane);
 	uint64_t index = (address - WINDOW_FUNCTION) / FUNCTION_SPACING;
-	const struct function *callee =
-		index < program->function_count && address % FUNCTION_SPACING == 0
-			? program->functions[index]
-			: NULL;
+	return index < program->function_count && address % FUNCTION_SPACING == 0
+		       ? program->functions[index]
+		       : NULL;
+}
+
+static const struct function *find_callee(struct warp *warp, const struct instruction *call,
+					  unsigned lane)
+{
+	const struct function *callee = call_target(warp, call, lane);
 	if (!callee || callee->source->is_kernel)
 		fault(warp, call, lane, CUDA_ERROR_INVALID_PC,
 		      "a call through 0x%llx, which is not a function's address",
-		      (unsigned long long)address);
+		      (unsigned long long)operand_get(warp, &call->operands[0], lane));
 	if (!places_match(call->operands + 1, call->group[1], &callee->results) ||
 	    !places_match(call->operands + 1 + call->group[1], call->group[2], &callee->params))
 		fault(warp, call, lane, CUDA_ERROR_LAUNCH_FAILED,

@@ -15,7 +15,7 @@
 	ROW(rc16) ROW(finite) ROW(infinite) ROW(number) ROW(notanumber) ROW(normal) ROW(to) \
 	ROW(trans) ROW(aligned) ROW(volatile) ROW(relaxed) ROW(acquire) ROW(release) \
 	ROW(acq_rel) ROW(arrive) ROW(arrive_drop) ROW(red) ROW(parity) ROW(noinc) ROW(a) ROW(b) \
-	ROW(x2) ROW(x4) ROW(cg)
+	ROW(x2) ROW(x4) ROW(cg) ROW(cv) ROW(wt)
 /* clang-format on */
 
 #define MODIFIER_ENUM(name) MOD_##name,

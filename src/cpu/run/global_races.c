@@ -155,7 +155,7 @@ static void describe(const struct warp *warp, const struct record *mine,
 	static const char *const nouns[] = { "a write", "a read", "an atomic or volatile write",
 					     "a read" };
 	const struct block *block = warp->block;
-	bool has_acquired = block->hazards->acquired >> warp->index & 1;
+	bool has_acquired = block_order_has_heard(warp, earlier->block);
 	snprintf(origin->cause, sizeof(origin->cause),
 		 "race on global memory: %s of %.240s, which %.48s %s %s", nouns[mine->kind],
 		 place.text, name_others(block, earlier).text,
@@ -192,8 +192,11 @@ static void report(struct warp *warp, const struct instruction *ins, const struc
 void global_races_lane(struct warp *warp, const struct instruction *ins, unsigned lane,
 		       uint64_t address, uint64_t size, bool writes, const void *bytes)
 {
-	if (ins->form.is_strong && lane == first_lane(warp->active))
-		block_order_access(warp, ins, address, writes);
+	if (ins->form.is_strong)
+		block_order_access(warp, ins, lane, address, size, writes);
+	/* A maximum that changes nothing would have, had it come before the other access. */
+	if (ins->form.modifiers & (MOD(min) | MOD(max)))
+		bytes = NULL;
 	const struct allocation *allocation = memory_nearest(address);
 	if (!allocation || !allocation->lines)
 		return;

@@ -51,6 +51,7 @@ struct hazards {
 	 */
 	uint32_t acquired;
 	bool passes_on_acquire;
+	uint64_t heard_of;          /* see block_order.h */
 	uint32_t serial;            /* see block_order.h */
 	struct history fenced;      /* what its next atomic or volatile store will publish */
 	uint32_t start, floor, now; /* times, shifted as in a stamp */

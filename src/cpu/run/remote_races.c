@@ -117,5 +117,5 @@ void remote_races_acquire(struct warp *warp)
 {
 	hazards_acquire(warp);
 	if (cluster_size(warp->block->grid) > 1)
-		block_order_acquire(warp);
+		block_order_acquire_from_cluster(warp);
 }

@@ -110,18 +110,22 @@ uint8_t shadow_poison(const struct warp *warp, unsigned lane)
 	return bytes[(lane + warp->index + warp->block->id[0]) % 3];
 }
 
+void shadow_poison_operand(struct warp *warp, const struct operand *operand, uint32_t lanes,
+			   uint8_t origin)
+{
+	EACH_LANE (lane, lanes)
+		operand_set(warp->shadow->bits, operand, lane,
+			    shadow_poison(warp, lane) * UINT64_C(0x0101010101010101));
+	shadow_update_origin(warp, operand, origin);
+}
+
 static void unwrite(struct warp *warp, const struct function *function, uint32_t lanes)
 {
 	struct shadow *shadow = warp->shadow;
 	if (function->undefined.count)
 		start_tracking(warp);
-	for (uint32_t i = 0; i < function->undefined.count; i++) {
-		const struct operand *operand = &function->undefined.items[i];
-		EACH_LANE (lane, lanes)
-			operand_set(shadow->bits, operand, lane,
-				    shadow_poison(warp, lane) * UINT64_C(0x0101010101010101));
-		shadow_update_origin(warp, operand, UNWRITTEN);
-	}
+	for (uint32_t i = 0; i < function->undefined.count; i++)
+		shadow_poison_operand(warp, &function->undefined.items[i], lanes, UNWRITTEN);
 	EACH_LANE (lane, function->frame_bytes ? lanes : 0) {
 		struct byte_shadow *frame = shadow->local + warp->frame[0][lane] +
 					    (size_t)lane * warp->block->program->stack_bytes;
@@ -147,7 +151,7 @@ void undefined_start_warp(struct warp *warp)
 		memset(shadow->bits, 0, block->program->warp_bytes);
 		memset(shadow->origins, DEFINED, block->program->warp_bytes / 4);
 	}
-	shadow->count = shadow->storing = 0;
+	shadow->count = shadow->storing = shadow->in_arms = 0;
 	warp->has_undefined = false;
 	if (shadow->is_followed)
 		unwrite(warp, program_entry(block->program), warp->present);

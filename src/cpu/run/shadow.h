@@ -26,6 +26,12 @@ struct block_shadow {
 	struct value_origin origins[MOST_ORIGINS];
 };
 
+/* See undefined_branches.h. */
+struct open_branch {
+	const struct segment *branch, *join;
+	uint8_t origin;
+};
+
 struct shadow {
 	struct block_shadow *block; /* the first warp owns it */
 	bool is_followed;           /* not through recursion, or registers as arguments */
@@ -35,6 +41,8 @@ struct shadow {
 	uint32_t count;   /* of planes that are undefined */
 	uint32_t storing; /* lanes whose running store holds undefined bytes */
 	struct byte_shadow *local; /* as warp->stack */
+	uint32_t in_arms;          /* lanes that have an open branch */
+	struct open_branch branches[LANES];
 };
 
 /* A predicate is one word, and counts as a plane. */
@@ -61,6 +69,8 @@ void shadow_add(struct warp *warp, const struct instruction *ins, unsigned lane,
 		struct byte_shadow added);
 /* Each byte of the second value of one that nothing gave. */
 uint8_t shadow_poison(const struct warp *warp, unsigned lane);
+void shadow_poison_operand(struct warp *warp, const struct operand *operand, uint32_t lanes,
+			   uint8_t origin);
 /* Shared memory holds an undefined value, so every warp may come by it. */
 void shadow_track_all_warps(struct block *block);
 bool shadow_is_load(const struct instruction *ins);

@@ -28,6 +28,9 @@ static inline const struct segment *segment_of(const struct warp *warp, const st
 
 /* calls.c */
 void strand_call(struct warp *warp, const struct segment *segment);
+/* NULL if the lane's address is not a function's. */
+const struct function *call_target(struct warp *warp, const struct instruction *call,
+				   unsigned lane);
 void strand_return(struct warp *warp);
 void strand_switch(struct warp *warp, const struct segment *segment);
 

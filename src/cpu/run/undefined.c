@@ -4,6 +4,7 @@
 #include "cpu/run/access.h"
 #include "cpu/run/hazards.h"
 #include "cpu/run/row_fields.h"
+#include "cpu/run/undefined_branches.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -220,8 +221,30 @@ static void store_shadows(struct warp *warp, const struct instruction *ins, uint
 	}
 }
 
+/* cos and its kin pick their coefficients by their argument, and always within their table. */
+static bool reads_maths_table(struct warp *warp, const struct instruction *ins, uint32_t lanes)
+{
+	if (!lanes || ins->form.space != SPACE_GLOBAL || !shadow_is_load(ins))
+		return false;
+	const struct allocation *table = memory_nearest(
+		access_address(warp, ins, address_operand(ins), 0, first_lane(lanes)));
+	return table && table->name && strncmp(table->name, "__cudart_", 9) == 0;
+}
+
+static uint32_t lanes_with_undefined_address(const struct warp *warp, const struct instruction *ins,
+					     uint32_t lanes)
+{
+	const struct operand index = { .slot = ins->index.slot, .type = TYPE_U32 };
+	uint32_t found = 0;
+	EACH_LANE (lane, lanes)
+		if (operand_get(warp->shadow->bits, &ins->operands[address_operand(ins)], lane) ||
+		    (index.slot && operand_get(warp->shadow->bits, &index, lane)))
+			found |= 1u << lane;
+	return found;
+}
+
 /* Any instruction that does more than compute. Shadows end at those that are not followed. */
-static void run_once(struct warp *warp, const struct instruction *ins, bool has_undefined)
+static void run_once(struct warp *warp, const struct instruction *ins, uint8_t of_sources)
 {
 	unsigned flags = ins->form.row->flags, first = first_source(ins);
 	bool accesses = flags & ROW_ACCESSES,
@@ -232,7 +255,12 @@ static void run_once(struct warp *warp, const struct instruction *ins, bool has_
 		check_defined(warp, ins, &guard, lanes);
 		lanes &= *slot_at(warp, ins->guard) ^ -(uint32_t)ins->guard_negated;
 	}
-	if (has_undefined && accesses) {
+	/* See undefined_branches.c on the local array of sinf. */
+	bool is_scratch = ins->form.space == SPACE_LOCAL && warp->shadow->in_arms & lanes;
+	uint32_t looking_up = 0;
+	if (of_sources && accesses && reads_maths_table(warp, ins, lanes)) {
+		looking_up = lanes_with_undefined_address(warp, ins, lanes);
+	} else if (of_sources && accesses && !is_scratch) {
 		bool uses_data = flags & ROW_STORES && !is_store && ins->form.space != SPACE_SHARED;
 		for (unsigned i = first; i < ins->operand_count && (i == first || uses_data); i++)
 			check_defined(warp, ins, &ins->operands[i], lanes);
@@ -241,9 +269,12 @@ static void run_once(struct warp *warp, const struct instruction *ins, bool has_
 			      lanes);
 	}
 	clear_results(warp, ins, ins->fills ? warp->active : lanes);
+	for (unsigned i = 0; looking_up && i < first; i++)
+		shadow_poison_operand(warp, &ins->operands[i], looking_up,
+				      named(warp, ins, of_sources));
 	if (accesses && may_meet_shared_shadows(warp, ins) && shadow_is_load(ins))
 		load_shared_shadows(warp, ins, lanes);
-	if (is_store && (has_undefined || may_meet_shared_shadows(warp, ins)))
+	if (is_store && (of_sources || may_meet_shared_shadows(warp, ins)))
 		store_shadows(warp, ins, lanes);
 	ins->step[warp->active != warp->live](warp, ins);
 	warp->shadow->storing = 0;
@@ -270,18 +301,31 @@ void undefined_step(struct warp *warp, const struct instruction *ins)
 		run_once(warp, ins, of_sources);
 }
 
+static void check_branch(struct warp *warp, const struct segment *segment)
+{
+	const struct shadow *shadow = warp->shadow;
+	uint32_t lanes =
+		*slot_at(shadow->bits, segment->condition) & warp->active & ~shadow->in_arms;
+	if (!lanes)
+		return;
+	uint8_t origin = named(warp, segment->control, shadow->origins[segment->condition / 4]);
+	if (origin && !undefined_branch_enter(warp, segment, lanes, origin))
+		report_use(warp, segment->control, first_lane(lanes), origin);
+}
+
 void undefined_run(struct warp *warp, const struct segment *segment, const struct instruction *ins)
 {
+	if (warp->shadow->in_arms)
+		undefined_branch_rejoin(warp, segment);
 	for (; ins < segment->last; ins++)
 		undefined_step(warp, ins);
 	const struct instruction *control = segment->control;
-	if (segment->end == END_BRANCH) {
-		const struct operand condition = predicate_at(segment->condition);
-		check_defined(warp, control, &condition, warp->active);
-	} else if (segment->end == END_SWITCH || segment->end == END_CALL) {
+	if (segment->end == END_BRANCH)
+		check_branch(warp, segment);
+	else if (segment->end == END_SWITCH || segment->end == END_CALL)
 		check_defined(warp, control, &control->operands[0], warp->active);
-	}
 	if (segment->end == END_BARRIER || segment->end == END_CALL)
 		clear_results(warp, control, warp->active);
-	warp->has_undefined = warp->shadow->count || warp->shadow->block->has_shared;
+	warp->has_undefined =
+		warp->shadow->count || warp->shadow->in_arms || warp->shadow->block->has_shared;
 }

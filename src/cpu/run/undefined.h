@@ -2,8 +2,8 @@
  *
  * Correct kernels often read a register, a byte or a lane that holds nothing, and then drop it. So
  * such a value gets a second one, which it might have had just as well. Whatever is computed from
- * it is computed twice. Only if the two differ in an address, a branch, or what goes to global
- * memory is that a hazard. A warp that holds no such value pays nothing.
+ * it is computed twice. Only if the two differ in an address, a branch with effects, or what goes
+ * to global memory is that a hazard. A warp that holds no such value pays nothing.
  *
  * What is kept is the XOR of the two values, called their shadow, and the origin that it came from.
  */

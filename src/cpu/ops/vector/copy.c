@@ -44,16 +44,37 @@ static uint32_t due_lanes(const struct copy_queue *queue, const struct copy *cop
 	return due;
 }
 
+/* Copies to one place land in any order, which is harmless only if they hold the same bytes. */
+OUT_OF_LINE void land_and_compare(struct warp *warp, const struct copy *copy, uint32_t lanes,
+				  uint32_t repeated)
+{
+	const struct warp_flight *flight = &copy->flight;
+	EACH_LANE (lane, lanes) {
+		uint8_t *place = warp->block->shared + flight->offset[lane];
+		const struct hazard hazard = { .kind = HAZARD_IN_FLIGHT,
+					       .site = site_of(flight->ins),
+					       .lane = lane };
+		if (repeated >> lane & 1 && memcmp(place, &copy->bytes[lane], flight->size) != 0 &&
+		    !hazard_is_known(warp->block, &hazard))
+			hazard_report(
+				warp, &hazard,
+				"a copy to shared memory, at %s, while a copy of other bytes to it is in flight",
+				hazards_name_place(warp->block, flight->offset[lane]).text);
+		memcpy(place, &copy->bytes[lane], flight->size);
+	}
+}
+
 static void land_lanes(struct warp *warp, struct copy *copy, uint32_t lanes)
 {
 	struct warp_flight *flight = &copy->flight;
 	uint8_t *shared = warp->block->shared;
-	if (warp->block->hazards)
-		watch_landing(warp, flight, lanes);
+	uint32_t repeated = warp->block->hazards ? watch_landing(warp, flight, lanes) : 0;
 	EACH_LANE (lane, lanes & copy->watched)
 		global_races_check_source(warp, flight->ins, lane, copy->from[lane],
 					  (const uint8_t *)&copy->bytes[lane], flight->size);
-	if (lanes == ALL_LANES && flight->size == sizeof(quad))
+	if (UNLIKELY(repeated))
+		land_and_compare(warp, copy, lanes, repeated);
+	else if (lanes == ALL_LANES && flight->size == sizeof(quad))
 		FOR_UNROLLED (unsigned lane = 0; lane < LANES; lane++)
 			memcpy(shared + flight->offset[lane], &copy->bytes[lane], sizeof(quad));
 	else

@@ -378,11 +378,11 @@ INLINE uint32_t land_quads(struct warp *warp, const struct warp_flight *flight)
 	return 0;
 }
 
-void watch_landing(struct warp *warp, const struct warp_flight *flight, uint32_t lanes)
+uint32_t watch_landing(struct warp *warp, const struct warp_flight *flight, uint32_t lanes)
 {
 	const struct hazards *hazards = warp->block->hazards;
 	uint32_t bits = hazards->granule_bits, count = flight->size >> bits,
-		 stamp = hazards_stamp(warp);
+		 stamp = hazards_stamp(warp), repeated = 0;
 	if (lanes == ALL_LANES && flight->size == sizeof(quad) && bits == 2)
 		lanes = land_quads(warp, flight);
 	EACH_LANE (lane, lanes) {
@@ -395,7 +395,9 @@ void watch_landing(struct warp *warp, const struct warp_flight *flight, uint32_t
 				memcpy(written + i, &mine, sizeof(mine));
 		} else {
 			const struct flight own = flight_of(flight, lane);
+			repeated |= (uint32_t)(*written != IN_FLIGHT) << lane;
 			in_flight_end(warp, lane, &own);
 		}
 	}
+	return repeated;
 }

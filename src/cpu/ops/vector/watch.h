@@ -35,8 +35,9 @@ struct warp_flight {
 #define watch_departure FOR_THIS_ISA(watch_departure)
 void watch_departure(struct warp *warp, const struct warp_flight *flight,
 		     const struct pattern *pattern);
+/* Returns the lanes on whose place another copy has landed while theirs was in flight. */
 #define watch_landing FOR_THIS_ISA(watch_landing)
-void watch_landing(struct warp *warp, const struct warp_flight *flight, uint32_t lanes);
+uint32_t watch_landing(struct warp *warp, const struct warp_flight *flight, uint32_t lanes);
 
 INLINE void sync_lanes(struct warp *warp)
 {
