@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from act_runner import ACT, WORKFLOW, act, prepare, write
 from action_player import run_action, script
+from baselines import staged_files
 from benchmark_project import Project
 from fake_github import FakeGitHub, Reply, zip_of
 from namespaces import run_without_network
@@ -227,7 +228,8 @@ def play_a_benchmarks_life(folder):
     job.push("refs/heads/master")
     status, verdict, uploads = act(job, 1)
     assert (status, verdict) == (0, "baseline")
-    assert (uploads / "kreplay" / HISTORY).exists()
+    (archive,) = (uploads / "kreplay").iterdir()
+    assert HISTORY in staged_files(archive.read_bytes())
     github.add_run(uploads / "kreplay")
     job.pull_request()
     assert act(job, 1)[:2] == (0, "pass")

@@ -16,6 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cuda/call.h"
 #include "cuda/cpu_device.h"
 #include "cuda/cuda_api.h"
 #include "cuda/cuda_types.h"
@@ -28,6 +29,7 @@ static struct {
 	double clock, slowdown;
 	bool cold;
 	volatile unsigned *gate;
+	const CUlaunchConfig *config; /* of the current launch, if its attributes are to count */
 	struct {
 		CUfunction handle;
 		char name[64];
@@ -92,6 +94,14 @@ FORWARD(cuMemcpyDtoH_v2, (void *to, CUdeviceptr from, size_t size), (to, from, s
 FORWARD(cuMemcpyDtoDAsync_v2, (CUdeviceptr to, CUdeviceptr from, size_t size, CUstream on), (to, from, size, on))
 FORWARD(cuMemsetD32Async, (CUdeviceptr to, unsigned value, size_t count, CUstream on), (to, value, count, on))
 /* clang-format on */
+
+#define FORWARD_ROW(name)                                                                          \
+	CUresult name(CALL_TYPES(name));                                                           \
+	FORWARD(name, (CALL_PARAMS(name)), (CALL_ARGS(name)))
+
+FORWARD_ROW(cuTensorMapEncodeTiled)
+FORWARD_ROW(cuTensorMapEncodeIm2col)
+CUresult cuLaunchKernelEx(CALL_TYPES(cuLaunchKernelEx));
 
 CUresult cuInit(unsigned flags)
 {
@@ -262,8 +272,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 			unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
 			CUstream stream, void **params, void **extra)
 {
+	const CUlaunchConfig *config = state.config;
 	const char *name = "";
 
+	state.config = NULL;
 	for (size_t i = 0; i < state.function_count; i++)
 		name = state.functions[i].handle == function ? state.functions[i].name : name;
 	if (strcmp(name, "kreplay_gate") == 0) {
@@ -281,8 +293,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 		abort();
 	if (strcmp(name, "hungry") == 0)
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	CUresult result = CPU(cuLaunchKernel)(function, grid_x, grid_y, grid_z, block_x, block_y,
-					      block_z, shared, stream, params, extra);
+	CUresult result =
+		config ? CPU(cuLaunchKernelEx)(config, function, params, extra)
+		       : CPU(cuLaunchKernel)(function, grid_x, grid_y, grid_z, block_x, block_y,
+					     block_z, shared, stream, params, extra);
 
 	advance_clock();
 	if (!result && setting("jitter", 0))
@@ -299,6 +313,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
 		record("launch-attribute %d=%u,%u,%u", config->attributes[i].id, numbers[0],
 		       numbers[1], numbers[2]);
 	}
+	state.config = setting("clusters", 0) ? config : NULL;
 	return cuLaunchKernel(function, config->grid[0], config->grid[1], config->grid[2],
 			      config->block[0], config->block[1], config->block[2], config->shared,
 			      config->stream, params, extra);

@@ -120,9 +120,9 @@ def test_nvidias_assembler_accepts_the_gate_kernel(diff):
 
 @pytest.mark.full
 def test_the_hardware_tests_pass_against_the_scripted_driver(gpu):
-    env = os.environ | gpu.environment(noise=0.01) | {"KREPLAY_TEST_ROUNDS": "2000"}
-    env["KREPLAY_VENV"] = sys.prefix
-    only = ["-k", "test_hardware and not libcudart and not cluster"]
+    env = os.environ | gpu.environment(noise=0.01, clusters=1) | {"KREPLAY_TEST_ROUNDS": "2000"}
+    env |= {"KREPLAY_VENV": sys.prefix, "KREPLAY_CPU_ARCH": "sm_90"}
+    only = ["-k", "test_hardware and not libcudart"]
     done = subprocess.run(
         [ROOT / "scripts/gpu-test.sh", KREPLAY, *only], env=env, capture_output=True, text=True
     )

@@ -18,7 +18,7 @@ from support.mutations import KERNEL_MUTATORS, RECORDED, edit_spelling, read_rec
 
 SCHEDULES_IN_A_SAMPLE = 8
 LAUNCHED_ONE_IN = 8
-FROM_LAUNCHING = {"output", "broken", "unclear"}
+FROM_LAUNCHING = {"output", "edge", "broken", "unclear"}
 
 
 def sizes(quick, full):
