@@ -20,9 +20,9 @@ static void report_wrong(struct outcome *outcome, const struct run_pair *run, co
 	enum finding_kind kind = run->end == RUN_PAIR_BROKEN ? FINDING_BROKEN
 				 : run->end == RUN_PAIR_EDGE ? FINDING_EDGE
 							     : FINDING_OUTPUT;
-	const char *before = run->pair->pairing.sides[BASE]->body;
-	bool is_edited =
-		kind != FINDING_BROKEN && before && head->body && !text_equal(before, head->body);
+	const struct schedule *base = run->pair->pairing.sides[BASE]; /* NULL if the test is new */
+	bool is_edited = kind != FINDING_BROKEN && base && base->body && head->body &&
+			 !text_equal(base->body, head->body);
 	struct finding *finding =
 		schedule_finding(outcome, head,
 				 outcome_add(outcome, kind, head->name, "%s%s", message,
