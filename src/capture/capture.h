@@ -142,6 +142,15 @@ struct schedule {
 	struct origin place;
 };
 
+/* The first gap that keeps the schedule from being launched, or NULL. */
+static inline const struct gap *schedule_blocking_gap(const struct schedule *schedule)
+{
+	for (size_t i = 0; i < schedule->gap_count; i++)
+		if (!gap_is_external(&schedule->gaps[i]))
+			return &schedule->gaps[i];
+	return NULL;
+}
+
 /* A result file under benchmarks/. */
 struct capture_file {
 	const char *path; /* inside the capture */

@@ -93,10 +93,7 @@ static void add(struct inputs *inputs, const struct schedule *schedule, size_t b
 /* A table of device pointers leaves a gap and no checksum, however small it is. */
 static bool is_left_by_gap(const struct schedule *schedule, const struct buffer *buffer)
 {
-	for (size_t i = 0; !buffer->checksum && i < schedule->gap_count; i++)
-		if (!gap_is_external(&schedule->gaps[i]))
-			return true;
-	return false;
+	return !buffer->checksum && schedule_blocking_gap(schedule);
 }
 
 void inputs_note_omitted(struct comparison *comparison)

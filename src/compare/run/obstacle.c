@@ -21,10 +21,10 @@ static bool lacks_tensor_maps(const struct builder *builder, const struct op *op
 const char *obstacle_find(const struct builder *builder, const struct schedule *schedule,
 			  struct arena *arena)
 {
-	for (size_t i = 0; i < schedule->gap_count; i++)
-		if (!gap_is_external(&schedule->gaps[i]))
-			return arena_printf(arena, "schedule has what cannot be replayed: %s",
-					    schedule->gaps[i].what);
+	const struct gap *gap = schedule_blocking_gap(schedule);
+
+	if (gap)
+		return arena_printf(arena, "schedule has what cannot be replayed: %s", gap->what);
 	for (size_t i = 0; i < schedule->op_count; i++) {
 		const struct kernel *kernel = schedule->ops[i].kernel;
 		const char *trouble = kernel ? machine_code_trouble(builder, kernel, arena) : NULL;
