@@ -31,7 +31,11 @@ def sweep(scene, calls, most, act):
     assert ending.status == scene.status, ending
     count = min(most, moments)
     for n in range(1, count + 1):
-        yield run(n * moments // count)[0]
+        moment = n * moments // count
+        # Only the first thread is traced, and its share of the work differs from run to run.
+        while (outcome := run(moment))[1] < moment:
+            moment = outcome[1]
+        yield outcome[0]
 
 
 def depths(quick, full):

@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 
 import machine
 from baselines import staged_files
@@ -133,6 +134,8 @@ class Cached(Diff):
     def __init__(self, folder):
         super().__init__(folder)
         self.command += ["--cache", "../cache"]
+        # The binary's own digest gets an entry only once the file is some seconds old.
+        assert machine.wait_until(lambda: time.time() > os.stat(KREPLAY).st_ctime + 3)
         assert machine.run([KREPLAY, *self.command], self.env, folder / "workspace").status == 1
         self.entries = contents(folder / "cache")
         assert len(self.entries) > 1
