@@ -542,8 +542,7 @@ static CUresult run_launch(struct kernel *kernel, const struct launch *launch)
 	add_saturating(&report.blocks_run, outcome.blocks_run);
 	for (int kind = 0; kind < CPU_COUNT_KINDS; kind++)
 		add_saturating(&report.counts[kind], outcome.counts[kind]);
-	if (outcome.problem.kind == CPU_PROBLEM_FAULT ||
-	    outcome.problem.kind == CPU_PROBLEM_BUDGET) {
+	if (outcome.problem.kind && outcome.problem.kind != CPU_PROBLEM_UNSUPPORTED) {
 		sticky_error = outcome.problem.result;
 		snprintf(stopped_kernel, sizeof(stopped_kernel), "%s", kernel->info.name);
 	}

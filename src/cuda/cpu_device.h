@@ -11,6 +11,7 @@ enum cpu_problem {
 	CPU_PROBLEM_UNSUPPORTED, /* the device's limit, so no verdict on the kernel */
 	CPU_PROBLEM_FAULT,       /* the kernel did what CUDA forbids */
 	CPU_PROBLEM_BUDGET,      /* the kernel did not end within the step budget */
+	CPU_PROBLEM_ABORT,       /* the kernel stopped itself, by an assertion or a trap */
 };
 
 /* What launches cost, counted on PTX. Each row: identifier, JSON key, words for reports. */

@@ -78,7 +78,7 @@ static enum failure_kind kind_of(enum call call, CUresult result, enum cpu_probl
 {
 	if (problem == CPU_PROBLEM_BUDGET || result == CUDA_ERROR_LAUNCH_TIMEOUT)
 		return FAILURE_TIMEOUT;
-	if (problem == CPU_PROBLEM_FAULT)
+	if (problem == CPU_PROBLEM_FAULT || problem == CPU_PROBLEM_ABORT)
 		return FAILURE_FAULT;
 	/* Both sides' buffers are on the device at once, so only a launch's own need is its fault.
 	 */
@@ -133,6 +133,7 @@ bool device_end(struct device *device)
 	if (result == CUDA_SUCCESS)
 		return true;
 	device->failure.source_line = device->report.source_line;
+	device->failure.aborted = device->report.problem == CPU_PROBLEM_ABORT;
 	return device_fail(device, kind_of(device->call, result, device->report.problem), "%s",
 			   device->report.message[0] ? device->report.message : words);
 }

@@ -28,6 +28,7 @@ struct failure {
 	enum failure_kind kind;
 	char message[1280];
 	unsigned source_line; /* 0 if unknown */
+	bool aborted;         /* by the kernel's own assertion or trap; only the CPU device tells */
 };
 
 /* What launches cost; only the CPU device counts. */

@@ -187,5 +187,6 @@ for name, limit, outcome in [("and", 70, 1), ("and", 69, 0), ("or", 1, 1), ("or"
 
 @kernel("setp.eq.u32 %p0, %t, 9; @%p0 trap;")
 def a_trap_is_a_fault(device, ptx):
-    with pytest.raises(CudaError, match=r"trapped.*thread \(9,0,0\)"):
+    with pytest.raises(CudaError, match=r"trapped.*thread \(9,0,0\)") as raised:
         device.run(ptx)
+    assert raised.value.report.problem == "abort"

@@ -24,7 +24,7 @@ def run(device, body, block=64):
 def test_a_planted_fault_is_caught_with_its_place(device, name):
     body, message = FAULTS[name]
     report, _, marked = run(device, body)
-    assert report.problem == "fault"
+    assert report.problem == ("abort" if name == "assertion" else "fault")
     assert re.search(message, report.message), report.message
     assert report.source_line in marked
 

@@ -2,7 +2,6 @@
 
 #include "base/budget.h"
 #include "base/machine.h"
-#include "base/text.h"
 #include "compare/run/hard_inputs.h"
 #include "compare/run/hazards.h"
 #include "compare/run/obstacle.h"
@@ -171,9 +170,7 @@ static bool is_fault_fixed(const struct run_pair *run, const struct failed_op fa
 
 	if (base->failure.kind != FAILURE_FAULT || base->op == UNPAIRED ||
 	    failed_ops[HEAD].failure.kind || run->hazards.sides[HEAD].count ||
-	    device_facts(run->device)->is_gpu || run->plan.seeds_integers ||
-	    text_starts(base->failure.message, "the assertion") ||
-	    text_starts(base->failure.message, "the kernel trapped"))
+	    device_facts(run->device)->is_gpu || run->plan.seeds_integers || base->failure.aborted)
 		return false;
 	size_t partner = run->pair->pairing.ops[BASE][base->op];
 

@@ -127,10 +127,11 @@ static uint64_t fail_assertion(struct warp *warp, const struct instruction *call
 			       const uint64_t *given)
 {
 	const struct caller caller = { warp, call, lane };
-	char condition[LONGEST_TEXT], file[LONGEST_TEXT];
-	fault(warp, call, lane, CUDA_ERROR_ASSERT, "the assertion `%.300s` failed at %.200s:%u",
-	      read_text(&caller, given[0], condition), read_text(&caller, given[1], file),
-	      (uint32_t)given[2]);
+	char condition[LONGEST_TEXT], file[LONGEST_TEXT], cause[600];
+	snprintf(cause, sizeof(cause), "the assertion `%.300s` failed at %.200s:%u",
+		 read_text(&caller, given[0], condition), read_text(&caller, given[1], file),
+		 (uint32_t)given[2]);
+	fault_abort(warp, call, lane, CUDA_ERROR_ASSERT, cause);
 }
 
 /* Each piece of the heap is an allocation of its own, so that its bounds are checked. */

@@ -22,7 +22,8 @@ ROW(bar_vote, CONTROL, "bar|barrier cta? red and|or aligned? pred", "dp sw sw? s
 
 WARPWIDE(trap, CONTROL, "trap|brkpt", "")
 {
-	fault(warp, ins, first_lane(warp->active), CUDA_ERROR_LAUNCH_FAILED, "the kernel trapped");
+	fault_abort(warp, ins, first_lane(warp->active), CUDA_ERROR_LAUNCH_FAILED,
+		    "the kernel trapped");
 }
 
 /* Memory is always in order here, so a fence only tells the check for races what is meant. */

@@ -42,6 +42,12 @@ void fault(struct warp *warp, const struct instruction *ins, unsigned lane, CUre
 	     cause);
 }
 
+void fault_abort(struct warp *warp, const struct instruction *ins, unsigned lane, CUresult result,
+		 const char *cause)
+{
+	stop(warp, ins, lane, CPU_PROBLEM_ABORT, result, cause);
+}
+
 void fault_out_of_steps(struct warp *warp, const struct segment *segment)
 {
 	char cause[128];

@@ -249,6 +249,8 @@ static inline void operand_fill(struct warp *warp, const struct operand *operand
 /* fault.c: ends the launch. The message gains the instruction, kernel, block and thread. */
 _Noreturn void fault(struct warp *warp, const struct instruction *ins, unsigned lane,
 		     CUresult result, const char *format, ...) PRINTF_LIKE(5);
+_Noreturn void fault_abort(struct warp *warp, const struct instruction *ins, unsigned lane,
+			   CUresult result, const char *cause);
 _Noreturn void fault_out_of_steps(struct warp *warp, const struct segment *segment);
 /* "(x,y,z)" of a thread, by its number in the block. */
 struct thread_name {
