@@ -48,20 +48,26 @@ static const struct {
 	{ 0, 3, "BZh", FORM_OTHER_COMPRESSION },
 };
 
+struct shared_zip {
+	const char *path, *folder;
+	unpack_limit_fn *limit_of;
+	struct packed_files *packed; /* or NULL */
+	struct span bytes;
+	atomic_size_t unclaimed; /* the first entry that no thread has taken */
+};
+
 struct unpacking {
 	struct archive *archive;
 	/* A tar's bytes come from one of these; zlib passes an uncompressed file through. */
 	gzFile gzip;
 	struct archive *stream;
-	struct span zip;    /* mapped while a zip is written out */
-	char *piece;        /* MAX_IN_ONE_PIECE bytes, with `zip` */
-	const char *folder; /* NULL to check the entries' headers and write nothing */
+	struct shared_zip *zip; /* NULL unless a zip is written out */
+	char *piece;            /* MAX_IN_ONE_PIECE bytes, with `zip` */
+	const char *folder;     /* NULL to check the entries' headers and write nothing */
 	unpack_limit_fn *limit_of;
 	int64_t written;
 	size_t files;
-	atomic_size_t
-		*unclaimed; /* the first entry that no thread has taken; NULL with one thread */
-	bool past_limit;    /* that is why it failed */
+	bool past_limit; /* that is why it failed */
 	bool is_inner;
 	struct error inner_error; /* empty unless the first file is an archive past a limit */
 	struct error *error;
@@ -234,19 +240,46 @@ static bool copy_data(struct unpacking *job, struct archive_entry *entry, int fd
 	return size == 0 || damaged(job, cause_of(job->archive));
 }
 
-/* What this cannot vouch for is left to copy_data(), which also says what is wrong with it. */
-static bool inflate_in_one_piece(struct unpacking *job, struct archive_entry *entry)
+/* A path that a listing of the folder would spell otherwise could not be looked up. */
+static bool leave_packed(struct shared_zip *zip, const char *path, size_t offset, size_t size)
 {
-	return job->zip.size && (uint64_t)archive_entry_size(entry) <= MAX_IN_ONE_PIECE &&
-	       strstr(archive_format_name(job->archive), "(deflation)") &&
-	       zip_entry_inflate(job->zip, (size_t)archive_filter_bytes(job->archive, 0),
-				 job->piece, (size_t)archive_entry_size(entry));
+	struct packed_files *packed = zip->packed;
+
+	if (!packed || strstr(path, "//") || strstr(path, "/./") ||
+	    !zip_entry_starts(zip->bytes, offset, packed->start))
+		return false;
+	pthread_mutex_lock(&packed->lock);
+	struct packed_file *file = ARENA_NEW(packed->arena, struct packed_file, 1);
+
+	*file = (struct packed_file){ arena_strdup(packed->arena, zip->path),
+				      arena_strdup(packed->arena, path), offset, .size = size };
+	*map_slot(&packed->by_path, span_of(file->path)) = file;
+	pthread_mutex_unlock(&packed->lock);
+	return true;
 }
 
-static bool write_piece(struct unpacking *job, int64_t size, int fd)
+/* What to write for the entry. Where this cannot vouch for it, it is absent and left to
+ * copy_data(), which also says what is wrong with it. */
+static struct span take_in_one_piece(struct unpacking *job, struct archive_entry *entry,
+				     const char *path)
 {
-	job->written += size;
-	return file_write_all(fd, job->piece, (size_t)size) ||
+	size_t offset = (size_t)archive_filter_bytes(job->archive, 0);
+	size_t size = (size_t)archive_entry_size(entry);
+
+	if (!job->zip || size > MAX_IN_ONE_PIECE ||
+	    !strstr(archive_format_name(job->archive), "(deflation)"))
+		return (struct span){ 0 };
+	if (leave_packed(job->zip, path, offset, size))
+		return span_of(job->zip->packed->start);
+	return zip_entry_inflate(job->zip->bytes, offset, job->piece, size)
+		       ? (struct span){ job->piece, size }
+		       : (struct span){ 0 };
+}
+
+static bool write_piece(struct unpacking *job, struct span piece, int fd)
+{
+	job->written += (int64_t)piece.size;
+	return file_write_all(fd, piece.data, piece.size) ||
 	       error_set(job->error, "cannot unpack: %s", strerror(errno));
 }
 
@@ -257,8 +290,8 @@ static bool write_file(struct unpacking *job, struct archive_entry *entry, const
 	if (fd < 0)
 		return error_set(job->error, "cannot unpack: %s",
 				 errno == EEXIST ? "the name appears twice" : strerror(errno));
-	bool ok = inflate_in_one_piece(job, entry) ? write_piece(job, archive_entry_size(entry), fd)
-						   : copy_data(job, entry, fd);
+	struct span piece = take_in_one_piece(job, entry, path);
+	bool ok = piece.data ? write_piece(job, piece, fd) : copy_data(job, entry, fd);
 
 	if (close(fd) != 0 && ok)
 		return error_set(job->error, "cannot unpack: %s", strerror(errno));
@@ -355,8 +388,8 @@ static bool unpack_entries(struct unpacking *job)
 
 		if (!name || !*name)
 			return damaged(job, "an entry has no readable name");
-		if (job->unclaimed &&
-		    !atomic_compare_exchange_strong(job->unclaimed, &(size_t){ count }, count + 1))
+		if (job->zip && !atomic_compare_exchange_strong(&job->zip->unclaimed,
+								&(size_t){ count }, count + 1))
 			continue;
 		if (!unpack_entry(job, entry, name))
 			return error_prefix(job->error, "%.500s: ", name);
@@ -393,13 +426,6 @@ static bool go_through(const char *path, enum form form, const char *folder,
 	return ok;
 }
 
-struct shared_zip {
-	const char *path, *folder;
-	unpack_limit_fn *limit_of;
-	struct span bytes;
-	atomic_size_t unclaimed;
-};
-
 /* A zip's entries inflate independently, and the first pass has checked the sum of their sizes. */
 static bool unpack_share(void *context, size_t index, unsigned thread, struct error *error)
 {
@@ -410,8 +436,7 @@ static bool unpack_share(void *context, size_t index, unsigned thread, struct er
 		return true;
 	struct unpacking *job = unpacking_new(zip->folder, zip->limit_of, error);
 
-	job->unclaimed = &zip->unclaimed;
-	job->zip = zip->bytes;
+	job->zip = zip;
 	job->piece = xreallocarray(NULL, MAX_IN_ONE_PIECE, 1);
 	bool ok = open_archive(job, zip->path, FORM_ZIP) && unpack_entries(job);
 
@@ -423,11 +448,11 @@ static bool unpack_share(void *context, size_t index, unsigned thread, struct er
 }
 
 static bool write_out(const char *path, enum form form, const char *folder,
-		      unpack_limit_fn *limit_of, struct error *error)
+		      unpack_limit_fn *limit_of, struct packed_files *packed, struct error *error)
 {
 	if (form != FORM_ZIP)
 		return go_through(path, form, folder, limit_of, error);
-	struct shared_zip zip = { path, folder, .limit_of = limit_of };
+	struct shared_zip zip = { path, folder, limit_of, .packed = packed };
 
 	if (!file_map(path, &zip.bytes, error))
 		return false;
@@ -442,8 +467,8 @@ static bool write_out(const char *path, enum form form, const char *folder,
 	return ok;
 }
 
-bool unpack_archive(const char *path, const char *shown_as, const char *folder,
-		    unpack_limit_fn *limit_of, struct error *error)
+static bool unpack(const char *path, const char *shown_as, const char *folder,
+		   unpack_limit_fn *limit_of, struct packed_files *packed, struct error *error)
 {
 	enum form form = form_of(path);
 
@@ -451,6 +476,18 @@ bool unpack_archive(const char *path, const char *shown_as, const char *folder,
 		return error_set(error, "%s: %s", shown_as,
 				 access(path, R_OK) == 0 ? "not a zip or a tar" : strerror(errno));
 	return (go_through(path, form, NULL, limit_of, error) &&
-		write_out(path, form, folder, limit_of, error)) ||
+		write_out(path, form, folder, limit_of, packed, error)) ||
 	       error_prefix(error, "%s: ", shown_as);
+}
+
+bool unpack_archive(const char *path, const char *shown_as, const char *folder,
+		    unpack_limit_fn *limit_of, struct error *error)
+{
+	return unpack(path, shown_as, folder, limit_of, NULL, error);
+}
+
+bool unpack_archive_except(const char *path, const char *shown_as, const char *folder,
+			   struct packed_files *packed, struct error *error)
+{
+	return unpack(path, shown_as, folder, NULL, packed, error);
 }

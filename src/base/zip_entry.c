@@ -3,6 +3,8 @@
 #include "base/zip_entry.h"
 
 #include <libdeflate.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/mapping.h"
@@ -32,14 +34,42 @@ static struct span header_before(struct span zip, size_t offset)
 	return (struct span){ 0 };
 }
 
-bool zip_entry_inflate(struct span zip, size_t offset, char *output, size_t size)
+/* Empty unless the entry's own header gives its size and its CRC. */
+static struct span deflated_data(struct span zip, size_t offset, uint64_t *crc)
 {
 	struct span header = header_before(zip, offset);
-	struct span packed = span_slice(zip, offset, span_number_at(header, PACKED_SIZE_AT, 4));
-	uint64_t crc = span_number_at(header, CRC_AT, 4);
 
+	*crc = span_number_at(header, CRC_AT, 4);
 	/* A CRC of zero leaves it to the central directory. */
-	if (!crc || !packed.size || span_number_at(header, FLAGS_AT, 2) & FLAG_DATA_DESCRIPTOR)
+	if (!*crc || span_number_at(header, FLAGS_AT, 2) & FLAG_DATA_DESCRIPTOR)
+		return (struct span){ 0 };
+	return span_slice(zip, offset, span_number_at(header, PACKED_SIZE_AT, 4));
+}
+
+/* libdeflate cannot stop early. */
+bool zip_entry_starts(struct span zip, size_t offset, const char *start)
+{
+	char first[16];
+	uint64_t crc;
+	struct span packed = deflated_data(zip, offset, &crc);
+	z_stream stream = { .next_in = (const Bytef *)packed.data,
+			    .avail_in = (uInt)packed.size,
+			    .next_out = (Bytef *)first,
+			    .avail_out = sizeof first };
+
+	if (inflateInit2(&stream, -MAX_WBITS) != Z_OK)
+		die("out of memory");
+	inflate(&stream, Z_NO_FLUSH);
+	inflateEnd(&stream);
+	return span_starts((struct span){ first, sizeof first - stream.avail_out }, start);
+}
+
+bool zip_entry_inflate(struct span zip, size_t offset, char *output, size_t size)
+{
+	uint64_t crc;
+	struct span packed = deflated_data(zip, offset, &crc);
+
+	if (!packed.size)
 		return false;
 	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
 	size_t taken;

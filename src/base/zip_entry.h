@@ -7,5 +7,7 @@
 /* Inflates the deflated entry whose data starts at `offset` into the `size` bytes of `output`. True
  * only if the entry's own header gives its sizes and its CRC, and all of them are right. */
 bool zip_entry_inflate(struct span zip, size_t offset, char *output, size_t size);
+/* Whether the entry's own header gives those, and its contents start with `start`, a few bytes. */
+bool zip_entry_starts(struct span zip, size_t offset, const char *start);
 
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/packed_file.h"
 #include "binary/cubin.h"
 #include "binary/fatbin.h"
 #include "binary/ptx_kernels.h"
@@ -13,6 +14,9 @@
 
 bool module_load_stored(const struct code_module *module, struct span *stored, struct error *error)
 {
+	*stored = (struct span){ 0 };
+	if (module->packed && !packed_file_unpack(module->packed, error))
+		return error_prefix(error, "%s: cannot read it again: ", module->packed->zip);
 	char *data = xreallocarray(NULL, module->stored_size + 1, 1);
 	int fd = open(module->on_disk, O_RDONLY | O_CLOEXEC);
 	ssize_t size = fd < 0 ? -1 : pread(fd, data, module->stored_size, (off_t)module->offset);

@@ -6,12 +6,14 @@
 #include "binary/build_output.h"
 #include "cuda/entry.h"
 
+struct packed_file;
 struct surveys;
 
 struct code_module {
 	/* Where it is stored: */
 	enum code_form form;
 	const char *on_disk;
+	struct packed_file *packed; /* NULL unless that file was left in its wheel */
 	uint64_t offset, stored_size;
 	uint64_t hash; /* a quick one, of those bytes */
 

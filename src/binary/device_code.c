@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/machine.h"
 #include "base/mapping.h"
+#include "base/packed_file.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "binary/stored_code.h"
@@ -17,8 +19,9 @@ struct lookup {
 	const struct code_module *in_sibling; /* with the same bytes; or NULL */
 };
 
-struct mapped_output {
+struct open_output {
 	const struct listed_file *file;
+	struct packed_file *packed; /* NULL if the bytes are mapped; else they are inflated */
 	const struct device_code *sibling; /* or NULL */
 	struct span bytes;
 	struct code_ranges ranges;
@@ -30,6 +33,14 @@ struct mapped_output {
 struct pending {
 	struct code_module *module;
 	const char *file, *object; /* as messages call them; the second may be NULL */
+	struct span stored;        /* absent unless its file is inflated */
+};
+
+/* A file of a wheel in memory. The next such file takes over the room. */
+struct inflated {
+	const struct build_output *output;
+	char *bytes;
+	size_t room;
 };
 
 struct code_reader {
@@ -38,6 +49,7 @@ struct code_reader {
 	struct error *error;
 	const char *shown_as; /* of the file being read */
 	VEC(struct pending) pending;
+	struct inflated inflated[MOST_THREADS];
 	struct arena arenas[MOST_THREADS];
 };
 
@@ -61,21 +73,27 @@ static bool read_pending(void *context, size_t index, unsigned thread, struct er
 {
 	struct code_reader *reader = context;
 	const struct pending *pending = &reader->pending.items[index];
-	struct span stored;
-	bool ok = module_load_stored(pending->module, &stored, error) &&
-		  module_read(pending->module, stored, &reader->arenas[thread],
-			      &reader->code->surveys, error);
+	struct span loaded = { 0 };
+	bool ok = (pending->stored.data || module_load_stored(pending->module, &loaded, error)) &&
+		  module_read(pending->module, loaded.data ? loaded : pending->stored,
+			      &reader->arenas[thread], &reader->code->surveys, error);
 
-	free((void *)stored.data);
+	free((void *)loaded.data);
 	return ok || error_prefix(error, "%s: %s%soffset %" PRIu64 ": a module is damaged: ",
 				  pending->file, pending->object ? pending->object : "",
 				  pending->object ? ": " : "", pending->module->offset);
 }
 
+static void forget(const struct open_output *output, struct span part)
+{
+	if (!output->packed)
+		file_map_forget(part);
+}
+
 /* Each share is every so many ranges. */
 static bool look_up_share(void *context, size_t share, unsigned thread, struct error *error)
 {
-	const struct mapped_output *output = context;
+	const struct open_output *output = context;
 
 	(void)thread, (void)error;
 	for (size_t i = share; i < output->ranges.count; i += output->shares) {
@@ -84,12 +102,13 @@ static bool look_up_share(void *context, size_t share, unsigned thread, struct e
 
 		if (range->form == CODE_OPAQUE)
 			continue;
-		lookup->place =
-			(struct code_module){ range->form, output->file->on_disk,
-					      (uint64_t)(range->bytes.data - output->bytes.data),
-					      range->bytes.size, .hash = hash_span(range->bytes) };
+		lookup->place = (struct code_module){
+			range->form,       output->file->on_disk,
+			output->packed,    (uint64_t)(range->bytes.data - output->bytes.data),
+			range->bytes.size, .hash = hash_span(range->bytes)
+		};
 		lookup->in_sibling = find_module(output->sibling, &lookup->place, range->bytes);
-		file_map_forget(range->bytes);
+		forget(output, range->bytes);
 	}
 	return true;
 }
@@ -108,8 +127,10 @@ take_module(struct code_reader *reader, const struct lookup *lookup, const struc
 
 	*module = lookup->place;
 	if (!range->in_host_data)
-		VEC_PUSH(reader->pending, (struct pending){ module, reader->shown_as,
-							    arena_strdup(arena, range->object) });
+		VEC_PUSH(reader->pending,
+			 (struct pending){ module, reader->shown_as,
+					   arena_strdup(arena, range->object),
+					   module->packed ? stored : (struct span){ 0 } });
 	else if (!module_read(module, stored, arena, NULL, reader->error))
 		return NULL;
 	map_put_tagged(arena, &reader->code->by_hash, 0,
@@ -135,26 +156,32 @@ static void add_range(struct code_reader *reader, const struct listed_file *outp
 						  digest_of(range->bytes) }));
 }
 
-static bool read_output(struct code_reader *reader, const struct listed_file *file)
+/* `inflated` is NULL for a file on disk. */
+static bool read_output(struct code_reader *reader, const struct listed_file *file,
+			const struct inflated *inflated)
 {
 	const struct capture *sibling = reader->capture->sibling;
-	struct mapped_output output = { file, .sibling = sibling ? sibling->device_code : NULL };
+	struct open_output output = { file, inflated ? inflated->output->packed : NULL,
+				      .sibling = sibling ? sibling->device_code : NULL };
 	struct arena scratch = { 0 };
 
-	if (!file_map(file->on_disk, &output.bytes, reader->error))
+	if (output.packed)
+		output.bytes = (struct span){ inflated->bytes, output.packed->size };
+	else if (!file_map(file->on_disk, &output.bytes, reader->error))
 		return false;
 	bool ok = build_output_split(output.bytes, &scratch, &output.ranges, reader->error);
 
-	file_map_forget(output.bytes);
+	forget(&output, output.bytes);
 	output.lookups = ARENA_NEW(&scratch, struct lookup, output.ranges.count);
 	output.shares = MIN_OF(output.ranges.count, 1 + output.bytes.size / SHARE_SIZE);
 	ok = ok && parallel_for(output.shares, look_up_share, &output, reader->error);
 	for (size_t i = 0; ok && i < output.ranges.count; i++) {
 		add_range(reader, file, &output.lookups[i], &output.ranges.items[i]);
-		file_map_forget(output.ranges.items[i].bytes);
+		forget(&output, output.ranges.items[i].bytes);
 	}
 	arena_release(&scratch);
-	file_unmap(output.bytes);
+	if (!output.packed)
+		file_unmap(output.bytes);
 	return ok;
 }
 
@@ -170,7 +197,7 @@ static bool read_stored(struct code_reader *reader, const struct listed_file *in
 
 	reader->code = &members;
 	reader->shown_as = path_join(&capture->arena, capture->shown_as, STORED_MODULES_FILE);
-	bool ok = read_output(reader, &fatbin);
+	bool ok = read_output(reader, &fatbin, NULL);
 
 	reader->code = code;
 	if (!ok)
@@ -179,7 +206,8 @@ static bool read_stored(struct code_reader *reader, const struct listed_file *in
 				      reader->error);
 }
 
-static bool take_output(struct code_reader *reader, const struct build_output *output)
+static bool take_output(struct code_reader *reader, const struct build_output *output,
+			const struct inflated *inflated)
 {
 	const struct listed_file *file = &output->file;
 	const char *what =
@@ -192,8 +220,43 @@ static bool take_output(struct code_reader *reader, const struct build_output *o
 		return true;
 	}
 	return (text_equal(file->path, STORED_INDEX_FILE) ? read_stored(reader, file)
-							  : read_output(reader, file)) ||
+							  : read_output(reader, file, inflated)) ||
 	       error_prefix(reader->error, "%s: ", output->shown_as);
+}
+
+static bool inflate_output(void *context, size_t index, unsigned thread, struct error *error)
+{
+	struct inflated *inflated = &((struct code_reader *)context)->inflated[index];
+	const struct packed_file *packed = inflated->output->packed;
+
+	(void)thread;
+	if (inflated->room < packed->size) {
+		inflated->room = packed->size;
+		inflated->bytes = xreallocarray(inflated->bytes, inflated->room, 1);
+	}
+	return packed_file_inflate(packed, inflated->bytes, error) ||
+	       error_prefix(error, "%s: ", inflated->output->shown_as);
+}
+
+/* Reads the outputs from *next on, until it has taken a file of a wheel for each core. */
+static bool read_batch(struct code_reader *reader, size_t *next)
+{
+	const struct build_outputs *outputs = &reader->capture->build_outputs;
+	size_t most = MIN_OF(machine_usable_cores(), MOST_THREADS), count = 0, end = *next;
+
+	for (; end < outputs->count && count < most; end++)
+		if (outputs->items[end].packed)
+			reader->inflated[count++].output = &outputs->items[end];
+	bool ok = parallel_for(count, inflate_output, reader, reader->error);
+
+	for (const struct inflated *inflated = reader->inflated; ok && *next < end;) {
+		const struct build_output *output = &outputs->items[(*next)++];
+
+		ok = take_output(reader, output, output->packed ? inflated++ : NULL);
+	}
+	ok = ok && parallel_for(reader->pending.count, read_pending, reader, reader->error);
+	reader->pending.count = 0;
+	return ok;
 }
 
 bool device_code_read(struct capture *capture, struct error *error)
@@ -204,11 +267,12 @@ bool device_code_read(struct capture *capture, struct error *error)
 
 	if (capture->sibling && capture->sibling->device_code)
 		reader.code->surveys.sibling = &capture->sibling->device_code->surveys;
-	VEC_EACH (output, capture->build_outputs)
-		ok = ok && take_output(&reader, output);
-	ok = ok && parallel_for(reader.pending.count, read_pending, &reader, error);
-	for (size_t i = 0; i < MOST_THREADS; i++)
+	for (size_t next = 0; ok && next < capture->build_outputs.count;)
+		ok = read_batch(&reader, &next);
+	for (size_t i = 0; i < MOST_THREADS; i++) {
 		arena_adopt(&capture->arena, &reader.arenas[i]);
+		free(reader.inflated[i].bytes);
+	}
 	arena_adopt(&capture->arena, &reader.code->surveys.arena);
 	VEC_RELEASE(reader.pending);
 	if (ok && (reader.code->modules.count || reader.code->opaque.count))

@@ -1,5 +1,7 @@
 #include "capture/build_outputs.h"
 
+#include <elf.h>
+
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -13,7 +15,7 @@ static bool is_wheel(const char *path)
 
 static bool is_compiled(const char *on_disk)
 {
-	static const char *const starts[] = { "\177ELF", "!<arch>\n", "\x50\xed\x55\xba" };
+	static const char *const starts[] = { ELFMAG, "!<arch>\n", "\x50\xed\x55\xba" };
 	FILE *stream = fopen(on_disk, "rbe");
 	char bytes[8];
 
@@ -46,7 +48,8 @@ bool folder_is_build(const char *root, struct arena *arena)
 }
 
 static bool add_file(struct capture *capture, const char *path, const char *on_disk,
-		     const char *shown_as, bool *added, struct error *error)
+		     const char *shown_as, struct packed_file *packed, bool *added,
+		     struct error *error)
 {
 	struct listed_file file = { path, FILE_READ, .on_disk = on_disk };
 	bool is_read = is_compiled(on_disk) || path_has_ending(path, ".ptx .cubin") ||
@@ -59,7 +62,7 @@ static bool add_file(struct capture *capture, const char *path, const char *on_d
 	*added = is_read || file.role >= FILE_SOURCE;
 	if (*added)
 		ARENA_PUSH(&capture->arena, capture->build_outputs,
-			   ((struct build_output){ file, shown_as }));
+			   ((struct build_output){ file, shown_as, packed }));
 	return true;
 }
 
@@ -69,14 +72,20 @@ static bool add_wheel(struct capture *capture, const char *on_disk, const char *
 	struct arena *arena = &capture->arena;
 	const char *folder = tempdir_make(arena, "wheel", error);
 	struct strings paths = { 0 };
-	bool added, ok = folder && unpack_archive(on_disk, shown_as, folder, NULL, error) &&
+	struct packed_files libraries = { ELFMAG, .arena = arena };
+	bool added, ok = folder &&
+			 unpack_archive_except(on_disk, shown_as, folder, &libraries, error) &&
 			 folder_list_build(folder, true, arena, &paths, NULL, error);
 
-	VEC_EACH (path, paths)
+	VEC_EACH (path, paths) {
+		const char *file = arena_printf(arena, "%s/%s", folder, *path);
+
 		if (ok && !strstr(*path, ".dist-info/")) /* which quotes the README */
-			ok = add_file(capture, *path, arena_printf(arena, "%s/%s", folder, *path),
-				      arena_printf(arena, "%s: %s", shown_as, *path), &added,
-				      error);
+			ok = add_file(capture, *path, file,
+				      arena_printf(arena, "%s: %s", shown_as, *path),
+				      map_get(&libraries.by_path, span_of(file)), &added, error);
+	}
+	map_release(&libraries.by_path);
 	VEC_RELEASE(paths);
 	return ok;
 }
@@ -89,5 +98,5 @@ bool build_outputs_add(struct capture *capture, const char *path, const char *on
 	    holds(path_parent(&capture->arena, on_disk), STORED_INDEX_FILE, &capture->arena))
 		return true;
 	return is_wheel(path) ? add_wheel(capture, on_disk, shown_as, error)
-			      : add_file(capture, path, on_disk, shown_as, added, error);
+			      : add_file(capture, path, on_disk, shown_as, NULL, added, error);
 }

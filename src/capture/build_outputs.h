@@ -9,12 +9,14 @@
 #define STORED_MODULES_FILE "kreplay-device-code.fatbin"
 
 struct capture;
+struct packed_file;
 
 struct build_output {
 	/* With FILE_READ it has no digest, since its device code is to be read. With another role
 	 * it is compared by its digest. A wheel's files have their paths inside the wheel. */
 	struct listed_file file;
 	const char *shown_as;
+	struct packed_file *packed; /* NULL unless it is still in its wheel */
 };
 
 struct build_outputs {
