@@ -34,6 +34,7 @@ struct kernel_pair {
 struct schedule_pair {
 	struct pairing pairing;
 	struct kernel_pair **kernels; /* per op of head; NULL for a copy or fill */
+	const char **new_arithmetic;  /* from unstable_new_arithmetic() */
 	struct schedule_diff diff;
 	bool rivals; /* two candidates of a search: only results and cost are compared */
 	bool changed, to_launch, to_time;

@@ -12,8 +12,10 @@ static struct schedule_pair start_pair(const struct schedule *base, const struct
 {
 	struct schedule_pair pair = { .pairing.sides[HEAD] = head };
 
-	if (base)
+	if (base) {
 		pair.pairing = align_schedules(base, head, arena);
+		pair.new_arithmetic = unstable_new_arithmetic(&pair.pairing, arena);
+	}
 	pair.kernels = ARENA_NEW(arena, struct kernel_pair *, head->op_count);
 	return pair;
 }
@@ -40,7 +42,7 @@ void schedules_add_pair(struct pair_finder *finder, const struct schedule *base,
 	}
 	struct schedule_pair pair = start_pair(base, head, &finder->comparison->arena);
 	const bool *by_chance =
-		base ? unstable_chance_launches(&pair.pairing, &finder->comparison->arena) : NULL;
+		base ? unstable_chance_launches(&pair, &finder->comparison->arena) : NULL;
 
 	pair.pairing.cases = cases;
 	for (size_t i = 0; i < head->op_count; i++) {

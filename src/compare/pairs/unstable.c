@@ -137,10 +137,7 @@ static uint64_t most_elements(const struct schedule *schedule)
 	return most;
 }
 
-/* For each op of head: an operation or constant that it has and base's schedule lacks, though a
- * side's two runs agreed on those. What head lacks does not count, since a sum of one term needs
- * no addition. The result is NULL if the runs did not agree. */
-static const char **new_arithmetic(const struct pairing *pairing, struct arena *arena)
+const char **unstable_new_arithmetic(const struct pairing *pairing, struct arena *arena)
 {
 	const struct schedule *base = pairing->sides[BASE], *head = pairing->sides[HEAD];
 	bool operations = base->unstable || head->unstable, constants = true;
@@ -172,10 +169,11 @@ static const char **new_arithmetic(const struct pairing *pairing, struct arena *
 	return news;
 }
 
-const bool *unstable_chance_launches(const struct pairing *pairing, struct arena *arena)
+const bool *unstable_chance_launches(const struct schedule_pair *pair, struct arena *arena)
 {
+	const struct pairing *pairing = &pair->pairing;
 	const struct schedule *head = pairing->sides[HEAD];
-	const char **news = new_arithmetic(pairing, arena);
+	const char **news = pair->new_arithmetic;
 	bool *by_chance = ARENA_NEW(arena, bool, head->op_count);
 
 	for (size_t i = 0; i < head->op_count; i++)
@@ -214,7 +212,7 @@ void unstable_report(struct comparison *comparison, struct schedule_pair *pair)
 						  head->ops[i].kernel->name);
 	if (!difference)
 		return;
-	const char **news = new_arithmetic(&pair->pairing, &comparison->arena), *certain = "";
+	const char **news = pair->new_arithmetic, *certain = "";
 	bool gained_a_launch = false;
 
 	for (size_t i = head->op_count; news && i--;) {
