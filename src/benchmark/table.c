@@ -139,7 +139,7 @@ struct tables table_split(struct reader *reader, struct span text)
 	return tables;
 }
 
-static bool is_header(const struct row *row, const struct row *next)
+bool row_is_header(const struct row *row, const struct row *next)
 {
 	size_t width = row_width(row);
 
@@ -158,7 +158,7 @@ static bool is_header(const struct row *row, const struct row *next)
 size_t table_find_header(const struct table *table)
 {
 	for (size_t i = 0; i + 1 < table->rows.count; i++)
-		if (is_header(&table->rows.items[i], &table->rows.items[i + 1]))
+		if (row_is_header(&table->rows.items[i], &table->rows.items[i + 1]))
 			return i;
 	return table->rows.count;
 }

@@ -43,6 +43,8 @@ void table_pad(struct table *table, struct arena *arena);
  * it, settles the decimal mark, and drops the totals at the end. */
 bool table_start_at(struct reader *reader, struct table *table, size_t header);
 
+/* Whether it holds headings, and `next` fits them and has a number. */
+bool row_is_header(const struct row *row, const struct row *next);
 /* Without the empty cells at its end. */
 size_t row_width(const struct row *row);
 /* Whether the cell is a number, or NaN, and nothing more. */

@@ -201,6 +201,52 @@ def test_tritons_x_columns_are_found(gate, text, names):
     assert list(gate.read(text).values) == [f"head {name}" for name in names]
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "N,Triton,Torch\n,GB/s,GB/s",
+        "N,Triton,Torch\n-,(GB/s),[GB/s]",
+        "N,Triton,Torch\nelements,GB/s,GB/s",
+        "N,Triton (GB/s),Torch (GB/s)\n-,GB/s,",
+        "N,Triton (GB/s),Torch (GB/s)\n-,-,-",
+    ],
+)
+def test_a_row_of_units_labels_tritons_columns(gate, top):
+    rows = "\n8.000000,100.000000,50.000000\n"
+    run = gate.diff("N,Triton (GB/s),Torch (GB/s)" + rows, top + rows.replace("100.", "80."))
+    assert run.values == {"head N=8 Triton": 80, "head N=8 Torch": 50}
+    assert run.kinds == {"head N=8 Triton": "slower"}
+
+
+@pytest.mark.parametrize("top", ["name,value\n-,ms", "kernel,time_ms\n,ms", "name,time\n,ms"])
+def test_a_row_of_units_labels_a_plain_table(gate, top):
+    run = gate.diff("k,0.002,s\n", top + "\nk,3\n")
+    assert (run.finding["kind"], run.finding["change"]) == ("slower", pytest.approx(0.5))
+
+
+def test_a_row_of_unknown_units_is_not_taken_for_the_header(gate):
+    text = "N,Triton,Torch\n,frobs,frobs\n8.000000,{},5.000000\n"
+    run = gate.diff(text.format("1.000000"), text.format("2.000000"))
+    assert run.kinds == {"head N=8 Triton (frobs)": "unclear"}
+
+
+def test_a_parameter_above_a_unit_stays_in_the_name(gate):
+    run = gate.read("M,N,Triton\nbytes,bytes,ms\n1,2,1.5\n1,4,2.5\n")
+    assert run.values == {"head M=1 N=2 Triton": 1.5, "head M=1 N=4 Triton": 2.5}
+
+
+def test_a_row_of_units_labels_a_described_table(gate):
+    values = [{"column": "fwd", "unit": "us"}]
+    config = {"benchmarks": {"tables": [{"name": "layer", "values": values}]}}
+    text = "layer,fwd\n,{}\nfirst,{}\n"
+    run = gate.diff(text.format("s", 0.002), text.format("ms", 3), config=config)
+    assert (run.kinds, run.finding["change"]) == ({"first fwd": "slower"}, pytest.approx(0.5))
+
+
+def test_a_header_of_units_and_words_stays_the_header_below_a_title(gate):
+    assert list(gate.read("A100, CUDA 12\nsize,TFLOPS\n8,2.5\n").values) == ["head size=8 TFLOPS"]
+
+
 def test_printed_x_values_may_hold_blanks(gate):
     run = gate.read("p:\n    shape  A & B\n0  (1, 2)   10.5\n1  (3, 4)    2.5\n")
     assert run.values == {"p shape=(1, 2) A & B": 10.5, "p shape=(3, 4) A & B": 2.5}

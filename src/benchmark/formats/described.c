@@ -5,13 +5,23 @@
 #include "benchmark/headings.h"
 #include "benchmark/input_text.h"
 #include "benchmark/records.h"
+#include "benchmark/units_row.h"
 
 enum { MOST_LISTED = 24 };
+
+/* With or without its unit, which may have come from a row of units. */
+static bool is_called(const char *heading, const char *text)
+{
+	struct span name;
+
+	unit_split_label(span_of(heading), &name);
+	return text_equal(heading, text) || span_is(name, text);
+}
 
 static bool has_cell(const struct row *row, const char *text)
 {
 	for (size_t i = 0; i < row->count; i++)
-		if (text_equal(row->cells[i], text))
+		if (is_called(row->cells[i], text))
 			return true;
 	return false;
 }
@@ -47,9 +57,14 @@ static bool read_rows(struct reader *reader, struct table *table,
 		struct column *column = &layout.columns[at];
 
 		*column = undescribed(&layout, at);
-		VEC_EACH (described, description->columns)
-			if (text_equal(described->heading, heading))
-				*column = *described;
+		VEC_EACH (described, description->columns) {
+			if (!is_called(heading, described->heading))
+				continue;
+			*column = *described;
+			table->rows.items[0].cells[at] = described->heading;
+			if (!text_equal(heading, described->heading))
+				column->unit = NULL; /* the file's own outranks the description's */
+		}
 		if (column->role == ROLE_VALUE && !column->unit)
 			column->unit = unit_in_heading(heading, &reader->scratch);
 		keyed |= column->role == ROLE_NAME || column->role == ROLE_KEY;
@@ -70,6 +85,15 @@ static enum reading read_table(struct reader *reader, struct table *table,
 	return READ_OTHER_FORMAT;
 }
 
+static struct tables split_with_units(struct reader *reader, struct span text)
+{
+	struct tables tables = table_split(reader, text);
+
+	for (size_t i = 0; i < tables.count; i++)
+		units_row_fold(&tables.items[i], &reader->scratch);
+	return tables;
+}
+
 static enum reading read_description(struct reader *reader, struct span text,
 				     const struct table_description *description)
 {
@@ -87,7 +111,7 @@ static enum reading read_description(struct reader *reader, struct span text,
 		return input_text_check_json(text, reader->error)
 			       ? read_table(reader, &records, description)
 			       : READ_FAILED;
-	struct tables tables = table_split(reader, text);
+	struct tables tables = split_with_units(reader, text);
 	enum reading reading = READ_OTHER_FORMAT;
 
 	for (size_t i = 0; i < tables.count && reading == READ_OTHER_FORMAT; i++)
@@ -187,7 +211,7 @@ static bool suggest(struct reader *reader, struct table *table)
 bool described_suggest(struct reader *reader, struct span text)
 {
 	struct table records = records_table(reader, text, NULL);
-	struct tables tables = table_split(reader, text);
+	struct tables tables = split_with_units(reader, text);
 	const struct table *widest = NULL;
 	size_t width = 0;
 

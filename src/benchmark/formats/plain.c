@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "benchmark/columns.h"
 #include "benchmark/headings.h"
+#include "benchmark/units_row.h"
 
 static const size_t absent = SIZE_MAX;
 
@@ -80,6 +81,8 @@ static size_t find_header(struct reader *reader, const struct table *table,
 
 enum reading plain_read(struct reader *reader, struct table *table)
 {
+	if (table->delimiter)
+		units_row_fold(table, &reader->scratch);
 	size_t header = find_header(reader, table, PLAIN_NAME_AND_VALUE);
 
 	if (header == absent && table->delimiter)

@@ -5,6 +5,7 @@
 #include "base/match.h"
 #include "benchmark/headings.h"
 #include "benchmark/triton_table.h"
+#include "benchmark/units_row.h"
 
 /* A unit in brackets, or the name of what is measured. */
 static bool has_labels(const struct table *table)
@@ -53,6 +54,7 @@ static bool starts_with_size(const struct table *table)
 
 enum reading triton_csv_read(struct reader *reader, struct table *table)
 {
+	units_row_fold(table, &reader->scratch);
 	size_t header = table_find_header(table);
 
 	if (header == table->rows.count)
