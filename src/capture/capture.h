@@ -25,7 +25,9 @@ enum { CAPTURE_VERSION = 1 };
 /* And one that ignored tensor maps would not see one change. */
 #define FEATURE_TENSOR_MAPS "tensor_maps"
 
-/* How the gap starts that a launch leaves if it is given maps which were not recorded. */
+/* A capture stores a gap as words alone, so these beginnings are part of its format: of a launch
+ * whose code was not recorded, and of one that is given maps which were not. */
+#define GAP_OF_LAUNCH "a launch of "
 #define GAP_OF_TENSOR_MAP "a tensor map given to "
 
 /* For arrays with an element per side of a comparison. */

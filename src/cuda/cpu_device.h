@@ -6,6 +6,9 @@
 
 enum { CPU_MOST_DEVICES = 8 };
 
+/* Benchmark files hold it as their GPU's name, by which they are known not to be GPU times. */
+#define CPU_DEVICE_NAME "kreplay CPU device"
+
 enum cpu_problem {
 	CPU_PROBLEM_NONE,
 	CPU_PROBLEM_UNSUPPORTED, /* the device's limit, so no verdict on the kernel */

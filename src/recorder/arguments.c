@@ -88,10 +88,10 @@ static const char *why_unreplayable(struct arena *arena, const struct step *step
 	const struct function *function = step->function;
 
 	if (!function->entry && function->module && *function->module->library)
-		return arena_printf(arena, "a launch of %s, from %s", function->name,
+		return arena_printf(arena, GAP_OF_LAUNCH "%s, from %s", function->name,
 				    function->module->library);
 	if (!function->entry)
-		return arena_printf(arena, "a launch of %s, whose code the hook could not read",
+		return arena_printf(arena, GAP_OF_LAUNCH "%s, whose code the hook could not read",
 				    function->name);
 	if (!step->arguments_known)
 		return arena_printf(

@@ -48,6 +48,8 @@ static void add_candidate(struct recording *recording, const struct track *searc
 		return;
 	track->search = search->search;
 	track->origin = search->origin;
+	/* This also gives `add` the gaps of `add_bias`. Stored baselines have those, and would
+	 * differ from a capture without them. */
 	VEC_EACH (gap, search->gaps)
 		if (strstr(gap->what, step->function->name))
 			gaps_add(recording->arena, &track->gaps, gap->what, 1);

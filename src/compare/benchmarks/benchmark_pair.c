@@ -5,6 +5,7 @@
 #include "base/match.h"
 #include "base/strbuf.h"
 #include "base/text.h"
+#include "cuda/cpu_device.h"
 #include "finding/outcome.h"
 
 enum { TREND_IN_MESSAGE = 5 };
@@ -135,7 +136,7 @@ static struct finding *report_movement(const struct benchmark_pair *pair, struct
 bool benchmark_timed_on_cpu_device(const struct result *result)
 {
 	return result && !result->uncaptured && result->gpu &&
-	       text_starts(result->gpu, "kreplay CPU device") &&
+	       text_starts(result->gpu, CPU_DEVICE_NAME) &&
 	       !words_hold("byte count instruction allocation register fault",
 			   span_of(result->unit.dimension));
 }

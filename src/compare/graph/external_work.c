@@ -31,7 +31,7 @@ static const struct schedule *launches_of(const struct schedule *schedule, struc
 	copy->gaps = ARENA_NEW(arena, struct gap, schedule->gap_count);
 	copy->buffer_count = copy->op_count = copy->gap_count = 0;
 	for (size_t i = 0; i < schedule->gap_count; i++)
-		if (text_starts(schedule->gaps[i].what, "a launch of "))
+		if (text_starts(schedule->gaps[i].what, GAP_OF_LAUNCH))
 			copy->gaps[copy->gap_count++] = schedule->gaps[i];
 	for (size_t i = 0; i < schedule->op_count; i++) {
 		struct op op = schedule->ops[i];

@@ -16,12 +16,15 @@ struct edit {
 	struct strbuf what, excerpt;
 	const char *header; /* the one that the excerpt is from, if not the source */
 	unsigned line;
+	unsigned count; /* of the things in `what` */
+	bool in_text;   /* the source's text is one of them */
 };
 
 static void PRINTF_LIKE(2) note(struct edit *edit, const char *format, ...)
 {
 	va_list args;
 
+	edit->count++;
 	strbuf_separate(&edit->what, ", ");
 	va_start(args, format);
 	strbuf_vprintf(&edit->what, format, args);
@@ -81,7 +84,7 @@ static void note_headers(struct edit *edit, const struct kernel *base, const str
 
 static struct edit describe_edit(const struct kernel *base, const struct kernel *head)
 {
-	struct edit edit = { STRBUF_INIT, STRBUF_INIT, NULL, 0 };
+	struct edit edit = { .what = STRBUF_INIT, .excerpt = STRBUF_INIT };
 	bool text = base->language != LANGUAGE_CUBIN && head->language != LANGUAGE_CUBIN;
 
 	note_word(&edit, "name", base->name, head->name);
@@ -92,6 +95,7 @@ static struct edit describe_edit(const struct kernel *base, const struct kernel 
 	if (!span_equal(base->source, head->source) &&
 	    !digest_equal(kernel_likeness(base), kernel_likeness(head))) {
 		note(&edit, text ? "text" : "file");
+		edit.in_text = text;
 		edit.line =
 			text ? excerpt_differences(base->source, head->source, &edit.excerpt) : 0;
 	}
@@ -154,7 +158,7 @@ static void report_edit(struct comparison *comparison, const struct kernel_pair 
 	if (kind == FINDING_SOURCE)
 		message = arena_printf(&comparison->arena, "same machine code; changed: %s",
 				       edit.what.data);
-	else if (kind == FINDING_CODE && !text_equal(edit.what.data, "text"))
+	else if (kind == FINDING_CODE && (edit.count > 1 || !edit.in_text))
 		message = arena_printf(&comparison->arena, "%s; changed: %s", message,
 				       edit.what.data);
 	struct finding *finding = add_finding(outcome, pair, kind, message);

@@ -43,7 +43,7 @@ static CUresult answer_text(char *out, int size, const char *text)
 	return CUDA_SUCCESS;
 }
 
-ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceGetName, answer_text(name, size, "kreplay CPU device"))
+ENTRY_AFTER(ENTER_DEVICE(device), cuDeviceGetName, answer_text(name, size, CPU_DEVICE_NAME))
 
 ENTRY(cuDeviceGetPCIBusId)
 {
