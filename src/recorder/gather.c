@@ -308,6 +308,7 @@ static void read_advice(struct gatherer *gatherer)
 static void read_runtime(struct gatherer *gatherer)
 {
 	gatherer->runtime_causes |= 1U << journal_number(&gatherer->reader) % RUNTIME_CAUSES;
+	gatherer->recording->report->runtime_in_bindings |= journal_number(&gatherer->reader) != 0;
 }
 
 static const struct {

@@ -22,6 +22,7 @@ struct join_report {
 	struct gaps gaps, advice;
 	/* A bit for each enum runtime_cause: in any process, and in those that launched nothing. */
 	unsigned runtime_causes, idle_runtime_causes;
+	bool runtime_in_bindings; /* one of the copies was that of cuda.bindings */
 };
 
 /* NULL on failure. Journals stay mapped until kreplay ends. */

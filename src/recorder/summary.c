@@ -99,7 +99,13 @@ void summary_print(const struct capture *capture, const struct join_report *repo
 	bool needs_gpu = needed_runtime(capture, report);
 
 	list_switches();
-	if (needs_gpu)
+	if (needs_gpu && report->runtime_in_bindings)
+		complain(
+			"this program calls cuda.bindings.runtime, which carries NVIDIA's own CUDA runtime "
+			"(libcudart). That runtime starts only on NVIDIA's driver. Before version 1.3, cuda.core "
+			"calls it in Device.sync(): upgrade cuda-core, or call a stream's sync(). Otherwise "
+			"use cuda.bindings.driver, or capture it on a machine with a GPU");
+	else if (needs_gpu)
 		complain("this program carries NVIDIA's own CUDA runtime (libcudart), as CuPy, "
 			 "Warp, cuBLAS and most prebuilt programs do. That runtime starts only "
 			 "on NVIDIA's driver. Either build the program inside the captured "

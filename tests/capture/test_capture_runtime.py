@@ -7,6 +7,7 @@ import pytest
 
 from support import captures
 from support.cuda import toolkit
+from support.recorder import needs_clients
 
 pytestmark = captures.only_on_cpu
 ADVICE = "capture it on a machine with a GPU"
@@ -35,6 +36,13 @@ def test_a_shared_libcudart(project, lines, status, advised):
         pytest.skip("there is no libcudart beside NVRTC")
     loading = f"runtime = ctypes.CDLL({str(library)!r})"
     assert is_advised(project, loading, *lines, status=status) == advised
+
+
+@needs_clients
+def test_the_runtime_in_cuda_bindings_gets_its_own_advice(project):
+    program = "from cuda.bindings import runtime; sys.exit(runtime.cudaDeviceSynchronize()[0] != 0)"
+    said = project.script(program, status=1).stderr
+    assert said.count(ADVICE) == 1 and "upgrade cuda-core, or call a stream's sync()" in said
 
 
 @pytest.mark.full

@@ -67,7 +67,7 @@ enum event_kind {
 	EVENT_WAIT,     /* the host waited for the device, so it may now read mapped memory */
 	EVENT_GAP,      /* the words for something that cannot be replayed */
 	EVENT_ADVICE,   /* words for the user */
-	EVENT_RUNTIME,  /* libcudart failed to start on the CPU device: enum runtime_cause */
+	EVENT_RUNTIME,  /* libcudart did not start: enum runtime_cause, whether in cuda.bindings */
 	EVENT_EXTERNAL_READ,  /* memory id, enum external_evidence */
 	EVENT_EXTERNAL_WRITE, /* the same, and contents */
 	EVENT_KINDS

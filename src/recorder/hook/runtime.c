@@ -67,6 +67,7 @@ HOOK(cuGetExportTable)
 	journal_note_context();
 	event_begin(EVENT_RUNTIME);
 	event_number(cause);
+	event_number(strstr(caller, "/cuda/bindings/") != NULL);
 	event_end();
 	journal_unlock();
 	return result;
