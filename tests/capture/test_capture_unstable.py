@@ -89,6 +89,15 @@ def test_new_arithmetic_fails_however_the_code_varies(project, diff, base, head,
         assert (result.status, result.kinds) == (0, ["unclear"])
 
 
+@pytest.mark.parametrize(
+    "head", ["y[i] = sqrtf((int)SUM ^ 3);", "y[i] = (int)SUM | 3;"], ids=["integer", "dropped"]
+)
+def test_an_edit_that_another_size_could_cause_is_no_pass_for_results(project, diff, head):
+    first = project.script(UNROLLED, "y[i] = sqrtf((int)SUM | 3);", options=["--twice"])
+    result = diff(first.path, project.script(UNROLLED, head).path, "--fail-on", "output")
+    assert (result.status, result.kinds) == (2, ["unclear"])
+
+
 @pytest.mark.parametrize("scale", ["1 / n", "1 / (n - 1)", "1.4427 / n ** 0.5", "n"])
 def test_a_size_that_both_runs_drew_by_chance_explains_a_constant(project, diff, scale):
     program = f"""
