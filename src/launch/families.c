@@ -76,11 +76,17 @@ static double extreme(const struct element *e)
 	return either_sign(e, exp2((2 * fraction(e) - 1) * e->sizes->extreme_octaves));
 }
 
-/* The ends of a buffer are those of a row, which a loop that is off by one leaves out. */
+/* A loop that is off by one leaves out an end of a row. The buffer's end is one, unless rows are
+ * padded. */
 static double spikes(const struct element *e)
 {
-	return !e->index || e->index + 1 == e->of->count || one_in(e, 1024) ? e->sizes->large
-									    : ordinary(e);
+	bool is_spike = one_in(e, 1024);
+
+	if (!e->index || e->index + 1 == e->of->count)
+		return e->sizes->large;
+	for (size_t i = 0; i < MOST_LENGTHS; i++)
+		is_spike |= e->index + 1 == e->of->lengths[i];
+	return is_spike ? 0.75 * e->sizes->large : ordinary(e); /* so an end wins a maximum */
 }
 
 static double offset_up(const struct element *e)
@@ -271,6 +277,15 @@ static uint64_t any_index(const struct element *e)
 	return range - 1 - (uint64_t)((__uint128_t)place * (range - 1) / MAX_OF(count - 1, 1));
 }
 
+/* Offsets in even steps would give all rows one length, and perhaps a round one. */
+static uint64_t uneven_steps(const struct element *e)
+{
+	uint64_t last = e->of->range - 1, step = last / MAX_OF(e->of->count - 1, 1);
+	bool is_end = !e->index || e->index + 1 == e->of->count;
+
+	return ramp(e, last) - (is_end || !step ? 0 : e->random % step);
+}
+
 static uint64_t last_index(const struct element *e)
 {
 	return e->of->ascending ? ramp(e, e->of->range - 1) : e->of->range - 1;
@@ -330,12 +345,15 @@ const struct round rounds[] = {
 	{ FAMILY_NON_FINITE, ROLE_FLOATS, ROUND_INFINITE | ROUND_MASKED, masked, NULL },
 	{ FAMILY_WIDE, ROLE_FLOATS, ROUND_SMOOTH | ROUND_TINY, tiny, NULL },
 	{ FAMILY_WIDE, ANY_FLOATS, ROUND_SMOOTH, mixed, NULL },
-	{ FAMILY_WIDE, ROLE_FLOATS, ROUND_SMOOTH, spikes, NULL },
+	{ FAMILY_WIDE, ROLE_FLOATS, ROUND_SMOOTH | ROUND_PEAKS, spikes, NULL },
 	{ FAMILY_ONE_SIGN, ANY_FLOATS, ROUND_SMOOTH, opposed, NULL },
 	{ FAMILY_INTEGERS, ROLE_INTEGERS, 0, NULL, any_magnitude },
 	{ FAMILY_ZEROS, ROLE_FLOATS, 0, all_zeros, NULL },
 	{ FAMILY_ZEROS, ANY_INTEGERS, 0, NULL, some_integer_zeros },
 	{ FAMILY_TIES, ANY_INTEGERS, 0, NULL, pairs },
+	{ FAMILY_TIES, ANY_INTEGERS, 0, NULL, last_index },
+	{ FAMILY_INDEXES, ANY_INTEGERS, ROUND_ASCENDING, NULL, uneven_steps },
+	{ FAMILY_NON_FINITE, ROLE_WEIGHTS, ROUND_MASKED | ROUND_LOGITS, masked, NULL },
 	{ FAMILY_CONSTANTS, ROLE_INDEXES, ROUND_SENTINELS, NULL, some_sentinels },
 	{ FAMILY_CONSTANTS, ANY_INTEGERS, ROUND_SENTINELS, NULL, only_sentinels },
 	{ FAMILY_ZEROS, ANY_FLOATS, ROUND_SEVERAL, zeros_in_turn, NULL },
@@ -386,7 +404,10 @@ void variation_apply(const struct variation *variation, uint64_t offset, void *b
 			       ? float_bits(dtype, variation->round->make_float(&e))
 			       : variation->round->make_integer(&e);
 		if (variation->nudge && variation->role & ANY_FLOATS)
-			bits = nudged(dtype, bits, hash_mix(variation->nudge, e.random));
+			bits = nudged(
+				dtype, bits,
+				hash_mix(variation->nudge,
+					 variation->round->traits & ROUND_PEAKS ? bits : e.random));
 		dtype_store(dtype, bytes, e.index - start, bits);
 	}
 }

@@ -51,6 +51,11 @@ enum round_trait {
 	ROUND_QUANTISED = 64,  /* only for a kernel that rounds floats to integers */
 	ROUND_SENTINELS = 128, /* only for integers that are compared with a negative constant */
 	ROUND_SEVERAL = 256,   /* only if there are several inputs of floats */
+	ROUND_LOGITS = 512, /* only for a kernel like softmax, to which minus infinity is a mask */
+	ROUND_ASCENDING = 1024, /* only for integers that ascend */
+	/* Equal values are nudged alike. One step of bf16 between two peaks would upset a softmax
+	 * by more than most bugs do. */
+	ROUND_PEAKS = 2048,
 };
 
 struct element;
@@ -68,7 +73,7 @@ extern const size_t round_count;
 /* Every integer is range - 1, or they ascend to it. */
 extern const struct round round_of_last_index;
 
-enum { MOST_SENTINELS = 4 };
+enum { MOST_SENTINELS = 4, MOST_LENGTHS = 4 };
 
 struct variation {
 	const struct round *round; /* NULL leaves the buffer as it is */
@@ -81,6 +86,7 @@ struct variation {
 	uint64_t range;          /* valid indexes lie below it */
 	const double *constants; /* that the kernels compare with; of an index, its sentinels */
 	size_t constant_count;
+	uint64_t lengths[MOST_LENGTHS]; /* that a row may have; then zeros */
 	uint64_t nudge; /* if not 0, the seed by which each float then moves by a few roundings */
 };
 

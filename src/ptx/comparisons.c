@@ -90,6 +90,15 @@ static bool jumps_back(const struct scan *scan)
 	       label->place <= (uint64_t)(scan->statement - scan->function->statements.items);
 }
 
+static bool may_round(const char *mnemonic, struct span name)
+{
+	if (span_is(name, "cvt"))
+		return strstr(mnemonic, ".r");
+	return span_is(name, "call") ||
+	       ((strstr(mnemonic, ".f") || strstr(mnemonic, ".bf16")) &&
+		!word_is_among(name, "ld st mov set setp selp min max abs neg"));
+}
+
 static void read_statement(struct scan *scan, struct arena *arena, struct comparisons *found)
 {
 	const struct ptx_statement *statement = scan->statement;
@@ -98,11 +107,14 @@ static void read_statement(struct scan *scan, struct arena *arena, struct compar
 
 	found->combines |= word_is_among(name, "atom red redux shfl bar barrier mma wmma wgmma") ||
 			   jumps_back(scan);
+	found->may_round |= may_round(statement->mnemonic, name);
+	found->exponentiates |= span_is(name, "ex2");
 	found->makes_integers |= !strncmp(statement->mnemonic, "cvt.rni", strlen("cvt.rni")) ||
 				 !strncmp(statement->mnemonic, "cvt.rzi", strlen("cvt.rzi"));
 	if (word_is_among(name, "set setp min max")) {
 		struct mnemonic mnemonic = mnemonic_read(span_of(statement->mnemonic));
 
+		found->takes_maxima |= span_is(name, "max") && mnemonic.last;
 		for (size_t i = 1; i < statement->operands.count; i++) {
 			struct literal literal = literal_of(scan, &statement->operands.items[i]);
 
@@ -132,7 +144,7 @@ void comparisons_read(struct span entry, struct arena *arena, struct comparisons
 				read_statement(&scan, arena, found);
 		}
 	} else {
-		found->combines = true;
+		found->combines = found->may_round = true;
 	}
 	arena_release(&scratch);
 }

@@ -13,7 +13,9 @@ struct comparisons {
 	struct constants floats, integers;
 	bool combines; /* a loop, an atomic or an exchange between threads may combine many values
 			*/
-	bool makes_integers; /* it converts floats to them, as a quantiser does */
+	bool exponentiates, takes_maxima; /* of floats. A softmax does both */
+	bool may_round;                   /* it does more with floats than move and compare them */
+	bool makes_integers;              /* it converts floats to them, as a quantiser does */
 };
 
 /* Adds what an entry shows, given from its name on. Minima and maxima count as comparisons. */

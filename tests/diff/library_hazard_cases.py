@@ -64,6 +64,16 @@ FAULTS = {
         """if (!t) { g[b] = x[i]; <<__threadfence();|__threadfence_block();>>
         if (atomicAdd(c, 1) == 3) y[0] = g[0] + g[1] + g[2] + g[3]; }""",
     ),
+    "volatile_sums_before_a_ticket_lack_their_fence": (
+        GLOBAL,
+        """volatile float *p = g; if (!t) { p[b] = x[i]; <<__threadfence();|>>
+        if (atomicInc(c, 3) == 3) y[0] = p[0] + p[1] + p[2] + p[3]; }""",
+    ),
+    "volatile_sums_have_only_a_fence_of_the_block": (
+        GLOBAL,
+        """volatile float *p = g; if (!t) { p[b] = x[i]; <<__threadfence();|__threadfence_block();>>
+        if (atomicAdd(c, 1) == 3) y[0] = p[0] + p[1] + p[2] + p[3]; }""",
+    ),
     "every_block_takes_itself_for_the_last": (
         GLOBAL,
         """if (!t) { g[b] = x[i]; __threadfence(); unsigned ticket = atomicAdd(c<<| + b>>, 1);
@@ -167,6 +177,16 @@ CORRECT = {
     "the_last_block_resets_its_counter": """__shared__ bool last; g[i] = x[i]; __threadfence();
         __syncthreads(); if (!t) last = atomicAdd(c, 1) == 3; __syncthreads();
         if (last) { y[t] = g[t] + g[t + 128] + g[t + 256] + g[t + 384]; if (!t) c[0] = 0; }""",
+    "volatile_sums_are_released_by_their_ticket": """volatile float *p = g; if (t) return;
+        unsigned k; p[b] = x[i];
+        asm volatile("atom.acq_rel.gpu.global.add.u32 %0, [%1], 1;" : "=r"(k)
+        : "l"(__cvta_generic_to_global(c)) : "memory");
+        if (k == 3) y[0] = p[0] + p[1] + p[2] + p[3];""",
+    "volatile_sums_are_waited_for_after_a_ticket": """volatile unsigned *p = c + 8; if (t) return;
+        p[b] = n + b; if (atomicAdd(c, 1) == 3) for (int k = 0; k < 4; k++) {
+        while (!p[k]) {} y[k] = p[k]; }""",
+    "a_queue_of_work_stops_at_a_volatile_flag": """volatile unsigned *found = c + 8; y[i] = x[i];
+        if (t || *found) return; unsigned k = atomicAdd(c, 1); if (k == 1) *found = n;""",
     "a_tree_of_tickets": """if (t) return; g[b] = x[i]; __threadfence();
         if (!atomicAdd(c + 1 + b / 2, 1)) return; __threadfence();
         g[4 + b / 2] = g[b] + g[b ^ 1]; __threadfence();

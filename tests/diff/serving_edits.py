@@ -85,8 +85,64 @@ SEGMENTS = Run(
   o[i] = s / max(n, 1);"""
 )
 SEGMENT_DATA = f32(o=64, x=1024) | {"ends": ("i32", [k * 15 + k % 4 for k in range(65)])}
+PADDED_RMS = warp_a_row("""x += b * stride; float s = 0;
+  for (int j = t; j < n; j += 32) s += (float)x[j] * (float)x[j];
+  WARP(s, s + u) float r = rsqrtf(s / n + 1e-6f);
+  for (int j = t; j < n; j += 32)
+    o[b * n + j] = (float)(__nv_bfloat16)((float)x[j] * r) * (float)w[j];""")
+PADDED_ROWS = bf16(o=16 * 770, x=16 * 800, w=770) | {"n": {"i32": 770}, "stride": {"i32": 800}}
+SPLITS = """float m = -INF, z = 0, a = 0; FOR(j, 4) m = fmaxf(m, lse[b * 4 + j]);
+  FOR(j, 4) { float w = expf(lse[b * 4 + j] - m); z += w; a += w * p[(b * 4 + j) * 32 + t]; }
+  o[i] = m == -INF ? 0 : a / z;"""
+LONG_SOFTMAX = warp_a_row("""x += b * 1000; o += b * 1000; float m = -INF, z = 0;
+  for (int j = t; j < 1000; j += 32) m = fmaxf(m, x[j]);
+  WARP(m, fmaxf(m, u)) for (int j = t; j < 1000; j += 32) z += expf((float)x[j] - m);
+  WARP(z, z + u) for (int j = t; j < 1000; j += 32) o[j] = expf((float)x[j] - m) / z;""")
+EVEN_ROWS = Run(
+    "float s = 0; for (int j = at[b]; j < at[b + 1]; j++) s += x[j * 32 + t]; o[i] = s;", 8
+)
+EVEN_ROWS_DATA = f32(o=256, x=4096) | {"at": ("i32", list(range(0, 129, 16)))}
+BYTE_COUNTS = "for (int j = i; j < 2048; j += 64) atomicAdd(o + x[j], 1);"
+PACKED_COUNTS = """__shared__ unsigned s[64]; s[t] = s[t + 32] = 0; __syncwarp();
+  for (int j = i; j < 2048; j += 64) atomicAdd(s + x[j] / 4, 1 << x[j] % 4 * 8);
+  __syncwarp(); for (int j = t; j < 256; j += 32) atomicAdd(o + j, s[j / 4] >> j % 4 * 8 & 255);"""
+LONG_ARGMAX = """float m = -INF; int e = 0;
+  FOR(j, 5001) if ((float)x[b * 5001 + j] > m) m = x[b * 5001 + j], e = j;
+  o[b] = e;"""
+LONG_LOGITS = {"o": ("i32", 2), "x": ("f16", [9 * (k % 5001 == 700) for k in range(10002)])}
 
 BUGS = {
+    "long_argmax_skips_its_last": Edit(
+        Run(LONG_ARGMAX, 2, 1), ("j, 5001", "j, 5000"), **LONG_LOGITS
+    ),
+    "long_argmax_starts_at_minus_one": Edit(Run(LONG_ARGMAX, 2, 1), ("-INF", "-1"), **LONG_LOGITS),
+    "bf16_norm_divides_by_the_stride": Edit(PADDED_RMS, ("s / n", "s / stride"), **PADDED_ROWS),
+    "padded_row_loses_its_tail": Edit(
+        PADDED_RMS, ("j < n; j += 32) s", "j < n / 4 * 4; j += 32) s"), **PADDED_ROWS
+    ),
+    "every_split_may_be_empty": Edit(
+        Run(SPLITS, 32), ("m == -INF ? 0 : ", ""), **f32(o=1024, p=4096, lse=128)
+    ),
+    "bf16_softmax_adds_one_to_its_sum": Edit(
+        LONG_SOFTMAX, ("/ z", "/ (z + 1)"), **bf16(o=16000, x=16000)
+    ),
+    "segments_are_taken_to_be_even": Edit(
+        EVEN_ROWS,
+        ("j < at[b + 1]; j++) s +=", "j + 1 < at[b + 1]; j += 2) s += x[j * 32 + 32 + t] +"),
+        **EVEN_ROWS_DATA,
+    ),
+    "positions_are_taken_to_count_up": Edit(
+        "o[i] = x[i] * cosf(pos[i]);",
+        ("cosf(pos[i]);", "cosf(i); (void)pos;"),
+        **f32(o=64, x=64),
+        pos=("i32", list(range(64))),
+    ),
+    "one_bin_outgrows_its_byte": Edit(
+        [Zero("o"), BYTE_COUNTS],
+        [Zero("o"), PACKED_COUNTS],
+        o=("i32", 256),
+        x=("u8", [k * 7 % 256 for k in range(2048)]),
+    ),
     "min_p_excludes_its_bound": Edit(MIN_P, (">= m", "> m"), **f32(o=2048, x=2048)),
     "padding_slot_test_made_unsigned": Edit(CACHE, ("slot < 0", "slot == -2"), **CACHE_DATA),
     "slot_zero_taken_for_padding": Edit(CACHE, ("slot < 0", "slot <= 0"), **CACHE_DATA),
@@ -143,6 +199,14 @@ BUGS = {
 }
 
 OPTIMISATIONS = {
+    "bf16_norm_rounds_once": Edit(PADDED_RMS, ("(float)(__nv_bfloat16)", ""), **PADDED_ROWS),
+    "bf16_softmax_sums_in_floats": Edit(
+        warp_a_row(
+            LONG_SOFTMAX.body.replace("z += expf", "z = (__nv_bfloat16)z + (__nv_bfloat16)expf")
+        ),
+        LONG_SOFTMAX,
+        **bf16(o=16000, x=16000),
+    ),
     "cache_in_words": Edit(
         CACHE,
         Run(

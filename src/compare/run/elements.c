@@ -202,10 +202,8 @@ static void measure_bias(const struct stretch *stretch, const struct bounds *bou
 	double least =
 		fmax(bounds->size / 2, spacing(bounds->loosest, 0) / bounds->relative / BIAS_SHARE);
 
-	bias->allowed =
-		fmax(bias->allowed,
-		     BIAS_SHARE * bounds->relative +
-			     (stretch->slack.spread + stretch->slack.rounding) / bounds->size);
+	bias->allowed = fmax(bias->allowed, BIAS_SHARE * bounds->relative + stretch->slack.bias +
+						    stretch->slack.spread / bounds->size);
 	for (size_t i = 0; i < stretch->count; i++) {
 		double base = value_at(stretch, BASE, i),
 		       error = value_at(stretch, HEAD, i) / base - 1;
@@ -218,13 +216,18 @@ static void measure_bias(const struct stretch *stretch, const struct bounds *bou
 	}
 }
 
+double elements_mean_error(const struct element_tally *tally)
+{
+	return tally->bias.sum / fmax(tally->bias.count, 1);
+}
+
 double elements_bias(const struct element_tally *tally)
 {
 	const struct bias *bias = &tally->bias;
 
 	if (bias->count < LEAST_BIAS_COUNT)
 		return 0;
-	double mean = bias->sum / bias->count,
+	double mean = elements_mean_error(tally),
 	       variance = fmax(bias->squares / bias->count - mean * mean, 0);
 
 	return fabs(mean) > bias->allowed + STANDARD_ERRORS * sqrt(variance / bias->count) ? mean

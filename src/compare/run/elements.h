@@ -9,6 +9,7 @@
 struct slack {
 	double spread;   /* from run to run; it is added to any tolerance */
 	double rounding; /* when it rounds otherwise; it is added to the default tolerance */
+	double bias;     /* the same for the mean of the relative errors */
 	bool rounding_is_measured;
 	uint64_t flips; /* of integers, how many then change, and by how much at most */
 	double flip_size;
@@ -55,7 +56,9 @@ struct element_tally {
 void elements_compare(const struct stretch *stretch, const struct tolerance *rtol,
 		      const struct tolerance *atol, struct element_tally *tally);
 
-/* The share by which head's values are larger on average; 0 if chance or rounding explains it. */
+/* The share by which head's values are larger on average. */
+double elements_mean_error(const struct element_tally *tally);
+/* The same, but 0 if chance or rounding explains it. */
 double elements_bias(const struct element_tally *tally);
 
 /* Reads "1e-3" or "f16=1e-2,f32=1e-5". */

@@ -39,6 +39,9 @@ static bool suits(const struct hard_plan *plan, const struct round *round,
 	return input->role & round->roles &&
 	       (round->family != FAMILY_CONSTANTS || input->constant_count) &&
 	       (!(round->traits & ROUND_QUANTISED) || plan->comparisons.makes_integers) &&
+	       (!(round->traits & ROUND_LOGITS) ||
+		(plan->comparisons.exponentiates && plan->comparisons.takes_maxima)) &&
+	       (!(round->traits & ROUND_ASCENDING) || input->ascending) &&
 	       (!(round->traits & ROUND_SENTINELS) || variation_sentinel(input) < 0) &&
 	       (!(round->traits & ROUND_SEVERAL) || has_several_floats(plan));
 }
@@ -68,8 +71,10 @@ static bool run_control(struct trier *trier, const struct round *round, uint64_t
 	struct hard_run *hard = &trier->hard;
 	struct arena *arena = &hard->run->arena;
 	struct variation *nudged = ARENA_COPY(arena, hard->variations, hard->plan.inputs.count);
+	/* A change that only compares floats, as a sort does, has no rounding to be excused. */
+	bool nudges = round->traits & ROUND_SMOOTH && hard->plan.comparisons.may_round;
 
-	for (size_t i = 0; round->traits & ROUND_SMOOTH && i < hard->plan.inputs.count; i++)
+	for (size_t i = 0; nudges && i < hard->plan.inputs.count; i++)
 		nudged[i].nudge = seed;
 	struct instance control = hard_plan_instance(
 		&hard->plan, hard->run, BASE, nudged,

@@ -12,11 +12,11 @@
 #define LARGEST_CONSTANT 1e9
 #define LARGEST_INTEGER 0x1p53
 
-enum { SNIFFED_WORDS = 4096, TABLE_CONSTANTS = 8 };
+enum { SNIFFED_WORDS = 4096, TABLE_CONSTANTS = 8, SHORTEST_ROW = 8 };
 
 /* What one side's launches do with a buffer. */
 struct use {
-	bool written, paired;
+	bool passed, written, paired;
 	const struct op *first_reader; /* a launch; or NULL */
 	const struct reference *ref;   /* by which that reads it */
 };
@@ -44,6 +44,7 @@ static struct use *trace_uses(struct run_pair *run, const struct schedule *sched
 			enum access access = arguments_access(run->builder, op, ref);
 			struct use *use = &uses[ref->buffer];
 
+			use->passed = true;
 			use->written |= access & ACCESS_WRITE;
 			if (op->kernel && access & ACCESS_READ && !use->first_reader) {
 				use->first_reader = op;
@@ -235,6 +236,23 @@ static bool is_state(const struct planner *planner, enum side side, size_t index
 					     dtypes[buffer->dtype].size));
 }
 
+/* The length of a row is likely to be an argument of the launch that reads it. */
+static void guess_lengths(const struct op *reader, struct variation *variation)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; reader && i < reader->arg_count && found < MOST_LENGTHS; i++) {
+		const struct arg *arg = &reader->args[i];
+
+		if (arg->form != ARG_SCALAR || dtypes[arg->dtype].class == CLASS_FLOAT)
+			continue;
+		uint64_t value = dtype_load(arg->dtype, arg->bytes.data, 0);
+
+		if (value >= SHORTEST_ROW && value < variation->count)
+			variation->lengths[found++] = value;
+	}
+}
+
 static void add_input(struct planner *planner, size_t base, size_t head)
 {
 	const struct run_pair *run = planner->run;
@@ -249,6 +267,7 @@ static void add_input(struct planner *planner, size_t base, size_t head)
 					    .end = count } };
 
 	planner->plan.untyped |= !dtype && count;
+	guess_lengths(planner->uses[BASE][base].first_reader, &input.variation);
 	if (dtype && count)
 		choose_role(planner, &input);
 	if (input.variation.role & (ROLE_FLOATS | ROLE_WEIGHTS))
@@ -292,6 +311,22 @@ static void pair_rearranged(struct planner *planner)
 	}
 }
 
+/* A table that head does without may follow from another input. But positions or indexes that it is
+ * still given, and no longer reads, are more likely assumed to be those of the test. */
+static bool may_be_derived(struct planner *planner, size_t base, size_t head)
+{
+	const struct run_pair *run = planner->run;
+	struct span values = recorded(&run->plan.seeds[BASE][base]);
+
+	if (run->plan.is_input[HEAD][head] || !values.size ||
+	    is_uniform(values, dtypes[buffer_at(planner, BASE, base)->dtype].size))
+		return false;
+	enum dtype dtype = element_type(planner, base);
+
+	return !dtype || dtypes[dtype].class == CLASS_FLOAT || !planner->uses[HEAD][head].passed ||
+	       planner->uses[HEAD][head].written;
+}
+
 static void pair_inputs(struct planner *planner)
 {
 	const struct run_pair *run = planner->run;
@@ -299,11 +334,8 @@ static void pair_inputs(struct planner *planner)
 	for (size_t base = 0; base < run->pair->pairing.sides[BASE]->buffer_count; base++) {
 		size_t head =
 			run->plan.is_input[BASE][base] ? counterpart(planner, base) : UNPAIRED;
-		struct span values = recorded(&run->plan.seeds[BASE][base]);
 
-		if (head == UNPAIRED ||
-		    (!run->plan.is_input[HEAD][head] && values.size &&
-		     !is_uniform(values, dtypes[buffer_at(planner, BASE, base)->dtype].size)))
+		if (head == UNPAIRED || may_be_derived(planner, base, head))
 			continue;
 		planner->uses[BASE][base].paired = planner->uses[HEAD][head].paired = true;
 		if (!is_state(planner, BASE, base) && !is_state(planner, HEAD, head))

@@ -307,10 +307,13 @@ static bool compare_base_with_itself(struct run_pair *run, uint64_t dither, bool
 
 		ok = reading_take(run->settings, &reading);
 		own->rounding_is_measured |= dither != 0;
-		if (dither)
+		if (dither) {
 			own->rounding = fmax(own->rounding, SPREAD_MARGIN * reading.tally.drift);
-		else
+			own->bias = fmax(own->bias,
+					 SPREAD_MARGIN * fabs(elements_mean_error(&reading.tally)));
+		} else {
 			own->spread = fmax(own->spread, SPREAD_MARGIN * reading.tally.widest);
+		}
 		if (ok && dither && reading.tally.inexact && !reading_has_floats(&head))
 			ok = allow_flips(run, head, &reading, own);
 	}

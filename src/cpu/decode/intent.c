@@ -18,6 +18,12 @@ static bool is_atomic(const struct instruction *ins)
 	return (ins->form.row->flags & (ROW_ATOMIC | ROW_STORES)) == (ROW_ATOMIC | ROW_STORES);
 }
 
+static bool is_fence(const struct instruction *ins)
+{
+	return strncmp(ins->form.row->syntax, "membar ", 7) == 0 ||
+	       strncmp(ins->form.row->syntax, "fence sc", 8) == 0;
+}
+
 static bool writes_any(const struct instruction *ins, const bool *values)
 {
 	for (unsigned i = 0; i < ins->operand_count; i++)
@@ -57,7 +63,7 @@ static bool ends_a_turn(const struct body *body, const struct step_span *span)
 
 /* A loop that ends when a volatile load says so waits for another thread. Without one, volatile
  * accesses cannot put two warps in order. */
-static bool polls_volatile(struct decoder *decoder)
+static bool polls_volatile(struct decoder *decoder, enum space other_than)
 {
 	const struct body *body = decoder->body;
 	bool *decides = ARENA_NEW(&decoder->scratch, bool, decoder->values.count);
@@ -72,7 +78,7 @@ static bool polls_volatile(struct decoder *decoder)
 		const struct step_span *span = &body->spans.items[body->order.items[rank]];
 		for (uint32_t at = span->first; span->depth && at < span->last; at++) {
 			const struct instruction *ins = &body->steps.items[at].ins;
-			if (HAS(ins, volatile) && ins->form.space != SPACE_GLOBAL &&
+			if (HAS(ins, volatile) && ins->form.space != other_than &&
 			    writes_any(ins, decides))
 				return true;
 		}
@@ -169,6 +175,31 @@ static void describe_order(const struct decoder *decoder, struct instruction *in
 					decoder->values.items[ins->operands[i].slot].used_bits;
 }
 
+/* A block may store its part of a result and then count itself done, so that the last can read all
+ * parts. If nothing waits for the store itself it is data, and volatile does not replace a fence.
+ */
+static void find_unfenced_stores(struct body *body)
+{
+	bool counter_follows = false;
+	for (uint32_t rank = body->order.count; rank-- > 0;) {
+		const struct step_span *span = &body->spans.items[body->order.items[rank]];
+		for (uint32_t at = span->last; at-- > span->first;) {
+			struct instruction *ins = &body->steps.items[at].ins;
+			if (is_fence(ins))
+				counter_follows &= ins->form.is_within_block;
+			else if (ins->form.space != SPACE_GLOBAL)
+				continue;
+			else if (is_atomic(ins))
+				counter_follows |=
+					ins->form.is_result_used &&
+					(HAS(ins, add) || HAS(ins, inc) || HAS(ins, dec));
+			else
+				ins->form.is_unfenced = counter_follows && HAS(ins, volatile) &&
+							ins->form.row->flags & ROW_STORES;
+		}
+	}
+}
+
 void find_intent(struct decoder *decoder)
 {
 	struct body *body = decoder->body;
@@ -177,14 +208,15 @@ void find_intent(struct decoder *decoder)
 		const struct instruction *ins = &body->steps.items[at].ins;
 		has_volatile |= HAS(ins, volatile);
 		has_atomics |= is_atomic(ins);
-		has_fence |= strncmp(ins->form.row->syntax, "membar ", 7) == 0 ||
-			     strncmp(ins->form.row->syntax, "fence sc", 8) == 0;
+		has_fence |= is_fence(ins);
 	}
 	if (has_volatile)
-		decoder->program->polls_volatile |= polls_volatile(decoder);
+		decoder->program->polls_volatile |= polls_volatile(decoder, SPACE_GLOBAL);
 	find_reduced_stores(decoder);
 	if (has_atomics)
 		find_loads_before_atomics(decoder);
 	for (uint32_t at = 0; at < body->steps.count; at++)
 		describe_order(decoder, &body->steps.items[at].ins, has_fence);
+	if (has_volatile && has_atomics && !polls_volatile(decoder, SPACE_SHARED))
+		find_unfenced_stores(body);
 }

@@ -45,6 +45,7 @@ struct form {
 	enum space space;  /* the first one written */
 	enum rounding rounding;
 	bool to_integral;     /* .rni, .rzi, .rmi or .rpi */
+	bool is_unfenced;     /* a volatile store of data that only a counter announces */
 	bool is_strong;       /* atomic, or with one of MODS_STRONG */
 	bool is_result_used;  /* strong, and its result has an effect */
 	bool is_within_block; /* its scope is .cta */

@@ -78,14 +78,15 @@ static inline struct record record_of(const struct warp *warp, const struct inst
 				      bool writes)
 {
 	const struct hazards *hazards = warp->block->hazards;
+	bool is_strong = ins->form.is_strong && !ins->form.is_unfenced;
 	return (struct record){ .block = hazards->serial,
 				.stamp = hazards_stamp(warp),
 				.site = site_of(ins),
 				.epoch = (uint8_t)hazards->epoch,
-				.kind = ins->form.is_strong ? (writes ? RECORD_STRONG_WRITE
-								      : RECORD_STRONG_READ)
-					: writes            ? RECORD_WRITE
-							    : RECORD_READ };
+				.kind = is_strong ? (writes ? RECORD_STRONG_WRITE
+							    : RECORD_STRONG_READ)
+					: writes  ? RECORD_WRITE
+						  : RECORD_READ };
 }
 
 /* "byte 8 of the buffer in parameter 2" */
