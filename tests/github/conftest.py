@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 from fake_github import FakeGitHub
 from runner import Job
@@ -9,6 +11,14 @@ def github():
     server = FakeGitHub()
     yield server
     server.close()
+
+
+@pytest.fixture
+def shut():
+    """The URL of a port that refuses connections. It is held, so no other test's server gets it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
 @pytest.fixture

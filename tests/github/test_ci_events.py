@@ -142,9 +142,8 @@ def test_githubs_own_payloads(github, job, old, name):
     assert step.result == (0, "pass"), step
 
 
-def test_a_proxy_is_used_unless_the_host_is_exempt(github, job, new):
+def test_a_proxy_is_used_unless_the_host_is_exempt(github, job, new, shut):
     """The loopback GitHub reads a proxy's request as its own, and the address behind it is shut."""
-    shut = "http://127.0.0.1:1"
     job.env |= {"GITHUB_API_URL": shut, "http_proxy": github.api.url}
     job.pull_request("[skip_process_replay]")
     assert job.ci(new).result == (0, "skipped")

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from fake_github import FakeGitHub, Reply
+from fake_github import Reply
 
 AT_ONCE = {"Retry-After": 0}
 TRIES = 4
@@ -79,13 +79,11 @@ def test_a_missing_or_wrong_token_is_an_error(job, old, token):
     assert "token" in step.text("error").lower()
 
 
-def test_a_server_that_is_down_is_an_error(job, old):
-    stopped = FakeGitHub()
-    stopped.close()
-    job.env["GITHUB_API_URL"] = stopped.api.url
+def test_a_server_that_is_down_is_an_error(job, old, shut):
+    job.env["GITHUB_API_URL"] = shut
     step = job.ci(old)
     assert step.result == (2, "error")
-    assert stopped.api.url in step.text("error")
+    assert shut in step.text("error")
 
 
 def test_storage_gets_no_token(github, job, old):

@@ -7,6 +7,9 @@ import pytest
 from support.captures import ROOT
 from support.cuda import CPU_DEVICE
 
+# On a GPU these count the host's seconds, of which a busy machine would leave too few.
+AMPLE = "--timing-budget", "120", "--edge-budget", "600"
+
 
 @pytest.fixture(scope="session")
 def driver_folder(tmp_path_factory):
@@ -34,7 +37,7 @@ class ScriptedGpu:
 
     def diff(self, base, head, *options, env=None, **script):
         env = self.environment(**script) | (env or {})
-        return self._diff(base, head, "--device", "auto", *options, env=env)
+        return self._diff(base, head, "--device", "auto", *AMPLE, *options, env=env)
 
     def calls(self):
         """(ordinal, what) for each notable call of the last run."""

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import random
 import resource
 import struct
 import subprocess
@@ -94,6 +95,7 @@ def test_a_tar_in_a_zip(tmp_path):
 
 
 def test_a_zip_in_a_tar(tmp_path):
-    inner = claiming(zip_of(junk=os.urandom(4 * MIB), **{"k.cu": bytes(7654321)}), 7654321, 2 * GIB)
+    noise = random.Random(1).randbytes(4 * MIB)  # some would hold the size that is replaced
+    inner = claiming(zip_of(junk=noise, **{"k.cu": bytes(7654321)}), 7654321, 2 * GIB)
     archive = tar_of("inner", inner) + bytes(1024)
     assert "k.cu: the file is past the limit of 1024 MiB" in refusal(tmp_path, archive)

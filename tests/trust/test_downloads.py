@@ -17,11 +17,12 @@ def whole(scene):
 def test_a_connection_that_always_drops(scene, step, tally):
     for size in range(0, len(whole(scene)), step):
         scene.github.faults.clear()
-        scene.github.fail("/storage/", Reply(200, whole(scene), cut_after=size))
+        scene.github.fail("/storage/", Reply(200, whole(scene), {"Retry-After": 200}, size))
         scene.reset()
-        ending = scene.run("--time-budget", "1")  # no time to wait for another try
+        ending = scene.run("--time-budget", "100")  # no time to wait for another try
         assert ending.status == 2 and "could not be fetched" in ending.stderr, ending
         tally["exit 2"] += 1
+    assert len(scene.github.storage_requests) == tally["exit 2"]
 
 
 @on_github
