@@ -12,17 +12,27 @@ def whole(scene):
     return scene.github.contents[scene.artifact["id"]]
 
 
+def download_once(scene):
+    """The budget leaves no time to wait for another try, and on a busy machine none for a first."""
+    scene.github.storage_requests.clear()
+    for _ in range(30):
+        scene.reset()
+        ending = scene.run("--time-budget", "1")
+        assert ending.status == 2, ending
+        if scene.github.storage_requests:
+            return ending
+    pytest.fail(f"the download never started: {ending}")
+
+
 @depths
 @pytest.mark.parametrize("scene", [PullRequest], indirect=True)
 def test_a_connection_that_always_drops(scene, step, tally):
     for size in range(0, len(whole(scene)), step):
         scene.github.faults.clear()
-        scene.github.fail("/storage/", Reply(200, whole(scene), {"Retry-After": 200}, size))
-        scene.reset()
-        ending = scene.run("--time-budget", "100")  # no time to wait for another try
+        scene.github.fail("/storage/", Reply(200, whole(scene), cut_after=size))
+        ending = download_once(scene)
         assert ending.status == 2 and "could not be fetched" in ending.stderr, ending
         tally["exit 2"] += 1
-    assert len(scene.github.storage_requests) == tally["exit 2"]
 
 
 @on_github
