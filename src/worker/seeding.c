@@ -1,11 +1,10 @@
 /* seeding.c - fills memory from a pattern, and checks it against one, without crossing the wire. */
-#include <sys/mman.h>
-
+#include "base/huge_pages.h"
 #include "base/seed_pattern.h"
 #include "worker/driver.h"
 
 /* Small enough to stay in a cache, and large enough to hide the cost of a call to a GPU. */
-enum { PIECE = 256 << 10, HUGE_PAGE = 2 << 20 };
+enum { PIECE = 256 << 10 };
 
 struct patterned {
 	CUdeviceptr address; /* of the buffer */
@@ -44,15 +43,6 @@ static char *on_host(const struct patterned *range)
 	return driver.cpu_host && range->offset < range->end
 		       ? driver.cpu_host(range->address + range->offset, range->end - range->offset)
 		       : NULL;
-}
-
-/* Faults of small pages cost more than the writing, and all of this memory will be written. */
-static void ask_for_huge_pages(char *host, uint64_t size)
-{
-	size_t skipped = -(uintptr_t)host % HUGE_PAGE;
-
-	if (size >= skipped + HUGE_PAGE)
-		madvise(host + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
 CUresult seeding_fill(struct wire *request, struct wire *reply)

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "base/huge_pages.h"
 
 /* Off a multiple of 2^32, so that a warp's addresses nearly always share their upper half. */
 #define PLACE_IN_STRETCH ((UINT64_C(1) << (STRETCH_BITS - 1)) + (UINT64_C(1) << 30))
@@ -16,11 +17,9 @@ static uint64_t bytes_in_use[ALLOCATION_HOST + 1];
  * since a sample of blocks would touch all of its huge pages. */
 void memory_prefer_huge_pages(void *bytes, uint64_t size)
 {
-	enum { HUGE_PAGE = 2 << 20, LARGEST = 256 << 20 };
-	uint64_t skipped = -(uintptr_t)bytes % HUGE_PAGE;
-	if (size >= skipped + HUGE_PAGE && size <= LARGEST)
-		madvise((char *)bytes + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE,
-			MADV_HUGEPAGE);
+	enum { LARGEST = 256 << 20 };
+	if (size <= LARGEST)
+		ask_for_huge_pages(bytes, size);
 }
 
 /* A free entry at or after `from`; NULL if the table cannot grow. */
