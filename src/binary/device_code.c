@@ -36,11 +36,16 @@ struct pending {
 	struct span stored;        /* absent unless its file is inflated */
 };
 
-/* A file of a wheel in memory. The next such file takes over the room. */
+/* A file of a wheel in memory. A later such file takes over the room. */
 struct inflated {
 	const struct build_output *output;
 	char *bytes;
-	size_t room;
+};
+
+/* The outputs before `end` that no earlier batch had, and those of them that are in a wheel. */
+struct batch {
+	size_t end, count;
+	struct inflated inflated[MOST_THREADS / 2];
 };
 
 struct code_reader {
@@ -49,7 +54,8 @@ struct code_reader {
 	struct error *error;
 	const char *shown_as; /* of the file being read */
 	VEC(struct pending) pending;
-	struct inflated inflated[MOST_THREADS];
+	size_t largest_packed;
+	struct batch *coming; /* inflated while the pending modules are read */
 	struct arena arenas[MOST_THREADS];
 };
 
@@ -69,10 +75,9 @@ static const struct code_module *find_module(const struct device_code *code,
 	return same ? known : NULL;
 }
 
-static bool read_pending(void *context, size_t index, unsigned thread, struct error *error)
+static bool read_pending(struct code_reader *reader, const struct pending *pending, unsigned thread,
+			 struct error *error)
 {
-	struct code_reader *reader = context;
-	const struct pending *pending = &reader->pending.items[index];
 	struct span loaded = { 0 };
 	bool ok = (pending->stored.data || module_load_stored(pending->module, &loaded, error)) &&
 		  module_read(pending->module, loaded.data ? loaded : pending->stored,
@@ -224,55 +229,85 @@ static bool take_output(struct code_reader *reader, const struct build_output *o
 	       error_prefix(reader->error, "%s: ", output->shown_as);
 }
 
-static bool inflate_output(void *context, size_t index, unsigned thread, struct error *error)
+static bool inflate_output(struct inflated *inflated, size_t room, struct error *error)
 {
-	struct inflated *inflated = &((struct code_reader *)context)->inflated[index];
-	const struct packed_file *packed = inflated->output->packed;
-
-	(void)thread;
-	if (inflated->room < packed->size) {
-		inflated->room = packed->size;
-		inflated->bytes = xreallocarray(inflated->bytes, inflated->room, 1);
-	}
-	return packed_file_inflate(packed, inflated->bytes, error) ||
+	if (!inflated->bytes)
+		inflated->bytes = xreallocarray(NULL, room, 1);
+	return packed_file_inflate(inflated->output->packed, inflated->bytes, error) ||
 	       error_prefix(error, "%s: ", inflated->output->shown_as);
 }
 
-/* Reads the outputs from *next on, until it has taken a file of a wheel for each core. */
-static bool read_batch(struct code_reader *reader, size_t *next)
+/* Files take long and modules do not, so files come first and no core waits for another. */
+static bool inflate_or_read(void *context, size_t index, unsigned thread, struct error *error)
+{
+	struct code_reader *reader = context;
+	struct batch *coming = reader->coming;
+
+	if (index < coming->count)
+		return inflate_output(&coming->inflated[index], reader->largest_packed, error);
+	return read_pending(reader, &reader->pending.items[index - coming->count], thread, error);
+}
+
+/* A batch has a large file of a wheel for each core, as far as it has room. */
+static void choose_batch(const struct build_outputs *outputs, size_t first, struct batch *batch)
+{
+	size_t idle = machine_usable_cores();
+
+	batch->count = 0;
+	batch->end = first;
+	while (batch->end < outputs->count && idle && batch->count < COUNT_OF(batch->inflated)) {
+		const struct build_output *output = &outputs->items[batch->end++];
+
+		if (!output->packed)
+			continue;
+		batch->inflated[batch->count++].output = output;
+		idle -= output->packed->size >= SHARE_SIZE;
+	}
+}
+
+/* The pending modules lie in one batch's bytes, so the next is inflated into the other's. */
+static bool read_outputs(struct code_reader *reader, struct batch batches[2])
 {
 	const struct build_outputs *outputs = &reader->capture->build_outputs;
-	size_t most = MIN_OF(machine_usable_cores(), MOST_THREADS), count = 0, end = *next;
 
-	for (; end < outputs->count && count < most; end++)
-		if (outputs->items[end].packed)
-			reader->inflated[count++].output = &outputs->items[end];
-	bool ok = parallel_for(count, inflate_output, reader, reader->error);
+	VEC_EACH (output, *outputs)
+		if (output->packed)
+			reader->largest_packed =
+				MAX_OF(reader->largest_packed, output->packed->size);
+	for (size_t next = 0, turn = 0;; turn ^= 1) {
+		struct batch *batch = reader->coming = &batches[turn];
+		const struct inflated *inflated = batch->inflated;
 
-	for (const struct inflated *inflated = reader->inflated; ok && *next < end;) {
-		const struct build_output *output = &outputs->items[(*next)++];
-
-		ok = take_output(reader, output, output->packed ? inflated++ : NULL);
+		choose_batch(outputs, next, batch);
+		if (!parallel_for(batch->count + reader->pending.count, inflate_or_read, reader,
+				  reader->error))
+			return false;
+		reader->pending.count = 0;
+		if (next == outputs->count)
+			return true;
+		for (; next < batch->end; next++)
+			if (!take_output(reader, &outputs->items[next],
+					 outputs->items[next].packed ? inflated++ : NULL))
+				return false;
 	}
-	ok = ok && parallel_for(reader->pending.count, read_pending, reader, reader->error);
-	reader->pending.count = 0;
-	return ok;
 }
 
 bool device_code_read(struct capture *capture, struct error *error)
 {
 	struct code_reader reader = { capture, ARENA_NEW(&capture->arena, struct device_code, 1),
 				      .error = error };
-	bool ok = true;
+	struct batch batches[2] = { 0 };
 
 	if (capture->sibling && capture->sibling->device_code)
 		reader.code->surveys.sibling = &capture->sibling->device_code->surveys;
-	for (size_t next = 0; ok && next < capture->build_outputs.count;)
-		ok = read_batch(&reader, &next);
-	for (size_t i = 0; i < MOST_THREADS; i++) {
-		arena_adopt(&capture->arena, &reader.arenas[i]);
-		free(reader.inflated[i].bytes);
+	bool ok = read_outputs(&reader, batches);
+
+	for (size_t i = 0; i < COUNT_OF(batches->inflated); i++) {
+		free(batches[0].inflated[i].bytes);
+		free(batches[1].inflated[i].bytes);
 	}
+	for (size_t i = 0; i < MOST_THREADS; i++)
+		arena_adopt(&capture->arena, &reader.arenas[i]);
 	arena_adopt(&capture->arena, &reader.code->surveys.arena);
 	VEC_RELEASE(reader.pending);
 	if (ok && (reader.code->modules.count || reader.code->opaque.count))
