@@ -30,7 +30,9 @@ def released(bench: Bench) -> Path:
     if tree.returncode:
         raise Skipped(f"this checkout lacks commit {RELEASE}, and KREPLAY_RELEASED is not set")
     subprocess.run(["tar", "-x"], input=tree.stdout, cwd=bench.folder, check=True)
-    measure(["make", f"-j{len(os.sched_getaffinity(0))}"], cwd=bench.folder)
+    # It links other libraries, and would overwrite the flags in a shared KREPLAY_DEPS.
+    folders = "BUILD=build", "DEPS=build/deps"
+    measure(["make", f"-j{len(os.sched_getaffinity(0))}", *folders], cwd=bench.folder)
     return bench.folder / "build" / "kreplay"
 
 
