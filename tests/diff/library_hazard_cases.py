@@ -10,8 +10,31 @@ WAIT = "__pipeline_commit(); __pipeline_wait_prior(0);"
 RELEASE = 'asm volatile("st.release.gpu.u32 [%0], 1;" :: "l"(c + b) : "memory");'
 ACQUIRE = """unsigned f; do asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(f) : "l"(c + b - 1)
     : "memory"); while (!f);"""
+ARRIVE = 'asm volatile("bar.arrive {}, 128;" ::: "memory");'.format
+AWAIT = 'asm volatile("bar.sync {}, 128;" ::: "memory");'.format
 
 FAULTS = {
+    "a_producer_arrives_before_it_stores": (
+        SHARED,
+        f"""if (t < 64) {{ <<s[t] = x[i];|>> {ARRIVE(1)} <<|s[t] = x[i];>> }}
+        else {{ {AWAIT(1)} y[i] = s[127 - t]; }}""",
+    ),
+    "a_consumer_arrives_where_it_should_wait": (
+        SHARED,
+        f"""if (t < 64) {{ s[t] = x[i]; {AWAIT(1)} }}
+        else {{ <<{AWAIT(1)}|{ARRIVE(1)}>> y[i] = s[127 - t]; }}""",
+    ),
+    "a_consumer_frees_its_tile_before_it_reads": (
+        SHARED,
+        f"""float v = 0; for (int k = 0; k < n / 250; k++)
+        if (t < 64) {{ s[t] = x[i + k]; {ARRIVE(1)} {AWAIT(2)} }}
+        else {{ {AWAIT(1)} <<v += s[127 - t];|>> {ARRIVE(2)} <<|v += s[127 - t];>> }} y[i] = v;""",
+    ),
+    "a_total_is_read_after_a_counter_of_the_block_s_own": (
+        GLOBAL,
+        """if (t) return; if (b < 3) atomicAdd(g, x[i]); __threadfence();
+        if (atomicAdd(c + <<0|b * 8>>, 1) == <<3|0>> && b == 3) y[0] = g[0];""",
+    ),
     "mean_and_variance_share_their_scratch": (
         SHARED,
         f"""float v = x[i]; {SUM} if (!lane) s[t / 32] = v; __syncthreads();
@@ -168,6 +191,18 @@ FAULTS = {
 }
 
 CORRECT = {
+    "two_stages_between_producers_and_consumers": """float v = 0;
+        for (int k = 0; k < n / 100; k++) { int full = 1 + k % 2, empty = 3 + k % 2;
+        if (t < 64) { if (k > 1) asm volatile("bar.sync %0, 128;" :: "r"(empty) : "memory");
+        s[k % 2 * 64 + t] = g[b * 128 + k % 2 * 64 + t] = x[i + k];
+        asm volatile("bar.arrive %0, 128;" :: "r"(full) : "memory"); }
+        else { asm volatile("bar.sync %0, 128;" :: "r"(full) : "memory");
+        v += s[k % 2 * 64 + 127 - t] + g[b * 128 + k % 2 * 64 + 127 - t];
+        if (k < 3) asm volatile("bar.arrive %0, 128;" :: "r"(empty) : "memory"); } } y[i] = v;""",
+    "an_arrival_hands_on_what_its_warp_waited_for": """if (t < 32) s[t] = x[i];
+        if (t < 64) asm volatile("bar.sync 1, 64;" ::: "memory");
+        if (t / 32 == 1) asm volatile("bar.arrive 2, 96;" ::: "memory");
+        if (t >= 64) { asm volatile("bar.sync 2, 96;" ::: "memory"); y[i] = s[31 - lane]; }""",
     "padding_goes_through_maths_in_doubles": """if (t < n / 5) s[t] = x[i]; __syncthreads();
         double v = s[t]; s[128 + t] = cos(v + 1e12) + pow(fabs(v), (double)x[0]) + log(v * v + 1);
         __syncthreads(); y[i] = t >= 28 ? s[255 - t] : 0;""",

@@ -90,7 +90,7 @@ void barrier_complete_if_full(struct block *block, int32_t number)
 						  : (block->live_warps & ~barrier->warps) != 0))
 		return;
 	if (block->hazards)
-		hazards_barrier(block, barrier->warps);
+		hazards_barrier(block, (uint32_t)number);
 	bool must_check = block->has_exits && !barrier->expected;
 	EACH_LANE (index, barrier->warps) {
 		struct warp *warp = block->warps[index];
@@ -191,8 +191,11 @@ static void arrive(struct warp *warp)
 	warp->barrier = (int32_t)number;
 	if (UNLIKELY(HAS(ins, red)))
 		cast_votes(warp, barrier);
-	if (UNLIKELY(HAS(ins, arrive)))
+	if (UNLIKELY(HAS(ins, arrive))) {
+		barrier->passed |= 1u << warp->index;
+		hazards_arrive(warp, number);
 		resume(warp, barrier);
+	}
 	barrier_complete_if_full(block, (int32_t)number);
 }
 

@@ -135,15 +135,24 @@ static bool only_polls(struct warp *warp, const struct instruction *ins, unsigne
 	       (HAS(ins, cas) ? operand_get(warp, values + 1, lane) : 0);
 }
 
+static bool is_of_grid_sync(const struct warp *warp, uint64_t address)
+{
+	uint64_t workspace = warp->block->grid->workspace;
+	return workspace && address >> STRETCH_BITS == workspace >> STRETCH_BITS;
+}
+
 /* A kernel with such accesses runs its blocks on one core, so the table needs no lock. */
-static void pass_through_flags(struct hazards *hazards, const struct instruction *ins,
+static void pass_through_flags(const struct warp *warp, const struct instruction *ins,
 			       uint64_t address, uint64_t size, bool writes)
 {
+	struct hazards *hazards = warp->block->hazards;
 	if (!hazards->heard_of)
 		hazards->heard_of = block_bit(hazards->serial);
 	has_flags = true;
 	for (uint64_t word = address / 4; word * 4 < address + size; word++) {
 		uint64_t *flag = &flags[word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FLAG_BITS)];
+		if (*flag && ins->form.is_result_used && !is_of_grid_sync(warp, address))
+			hazards->acquired |= 1u << warp->index;
 		hazards->heard_of |= ins->form.is_result_used ? *flag : 0;
 		*flag |= writes ? hazards->heard_of : 0;
 	}
@@ -153,11 +162,10 @@ void block_order_access(struct warp *warp, const struct instruction *ins, unsign
 			uint64_t address, uint64_t size, bool writes)
 {
 	struct hazards *hazards = warp->block->hazards;
-	pass_through_flags(hazards, ins, address, size, writes && !only_polls(warp, ins, lane));
+	pass_through_flags(warp, ins, address, size, writes && !only_polls(warp, ins, lane));
 	if (lane != first_lane(warp->active))
 		return;
-	uint64_t workspace = warp->block->grid->workspace;
-	if (workspace && address >> STRETCH_BITS == workspace >> STRETCH_BITS) {
+	if (is_of_grid_sync(warp, address)) {
 		if (writes)
 			start_phase(hazards, hazards->serial + phase_length);
 		return;
@@ -166,8 +174,6 @@ void block_order_access(struct warp *warp, const struct instruction *ins, unsign
 		block_order_fence(warp, ins);
 	if (writes)
 		block_order_publish(warp);
-	if (ins->form.is_result_used)
-		hazards->acquired |= 1u << warp->index;
 }
 
 bool block_order_has_heard(const struct warp *warp, uint32_t serial)

@@ -2,9 +2,10 @@
  *
  * A block publishes its writes by a fence of the device's scope and then an atomic or volatile
  * store, and its reads by such a store alone. A warp has acquired once it, or a warp that it has
- * synchronised with, has used the result of an atomic or volatile load. What a block has
- * published is past for such a warp if the warp's block has heard of it: it read a word that the
- * other wrote in that way, or that a third wrote after it had heard of the other.
+ * synchronised with, has used the result of an atomic or volatile load from a word that was
+ * written in that way. What a block has published is past for such a warp if the warp's block has
+ * heard of it: it read a word that the other wrote in that way, or that a third wrote after it had
+ * heard of the other.
  *
  * Sets of blocks have 64 bits, which larger grids share, and words share the places of a table.
  * Neither can raise a false alarm, but both may let a race pass.

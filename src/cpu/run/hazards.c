@@ -73,6 +73,7 @@ static void restart_time(struct block *block)
 	memset(hazards->known, 0, sizeof(hazards->known));
 	memset(hazards->released, 0, sizeof(hazards->released));
 	memset(hazards->to_release, 0, sizeof(hazards->to_release));
+	memset(hazards->arrived, 0, sizeof(hazards->arrived));
 	memset(hazards->known_of_any, 0, sizeof(hazards->known_of_any));
 	empty_log(hazards);
 	hazards->epoch++;
@@ -374,11 +375,28 @@ static void learn(struct hazards *hazards, uint32_t warp, uint32_t other, uint32
 		hazards->known_of_any[warp] = later(hazards->known_of_any[warp], time);
 }
 
-void hazards_barrier(struct block *block, uint32_t warps)
+/* Adds what is past for the warp to a vector clock, from which others will learn it. */
+static void hand_on(struct warp *warp, uint32_t clock[MOST_WARPS])
+{
+	hazards_sync_warp(warp);
+	for (uint32_t other = 0; other < warp->block->warp_count; other++)
+		clock[other] = later(clock[other], warp->block->hazards->known[warp->index][other]);
+	clock[warp->index] = warp->stamp;
+}
+
+void hazards_arrive(struct warp *warp, uint32_t number)
+{
+	if (warp->block->hazards)
+		hand_on(warp, warp->block->hazards->arrived[number]);
+}
+
+void hazards_barrier(struct block *block, uint32_t number)
 {
 	struct hazards *hazards = block->hazards;
-	hazards->acquired |= hazards->acquired & warps ? warps : 0;
-	if (!(block->live_warps & ~warps)) {
+	const struct barrier *barrier = &block->barriers[number];
+	uint32_t warps = barrier->warps & ~barrier->passed;
+	hazards->acquired |= hazards->acquired & barrier->warps ? warps : 0;
+	if (!barrier->passed && !(block->live_warps & ~warps)) {
 		hazards->floor = tick(block);
 		empty_log(hazards);
 		return;
@@ -386,7 +404,7 @@ void hazards_barrier(struct block *block, uint32_t warps)
 	hazards_flush(block);
 	uint32_t now = tick(block);
 	for (uint32_t other = 0; other < block->warp_count; other++) {
-		uint32_t known = warps >> other & 1 ? now : 0;
+		uint32_t known = warps >> other & 1 ? now : hazards->arrived[number][other];
 		EACH_LANE (index, warps)
 			known = later(known, hazards->known[index][other]);
 		EACH_LANE (index, warps)
@@ -407,11 +425,8 @@ void hazards_fence(struct warp *warp)
 	struct hazards *hazards = warp->block->hazards;
 	if (!hazards)
 		return;
-	hazards_sync_warp(warp);
-	for (uint32_t other = 0; other < warp->block->warp_count; other++)
-		hazards->to_release[other] =
-			later(hazards->to_release[other], hazards->known[warp->index][other]);
-	hazards->to_release[warp->index] = hazards->published = warp->stamp;
+	hand_on(warp, hazards->to_release);
+	hazards->published = warp->stamp;
 	hazards->has_fence_to_release = true;
 	hazards->passes_on_acquire |= hazards->acquired >> warp->index & 1;
 }

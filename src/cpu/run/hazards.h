@@ -66,8 +66,9 @@ struct hazards {
 	uint32_t released[MOST_WARPS];   /* what an acquire learns */
 	uint32_t to_release[MOST_WARPS]; /* the same, after the next atomic or volatile write */
 	bool has_fence_to_release;
-	uint32_t known_of_any[MOST_WARPS];     /* the latest in known[w], but for w's own */
-	uint64_t reported[1 << REPORTED_BITS]; /* see hazard_list.c */
+	uint32_t arrived[BARRIERS][MOST_WARPS]; /* what bar.arrive tells the warps that wait */
+	uint32_t known_of_any[MOST_WARPS];      /* the latest in known[w], but for w's own */
+	uint64_t reported[1 << REPORTED_BITS];  /* see hazard_list.c */
 	struct logged_read log[READ_LOG_CAPACITY];
 };
 
@@ -90,8 +91,11 @@ uint32_t hazards_share_write(struct hazards *hazards, uint32_t granule, uint32_t
 /* Stamps the logged reads. */
 void hazards_flush(struct block *block);
 
-void hazards_barrier(struct block *block, uint32_t warps);
-/* These do nothing when hazards are not checked. */
+/* When the barrier of that number is complete. */
+void hazards_barrier(struct block *block, uint32_t number);
+/* These do nothing when hazards are not checked. A warp that arrives at a barrier without waiting
+ * learns nothing there, and what it does next is not past for those that wait. */
+void hazards_arrive(struct warp *warp, uint32_t number);
 void hazards_sync_warp(struct warp *warp);
 void hazards_fence(struct warp *warp);
 void hazards_release(struct warp *warp);

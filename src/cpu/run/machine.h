@@ -83,6 +83,7 @@ struct warp {
 
 struct barrier {
 	uint32_t warps;    /* that have arrived */
+	uint32_t passed;   /* those of them that did not wait */
 	uint32_t expected; /* warps, or 0 for all that are live */
 	uint32_t votes, voters;
 };
