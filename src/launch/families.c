@@ -245,9 +245,9 @@ static uint64_t any_magnitude(const struct element *e)
 
 static uint64_t negative_integer(const struct element *e)
 {
-	return e->of->ascending || dtypes[e->of->dtype].class != CLASS_SIGNED
-		       ? e->bits
-		       : ~((e->random >> 32) % 100);
+	if (e->of->may_be_offsets || dtypes[e->of->dtype].class != CLASS_SIGNED)
+		return e->bits;
+	return ~(e->of->ascending ? 99 - ramp(e, 99) : (e->random >> 32) % 100);
 }
 
 static uint64_t some_integer_zeros(const struct element *e)
@@ -362,6 +362,7 @@ const struct round rounds[] = {
 	{ FAMILY_ONE_SIGN, ANY_FLOATS, ROUND_SMOOTH, positive, NULL },
 	{ FAMILY_OFFSET, ROLE_FLOATS, ROUND_SMOOTH, offset_down, NULL },
 	{ FAMILY_NON_FINITE, ROLE_FLOATS, ROUND_INFINITE, some_infinities, NULL },
+	{ FAMILY_NON_FINITE, ROLE_WEIGHTS, ROUND_LOGITS, some_infinities, NULL },
 	{ FAMILY_WIDE, ROLE_FLOATS, ROUND_SMOOTH | ROUND_ALONE, extreme, NULL },
 };
 const size_t round_count = COUNT_OF(rounds);

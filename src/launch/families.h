@@ -83,6 +83,7 @@ struct variation {
 	size_t place;            /* among the schedule's inputs of floats */
 	uint64_t first, end;     /* only these elements are rewritten */
 	bool ascending;          /* the integers must stay in order */
+	bool may_be_offsets;     /* into a larger input, so they are never negative */
 	uint64_t range;          /* valid indexes lie below it */
 	const double *constants; /* that the kernels compare with; of an index, its sentinels */
 	size_t constant_count;

@@ -110,8 +110,19 @@ LONG_ARGMAX = """float m = -INF; int e = 0;
   FOR(j, 5001) if ((float)x[b * 5001 + j] > m) m = x[b * 5001 + j], e = j;
   o[b] = e;"""
 LONG_LOGITS = {"o": ("i32", 2), "x": ("f16", [9 * (k % 5001 == 700) for k in range(10002)])}
+EMPTY_SPLITS = """float l[4]; FOR(j, 4) { l[j] = lse[b * 4 + j]; if (isinf(l[j])) l[j] = -INF; }
+  """ + SPLITS.replace("lse[b * 4 + j]", "l[j]")
+TIMES = {"o": ("i32", 64), "times": ("i32", list(range(0, 192, 3))), "start": ("i32", [0, 0])}
 
 BUGS = {
+    "sorted_times_are_taken_to_be_positive": Edit(
+        "o[i] = (times[i] >> 3) + start[b];", ("times[i] >> 3", "times[i] / 8"), **TIMES
+    ),
+    "an_empty_split_may_be_plus_infinity": Edit(
+        Run(EMPTY_SPLITS, 32),
+        (" if (isinf(l[j])) l[j] = -INF;", ""),
+        **f32(o=1024, p=4096, lse=128),
+    ),
     "long_argmax_skips_its_last": Edit(
         Run(LONG_ARGMAX, 2, 1), ("j, 5001", "j, 5000"), **LONG_LOGITS
     ),

@@ -222,6 +222,8 @@ static void choose_role(struct planner *planner, struct hard_input *input)
 	} else {
 		variation->role = ROLE_INTEGERS;
 		variation->ascending = spread.ascends && largest_beside(planner, base, false);
+		variation->may_be_offsets =
+			spread.ascends && largest_beside(planner, base, false) > size;
 		input->largest_recorded = (uint64_t)fmin(fmax(spread.most, 0), LARGEST_INTEGER);
 	}
 }
