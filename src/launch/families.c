@@ -172,6 +172,12 @@ static double some_nans(const struct element *e)
 	return is_special(e) || e->of->count < 2 ? NAN : ordinary(e);
 }
 
+/* As in padding that nothing wrote. So few that most results which ignore it stay finite. */
+static double rare_nans(const struct element *e)
+{
+	return one_in(e, 256) || e->index + 1 == e->of->count ? NAN : ordinary(e);
+}
+
 static double some_infinities(const struct element *e)
 {
 	return is_special(e) || e->of->count < 2 ? INFINITY : ordinary(e);
@@ -364,6 +370,9 @@ const struct round rounds[] = {
 	{ FAMILY_NON_FINITE, ROLE_FLOATS, ROUND_INFINITE, some_infinities, NULL },
 	{ FAMILY_NON_FINITE, ROLE_WEIGHTS, ROUND_LOGITS, some_infinities, NULL },
 	{ FAMILY_WIDE, ROLE_FLOATS, ROUND_SMOOTH | ROUND_ALONE, extreme, NULL },
+	{ FAMILY_NON_FINITE, ANY_FLOATS, ROUND_SEVERAL | ROUND_IN_TURN, rare_nans, NULL },
+	{ FAMILY_ONE_SIGN, ANY_FLOATS, ROUND_SMOOTH | ROUND_SEVERAL | ROUND_IN_TURN, negative,
+	  NULL },
 };
 const size_t round_count = COUNT_OF(rounds);
 const struct round round_of_last_index = { FAMILY_INDEXES, ANY_INTEGERS, 0, NULL, last_index };

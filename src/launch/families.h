@@ -56,6 +56,7 @@ enum round_trait {
 	/* Equal values are nudged alike. One step of bf16 between two peaks would upset a softmax
 	 * by more than most bugs do. */
 	ROUND_PEAKS = 2048,
+	ROUND_IN_TURN = 4096, /* once for each of the first few inputs of floats, alone */
 };
 
 struct element;

@@ -113,8 +113,34 @@ LONG_LOGITS = {"o": ("i32", 2), "x": ("f16", [9 * (k % 5001 == 700) for k in ran
 EMPTY_SPLITS = """float l[4]; FOR(j, 4) { l[j] = lse[b * 4 + j]; if (isinf(l[j])) l[j] = -INF; }
   """ + SPLITS.replace("lse[b * 4 + j]", "l[j]")
 TIMES = {"o": ("i32", 64), "times": ("i32", list(range(0, 192, 3))), "start": ("i32", [0, 0])}
+PADDED_PAGES = Run(
+    """float a = 0, z = 0; FOR(j, 64) { bool is_past = j >= lens[b];
+  float p = is_past ? 0 : expf(scores[b * 64 + j]), u = v[(pages[b] * 64 + j) * 32 + t];
+  if (is_past) u = 0; a += p * u; z += p; } o[i] = a / (z + 1e-6f);""",
+    4,
+)
+PAGES = f32(o=128, scores=256, v=8192) | {
+    "lens": ("i32", [64, 64, 41, 50]),
+    "pages": ("i32", [1, 0, 3, 2]),
+}
+BIASED_ROUTER = """float s[32]; FOR(e, 32) s[e] = 1 / (1 + expf(-x[i * 32 + e])) + bias[e];
+  FOR(k, 2) { int best = 0; FOR(e, 32) if (s[e] > s[best]) best = e;
+  o[i * 2 + k] = best; s[best] = -INF; }"""
+ROW_OF_ENTRY = """int low = 0, high = 32;
+  while (high - low > 1) { int mid = (low + high) / 2; if (starts[mid] <= i) low = mid;
+  else high = mid; } o[i] = low;"""
+ROW_STARTS = {"o": ("i32", 64), "starts": ("i32", [k * 2 - k % 3 // 2 for k in range(33)])}
 
 BUGS = {
+    "padding_of_a_page_is_multiplied_by_zero": Edit(
+        PADDED_PAGES, ("if (is_past) u = 0;", ""), **PAGES
+    ),
+    "a_chosen_expert_is_masked_with_zero": Edit(
+        BIASED_ROUTER, ("= -INF", "= 0"), o=("i32", 128), **f32(x=2048, bias=32)
+    ),
+    "a_search_stops_at_an_empty_row": Edit(
+        ROW_OF_ENTRY, ("/ 2;", "/ 2; if (starts[mid] == i) { low = mid; break; }"), **ROW_STARTS
+    ),
     "sorted_times_are_taken_to_be_positive": Edit(
         "o[i] = (times[i] >> 3) + start[b];", ("times[i] >> 3", "times[i] / 8"), **TIMES
     ),
@@ -210,6 +236,9 @@ BUGS = {
 }
 
 OPTIMISATIONS = {
+    "row_of_an_entry_by_counting": Edit(
+        ROW_OF_ENTRY, "int n = 0; FOR(j, 31) n += starts[j + 1] <= i; o[i] = n;", **ROW_STARTS
+    ),
     "bf16_norm_rounds_once": Edit(PADDED_RMS, ("(float)(__nv_bfloat16)", ""), **PADDED_ROWS),
     "bf16_softmax_sums_in_floats": Edit(
         warp_a_row(

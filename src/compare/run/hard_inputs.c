@@ -9,6 +9,7 @@
 
 /* A few runs show only part of base's spread, so head's must be several times as wide. */
 enum { CONTROLS = 4, MOST_CONTROLS = 16, MARGIN = FAR, CHANCE_COUNT = 4 };
+enum { MOST_TURNS = 4 };
 
 struct trier {
 	struct hard_run hard;
@@ -47,7 +48,7 @@ static bool suits(const struct hard_plan *plan, const struct round *round,
 }
 
 /* Returns whether the round has anything to vary. */
-static bool choose_variations(struct trier *trier, const struct round *round)
+static bool choose_variations(struct trier *trier, const struct round *round, size_t turn)
 {
 	struct hard_run *hard = &trier->hard;
 	bool any = false;
@@ -57,6 +58,7 @@ static bool choose_variations(struct trier *trier, const struct round *round)
 
 		*variation = hard->plan.inputs.items[i].variation;
 		if (suits(&hard->plan, round, variation) &&
+		    (round->traits & ROUND_IN_TURN ? variation->place == turn : !turn) &&
 		    (!(round->traits & ROUND_ALONE) || (!any && is_elementwise(trier, variation))))
 			variation->round = round;
 		any |= variation->round != NULL;
@@ -228,11 +230,11 @@ static void try_rounds(struct trier *trier)
 	enum drop_cause *dropped = run->hard.dropped;
 	bool judged[FAMILY_COUNT] = { 0 };
 
-	for (const struct round *round = rounds;
-	     round < rounds + round_count && run->end == RUN_PAIR_SAME; round++) {
+	for (size_t i = 0; i < round_count * MOST_TURNS && run->end == RUN_PAIR_SAME; i++) {
+		const struct round *round = &rounds[i / MOST_TURNS];
 		enum family family = round->family;
 
-		if (!choose_variations(trier, round))
+		if (!choose_variations(trier, round, i % MOST_TURNS))
 			continue;
 		enum drop_cause cause = run->settings->skipped_families >> family & 1 ? DROP_SKIPPED
 					: !hard_run_affords(hard, 1)                  ? DROP_BUDGET

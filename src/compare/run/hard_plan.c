@@ -167,18 +167,21 @@ static uint64_t largest_beside(const struct planner *planner, size_t base, bool 
 
 struct spread {
 	double least, most;
-	bool ascends;
+	bool ascends, has_even_steps;
 };
 
 static struct spread spread_of(struct span bytes, enum dtype dtype)
 {
-	struct spread spread = { INFINITY, -INFINITY, true };
+	struct spread spread = { INFINITY, -INFINITY, true, true };
+	double step = 0;
 	size_t count = bytes.size / dtypes[dtype].size;
 	bool is_float = dtypes[dtype].class == CLASS_FLOAT;
 
 	for (size_t i = 0; i < count && (spread.ascends || !is_float); i++) {
 		double value = dtype_to_double(dtype, dtype_load(dtype, bytes.data, i));
 
+		step = i == 1 ? value - spread.most : step;
+		spread.has_even_steps &= !i || value - spread.most == step;
 		spread.ascends &= value >= spread.most;
 		spread.least = fmin(spread.least, value);
 		spread.most = fmax(spread.most, value);
@@ -221,7 +224,10 @@ static void choose_role(struct planner *planner, struct hard_input *input)
 		variation->role = ROLE_FLAGS;
 	} else {
 		variation->role = ROLE_INTEGERS;
-		variation->ascending = spread.ascends && largest_beside(planner, base, false);
+		/* A launch's only input may count up just because that was easy to write. */
+		variation->ascending =
+			spread.ascends && (largest_beside(planner, base, false) ||
+					   (!spread.has_even_steps && variation->count > 8));
 		variation->may_be_offsets =
 			spread.ascends && largest_beside(planner, base, false) > size;
 		input->largest_recorded = (uint64_t)fmin(fmax(spread.most, 0), LARGEST_INTEGER);
